@@ -1,0 +1,1 @@
+"""Step-by-step, checked derivations for mathematical statistics."""

@@ -1,0 +1,1 @@
+"""SymPy-level tools that know nothing of any model."""

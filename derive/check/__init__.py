@@ -1,0 +1,1 @@
+"""Finds the wrong line in a student's own algebra."""

@@ -1,0 +1,1 @@
+"""Estimators, posteriors, intervals, tests and regression, in steps."""

@@ -1,0 +1,1 @@
+"""Laws, families, data and the problem that a user states."""

@@ -1,0 +1,68 @@
+"""A law is data: a density and where it lives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from derive.algebra.functions import NamedLaw
+from derive.algebra.sums import substitute
+from derive.syntax.tree import Node
+
+
+@dataclass(frozen=True)
+class Support:
+    """The range of one variable: an interval, the integers in it, or a table's `values`."""
+
+    lower: sp.Expr = -sp.oo
+    upper: sp.Expr = sp.oo
+    discrete: bool = False
+    values: tuple[sp.Expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Law:
+    """`density` (a mass function if discrete) is in the `points`, and holds on the supports only.
+
+    A joint law has several points, ordered so that each support mentions earlier points alone.
+    """
+
+    points: tuple[sp.Symbol, ...]
+    density: sp.Expr
+    supports: tuple[Support, ...]
+    written: Node | None = None
+    """The density as the user or the family's entry spells it."""
+    named: NamedLaw | None = None
+    table: tuple[tuple[tuple[sp.Expr, ...], sp.Expr], ...] = ()
+    """Each outcome with its probability, where the law was given as a table."""
+    components: tuple[tuple[sp.Expr, Law], ...] = ()
+    """A mixture's weights and parts."""
+    cases: tuple[tuple[sp.Basic, Law], ...] = ()
+    """A conditional law given case by case; the density is then a Piecewise."""
+    cdf: sp.Expr | None = None
+    """Inside the support, where the user or the family states it."""
+    kind: str = "proper"
+    """Or `propto` (an improper prior: the density lacks a constant), or `Jeffreys` (yet to be derived)."""
+
+    @property
+    def point(self) -> sp.Symbol:
+        return self.points[0]
+
+    @property
+    def support(self) -> Support:
+        return self.supports[0]
+
+    @property
+    def discrete(self) -> bool:
+        return self.support.discrete
+
+    def at(self, *values: sp.Expr) -> sp.Expr:
+        """The density's formula at these values, which the caller knows to be in the support."""
+        return substitute(self.density, dict(zip(self.points, values, strict=True)))
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        """Its parameters, covariates and the variables that it is conditional on."""
+        ends = [end for support in self.supports for end in (support.lower, support.upper, *support.values)]
+        return sp.Tuple(self.density, *ends).free_symbols - set(self.points)

@@ -1,0 +1,1 @@
+"""Trees to SymPy expressions and back."""

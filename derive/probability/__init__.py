@@ -1,0 +1,1 @@
+"""Probabilities, laws and expectations, in steps."""

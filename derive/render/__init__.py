@@ -1,0 +1,1 @@
+"""Prints derivations and verdicts."""

@@ -1,0 +1,1 @@
+"""The one judge: evaluates displayed trees at sample points."""
