@@ -1,0 +1,1 @@
+"""Models in matrices, and iterations on a log-likelihood."""

@@ -1,0 +1,258 @@
+"""Data files as people save them: CSV, TSV and workbooks, with titles, empty rows and any separator."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from derive.errors import InputError
+from derive.model.cells import is_word
+from derive.model.columns import TEXT, Table, as_column, as_text, folded, positions
+
+MAX_BYTES = 500_000_000
+MAX_COLUMNS = 10_000
+HEADER_WITHIN = 50
+"""The header is sought in this many rows from the top."""
+ROWS_AT_ONCE = 20_000
+SEPARATORS = ",\t;| "
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUMMARY_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
+
+
+class Upload(NamedTuple):
+    """A file that is not on disk."""
+
+    name: str
+    content: bytes
+
+
+class _Header(NamedTuple):
+    """A row that might be the header. The greatest is."""
+
+    fits: bool
+    matches: int
+    words: int
+    earliness: int
+
+
+def read_table(source: str | PathLike[str] | Upload, wanted: Iterable[str] = ()) -> Table:
+    """Read a file. `wanted` are names that it may have; they help to find the header, and none is required."""
+    name, content = source if isinstance(source, Upload) else _load(Path(source))
+    _limit_size(name, len(content))
+    if name.lower().endswith(WORKBOOKS):
+        table = _read_workbook(name, content, tuple(wanted))
+    else:
+        text = _decode(name, content)
+        del content
+        table = _read_text(name, text, tuple(wanted))
+    table = _without_footer(table)
+    if not len(table):
+        raise InputError(f"{name} has no rows under its header.", "Put one observation on each row.")
+    return table
+
+
+def _load(path: Path) -> Upload:
+    try:
+        _limit_size(path.name, path.stat().st_size)
+        with path.open("rb") as file:
+            return Upload(path.name, file.read(MAX_BYTES + 1))
+    except (OSError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path} cannot be opened: {cause}.", "Check its name and its folder.") from None
+
+
+def _limit_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} holds more than {MAX_BYTES // 10**6} MB.", "Keep only the columns in use.")
+
+
+def _decode(name: str, content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{name} is not a text file.", "Save it as CSV (UTF-8) or xlsx, with that suffix.")
+    return str(text)
+
+
+def _find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> _Header:
+    def filled(row: Sequence[str]) -> int:
+        return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
+
+    best = _Header(False, 0, 0, 0)
+    for at, row in enumerate(rows[:HEADER_WITHIN]):
+        if not any(row) or len(row) > MAX_COLUMNS:
+            continue
+        below = [other for other in rows[at + 1 : at + 11] if any(other)]
+        fitting = sum(filled(other) <= len(row) and filled(row) <= len(other) for other in below)
+        words = sum(map(is_word, row))
+        if words:
+            matches = sum(bool(positions(name, row)) for name in wanted)
+            # A line that no separator splits fits trivially, so it must do more to count.
+            whole = len(row) == 1 and not matches and any(is_word(other[0]) for other in below[:2])
+            best = max(best, _Header(2 * fitting >= len(below) and not whole, matches, words, -at))
+    return best
+
+
+def _rank(header: _Header) -> tuple[int, ...]:
+    return header[:3]
+
+
+def _require(name: str, header: _Header) -> int:
+    if not header.words:
+        raise InputError(
+            f"{name} has no row of column names among its first {HEADER_WITHIN}.",
+            f"Put a name above each column (at most {MAX_COLUMNS} columns).",
+        )
+    return -header.earliness
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (found.group() for found in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
+
+
+def _rows(text: str, separator: str) -> Any:
+    return csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
+
+
+def _top(text: str, separator: str) -> list[list[str]]:
+    try:
+        return [[cell.strip() for cell in row] for row in islice(_rows(text, separator), HEADER_WITHIN + 10)]
+    except csv.Error:
+        return []
+
+
+def _read_text(name: str, text: str, wanted: Sequence[str]) -> Table:
+    opening = text[:2_000_000]
+    separators = [mark for mark in SEPARATORS if mark in opening or mark == ";"]
+    headers = {mark: _find_header(_top(text, mark), wanted) for mark in separators}
+    if " " in headers and any(header.fits and header.words > 1 for header in list(headers.values())[:-1]):
+        del headers[" "]
+    separator = max(headers, key=lambda mark: _rank(headers[mark]))
+    rows = _rows(text, separator)
+    header = [" ".join(cell.split()) for cell in next(islice(rows, _require(name, headers[separator]), None))]
+    if (
+        separator != ";"
+        and (block := _numeric_block(text, separator, rows.line_num, len(header))) is not None
+    ):
+        lines = range(rows.line_num + 1, rows.line_num + 1 + len(block))
+        return _named(Table(name, tuple(header), tuple(block.T), lines))
+    try:
+        cells, numbers = _text_columns(name, rows, header)
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {rows.line_num}: a cell is too long.", "Close its quotation mark."
+        ) from None
+    # One column shows no separator, and so says nothing of the decimal mark.
+    return _named(Table(name, tuple(header), cells, numbers, separator=separator if len(header) > 1 else ","))
+
+
+def _numeric_block(text: str, separator: str, skipped: int, width: int) -> np.ndarray | None:
+    """The rows at NumPy's speed, if they are all plain numbers with no empty line between."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = islice(_lines(text), skipped, None)
+            block = np.loadtxt(body, delimiter=separator, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    end = len(text)
+    while end and text[end - 1] in "\r\n":
+        end -= 1
+    return block if block.shape == (text.count("\n", 0, end) + 1 - skipped, width) else None
+
+
+def _text_columns(name: str, rows: Any, header: list[str]) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+    width, lines = len(header), []
+
+    def observations() -> Iterator[list[str]]:
+        for row in rows:
+            if row == header or not (joined := "".join(row).strip()) or joined.startswith("# "):
+                continue
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    raise InputError(
+                        f"{name}, line {rows.line_num}: {len(row)} cells stand under {width} names.",
+                        "Put quotation marks round a cell that holds the separator, or name every column.",
+                    )
+                row = (row + [""] * width)[:width]
+            lines.append(rows.line_num)
+            yield row
+
+    remaining, blocks = observations(), [np.empty((0, width), TEXT)]
+    while block := list(islice(remaining, ROWS_AT_ONCE)):
+        blocks.append(np.strings.strip(np.array(block, TEXT)))
+    return tuple(np.concatenate([block[:, at] for block in blocks]) for at in range(width)), np.array(lines)
+
+
+def _read_workbook(name: str, content: bytes, wanted: Sequence[str]) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            _limit_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            for title in book.sheet_names
+        }
+    except (CalamineError, zipfile.BadZipFile):
+        raise InputError(
+            f"{name} is not a workbook that can be read.", "Save it again as xlsx or CSV."
+        ) from None
+    headers = {
+        title: _find_header([list(map(as_text, row)) for row in rows[: HEADER_WITHIN + 10]], wanted)
+        for title, rows in sheets.items()
+    }
+    title = max(
+        headers, key=lambda each: (headers[each].matches, headers[each].words > 1, bool(headers[each].words))
+    )
+    rows, at = sheets[title], _require(name, headers[title])
+    lines = [
+        line for line in range(at + 1, len(rows)) if rows[line] != rows[at] and any(map(as_text, rows[line]))
+    ]
+    header = tuple(" ".join(as_text(cell).split()) for cell in rows[at])
+    cells = tuple(as_column([rows[line][column] for line in lines]) for column in range(len(header)))
+    notes = (f'The sheet "{title}" of {name} is read.',) if sum(map(bool, sheets.values())) > 1 else ()
+    return _named(Table(name, header, cells, np.array(lines) + 1, "row", notes=notes))
+
+
+def _named(table: Table) -> Table:
+    """Drop the columns without a name, such as row numbers."""
+    kept = [at for at, title in enumerate(table.header) if title]
+    return replace(
+        table, header=tuple(table.header[at] for at in kept), cells=tuple(table.cells[at] for at in kept)
+    )
+
+
+def _without_footer(table: Table) -> Table:
+    """Drop a last row of totals, or a note under the table, and say so."""
+
+    def is_footer(row: int) -> bool:
+        first, *rest = (as_text(cells[row]).replace("nan", "") for cells in table.cells)
+        above = table.cells[0][:row]
+        is_note = bool(rest) and is_word(first) and " " in first and not any(rest)
+        return is_note or (folded(first) in SUMMARY_WORDS and not (above == first).any())
+
+    end = len(table)
+    while end > max(1, len(table) - HEADER_WITHIN) and is_footer(end - 1):
+        end -= 1
+    if end == len(table):
+        return table
+    note = (
+        f'{table.place(end)}: "{table.cells[0][end][:40]}" is taken for a footer, and the data end above it.'
+    )
+    cells = tuple(column[:end] for column in table.cells)
+    return replace(table, cells=cells, lines=table.lines[:end], notes=(*table.notes, note))
