@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from derive.errors import Refuted, Unsolved
+from derive.model.families import read_named_law
 from derive.model.problem import Problem
 from derive.notation.arrange import arrange
 from derive.notation.read import Reader
 from derive.steps import Status, Step, Table, Value, Verified, Words, spoken
+from derive.syntax.questions import QUESTIONS
 from derive.syntax.tree import Apply, Call, Node, Num, Pow, Sym, relation
 from derive.verify.judge import Verdict, judge, judge_equivalence
 
@@ -79,9 +81,15 @@ class Work:
 
     def read(self, node: Node) -> Any:
         """A tree in SymPy, with definitions put in and nested questions derived."""
-        return Reader(self.problem.symbols, self.problem.definitions, self._formula_of).read(node)
+        return self.reader.read(node)
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.problem.symbols, self.problem.definitions, self._formula_of)
 
     def _formula_of(self, question: Call) -> Any:
+        if question.name not in QUESTIONS:
+            return read_named_law(question, self.reader)
         result = self.ask(question)
         if result.expression is None:
             raise Unsolved(spoken(words("{} has no closed form to work with.", question)))

@@ -11,6 +11,8 @@ from typing import Any
 
 import sympy as sp
 
+from derive.errors import Unsolved
+
 
 class Obs(sp.Expr):
     """`base_index`: a member of a sample, or a covariate. It has its base symbol's assumptions."""
@@ -177,6 +179,29 @@ def substitute(expression: sp.Basic, replacements: Mapping[sp.Basic, sp.Basic]) 
         return expression
     arguments = tuple(substitute(argument, replacements) for argument in expression.args)
     return expression if arguments == expression.args else expression.func(*arguments)
+
+
+def differentiate(expression: sp.Expr, variable: sp.Expr) -> sp.Expr:
+    """With respect to a symbol, a power of one such as sigma^2, or one member x_i of a sample."""
+    symbol = variable.base if variable.is_Pow else variable
+    if isinstance(symbol, Obs) and expression.has(Reduction):
+        return _by_member(expression, symbol) / variable.diff(symbol)
+    return expression.diff(symbol) / variable.diff(symbol)
+
+
+def _by_member(expression: sp.Expr, member: Obs) -> sp.Expr:
+    """Only one term of each sum holds the member."""
+    reductions = {part: sp.Dummy(real=True) for part in outer_reductions(expression)}
+    outer = substitute(expression, reductions)
+    result = outer.diff(member)
+    for part, dummy in reductions.items():
+        if not part.has(member.base):
+            continue
+        if not isinstance(part, Total | Mean) or part.body.has(Reduction):
+            raise Unsolved(f"A {part.operation} of this form cannot be differentiated by one of its members.")
+        term = substitute(part.body, {part.index: member.index}).diff(member)
+        result += outer.diff(dummy) * term / (part.size if isinstance(part, Mean) else 1)
+    return result.xreplace({dummy: part for part, dummy in reductions.items()})
 
 
 def outer_reductions(expression: sp.Basic) -> list[Reduction]:

@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw
 from derive.algebra.sums import substitute
 from derive.syntax.tree import Node
+
+
+@dataclass(frozen=True)
+class Bound:
+    """`quantity > 0`, or `>= 0` where it is closed. SymPy's own relations forget which."""
+
+    quantity: sp.Expr
+    closed: bool
+    statement: Node | None = field(default=None, compare=False)
+
+    @property
+    def relation(self) -> sp.Basic:
+        """With the constants on the right: `p <= 1`."""
+        constant, varying = self.quantity.as_independent(*self.quantity.free_symbols, as_Add=True)
+        if varying.could_extract_minus_sign():
+            return (sp.Le if self.closed else sp.Lt)(-varying, constant, evaluate=False)
+        return (sp.Ge if self.closed else sp.Gt)(varying, -constant, evaluate=False)
 
 
 @dataclass(frozen=True)

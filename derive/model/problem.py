@@ -11,9 +11,9 @@ import sympy as sp
 
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, substitute
-from derive.model.law import Law
-from derive.notation.symbols import Symbols
-from derive.syntax.statements import Find
+from derive.model.law import Bound, Law
+from derive.notation.symbols import Definition, Symbols
+from derive.syntax.statements import Distributed, Find, Statement
 from derive.syntax.tree import Node, Rel, Sym, key
 
 
@@ -42,15 +42,6 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class Definition:
-    """`T = body`, or `L(theta) = body`, whose bare name means its value at its own arguments."""
-
-    name: Sym
-    body: Node
-    arguments: tuple[Node, ...] = ()
-
-
-@dataclass(frozen=True)
 class Problem:
     symbols: Symbols
     heading: str = ""
@@ -61,6 +52,8 @@ class Problem:
     known: frozenset[sp.Symbol] = frozenset()
     assumptions: tuple[sp.Basic, ...] = ()
     """Relations, the families' own included. An equation is a constraint such as p_1 + p_2 + p_3 = 1."""
+    bounds: tuple[Bound, ...] = ()
+    """The stated inequalities with their true ends. In `assumptions` a family's ends are left open."""
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     answered: Mapping[Node, Node] = field(default_factory=dict)
     """Questions with their derived formulas, such as `MLE[theta]`, for the verifier to put in."""
@@ -78,7 +71,20 @@ class Problem:
     at: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
     """Numbers for symbols (sizes set by data included) and for summaries, in observed letters."""
     start: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
+    matrix_laws: tuple[Distributed, ...] = ()
+    unnormalised: Mapping[sp.Symbol, Law] = field(default_factory=dict)
+    """Each normalising constant that a question asks for, with its law as typed."""
+    statements: tuple[Statement, ...] = ()
     questions: tuple[Find, ...] = ()
+
+    @cached_property
+    def observed_variables(self) -> tuple[Variable, ...]:
+        """Those that make the likelihood: with data, else the samples, else those that are no one's parent."""
+        lawful = [each for each in self.variables if each.law]
+        parents = {symbol for each in self.variables if each.law for symbol in each.law.free_symbols}
+        with_data = [each for each in lawful if base_of(each.observed[0]).name in self.data]
+        samples = [each for each in lawful if each.index is not None and each.observed != each.symbols]
+        return tuple(with_data or samples or [each for each in lawful if parents.isdisjoint(each.bases)])
 
     @cached_property
     def signs(self) -> Signs:

@@ -7,7 +7,18 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from derive.syntax.tree import Node, Sym
+
 INDEX_LETTERS = ("i", "j", "k", "l")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """`T = body`, or `L(theta) = body`, whose bare name means its value at its own arguments."""
+
+    name: Sym
+    body: Node
+    arguments: tuple[Node, ...] = ()
 
 
 @dataclass
