@@ -107,3 +107,10 @@ class CDF(Written):
 
     written = "CDF"
     is_nonnegative = True
+
+
+class Given(sp.Expr):
+    """`Given(expression, condition)`, as the last argument of a Written function: E[Y | X = 1]."""
+
+    is_commutative = True
+    is_number = False
