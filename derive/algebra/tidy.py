@@ -204,14 +204,18 @@ def _from_factors(ratio: Ratio, signs: Signs) -> sp.Expr:
     turned, free = [], []
     for base, power in factors:
         side = _natural_side(base, signs)
-        if side is None and power % 2:
-            free.append(len(turned))
+        if power % 2 and (side is None or (base.is_Add and base.has(Obs) and _either_sign(base, signs))):
+            free.insert(0 if side is None or power < 0 else len(free), len(turned))
         turned.append((_merged_powers(-base if side == -1 else base), power))
         constant *= -1 if side == -1 and power % 2 else 1
     if constant < 0 and free:
         base, power = turned[free[0]]
         constant, turned[free[0]] = -constant, (-base, power)
     return product_of(constant, _merged_powers(sp.Mul(*(base**power for base, power in turned))))
+
+
+def _either_sign(base: sp.Expr, signs: Signs) -> bool:
+    return len({term.as_coeff_Mul()[0] < 0 for term in base.args}) == 2 and signs.possible(base) >= {-1, 1}
 
 
 def _natural_side(base: sp.Expr, signs: Signs) -> int | None:
@@ -275,14 +279,21 @@ def length(expression: sp.Basic) -> float:
     if isinstance(expression, Total) and expression.body.has(Mean) and not expression.body.is_Add:
         return 1 + length(expression.body) / 4
     if isinstance(expression, Reduction):
-        return length(expression.body) + (0 if isinstance(expression.body, Obs) else 1)
+        return (
+            length(expression.body)
+            + (0 if isinstance(expression.body, Obs) else 1)
+            + 1.5 * isinstance(expression, Mean)
+        )
     if expression.is_Add:
         all_negative = all(term.as_coeff_Mul()[0].is_negative for term in expression.args)
         return (
             1.05 * sum(map(length, expression.args)) + 0.6 * (len(expression.args) - 1) + 0.2 * all_negative
         )
     if expression.is_Mul:
-        return sum(0.1 if factor == -1 else length(factor) for factor in expression.args)
+        # Unlike terms, such as those of a log-likelihood, read badly over one denominator.
+        terms = [term for factor in expression.args if factor.is_Add for term in factor.args]
+        unlike = sum(term.has(sp.log) or any(t.body.has(sp.Pow) for t in term.atoms(Total)) for term in terms)
+        return 2.5 * unlike + sum(0.02 if factor == -1 else length(factor) for factor in expression.args)
     if expression.is_Pow:
         power = expression.exp
         return length(expression.base) + (0.1 if power == -1 else 1 if power.is_Number else length(power))

@@ -86,7 +86,7 @@ def _tier(factor: sp.Expr) -> int:
         return 4
     if isinstance(base, Written):
         return 3
-    if isinstance(base, sp.Function):
+    if isinstance(base, sp.Function) or (base.is_Add and base.has(sp.exp)):
         return 2
     return int(factor.is_Pow and factor.exp == sp.S.Half and _role(base) > Role.SIZE)
 
@@ -137,7 +137,9 @@ def _term_key(term: sp.Expr) -> tuple[Any, ...]:
         return (0, 0, calls, sp.default_sort_key(core))
     group = 3 if term.has(*OPERATORS) else 1 if _role(term) < Role.DATA else 0 if _is_random(term) else 2
     tier = 1 + max(map(_tier, sp.Mul.make_args(core)))
-    return (group, tier + 1, -_degree(core), _alphabetical(core), sp.default_sort_key(core))
+    letters = _alphabetical(sp.numer(core))
+    parameters = [letter for letter in letters if letter[0] >= 0]
+    return (group, tier, (not parameters, parameters, -_degree(core), letters), sp.default_sort_key(core))
 
 
 def _is_negative(term: sp.Expr) -> bool:
