@@ -26,6 +26,7 @@ HEADER_WITHIN = 50
 """The header is sought in this many rows from the top."""
 ROWS_AT_ONCE = 20_000
 SEPARATORS = ",\t;| "
+ENCODINGS = ["ascii", "utf_8", "utf_32", "utf_16", "cp1252"]
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUMMARY_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
 
@@ -82,7 +83,8 @@ def _limit_size(name: str, size: int) -> None:
 def _decode(name: str, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=100)
+    text = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{name} is not a text file.", "Save it as CSV (UTF-8) or xlsx, with that suffix.")
     return str(text)
@@ -105,10 +107,6 @@ def _find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> _Heade
             whole = len(row) == 1 and not matches and any(is_word(other[0]) for other in below[:2])
             best = max(best, _Header(2 * fitting >= len(below) and not whole, matches, words, -at))
     return best
-
-
-def _rank(header: _Header) -> tuple[int, ...]:
-    return header[:3]
 
 
 def _require(name: str, header: _Header) -> int:
@@ -136,12 +134,11 @@ def _top(text: str, separator: str) -> list[list[str]]:
 
 
 def _read_text(name: str, text: str, wanted: Sequence[str]) -> Table:
-    opening = text[:2_000_000]
-    separators = [mark for mark in SEPARATORS if mark in opening or mark == ";"]
+    separators = [mark for mark in SEPARATORS if mark in text or mark == ";"]
     headers = {mark: _find_header(_top(text, mark), wanted) for mark in separators}
     if " " in headers and any(header.fits and header.words > 1 for header in list(headers.values())[:-1]):
         del headers[" "]
-    separator = max(headers, key=lambda mark: _rank(headers[mark]))
+    separator = max(headers, key=lambda mark: headers[mark][:3])
     rows = _rows(text, separator)
     header = [" ".join(cell.split()) for cell in next(islice(rows, _require(name, headers[separator]), None))]
     if (
