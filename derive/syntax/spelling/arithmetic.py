@@ -120,7 +120,7 @@ def _between(before: Node, left: Piece, after: Node, right: Piece, dialect: Dial
 
 
 def _opens_with_bracket(piece: Piece) -> bool:
-    return piece.text.lstrip().startswith(("(", r"\left(", "lr("))
+    return piece.text.lstrip().startswith(("(", r"\left(", r"\biggl(", r"lr(\("))
 
 
 def _is_word(node: Node) -> bool:

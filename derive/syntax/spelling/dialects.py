@@ -17,8 +17,8 @@ _COMMANDS = {name: "\\" + name for name in [*GREEK, "nabla"]}
 _COMMANDS |= {"eps": r"\varepsilon", "epsilon": r"\varepsilon", "oo": r"\infty"}
 _LATEX_OPERATORS = frozenset({"exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max", "det"})
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin)(?![a-z])")
-_SUBSCRIPTS = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
-_SUPERSCRIPTS = dict(zip("0123456789+−n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", strict=True))
+SUBSCRIPTS = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+SUPERSCRIPTS = dict(zip("0123456789+−n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿ", strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class Dialect:
     fence: Callable[[str, str, str], str]
     adjoin: Callable[[str, str], str]
     """What stands between two factors that are written with no sign."""
+    loose_fence: Callable[[str, str, str], str] | None = None
+    """Brackets that may stand on different lines."""
     abbreviates: bool = True
     typeset: bool = False
     """Whether scripts may hold any formula."""
@@ -77,7 +79,7 @@ _MARKS = {
     "<=>":       ("<=>",         "⇔",         r"\iff",                        "⟺"),
     ",":         (", ",          ", ",        ", ",                           r"\, "),
     "wide ,":    (", ",          ", ",        r", \quad ",                    r"\, quad "),
-    ":":         (": ",          ": ",        r"\colon ",                     ' class("punctuation", colon) '),
+    ":":         (": ",          ": ",        r"\colon ",    ' class("punctuation", colon) '),
     "|":         (" | ",         " | ",       r" \mid ",                      ' class("relation", bar.v) '),
     "...":       ("...",         "…",         r"\dots",                       "dots.h"),
     "gap":       (" ",           " ",         r"\ ",                          " space "),
@@ -141,12 +143,12 @@ def _small(text: str, letters: Mapping[str, str]) -> str | None:
 
 
 def _unicode_sub(text: str) -> str:
-    return _small(text, _SUBSCRIPTS) or (f"_{text}" if text.isalnum() else f"_{{{text}}}")
+    return _small(text, SUBSCRIPTS) or (f"_{text}" if text.isalnum() else f"_{{{text}}}")
 
 
 def _unicode_sup(text: str) -> str:
     bare = re.fullmatch(r"(?![\d])\w[\u0300-\u036f]?[₀-₉ᵢⱼ]*|∞|[\d.]+", text)
-    return _small(text, _SUPERSCRIPTS) or (f"^{text}" if bare else f"^({text})")
+    return _small(text, SUPERSCRIPTS) or (f"^{text}" if bare else f"^({text})")
 
 
 def latex_text(text: str) -> str:
@@ -180,10 +182,15 @@ def _latex_script(sign: str) -> Callable[[str], str]:
     return lambda text: sign + (text if len(text) == 1 else f"{{{text}}}")
 
 
-def _latex_fence(opening: str, text: str, closing: str) -> str:
-    left = {"{": r"\{", "|": r"\lvert ", "‖": r"\lVert "}.get(opening, opening)
-    right = {"}": r"\}", "|": r"\rvert", "‖": r"\rVert"}.get(closing, closing)
-    return rf"\left{left}{text}\right{right}" if _TALL.search(text) else left + text + right
+def _latex_fence(before: str, after: str) -> Callable[[str, str, str], str]:
+    """`before` and `after` size the brackets round something tall."""
+
+    def fence(opening: str, text: str, closing: str) -> str:
+        left = {"{": r"\{", "|": r"\lvert ", "‖": r"\lVert "}.get(opening, opening)
+        right = {"}": r"\}", "|": r"\rvert", "‖": r"\rVert"}.get(closing, closing)
+        return before + left + text + after + right if _TALL.search(text) else left + text + right
+
+    return fence
 
 
 def _latex_adjoin(left: str, right: str) -> str:
@@ -206,6 +213,11 @@ def _typst_fence(opening: str, text: str, closing: str) -> str:
         return f"{'abs' if opening == '|' else 'norm'}({text})"
     size = ", size: #85%" if re.search(r"\b(sum|product)_", text) else ""
     return f" lr(\\{opening} {text} \\{closing}{size})"
+
+
+def _typst_loose_fence(opening: str, text: str, closing: str) -> str:
+    size = "2.2em" if re.search(r"\b(frac|sum|product|integral|binom|mat|cases)(?![a-z])", text) else "1em"
+    return f" lr(\\{opening}, size: #{size}) {text} lr(\\{closing}, size: #{size})"
 
 
 PLAIN = Dialect(
@@ -236,7 +248,8 @@ LATEX = Dialect(
     prose=_latex_prose,
     sub=_latex_script("_"),
     sup=_latex_script("^"),
-    fence=_latex_fence,
+    fence=_latex_fence(r"\left", r"\right"),
+    loose_fence=_latex_fence(r"\biggl", r"\biggr"),
     adjoin=_latex_adjoin,
     typeset=True,
     stacked=True,
@@ -249,6 +262,7 @@ TYPST = Dialect(
     sub=lambda text: f"_({text})",
     sup=lambda text: f"^({text})",
     fence=_typst_fence,
+    loose_fence=_typst_loose_fence,
     adjoin=lambda left, right: " ",
     typeset=True,
     stacked=True,

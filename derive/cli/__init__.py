@@ -1,0 +1,52 @@
+"""The `derive` command. Each subcommand imports its libraries when it runs."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from derive.cli.commands import derive
+from derive.cli.status import Status
+from derive.errors import InputError
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and give its exit status. No failure shows a traceback unless DERIVE_DEBUG is set."""
+    try:
+        # Click would otherwise expand the `*` and `~` of a formula on Windows.
+        return derive.main(list(arguments), "derive", standalone_mode=False, windows_expand_args=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return Status.BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        return _fail("Interrupted.", Status.INTERRUPTED)
+    except InputError as error:
+        return _fail(str(error), Status.BAD_INPUT)
+    except OSError as error:
+        return _fail(
+            ": ".join(filter(None, [str(error.filename or ""), error.strerror])) + ".", Status.BAD_INPUT
+        )
+    except Exception as error:
+        if os.environ.get("DERIVE_DEBUG"):
+            raise
+        fault = f"derive failed, through no fault of yours ({type(error).__name__}: {error})."
+        return _fail(f"{fault}\nSet DERIVE_DEBUG=1 to see where.", Status.UNDECIDED)
+
+
+def _fail(message: str, status: Status) -> int:
+    from derive.render.terminal import printable
+
+    click.echo(printable(message), err=True)
+    return status

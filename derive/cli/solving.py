@@ -1,0 +1,134 @@
+"""`derive solve`, and a short form for each question."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from derive.cli.files import Source, read_source
+from derive.cli.output import Output, output_options, with_options
+from derive.cli.status import Status
+from derive.errors import InputError
+from derive.syntax.questions import QUESTIONS
+
+if TYPE_CHECKING:
+    from derive.render.solutions import Detail
+    from derive.steps import Solution
+
+SHORT_FORMS = {name.lower(): question for name, question in QUESTIONS.items() if name != "Solve"}
+LONGEST_TIMEOUT = 86_400
+
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, LONGEST_TIMEOUT, min_open=True),
+    default=20,
+    metavar="SECONDS",
+    help="Give up on a question after this long (20 by default).",
+)
+solving_options = with_options(
+    click.option(
+        "--detail",
+        type=click.Choice(["answer", "main", "full"]),
+        default="full",
+        help="The answer alone, the main steps, or every step (the default).",
+    ),
+    click.option("--simulate", is_flag=True, help="Also confirm each answer by a seeded simulation."),
+    timeout_option,
+    output_options("json"),
+)
+
+
+def problem_source(name: str) -> Source:
+    """A file, or the problem itself when that is what was typed."""
+    typed_out = not os.path.exists(name) and "find " in name and not name.endswith(".txt")
+    return Source(name) if typed_out else read_source(name)
+
+
+def solutions_of(source: Source, timeout: float, simulate: bool = False) -> list[Solution]:
+    from derive.engine import solve_text
+
+    solutions = solve_text(
+        source.text, timeout=timeout, simulate=simulate, folder=source.folder, filename=source.name
+    )
+    if not any(solution.answers for solution in solutions):
+        raise InputError(
+            f"{source.name or 'The problem'} asks no question.", "Add a line such as: find MLE[theta]"
+        )
+    return solutions
+
+
+def inputs_of(source: Source, solutions: Sequence[Solution]) -> list[Path]:
+    from derive.syntax.statements import DataFile
+
+    statements = [statement for solution in solutions for statement in solution.statements]
+    data = [source.folder / each.path for each in statements if isinstance(each, DataFile)]
+    return [*data, source.path] if source.path else data
+
+
+def status_of(solutions: Sequence[Solution]) -> Status:
+    unsolved = any(answer.status == "unsolved" for solution in solutions for answer in solution.answers)
+    return Status.UNDECIDED if unsolved else Status.DONE
+
+
+def answer(
+    source: Source, output: Output, detail: Detail, simulate: bool, timeout: float, restate: bool = True
+) -> Status:
+    from derive.render.records import as_json, solutions_record
+    from derive.render.solutions import solution_blocks
+
+    solutions = solutions_of(source, timeout, simulate)
+    output.deliver(
+        lambda: solution_blocks(solutions, detail, bool(output.plot), restate),
+        inputs_of(source, solutions),
+        {"json": lambda: as_json(solutions_record(solutions))},
+    )
+    return status_of(solutions)
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  derive solve hw3.txt
+  derive solve hw3.txt -o hw3.pdf --title "Homework 3" --author "A. Student" --plot
+  derive solve "X_i ~ Poisson(lambda); find MLE; find Fisher[lambda]" --detail main"""
+)
+@click.argument("file", type=click.Path(allow_dash=True, readable=False))
+@solving_options
+def solve(file: str, **options: Any) -> Status:
+    """Answer each `find` of a problem file, step by step.
+
+    FILE may be - for standard input, or the problem itself in quotes.
+    """
+    return answer(problem_source(file), **options)
+
+
+def short_form(name: str) -> click.Command:
+    """`derive mle MODEL theta` is the problem `MODEL; find MLE[theta]`."""
+    question = SHORT_FORMS[name]
+    required, _, optional = (part.strip() for part in question.arguments.partition("?"))
+    usage = " ".join(filter(None, ["MODEL", required, f"[{optional}]" if optional else ""]))
+    described = f"{question.help}.\n\nMODEL is one or more statements in quotes, parted by semicolons."
+
+    @click.command(name, help=described, short_help=question.help)
+    @click.argument("typed", nargs=-1, required=True, metavar=usage)
+    @click.option("--data", metavar="FILE", help="A CSV, TSV or xlsx file, or values such as 'X = 1, 0, 1'.")
+    @click.option("--at", metavar="VALUES", help="Numbers to put in, such as 'n = 10, p = 0.3'.")
+    @solving_options
+    def command(typed: tuple[str, ...], data: str | None, at: str | None, **options: Any) -> Status:
+        model, *arguments = typed
+        if required and not arguments:
+            if "~" in model:
+                raise click.UsageError(f"{question.name} needs {required} after the model.")
+            model, arguments = "", [model]
+        if model.endswith(".txt"):
+            raise click.UsageError(f'A file is for "derive solve {model}"; here MODEL is typed out.')
+        asked = f"{question.name}[{', '.join(arguments)}]" if arguments else question.name
+        lines = [model, data and f"data {data}", at and f"at {at}", f"find {asked}"]
+        restate = options["output"].format != "text"
+        return answer(Source("\n".join(filter(None, lines))), restate=restate, **options)
+
+    return command

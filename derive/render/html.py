@@ -1,0 +1,149 @@
+"""A document as one HTML file, with MathML and no script."""
+
+from __future__ import annotations
+
+import re
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from html import escape
+from importlib.resources import files
+
+from latex2mathml.converter import convert
+
+from derive.render.breaking import Typesetter
+from derive.render.document import (
+    BADGES,
+    Block,
+    Boxed,
+    Document,
+    Given,
+    Grid,
+    Heading,
+    Paragraph,
+    Part,
+    Picture,
+    Rows,
+    Verbatim,
+)
+from derive.render.layout import Line, lay_out
+from derive.render.numbers import number_columns
+from derive.steps import Words, spoken
+from derive.syntax.spelling.dialects import LATEX
+from derive.syntax.tree import Node
+
+ROOM = 38.0
+
+
+def _text(text: str) -> str:
+    """The converter copies text into its output unescaped, so all but letters go as code points."""
+    return r"\text{" + re.sub(r"[^\w ]|_", lambda match: f"&#x{ord(match[0]):X};", text) + "}"
+
+
+_SETTER = Typesetter(
+    replace(
+        LATEX,
+        prose=_text,
+        letter=lambda name: LATEX.letter(name) if name.isascii() and name.isalnum() else _text(name),
+        function=lambda name: LATEX.function(name) if name.isascii() and name.isalnum() else _text(name),
+    )
+)
+
+
+def stylesheet() -> str:
+    return files("derive.render").joinpath("page.css").read_text(encoding="utf-8")
+
+
+def as_html(document: Document) -> str:
+    return (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(document.title or 'Derivation')}</title>\n<style>\n{stylesheet()}</style>\n</head>\n"
+        f'<body class="derivation-page">\n{Markup().article(document)}\n</body>\n</html>\n'
+    )
+
+
+@lru_cache(maxsize=4096)
+def _mathml(formula: str, display: bool) -> str:
+    markup = convert(formula, display="block" if display else "inline")
+    markup = markup.replace(' display="block"', ' displaystyle="true"')
+    # The converter makes an operator of a name, which browsers then pad on both sides.
+    return re.sub(r"<mo>([A-Za-z]\w+)</mo>", r"<mi>\1</mi>", markup)
+
+
+@dataclass(frozen=True)
+class Markup:
+    """`room` is the width in ems at which lines break. If `folded`, side work starts closed."""
+
+    room: float = ROOM
+    folded: bool = False
+
+    def article(self, document: Document) -> str:
+        banner = [f"<h1>{escape(document.title)}</h1>"] * bool(document.title)
+        banner += [f'<p class="author">{escape(document.author)}</p>'] * bool(document.author)
+        return "\n".join(
+            ['<article class="derivation">', *banner, *self._blocks(document.blocks), "</article>"]
+        )
+
+    def _prose(self, words: Words) -> str:
+        return "".join(
+            escape(part) if isinstance(part, str) else self._formula(part, " ", False) for part in words
+        )
+
+    def _formula(self, node: Node, between: str, display: bool = True) -> str:
+        return between.join(_mathml(line, display) for line in _SETTER.lines(node, self.room))
+
+    def _blocks(self, blocks: Sequence[Block]) -> Iterator[str]:
+        for block in blocks:
+            match block:
+                case Heading(words, level):
+                    yield f"<h{level + 1}>{self._prose(words)}</h{level + 1}>"
+                case Paragraph(words, tone):
+                    yield f'<p class="{tone}">{BADGES.get(tone, "")}{self._prose(words)}</p>'
+                case Rows(rows):
+                    for run in lay_out(rows, _SETTER, self.room):
+                        yield "\n".join(['<div class="rows">', *map(self._row, run), "</div>"])
+                case Given(statements):
+                    lines = "".join(f"<div>{self._formula(each, '<br>')}</div>" for each in statements)
+                    yield f'<div class="given">{lines}</div>'
+                case Boxed(results):
+                    yield from (f'<div class="boxed">{self._formula(each, "<br>")}</div>' for each in results)
+                case Grid():
+                    yield self._table(block)
+                case Picture():
+                    yield self._picture(block)
+                case Verbatim(text):
+                    yield f"<pre>{escape(text)}</pre>"
+                case Part(title, inner):
+                    opening = "<details>" if self.folded and not title else "<details open>"
+                    yield f"{opening}<summary>{self._prose(title or ('Side work',))}</summary>"
+                    yield from self._blocks(inner)
+                    yield "</details>"
+
+    def _row(self, line: Line) -> str:
+        left = _mathml(line.left, True) if line.left else ""
+        reason = f'<span class="reason {line.tone}">{self._prose(line.reason)}</span>' if line.reason else ""
+        right = (
+            f'<span class="{"hangs" if line.hangs else "first"}">{_mathml("{}" + line.right, True)}</span>'
+        )
+        return f'<div class="left">{left}</div><div class="right">{right}{reason}</div>'
+
+    def _table(self, grid: Grid) -> str:
+        kinds = ["number" if number else "text" for number in number_columns(grid.table)]
+
+        def row(cells: Sequence[Words], tag: str) -> str:
+            parts = zip(cells, kinds, strict=True)
+            return "".join(f'<{tag} class="{kind}">{self._prose(cell)}</{tag}>' for cell, kind in parts)
+
+        body = "\n".join(f"<tr>{row(cells, 'td')}</tr>" for cells in grid.table.rows)
+        caption = f"<p>{self._prose(grid.caption)}</p>" if grid.caption else ""
+        return f'{caption}<div class="table"><table>\n<tr>{row(grid.table.header, "th")}</tr>\n{body}\n</table></div>'
+
+    def _picture(self, picture: Picture) -> str:
+        from derive.render.plots import draw
+
+        caption = picture.figure.caption
+        source = "data:image/svg+xml;base64," + b64encode(draw(picture.figure, "svg")).decode()
+        image = f'<img alt="{escape(spoken(caption))}" src="{source}">'
+        return f"<figure>{image}<figcaption>{self._prose(caption)}</figcaption></figure>"

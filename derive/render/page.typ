@@ -1,0 +1,59 @@
+#set document(date: none)
+#set page(paper: "us-letter", margin: 1in, numbering: "1")
+#set text(font: "New Computer Modern", size: 11pt)
+#set par(spacing: 0.9em)
+#set heading(offset: 0)
+#show heading: set block(above: 1.5em, below: 0.9em)
+#show heading.where(level: 1): it => pagebreak(weak: true) + text(size: 18pt, it)
+#show heading.where(level: 2): it => block(width: 100%, stroke: (bottom: 0.5pt + luma(160)), inset: (bottom: 5pt), text(size: 14pt, it))
+#show heading.where(level: 3): set text(size: 12pt)
+
+#let tones = (plain: black, quiet: luma(85), good: rgb("17692f"), bad: rgb("b3261e"), doubt: rgb("8a5a00"))
+#let toned(tone, body) = text(fill: tones.at(tone), size: if tone in ("quiet", "good") { 0.92em } else { 1em }, body)
+
+// Scale down what is wider than the room, so that nothing runs off the page.
+#let fitted(body, room) = {
+  let width = measure(body).width
+  if width > room { box(scale(room / width * 100%, reflow: true, box(width: width + 1pt, body))) } else { body }
+}
+#let whole(body) = layout(size => fitted(body, size.width))
+#let shown(formula) = text(top-edge: "bounds", bottom-edge: "bounds", $display(formula)$)
+
+// Each row is (left side, right side, reason, whether it hangs).
+#let rows(..lines) = pad(left: 1.5em, layout(size => {
+  let widest = calc.max(..lines.pos().map(line => measure(shown(line.at(0))).width))
+  for (left-side, right-side, reason, hangs) in lines.pos() {
+    let lead = widest - measure(shown(left-side)).width + (if hangs { 2em } else { 0em }).to-absolute()
+    let formula = fitted(shown($#left-side zws #right-side$), size.width - lead - 2pt)
+    let free = size.width - lead - measure(formula).width - 1.5em.to-absolute()
+    block(width: 100%, breakable: false, spacing: 0.85em, {
+      h(lead) + formula
+      if reason == none {} else if measure(reason).width <= free { h(1fr) + reason } else {
+        block(width: 100%, above: 0.6em, inset: (left: 25%), align(right, reason))
+      }
+    })
+  }
+}))
+
+#let boxed(..lines) = pad(left: 1.5em, layout(size => block(stroke: 0.6pt, inset: 7pt, breakable: false,
+  stack(spacing: 0.8em, ..lines.pos().enumerate().map(((place, line)) => {
+    pad(left: if place > 0 { 2em } else { 0em }, fitted(shown(line), size.width - 40pt))
+  })))))
+
+#let part(title, depth, body) = if title == none {
+  pad(left: 1.5em, block(stroke: (left: 0.8pt + luma(190)), inset: (y: 3pt, left: 4pt), text(size: 0.94em, body)))
+} else {
+  block(sticky: true, above: 1.2em, if depth == 0 { strong(title) } else { emph(title) })
+  body
+}
+
+#let ruled(aligns, header, ..cells) = {
+  let made = table(columns: aligns.len(), align: aligns.map(side => side + horizon), stroke: none, inset: (x: 6pt, y: 4pt),
+    table.hline(), table.header(..header), table.hline(stroke: 0.5pt), ..cells, table.hline())
+  align(center, if aligns.filter(side => side == left).len() > 1 and aligns.len() < 6 { made } else { whole(made) })
+}
+
+#let picture(svg, caption) = align(center, block(breakable: false, {
+  whole(image(bytes(svg), format: "svg"))
+  text(size: 0.92em, caption)
+}))

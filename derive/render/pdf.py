@@ -1,0 +1,108 @@
+"""A document as a PDF, set by Typst. `page.typ` holds the page's design."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+
+import typst as compiler
+
+from derive.render.breaking import Typesetter
+from derive.render.document import (
+    BADGES,
+    Block,
+    Boxed,
+    Document,
+    Given,
+    Grid,
+    Heading,
+    Paragraph,
+    Part,
+    Picture,
+    Row,
+    Rows,
+    Verbatim,
+)
+from derive.render.layout import Line, lay_out
+from derive.render.numbers import number_columns
+from derive.steps import Words
+from derive.syntax.spelling.dialects import TYPST, typst_string
+
+ROOM = 40.0
+CONTENTS_FROM = 2
+"""Chapters, from which number on a document has a table of contents."""
+_SETTER = Typesetter(TYPST)
+
+
+def as_pdf(document: Document) -> bytes:
+    return compiler.compile(as_typst(document).encode(), format="pdf")
+
+
+def as_typst(document: Document) -> str:
+    parts = [files("derive.render").joinpath("page.typ").read_text(encoding="utf-8")]
+    if document.title:
+        parts.append(f"#set document(title: {typst_string(document.title)})")
+        parts.append(f"#align(center, text(size: 19pt, {typst_string(document.title)}))")
+    if document.author:
+        parts.append(f"#align(center, text(size: 12pt, {typst_string(document.author)}))")
+    if sum(isinstance(each, Heading) and each.level == 0 for each in document.blocks) >= CONTENTS_FROM:
+        parts.append("#outline(title: none, depth: 2)")
+    return "\n\n".join([*parts, *_blocks(document.blocks, 0)])
+
+
+def _content(words: Words) -> str:
+    """Text goes in as a string, in which Typst reads no markup."""
+    parts = (
+        f"#{typst_string(part)};"
+        if isinstance(part, str)
+        else " ".join(map(_math, _SETTER.lines(part, ROOM)))
+        for part in words
+    )
+    return f"[{''.join(parts)}]"
+
+
+def _math(formula: str) -> str:
+    return f"${formula.strip()}$"
+
+
+def _array(items: Iterable[str]) -> str:
+    return "(" + "".join(item + ", " for item in items) + ")"
+
+
+def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
+    room = ROOM - 1.5 * depth
+    for block in blocks:
+        match block:
+            case Heading(words, level):
+                yield f"#heading(level: {level + 1}, {_content(words)})"
+            case Paragraph(words, tone):
+                yield f'#toned("{tone}", {_content((BADGES.get(tone, ""), *words))})'
+            case Rows(rows):
+                yield from map(_rows, lay_out(rows, _SETTER, room))
+            case Given(statements):
+                yield _rows([line for each in statements for line in lay_out([Row(each)], _SETTER, room)[0]])
+            case Boxed(results):
+                yield from (f"#boxed{_array(map(_math, _SETTER.lines(each, room - 2)))}" for each in results)
+            case Grid(table, caption):
+                yield from [f"#block(sticky: true, {_content(caption)})"] * bool(caption)
+                aligns = _array("right" if number else "left" for number in number_columns(table))
+                cells = _array(_content(cell) for row in table.rows for cell in row)
+                yield f"#ruled({aligns}, {_array(map(_content, table.header))}, ..{cells})"
+            case Picture(figure):
+                from derive.render.plots import draw
+
+                yield f"#picture({typst_string(draw(figure, 'svg').decode())}, {_content(figure.caption)})"
+            case Verbatim(text):
+                lines = _array(map(typst_string, text.splitlines()))
+                yield f'#pad(left: 1.5em, raw({lines}.join("\\n"), block: true))' if text else ""
+            case Part(title, inner):
+                body = "\n\n".join(_blocks(inner, depth + 1))
+                yield f"#part({_content(title) if title else 'none'}, {depth}, [\n{body}\n])"
+
+
+def _rows(run: Sequence[Line]) -> str:
+    def row(line: Line) -> str:
+        reason = f'toned("{line.tone}", {_content(line.reason)})' if line.reason else "none"
+        return _array([_math(line.left), _math(line.right), reason, str(line.hangs).lower()])
+
+    return "#rows" + _array(map(row, run))

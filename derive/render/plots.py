@@ -1,0 +1,106 @@
+"""Draws a figure's data with Matplotlib."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from itertools import cycle
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+
+from derive.figures import Contours, Figure, Panel, Series
+from derive.steps import spoken
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
+DASHES = ("-", "--", "-.", ":")
+MANY_POINTS = 2000
+LEGEND_LIMIT = 12
+_STYLE = {
+    "font.size": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "text.parse_math": False,
+    "svg.hashsalt": "derive",
+}
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def draw(figure: Figure, kind: str) -> bytes:
+    """The figure as `png`, `svg` or `pdf`."""
+    columns = min(2, len(figure.panels))
+    rows = -(-len(figure.panels) // columns)
+    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
+        canvas = Canvas(figsize=(5.2 if columns == 1 else 7.2, 3.1 * rows), layout="constrained")
+        for place, panel in enumerate(figure.panels, 1):
+            _panel(canvas.add_subplot(rows, columns, place), panel)
+        picture = BytesIO()
+        canvas.savefig(picture, format=kind, dpi=160, metadata=_NO_DATE[kind])
+    return picture.getvalue()
+
+
+def _panel(axes: Axes, panel: Panel) -> None:
+    if panel.contours:
+        _contours(axes, panel.contours)
+    colours, dashes = cycle(COLOURS[1:] if panel.contours else COLOURS), cycle(DASHES)
+    for series in panel.series:
+        if series.style in ("histogram", "rule"):
+            _backdrop(axes, series)
+        else:
+            _series(axes, series, next(colours), next(dashes) if series.style == "line" else "")
+    axes.set(xlabel=spoken(panel.x_label), ylabel=spoken(panel.y_label))
+    if panel.log_x:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter("")
+    if any(series.style in ("shade", "stems") for series in panel.series) and _never_negative(panel):
+        axes.set_ylim(bottom=0)
+    if 0 < sum(bool(series.label) for series in panel.series) <= LEGEND_LIMIT:
+        axes.legend()
+
+
+def _never_negative(panel: Panel) -> bool:
+    return not any(series.y is not None and np.any(np.asarray(series.y) < 0) for series in panel.series)
+
+
+def _backdrop(axes: Axes, series: Series) -> None:
+    label = spoken(series.label)
+    if series.style == "histogram":
+        bins = int(np.clip(2 * np.sqrt(len(series.x)), 5, 40))
+        axes.hist(series.x, bins=bins, density=True, color="#D5D8DC", edgecolor="white", label=label)
+        return
+    earlier = sum(line.get_gid() == "rule" for line in axes.lines)
+    for place, x in enumerate(np.atleast_1d(series.x)):
+        line = axes.axvline(x, color="#444444", linewidth=1, linestyle=DASHES[1:][earlier % 3])
+        if place == 0:
+            line.set(label=label, gid="rule")
+
+
+def _series(axes: Axes, series: Series, colour: str, dash: str) -> None:
+    x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
+    look = {"color": colour, "label": spoken(series.label)}
+    if series.style == "line":
+        axes.plot(x, y, linewidth=1.7, linestyle=dash).pop().set(**look)
+    elif series.style == "shade":
+        axes.fill_between(x, y, alpha=0.35, linewidth=0).set(**look)
+    elif series.style == "stems":
+        axes.vlines(x, 0, y, linewidth=float(np.clip(120 / max(x.size, 1), 1, 4))).set(**look)
+    else:
+        size = 36 if x.size == 1 else 14 if x.size < 200 else 4
+        axes.scatter(x, y, s=size, zorder=3, linewidths=0, rasterized=x.size > MANY_POINTS).set(**look)
+
+
+def _contours(axes: Axes, contours: Contours) -> None:
+    """Levels are set by area, since a log-likelihood falls away too fast for even ones."""
+    height = np.ma.masked_invalid(contours.height)
+    if not height.count():
+        return
+    levels = np.unique(np.quantile(height.compressed(), [0.15, 0.35, 0.55, 0.72, 0.85, 0.94, 0.985]))
+    lines = axes.contour(
+        contours.x, contours.y, height, levels, colors=COLOURS[0], linewidths=1, linestyles="-"
+    )
+    axes.clabel(lines, fontsize=7, fmt=lambda level: f"{level:.4g}".replace("-", "−"))

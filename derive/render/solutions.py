@@ -1,0 +1,247 @@
+"""Solved problems as the blocks of a page."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from string import ascii_lowercase
+from typing import Literal
+
+from derive.render.document import Block, Boxed, Given, Grid, Heading, Paragraph, Part, Picture, Row, Rows
+from derive.render.numbers import is_rounded, numerals
+from derive.steps import Answer, Solution, Step, Words
+from derive.syntax.statements import Data, Find
+from derive.syntax.tree import (
+    Call,
+    Dots,
+    Group,
+    Logic,
+    Matrix,
+    Neg,
+    Node,
+    Num,
+    PlusMinus,
+    Rel,
+    Sym,
+    relation,
+    walk,
+)
+
+Detail = Literal["answer", "main", "full"]
+DATA_SHOWN = 24
+_INTERVALS = ("CI", "Credible")
+
+
+def solution_blocks(
+    solutions: Sequence[Solution], detail: Detail = "full", plots: bool = False, restate: bool = True
+) -> tuple[Block, ...]:
+    blocks: list[Block] = []
+    for number, solution in enumerate(solutions, 1):
+        if solution.heading or len(solutions) > 1:
+            blocks.append(Heading((_numbered(solution.heading, number, len(solutions)),), 1))
+        if restate and (statements := stated(solution.statements)):
+            blocks.append(Given(statements))
+        blocks += _answers(solution, detail, plots, restate or len(solution.answers) > 1)
+    return tuple(blocks)
+
+
+def _numbered(heading: str, number: int, count: int) -> str:
+    """A heading that brings its own number keeps it."""
+    if not heading:
+        return f"Problem {number}"
+    has_number = any(character.isdigit() for word in heading.split()[:2] for character in word)
+    return heading if has_number or count == 1 else f"{number}. {heading}"
+
+
+def stated(statements: Sequence[Node]) -> tuple[Node, ...]:
+    """All but the questions, with long lists of data cut short."""
+
+    def shortened(statement: Node) -> Node:
+        if isinstance(statement, Data) and len(statement.items) > DATA_SHOWN:
+            return replace(statement, items=(*statement.items[:8], Dots(), statement.items[-1]))
+        return statement
+
+    return tuple(shortened(statement) for statement in statements if not isinstance(statement, Find))
+
+
+def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> Iterator[Block]:
+    shown: list[Step] = []
+    captions: list[Words] = []
+    for answer, title in zip(solution.answers, question_titles(solution), strict=True):
+        if titled:
+            yield Heading(title, 2)
+        fresh = _not_yet_shown(answer.steps, shown)
+        if detail != "answer" and len(fresh) < len(answer.steps) - 1:
+            yield Paragraph(("Earlier steps apply here too.",), "quiet")
+        yield from answer_blocks(answer, detail, fresh)
+        shown += answer.steps
+        if plots and answer.figure and (figure := answer.figure()).caption not in captions:
+            captions.append(figure.caption)
+            yield Picture(figure)
+
+
+def question_titles(solution: Solution) -> list[Words]:
+    asked: list[str | Node] = [each.question for each in solution.statements if isinstance(each, Find)]
+    if len(asked) != len(solution.answers):
+        asked = [answer.question for answer in solution.answers]
+    if len(asked) == 1:
+        return [("Find ", asked[0])]
+    labels = ascii_lowercase if len(asked) <= len(ascii_lowercase) else range(1, len(asked) + 1)
+    return [(f"({label}) Find ", question) for label, question in zip(labels, asked, strict=False)]
+
+
+def _not_yet_shown(steps: Sequence[Step], shown: Sequence[Step]) -> list[Step]:
+    """Leave out what an earlier answer derived. A chain is kept or left out whole."""
+    return [step for chain in _chains(steps) if not all(link in shown for link in chain) for step in chain]
+
+
+def _chains(steps: Sequence[Step]) -> list[list[Step]]:
+    chains: list[list[Step]] = []
+    for step in steps:
+        if step.continues and chains:
+            chains[-1].append(step)
+        else:
+            chains.append([step])
+    return chains
+
+
+def answer_blocks(
+    answer: Answer, detail: Detail = "full", steps: Sequence[Step] | None = None
+) -> list[Block]:
+    steps = answer.steps if steps is None else steps
+    blocks = step_blocks({"answer": (), "main": _main_steps(steps), "full": steps}[detail])
+    if answer.status in ("exact", "numeric"):
+        blocks += [Boxed(lines)] if (lines := result_lines(answer)) else []
+    elif answer.status == "undefined":
+        blocks.append(Paragraph((f"Undefined. {answer.reason}",)))
+    else:
+        blocks.append(Paragraph((f"Unsolved. {answer.reason}",), "doubt"))
+    if answer.requires:
+        blocks.append(
+            Paragraph(("This needs ", *joined([(each,) for each in answer.requires], " and "), "."))
+        )
+    blocks += [Paragraph(remark) for remark in answer.remarks]
+    return blocks + _what_was_checked(answer)
+
+
+def joined(phrases: Sequence[Words], separator: str) -> Words:
+    return tuple(part for phrase in phrases for part in (separator, *phrase))[1:]
+
+
+def _main_steps(steps: Sequence[Step]) -> list[Step]:
+    """No side work, and each run of equalities in one line."""
+    main: list[Step] = []
+    for step in steps:
+        previous = main[-1] if main else None
+        if step.line is None:
+            main.append(replace(step, steps=tuple(_main_steps(step.steps))))
+        elif step.continues and previous and (ends := _equality(previous)) and (further := _equality(step)):
+            main[-1] = Step(
+                joined((previous.words, step.words), "; "),
+                relation(ends[0], "=", further[1]),
+                "unchecked" if previous.verified == "unchecked" else step.verified,
+                previous.continues,
+            )
+        else:
+            main.append(replace(step, steps=()))
+    return main
+
+
+def _equality(step: Step) -> tuple[Node, ...]:
+    return step.line.operands if isinstance(step.line, Rel) and step.line.signs == ("=",) else ()
+
+
+def step_blocks(steps: Sequence[Step]) -> list[Block]:
+    blocks: list[Block] = []
+    head: Node | None = None
+    for step in steps:
+        if step.steps:
+            blocks.append(Part(() if step.line else step.words, tuple(step_blocks(step.steps))))
+        if step.table:
+            blocks.append(Grid(step.table, step.words))
+        elif step.line:
+            ends = _equality(step)
+            head = (head if step.continues else ends[0]) if ends else None
+            _add_row(blocks, step, relation(head, "=", ends[1]) if head else step.line)
+        elif not step.steps:
+            blocks.append(Paragraph(step.words))
+    return blocks
+
+
+def _add_row(blocks: list[Block], step: Step, restated: Node) -> None:
+    """After side work, a chain takes up its first left side again."""
+    row = Row(restated, step.words)
+    if step.verified == "unchecked":
+        row = Row(restated, (*step.words, " (unchecked)"), tone="doubt")
+    if blocks and isinstance(blocks[-1], Rows):
+        blocks[-1] = Rows((*blocks[-1].rows, replace(row, continues=step.continues)))
+    else:
+        blocks.append(Rows((row,)))
+
+
+def result_lines(answer: Answer) -> tuple[Node, ...]:
+    """`name = formula ≈ number`, a line for each name."""
+    subject, formula, value = answer.subject, answer.formula, answer.value
+    if isinstance(formula, Rel | Logic) or answer.sign not in (
+        "=",
+        "approx",
+        "~",
+        "propto",
+        "in",
+        "->",
+        "<=",
+        ">=",
+    ):
+        return (formula,) if formula else ()
+    if isinstance(subject, Group) and answer.sign == "=":
+        count = len(subject.items)
+        formulas = formula.items if isinstance(formula, Group) else [None] * count * (formula is None)
+        values = value if isinstance(value, list) else [None] * count * (value is None)
+        if len(formulas) == len(values) == count:
+            parts = zip(subject.items, formulas, values, strict=True)
+            return tuple(line for name, part, number in parts for line in _result(name, "=", part, number))
+    return _result(subject, answer.sign, formula, None if answer.sign in ("~", "propto") else value)
+
+
+def _result(subject: Node, sign: str, formula: Node | None, value: float | list | None) -> tuple[Node, ...]:
+    operands, signs = [subject], []
+    if formula is not None and (formula != subject or value is None):
+        operands, signs = [subject, formula], [sign]
+    if value is not None and not (formula and _is_numerals(formula)):
+        operands.append(numerals(value, _brackets(subject, formula)))
+        signs.append("approx" if is_rounded(value) else "=")
+    if len(operands) == 2 and operands[1] == subject:
+        return (subject,)
+    return (Rel(tuple(operands), tuple(signs)),) if signs else ()
+
+
+def _is_numerals(formula: Node) -> bool:
+    return all(isinstance(part, Num | Neg | Group | Matrix) or part == Sym("oo") for part in walk(formula))
+
+
+def _brackets(subject: Node, formula: Node | None) -> str:
+    if isinstance(formula, Group) and formula.brackets:
+        return formula.brackets
+    interval = isinstance(formula, PlusMinus) or (isinstance(subject, Call) and subject.name in _INTERVALS)
+    return "[]" if interval else "()"
+
+
+def _what_was_checked(answer: Answer) -> list[Block]:
+    counts = Counter(step.verified for top in answer.steps for step in top.walk() if step.line)
+    if unchecked := counts["unchecked"]:
+        marked = "it is" if unchecked == 1 else "they are"
+        return [
+            Paragraph(
+                (f"{unchecked} of {counts.total()} steps could not be checked; {marked} marked.",), "doubt"
+            )
+        ]
+    if not counts["symbolic"] + counts["numeric"]:
+        return [Paragraph(("Each line is a definition or a named result.",), "quiet")] if counts else []
+    labels = {"symbolic": "proved", "numeric": "confirmed numerically", "given": "given"}
+    tally = ", ".join(
+        f"{count} {labels[label]}" for label in labels for kind, count in counts.items() if kind == label
+    )
+    if answer.status == "unsolved":
+        return [Paragraph((f"The steps so far were checked: {tally}.",), "quiet")]
+    return [Paragraph((f"Every step checked: {tally}.",), "good")]
