@@ -6,7 +6,8 @@ from difflib import get_close_matches
 
 import click
 
-from derive.cli.reference import completion, examples, families, questions
+from derive.cli.fitting import fit, recommend
+from derive.cli.reference import completion, families, questions
 from derive.cli.solving import SHORT_FORMS, short_form, solve
 
 EXAMPLES = """\b
@@ -52,7 +53,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[solve, examples, families, questions, completion],
+    commands=[solve, fit, recommend, families, questions, completion],
     epilog=EXAMPLES,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

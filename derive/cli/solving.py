@@ -12,11 +12,10 @@ import click
 from derive.cli.files import Source, read_source
 from derive.cli.output import Output, output_options, with_options
 from derive.cli.status import Status
-from derive.errors import InputError
 from derive.syntax.questions import QUESTIONS
 
 if TYPE_CHECKING:
-    from derive.render.solutions import Detail
+    from derive.render.working import Detail
     from derive.steps import Solution
 
 SHORT_FORMS = {name.lower(): question for name, question in QUESTIONS.items() if name != "Solve"}
@@ -29,13 +28,14 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="Give up on a question after this long (20 by default).",
 )
+detail_option = click.option(
+    "--detail",
+    type=click.Choice(["answer", "main", "full"]),
+    default="full",
+    help="The answer alone, the main steps, or every step (the default).",
+)
 solving_options = with_options(
-    click.option(
-        "--detail",
-        type=click.Choice(["answer", "main", "full"]),
-        default="full",
-        help="The answer alone, the main steps, or every step (the default).",
-    ),
+    detail_option,
     click.option("--simulate", is_flag=True, help="Also confirm each answer by a seeded simulation."),
     timeout_option,
     output_options("json"),
@@ -51,21 +51,14 @@ def problem_source(name: str) -> Source:
 def solutions_of(source: Source, timeout: float, simulate: bool = False) -> list[Solution]:
     from derive.engine import solve_text
 
-    solutions = solve_text(
-        source.text, timeout=timeout, simulate=simulate, folder=source.folder, filename=source.name
-    )
-    if not any(solution.answers for solution in solutions):
-        raise InputError(
-            f"{source.name or 'The problem'} asks no question.", "Add a line such as: find MLE[theta]"
-        )
-    return solutions
+    return solve_text(source.text, None, timeout, simulate, source.folder, source.name)
 
 
 def inputs_of(source: Source, solutions: Sequence[Solution]) -> list[Path]:
     from derive.syntax.statements import DataFile
 
     statements = [statement for solution in solutions for statement in solution.statements]
-    data = [source.folder / each.path for each in statements if isinstance(each, DataFile)]
+    data = [source.folder / Path(each.path).expanduser() for each in statements if isinstance(each, DataFile)]
     return [*data, source.path] if source.path else data
 
 

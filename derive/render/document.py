@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from derive.steps import Table, Words
+from derive.steps import Table, Words, spoken
 from derive.syntax.tree import Node
 
 if TYPE_CHECKING:
     from derive.figures import Figure
 
-Tone = Literal["plain", "quiet", "good", "bad", "doubt"]
+Tone = Literal["plain", "strong", "quiet", "good", "bad", "doubt"]
 BADGES = {"good": "✓ ", "bad": "✗ ", "doubt": "? "}
+_NUMBER = re.compile(r"[−<≈ +-]*[\d∞][\d.,e×%/⁰¹²³⁴-⁹⁻+-]*")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ class Boxed:
 class Grid:
     table: Table
     caption: Words = ()
+
+    @property
+    def number_columns(self) -> list[bool]:
+        """Which columns hold numbers, and so are set flush right."""
+        columns = [[spoken(row[place]) for row in self.table.rows] for place in range(len(self.table.header))]
+        return [any(cells) and all(map(_NUMBER.fullmatch, filter(None, cells))) for cells in columns]
 
 
 @dataclass(frozen=True)

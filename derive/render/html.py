@@ -28,7 +28,6 @@ from derive.render.document import (
     Verbatim,
 )
 from derive.render.layout import Line, lay_out
-from derive.render.numbers import number_columns
 from derive.steps import Words, spoken
 from derive.syntax.spelling.dialects import LATEX
 from derive.syntax.tree import Node
@@ -130,7 +129,7 @@ class Markup:
         return f'<div class="left">{left}</div><div class="right">{right}{reason}</div>'
 
     def _table(self, grid: Grid) -> str:
-        kinds = ["number" if number else "text" for number in number_columns(grid.table)]
+        kinds = ["number" if number else "text" for number in grid.number_columns]
 
         def row(cells: Sequence[Words], tag: str) -> str:
             parts = zip(cells, kinds, strict=True)

@@ -24,7 +24,6 @@ from derive.render.document import (
 )
 from derive.render.layout import Line, lay_out
 from derive.render.measure import ems
-from derive.render.numbers import number_columns
 from derive.steps import Words
 from derive.syntax.spelling import latex
 from derive.syntax.spelling.dialects import LATEX
@@ -126,5 +125,5 @@ def _boxed(lines: Sequence[str]) -> str:
 
 def _table(grid: Grid) -> str:
     header, *rows = [[_prose(cell) for cell in row] for row in (grid.table.header, *grid.table.rows)]
-    rule = ["--:" if number else ":--" for number in number_columns(grid.table)]
+    rule = ["--:" if number else ":--" for number in grid.number_columns]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))

@@ -8,7 +8,7 @@
 #show heading.where(level: 2): it => block(width: 100%, stroke: (bottom: 0.5pt + luma(160)), inset: (bottom: 5pt), text(size: 14pt, it))
 #show heading.where(level: 3): set text(size: 12pt)
 
-#let tones = (plain: black, quiet: luma(85), good: rgb("17692f"), bad: rgb("b3261e"), doubt: rgb("8a5a00"))
+#let tones = (plain: black, strong: rgb("0b4f8a"), quiet: luma(85), good: rgb("17692f"), bad: rgb("b3261e"), doubt: rgb("8a5a00"))
 #let toned(tone, body) = text(fill: tones.at(tone), size: if tone in ("quiet", "good") { 0.92em } else { 1em }, body)
 
 // Scale down what is wider than the room, so that nothing runs off the page.

@@ -24,7 +24,6 @@ from derive.render.document import (
     Verbatim,
 )
 from derive.render.layout import Line, lay_out
-from derive.render.numbers import number_columns
 from derive.steps import Words
 from derive.syntax.spelling.dialects import TYPST, typst_string
 
@@ -85,7 +84,7 @@ def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
                 yield from (f"#boxed{_array(map(_math, _SETTER.lines(each, room - 2)))}" for each in results)
             case Grid(table, caption):
                 yield from [f"#block(sticky: true, {_content(caption)})"] * bool(caption)
-                aligns = _array("right" if number else "left" for number in number_columns(table))
+                aligns = _array("right" if number else "left" for number in block.number_columns)
                 cells = _array(_content(cell) for row in table.rows for cell in row)
                 yield f"#ruled({aligns}, {_array(map(_content, table.header))}, ..{cells})"
             case Picture(figure):

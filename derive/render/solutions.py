@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
-from typing import Literal
 
-from derive.render.document import Block, Boxed, Given, Grid, Heading, Paragraph, Part, Picture, Row, Rows
-from derive.render.numbers import is_rounded, numerals
+from derive.numbers import numeral
+from derive.render.document import Block, Boxed, Given, Heading, Paragraph, Picture
+from derive.render.working import Detail, joined, working
 from derive.steps import Answer, Solution, Step, Words
 from derive.syntax.statements import Data, Find
 from derive.syntax.tree import (
@@ -24,12 +24,12 @@ from derive.syntax.tree import (
     PlusMinus,
     Rel,
     Sym,
-    relation,
     walk,
 )
 
-Detail = Literal["answer", "main", "full"]
 DATA_SHOWN = 24
+FULL_DIGITS = 14
+"""Beyond these, a float holds noise."""
 _INTERVALS = ("CI", "Credible")
 
 
@@ -82,13 +82,16 @@ def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> I
 
 
 def question_titles(solution: Solution) -> list[Words]:
-    asked: list[str | Node] = [each.question for each in solution.statements if isinstance(each, Find)]
-    if len(asked) != len(solution.answers):
-        asked = [answer.question for answer in solution.answers]
+    asked = [_as_asked(answer) for answer in solution.answers]
     if len(asked) == 1:
         return [("Find ", asked[0])]
     labels = ascii_lowercase if len(asked) <= len(ascii_lowercase) else range(1, len(asked) + 1)
     return [(f"({label}) Find ", question) for label, question in zip(labels, asked, strict=False)]
+
+
+def _as_asked(answer: Answer) -> str | Node:
+    finds = answer.problem.questions if answer.problem else ()
+    return next((find.question for find in finds if find.typed == answer.question), answer.question)
 
 
 def _not_yet_shown(steps: Sequence[Step], shown: Sequence[Step]) -> list[Step]:
@@ -109,8 +112,7 @@ def _chains(steps: Sequence[Step]) -> list[list[Step]]:
 def answer_blocks(
     answer: Answer, detail: Detail = "full", steps: Sequence[Step] | None = None
 ) -> list[Block]:
-    steps = answer.steps if steps is None else steps
-    blocks = step_blocks({"answer": (), "main": _main_steps(steps), "full": steps}[detail])
+    blocks = working(answer.steps if steps is None else steps, detail)
     if answer.status in ("exact", "numeric"):
         blocks += [Boxed(lines)] if (lines := result_lines(answer)) else []
     elif answer.status == "undefined":
@@ -123,61 +125,6 @@ def answer_blocks(
         )
     blocks += [Paragraph(remark) for remark in answer.remarks]
     return blocks + _what_was_checked(answer)
-
-
-def joined(phrases: Sequence[Words], separator: str) -> Words:
-    return tuple(part for phrase in phrases for part in (separator, *phrase))[1:]
-
-
-def _main_steps(steps: Sequence[Step]) -> list[Step]:
-    """No side work, and each run of equalities in one line."""
-    main: list[Step] = []
-    for step in steps:
-        previous = main[-1] if main else None
-        if step.line is None:
-            main.append(replace(step, steps=tuple(_main_steps(step.steps))))
-        elif step.continues and previous and (ends := _equality(previous)) and (further := _equality(step)):
-            main[-1] = Step(
-                joined((previous.words, step.words), "; "),
-                relation(ends[0], "=", further[1]),
-                "unchecked" if previous.verified == "unchecked" else step.verified,
-                previous.continues,
-            )
-        else:
-            main.append(replace(step, steps=()))
-    return main
-
-
-def _equality(step: Step) -> tuple[Node, ...]:
-    return step.line.operands if isinstance(step.line, Rel) and step.line.signs == ("=",) else ()
-
-
-def step_blocks(steps: Sequence[Step]) -> list[Block]:
-    blocks: list[Block] = []
-    head: Node | None = None
-    for step in steps:
-        if step.steps:
-            blocks.append(Part(() if step.line else step.words, tuple(step_blocks(step.steps))))
-        if step.table:
-            blocks.append(Grid(step.table, step.words))
-        elif step.line:
-            ends = _equality(step)
-            head = (head if step.continues else ends[0]) if ends else None
-            _add_row(blocks, step, relation(head, "=", ends[1]) if head else step.line)
-        elif not step.steps:
-            blocks.append(Paragraph(step.words))
-    return blocks
-
-
-def _add_row(blocks: list[Block], step: Step, restated: Node) -> None:
-    """After side work, a chain takes up its first left side again."""
-    row = Row(restated, step.words)
-    if step.verified == "unchecked":
-        row = Row(restated, (*step.words, " (unchecked)"), tone="doubt")
-    if blocks and isinstance(blocks[-1], Rows):
-        blocks[-1] = Rows((*blocks[-1].rows, replace(row, continues=step.continues)))
-    else:
-        blocks.append(Rows((row,)))
 
 
 def result_lines(answer: Answer) -> tuple[Node, ...]:
@@ -209,8 +156,11 @@ def _result(subject: Node, sign: str, formula: Node | None, value: float | list 
     if formula is not None and (formula != subject or value is None):
         operands, signs = [subject, formula], [sign]
     if value is not None and not (formula and _is_numerals(formula)):
-        operands.append(numerals(value, _brackets(subject, formula)))
-        signs.append("approx" if is_rounded(value) else "=")
+        shown = numeral(value)
+        operands.append(
+            Group(shown.items, _brackets(subject, formula)) if isinstance(shown, Group) else shown
+        )
+        signs.append("=" if shown == numeral(value, FULL_DIGITS) else "approx")
     if len(operands) == 2 and operands[1] == subject:
         return (subject,)
     return (Rel(tuple(operands), tuple(signs)),) if signs else ()

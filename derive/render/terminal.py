@@ -27,7 +27,6 @@ from derive.render.document import (
     Verbatim,
 )
 from derive.render.layout import Line, choose_breaks, lay_out
-from derive.render.numbers import number_columns
 from derive.steps import Words
 from derive.syntax.spelling import plain, unicode
 from derive.syntax.spelling.dialects import GREEK
@@ -197,7 +196,7 @@ class Terminal:
         rows = [[self.say(cell) for cell in row] for row in (grid.table.header, *grid.table.rows)]
         widths = [max(map(cells, column)) for column in zip(*rows, strict=True)]
         rows.insert(1, [self.say(("─",)) * width for width in widths])
-        numbers = number_columns(grid.table)
+        numbers = grid.number_columns
         for row in rows:
             padding = [" " * (width - cells(cell)) for cell, width in zip(row, widths, strict=True)]
             parts = zip(row, padding, numbers, strict=True)

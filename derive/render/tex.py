@@ -23,7 +23,6 @@ from derive.render.document import (
 )
 from derive.render.layout import Line, lay_out
 from derive.render.measure import ems
-from derive.render.numbers import number_columns
 from derive.steps import Words, spoken
 from derive.syntax.spelling import latex
 from derive.syntax.spelling.dialects import LATEX, latex_text
@@ -148,7 +147,7 @@ def _boxed(line: Node) -> str:
 
 def _table(grid: Grid) -> str:
     table = grid.table
-    columns = "{" + "".join("r" if number else "l" for number in number_columns(table)) + "}"
+    columns = "{" + "".join("r" if number else "l" for number in grid.number_columns) + "}"
     header, *rows = [" & ".join(map(_prose, row)) + r" \\" for row in (table.header, *table.rows)]
     widths = [max(map(_cell_width, column)) + 1.2 for column in zip(table.header, *table.rows, strict=True)]
     parts = [_prose(grid.caption) + r"\nopagebreak"] if grid.caption else []
