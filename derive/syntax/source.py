@@ -1,0 +1,219 @@
+"""A problem's text to its statements."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from difflib import get_close_matches
+
+from derive.errors import InputError, Span
+from derive.syntax.clauses import read_clauses
+from derive.syntax.cursor import Context
+from derive.syntax.data import read_data
+from derive.syntax.limits import MAX_PROBLEM, MAX_STATEMENTS
+from derive.syntax.parser import Parser
+from derive.syntax.questions import QUESTIONS
+from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
+from derive.syntax.tokens import Token, is_latex, tokenize
+from derive.syntax.tree import Call, Node, Rel, Sym
+from derive.syntax.vocabulary import QUESTION_WORDS
+
+KEYWORDS = ("find", "data", "at", "start", "reject", "check")
+_KEYWORD = re.compile(rf"({'|'.join(KEYWORDS)}|let|assume|suppose)\b(?!\s*[=~_^])[:\s]*", re.IGNORECASE)
+_HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
+_LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*[,:)\]\n])|[^\n])+")
+_PARTING = re.compile(r"\\.|[;()\[\]{}]")
+_NOTHING_KNOWN = Context()
+
+Piece = tuple[str, int]
+"""One statement's text, and where it starts."""
+
+
+def parse_problem(text: str) -> tuple[Section, ...]:
+    """The independent problems of a text, each opened by a `#` heading.
+
+    >>> [len(section.statements) for section in parse_problem("X ~ Poisson(lambda); find E[X]")]
+    [2]
+    """
+    try:
+        sections = [Section(heading, _statements(pieces)) for heading, pieces in split_problem(text)]
+    except InputError as error:
+        raise error.within(text) from None
+    return tuple(section for section in sections if section.statements)
+
+
+def split_problem(text: str) -> list[tuple[str, list[Piece]]]:
+    """Each heading with the statements under it, without comments."""
+    if len(text) > MAX_PROBLEM:
+        raise InputError(
+            f"The text is longer than {MAX_PROBLEM:,} characters.", "Put the data in a CSV file."
+        )
+    sections: list[tuple[str, list[Piece]]] = [("", [])]
+    count = 0
+    for line in _LINE.finditer(text):
+        if line[0].lstrip("\ufeff \t").startswith("#"):
+            sections.append((line[0].strip("\ufeff# \t\r"), []))
+            continue
+        for piece in _pieces(line[0].partition("//")[0], line.start()):
+            sections[-1][1].append(piece)
+            if (count := count + 1) > MAX_STATEMENTS:
+                place = Span(piece[1], piece[1] + 1)
+                raise InputError(
+                    f"There are more than {MAX_STATEMENTS:,} statements.", "Split the file.", place
+                )
+    return sections
+
+
+def _pieces(line: str, offset: int) -> Iterator[Piece]:
+    depth, cuts = 0, [-1]
+    for found in _PARTING.finditer(line):
+        depth += (found[0] in "([{") - (found[0] in ")]}")
+        continues_list = re.match(r"\s*[-+]?[0-9.]+\s*(;|$)", line[found.end() : found.end() + 40])
+        if found[0] == ";" and depth <= 0 and not continues_list:
+            cuts.append(found.start())
+    for start, end in zip(cuts, [*cuts[1:], len(line)], strict=True):
+        piece = line[start + 1 : end].lstrip("\ufeff \t\r\xa0")
+        if piece.strip():
+            yield piece.rstrip(), offset + end - len(piece)
+
+
+def _statements(pieces: Sequence[Piece]) -> tuple[Statement, ...]:
+    context, names = letters_of(pieces)
+    return tuple(
+        statement
+        for text, offset in pieces
+        for statement in parse_statement(text, offset=offset, context=context, names=names)
+    )
+
+
+def letters_of(pieces: Iterable[Piece]) -> tuple[Context, frozenset[str]]:
+    """Which letters a problem defines as functions and which it uses as numbers, and its long names."""
+    functions: set[str] = set()
+    numbers: set[str] = set()
+    names: set[str] = set()
+    for text, _ in pieces:
+        keyword = _KEYWORD.match(text)
+        if keyword and keyword[1].lower() == "data":
+            continue
+        with suppress(InputError):
+            tokens = tokenize(text[keyword.end() if keyword else 0 :], latex=is_latex(text))
+            functions |= set() if keyword else defined_function(tokens)
+            numbers |= standing_alone(tokens)
+            names |= {token.text for token in tokens if token.kind == "name" and len(token.text) > 1}
+    return Context(False, frozenset(functions), frozenset(numbers - functions)), frozenset(names)
+
+
+def defined_function(tokens: Sequence[Token]) -> set[str]:
+    """The name, if the tokens open as `f(x) =` or `f_1(x; theta) =` does."""
+    shape = "".join("a" if token.kind == "name" else token.text for token in tokens[:40])
+    letter = r"a(_[a0-9]|_\{[a0-9,]+\})?(\^[0-9]|\^\{[0-9]\})?"
+    is_defined = re.match(rf"{letter}\({letter}([,;|]{letter})*\):?=", shape)
+    return {tokens[0].text} if is_defined and tokens[0].text not in QUESTION_WORDS else set()
+
+
+def standing_alone(tokens: Sequence[Token]) -> set[str]:
+    """The letters that are neither called, subscripted nor themselves a superscript."""
+    padded = [*tokens, Token("stop", "", Span(0, 0))]
+    return {
+        token.text
+        for rank, token in enumerate(tokens)
+        if token.kind == "name"
+        and not padded[rank + 1].is_sign("(", "[", "'", "_", "\\{")
+        and not padded[rank - 1].is_sign("^", "_")
+        and not (padded[rank - 1].is_sign("{") and padded[rank - 2].is_sign("^", "_"))
+    }
+
+
+def parse_statement(
+    text: str,
+    *,
+    latex: bool = False,
+    offset: int = 0,
+    context: Context = _NOTHING_KNOWN,
+    names: frozenset[str] = frozenset(),
+) -> tuple[Statement, ...]:
+    """One line, which may say several things, as `X, Y ~ Normal(0, 1)` and `a, b > 0` do."""
+    offset += len(text) - len(text.lstrip())
+    text = text.strip()
+    context = replace(context, latex=latex or is_latex(text))
+    span = Span(offset, offset + len(text))
+    opening = _KEYWORD.match(text) or _HYPOTHESIS.match(text)
+    skipped = opening.end() if opening else 0
+    word = (opening[1] or opening[2]).lower() if opening else ""
+    if word == "data":
+        return (replace(read_data(text[skipped:], offset + skipped, context), span=span),)
+    if word == "check":
+        raise InputError(
+            "A claim to check stands in a problem to solve.", "Run derive check on this file.", span
+        )
+    tokens = tokenize(text[skipped:], latex=context.latex, names=names, offset=offset + skipped)
+    while tokens and tokens[-1].is_sign(".", ",") or tokens[-1:] and tokens[-1].text == "?":
+        tokens.pop()
+    parser = Parser(tokens, context, offset + skipped)
+    if word == "find":
+        statements = _finds(parser, text, offset)
+    elif word in ("at", "start"):
+        statements = [
+            Values(word, tuple(setting for item in parser.items() for setting in _settings(item, word)))
+        ]
+    elif word == "reject":
+        while parser.accept_word("H0", "if", "when"):
+            pass
+        statements = [Reject(parser.implication())]
+    elif opening and opening.re is _HYPOTHESIS:
+        statements = [hypothesis("H0" if word in "0₀" else "H1", parser)]
+    else:
+        statements = _plain_statements(parser)
+    parser.finish()
+    return tuple(statement if statement.span else replace(statement, span=span) for statement in statements)
+
+
+def _plain_statements(parser: Parser) -> list[Statement]:
+    first = parser.token
+    try:
+        return read_clauses(parser)
+    except InputError:
+        is_word = first.kind == "name" and parser.tokens[1].kind == "name" and len(first.text) > 2
+        if is_word and (close := get_close_matches(first.text.lower(), KEYWORDS, n=1, cutoff=0.7)):
+            raise InputError(
+                f'No statement starts with "{first.text}".', f"Did you mean {close[0]}?", first.span
+            ) from None
+        raise
+
+
+def _finds(parser: Parser, text: str, offset: int) -> list[Statement]:
+    finds: list[Statement] = []
+    while not finds or parser.accept(","):
+        start, question = parser.position, parser.implication()
+        span = parser.span_from(start)
+        name = QUESTION_WORDS.get(question.name, "") if isinstance(question, Sym) and not question.sub else ""
+        if name and QUESTIONS[name].stands_alone and not (isinstance(question, Sym) and question.accent):
+            question = Call(name, span=span)
+        end = len(text) if parser.token.kind == "stop" and is_latex(text) else span.end - offset
+        opening = _KEYWORD.match(text)
+        begin = opening.end() if opening and not finds else span.start - offset
+        finds.append(Find(question, text[begin:end], span=span))
+    return finds
+
+
+def _settings(item: Node, word: str) -> list[Rel]:
+    """`n = m = 10` sets both."""
+    if not isinstance(item, Rel) or set(item.signs) != {"="}:
+        raise InputError(f'"{word}" takes values for names.', f"Write {word} a = 1, b = 2.", item.span)
+    return [Rel((name, item.operands[-1]), ("=",), span=item.span) for name in item.operands[:-1]]
+
+
+def hypothesis(name: str, parser: Parser) -> Hypothesis:
+    if parser.accept_word("otherwise", "else") or parser.token.is_sign("not") and parser.peek().is_name("H0"):
+        parser.position = len(parser.tokens) - 1
+        return Hypothesis(name, ())
+    claims: list[Node] = []
+    for clause in read_clauses(parser):
+        if not isinstance(clause, Fact | Distributed):
+            raise InputError(
+                "A hypothesis is a relation or a law.", f"Write {name}: p = 1/2.", parser.span_from(0)
+            )
+        claims.append(clause.relation if isinstance(clause, Fact) else clause)
+    return Hypothesis(name, tuple(claims))
