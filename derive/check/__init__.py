@@ -1,1 +1,0 @@
-"""Finds the wrong line in a student's own algebra."""
