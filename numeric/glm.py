@@ -105,9 +105,9 @@ def irls(X: np.ndarray, y: np.ndarray, family: Family) -> Maximum:
     for count in range(MAX_ITERATIONS):
         iterates.append(Iterate(basis.unshifted(change @ point), 2 * (ceiling - height)))
         root = _inverse_root(information)
-        if count == SUSPICIOUS_ITERATIONS or root is None:
-            if (direction := separating_direction(Z, family.signs(y))) is not None:
-                raise Separated(basis.unshifted(change @ direction))
+        suspicious = count == SUSPICIOUS_ITERATIONS or root is None
+        if suspicious and (direction := separating_direction(Z, family.signs(y))) is not None:
+            raise Separated(basis.unshifted(change @ direction))
         if root is None:
             break
         step = root @ (root.T @ score)

@@ -116,12 +116,13 @@ class Penalised(NamedTuple):
         pressing = np.abs(self.slopes_of_deviance(beta)) > penalty * (1 - 1e-9)
         kept = np.flatnonzero(np.append(np.ones(int(self.intercept), bool), pressing))
         if self.power == 2 or not beta[int(self.intercept) :].any() or not pressing.any():
-            return None
+            return
         # Independence in a sample of the rows proves it in all of them.
         for stride in dict.fromkeys([len(self.X) // (50 * len(kept)) + 1, 1]):
             part = self.X[::stride, kept]
             try:
-                return require_independent(triangle(part), np.linalg.norm(part, axis=0))
+                require_independent(triangle(part), np.linalg.norm(part, axis=0))
+                return
             except Collinear as found:
                 if stride == 1:
                     raise Collinear(int(kept[found.column]), kept[found.others].tolist()) from None

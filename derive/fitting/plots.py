@@ -1,0 +1,89 @@
+"""What to draw of a fit."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from derive.figures import Figure, Panel, Series
+from derive.fitting.design import Design
+from derive.fitting.estimators import FAMILIES, MEASURES, Estimate, Task
+from derive.fitting.prose import prose
+
+DRAWN_POINTS = 3000
+DRAWN_PATHS = 30
+LABELLED_PATHS = 8
+
+
+def figure_of(task: Task, found: Estimate, design: Design) -> Figure:
+    if found.penalty:
+        return _paths(task, found, found.penalty, design.names)
+    if task.options.model == "adaboost":
+        losses = np.array([1.0, *(each.loss for each in found.rounds)])
+        panel = Panel(
+            ("round",), ("mean exponential loss",), (Series("line", np.arange(len(losses)), losses),)
+        )
+        return Figure(("The loss after each round",), (panel,))
+    drawn = np.random.default_rng(0).permutation(len(task.y))[:DRAWN_POINTS]
+    if task.options.model not in FAMILIES:
+        return _margin(task.on(drawn), found, design.names)
+    _, fitted, variance = task.family.moments(found.score(task.X[drawn]))
+    response = (design.formula.response.text,)
+    residuals = Series("points", fitted, (task.y[drawn] - fitted) / np.sqrt(np.maximum(variance, 1e-12)))
+    ends = np.array([fitted.min(), fitted.max()])
+    if (
+        len(used := {name for term in design.formula.terms for name in term.numbers}) == 1
+        and not design.levels
+    ):
+        first = _curve(task, found, design, used.pop(), drawn)
+    else:
+        first = Panel(
+            ("fitted",), response, (Series("points", fitted, task.y[drawn]), Series("line", ends, ends))
+        )
+    kind = "residual" if task.options.model == "linear" else "Pearson residual"
+    second = Panel(("fitted",), (kind,), (residuals, Series("line", ends, np.zeros(2))))
+    return Figure(("The fit and its residuals",), (first, second))
+
+
+def _curve(task: Task, found: Estimate, design: Design, name: str, drawn: np.ndarray) -> Panel:
+    x = design.rows.numbers[name]
+    grid = np.linspace(x.min(), x.max(), 200)
+    rows = replace(design.rows, numbers={name: grid}, kept=np.ones(len(grid), bool))
+    columns = [np.ones(len(grid))] * task.intercept + [
+        rows.values(term, design.rows) for term, _ in design.columns
+    ]
+    curve = Series("line", grid, task.family.mean(found.score(np.column_stack(columns))), ("fit",))
+    return Panel((name,), (design.formula.response.text,), (Series("points", x[drawn], task.y[drawn]), curve))
+
+
+def _paths(task: Task, found: Estimate, penalty: float, names: list[str]) -> Figure:
+    penalties = found.curve.penalties if found.curve else task.penalised.grid()
+    paths, chosen = np.array(list(task.penalised.path(penalties))), Series("rule", np.array([penalty]))
+    largest = [at for at in np.argsort(-np.abs(paths).max(axis=0)) if at >= task.intercept][:DRAWN_PATHS]
+    lines = [
+        Series("line", penalties, paths[:, at], (names[at],) if rank < LABELLED_PATHS else ())
+        for rank, at in enumerate(largest)
+    ]
+    panels = [Panel(prose("$lambda$"), ("coefficient",), (*lines, chosen), log_x=True)]
+    if found.curve:
+        errors = Series("line", penalties, found.curve.errors)
+        panels.append(
+            Panel(
+                prose("$lambda$"), (f"held-out {MEASURES[task.options.model]}",), (errors, chosen), log_x=True
+            )
+        )
+    return Figure(("The coefficients as the penalty grows",), tuple(panels))
+
+
+def _margin(task: Task, found: Estimate, names: list[str]) -> Figure:
+    beta, classes = found.coefficients, [task.y == 0, task.y == 1]
+    if len(beta) == 3 and abs(beta[2]) * np.ptp(task.X[:, 2]) > 0.1 * abs(beta[1]) * np.ptp(task.X[:, 1]):
+        ends = np.array([task.X[:, 1].min(), task.X[:, 1].max()])
+        lines = [Series("line", ends, (level - beta[0] - beta[1] * ends) / beta[2]) for level in (-1, 0, 1)]
+        points = [Series("points", task.X[rows, 1], task.X[rows, 2]) for rows in classes]
+        panel = Panel((names[1],), (names[2],), (*points, *lines))
+    else:
+        points = [Series("points", found.score(task.X[rows]), task.y[rows]) for rows in classes]
+        panel = Panel(("score",), ("class",), (*points, Series("rule", np.array([-1.0, 0.0, 1.0]))))
+    return Figure(("The separating hyperplane and its margins",), (panel,))
