@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import stat
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 from derive.errors import InputError
+from derive.files import read_text
 
 SIZE_LIMIT = 5_000_000
 
@@ -29,19 +31,16 @@ class Source(NamedTuple):
 
 def read_source(name: str) -> Source:
     """A file, or standard input for `-`."""
-    path = None if name == "-" else Path(name)
-    if path and not os.path.exists(path):
+    if name == "-":
+        return Source(click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace").read())
+    path = Path(name)
+    if not os.path.exists(path):
         raise missing_file(path)
-    with open(path, "rb") if path else sys.stdin.buffer as stream:
-        content = stream.read(SIZE_LIMIT + 1)
-    if len(content) > SIZE_LIMIT:
+    if path.stat().st_size > SIZE_LIMIT:
         raise InputError(
             f"{name} is larger than {SIZE_LIMIT // 10**6} MB.", "Put the data in a CSV file of its own."
         )
-    try:
-        return Source("\n".join(content.decode("utf-8-sig").splitlines()), path)
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text.", "Save it as plain text, encoded as UTF-8.") from None
+    return Source(read_text(path), path)
 
 
 def missing_file(path: Path) -> InputError:

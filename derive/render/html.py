@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
-
-from latex2mathml.converter import convert
 
 from derive.render.breaking import Typesetter
 from derive.render.document import (
@@ -28,26 +24,12 @@ from derive.render.document import (
     Verbatim,
 )
 from derive.render.layout import Line, lay_out
+from derive.render.mathml import CONVERTIBLE, mathml
 from derive.steps import Words, spoken
-from derive.syntax.spelling.dialects import LATEX
 from derive.syntax.tree import Node
 
 ROOM = 38.0
-
-
-def _text(text: str) -> str:
-    """The converter copies text into its output unescaped, so all but letters go as code points."""
-    return r"\text{" + re.sub(r"[^\w ]|_", lambda match: f"&#x{ord(match[0]):X};", text) + "}"
-
-
-_SETTER = Typesetter(
-    replace(
-        LATEX,
-        prose=_text,
-        letter=lambda name: LATEX.letter(name) if name.isascii() and name.isalnum() else _text(name),
-        function=lambda name: LATEX.function(name) if name.isascii() and name.isalnum() else _text(name),
-    )
-)
+_SETTER = Typesetter(CONVERTIBLE)
 
 
 def stylesheet() -> str:
@@ -61,14 +43,6 @@ def as_html(document: Document) -> str:
         f"<title>{escape(document.title or 'Derivation')}</title>\n<style>\n{stylesheet()}</style>\n</head>\n"
         f'<body class="derivation-page">\n{Markup().article(document)}\n</body>\n</html>\n'
     )
-
-
-@lru_cache(maxsize=4096)
-def _mathml(formula: str, display: bool) -> str:
-    markup = convert(formula, display="block" if display else "inline")
-    markup = markup.replace(' display="block"', ' displaystyle="true"')
-    # The converter makes an operator of a name, which browsers then pad on both sides.
-    return re.sub(r"<mo>([A-Za-z]\w+)</mo>", r"<mi>\1</mi>", markup)
 
 
 @dataclass(frozen=True)
@@ -86,12 +60,15 @@ class Markup:
         )
 
     def _prose(self, words: Words) -> str:
-        return "".join(
-            escape(part) if isinstance(part, str) else self._formula(part, " ", False) for part in words
-        )
+        return "".join(escape(part) if isinstance(part, str) else self._inline(part) for part in words)
 
-    def _formula(self, node: Node, between: str, display: bool = True) -> str:
-        return between.join(_mathml(line, display) for line in _SETTER.lines(node, self.room))
+    def _inline(self, node: Node) -> str:
+        return " ".join(mathml(line, display=False) for line in _SETTER.lines(node, self.room))
+
+    def _displayed(self, node: Node) -> str:
+        first, *rest = _SETTER.lines(node, self.room)
+        hung = (f'<div class="hangs">{mathml("{}" + line)}</div>' for line in rest)
+        return f"<div>{mathml(first)}</div>{''.join(hung)}"
 
     def _blocks(self, blocks: Sequence[Block]) -> Iterator[str]:
         for block in blocks:
@@ -104,10 +81,10 @@ class Markup:
                     for run in lay_out(rows, _SETTER, self.room):
                         yield "\n".join(['<div class="rows">', *map(self._row, run), "</div>"])
                 case Given(statements):
-                    lines = "".join(f"<div>{self._formula(each, '<br>')}</div>" for each in statements)
+                    lines = "".join(map(self._displayed, statements))
                     yield f'<div class="given">{lines}</div>'
                 case Boxed(results):
-                    yield from (f'<div class="boxed">{self._formula(each, "<br>")}</div>' for each in results)
+                    yield from (f'<div class="boxed">{self._displayed(each)}</div>' for each in results)
                 case Grid():
                     yield self._table(block)
                 case Picture():
@@ -121,11 +98,9 @@ class Markup:
                     yield "</details>"
 
     def _row(self, line: Line) -> str:
-        left = _mathml(line.left, True) if line.left else ""
+        left = mathml(line.left) if line.left else ""
         reason = f'<span class="reason {line.tone}">{self._prose(line.reason)}</span>' if line.reason else ""
-        right = (
-            f'<span class="{"hangs" if line.hangs else "first"}">{_mathml("{}" + line.right, True)}</span>'
-        )
+        right = f'<span class="{"hangs" if line.hangs else "first"}">{mathml("{}" + line.right)}</span>'
         return f'<div class="left">{left}</div><div class="right">{right}{reason}</div>'
 
     def _table(self, grid: Grid) -> str:

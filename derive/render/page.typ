@@ -2,7 +2,6 @@
 #set page(paper: "us-letter", margin: 1in, numbering: "1")
 #set text(font: "New Computer Modern", size: 11pt)
 #set par(spacing: 0.9em)
-#set heading(offset: 0)
 #show heading: set block(above: 1.5em, below: 0.9em)
 #show heading.where(level: 1): it => pagebreak(weak: true) + text(size: 18pt, it)
 #show heading.where(level: 2): it => block(width: 100%, stroke: (bottom: 0.5pt + luma(160)), inset: (bottom: 5pt), text(size: 14pt, it))
@@ -19,12 +18,15 @@
 #let whole(body) = layout(size => fitted(body, size.width))
 #let shown(formula) = text(top-edge: "bounds", bottom-edge: "bounds", $display(formula)$)
 
+// Stands before a sign that opens a line, so that the sign is spaced as an operator.
+#let nothing = math.class("normal", box())
+
 // Each row is (left side, right side, reason, whether it hangs).
 #let rows(..lines) = pad(left: 1.5em, layout(size => {
   let widest = calc.max(..lines.pos().map(line => measure(shown(line.at(0))).width))
   for (left-side, right-side, reason, hangs) in lines.pos() {
     let lead = widest - measure(shown(left-side)).width + (if hangs { 2em } else { 0em }).to-absolute()
-    let formula = fitted(shown($#left-side zws #right-side$), size.width - lead - 2pt)
+    let formula = fitted(shown($#left-side #nothing #right-side$), size.width - lead - 2pt)
     let free = size.width - lead - measure(formula).width - 1.5em.to-absolute()
     block(width: 100%, breakable: false, spacing: 0.85em, {
       h(lead) + formula
@@ -37,7 +39,7 @@
 
 #let boxed(..lines) = pad(left: 1.5em, layout(size => block(stroke: 0.6pt, inset: 7pt, breakable: false,
   stack(spacing: 0.8em, ..lines.pos().enumerate().map(((place, line)) => {
-    pad(left: if place > 0 { 2em } else { 0em }, fitted(shown(line), size.width - 40pt))
+    pad(left: if place > 0 { 2em } else { 0em }, fitted(shown(if place > 0 { $#nothing #line$ } else { line }), size.width - 40pt))
   })))))
 
 #let part(title, depth, body) = if title == none {

@@ -40,7 +40,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "doubt": {"fg": "yellow"},
     "strong": {"bold": True},
 }
-_BREAKS = {"[=<>≤≥≈∝~⇒⇔]|approx|and|or": 0, "[+−±-]": 2, "[·*/]": 5}
+_BREAKS = {"[=<>≤≥≈∝~⇒⇔]|approx|and|or": 0, "[+−±-]": 2, "[·*]": 5, "/": 9}
 _BREAK = re.compile(
     "|".join(f"((?= (?:{signs}) ))" for signs in _BREAKS) + r"|((?<=[,;]) )|((?<! )(?=[·*/]))"
 )
@@ -116,8 +116,9 @@ class Terminal:
         for match in _BREAK.finditer(text, 1):
             passed = text[starts[-1] : match.start()]
             depth += sum(map(passed.count, "([{")) - sum(map(passed.count, ")]}"))
+            inside_bars = text[: match.start()].replace(" | ", "").count("|") % 2
             starts.append(match.start())
-            costs.append([*_BREAKS.values(), 1, 7][(match.lastindex or 1) - 1] + 7 * depth)
+            costs.append([*_BREAKS.values(), 1, 7][(match.lastindex or 1) - 1] + 7 * (depth + inside_bars))
         pieces = [text[start:end] for start, end in pairwise([*starts, len(text)])]
         chosen = choose_breaks([cells(piece) for piece in pieces], costs, room, self.indent)
         return ["".join(pieces[start:end]).strip() for start, end in pairwise([*chosen, len(pieces)])]

@@ -43,6 +43,8 @@ PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \setlength{\mathindent}{1.5em}
 \setlength{\parskip}{0.5ex}
 """
+_DISPLAYS = (r"\begin{align*}", r"\[")
+_FONTS = {"quiet": r"\small", "good": r"\small", "strong": r"\bfseries"}
 _SECTIONS = (r"\part*", r"\section*", r"\subsection*")
 
 
@@ -55,7 +57,9 @@ _SETTER = Typesetter(LATEX, _shrunk)
 
 def as_latex(document: Document, fragment: bool = False, pictures: Sequence[str] = ()) -> str:
     """`pictures` names the file of each of the document's figures."""
-    body = "\n\n".join(_blocks(document.blocks, iter(pictures), 0)) + "\n"
+    # A blank line before a display would open an empty paragraph.
+    parts = _blocks(document.blocks, iter(pictures), 0)
+    body = "".join(("\n" if part.startswith(_DISPLAYS) else "\n\n") + part for part in parts).lstrip() + "\n"
     if fragment:
         return body
     banner = ""
@@ -108,7 +112,7 @@ def _environment(name: str, lines: Sequence[str], options: str = "") -> str:
 
 def _paragraph(words: Words, tone: Tone) -> str:
     text = _prose((BADGES.get(tone, ""), *words))
-    return rf"{{\small {text}\par}}" if tone in ("quiet", "good") else text
+    return rf"{{{_FONTS[tone]} {text}}}" if tone in _FONTS else text
 
 
 def _stacked(rows: Sequence[str]) -> list[str]:
@@ -150,14 +154,16 @@ def _table(grid: Grid) -> str:
     columns = "{" + "".join("r" if number else "l" for number in grid.number_columns) + "}"
     header, *rows = [" & ".join(map(_prose, row)) + r" \\" for row in (table.header, *table.rows)]
     widths = [max(map(_cell_width, column)) + 1.2 for column in zip(table.header, *table.rows, strict=True)]
-    parts = [_prose(grid.caption) + r"\nopagebreak"] if grid.caption else []
+    parts = [_prose(grid.caption) + r"\par\nopagebreak"] if grid.caption else []
     # A tabular cannot break across pages, so a long table is several.
     for start in range(0, max(1, len(rows)), LONG_TABLE):
         lines = [r"\hline", header, r"\hline", *rows[start : start + LONG_TABLE], r"\hline"]
         tabular = _environment("tabular", lines, columns)
         if sum(widths) > ROOM:
             tabular = f"\\resizebox{{\\linewidth}}{{!}}{{%\n{tabular}}}"
-        parts.append(_environment("center", [r"\renewcommand{\arraystretch}{1.3}", *tabular.splitlines()]))
+        parts.append(
+            f"\\smallskip{{\\centering\\renewcommand{{\\arraystretch}}{{1.3}}\n{tabular}\\par}}\\medskip"
+        )
     return "\n".join(parts)
 
 

@@ -79,14 +79,14 @@ _MARKS = {
     "<=>":       ("<=>",         "⇔",         r"\iff",                        "⟺"),
     ",":         (", ",          ", ",        ", ",                           r"\, "),
     "wide ,":    (", ",          ", ",        r", \quad ",                    r"\, quad "),
-    ":":         (": ",          ": ",        r"\colon ",    ' class("punctuation", colon) '),
+    ":":         (": ",          ": ",        r"\colon ",    ' class("punctuation", colon) thin '),
     "|":         (" | ",         " | ",       r" \mid ",                      ' class("relation", bar.v) '),
     "...":       ("...",         "…",         r"\dots",                       "dots.h"),
-    "gap":       (" ",           " ",         r"\ ",                          " space "),
+    "gap":       (" ",           " ",         r"\ ",                          " #h(0.15em) "),
     "thin":      (" ",           " ",         r"\, ",                         " thin "),
-    "and":       (" and ",       " and ",     r" \text{ and } ",              ' space "and" space '),
-    "or":        (" or ",        " or ",      r" \text{ or } ",               ' space "or" space '),
-    "not":       ("not %s",      "not %s",    r"\text{not } %s",              '"not" space %s'),
+    "and":       (" and ",       " and ",     r" \text{ and } ",              ' "and" '),
+    "or":        (" or ",        " or ",      r" \text{ or } ",               ' "or" '),
+    "not":       ("not %s",      "not %s",    r"\text{not } %s",              '"not" %s'),
     "event and": (" and ",       " ∩ ",       r" \cap ",                      " ∩ "),
     "event or":  (" or ",        " ∪ ",       r" \cup ",                      " ∪ "),
     "event not": ("not %s",      "%sᶜ",       "%s^c",                         "%s^c"),
@@ -110,7 +110,7 @@ _MARKS = {
     "column":    (", ",          ", ",        " & ",                          ", "),
     "row":       ("], [",        "; ",        r" \\ ",                        "; "),
     "cases":     ("",            "{%s}",      r"\begin{cases} %s \end{cases}", "cases(gap: #0.5em, %s)"),
-    "case":      ("",            "%s if %s",  r"%s & \text{if } %s",          '%s quad & "if" space %s'),
+    "case":      ("",            "%s if %s",  r"%s & \text{if } %s",          '%s quad & "if" %s'),
     "otherwise": ("",            "%s otherwise", r"%s & \text{otherwise}",    '%s quad & "otherwise"'),
     "next case": ("",            "; ",        r" \\ ",                        ", "),
 }
@@ -147,7 +147,7 @@ def _unicode_sub(text: str) -> str:
 
 
 def _unicode_sup(text: str) -> str:
-    bare = re.fullmatch(r"(?![\d])\w[\u0300-\u036f]?[₀-₉ᵢⱼ]*|∞|[\d.]+", text)
+    bare = re.fullmatch(r"(?![\d])\w[\u0300-\u036f]?|∞|[\d.]+", text)
     return _small(text, SUPERSCRIPTS) or (f"^{text}" if bare else f"^({text})")
 
 
