@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -253,10 +254,10 @@ def _question(parser: Parser) -> Node:
         return Apply(Sym(name, sub), args, given)
     if name == "P" and len(args) > 1:
         args = (conjunction(args, are_events=True),)
-    may_be_inside = name == "E" and len(args) == 1 and isinstance(args[0], Add) and parser.token.is_sign("^")
-    if may_be_inside and parser.choose(is_round):
-        parser.advance()
-        args = (parser.raised(args[0]),)
+    match name, args:
+        case "E", (Add() as difference,) if parser.token.is_sign("^") and parser.choose(is_round):
+            parser.advance()
+            args = (parser.raised(difference),)
     return Pow(Call(name, args, given), power) if power else Call(name, args, given)
 
 
@@ -370,20 +371,25 @@ def _applied(parser: Parser, node: Node, token: Token) -> Node:
     if not isinstance(node, Sym):
         return node
     start, primes = parser.position, _primes(parser)
-    is_function = node.name in parser.context.functions or (
-        node.name in words.FUNCTION_LETTERS and not node.bold and not parser.is_number(node.name)
-    )
+    is_function = _is_function(parser, node)
     if is_function and parser.token.is_sign("^") and _is_inverse(parser):
         raise InputError(f"The inverse of {node.name} is not known.", "Write it out.", token.span)
-    if parser.token.is_sign("(", "[") and _is_called(parser, node, token, is_function):
+    if parser.token.is_sign("(", "[") and _is_called(parser, node, token):
         args, given = arguments(parser)
-        return (
-            not primes and _conventional(parser, node, token, args, given) or Apply(node, args, given, primes)
-        )
+        usual = None if primes else _conventional(parser, node, token, args, given)
+        return usual or Apply(node, args, given, primes)
     if primes and is_function:
         return Apply(node, (), None, primes)
     parser.position = start
     return node
+
+
+def _is_function(parser: Parser, node: Sym) -> bool:
+    if node.name in parser.context.functions:
+        return True
+    if node.name not in words.FUNCTION_LETTERS or node.bold:
+        return False
+    return node.name in ("L", "ell") or not parser.is_number(node.name)
 
 
 def _is_inverse(parser: Parser) -> bool:
@@ -391,62 +397,54 @@ def _is_inverse(parser: Parser) -> bool:
 
 
 def _primes(parser: Parser) -> int:
+    """Count `'`, `^\\prime` and `^{\\prime\\prime}`."""
     count = 0
-    while (
-        parser.token.is_sign("'")
-        or parser.token.is_sign("^")
-        and parser.peek(1 + parser.peek().is_sign("{")).is_sign("'")
-    ):
-        if parser.advance().text == "'":
-            count += 1
-            continue
-        is_braced = parser.accept("{")
+    while True:
+        is_braced = parser.token.is_sign("^") and parser.peek().is_sign("{")
+        skipped = parser.token.is_sign("^") + is_braced
+        if not parser.peek(skipped).is_sign("'"):
+            return count
+        parser.position += skipped
         while parser.accept("'"):
             count += 1
         if is_braced:
             parser.accept("}")
-    return count
 
 
-def _is_called(parser: Parser, node: Sym, token: Token, is_function: bool) -> bool:
+def _is_called(parser: Parser, node: Sym, token: Token) -> bool:
     name, inside = node.name, parser.within_bracket(parser.position)
-    is_letter = len(name) == 1 or name in words.LETTER_NAMES
-    if name in parser.context.functions and parser.token.is_sign("("):
-        return True
-    if not is_letter and not parser.is_number(name):
+    is_word = len(name) > 1 and name not in words.LETTER_NAMES and name not in parser.context.functions
+    if is_word and not parser.is_number(name):
         if parser.context.latex or node.accent:
             return True
         if not parser.token.gap:
             raise _unknown_function(token)
     if parser.token.is_sign("["):
         return False
-    if any(each.is_sign(",", ";", "given") for each in inside):
+    if _is_function(parser, node) or any(each.is_sign(",", ";", "given") for each in inside):
         return True
-    if name in ("V", "p") and not node.sub and any(each.is_sign(*words.RELATIONS) for each in inside):
+    if name in ("V", "p") and any(each.is_sign(*words.RELATIONS) for each in inside):
         return True
-    if node.bold or parser.is_number(name) and node.sub is None:
+    if node.bold:
         return False
+    if node.sub is None and parser.is_number(name):
+        is_density = name in ("p", "pi") and bool(inside) and inside[0].text in words.LETTER_NAMES
+        return _is_lone(inside) and parser.choose(is_density or name in words.FUNCTION_LETTERS)
     if (
-        is_function
-        or name == "gamma"
-        and token.style == "typed"
-        or name in ("V", "psi")
-        or name == "M"
-        and node.sub
+        name in ("V", "psi")
+        or (name, token.style) == ("gamma", "typed")
+        or (name == "M" and node.sub is not None)
     ):
         return True
-    is_lone = all(each.kind != "sign" or each.text in "_^{" for each in inside) and (
-        sum(each.kind == "name" for each in inside) <= 1 + any(each.is_sign("_") for each in inside)
-    )
-    is_numeral = bool(inside) and inside[0].kind == "number"
-    if (
-        not is_lone
-        or name in words.FACTOR_LETTERS
-        or is_numeral
-        and (len(inside) > 1 or name.islower() and name != "p")
-    ):
+    if not _is_lone(inside) or name in words.FACTOR_LETTERS:
         return False
-    return parser.choose(True)
+    return (inside[0].kind != "number" or name == "p" or name.isupper()) and parser.choose(True)
+
+
+def _is_lone(inside: Sequence[Token]) -> bool:
+    """Whether a bracket holds one numeral, or one letter with its marks."""
+    shape = "".join({"name": "a", "number": "1", "command": "c"}.get(each.kind, each.text) for each in inside)
+    return bool(re.fullmatch(r"1|(c?a|c\{)([_^][a1{])*", shape))
 
 
 def _conventional(

@@ -133,9 +133,8 @@ def _size(parser: Parser) -> Node | None:
 
 def _declaration(parser: Parser) -> list[Statement] | None:
     start = parser.position
-    if parser.token.is_name(*DECLARATIONS):
-        word = parser.advance().text
-        return [Declared(tuple(parser.items(parser.sum)), word)]
+    if word := _declared_word(parser):
+        return _declared(parser.items(parser.sum), word)
     names = [parser.sum()]
     while parser.accept(",", "and"):
         names.append(parser.sum())
@@ -143,18 +142,35 @@ def _declaration(parser: Parser) -> list[Statement] | None:
         parser.accept("perp")
         return [Declared((*names, parser.sum()), "independent")]
     parser.accept_word("is", "are")
-    if parser.token.is_name(*DECLARATIONS):
-        return [Declared(tuple(names), parser.advance().text)]
-    if parser.token.is_name(*SHAPES) and parser.peek().is_sign("(", "["):
-        word = parser.advance()
-        shape = calls.arguments(parser)[0]
-        if len(shape) != (2 if word.text == "matrix" else 1) or not all(
-            isinstance(name, Sym) for name in names
-        ):
-            raise InputError("This shape is not clear.", "Write X matrix(n, p) or beta vector(p).", word.span)
-        return [Shaped(name, shape) for name in names if isinstance(name, Sym)]
-    parser.position = start
-    return None
+    statements = _shapes(parser, names)
+    while word := _declared_word(parser):
+        statements += _declared(names, word)
+    if not statements:
+        parser.position = start
+    return statements or None
+
+
+def _declared_word(parser: Parser) -> str:
+    if not parser.token.is_name(*DECLARATIONS):
+        return ""
+    word = parser.advance().text
+    return f"{word} definite" if word == "positive" and parser.accept_word("definite") else word
+
+
+def _declared(names: Sequence[Node], word: str) -> list[Statement]:
+    if word == "positive":
+        return [Fact(relation(name, ">", Num("0"))) for name in names]
+    return [Declared(tuple(names), word)]
+
+
+def _shapes(parser: Parser, names: Sequence[Node]) -> list[Statement]:
+    if not (parser.token.is_name(*SHAPES) and parser.peek().is_sign("(", "[")):
+        return []
+    word = parser.advance()
+    shape = calls.arguments(parser)[0]
+    if len(shape) != (2 if word.text == "matrix" else 1) or not all(isinstance(name, Sym) for name in names):
+        raise InputError("This shape is not clear.", "Write X matrix(n, p) or beta vector(p).", word.span)
+    return [Shaped(name, shape) for name in names if isinstance(name, Sym)]
 
 
 def _relations(parser: Parser) -> list[Statement]:

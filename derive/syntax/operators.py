@@ -330,7 +330,8 @@ def _opening_d(parser: Parser) -> int:
 
 def _differentials(parser: Parser, order: int) -> tuple[Node, ...]:
     """`d sigma^2` is with respect to the variance, unless the numerator asks for a second derivative."""
-    token, variables = parser.token, []
+    token = parser.token
+    variables: list[Node] = []
     while _is_d(parser.token) and len(variables) < order:
         repeats = _opening_d(parser)
         variables += [_variable(parser)] * repeats

@@ -18,10 +18,12 @@ from derive.syntax.limits import check_depth
 from derive.syntax.tokens import Token, is_latex, tokenize
 from derive.syntax.tree import (
     Add,
+    Between,
     Call,
     Div,
     Dots,
     Group,
+    Integral,
     Logic,
     Matrix,
     Mul,
@@ -98,7 +100,8 @@ class Parser(Cursor):
         return self.spanned(Rel(tuple(operands), tuple(signs)), start) if signs else operands[0]
 
     def logic(self, operation: str) -> Node:
-        start, operands = self.position, []
+        start = self.position
+        operands: list[Node] = []
         while not operands or self.accept(operation):
             operands.append(self.logic("and") if operation == "or" else self.negation())
         return self.spanned(Logic(operation, tuple(operands)), start) if len(operands) > 1 else operands[0]
@@ -128,11 +131,19 @@ class Parser(Cursor):
         return left
 
     def sum(self) -> Node:
-        start, terms = self.position, [self.term()]
-        while self.token.is_sign("+", "-"):
+        start, first = self.position, 0
+        terms: list[Node] = []
+        while not terms or self.token.is_sign("+", "-"):
             terms.append(self.term())
-        total = self.spanned(Add(tuple(terms)), start) if len(terms) > 1 else terms[0]
-        return operators.evaluated(self, total, start) if self.accept("evaluated") else total
+            is_bracketed = self.previous.is_sign("}") and self.previous.span.start == self.previous.span.end
+            if self.accept("evaluated"):
+                if first < len(terms) - 1 and self.choose(is_bracketed):
+                    first = len(terms) - 1
+                body = Add(tuple(terms[first:])) if first < len(terms) - 1 else terms[first]
+                terms[first:] = [operators.evaluated(self, body, start)]
+            if isinstance(terms[-1], Between | Integral):
+                first = len(terms)
+        return self.spanned(Add(tuple(terms)), start) if len(terms) > 1 else terms[0]
 
     def term(self) -> Node:
         start = self.position

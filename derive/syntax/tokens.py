@@ -94,6 +94,7 @@ class _Scanner:
         self.tokens: list[Token] = []
         self.gap = TIGHT
         self.depth = 0
+        self.lefts: list[int | None] = []
         self.closes = closing_braces(text)
         self.has_differentials = not latex and bool(_CALCULUS.search(text))
 
@@ -214,9 +215,10 @@ class _Scanner:
             return self.add("name" if name == "indicator" else "command", name, at, at + 1)
         if character in words.SYMBOL_NAMES:
             return self.name(words.SYMBOL_NAMES[character], at, at + 1, "symbol")
-        letter, *marks = unicodedata.normalize("NFKD", character)
-        if marks[:1] == ["⁄"]:
-            return self.respell(f"({letter}/{''.join(marks[1:])})", at, at + 1)
+        parts = unicodedata.normalize("NFKD", character)
+        letter, marks = parts[0], parts[1:]
+        if marks.startswith("⁄"):
+            return self.respell(f"({parts})", at, at + 1)
         is_letter = letter in words.GREEK or letter.isascii() and letter.isalpha()
         if not is_letter or any(mark not in _COMBINING for mark in marks):
             return self.add("stray", character, at, at + 1)
@@ -246,8 +248,8 @@ class _Scanner:
         return start, found.end(), found.end()
 
     def command(self, name: str, at: int, end: int) -> int:
-        if name in ("left", "right") and self.text[end:].lstrip().startswith("."):
-            return self.text.index(".", end) + 1
+        if name in ("left", "right"):
+            return self.delimiter(name, at, end)
         if name in words.SPACES or name in words.WIDE_SPACES:
             self.gap = max(self.gap, WIDE if name in words.WIDE_SPACES else SPACED)
             return end
@@ -264,6 +266,21 @@ class _Scanner:
         if name == "iidsim":
             return self.add("sign", "~", at, end)
         return self.command_with_argument(name, at, end + self.text.startswith("*", end))
+
+    def delimiter(self, side: str, at: int, end: int) -> int:
+        """`\\left. F \\right|` brackets F, unseen."""
+        start, stop, _ = self.argument(end)
+        is_blank = self.text[start:stop] == "."
+        if side == "left":
+            self.lefts.append(len(self.tokens) if is_blank else None)
+        elif (
+            self.lefts
+            and (first := self.lefts.pop()) is not None
+            and self.text[start:stop] in ("|", "\\vert", "\\rvert")
+        ):
+            self.add("sign", "}", at, at)
+            self.tokens.insert(first, self.tokens[first]._replace(kind="sign", text="{"))
+        return stop if is_blank else end
 
     def command_with_argument(self, name: str, at: int, end: int) -> int:
         start, stop, after = self.argument(end)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 from derive.syntax.questions import QUESTIONS
 
 
@@ -15,11 +17,11 @@ def _words(text: str) -> frozenset[str]:
 
 
 # fmt: off
-GREEK = dict(zip(
-    "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
-    ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"],
-    strict=True,
-))
+GREEK = {
+    letter: spelled.lower() if letter.islower() else spelled.title()
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+    for spelled in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
+}
 LETTER_NAMES = frozenset({*GREEK.values(), "ell"})
 NAME_ALIASES = _table(
     oo="inf Inf infty infinity Infinity", epsilon="varepsilon", phi="varphi", theta="vartheta", rho="varrho",
@@ -58,7 +60,7 @@ FACTOR_LETTERS = frozenset({*"nmkNeixyzXYZ", *GREEK.values()} - {"pi", "phi", "p
 """Letters that multiply a bracket unless they are known to be functions."""
 INDEX_LETTERS = _words("i j k l")
 
-DECLARATIONS = _words("known unknown independent disjoint integer")
+DECLARATIONS = _words("known unknown independent disjoint integer symmetric positive")
 CONNECTIVES = _words("and or not in if for where when with otherwise elsewhere else is are iid all given")
 SHAPES = _words("matrix vector")
 LABELS = _words("MSE SE se SSE SSR SST SSX SSY RSS TSS ESS SXX SXY SYY const constant level H0 H1 lik")
@@ -71,14 +73,15 @@ BRACKETS = {
 }
 
 SIGNS = {
-    **{sign: sign for sign in ["<=>", "=>", "->", "<=", ">=", "!=", ":=", "+-", "..", "...", "+", "-", "*", "/", "^", "_", "(", ")", "[", "]", "{", "}", ",", ";", ":", "|", "!", "'", "=", "<", ">", "~", "%", "&", "."]},
+    **{sign: sign for sign in ("<=>", "=>", "->", "<=", ">=", "!=", ":=", "+-", "..", "...")},
+    **{sign: sign for sign in "+-*/^_()[]{},;:|!'=<>~%&."},
     "**": "^", "==": "=", "<>": "!=", "=<": "<=", "==>": "=>", "<==>": "<=>", "~=": "approx", "~~": "approx",
     "+/-": "+-", "%*%": "*", "@": "*", "−": "-", "–": "-", "—": "-", "×": "*", "·": "*", "⋅": "*", "∙": "*", "∗": "*",
     "÷": "/", "⁄": "/", "∕": "/", "±": "+-", "≤": "<=", "≥": ">=", "⩽": "<=", "⩾": ">=", "≠": "!=", "≈": "approx",
     "≃": "approx", "∝": "propto", "∼": "~", "→": "->", "∈": "in", "≔": ":=", "≡": ":=", "⇒": "=>", "⟹": "=>",
     "⇔": "<=>", "⟺": "<=>", "∴": "=>", "…": "...", "⋯": "...", "′": "'", "’": "'", "″": "''", "∣": "|", "‖": "||",
-    "∩": "and", "∧": "and", "∪": "or", "∨": "or", "¬": "not", "⊥": "perp", "⫫": "perp", "⌊": "floor(", "⌋": "floor)",
-    "⌈": "ceil(", "⌉": "ceil)",
+    "∩": "and", "∧": "and", "∪": "or", "∨": "or", "¬": "not",
+    "⊥": "perp", "⫫": "perp", "⌊": "floor(", "⌋": "floor)", "⌈": "ceil(", "⌉": "ceil)",
 }
 SYMBOL_COMMANDS = {
     "∑": "sum", "∏": "prod", "∫": "int", "√": "sqrt", "∂": "partial", "∇": "nabla", "⊤": "top", "𝟙": "indicator",
@@ -89,10 +92,12 @@ LATEX_SIGNS = {
     spelling: sign
     for sign, spellings in {
         "*": "cdot times ast cdotp bullet", "/": "div slash", "+-": "pm", "<=": "le leq leqslant leqq",
-        ">=": "ge geq geqslant geqq", "<": "lt", ">": "gt", "!=": "ne neq", "approx": "approx simeq cong approxeq doteq",
+        ">=": "ge geq geqslant geqq", "<": "lt", ">": "gt", "!=": "ne neq",
+        "approx": "approx simeq cong approxeq doteq",
         "propto": "propto varpropto", "~": "sim thicksim", "->": "to rightarrow longrightarrow", "in": "in",
         ":=": "coloneqq coloneq triangleq equiv defeq", "=>": "Rightarrow Longrightarrow implies therefore",
-        "<=>": "iff Leftrightarrow Longleftrightarrow leftrightarrow", "...": "dots ldots cdots dotsc dotsb dotsm hdots",
+        "<=>": "iff Leftrightarrow Longleftrightarrow leftrightarrow",
+        "...": "dots ldots cdots dotsc dotsb dotsm hdots",
         "|": "mid vert lvert rvert", "||": "| Vert lVert rVert", "and": "cap land wedge", "or": "cup lor vee",
         "not": "neg lnot", "'": "prime", "%": "%", "\\{": "{ lbrace", "\\}": "} rbrace", "[": "lbrack", "]": "rbrack",
         "floor(": "lfloor", "floor)": "rfloor", "ceil(": "lceil", "ceil)": "rceil", "\\\\": "\\ cr newline",
@@ -105,7 +110,7 @@ LATEX_COMMANDS = _table(
     nabla="", top="intercal", star="", **dict.fromkeys(("hat", "bar", "tilde"), ""),
 ) | ACCENTS
 IGNORED = _words("""
-    left right middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr bigm Bigm displaystyle textstyle
+    middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr bigm Bigm displaystyle textstyle
     scriptstyle limits nolimits nonumber notag tiny small footnotesize scriptsize normalsize large Large ! rm sf it
     bf cal cancel bcancel xcancel underline qed qedhere square blacksquare Box checkmark allowbreak mathstrut strut
     ( ) [ ] displaybreak relax protect
