@@ -1,0 +1,338 @@
+"""The moves that do an integral, in the order in which a lecturer would think of them.
+
+A rule takes an Area and yields the moves worth trying. The integrals that a move leaves are done in turn.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from derive.algebra.antiderivatives import IMMEDIATE, WORKED, Rule, antiderivative
+from derive.algebra.functions import CDF, Phi
+from derive.algebra.growth import limit_at, tail_at
+from derive.algebra.kernels import Kernel, match_kernel
+from derive.algebra.moves import Area, Bracket, Move, Term, become
+from derive.algebra.ranges import Range, at_most, open_conditions, same
+from derive.algebra.shapes import ONE, ZERO, collect_powers, linear, polynomial, shape_of, terms_in, without
+from derive.algebra.signs import Signs
+from derive.algebra.sums import depends, masked
+
+SHORT_POLYNOMIAL = 4
+"""A product that multiplies out to more terms is better read as a kernel."""
+MOST_TERMS = 45
+
+
+def constants_out(area: Area, signs: Signs) -> Iterator[Move]:
+    constant, varying = collect_powers(area.body, area.over, signs)
+    if varying == area.body:
+        return
+    merged = len(sp.Mul.make_args(varying)) < sum(depends(f, area.over.variable) for f in area.body.args)
+    reason = "take the constant out" if constant != 1 else "collect powers"
+    if merged and constant != 1:
+        reason = "collect powers and take the constant out"
+    yield become((reason,), Area(varying, area.over), constant)
+
+
+def _summands(area: Area) -> list[sp.Expr]:
+    """The terms of the body, in rising powers."""
+    x = area.over.variable
+    terms = terms_in(area.body, x)
+    return [terms[varying] * varying for varying in sorted(terms, key=lambda each: _rank(each, x))]
+
+
+def _rank(varying: sp.Expr, x: sp.Expr) -> float:
+    power = sp.S(varying.as_powers_dict().get(x, 0)).as_coeff_Add()[0]
+    return -float(power)
+
+
+def _between_limits(terms: list[sp.Expr], over: Range, signs: Signs, rules: tuple[Rule, ...]) -> Move | None:
+    found = [each for term in terms if (each := antiderivative(term, over, signs, rules))]
+    if len(found) < len(terms):
+        return None
+    formula = sp.Add(*(each.formula for each in found))
+    upper = limit_at(formula, over.variable, over.upper, -1, signs)
+    lower = limit_at(formula, over.variable, over.lower, 1, signs)
+    if not (upper and lower):
+        return None
+    vanishing = (*upper.conditions, *lower.conditions)
+    known = signs.assuming(*vanishing)
+    divisors = [sp.Ne(d, 0) for each in found for d in each.nonzero if not known.sign(d)]
+    limits = Move(("put in the limits",), (Term(ONE, upper.value), Term(-ONE, lower.value)))
+    names = dict.fromkeys(each.rule for each in found)
+    reason = next(iter(names)) if len(names) == 1 else "integrate term by term"
+    return Move((reason,), (Term(ONE, Bracket(formula, over), limits),), (*vanishing, *divisors))
+
+
+def _integrated(area: Area, signs: Signs, rules: tuple[Rule, ...], most: int) -> Iterator[Move]:
+    if move := _between_limits(list(sp.Add.make_args(area.body)), area.over, signs, rules):
+        yield move
+        return
+    terms = _summands(area)
+    if 1 < len(terms) <= most and (move := _between_limits(terms, area.over, signs, rules)):
+        expanded = sp.Add(*(_collected(term, area.over, signs) for term in terms))
+        yield Move(("multiply out",), (Term(ONE, Area(expanded, area.over), move),))
+
+
+def _collected(term: sp.Expr, over: Range, signs: Signs) -> sp.Expr:
+    return sp.Mul(*collect_powers(term, over, signs))
+
+
+def immediate(area: Area, signs: Signs) -> Iterator[Move]:
+    return _integrated(area, signs, IMMEDIATE, SHORT_POLYNOMIAL)
+
+
+def worked(area: Area, signs: Signs) -> Iterator[Move]:
+    return _integrated(area, signs, WORKED, MOST_TERMS)
+
+
+def through_form(area: Area, kernel: Kernel, move: Move) -> Move:
+    """Show the kernel in its standard form first, unless it stands so already."""
+    if kernel.form == area.body:
+        return move
+    squares = kernel.law.family in ("Normal", "LogNormal") and kernel.constant.has(sp.exp)
+    reason = "complete the square" if squares else "regroup the factors"
+    return Move((reason,), (Term(kernel.constant, Area(kernel.form, area.over), move),))
+
+
+def whole_kernel(area: Area, signs: Signs) -> Iterator[Move]:
+    if kernel := match_kernel(area.body, *area.over, signs):
+        adds = "probabilities add" if area.over.discrete else "density integrates"
+        reason = (
+            (kernel.theorem,) if kernel.theorem else (f"the kernel of {{}}, whose {adds} to 1", kernel.law)
+        )
+        yield through_form(area, kernel, become(reason, kernel.form_mass, ONE, *kernel.conditions))
+
+
+def partial_kernel(area: Area, signs: Signs) -> Iterator[Move]:
+    """Part of a named law's range, through its distribution function."""
+    x, lower, upper, _ = area.over
+    for start, end in ((ZERO, ONE), (ZERO, sp.oo), (-sp.oo, sp.oo)):
+        if not (at_most(start, lower, signs) and at_most(upper, end, signs)):
+            continue
+        if kernel := match_kernel(area.body, x, start, end, False, signs):
+            above = ONE if same(upper, end) else CDF(kernel.law, upper)
+            below = ZERO if same(lower, start) else CDF(kernel.law, lower)
+            reason = ("the kernel of {}, so its distribution function gives the area", kernel.law)
+            yield through_form(
+                area, kernel, become(reason, above - below, kernel.form_mass, *kernel.conditions)
+            )
+
+
+def symmetry(area: Area, signs: Signs) -> Iterator[Move]:
+    x, lower, upper, _ = area.over
+    if not same(lower, -upper):
+        return
+    mirrored = area.body.subs(x, -x)
+    if mirrored == -area.body:
+        tail = tail_at(area.body, x, upper, -1, signs)
+        if tail and (needs := open_conditions((tail.condition,), signs)) is not None:
+            yield become(("the integrand is odd, and each half converges",), ZERO, ONE, *needs)
+
+
+def halves(area: Area, signs: Signs) -> Iterator[Move]:
+    x, lower, upper, _ = area.over
+    if same(lower, -upper) and area.body.subs(x, -x) == area.body:
+        yield become(("the integrand is even",), Area(area.body, area.over.between(ZERO, upper)), sp.S(2))
+
+
+def bell_moment(area: Area, signs: Signs) -> Iterator[Move]:
+    """Integrals against exp(-z^2/2) over the whole line that a course quotes."""
+    z = area.over.variable
+    rest = area.body * sp.exp(z**2 / 2)
+    if (area.over.lower, area.over.upper) != (-sp.oo, sp.oo):
+        return
+    if isinstance(rest, Phi) and (line := linear(rest.args[0], z)):
+        reason = ("this is the chance that one standard normal is below {} for another", rest.args[0])
+        yield become(reason, Phi(line[0] / sp.sqrt(1 + line[1] ** 2)), sp.sqrt(2 * sp.pi))
+    base, degree = rest.as_base_exp()
+    if base == z and degree.is_Integer and degree.is_even and degree > 0:
+        lowered = Area(z ** (degree - 2) * sp.exp(-(z**2) / 2), area.over)
+        yield become(("integrate by parts; the boundary terms vanish",), lowered, degree - 1)
+
+
+def split_sum(area: Area, signs: Signs) -> Iterator[Move]:
+    """Multiply out as little as will do: first only the shortest bracket, then every one."""
+    x = area.over.variable
+    brackets = [factor for factor in sp.Mul.make_args(area.body) if len(terms_in(factor, x)) > 1]
+    if not brackets:
+        return
+    shortest = min(brackets, key=lambda factor: len(terms_in(factor, x)))
+    rest, terms = without(area.body, shortest), _summands(Area(shortest, area.over))
+    if len(terms) <= MOST_TERMS:
+        pieces = (collect_powers(term * rest, area.over, signs) for term in terms)
+        kind = "sum" if area.over.discrete else "integral"
+        reason = f"split the {kind}" if area.body.is_Add else f"multiply out and split the {kind}"
+        yield Move((reason,), tuple(Term(constant, Area(body, area.over)) for constant, body in pieces))
+
+
+def log_moment(area: Area, signs: Signs) -> Iterator[Move]:
+    """log(g)^k is the k-th derivative of g^s at s = 0."""
+    x = area.over.variable
+    powers = {base: power for base, power in area.body.as_powers_dict().items() if isinstance(base, sp.log)}
+    if not powers or not all(sp.S(power).is_Integer and 0 < power <= 4 for power in powers.values()):
+        return
+    orders = [
+        (fresh_letter(area, letter, real=True), int(power))
+        for letter, power in zip("sr", powers.values(), strict=False)
+    ]
+    if len(powers) > len(orders):
+        return
+    rest = area.body / sp.Mul(*(log**power for log, power in powers.items()))
+    raised = rest * sp.Mul(*(log.args[0] ** s for log, (s, _) in zip(powers, orders, strict=True)))
+    if not (kernel := match_kernel(raised, *area.over, signs)):
+        return
+    at_zero = {s: ZERO for s, _ in orders}
+    needs = open_conditions(tuple(condition.subs(at_zero) for condition in kernel.conditions), signs)
+    if needs is not None:
+        value = masked(sp.factor_terms, kernel.mass.diff(*orders).subs(at_zero))
+        identity = sp.Eq(
+            sp.Integral(raised, (x, area.over.lower, area.over.upper)), kernel.mass, evaluate=False
+        )
+        place = (
+            sp.Eq(orders[0][0], 0)
+            if len(orders) == 1
+            else sp.Eq(sp.Tuple(*at_zero), sp.Tuple(0, 0), evaluate=False)
+        )
+        yield become(("differentiate {} under the integral sign, at {}", identity, place), value, ONE, *needs)
+
+
+def partial_fractions(area: Area, signs: Signs) -> Iterator[Move]:
+    x = area.over.variable
+    top, bottom = sp.fraction(area.body)
+    if depends(bottom, x) and polynomial(top, x) and (degrees := polynomial(bottom, x)) and len(degrees) <= 7:
+        letter = sp.Dummy("x")
+        parts = masked(lambda each: sp.apart(each, letter), area.body.subs(x, letter)).subs(letter, x)
+        if parts.is_Add and (move := _between_limits(list(parts.args), area.over, signs, WORKED)):
+            yield Move(("partial fractions",), (Term(ONE, Area(parts, area.over), move),))
+
+
+def fresh_letter(area: Area, letters: str, **assumptions: bool) -> sp.Symbol:
+    taken = {str(symbol) for symbol in sp.Tuple(area.body, *area.over[:3]).atoms(sp.Symbol)}
+    names = (*letters, *(f"{letters[0]}_{count}" for count in range(1, len(taken) + 2)))
+    return sp.Symbol(next(name for name in names if name not in taken), **assumptions)
+
+
+Change = tuple[sp.Expr, sp.Expr]
+"""A monotone function of x, and x in terms of its value U."""
+U = sp.Dummy("u", positive=True)
+
+
+def standardise(area: Area, signs: Signs) -> Iterator[Move]:
+    """z = (x - mean)/sd, where the integrand holds a normal kernel."""
+    x = area.over.variable
+    bells = [factor for factor in sp.Mul.make_args(area.body) if isinstance(factor, sp.exp)]
+    kernel = match_kernel(bells[0], x, -sp.oo, sp.oo, False, signs) if len(bells) == 1 else None
+    if not kernel or kernel.law.family != "Normal" or kernel.law.parameters == (0, 1):
+        return
+    mean, deviation = kernel.law.parameters[0], sp.sqrt(kernel.law.parameters[1])
+    z = fresh_letter(area, "zuw", real=True)
+    body = (without(area.body, *bells)).subs(x, mean + deviation * z) * sp.exp(-(z**2) / 2)
+    ends = (end if end.is_infinite else (end - mean) / deviation for end in area.over[1:3])
+    reason = ("substitute {}", sp.Eq(z, sp.Mul(x - mean, 1 / deviation), evaluate=False))
+    move = become(reason, Area(body, Range(z, *ends)), deviation, *kernel.conditions)
+    if kernel.constant == 1:
+        yield move
+    else:
+        squared = Area(without(area.body, *bells) * kernel.form, area.over)
+        yield Move(("complete the square",), (Term(kernel.constant, squared, move),))
+
+
+def _changes(area: Area, signs: Signs) -> Iterator[Change]:
+    x, lower, upper, _ = area.over
+    shape = shape_of(area.body, area.over, signs)
+    inside = [*shape.exponent, *(term for base in shape.powers if base.is_Add for term in terms_in(base, x))]
+    for term in dict.fromkeys(inside):
+        base, exponent = term.as_base_exp()
+        if base == x and exponent != 1 and signs.sign(exponent) and at_most(ZERO, lower, signs):
+            yield term, U ** (1 / exponent)
+        elif base == sp.E and (line := linear(exponent, x)) and signs.sign(line[1]):
+            yield term, (sp.log(U) - line[0]) / line[1]
+    if area.body.has(sp.log(x)) and at_most(ZERO, lower, signs):
+        yield (-sp.log(x), sp.exp(-U)) if at_most(upper, ONE, signs) else (sp.log(x), sp.exp(U))
+    if area.over.finite and (lower, upper) != (0, 1):
+        yield (x - lower) / (upper - lower), lower + (upper - lower) * U
+    elif lower.is_infinite != upper.is_infinite and lower != 0:
+        yield (upper - x, upper - U) if lower.is_infinite else (x - lower, lower + U)
+    for base in shape.powers:
+        coefficients = polynomial(base, x) or []
+        if len(coefficients) == 2 and (lower, upper) == (0, sp.oo) and signs.sign(coefficients[0]) == 1:
+            yield x / base, coefficients[0] * U / (1 - U)
+        elif len(coefficients) == 3 and coefficients[1] != 0:
+            yield x + coefficients[1] / 2, U - coefficients[1] / 2
+    if area.body.has(sp.log(1 - x)):
+        yield 1 - x, 1 - U
+
+
+def substitution(area: Area, signs: Signs) -> Iterator[Move]:
+    x, lower, upper, _ = area.over
+    for function, inverse in _changes(area, signs):
+        direction = area.over.inside(signs).sign(function.diff(x))
+        ends = [_image(function, x, end, side, direction, signs) for end, side in ((lower, 1), (upper, -1))]
+        if not direction or None in ends:
+            continue
+        start, end = ends[::direction]
+        u = fresh_letter(area, "uvw", **{"positive" if at_most(ZERO, start, signs) else "real": True})
+        over, back = Range(u, start, end), inverse.subs(U, u)
+        body = area.body.subs(function, u).subs(x, back) * direction * sp.together(back.diff(u))
+        constant, varying = collect_powers(_brackets_closed(body, u), over, signs)
+        yield become(("substitute {}", sp.Eq(u, function, evaluate=False)), Area(varying, over), constant)
+
+
+def _image(
+    function: sp.Expr, x: sp.Expr, end: sp.Expr, side: int, direction: int | None, signs: Signs
+) -> sp.Expr | None:
+    """Where an end of the range goes. Each function offered either has a plain limit or is unbounded."""
+    limit = limit_at(function, x, end, side, signs)
+    if limit:
+        return (
+            None
+            if limit.conditions
+            else sp.cancel(limit.value)
+            if not limit.value.has(sp.exp)
+            else limit.value
+        )
+    return -side * direction * sp.oo if direction else None
+
+
+def _brackets_closed(body: sp.Expr, u: sp.Symbol) -> sp.Expr:
+    """Factor the sums that a substitution leaves, such as c + c*u/(1 - u)."""
+    factors = []
+    for base, exponent in (factor.as_base_exp() for factor in sp.Mul.make_args(body)):
+        if base.is_Add and depends(base, u) and not depends(exponent, u):
+            closed = masked(sp.factor, base)
+            parts = [_rising(part, u) for part in sp.Mul.make_args(closed)]
+            sign = sp.Mul(*(each for each, _ in parts))
+            base = (
+                sp.Mul(sign, *(part for _, part in parts))
+                if sp.count_ops(closed) <= sp.count_ops(base)
+                else base
+            )
+        elif isinstance(base, sp.log):
+            base = sp.expand_log(base)
+        factors.append(base ** (sp.expand_mul(exponent) if base == sp.E else exponent))
+    return sp.Mul(*factors)
+
+
+def _rising(part: sp.Expr, u: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+    """(u - 1)^k as a sign and (1 - u)^k."""
+    base, exponent = part.as_base_exp()
+    return ((-1) ** exponent, (1 - u) ** exponent) if base == u - 1 and exponent.is_Integer else (ONE, part)
+
+
+INTEGRAL_RULES = (
+    constants_out,
+    immediate,
+    whole_kernel,
+    symmetry,
+    bell_moment,
+    standardise,
+    log_moment,
+    worked,
+    split_sum,
+    partial_fractions,
+    partial_kernel,
+    halves,
+    substitution,
+)

@@ -1,0 +1,300 @@
+"""Cut a region of integration into cells on which abs, indicators, cases, min and max are plain formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator
+from derive.algebra.ranges import Range, at_most, compare, positive, same
+from derive.algebra.shapes import linear, polynomial, terms_in
+from derive.algebra.signs import Signs
+from derive.algebra.sums import depends, masked
+from derive.errors import Unsolved
+
+KINKS = (sp.Abs, sp.sign, Indicator, sp.Piecewise, sp.Min, sp.Max)
+MOST_CUTS = 200
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Ranges run from the outermost inwards, and each may mention those before it."""
+
+    body: sp.Expr
+    ranges: tuple[Range, ...]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The cells on which the body is not zero, provided that the conditions hold."""
+
+    cells: tuple[Cell, ...]
+    conditions: tuple[sp.Basic, ...]
+
+
+def has_kinks(body: sp.Expr, *variables: sp.Expr) -> bool:
+    return any(depends(kink, *variables) for kink in body.atoms(*KINKS))
+
+
+def partition(body: sp.Expr, ranges: Sequence[Range], signs: Signs) -> Partition:
+    """Where a cut depends on a parameter alone, it is taken to fall inside the range, as a condition."""
+    cutter = _Cutter(signs)
+    cells = [cell for cell in cutter.cells(body, tuple(ranges), ()) if cell.body != 0]
+    return Partition(tuple(_joined(cells)), tuple(cutter.conditions))
+
+
+class Undecided(Exception):
+    """The sign of `gap` is needed, and is not the same all over the cell."""
+
+    def __init__(self, gap: sp.Expr) -> None:
+        self.gap = gap
+
+
+Known = tuple[tuple[sp.Expr, int], ...]
+"""Expressions with the sign that they have on a cell."""
+
+
+@dataclass
+class _Cutter:
+    signs: Signs
+    conditions: list[sp.Basic] = field(default_factory=list)
+    cuts: int = 0
+
+    def cells(self, body: sp.Expr, ranges: tuple[Range, ...], known: Known) -> list[Cell]:
+        try:
+            return [Cell(_Place(ranges, known, self.signs).smooth(body), ranges)]
+        except Undecided as undecided:
+            parts = self._cut(undecided.gap, ranges, known)
+        return [cell for part in parts for cell in self.cells(body, *part)]
+
+    def _cut(self, gap: sp.Expr, ranges: tuple[Range, ...], known: Known) -> list[tuple]:
+        """Smaller cells, on which more is known: the sign of gap, or of something that it needs first."""
+        self.cuts += 1
+        if self.cuts > MOST_CUTS:
+            raise Unsolved("The region falls into too many pieces.")
+        levels = [level for level, over in enumerate(ranges) if depends(gap, over.variable)]
+        if not levels:
+            self.conditions.append(condition := positive(gap, self.signs))
+            self.signs = self.signs.assuming(condition)
+            return [(ranges, (*known, (gap, 1)))]
+        level = levels[-1]
+        try:
+            parts = _Place(ranges[:level], known, self.signs).cut(gap, ranges[level])
+        except Undecided as undecided:
+            return self._cut(undecided.gap, ranges, known)
+        return [((*ranges[:level], part, *ranges[level + 1 :]), (*known, (gap, s))) for part, s in parts]
+
+
+@dataclass(frozen=True)
+class _Place:
+    """One cell, which answers questions of sign or asks to be cut."""
+
+    ranges: tuple[Range, ...]
+    known: Known
+    signs: Signs
+
+    def sign(self, gap: sp.Expr, weak: bool = False) -> int:
+        """With `weak`, 1 may stand for "not negative"."""
+        if gap.is_infinite:
+            return 1 if gap == sp.oo else -1
+        for expression, sign in self.known:
+            if same(gap, expression) or same(-gap, expression):
+                return sign if same(gap, expression) else -sign
+        spread = self._spread(gap)
+        signs = self.signs.assuming(*(fact for over in self.ranges if over.discrete for fact in over.facts))
+        if (found := signs.sign(spread)) is not None:
+            return found
+        if weak and at_most(sp.S.Zero, spread, signs):
+            return 1
+        raise Undecided(gap)
+
+    def _spread(self, gap: sp.Expr) -> sp.Expr:
+        """Write each continuous variable as a free point of its range, so that no facts about it are needed."""
+        for x, lower, upper, discrete in reversed(self.ranges):
+            u = sp.Symbol(f"along {x}", positive=True)
+            if lower == upper:
+                gap = gap.subs(x, lower)
+            elif discrete or (lower.is_infinite and upper.is_infinite):
+                continue
+            elif lower.is_infinite or upper.is_infinite:
+                gap = gap.subs(x, upper - u if lower.is_infinite else lower + u)
+            else:
+                gap = gap.subs(x, (lower + upper * u) / (1 + u))
+        return gap
+
+    def smooth(self, body: sp.Basic) -> sp.Basic:
+        if not body.has(*KINKS) or not depends(body, *(over.variable for over in self.ranges)):
+            return body
+        if isinstance(body, Indicator):
+            return sp.S(int(self.holds(body.args[0])))
+        if isinstance(body, sp.Piecewise):
+            return next((self.smooth(value) for value, where in body.args if self.holds(where)), sp.S.Zero)
+        if body.is_Mul:
+            indicators = (self.smooth(factor) for factor in body.args if isinstance(factor, Indicator))
+            if any(value == 0 for value in indicators):
+                return sp.S.Zero
+        arguments = [self.smooth(argument) for argument in body.args]
+        if isinstance(body, sp.Abs | sp.sign):
+            return self.sign(arguments[0]) * (arguments[0] if isinstance(body, sp.Abs) else sp.S.One)
+        if isinstance(body, sp.Min | sp.Max):
+            best, wanted = arguments[0], 1 if isinstance(body, sp.Max) else -1
+            for argument in arguments[1:]:
+                best = argument if self.sign(argument - best) == wanted else best
+            return best
+        return body.func(*arguments)
+
+    def holds(self, event: sp.Basic) -> bool:
+        if isinstance(event, sp.And | sp.Or):
+            return (all if isinstance(event, sp.And) else any)(map(self.holds, event.args))
+        if isinstance(event, sp.Not):
+            return not self.holds(event.args[0])
+        if event in (sp.true, sp.false):
+            return bool(event)
+        if not event.is_Relational:
+            raise Unsolved("The event is not made of equations and inequalities.")
+        gap = self.smooth(event.lhs - event.rhs)
+        if not isinstance(event, sp.Eq | sp.Ne) or all(
+            over.discrete for over in self.ranges if depends(gap, over.variable)
+        ):
+            return bool(event.func(self.sign(gap), 0))
+        return isinstance(event, sp.Ne)
+
+    def cut(self, gap: sp.Expr, over: Range) -> list[tuple[Range, int]]:
+        """The parts of the range on which gap keeps one sign, which stays inside this cell."""
+        x = over.variable
+        crossings = self._ordered(roots(gap, x, self._inside(over)))
+        inner = [root for root in crossings if self._strictly_inside(root, over)]
+        if over.discrete:
+            return self._cut_integers(gap, over, inner)
+        edges = [over.lower, *inner, over.upper]
+        parts = [over.between(*pair) for pair in zip(edges, edges[1:], strict=False)]
+        return [(part, self._sign_on(gap, part, crossings)) for part in parts]
+
+    def _inside(self, over: Range) -> Signs:
+        return self.signs.assuming(*(fact for each in (*self.ranges, over) for fact in each.facts))
+
+    def _strictly_inside(self, root: sp.Expr, over: Range) -> bool:
+        """For integers, the ends count as inside."""
+        if over.discrete:
+            return (
+                self.sign(root - over.lower, weak=True) >= 0 and self.sign(over.upper - root, weak=True) >= 0
+            )
+        return self.sign(root - over.lower) > 0 and self.sign(over.upper - root) > 0
+
+    def _ordered(self, points: list[sp.Expr]) -> list[sp.Expr]:
+        ordered: list[sp.Expr] = []
+        for point in points:
+            sides = [self.sign(point - other) for other in ordered]
+            if 0 not in sides:
+                ordered.insert(sides.count(1), point)
+        return ordered
+
+    def _sign_on(self, gap: sp.Expr, part: Range, crossings: list[sp.Expr]) -> int:
+        x = part.variable
+        if line := linear(gap, x):
+            return self.sign(line[1]) * (1 if self.sign(crossings[0] - part.lower) <= 0 else -1)
+        slope = self._inside(part).sign(gap.diff(x))
+        for root in crossings if slope else ():
+            if (same(root, part.lower) or same(root, part.upper)) and same(gap.subs(x, root), sp.S.Zero):
+                return slope * (1 if same(root, part.lower) else -1)
+        return self.sign(gap.subs(x, _middle(part)))
+
+    def _cut_integers(self, gap: sp.Expr, over: Range, crossings: list[sp.Expr]) -> list[tuple[Range, int]]:
+        parts, start, before = [], over.lower, over.lower - 1
+        for root in (*crossings, None):
+            end = over.upper if root is None else sp.ceiling(root) - 1
+            if compare(start, end, self.signs) != 1:
+                between = over.between(before, over.upper + 1 if root is None else root)
+                probe = start if (end - start).is_Integer else _middle(between)
+                parts.append((over.between(start, end), self.sign(gap.subs(over.variable, probe))))
+            if root is not None:
+                if root.is_integer is None:
+                    raise Unsolved(f"It is not known whether {root} is a whole number.")
+                parts += [(over.between(root, root), 0)] if root.is_integer else []
+                start, before = sp.floor(root) + 1, root
+        return parts
+
+
+def _middle(part: Range) -> sp.Expr:
+    if part.finite:
+        return (part.lower + part.upper) / 2
+    if part.lower.is_infinite:
+        return sp.S.Zero if part.upper.is_infinite else part.upper - 1
+    return part.lower + 1
+
+
+def roots(gap: sp.Expr, x: sp.Expr, signs: Signs) -> list[sp.Expr]:
+    """Every real point where gap may change sign, its poles included. Some may be neither."""
+    if not depends(gap, x) or isinstance(gap, sp.exp) or (gap.is_Pow and not depends(gap.base, x)):
+        return []
+    if gap.is_Mul or gap.is_Pow:
+        parts = gap.args if gap.is_Mul else (gap.base,)
+        return list(dict.fromkeys(root for part in parts for root in roots(part, x, signs)))
+    if line := linear(gap, x):
+        return [sp.expand_mul(-line[0] / line[1])]
+    terms = terms_in(gap, x)
+    level = -terms.pop(sp.S.One, sp.S.Zero)
+    if len(terms) == 1:
+        [(term, coefficient)] = terms.items()
+        if (found := _preimages(term, level / coefficient, x, signs)) is not None:
+            return found
+    factored = masked(sp.factor, gap)
+    if sum(depends(part, x) for part in sp.Mul.make_args(factored)) > 1 or factored.is_Pow:
+        return roots(factored, x, signs)
+    if (coefficients := polynomial(gap, x)) and len(coefficients) == 3:
+        c, b, a = coefficients
+        return [root - b / (2 * a) for root in _square_roots(sp.factor(b**2 - 4 * a * c) / (4 * a**2), signs)]
+    raise Unsolved("The edge of the region could not be solved for.")
+
+
+def _square_roots(value: sp.Expr, signs: Signs) -> list[sp.Expr]:
+    if (sign := signs.sign(value)) is None:
+        raise Undecided(value)
+    return [-sp.sqrt(value), sp.sqrt(value)] if sign >= 0 else []
+
+
+def _preimages(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[sp.Expr] | None:
+    """Solve term = value by undoing the outermost function."""
+    if isinstance(term, sp.log):
+        return roots(term.args[0] - sp.exp(value), x, signs)
+    if isinstance(term, sp.atan):
+        return roots(term.args[0] - sp.tan(value), x, signs)
+    base, exponent = term.as_base_exp()
+    if exponent == 1 or (depends(base, x) and depends(exponent, x)):
+        return None
+    poles = roots(base, x, signs) if not (exponent.is_positive or signs.sign(base) == 1) else []
+    if exponent.is_odd:
+        root = sp.real_root(value ** sp.sign(exponent), abs(exponent)) if value != 0 or exponent > 0 else None
+        return poles + (roots(base - root, x, signs) if root is not None else [])
+    if (sign := signs.sign(value)) is None:
+        raise Undecided(value)
+    if sign <= 0:
+        return roots(base, x, signs)
+    if depends(exponent, x):
+        return roots(exponent - sp.log(value) / sp.log(base), x, signs)
+    root = value ** (1 / exponent)
+    mirrored = roots(base + root, x, signs) if exponent.is_even and signs.sign(base) != 1 else []
+    return poles + mirrored + roots(base - root, x, signs)
+
+
+def _joined(cells: list[Cell]) -> list[Cell]:
+    """Neighbours with the same body, which differ in one range only, are one cell."""
+    for first in cells:
+        for second in cells:
+            if first is not second and first.body == second.body and (union := _union(first, second)):
+                return _joined([union if cell is first else cell for cell in cells if cell is not second])
+    return cells
+
+
+def _union(first: Cell, second: Cell) -> Cell | None:
+    differing = [pair for pair in zip(first.ranges, second.ranges, strict=True) if pair[0] != pair[1]]
+    if len(differing) != 1:
+        return None
+    [(left, right)] = differing
+    if not same(left.upper + int(left.discrete), right.lower):
+        return None
+    return Cell(
+        first.body, tuple(left.between(left.lower, right.upper) if r is left else r for r in first.ranges)
+    )

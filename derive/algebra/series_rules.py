@@ -1,0 +1,188 @@
+"""The moves that sum a series."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from derive.algebra.functions import CDF
+from derive.algebra.integral_rules import constants_out, fresh_letter, split_sum, through_form, whole_kernel
+from derive.algebra.kernels import match_kernel
+from derive.algebra.moves import Area, Move, Term, become
+from derive.algebra.ranges import Range, open_conditions, positive, same
+from derive.algebra.shapes import ONE, ZERO, Shape, as_factorials, collect_powers, polynomial, shape_of
+from derive.algebra.signs import Signs
+from derive.algebra.sums import depends, masked
+
+FEW_TERMS = 7
+MOST_TERMS = 2000
+SPELLED_OUT = 12
+
+
+def _terms(body: sp.Expr, k: sp.Expr, first: sp.Expr, count: int) -> list[sp.Expr]:
+    return [body.subs(k, first + step) for step in range(count)]
+
+
+def _written_out(area: Area, most: int) -> Iterator[Move]:
+    count = area.over.count
+    if count is None or count > most:
+        return
+    terms = _terms(area.body, area.over.variable, area.over.lower, count)
+    if 0 < count <= SPELLED_OUT:
+        yield Move(("write out the terms",), tuple(Term(ONE, term) for term in terms))
+    else:
+        yield become((f"add the {count} terms",), sp.Add(*terms))
+
+
+def few_terms(area: Area, signs: Signs) -> Iterator[Move]:
+    return _written_out(area, FEW_TERMS)
+
+
+def many_terms(area: Area, signs: Signs) -> Iterator[Move]:
+    numeric = area.body.free_symbols <= {area.over.variable}
+    return _written_out(area, MOST_TERMS if numeric else 5 * SPELLED_OUT)
+
+
+def power_sums(area: Area, signs: Signs) -> Iterator[Move]:
+    k, lower, upper, _ = area.over
+    if area.over.finite and (coefficients := polynomial(area.body, k)):
+        primitive = sum(c * sp.bernoulli(d + 1, k) / (d + 1) for d, c in enumerate(coefficients))
+        value = masked(sp.factor, primitive.subs(k, upper + 1) - primitive.subs(k, lower))
+        yield become(
+            ("the sums of powers of the integers" if len(coefficients) > 1 else "count the terms",), value
+        )
+
+
+def geometric(area: Area, signs: Signs) -> Iterator[Move]:
+    k, lower, upper, _ = area.over
+    shape = shape_of(area.body, area.over, signs)
+    if shape.powers or shape.gammas or set(shape.exponent) != {k} or lower.is_infinite:
+        return
+    ratio, first = sp.powsimp(area.body.subs(k, k + 1) / area.body).subs(k, 0), area.body.subs(k, lower)
+    if upper != sp.oo:
+        value = (first - area.body.subs(k, upper + 1)) / (1 - ratio)
+        needs = () if signs.sign(1 - ratio) else (sp.Ne(ratio, 1),)
+        yield become(("a finite geometric series with ratio {}", ratio), value, ONE, *needs)
+    elif (
+        open_ := open_conditions((positive(1 - ratio, signs), positive(1 + ratio, signs)), signs)
+    ) is not None:
+        yield become(("a geometric series with ratio {}", ratio), first / (1 - ratio), ONE, *open_)
+
+
+def _natural_start(shape: Shape, k: sp.Expr) -> sp.Expr | None:
+    """Where the series would start if it ran from its first term that is not zero: 2 for 1/(k - 2)!."""
+    below = [argument for argument, power in shape.gammas.items() if power.is_negative]
+    starts = [start for argument in below if not depends(start := 1 + k - argument, k) and start.is_integer]
+    return next(
+        (start for start in starts if not start.is_number),
+        max(filter(lambda s: s.is_number, starts), default=None),
+    )
+
+
+def _shifted_kernel(area: Area, signs: Signs) -> tuple[sp.Expr, Area, sp.Expr] | None:
+    """(start, area, constant): the area is a whole kernel in j = k - start."""
+    k, _, upper, _ = area.over
+    shape = shape_of(area.body, area.over, signs)
+    if (start := _natural_start(shape, k)) is None or shape.powers or set(shape.exponent) - {k}:
+        return None
+    j = k if start == 0 else fresh_letter(area, "jlr", integer=True, nonnegative=True)
+    gammas = sp.Mul(*(sp.gamma(argument) ** power for argument, power in shape.gammas.items()))
+    exponential = shape.common_ratio(k) ** k
+    ends = [argument + k - 1 for argument in shape.gammas if not depends(argument + k, k)]
+    last = (ends[0] if ends else sp.oo) - start
+    kernel = match_kernel((gammas * exponential).subs(k, j + start), j, ZERO, last, True, signs)
+    if not kernel or last == 1:
+        return None
+    return (
+        start,
+        Area(kernel.form, Range(j, ZERO, last, True)),
+        as_factorials(shape.constant * sp.exp(shape.offset) * kernel.constant),
+    )
+
+
+def shift_index(area: Area, signs: Signs) -> Iterator[Move]:
+    """Cancel factors such as k(k - 1) into the factorials, and count from the first term that is left."""
+    k, lower, upper, _ = area.over
+    if not (found := _shifted_kernel(area, signs)):
+        return
+    start, whole, constant = found
+    j, early = whole.over.variable, start - lower
+    if early.is_Integer and early > 0 and any(_terms(area.body, k, lower, min(int(early), SPELLED_OUT))):
+        return
+    part = whole.over.between(ZERO if early.is_nonnegative else -early, upper - start)
+    if start == 0 and whole.body == area.body:
+        return
+    reason: tuple = ("regroup the factors",)
+    if start != 0:
+        vanishing = "drop the terms that are 0, " if early.is_positive else ""
+        reason = (vanishing + "cancel within the factorials and put {}", sp.Eq(j, k - start, evaluate=False))
+    yield become(reason, Area(whole.body, part), constant)
+
+
+def missing_terms(area: Area, signs: Signs) -> Iterator[Move]:
+    """A kernel's series that lacks its first few terms, or else any part of it."""
+    k, lower, upper, _ = area.over
+    found = _shifted_kernel(area, signs)
+    if not found or found[0] != 0:
+        return
+    whole = found[1].over
+    to_the_end = same(upper, whole.upper)
+    if to_the_end and lower.is_Integer and 0 < lower <= FEW_TERMS:
+        missing = (Term(-ONE, term) for term in _terms(area.body, k, ZERO, int(lower)))
+        yield Move(("add and subtract the missing terms",), (Term(ONE, Area(area.body, whole)), *missing))
+    elif kernel := match_kernel(area.body, *whole, signs):
+        share = (ONE if to_the_end else CDF(kernel.law, upper)) - (
+            CDF(kernel.law, lower - 1) if lower != 0 else 0
+        )
+        reason = ("the kernel of {}, so its distribution function gives the sum", kernel.law)
+        yield through_form(area, kernel, become(reason, share, kernel.form_mass, *kernel.conditions))
+
+
+def falling_factorials(area: Area, signs: Signs) -> Iterator[Move]:
+    """k^2 = k(k - 1) + k, since each such product cancels into k!."""
+    k = area.over.variable
+    factors = [factor for factor in sp.Mul.make_args(area.body) if polynomial(factor, k)]
+    whole = sp.Mul(*factors)
+    rest = area.body / whole
+    if not depends(whole, k) or not depends(rest, k):
+        return
+    start = _natural_start(shape_of(rest, area.over, signs), k) or ZERO
+    weights, difference = [], whole
+    for order in range(len(polynomial(whole, k) or ())):
+        weights.append(masked(sp.factor, sp.expand(difference.subs(k, start)) / sp.factorial(order)))
+        difference = sp.expand(difference.subs(k, k + 1) - difference)
+    parts = [(w, sp.Mul(*(k - start - r for r in range(order)))) for order, w in enumerate(weights) if w != 0]
+    if len(parts) > 1:
+        identity = sp.Eq(whole, sp.Add(*(weight * product for weight, product in parts)), evaluate=False)
+        reason = ("split the sum",) if identity.lhs == identity.rhs else ("split the sum, using {}", identity)
+        yield Move(reason, tuple(Term(w, Area(product * rest, area.over)) for w, product in reversed(parts)))
+
+
+def logarithmic(area: Area, signs: Signs) -> Iterator[Move]:
+    """The sum of r^k/k from 1 is -log(1 - r)."""
+    k, lower, upper, _ = area.over
+    if upper != sp.oo or lower.is_infinite:
+        return
+    place = k - lower + 1
+    constant, rest = collect_powers(area.body * place, area.over, signs)
+    kernel = match_kernel(rest.subs(k, k + lower - 1), k, ONE, sp.oo, True, signs)
+    if kernel and kernel.law.family == "Geometric":
+        [success] = kernel.law.parameters
+        value = -sp.log(success) / (1 - success)
+        yield become(("the logarithmic series",), value, constant * kernel.constant, *kernel.conditions)
+
+
+SERIES_RULES = (
+    few_terms,
+    constants_out,
+    power_sums,
+    geometric,
+    whole_kernel,
+    shift_index,
+    falling_factorials,
+    missing_terms,
+    logarithmic,
+    split_sum,
+    many_terms,
+)
