@@ -149,8 +149,11 @@ class Work:
         shown = tree(line)
         self.record(shown, reason, lambda: judge(shown, self.problem))
 
-    def chain(self, start: Maths) -> Chain:
-        return Chain(self, tree(start))
+    def chain(self, start: Maths, head: Maths = None) -> Chain:
+        """With a `head`, the chain carries on from the line just written, `head = start`."""
+        if head is None:
+            return Chain(self, tree(start))
+        return Chain(self, tree(start), self.steps[-1], tree(head))
 
     def equation(self, line: Maths, unknown: Maths, reason: Reason) -> Equation:
         """Set up an equation or inequality to be solved."""
@@ -201,6 +204,16 @@ class Work:
             yield
         finally:
             self.problem, self.memory = outer.assuming(*self.conditions), memory
+
+    @contextmanager
+    def inside(self, *relations: sp.Basic) -> Iterator[None]:
+        """Judge the lines of the block under further assumptions, keeping the names that it defines."""
+        outer = self.problem.assumptions
+        self.problem = self.problem.assuming(*relations)
+        try:
+            yield
+        finally:
+            self.problem = replace(self.problem, assumptions=outer).assuming(*self.conditions)
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

@@ -8,7 +8,8 @@ import sympy as sp
 
 from derive.algebra.functions import NamedLaw
 from derive.algebra.sums import substitute
-from derive.syntax.tree import Node
+from derive.notation.arrange import arrange
+from derive.syntax.tree import Dots, Group, Node, Rel, Sym, relation
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,30 @@ class Support:
     upper: sp.Expr = sp.oo
     discrete: bool = False
     values: tuple[sp.Expr, ...] = ()
+
+    def written(self, point: sp.Expr) -> Node:
+        """`0 < x < 1`, `x > 0` or `x in {0, 1, ...}`."""
+        name, lower, upper = arrange(point), arrange(self.lower), arrange(self.upper)
+        if self.discrete and self.lower.is_finite:
+            if self.lower == self.upper:
+                return relation(name, "=", lower)
+            items: list[Node] = [
+                lower,
+                arrange(self.lower + 1),
+                Dots(),
+                *[upper] * bool(self.upper.is_finite),
+            ]
+            if self.values or ((self.upper - self.lower).is_Integer and self.upper - self.lower < 4):
+                values = self.values or [self.lower + step for step in range(self.upper - self.lower + 1)]
+                items = [arrange(value) for value in values]
+            return relation(name, "in", Group(tuple(items), "{}"))
+        if self.discrete and not self.upper.is_finite:
+            return relation(name, "in", Sym("Z"))
+        if self.lower.is_finite and self.upper.is_infinite:
+            return relation(name, ">", lower)
+        if self.lower == self.upper:
+            return relation(name, "=", lower)
+        return Rel((lower, name, upper), ("<", "<"))
 
 
 @dataclass(frozen=True)
@@ -73,6 +98,10 @@ class Law:
     @property
     def discrete(self) -> bool:
         return self.support.discrete
+
+    @property
+    def ranges(self) -> tuple[Node, ...]:
+        return tuple(map(Support.written, self.supports, self.points))
 
     def at(self, *values: sp.Expr) -> sp.Expr:
         """The density's formula at these values, which the caller knows to be in the support."""

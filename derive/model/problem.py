@@ -76,10 +76,18 @@ class Problem:
     """Each normalising constant that a question asks for, with its law as typed."""
     statements: tuple[Statement, ...] = ()
     questions: tuple[Find, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What reading the data had to say, such as how many rows were left out."""
+
+    @cached_property
+    def fixed_values(self) -> dict[sp.Expr, sp.Expr]:
+        """The part of `at` that is not about an unknown parameter."""
+        unknown = {symbol for parameter in self.parameters for symbol in parameter.free_symbols}
+        return {name: value for name, value in self.at.items() if name not in unknown}
 
     @cached_property
     def observed_variables(self) -> tuple[Variable, ...]:
-        """Those that make the likelihood: with data, else the samples, else those that are no one's parent."""
+        """Those that make the likelihood: with data, else the samples, else those with no child."""
         lawful = [each for each in self.variables if each.law]
         parents = {symbol for each in self.variables if each.law for symbol in each.law.free_symbols}
         with_data = [each for each in lawful if base_of(each.observed[0]).name in self.data]

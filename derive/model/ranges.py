@@ -28,7 +28,7 @@ def read_bounds(node: t.Node, reader: Reader) -> Iterator[Bound]:
         case t.Rel(operands=(name, t.Group(items=(lower, upper), brackets=brackets)), signs=("in",)):
             signs = ("<=" if brackets[0] == "[" else "<", "<=" if brackets[-1] == "]" else "<")
             yield from read_bounds(t.Rel((lower, name, upper), signs, span=node.span), reader)
-        case t.Rel(operands=(_, t.Sym(name="R")), signs=("in",)):
+        case t.Rel(operands=(_, t.Sym(name="R" | "Reals")), signs=("in",)):
             return
         case t.Rel(operands=operands, signs=signs) if INEQUALITIES.issuperset(signs):
             for sign, (left, right) in zip(signs, pairwise(operands), strict=True):
@@ -39,6 +39,25 @@ def read_bounds(node: t.Node, reader: Reader) -> Iterator[Bound]:
                         yield from (Bound(high - a, "=" in sign, node) for a in lows if high - a != sp.oo)
         case _:
             raise InputError(f"{plain(node)} is not a range.", RANGE_MEND, node.span)
+
+
+def as_interval(bound: Bound) -> list[Bound]:
+    """`theta*(1 - theta) >= 0` as `theta >= 0` and `theta <= 1`, where the solutions form one interval."""
+    letters = list(bound.quantity.free_symbols)
+    if len(letters) != 1 or not bound.quantity.is_polynomial(*letters) or not bound.closed:
+        return [bound]
+    polynomial = sp.Poly(bound.quantity, *letters)
+    if polynomial.degree() < 2 or not (polynomial.domain.is_ZZ or polynomial.domain.is_QQ):
+        return [bound]
+    crossings = [root for root, order in polynomial.real_roots(multiple=False) if order % 2]
+    rising = polynomial.LC() > 0
+    if len(crossings) > (1 if rising else 2) or not (crossings or rising):
+        return [bound]
+    sides = [1 if rising else -1] if len(crossings) == 1 else [1, -1]
+    return [
+        Bound(side * (letters[0] - root), True, bound.statement)
+        for side, root in zip(sides, crossings, strict=False)
+    ]
 
 
 def _each(node: t.Node, reader: Reader) -> list[sp.Expr]:

@@ -1,0 +1,366 @@
+"""Solving one equation for one unknown, by the moves that a teacher names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from derive.algebra.functions import Logistic, Phi, Quantile, named_law
+from derive.algebra.logs import expand_logs
+from derive.algebra.rational import as_ratio
+from derive.algebra.signs import Signs
+from derive.algebra.sums import Mean, Reduction, Total, depends, normal_form, outer_reductions, substitute
+from derive.algebra.tidy import factored, length, tidy
+
+Terms = tuple[sp.Expr, ...]
+"""A sum whose terms keep their places."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """`left = right`, reached by the reason, whose `{}` are filled with the mathematics."""
+
+    left: Terms
+    right: Terms
+    reason: str
+    maths: tuple[sp.Expr, ...] = ()
+
+
+@dataclass
+class Solution:
+    """`roots` is None where no closed form is found; the rows then reduce the equation as far as they can.
+
+    The roots are all that the equation has, less those that are proved to be out of the unknown's range.
+    """
+
+    rows: list[Row] = field(default_factory=list)
+    roots: list[sp.Expr] | None = None
+    pivot: sp.Expr = sp.S.One
+    """What was last divided by. Where it is 0 the equation does not fix the unknown."""
+    reduced: sp.Expr = sp.S.Zero
+    """The equation's left side less its right, times `multiplier`."""
+    multiplier: sp.Expr = sp.S.One
+
+
+def solve_equation(
+    left: Sequence[sp.Expr], right: Sequence[sp.Expr], unknown: sp.Symbol, signs: Signs
+) -> Solution:
+    solver = _Solver(unknown, signs)
+    solver.solution.roots = solver.roots(tuple(left), tuple(right))
+    return solver.solution
+
+
+def occurrences(expression: sp.Basic, unknown: sp.Basic) -> int:
+    return 1 if expression == unknown else sum(occurrences(part, unknown) for part in expression.args)
+
+
+def freed(expression: sp.Expr, unknown: sp.Expr, signs: Signs) -> sp.Expr:
+    """Split each sum that holds the unknown, multiplying out only as much as takes the unknown outside."""
+
+    def split(total: Reduction) -> sp.Expr:
+        body = substitute(total.body, {part: split(part) for part in _holding(total.body, unknown)})
+        if not isinstance(total, Total | Mean):
+            return total
+        pieces: dict[sp.Expr, sp.Expr] = {}
+        for own, rest in _separated(body, unknown, total.index, signs):
+            pieces[own] = pieces.get(own, sp.S.Zero) + rest
+        return sp.Add(*(_summed(total, own, rest) for own, rest in pieces.items()))
+
+    return substitute(expression, {part: split(part) for part in _holding(expression, unknown)})
+
+
+def _holding(expression: sp.Expr, unknown: sp.Expr) -> list[Reduction]:
+    return [part for part in outer_reductions(expression) if depends(part, unknown)]
+
+
+def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr) -> sp.Expr:
+    constant, varying = (
+        sp.Mul(*factors) for factors in _by_dependence(sp.Mul.make_args(own * rest), total.index)
+    )
+    whole = total.over(varying)
+    # A body of the first degree is always split: sum(x_i - a) is sum(x_i) - n*a.
+    if varying.is_Add and length(split := normal_form(whole)) <= length(whole) + 2 * len(varying.args):
+        whole = split
+    return constant * whole
+
+
+def _by_dependence(parts: Sequence[sp.Expr], symbol: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
+    return [p for p in parts if not depends(p, symbol)], [p for p in parts if depends(p, symbol)]
+
+
+def _separated(
+    body: sp.Expr, unknown: sp.Expr, index: sp.Symbol, signs: Signs
+) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The body as a sum of (a part with the unknown) * (a part without)."""
+    one = sp.S.One
+    if not depends(body, unknown):
+        return [(one, body)]
+    if not depends(body, index):
+        rest, own = _by_dependence(sp.Mul.make_args(body), unknown)
+        if not (body.is_Add or any(factor.is_Add for factor in own)):
+            return [(sp.Mul(*own), sp.Mul(*rest))]
+    if body.is_Add:
+        rest, own = _by_dependence(body.args, unknown)
+        parts = [part for term in own for part in _separated(term, unknown, index, signs)]
+        return [*[(one, sp.Add(*rest))] * bool(rest), *parts]
+    if body.is_Mul or (body.is_Pow and body.base.is_Add and body.exp.is_Integer and 1 < body.exp < 7):
+        products = [(one, one)]
+        for factor in body.args if body.is_Mul else [body.base] * int(body.exp):
+            parts = _separated(factor, unknown, index, signs)
+            products = [(a * c, b * d) for a, b in products for c, d in parts]
+        return products
+    if isinstance(body, sp.log) and (expanded := expand_logs(body, signs)) != body:
+        return _separated(expanded, unknown, index, signs)
+    base, exponent = body.as_base_exp()
+    if exponent.is_Add and not depends(base, unknown):
+        rest, own = _by_dependence(exponent.args, unknown)
+        return [(base ** sp.Add(*own), base ** sp.Add(*rest))]
+    if base.is_Mul and not depends(exponent, unknown):
+        rest, own = _by_dependence(base.args, unknown)
+        if all(map(signs.nonnegative, (*own, sp.Mul(*rest)))):
+            return [(sp.Mul(*(_raised(factor, exponent) for factor in own)), sp.Mul(*rest) ** exponent)]
+    return [(body, one)]
+
+
+def _raised(factor: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    base, power = factor.as_base_exp()
+    return base ** (power * exponent)
+
+
+def _terms(expressions: Sequence[sp.Expr]) -> Terms:
+    return tuple(term for each in expressions for term in sp.Add.make_args(each) if term != 0)
+
+
+class _Solver:
+    def __init__(self, unknown: sp.Symbol, signs: Signs) -> None:
+        self.unknown, self.signs, self.solution = unknown, signs, Solution()
+
+    def _row(self, left: Sequence[sp.Expr], right: Sequence[sp.Expr], reason: str, *maths: sp.Expr) -> None:
+        self.solution.rows.append(Row(tuple(left), tuple(right), reason, maths))
+
+    def roots(self, left: Terms, right: Terms) -> list[sp.Expr] | None:
+        self.solution.reduced = sp.Add(*left) - sp.Add(*right)
+        if not depends(self.solution.reduced, self.unknown):
+            return None
+        sides = sorted((sp.Add(*left), sp.Add(*right)), key=lambda side: not depends(side, self.unknown))
+        if (
+            right
+            and occurrences(sp.Tuple(*sides), self.unknown) == 1
+            and not _holding(sides[0], self.unknown)
+        ):
+            return self._isolate(*sides)
+        left, right = self._cleared(left, right)
+        if _holding(sp.Tuple(*left, *right), self.unknown):
+            split = [
+                _terms([freed(term, self.unknown, self.signs) for term in side]) for side in (left, right)
+            ]
+            if _holding(sp.Tuple(*split[0], *split[1]), self.unknown):
+                return None
+            self._row(*split, "split the sum")
+            left, right = self._cleared(*split)
+        self.solution.reduced = sp.Add(*left) - sp.Add(*right)
+        return self._collect(self.solution.reduced)
+
+    def _cleared(self, left: Terms, right: Terms) -> tuple[Terms, Terms]:
+        """Multiply by the common denominator, and divide by the common factors that cannot be 0."""
+        terms = [*left, *right]
+        if len(terms) == 1 and not self._is_algebraic(terms):
+            return left, right
+        powers = [sp.powsimp(term, combine="exp").as_coeff_Mul()[1].as_powers_dict() for term in terms]
+        numbers = [term.as_coeff_Mul()[0] for term in terms]
+        multiplier = sp.S.One
+        if all(number.is_Rational for number in numbers):
+            multiplier = sp.Rational(sp.ilcm(1, *(n.q for n in numbers)), sp.igcd(0, *(n.p for n in numbers)))
+            multiplier *= -1 if all(number < 0 for number in numbers) else 1
+        for base in dict.fromkeys(base for each in powers for base in each):
+            exponents = [sp.S(each.get(base, 0)) for each in powers]
+            least = next(
+                (e for e in exponents if all(self.signs.nonnegative(o - e) for o in exponents)), sp.S.Zero
+            )
+            if least.could_extract_minus_sign() or (least != 0 and 0 not in self.signs.possible(base)):
+                multiplier *= base**-least
+        if multiplier in (1, -1) or not self._is_algebraic(terms):
+            return left, right
+        cleared = [
+            tuple(sp.powsimp(term * multiplier, combine="exp") for term in side) for side in (left, right)
+        ]
+        top, bottom = multiplier.as_numer_denom()
+        reason, shown = ("divide by {}", 1 / multiplier) if abs(top) == 1 else ("multiply by {}", multiplier)
+        self._row(*cleared, reason, shown)
+        self.solution.multiplier *= multiplier
+        self.solution.reduced = sp.Add(*cleared[0]) - sp.Add(*cleared[1])
+        return cleared[0], cleared[1]
+
+    def _is_algebraic(self, terms: Sequence[sp.Expr]) -> bool:
+        """Clearing denominators only clutters an equation that has no closed form."""
+        whole = freed(sp.Add(*terms), self.unknown, self.signs)
+        return not _holding(whole, self.unknown) and self._generator(whole) is not None
+
+    def _generator(self, expression: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]] | None:
+        """The one function of the unknown in which the numerator is a polynomial, with its coefficients."""
+        for split_powers in (False, True):
+            ratio = as_ratio(expression, split_powers)
+            degrees = zip(ratio.atoms, ratio.numerator.degrees(), strict=True)
+            atoms = [atom for atom, degree in degrees if degree > 0 and depends(atom, self.unknown)]
+            if len(atoms) == 1 and occurrences(atoms[0], self.unknown) == 1:
+                scale = ratio.bottom if not depends(ratio.bottom, self.unknown) else sp.S.One
+                return atoms[0], [coefficient / scale for coefficient in ratio.coefficients(atoms[0])]
+        return None
+
+    def _collect(self, expression: sp.Expr) -> list[sp.Expr] | None:
+        rest, own = _by_dependence(sp.Add.make_args(expression), self.unknown)
+        if len(own) == 1 and occurrences(own[0], self.unknown) == 1:
+            return self._moved(own[0], -sp.Add(*rest), "move {} across", sp.Add(*rest))
+        if (found := self._generator(expression)) is None:
+            return self._by_logarithms(rest, own)
+        atom, coefficients = found
+        while coefficients[0] == 0 and 0 not in self.signs.possible(atom):
+            coefficients = coefficients[1:]
+        powers = [power for power, coefficient in enumerate(coefficients) if coefficient != 0 and power]
+        if not powers:
+            return []
+        if len(powers) == 1:
+            own_term = sp.Mul(self._neat(coefficients[-1]), atom ** powers[0])
+            return self._moved(own_term, self._neat(-coefficients[0]), "multiply out and collect {}", atom)
+        return self._polynomial(atom, coefficients)
+
+    def _neat(self, expression: sp.Expr) -> sp.Expr:
+        return min((expression, factored(expression, self.signs)), key=length)
+
+    def _moved(self, own: sp.Expr, rest: sp.Expr, reason: str, *maths: sp.Expr) -> list[sp.Expr] | None:
+        coefficient = sp.Mul(*_by_dependence(sp.Mul.make_args(own), self.unknown)[0])
+        if rest.could_extract_minus_sign() if coefficient.is_Add else coefficient.could_extract_minus_sign():
+            own, rest = -own, -rest
+        if (
+            own != self.unknown
+            and (rest != 0 or "collect" in reason)
+            and not (coefficient != 1 and "move" in reason and own / coefficient == self.unknown)
+            or own == self.unknown
+        ):
+            self._row([own], [rest], reason, *maths)
+        return self._isolate(own, rest)
+
+    def _by_logarithms(self, rest: list[sp.Expr], own: list[sp.Expr]) -> list[sp.Expr] | None:
+        """a*log(u) - a*log(v) = c is one logarithm."""
+        parts = [_by_dependence(sp.Mul.make_args(term), self.unknown) for term in own]
+        if not all(len(inner) == 1 and isinstance(inner[0], sp.log) for _, inner in parts):
+            return None
+        scale = sp.Mul(*parts[0][0])
+        powers = [sp.Mul(*outer) / scale for outer, _ in parts]
+        if not all(power.is_Integer for power in powers):
+            return None
+        product = sp.Mul(
+            *(inner[0].args[0] ** power for (_, inner), power in zip(parts, powers, strict=True))
+        )
+        value = sp.exp(-sp.Add(*rest) / scale)
+        self._row([product], [value], "combine the logarithms and exponentiate")
+        return self.roots((product,), (value,))
+
+    def _polynomial(self, atom: sp.Expr, coefficients: list[sp.Expr]) -> list[sp.Expr] | None:
+        if coefficients[-1].could_extract_minus_sign():
+            coefficients = [-coefficient for coefficient in coefficients]
+        terms = [
+            sp.Mul(self._neat(c), atom**power)
+            for power, c in reversed(list(enumerate(coefficients)))
+            if c != 0
+        ]
+        self._row(terms, [], "collect the powers of {}", atom)
+        _, factors = as_ratio(sp.Add(*terms)).factors()
+        polynomials = [
+            as_ratio(base).coefficients(atom) for base, power in factors if power > 0 and base.has(atom)
+        ]
+        if any(len(polynomial) > 3 for polynomial in polynomials):
+            return None
+        values = [value for polynomial in polynomials for value in self._small_degree(polynomial)]
+        kept = [value for value in dict.fromkeys(values) if self._possible(atom, value)]
+        how = "the quadratic formula" if any(len(p) == 3 for p in polynomials) else "factorise"
+        if len(kept) == 1:
+            self._row([atom], kept, how + "; the other root is out of range" * (len(values) > 1))
+            return self._isolate(atom, kept[0])
+        return kept if atom == self.unknown else None
+
+    def _small_degree(self, coefficients: list[sp.Expr]) -> list[sp.Expr]:
+        if len(coefficients) == 2:
+            return [tidy(-coefficients[0] / coefficients[1], self.signs)]
+        c, b, a = coefficients
+        if self.signs.sign(b**2 - 4 * a * c) == -1:
+            return []
+        forms = [[(-b + side * sp.sqrt(b**2 - 4 * a * c)) / (2 * a) for side in (1, -1)]]
+        if self.signs.sign(a):
+            p, q = (tidy(value / a, self.signs) for value in (b, c))
+            forms.append([(-p + side * sp.sqrt(p**2 - 4 * q)) / 2 for side in (1, -1)])
+        return min(forms, key=lambda roots: length(roots[0]))
+
+    def _possible(self, expression: sp.Expr, value: sp.Expr) -> bool:
+        """False if the expression is proved never to take the value."""
+        if value.has(sp.I, sp.zoo, sp.nan) or 0 not in self.signs.possible(expression - value):
+            return False
+        return not self.signs.possible(expression).isdisjoint(self.signs.possible(value))
+
+    def _isolate(self, left: sp.Expr, right: sp.Expr) -> list[sp.Expr] | None:
+        """Undo the operations round the unknown, from the outside in."""
+        if left == self.unknown:
+            return [right] if not right.has(sp.I, sp.zoo, sp.nan) else []
+        if left.is_Pow and left.exp.is_even and left.exp > 0 and not self.signs.nonnegative(left.base):
+            root = right ** (1 / left.exp)
+            branches = [
+                _Solver(self.unknown, self.signs)._isolate(left.base, side * root) for side in (1, -1)
+            ]
+            found = [value for branch in branches for value in branch or []]
+            return None if None in branches else [v for v in found if self._possible(self.unknown, v)]
+        if (undone := self._undone(left, right)) is None:
+            return None
+        left, right, reason, maths = undone
+        if right.has(sp.I, sp.zoo, sp.nan):
+            return []
+        right = tidy(right, self.signs) if left == self.unknown else self._neat(right)
+        self._row([left], [right], reason, *maths)
+        return self._isolate(left, right)
+
+    def _undone(self, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr, str, Terms] | None:
+        rest, own = _by_dependence(left.args, self.unknown)
+        if left.is_Add:
+            other = sp.Add(*rest)
+            move = ("add {}", (-other,)) if other.could_extract_minus_sign() else ("subtract {}", (other,))
+            return own[0], right - other, *move
+        if left.is_Mul:
+            factor = sp.Mul(*rest)
+            self.solution.pivot = factor.as_numer_denom()[0]
+            if own[0].is_Pow and own[0].exp.could_extract_minus_sign() and right != 0:
+                self.solution.pivot = right
+                return 1 / own[0], factor / right, "cross-multiply", ()
+            whole = factor.as_numer_denom()[0] == 1 or factor == -1
+            return (
+                own[0],
+                right / factor,
+                "multiply by {}" if whole else "divide by {}",
+                (1 / factor if whole else factor,),
+            )
+        if left.is_Pow and own[0] == left.base:
+            if left.exp == -1:
+                return left.base, 1 / right, "take reciprocals", ()
+            if self.signs.nonnegative(left.base) or left.exp.is_Rational and left.exp.q == 2:
+                names = {2: "take the positive square root", sp.S.Half: "square both sides"}
+                maths = () if left.exp in names else (1 / left.exp,)
+                return (
+                    left.base,
+                    right ** (1 / left.exp),
+                    names.get(left.exp, "raise both sides to the power {}"),
+                    maths,
+                )
+            return None
+        if left.is_Pow or isinstance(left, sp.exp):
+            base, exponent = left.as_base_exp()
+            return exponent, sp.log(right) / sp.log(base), "take logarithms", ()
+        inverses = {
+            sp.log: (sp.exp, "exponentiate"),
+            sp.atan: (sp.tan, "take tangents"),
+            Logistic: (lambda p: sp.log(p / (1 - p)), "take log-odds"),
+            Phi: (lambda p: Quantile(named_law("Normal", 0, 1), p), "take normal quantiles"),
+        }
+        if type(left) not in inverses:
+            return None
+        inverse, reason = inverses[type(left)]
+        return left.args[0], inverse(right), reason, ()

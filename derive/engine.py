@@ -1,0 +1,262 @@
+"""From a problem's text to its answers."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from derive.algebra.sums import Reduction, substitute
+from derive.algebra.tidy import tidy
+from derive.algebra.timelimit import OutOfTime, time_limit
+from derive.errors import InputError, Undefined, Unsolved
+from derive.model.build import build_problem
+from derive.model.problem import Problem, base_of
+from derive.model.spellings import names_in
+from derive.numbers import number_of, put_numbers_in
+from derive.steps import Answer, Solution, Status, spoken
+from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS, Question
+from derive.syntax.source import parse_problem
+from derive.syntax.statements import Data, DataFile, Fact, Find
+from derive.work import Result, Work, tree, words
+
+DEFAULT_SECONDS = 20.0
+RECURSION_LIMIT = 10_000
+"""Enough for the deepest nesting that the parser allows."""
+ABOUT_ESTIMATORS = {"E", "Var", "SD", "Cov", "Corr", "Bias", "MSE", "AVar", "Distribution"}
+
+
+def solve_text(
+    text: str,
+    data: Any = None,
+    timeout: float = DEFAULT_SECONDS,
+    simulate: bool = False,
+    folder: Path | None = None,
+    filename: str = "",
+) -> list[Solution]:
+    """Answer every `find`. A `data FILE` statement is read from `folder`, and refused if there is none."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    try:
+        sections = [section for section in parse_problem(text) if section.statements]
+        problems = [
+            checked_problem(each.statements, each.heading, data, folder, timeout) for each in sections
+        ]
+        if not any(problem.questions for problem in problems):
+            raise InputError("There is no question.", "Add a line such as: find MLE[theta]")
+        return [
+            Solution(
+                problem.heading,
+                tuple(each for each in problem.statements if not isinstance(each, Find)),
+                tuple(answer(question, problem, timeout, simulate) for question in problem.questions),
+            )
+            for problem in problems
+        ]
+    except InputError as error:
+        raise error.within(text, filename) from None
+
+
+def checked_problem(
+    statements: Any,
+    heading: str = "",
+    data: Any = None,
+    folder: Path | None = None,
+    timeout: float = DEFAULT_SECONDS,
+) -> Problem:
+    try:
+        with time_limit(max(timeout, DEFAULT_SECONDS)):
+            problem = build_problem(statements, heading, data, folder)
+            if problem.probabilities:
+                _method("probability.events:check_probabilities")(problem)
+    except OutOfTime:
+        raise InputError("The model could not be read in time.", "Simplify it, or raise --timeout.") from None
+    except Unsolved as reason:
+        raise InputError(str(reason)) from None
+    return problem
+
+
+def new_work(problem: Problem, simulate: bool = False) -> Work:
+    """An empty board. It has its own symbol table, so that one answer's names never reach the next."""
+    return Work(replace(problem, symbols=problem.symbols.copy()), _ask, simulate)
+
+
+def answer(find: Find, problem: Problem, timeout: float = DEFAULT_SECONDS, simulate: bool = False) -> Answer:
+    """Only input that cannot be used raises. Whatever else stops the work, the steps reached are kept."""
+    work = new_work(problem, simulate)
+    for note in problem.notes:
+        work.say("{}", note)
+    status: Status = "unsolved"
+    try:
+        with time_limit(timeout):
+            return _answered(find, problem, work)
+    except Undefined as error:
+        status, reason = "undefined", str(error)
+    except Unsolved as error:
+        reason = str(error)
+    except OutOfTime:
+        reason = f"No answer was reached in {timeout:g} seconds. --timeout allows more."
+    except InputError as error:
+        error.span = error.span or find.question.span
+        raise
+    except Exception as error:
+        # SymPy raises almost anything on mathematics that it cannot do.
+        reason = f"The algebra stopped here ({type(error).__name__}: {str(error)[:200]})."
+    return Answer(
+        find.typed, status, find.question, steps=tuple(work.steps), reason=reason, problem=work.problem
+    )
+
+
+def _answered(find: Find, problem: Problem, work: Work) -> Answer:
+    result = derivation(find.question, work)
+    broken = [each for each in work.conditions if _is_broken(each, work)]
+    if broken:
+        return _answered_at(broken, find, problem, work)
+    formula = result.formula or (None if result.expression is None else tree(result.expression))
+    value = result.value
+    if value is None and formula is not None:
+        value = put_numbers_in(result.subject or find.question, formula, work)
+    numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())
+    return Answer(
+        find.typed,
+        "numeric" if numeric else result.status,
+        result.subject or find.question,
+        formula,
+        result.sign,
+        value,
+        requires=tuple(map(tree, work.conditions)),
+        steps=tuple(work.steps),
+        remarks=tuple(work.remarks),
+        expression=result.expression,
+        problem=work.problem,
+        figure=result.figure,
+    )
+
+
+def _is_broken(condition: sp.Basic, work: Work) -> bool:
+    if not (isinstance(condition, sp.Rel) and condition.has(Reduction)):
+        return substitute(condition, work.problem.at) is sp.false
+    gap = number_of(work.problem.as_observed(condition.lhs - condition.rhs), work)
+    return gap is not None and not condition.func(gap, 0)
+
+
+def _answered_at(broken: list[sp.Basic], find: Find, problem: Problem, work: Work) -> Answer:
+    """Derive again, with the numbers that break the general answer's conditions as part of the model."""
+    letters = sorted(
+        {symbol for each in broken for symbol in each.atoms(sp.Symbol)} & set(problem.at), key=str
+    )
+    values = [t.relation(tree(letter), "=", tree(problem.at[letter])) for letter in letters]
+    if not values or any(
+        each.has(Reduction) and not each.atoms(sp.Symbol) & set(letters) - set(problem.fixed_values)
+        for each in broken
+    ):
+        raise Unsolved(spoken(words("The formula needs {}, which these numbers break.", broken[0])))
+    statements = [each for each in problem.statements if not isinstance(each, Data | DataFile)]
+    try:
+        special = build_problem([*statements, *map(Fact, values)], problem.heading, problem.data)
+    except InputError as error:
+        raise Undefined(f"At these values: {error.cause}") from None
+    work.problem, work.memory = special, {}
+    del work.steps[:], work.conditions[:], work.remarks[:]
+    work.say(
+        "The general formula needs {}, so it is derived again at {}.", broken[0], t.Group(tuple(values), "")
+    )
+    return _answered(
+        replace(find, question=special.questions[problem.questions.index(find)].question), special, work
+    )
+
+
+def derivation(question: t.Node, work: Work) -> Result:
+    """Any expression is a question."""
+    if isinstance(question, t.Call) and question.name in QUESTIONS:
+        return work.ask(question)
+    problem = work.problem
+    if any(t.key(name) in problem.symbols.shapes for name in names_in([question])):
+        return _method("inference.regression.questions:expression")(question, work)
+    for constant in problem.unnormalised:
+        if question == tree(constant):
+            return _method("probability.constants:normalising_constant")(constant, work)
+    return _expression(question, work)
+
+
+def _expression(question: t.Node, work: Work) -> Result:
+    results = {call: work.ask(call) for call in _outer_questions(question)}
+    if any(result.expression is None for result in results.values()):
+        numbers: dict[t.Node, t.Node] = {
+            call: tree(r.value) for call, r in results.items() if r.expression is None
+        }
+        return replace(_expression(t.swap(question, numbers), work), status="numeric")
+    expression = work.read(question)
+    if expression.has(sp.zoo, sp.nan):
+        raise Undefined("The expression divides by zero.")
+    chain = work.chain(question)
+    if results:
+        formulas = {call: result.formula or tree(result.expression) for call, result in results.items()}
+        chain.equals(t.swap(question, dict[t.Node, t.Node](formulas.items())), "put in the results above")
+    if expression.has(sp.Integral, sp.Sum):
+        expression = _method("probability.calculus:evaluate")(expression, work)
+    elif not (results or _needs_working(question, work.problem)):
+        work.given(question, "the expression, as given")
+        return Result(expression, formula=question)
+    if isinstance(expression, sp.Expr) and not expression.is_Matrix:
+        expression = tidy(expression, work.problem.signs)
+    chain.equals(expression, "work out" if not results else "collect and cancel")
+    return Result(expression)
+
+
+def _needs_working(question: t.Node, problem: Problem) -> bool:
+    defined = {definition.name.name for definition in problem.definitions.values()}
+    return any(
+        isinstance(part, t.Derivative | t.Apply) or (isinstance(part, t.Sym) and part.name in defined)
+        for part in t.walk(question)
+    )
+
+
+def _outer_questions(node: t.Node) -> list[t.Call]:
+    """Those that stand inside no other question, and under no index of a sum."""
+    if isinstance(node, t.Call) and node.name in QUESTIONS:
+        return [node]
+    return [call for child in t.children(node) for call in _outer_questions(child)]
+
+
+def _method(path: str) -> Callable[..., Any]:
+    module, name = path.split(":")
+    return getattr(import_module(f"derive.{module}"), name)
+
+
+def _ask(call: t.Call, work: Work) -> Result:
+    question = QUESTIONS[call.name]
+    _check_arguments(call, question)
+    data = work.problem.data
+    if call.name in ABOUT_ESTIMATORS and not any(getattr(part, "given", None) for part in t.walk(call)):
+        # Here an estimator is a function of the random sample, and the data supply only the covariates.
+        responses = {base_of(value).name for each in work.problem.variables for value in each.observed}
+        work.problem = replace(
+            work.problem, data={name: data[name] for name in data if name not in responses}
+        )
+    try:
+        result = next(filter(None, (_method(path)(call, work) for path in question.methods)), None)
+    finally:
+        if work.problem.data is not data:
+            work.problem = replace(work.problem, data=data)
+    if result is None:
+        raise Unsolved(f"There is no method for {call.name} in this model.")
+    if result.formula is not None or result.expression is not None:
+        work.bind(call, result.formula or result.expression)
+    return result
+
+
+def _check_arguments(call: t.Call, question: Question) -> None:
+    required, _, optional = question.arguments.partition("?")
+    least, extra = (
+        len([name for name in part.split(",") if name.strip(" .")]) for part in (required, optional)
+    )
+    if len(call.args) < least or (len(call.args) > least + extra and "..." not in question.arguments):
+        example = ", ".join(part.strip() for part in (required, optional) if part.strip())
+        raise InputError(
+            f"{call.name} cannot take these arguments.", f"Write {call.name}[{example}].", call.span
+        )

@@ -1,0 +1,109 @@
+"""A density as a list of powers, and the product of each over a sample."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+
+from derive.algebra.functions import Logistic
+from derive.algebra.signs import Signs
+from derive.algebra.sums import Product, Total, depends, split_total
+from derive.algebra.tidy import product_of
+from derive.syntax import tree as t
+from derive.work import tree
+
+
+class Power(NamedTuple):
+    """`base^exponent`, kept apart so that (2*pi*sigma^2)^(-n/2) stays whole."""
+
+    base: sp.Expr
+    exponent: sp.Expr = sp.S.One
+
+    @property
+    def expression(self) -> sp.Expr:
+        return self.base**self.exponent
+
+    @property
+    def written(self) -> t.Node:
+        if self.base == sp.E or self.exponent.is_Number:
+            return tree(self.expression)
+        return t.Pow(tree(self.base), tree(self.exponent))
+
+
+def powers_as_written(
+    node: t.Node, read: Callable[[t.Node], sp.Expr], exponent: sp.Expr = sp.S.One
+) -> Iterator[Power]:
+    match node:
+        case t.Mul(factors=factors):
+            for factor in factors:
+                yield from powers_as_written(factor, read, exponent)
+        case t.Div(numerator=numerator, denominator=denominator):
+            yield from powers_as_written(numerator, read, exponent)
+            yield from powers_as_written(denominator, read, -exponent)
+        case t.Call(name="sqrt", args=(base,)):
+            yield Power(read(base), exponent / 2)
+        case t.Pow(base=base, exponent=power) if not read(node).is_Symbol:
+            yield Power(read(base), exponent * read(power))
+        case _:
+            yield from powers_of(read(node), exponent)
+
+
+def powers_of(expression: sp.Expr, exponent: sp.Expr = sp.S.One) -> Iterator[Power]:
+    for factor in sp.Mul.make_args(expression):
+        base, power = factor.as_base_exp()
+        yield from [Power(base, power * exponent)] * (factor != 1)
+
+
+def simplest_bases(powers: Sequence[Power], index: sp.Symbol | None, signs: Signs) -> list[Power]:
+    """A base that mixes data and parameters is split where the signs allow, and like bases are merged."""
+    exponents: dict[sp.Expr, sp.Expr] = {}
+    for base, exponent in powers:
+        base = _over_one_bar(base)
+        factors = sp.Mul.make_args(base)
+        mixed = (index is not None and depends(base, index)) or any(
+            isinstance(factor, sp.exp) or (factor.is_Pow and factor.exp.is_negative) for factor in factors
+        )
+        split = mixed and (exponent.is_Integer or all(map(signs.nonnegative, factors)))
+        for part in powers_of(base, exponent) if split else [Power(base, exponent)]:
+            exponents[part.base] = exponents.get(part.base, sp.S.Zero) + part.exponent
+    return [Power(base, exponent) for base, exponent in exponents.items() if exponent != 0 and base != 1]
+
+
+def _over_one_bar(base: sp.Expr) -> sp.Expr:
+    """logistic(z) as exp(z)/(1 + exp(z)), and 1 less it as 1/(1 + exp(z))."""
+    if isinstance(base, Logistic):
+        return sp.exp(base.args[0]) / (1 + sp.exp(base.args[0]))
+    return 1 / (1 + sp.exp((1 - base).args[0])) if isinstance(1 - base, Logistic) else base
+
+
+def over_sample(power: Power, index: sp.Symbol, size: sp.Expr) -> Power:
+    """The product of one power over the sample."""
+    base, exponent = power
+    if not depends(base, index):
+        total = Total(exponent, index, size)
+        return Power(base, split_total(total) if isinstance(total, Total) else total)
+    if not depends(exponent, index):
+        return Power(Product(base, index, size), exponent)
+    return Power(Product(sp.Pow(base, exponent), index, size))
+
+
+def product_tree(powers: Sequence[Power]) -> t.Node:
+    """Products over the sample go last, and under the bar where their power is -1."""
+    ordered = sorted(powers, key=lambda power: isinstance(power.base, Product))
+    below = [power for power in ordered if power.exponent == -1]
+    above = [power.written for power in ordered if power not in below] or [t.Num("1")]
+    top = t.Mul(tuple(above)) if len(above) > 1 else above[0]
+    return t.Div(top, tree(product_of(*(power.base for power in below)))) if below else top
+
+
+def logarithm(power: Power) -> sp.Expr:
+    """Of one factor; that of a product over the sample is a sum."""
+    base, exponent = power
+    if base == sp.E:
+        return exponent
+    if not isinstance(base, Product):
+        return product_of(exponent, sp.log(base, evaluate=not base.is_Rational))
+    inner, own = base.body.as_base_exp()
+    return product_of(exponent, Total(product_of(own, sp.log(inner)), base.index, base.size))

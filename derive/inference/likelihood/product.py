@@ -1,0 +1,392 @@
+"""The likelihood of the whole sample, and its logarithm."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator
+from derive.algebra.logs import expand_logs
+from derive.algebra.signs import Signs
+from derive.algebra.solving import Terms
+from derive.algebra.sums import Obs, Product, Total, depends, split_total, substitute
+from derive.algebra.tidy import length, product_of, tidy
+from derive.errors import InputError, Unsolved
+from derive.inference.likelihood.factors import (
+    Power,
+    logarithm,
+    over_sample,
+    powers_as_written,
+    powers_of,
+    product_tree,
+    simplest_bases,
+)
+from derive.inference.optimise.domain import extreme_over_members
+from derive.inference.optimise.objective import Letters, Objective, merged_alike, sum_tree
+from derive.model.law import Bound, Law
+from derive.model.problem import Problem, Variable, base_of
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The product of the `powers`, wherever the data meet the objective's bounds, and 0 elsewhere."""
+
+    powers: tuple[Power, ...]
+    name: t.Sym
+    blank: Objective
+    """The log-likelihood's setting, as yet with no terms."""
+    limits: tuple[sp.Basic, ...]
+    """Those bounds, on the extremes of the sample: `max(x_i) <= theta`."""
+
+    @property
+    def call(self) -> t.Node:
+        return replace(self.blank, name=self.name).call
+
+    def logarithm(self, work: Work) -> Objective:
+        """Write the log-likelihood, once for each board."""
+        if self not in work.memory.setdefault("logarithms", {}):
+            with work.section("Log-likelihood"):
+                work.memory["logarithms"] = {**work.memory["logarithms"], self: _take_logs(self, work)}
+        return work.memory["logarithms"][self]
+
+    def __hash__(self) -> int:
+        return hash((self.powers, self.name))
+
+
+def unknown_parameters(problem: Problem) -> tuple[sp.Expr, ...]:
+    """Those of the observed variables' laws, as typed."""
+    laws = [each.law for each in problem.observed_variables if each.law]
+    if not laws:
+        raise InputError("A likelihood needs a law for the data.", "State one, as in X_i ~ Poisson(lambda).")
+    used = {symbol for law in laws for symbol in law.free_symbols}
+    return tuple(parameter for parameter in problem.parameters if parameter.free_symbols <= used)
+
+
+def likelihood_of(work: Work, parameters: Sequence[sp.Expr] | None = None) -> Likelihood:
+    """Write the model and its likelihood, as a function of the parameters, once for each board."""
+    parameters = unknown_parameters(work.problem) if parameters is None else tuple(parameters)
+    if (memo := ("likelihood", parameters)) not in work.memory:
+        work.memory[memo] = _multiply(work, parameters)
+    return work.memory[memo]
+
+
+def _multiply(work: Work, parameters: tuple[sp.Expr, ...]) -> Likelihood:
+    problem, symbols = work.problem, work.problem.symbols
+    variables = problem.observed_variables
+    _refuse_hidden(problem, parameters)
+    letters = Letters.of(parameters, symbols)
+    signs = Signs(map(letters.forward, problem.signs.facts))
+    unknowns = tuple(map(letters.forward, parameters))
+    for variable in variables:
+        describe(variable, work)
+    bounds = tuple(
+        replace(b, quantity=letters.forward(b.quantity))
+        for each in variables
+        for b in _support_bounds(each, problem, parameters)
+    )
+    blank = Objective(
+        _free_name(["ell", "l"], problem), (), unknowns, signs, letters, bounds=bounds, noun="log-likelihood"
+    )
+    limits = tuple(_on_extremes(bound, problem) for bound in bounds)
+    name = _free_name(["L", "Lambda"], problem)
+    call = replace(blank, name=name).call
+    densities = [_density(variable, work, letters) for variable in variables]
+    whole = [_product(node, each) for (node, _), each in zip(densities, variables, strict=True)]
+    with work.section("Likelihood"):
+        if limits:
+            work.say(
+                "It is 0 unless every observation is in the support, that is, unless {}. There:",
+                _all_of(limits),
+            )
+        first = t.Mul(tuple(whole)) if len(whole) > 1 else whole[0]
+        single = len(variables) == 1 and variables[0].index is None
+        work.define(
+            call, first, "the density at the observed value" if single else "the observations are independent"
+        )
+        powers = [
+            over_sample(power, each.index, each.size) if each.index is not None else power
+            for (_, found), each in zip(densities, variables, strict=True)
+            for power in simplest_bases(found, each.index, signs)
+        ]
+        powers = _merged(powers)
+        counts = _counts(powers, variables, work)
+        powers = [power._replace(exponent=substitute(power.exponent, counts)) for power in powers]
+        chain = work.chain(first, head=call)
+        if not single:
+            reason = (
+                "each factor appears once for each observation with that value"
+                if counts
+                else "multiply: the exponents add"
+            )
+            chain.equals(product_tree(powers), reason, side_work=_count_definitions(counts, work))
+    abbreviations = {name: total for total, name in counts.items()}
+    facts = signs.assuming(*(sp.Ge(count, 0, evaluate=False) for count in abbreviations))
+    blank = replace(
+        blank, abbreviations=abbreviations, identities=_count_identities(counts, variables), signs=facts
+    )
+    return Likelihood(tuple(powers), name, blank, limits)
+
+
+def _refuse_hidden(problem: Problem, parameters: Sequence[sp.Expr]) -> None:
+    for variable in problem.observed_variables:
+        assert variable.law is not None
+        for parent in problem.variables_in(sp.Tuple(*variable.law.free_symbols)):
+            if parent not in problem.observed_variables and parent.symbols != parent.observed:
+                raise Unsolved(f"The likelihood needs the law of the data with {parent.symbol} summed out.")
+
+
+def _free_name(names: list[str], problem: Problem) -> t.Sym:
+    """The board may use one name again, but never one of the user's."""
+    typed = {t.key(part) for each in problem.statements for part in t.walk(each) if isinstance(part, t.Sym)}
+    return t.Sym(next((name for name in names if name not in typed), names[0] + "0"))
+
+
+def _all_of(relations: Sequence[sp.Basic]) -> t.Node:
+    return t.Logic("and", tuple(map(tree, relations))) if len(relations) > 1 else tree(relations[0])
+
+
+def describe(variable: Variable, work: Work) -> None:
+    """The density that is used, since textbooks differ."""
+    law, problem = variable.law, work.problem
+    assert law is not None
+    kind, letter = ("mass function", "p") if law.discrete else ("density", "f")
+    letter = "f" if letter in problem.symbols.table else letter
+    formula = t.relation(
+        t.Apply(t.Sym(letter), tuple(map(tree, law.points))), "=", law.written or tree(law.density)
+    )
+    if variable.index is None:
+        subject = words(
+            "{} has", t.Group(tuple(map(tree, variable.symbols)), "()" if len(law.points) > 1 else "")
+        )
+    elif len(law.points) > 1:
+        subject = words("The pairs {} are independent, with", t.Group(tuple(map(tree, variable.symbols))))
+    else:
+        ends = (tree(Obs(variable.bases[0], place)) for place in (1, variable.size))
+        subject = words("{} are independent, with", t.Group((next(ends), t.Dots(), next(ends)), ""))
+    parts = [*subject, *words(f" {kind} {{}}", formula)]
+    ranges = [
+        r
+        for r, s in zip(law.ranges, law.supports, strict=True)
+        if s.discrete or s.lower.is_finite or s.upper.is_finite
+    ]
+    parts += words(" for {}", t.Group(tuple(ranges), "")) if ranges and not law.table else ()
+    stated = _parameter_ranges(law, problem)
+    parts += words(", where {}", t.Group(tuple(stated), "")) if stated else ()
+    work.say("{}" * len(parts) + ".", *parts)
+
+
+def _parameter_ranges(law: Law, problem: Problem) -> list[t.Node]:
+    """The bounds on its parameters, with the two ends of one range written together."""
+    bounds = [bound for bound in problem.bounds if bound.quantity.free_symbols <= law.free_symbols]
+    squares = {bound.quantity.base for bound in bounds if bound.quantity.is_Pow}
+    tightest: dict[tuple[sp.Expr, bool], sp.Basic] = {}
+    for bound in sorted(bounds, key=lambda each: not each.closed):
+        relation = bound.relation
+        place, rising = (relation.lhs, ">" in relation.rel_op), 1 if ">" in relation.rel_op else -1
+        if bound.quantity not in squares and (
+            place not in tightest or rising * (relation.rhs - tightest[place].rhs) >= 0
+        ):
+            tightest[place] = relation
+    ranges = []
+    for letter in dict.fromkeys(letter for letter, _ in tightest):
+        lower, upper = tightest.get((letter, True)), tightest.get((letter, False))
+        if lower is not None and upper is not None:
+            ranges.append(
+                t.Rel(
+                    (tree(lower.rhs), tree(letter), tree(upper.rhs)),
+                    (lower.rel_op.replace(">", "<"), upper.rel_op),
+                )
+            )
+        else:
+            ranges.append(tree(upper if lower is None else lower))
+    return ranges
+
+
+def _density(variable: Variable, work: Work, letters: Letters) -> tuple[t.Node, list[Power]]:
+    """One observation's density, as a tree and as powers."""
+    law, problem = variable.law, work.problem
+    assert law is not None
+
+    def observed(expression: sp.Expr) -> sp.Expr:
+        return letters.forward(problem.as_observed(expression))
+
+    if law.cases:
+        cases = [
+            (observed(condition), observed(part.at(*variable.observed))) for condition, part in law.cases
+        ]
+        powers = [
+            power
+            for condition, density in cases
+            for power in powers_of(density, _selector(condition, problem))
+        ]
+        return t.Mul(tuple(t.Pow(tree(d), tree(_selector(c, problem))) for c, d in cases)), powers
+    if law.table or law.written is None or law.components or problem.is_random(law.density):
+        density = observed(law.at(*variable.observed))
+        if law.table:
+            rows = [
+                Power(observed(mass), Indicator(sp.And(*map(sp.Eq, variable.observed, outcome))))
+                for outcome, mass in law.table
+            ]
+            return product_tree(rows), rows
+        return tree(density), list(powers_of(density))
+    written = t.swap(
+        law.written,
+        {tree(point): tree(value) for point, value in zip(law.points, variable.observed, strict=True)},
+    )
+    return written, list(powers_as_written(written, lambda node: observed(work.read(node))))
+
+
+def _selector(condition: sp.Basic, problem: Problem) -> sp.Expr:
+    """1 where the condition holds: for a 0/1 label, z or 1 - z."""
+    if isinstance(condition, sp.Eq) and condition.lhs.is_integer and condition.rhs in (0, 1):
+        if problem.signs.holds(sp.And(condition.lhs >= 0, condition.lhs <= 1)):
+            return condition.lhs if condition.rhs == 1 else 1 - condition.lhs
+    return Indicator(condition)
+
+
+def _product(density: t.Node, variable: Variable) -> t.Node:
+    if variable.index is None:
+        return density
+    return t.Reduce("prod", density, t.Sym(variable.index.name), t.Num("1"), tree(variable.size))
+
+
+def _merged(powers: Sequence[Power]) -> list[Power]:
+    exponents: dict[sp.Expr, sp.Expr] = {}
+    for base, exponent in powers:
+        exponents[base] = exponents.get(base, sp.S.Zero) + exponent
+    return [Power(base, exponent) for base, exponent in exponents.items() if exponent != 0]
+
+
+def _support_bounds(variable: Variable, problem: Problem, parameters: Sequence[sp.Expr]) -> Iterator[Bound]:
+    assert variable.law is not None
+    letters = dict(zip(variable.law.points, variable.observed, strict=True))
+    unknown = sp.Tuple(*parameters).free_symbols
+    for value, support in zip(variable.observed, variable.law.supports, strict=True):
+        if any(depends(listed, *unknown) for listed in support.values):
+            raise Unsolved(
+                "The values in this table depend on a parameter, so there is no smooth likelihood."
+            )
+        for side, end in ((1, support.lower), (-1, support.upper)):
+            if depends(end, *unknown):
+                yield Bound(side * (value - problem.as_observed(substitute(end, letters))), closed=True)
+
+
+def _on_extremes(bound: Bound, problem: Problem) -> sp.Basic:
+    least = extreme_over_members(bound.quantity, -1, problem.symbols)
+    added = [term for term in sp.Add.make_args(least) if not term.could_extract_minus_sign()]
+    return sp.Le(sp.Add(*added) - least, sp.Add(*added), evaluate=False)
+
+
+def _counts(powers: Sequence[Power], variables: Sequence[Variable], work: Work) -> dict[sp.Expr, sp.Symbol]:
+    """n_k for the number of observations that equal k."""
+    counts = {}
+    for variable in variables:
+        assert variable.law is not None
+        for place, (outcome, _) in enumerate(variable.law.table if variable.index is not None else (), 1):
+            label = "".join(map(str, outcome)) if all(v.is_Integer and v >= 0 for v in outcome) else place
+            total = Total(
+                Indicator(sp.And(*map(sp.Eq, variable.observed, outcome))), variable.index, variable.size
+            )
+            names = [
+                f"{letter}_{label}"
+                for letter in (variable.size if variable.size.is_Symbol else "n", "N", "c")
+            ]
+            counts[total] = work.problem.symbols.fresh(names, integer=True, nonnegative=True)
+    return counts
+
+
+def _count_definitions(counts: dict[sp.Expr, sp.Symbol], work: Work) -> list:
+    with work.aside() as lines:
+        for total, name in counts.items():
+            work.define(name, total, "the count of this value")
+    return lines
+
+
+def _count_identities(
+    counts: dict[sp.Expr, sp.Symbol], variables: Sequence[Variable]
+) -> dict[sp.Expr, sp.Expr]:
+    """The last count of a table, or of a multinomial law, is the total less the others."""
+    identities = {}
+    for variable in variables:
+        assert variable.law is not None
+        own = [name for total, name in counts.items() if total.has(*map(base_of, variable.observed))]
+        last = variable.law.supports[-1]
+        if own:
+            identities[own[-1]] = variable.size - sp.Add(*own[:-1])
+        elif last.lower == last.upper:
+            identities[variable.observed[-1]] = last.lower
+    return identities
+
+
+def _take_logs(likelihood: Likelihood, work: Work) -> Objective:
+    blank = likelihood.blank
+    signs, call = blank.signs, blank.call
+    powers = [_with_positive_base(power, signs) for power in likelihood.powers]
+    first = tuple(term for power in powers for term in _own_terms(logarithm(power), power))
+    work.bind(call, t.Call("log", (likelihood.call,)))
+    chain = work.chain(call).equals(sum_tree(first), "take logarithms: products become sums")
+    terms = _gathered([part for term in first for part in _opened(term, blank)], blank)
+    if set(terms) != set(first):
+        chain.equals(sum_tree(terms), "split the logarithms and collect like terms")
+    else:
+        terms = first
+    work.bind(call, sum_tree(terms))
+    return replace(blank, terms=terms)
+
+
+def _with_positive_base(power: Power, signs: Signs) -> Power:
+    """An even power of a base of either sign is a power of its square."""
+    body = power.base.body if isinstance(power.base, Product) else power.base
+    if power.exponent.is_even and not signs.nonnegative(body):
+        squared = power.base.over(body**2) if isinstance(power.base, Product) else body**2
+        return Power(squared, power.exponent / 2)
+    return power
+
+
+def _own_terms(term: sp.Expr, power: Power) -> Terms:
+    return tuple(term.as_ordered_terms()) if power.base == sp.E else (term,)
+
+
+def _opened(term: sp.Expr, objective: Objective) -> list[sp.Expr]:
+    """A term with the unknowns' logarithms set free of the constants beside them."""
+    logs = [part for part in sp.Mul.make_args(term) if isinstance(part, sp.log | Total) and part.has(sp.log)]
+    if len(logs) != 1 or not depends(logs[0], *objective.unknowns):
+        return [term]
+    others = [part for part in sp.Mul.make_args(term) if part != logs[0]]
+    if isinstance(total := logs[0], Total):
+        body = expand_logs(total.body, objective.signs)
+        parts = sp.Add.make_args(split_total(total, body)) if body.is_Add else (total.over(body),)
+    else:
+        inner = logs[0].args[0]
+        parts = sp.Add.make_args(
+            expand_logs(
+                sp.log(
+                    sp.factor(inner) if inner.is_Add and length(sp.factor(inner)) < length(inner) else inner
+                ),
+                objective.signs,
+            )
+        )
+    return [product_of(*others, *sp.Mul.make_args(part)) for part in parts]
+
+
+def _gathered(terms: Sequence[sp.Expr], objective: Objective) -> Terms:
+    """One term for each function of the unknowns."""
+    groups: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in terms:
+        factors = sp.Mul.make_args(term)
+        own = [factor for factor in factors if depends(factor, *objective.unknowns)]
+        key = sp.Mul(*own) if own else term
+        groups.setdefault(key, []).append(
+            product_of(*(f for f in factors if f not in own)) if own else sp.S.One
+        )
+    gathered = []
+    for key, weights in groups.items():
+        total = (
+            weights[0] if len(weights) == 1 else min((sp.Add(*weights), tidy(sp.Add(*weights))), key=length)
+        )
+        gathered.append(product_of(*sp.Mul.make_args(total), *sp.Mul.make_args(key)))
+    return merged_alike(gathered)

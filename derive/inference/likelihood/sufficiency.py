@@ -1,0 +1,142 @@
+"""A sufficient statistic, by the factorisation theorem."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator
+from derive.algebra.solving import freed
+from derive.algebra.sums import (
+    Obs,
+    Product,
+    Reduction,
+    depends,
+    normal_form,
+    outer_reductions,
+)
+from derive.errors import Unsolved
+from derive.inference.likelihood.factors import Power, logarithm, product_tree
+from derive.inference.likelihood.product import Likelihood
+from derive.model.problem import base_of
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree, words
+
+
+def factorise(likelihood: Likelihood, work: Work) -> Result:
+    blank, problem = likelihood.blank, work.problem
+    unknowns, variables = blank.unknowns, problem.observed_variables
+    data = [base_of(value) for each in variables for value in each.observed]
+    with_unknowns, without = list[Power](), list[Power]()
+    for power in likelihood.powers:
+        for part in _parted(power, likelihood):
+            (with_unknowns if depends(part.expression, *unknowns) else without).append(part)
+    inside = [Power(Indicator(limit)) for limit in likelihood.limits]
+    with work.section("Factorise"):
+        if any(
+            depends(total, *unknowns)
+            for power in with_unknowns
+            for total in outer_reductions(power.expression)
+        ):
+            return _order_statistics(work, data)
+        g, h = product_tree([*with_unknowns, *inside]), product_tree(without)
+        work.chain(likelihood.call).equals(
+            t.Mul((g, h)) if without else g, "gather the factors that hold a parameter"
+        )
+        whole = blank.spelled_out(
+            sp.Tuple(*(power.expression for power in with_unknowns), *likelihood.limits)
+        )
+        statistics = _independent(_statistics(whole, data, unknowns), likelihood)
+        if not statistics:
+            raise Unsolved("The likelihood does not depend on the data.")
+        statistic = problem.as_random(sp.Tuple(*statistics) if len(statistics) > 1 else statistics[0])
+        work.given(
+            t.relation(t.Sym("g"), "=", g), words("this factor sees the data only through {}", statistic)
+        )
+        work.given(t.relation(t.Sym("h"), "=", h), "this one holds no parameter")
+        jointly = "jointly sufficient for" if len(unknowns) > 1 else "sufficient for"
+        work.say(
+            f"By the factorisation theorem, {{}} is {jointly} {{}}.",
+            statistic,
+            t.Group(tuple(map(tree, unknowns)), ""),
+        )
+    return Result(blank.letters.back(statistic))
+
+
+def _parted(power: Power, likelihood: Likelihood) -> list[Power]:
+    """The power with the unknowns taken outside its sums, split into its part with them and its part without."""
+    blank = likelihood.blank
+    base, exponent = power
+    if isinstance(base, Product) and depends(base, *blank.unknowns):
+        base, exponent = sp.E, logarithm(power)
+    for unknown in blank.unknowns:
+        exponent = freed(exponent, unknown, blank.signs)
+    if depends(base, *blank.unknowns):
+        return [Power(base, exponent)]
+    constant, own = (sp.expand_mul(exponent, deep=False) if base == sp.E else exponent).as_independent(
+        *blank.unknowns, as_Add=True
+    )
+    return [Power(base, part) for part in (own, constant) if part != 0]
+
+
+def _statistics(whole: sp.Basic, data: list[sp.Symbol], unknowns: tuple[sp.Symbol, ...]) -> list[sp.Expr]:
+    """The functions of the data that are left. Sums that only ever occur added together count as one."""
+
+    def found(part: sp.Basic) -> list[sp.Expr]:
+        if not part.has(*data):
+            return []
+        if isinstance(part, Reduction | Obs | sp.Symbol):
+            return [part]
+        if part.is_Add and not depends(part, *unknowns):
+            return [_bare(part, data)]
+        return [statistic for argument in part.args for statistic in found(argument)]
+
+    return list(dict.fromkeys(found(whole)))
+
+
+def _bare(statistic: sp.Expr, data: list[sp.Symbol]) -> sp.Expr:
+    """Without the constants added to it or multiplying it."""
+    varying = statistic.as_independent(*data, as_Add=True)[1]
+    core = sp.factor_terms(varying).as_independent(*data, as_Add=False)[1]
+    return -core if core.could_extract_minus_sign() else core
+
+
+def _independent(statistics: list[sp.Expr], likelihood: Likelihood) -> list[sp.Expr]:
+    """Less any that the others determine, as the last count is determined; simplest first."""
+    blank = likelihood.blank
+    identities = {blank.spelled_out(old): blank.spelled_out(new) for old, new in blank.identities.items()}
+    kept: list[sp.Expr] = []
+    rows: list[dict[sp.Expr, sp.Expr]] = []
+    for statistic in sorted(statistics, key=sp.count_ops):
+        expanded = sp.expand_mul(normal_form(statistic).xreplace(identities), deep=False)
+        row = {
+            term: number
+            for term, number in expanded.as_coefficients_dict().items()
+            if term.has(Obs) or term == statistic
+        }
+        columns = list(dict.fromkeys(term for each in (*rows, row) for term in each))
+        if sp.Matrix([[each.get(term, 0) for term in columns] for each in (*rows, row)]).rank() > len(rows):
+            kept.append(statistic)
+            rows.append(row)
+    return kept
+
+
+def _order_statistics(work: Work, data: list[sp.Symbol]) -> Result:
+    [variable, *others] = work.problem.observed_variables
+    if (
+        others
+        or variable.index is None
+        or not variable.law
+        or depends(variable.law.density, variable.index)
+        or len(data) > 1
+    ):
+        raise Unsolved(
+            "The parameters cannot be taken outside the product, so no reduction of the data is found."
+        )
+    name = variable.bases[0].name
+    ordered = t.Group((t.Ordered(name, t.Num("1")), t.Dots(), t.Ordered(name, tree(variable.size))))
+    work.say(
+        "The parameters cannot be taken outside the product, so no sum summarises the data. "
+        "The product does not depend on their order, so the order statistics {} are sufficient.",
+        ordered,
+    )
+    return Result(formula=ordered)

@@ -1,0 +1,143 @@
+"""The argument that a stationary point is the maximum, from second derivatives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations_with_replacement
+
+import sympy as sp
+
+from derive.algebra.signs import Signs
+from derive.algebra.sums import Mean, Obs, Total, depends, outer_reductions, substitute
+from derive.algebra.tidy import is_zero, length, tidy
+from derive.inference.optimise.objective import Objective, hat, show_derivative, sum_tree
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+Argument = Callable[[Work], None]
+ZERO = t.Num("0")
+
+
+def second_order(
+    objective: Objective, roots: Mapping[sp.Symbol, sp.Expr], signs: Signs, work: Work
+) -> Argument | None:
+    """Lines that prove the roots to be a maximum, or None. A root may mention the unknowns before it."""
+    unknowns = list(roots)
+    hessian = sp.Matrix(
+        len(unknowns), len(unknowns), lambda r, c: sp.Add(*objective.derivative(unknowns[r], unknowns[c]))
+    )
+    if (minors := _definite(hessian, objective.sense, signs)) is not None:
+        return lambda board: _write(objective, unknowns, minors, None, board)
+    symbols = work.problem.symbols
+    # Hats stand for the estimates only when no other unknown is left inside them.
+    hatted = set(unknowns) == set(objective.unknowns) or not depends(
+        sp.Tuple(*roots.values()), *(set(objective.unknowns) - set(unknowns))
+    )
+    full = _in_full(roots)
+    for use_hats in (True, False)[not hatted :]:
+        places = {unknown: hat(unknown, symbols) for unknown in unknowns} if use_hats else full
+        there = hessian.applyfunc(lambda entry: _at_roots(entry, roots, places, signs))  # noqa: B023
+        facts = signs.assuming(
+            *(substitute(fact, places) for fact in signs.facts if use_hats and not fact.has(Obs))
+        )
+        if (minors := _definite(there, objective.sense, facts)) is not None:
+            point = [places.get(unknown, unknown) for unknown in objective.unknowns]
+            return lambda board: _write(objective, unknowns, minors, (point, there), board)  # noqa: B023
+    return None
+
+
+def _in_full(roots: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+    full: dict[sp.Symbol, sp.Expr] = {}
+    for unknown, root in roots.items():
+        full[unknown] = substitute(root, full)
+    return full
+
+
+def _at_roots(
+    entry: sp.Expr, roots: Mapping[sp.Symbol, sp.Expr], places: Mapping[sp.Symbol, sp.Expr], signs: Signs
+) -> sp.Expr:
+    """An entry at the estimates. Each root's own equation replaces the sum that it holds."""
+    if entry == 0 or is_zero(substitute(entry, _in_full(roots)), signs):
+        return sp.S.Zero
+    candidates = [entry]
+    if all(place.is_Symbol for place in places.values()):
+        for unknown, root in roots.items():
+            for total in outer_reductions(root)[:1]:
+                candidates.append(_using(candidates[-1], unknown, root, total))
+    return min((tidy(substitute(each, places), signs) for each in reversed(candidates)), key=length)
+
+
+def _using(entry: sp.Expr, unknown: sp.Symbol, root: sp.Expr, total: sp.Expr) -> sp.Expr:
+    """With theta = c*T or c/T or the root of one, T is written through theta."""
+    scale, power = root.as_independent(total, as_Add=False)
+    base, exponent = power.as_base_exp()
+    if base != total or not exponent.is_Rational:
+        return entry
+    value = (unknown / scale) ** (1 / exponent)
+    twins = {Total(*total.args): total.size * value} if isinstance(total, Mean) else {}
+    return substitute(entry, {total: value} | twins)
+
+
+def _definite(hessian: sp.Matrix, sense: int, signs: Signs) -> list[tuple[sp.Expr, str]] | None:
+    """Each number that decides the matter with its proved sign: the diagonal, or the leading minors."""
+    size = hessian.rows
+    if hessian.is_diagonal():
+        tested = [(hessian[k, k], -sense) for k in range(size)]
+    else:
+        if not signs.nonnegative(-sense * hessian[0, 0]) or not signs.nonnegative(-sense * hessian[-1, -1]):
+            return None
+        tested = [
+            (tidy(hessian[:k, :k].det(method="berkowitz"), signs), (-sense) ** k) for k in range(1, size + 1)
+        ]
+    found = []
+    for value, wanted in tested:
+        possible = signs.possible(wanted * value)
+        if 1 not in possible or -1 in possible:
+            return None
+        found.append((value, ("<" if wanted < 0 else ">") + "=" * (0 in possible)))
+    return found
+
+
+def _write(
+    objective: Objective,
+    unknowns: Sequence[sp.Symbol],
+    minors: list[tuple[sp.Expr, str]],
+    at_roots: tuple[list[sp.Expr], sp.Matrix] | None,
+    work: Work,
+) -> None:
+    for pair in combinations_with_replacement(unknowns, 2):
+        last = sum_tree(show_derivative(objective, pair, work))
+    shape = "concave" if objective.sense > 0 else "convex"
+    conclusion = f"so the {objective.noun} is {shape}, and the root is its {objective.extreme}"
+    if at_roots is not None:
+        conclusion = f"so the only stationary point is the {objective.extreme}"
+    if len(unknowns) == 1:
+        if at_roots is not None:
+            point, there = at_roots
+            place = tree(point[objective.unknowns.index(unknowns[0])])
+            start = t.Between(objective.derivative_of(*unknowns * 2), tree(unknowns[0]), None, place)
+            last = work.chain(start).equals(there[0], "at the root").last
+        work.claim(t.relation(last, minors[0][1], ZERO), conclusion)
+        return
+    name = t.Sym(work.problem.symbols.fresh(["H", "J"]).name)
+    rows = [[sum_tree(objective.derivative(a, b)) for b in unknowns] for a in unknowns]
+    hessian = t.Matrix(tuple(t.Group(tuple(row), "[]") for row in rows))
+    work.bind(t.Apply(name, tuple(map(tree, objective.unknowns))), hessian)
+    if at_roots is None:
+        work.given(t.relation(name, "=", hessian), "the Hessian")
+        diagonal = all(entry == ZERO for r, row in enumerate(rows) for c, entry in enumerate(row) if r != c)
+    else:
+        point, there = at_roots
+        work.chain(t.Apply(name, tuple(map(tree, point)))).equals(there, "the Hessian at the estimate")
+        diagonal = there.is_diagonal()
+    for order, (value, sign) in enumerate(minors, 1):
+        what = (
+            f"diagonal entry {order}"
+            if diagonal
+            else "the determinant"
+            if order == len(minors)
+            else f"leading minor {order}"
+        )
+        work.claim(t.relation(tree(value), sign, ZERO), words(what))
+    kind = "negative" if objective.sense > 0 else "positive"
+    work.say("The Hessian is {} definite, {}.", kind, conclusion)

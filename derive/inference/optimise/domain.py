@@ -1,0 +1,125 @@
+"""Where each unknown may lie."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.algebra.rational import as_ratio
+from derive.algebra.signs import Signs
+from derive.algebra.solving import occurrences, solve_equation
+from derive.algebra.sums import Maximum, Minimum, Obs, depends
+from derive.algebra.tidy import tidy
+from derive.model.law import Bound
+from derive.notation.symbols import Symbols
+
+LOWER, UPPER = -1, 1
+
+
+@dataclass(frozen=True)
+class End:
+    value: sp.Expr
+    closed: bool = False
+
+    @property
+    def finite(self) -> bool:
+        return not self.value.is_infinite
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The ends that bind one unknown alone, by side; and the `loose` bounds, which tie several together."""
+
+    ends: dict[sp.Symbol, dict[int, End]]
+    loose: tuple[Bound, ...]
+
+    def interior(self) -> list[sp.Basic]:
+        return [
+            sp.Gt(side * (end.value - unknown), 0, evaluate=False)
+            for unknown, ends in self.ends.items()
+            for side, end in ends.items()
+            if end.finite
+        ]
+
+
+def domain_of(
+    unknowns: Sequence[sp.Symbol], bounds: Sequence[Bound], signs: Signs, symbols: Symbols
+) -> Domain:
+    candidates: dict[tuple[sp.Symbol, int], list[End]] = {}
+    loose = []
+    for bound in bounds:
+        held = [unknown for unknown in unknowns if depends(bound.quantity, unknown)]
+        found = _as_end(bound, held[0], signs) if len(held) == 1 else None
+        if found:
+            candidates.setdefault((held[0], found[0]), []).append(found[1])
+        elif held and not Signs().positive(bound.quantity):
+            loose.append(bound)
+    ends = {}
+    for unknown in unknowns:
+        if unknown.is_positive and (unknown, LOWER) not in candidates:
+            candidates[unknown, LOWER] = [End(sp.S.Zero)]
+        ends[unknown] = {
+            side: _tightest(
+                _for_every_member(candidates.get((unknown, side), []), side, symbols), side, signs
+            )
+            for side in (LOWER, UPPER)
+        }
+    return Domain(ends, tuple(loose))
+
+
+def _as_end(bound: Bound, unknown: sp.Symbol, signs: Signs) -> tuple[int, End] | None:
+    """The side and the place at which a monotone quantity reaches 0."""
+    slope = bound.quantity.diff(unknown)
+    direction = signs.sign(slope)
+    if not direction:
+        return None
+    if not depends(slope, unknown):
+        return -direction, End(sp.expand(-bound.quantity.subs(unknown, 0) / slope), bound.closed)
+    if occurrences(bound.quantity, unknown) == 1 and depends(as_ratio(bound.quantity).top, unknown):
+        roots = solve_equation([bound.quantity], [], unknown, signs).roots
+        if roots and len(roots) == 1:
+            return -direction, End(roots[0], bound.closed)
+    return None
+
+
+def _for_every_member(ends: list[End], side: int, symbols: Symbols) -> list[End]:
+    """theta >= x_i for every i is theta >= max(x_i)."""
+    opposed = [end for end in ends if end.value.has(Obs) and replace(end, value=-end.value) in ends]
+    if opposed and side == LOWER:
+        ends = [
+            *(end for end in ends if end not in opposed),
+            replace(opposed[0], value=sp.Abs(opposed[0].value)),
+        ]
+    return [replace(end, value=extreme_over_members(end.value, -side, symbols)) for end in ends]
+
+
+def extreme_over_members(value: sp.Expr, side: int, symbols: Symbols) -> sp.Expr:
+    """The greatest (side 1) or least (side -1) value of an expression in x_i."""
+    indices = [
+        member.index for member in value.free_symbols if isinstance(member, Obs) and member.index.is_Symbol
+    ]
+    if not indices:
+        return value
+    index = indices[0]
+    shift, varying = value.as_independent(index, as_Add=True)
+    scale, body = varying.as_independent(index, as_Add=False)
+    if not (scale.is_positive or scale.is_negative):
+        scale, body = sp.S.One, varying
+    kind = Maximum if (side > 0) == bool(scale.is_positive) else Minimum
+    return shift + scale * kind(body, index, symbols.size_of(index.name))
+
+
+def _tightest(ends: list[End], side: int, signs: Signs) -> End:
+    """Of two ends at one place, the open one binds."""
+    kept: list[End] = []
+    for end in sorted(ends, key=lambda each: each.closed):
+        if not any(signs.nonnegative(side * (end.value - other.value)) for other in kept):
+            kept = [other for other in kept if not signs.nonnegative(side * (other.value - end.value))] + [
+                end
+            ]
+    if len(kept) < 2:
+        return kept[0] if kept else End(side * sp.oo)
+    pick = sp.Min if side == UPPER else sp.Max
+    return End(tidy(pick(*(end.value for end in kept)), signs), all(end.closed for end in kept))

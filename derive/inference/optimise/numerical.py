@@ -1,0 +1,224 @@
+"""The numerical maximiser's two jobs: to solve what has no closed form, and to confirm what has."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.sums import substitute
+from derive.errors import Refuted, Undefined, Unsolved
+from derive.inference.optimise.domain import LOWER, UPPER, Domain
+from derive.inference.optimise.objective import Objective, hat
+from derive.inference.optimise.optimum import Optimum
+from derive.inference.optimise.surface import Numbers
+from derive.numbers import numeral, put_numbers_in
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.verify.judge import Verdict
+from derive.verify.simulation import specimen
+from derive.verify.values import value_of
+from derive.work import Work, tree, words
+from numeric.maximise import Summit, Surface, climb, starts, summits
+
+THINNED_SIZE = 2000
+SIMULATED_SIZE = 50
+STARTS = 8
+TIE = 1e-9
+
+
+def _search(
+    numbers: Numbers,
+    expression: sp.Expr,
+    unknowns: tuple[sp.Symbol, ...],
+    domain: Domain,
+    count: int,
+    first: Mapping[sp.Expr, sp.Expr],
+) -> tuple[Surface, list[Summit]] | None:
+    surface = numbers.surface(expression, unknowns, domain)
+    if surface is None:
+        return None
+    small = numbers.thinned(THINNED_SIZE)
+    rough = (
+        surface if numbers.count <= THINNED_SIZE else small.surface(expression, unknowns, domain) or surface
+    )
+    rough = replace(rough, lower=surface.lower, upper=surface.upper)
+    points = starts(rough, small.guesses(), count)
+    wanted = [numbers.objective.letters.back(unknown).xreplace(first) for unknown in unknowns]
+    if all(value.is_number for value in wanted):
+        points.insert(0, np.array(wanted, dtype=float))
+    found = summits(rough, (point for point in points if rough.height(point) > -np.inf))
+    if numbers.count > THINNED_SIZE:
+        close = [each for each in found if each.height > found[0].height - 30][:3]
+        found = summits(surface, (each.point for each in close))
+    return surface, found
+
+
+def solve_numerically(
+    optimum: Optimum, objective: Objective, held: Mapping[sp.Symbol, sp.Expr], domain: Domain, work: Work
+) -> Optimum:
+    """Maximise over the implicit unknowns, with the others `held` at their formulas."""
+    unknowns, names = tuple(optimum.implicit), t.Group(tuple(map(tree, optimum.implicit)), "")
+    expression = substitute(objective.expression, held)
+    numbers = Numbers.of(optimum.objective, work.problem)
+    searched = _search(numbers, expression, unknowns, domain, STARTS, work.problem.start)
+    if searched is None:
+        work.say("No closed form is found for {}.", names)
+        return optimum
+    surface, found = searched
+    if not found:
+        raise Unsolved(f"No point was found at which the {objective.noun} is finite.")
+    best = found[0]
+    with work.section("Solve on the data"):
+        method = "Newton's method" if surface.gradient else "a simplex search"
+        work.say("No closed form is found for {}, so {} is run from several starts.", names, method)
+        _check_outcome(best, surface, unknowns, objective, domain)
+        point = {unknown: sp.Float(value, 17) for unknown, value in zip(unknowns, best.point, strict=True)}
+        check = _is_summit(objective, held, point, domain, work)
+        for unknown, value in point.items():
+            name = hat(unknown, work.problem.symbols)
+            work.bind(name, numeral(float(value), 17))
+            work.record(
+                t.relation(tree(name), "approx", numeral(float(value))),
+                f"no nearby point is {'higher' if objective.sense > 0 else 'lower'}",
+                lambda: check,
+            )
+        for unknown, formula in optimum.formulas.items():
+            if unknown not in point and formula.has(*point):
+                hats = {each: hat(each, work.problem.symbols) for each in point}
+                put_numbers_in(
+                    tree(hat(unknown, work.problem.symbols)),
+                    tree(objective.spelled_out(substitute(formula, hats))),
+                    work,
+                    titled=False,
+                )
+        others = [each for each in found[1:] if each.outcome == "converged"]
+        ties = [each for each in others if best.height - each.height <= TIE * (1 + abs(best.height))]
+        if len(others) > len(ties):
+            work.say("Other starts reach {} lesser local peaks.", len(others) - len(ties))
+    rivals = [dict(zip(unknowns, map(sp.Float, each.point), strict=True)) for each in ties]
+    rivals += _along_ridge(best, surface, unknowns)
+    full = tuple(
+        {u: substitute(formula, rival) for u, formula in optimum.formulas.items()} for rival in rivals
+    )
+    return replace(optimum, implicit={unknown: float(value) for unknown, value in point.items()}, rivals=full)
+
+
+def _check_outcome(
+    best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...], objective: Objective, domain: Domain
+) -> None:
+    where = t.Group(
+        tuple(t.relation(tree(u), "=", numeral(v, 3)) for u, v in zip(unknowns, best.point, strict=True)), ""
+    )
+    on_open_end = any(
+        value == limit and not domain.ends[unknown][side].closed
+        for side, limits in ((LOWER, surface.lower), (UPPER, surface.upper))
+        for unknown, value, limit in zip(unknowns, best.point, limits, strict=True)
+    )
+    if best.outcome == "escaped" or on_open_end:
+        cause = (
+            "There is no {}: on these data the {} keeps improving towards the edge of the range (past {})."
+        )
+        raise Undefined(spoken(words(cause, objective.extreme, objective.noun, where)))
+    if best.outcome == "failed":
+        raise Unsolved(spoken(words("The iteration did not converge; it stopped at {}.", where)))
+
+
+def _along_ridge(
+    best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...]
+) -> list[dict[sp.Symbol, sp.Expr]]:
+    """Points near the summit that are exactly as high, where it lies on a level ridge or plateau."""
+    if surface.hessian is not None and best.outcome != "flat":
+        return []
+    reach = 1e-3 * (np.abs(best.point) + 0.1)
+    if surface.hessian is None:
+        nearby = [best.point + side * step for step in np.diag(reach) for side in (1, -1)]
+    else:
+        axis = np.linalg.eigh(-np.atleast_2d(surface.hessian(best.point)) * np.outer(reach, reach))[1][:, 0]
+        nearby = [climb(surface, best.point + 30 * reach * axis).point]
+    level = [p for p in nearby if surface.height(p) >= best.height - 1e-12 * (1 + abs(best.height))]
+    return [dict(zip(unknowns, map(sp.Float, point), strict=True)) for point in level]
+
+
+def _is_summit(
+    objective: Objective,
+    held: Mapping[sp.Symbol, sp.Expr],
+    point: Mapping[sp.Symbol, sp.Expr],
+    domain: Domain,
+    work: Work,
+) -> Verdict:
+    """The verifier's own values of the displayed function, at the point and a small step to each side."""
+    problem = work.problem
+    numbers = Numbers.of(objective, problem)
+
+    def height(values: Mapping[sp.Symbol, sp.Expr]) -> float | None:
+        whole = substitute(objective.spelled_out(substitute(objective.expression, held)), values)
+        try:
+            value = value_of(tree(numbers.with_summaries(whole)), problem)
+        except Undefined:
+            return None
+        return objective.sense * value if isinstance(value, float) else None
+
+    if not work.checking or (top := height(point)) is None:
+        return Verdict(None, "numeric")
+    for unknown, value in point.items():
+        for side, end in domain.ends[unknown].items():
+            moved = value + side * 1e-4 * (abs(value) + 1e-3)
+            limit = numbers.compiled(end.value, ())
+            if limit and side * (limit(()) - float(moved)) > 0:
+                other = height({**point, unknown: moved})
+                if other is not None and other > top + 1e-11 * abs(top) and not domain.loose:
+                    return Verdict(False, "numeric")
+    return Verdict(True, "numeric")
+
+
+def confirm(optimum: Optimum, domain: Domain, work: Work) -> None:
+    """Set the closed form against a maximiser that starts from scratch, on the data or a simulated sample."""
+    objective = optimum.objective
+    if not work.checking or optimum.free:
+        return
+    formulas = sp.Tuple(*optimum.formulas.values())
+    numbers, source = Numbers.of(objective, work.problem), "on these numbers"
+    if numbers.compiled(sp.Tuple(objective.expression, *formulas), objective.unknowns) is None:
+        if (drawn := specimen(work.problem, SIMULATED_SIZE)) is None:
+            return
+        numbers = Numbers(objective, *drawn)
+        source = f"on {numbers.count} simulated values" if numbers.count > 1 else "at trial values"
+    expression, unknowns = _unconstrained(objective, work)
+    claimed = numbers.compiled(sp.Tuple(*(optimum.formulas[unknown] for unknown in unknowns)), ())
+    searched = _search(numbers, expression, unknowns, domain, 2, {}) if claimed else None
+    if not (searched and searched[1] and np.isfinite(point := claimed(())).all()):
+        return
+    surface, (best, *_) = searched
+    if any(np.any(side * (limits - point) < 0) for side, limits in ((-1, surface.lower), (1, surface.upper))):
+        return
+    # On an end of the support, rounding may put the exact point just outside.
+    height = max(surface.height(point), surface.height(point + 1e-13 * (best.point - point)))
+    error = np.max(
+        np.abs(best.point - point) / np.maximum(np.abs(point), 1e-3 * np.max(np.abs(point)) + 1e-12)
+    )
+    if error < 1e-5:
+        digits = min(12, int(-math.log10(error + 1e-300)))
+        work.remark(
+            f"A numerical {'maximiser' if objective.sense > 0 else 'minimiser'} {source} agrees to {digits} digits."
+        )
+    elif height >= best.height - 1e-7 * (1 + abs(best.height)):
+        work.remark(f"A numerical search {source} finds no better point.")
+    elif np.isfinite(height) or source != "on these numbers":
+        raise Refuted(
+            f"A numerical search {source} found a better point than the formula, so it is withdrawn."
+        )
+
+
+def _unconstrained(objective: Objective, work: Work) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
+    """The objective with each linear constraint used to remove its last unknown."""
+    expression, unknowns = objective.expression, list(objective.unknowns)
+    for relation in map(objective.letters.forward, work.problem.assumptions):
+        if isinstance(relation, sp.Eq) and (held := [each for each in unknowns if relation.has(each)]):
+            gap = relation.lhs - relation.rhs
+            expression = substitute(expression, {held[-1]: sp.expand(held[-1] - gap / gap.diff(held[-1]))})
+            unknowns.remove(held[-1])
+    return expression, tuple(unknowns)

@@ -1,0 +1,110 @@
+"""What the search found, and the estimate of any function of the unknowns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from derive.algebra.sums import depends, substitute
+from derive.algebra.tidy import tidy
+from derive.errors import Undefined, Unsolved
+from derive.figures import Figure
+from derive.inference.optimise.objective import Objective, hat
+from derive.numbers import number_of, numeral, put_numbers_in
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree, words
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """`formulas` are in the objective's letters. They may mention the `free` and `implicit` unknowns."""
+
+    objective: Objective
+    formulas: Mapping[sp.Symbol, sp.Expr]
+    free: Mapping[sp.Symbol, t.Node] = field(default_factory=dict)
+    """Those that the objective does not fix, each with its range."""
+    implicit: Mapping[sp.Symbol, float | None] = field(default_factory=dict)
+    """Those with no closed form, each with its number where there are data."""
+    rivals: tuple[Mapping[sp.Symbol, sp.Expr], ...] = ()
+    """Other points that are as good, on the data that tell them apart."""
+    figure: Callable[[], Figure] | None = None
+
+    def formula(self, target: sp.Expr) -> sp.Expr:
+        """A function of the unknowns at the optimum, in the problem's letters."""
+        objective = self.objective
+        value = substitute(objective.letters.forward(target), self.formulas)
+        if not target.is_Symbol and objective.letters.forward(target) not in self.formulas:
+            value = tidy(value, objective.signs)
+        for unknown, range_ in self.free.items():
+            if depends(value, unknown):
+                cause = words("It is not unique: the {} is as high for every {}", objective.noun, range_)
+                raise Undefined(spoken(cause).replace("high", "high" if objective.sense > 0 else "low") + ".")
+        return objective.letters.back(objective.spelled_out(value))
+
+    def is_closed(self, target: sp.Expr) -> bool:
+        return not depends(self.objective.letters.forward(self.formula(target)), *self.implicit)
+
+    def number(self, target: sp.Expr, work: Work) -> float | None:
+        """None where the data do not determine it."""
+        if None in self.implicit.values() and not self.is_closed(target):
+            return None
+        letters = self.objective.letters
+        numbers = {
+            unknown: sp.Float(value, 17) for unknown, value in self.implicit.items() if value is not None
+        }
+        try:
+            value = number_of(letters.back(substitute(letters.forward(self.formula(target)), numbers)), work)
+        except Undefined:
+            raise Undefined(
+                spoken(words("These data do not determine {}: its formula divides by zero.", target))
+            ) from None
+        others = (
+            [number_of(self._at(rival, target), work) for rival in self.rivals] if value is not None else []
+        )
+        if any(other is not None and not math.isclose(other, value or 0, rel_tol=1e-7) for other in others):
+            low, high = (numeral(pick(v for v in (*others, value) if v is not None)) for pick in (min, max))
+            raise Undefined(
+                spoken(words("It is not unique: on these data {} and {} are equally good.", low, high))
+            )
+        return value
+
+    def _at(self, point: Mapping[sp.Symbol, sp.Expr], target: sp.Expr) -> sp.Expr:
+        objective = self.objective
+        return objective.letters.back(
+            objective.spelled_out(substitute(objective.letters.forward(target), point))
+        )
+
+    def result(
+        self, target: sp.Expr, work: Work, asked: t.Node, reason: str = "put in the estimates"
+    ) -> Result:
+        """The answer for one function of the unknowns, or for a Tuple of them."""
+        objective, symbols = self.objective, work.problem.symbols
+        targets = list(target) if isinstance(target, sp.Tuple) else [target]
+        forward = objective.letters.forward(target)
+        hatted = substitute(forward, {unknown: hat(unknown, symbols) for unknown in self.formulas})
+        numbers = [self.number(each, work) for each in targets]
+        own = all(objective.letters.forward(each) in self.formulas for each in targets)
+        subject = tree(hatted) if own else asked
+        closed = all(map(self.is_closed, targets))
+        if not closed and None in numbers:
+            raise Unsolved(
+                "The equations have no closed-form solution. With data, they are solved numerically."
+            )
+        if not (own or self.free):
+            work.bind(asked, hatted)
+            work.given(t.relation(asked, "=", tree(hatted)), reason)
+        if not closed:
+            value = numbers if isinstance(target, sp.Tuple) else numbers[0]
+            if not own:
+                put_numbers_in(asked, tree(hatted), work)
+            return Result(subject=subject, status="numeric", value=value, figure=self.figure)
+        formulas = [self.formula(each) for each in targets]
+        expression = sp.Tuple(*formulas) if isinstance(target, sp.Tuple) else formulas[0]
+        if not own:
+            start = work.chain(hatted, head=asked) if not self.free else work.chain(hatted)
+            start.equals(expression, "put in the estimates")
+        return Result(expression, subject=subject, figure=self.figure)

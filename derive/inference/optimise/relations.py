@@ -1,0 +1,228 @@
+"""Solving an equation or an inequality that a user asks about."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cmp_to_key
+
+import sympy as sp
+
+from derive.algebra.rational import as_ratio
+from derive.algebra.solving import solve_equation
+from derive.algebra.sums import depends, substitute
+from derive.algebra.tidy import is_zero, tidy
+from derive.errors import Undefined, Unsolved
+from derive.inference.optimise.domain import LOWER, UPPER, Domain, End, domain_of
+from derive.inference.optimise.equations import equation_tree, show_rows
+from derive.inference.optimise.objective import Objective, objective_of
+from derive.inference.optimise.surface import Numbers
+from derive.numbers import number_of, numeral
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.verify.judge import Verdict, judge_equivalence
+from derive.work import Result, Work, tree, words
+from numeric.roots import sign_changes
+
+FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+@dataclass(frozen=True)
+class _Relation:
+    """`gap sign 0`, where the gap is the objective's expression."""
+
+    objective: Objective
+    sign: str
+    line: t.Rel
+    domain: Domain
+
+    @property
+    def unknown(self) -> sp.Symbol:
+        return self.objective.unknowns[0]
+
+    @property
+    def ends(self) -> dict[int, End]:
+        return self.domain.ends[self.unknown]
+
+
+def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
+    sides = [work.reader.number(side) for side in typed.operands]
+    objective = objective_of(sides[0] - sides[1], [unknown], work, t.Sym("g"))
+    [letter], [sign] = objective.unknowns, typed.signs
+    left, right = map(objective.letters.forward, sides)
+    bounds = [
+        replace(each, quantity=objective.letters.forward(each.quantity)) for each in work.problem.bounds
+    ]
+    domain = domain_of([letter], bounds, objective.signs, work.problem.symbols)
+    line = t.relation(tree(left), sign, tree(right))
+    rows = work.equation(typed, letter, "the relation to be solved").becomes(line, "from above")
+    if not depends(left - right, letter):
+        raise Undefined(spoken(words("The relation does not depend on {}, so it fixes no value.", letter)))
+    relation = _Relation(objective, sign, line, domain)
+    # A sample size is solved for as a real number, and rounded afterwards.
+    real = sp.Symbol(letter.name, positive=True) if letter.is_integer and letter.is_positive else letter
+    terms = [
+        substitute(side, {letter: real}).as_ordered_terms() if side != 0 else [] for side in (left, right)
+    ]
+    solution = solve_equation(terms[0], terms[1], real, objective.signs)
+    roots = solution.roots and [r for r in solution.roots if _may_be_inside(r, relation)]
+    if roots is None or (sign != "=" and not _is_continuous(relation)):
+        return _numerically(relation, work)
+    if sign != "=":
+        rows = work.equation(equation_tree([left], [right]), letter, "first find where the sides are equal")
+    show_rows(rows, solution)
+    roots = [tidy(root, objective.signs) for root in roots]
+    return _equation(roots, relation, work) if sign == "=" else _inequality(roots, relation, work)
+
+
+def _may_be_inside(root: sp.Expr, relation: _Relation) -> bool:
+    signs = relation.objective.signs
+    return all(
+        signs.sign(side * (end.value - root)) != -1 for side, end in relation.ends.items() if end.finite
+    )
+
+
+def _is_continuous(relation: _Relation) -> bool:
+    bottom = as_ratio(relation.objective.expression).bottom
+    return not depends(bottom, relation.unknown) or 0 not in relation.objective.signs.possible(bottom)
+
+
+def _equation(roots: list[sp.Expr], relation: _Relation, work: Work) -> Result:
+    back, name = relation.objective.letters.back, tree(relation.unknown)
+    values = [number_of(back(root), work) for root in roots]
+    limits = [number_of(back(end.value), work) if end.finite else None for end in relation.ends.values()]
+    lower, upper = (
+        side * math.inf if v is None else v for side, v in zip((LOWER, UPPER), limits, strict=True)
+    )
+    roots = [
+        root for root, value in zip(roots, values, strict=True) if value is None or lower <= value <= upper
+    ]
+    if not roots:
+        raise Undefined(spoken(words("No {} in its range solves the equation.", name)))
+    if len(roots) > 1:
+        roots = _in_order(roots, relation, work)
+        line = t.Logic("or", tuple(t.relation(name, "=", tree(root)) for root in roots))
+        _follows(line, relation, "the roots", work)
+        return Result(back(sp.Tuple(*roots)), t.Group(tuple(map(tree, roots)), "{}"), name, "in")
+    if relation.unknown.is_integer and not roots[0].is_integer:
+        work.remark("Round up for a whole number.")
+    return Result(back(roots[0]), subject=name)
+
+
+def _in_order(roots: list[sp.Expr], relation: _Relation, work: Work) -> list[sp.Expr]:
+    def compare(first: sp.Expr, second: sp.Expr) -> int:
+        possible = relation.objective.signs.possible(tidy(first - second, relation.objective.signs)) - {0}
+        if len(possible) == 1:
+            return min(possible)
+        if (gap := number_of(first - second, work)) is None:
+            raise Unsolved("The order of the roots depends on the parameters. Give their values with at.")
+        return 1 if gap > 0 else -1
+
+    return sorted(roots, key=cmp_to_key(compare))
+
+
+def _follows(line: t.Node, relation: _Relation, reason: str, work: Work) -> None:
+    work.record(
+        line, reason, lambda: judge_equivalence(relation.line, line, tree(relation.unknown), work.problem)
+    )
+
+
+def _inequality(roots: list[sp.Expr], relation: _Relation, work: Work) -> Result:
+    """Between roots the gap keeps one sign, and at a simple root its slope says which."""
+    objective, unknown = relation.objective, relation.unknown
+    gap, wanted, name = objective.expression, 1 if ">" in relation.sign else -1, tree(relation.unknown)
+    if not roots:
+        possible = objective.signs.possible(gap) - {0}
+        if len(possible) != 1:
+            return _numerically(relation, work)
+        if wanted not in possible:
+            raise Undefined(spoken(words("It holds for no {}.", name)))
+        return _range(relation.ends[LOWER].value, relation.ends[UPPER].value, relation, work)
+    roots = _in_order(roots, relation, work)
+    slopes = [_slope_sign(root, relation, work) for root in roots]
+    if len(roots) > 2 or not all(slopes):
+        return _numerically(relation, work)
+    if len(roots) == 2 and slopes[0] != wanted:
+        below = relation.sign if wanted < 0 else FLIPPED[relation.sign]
+        line = t.Logic(
+            "or", (t.relation(name, below, tree(roots[0])), t.relation(name, FLIPPED[below], tree(roots[1])))
+        )
+        _follows(line, relation, "the difference changes sign at each root", work)
+        return Result(None, line, relation.line, "<=>", value=None)
+    if len(roots) == 2:
+        return _range(roots[0], roots[1], relation, work)
+    above = slopes[0] == wanted
+    sign = (">" if above else "<") + "=" * ("=" in relation.sign)
+    _follows(t.relation(name, sign, tree(roots[0])), relation, "the difference changes sign there", work)
+    cut = objective.letters.back(roots[0])
+    if unknown.is_integer:
+        rounding = {
+            ">=": sp.ceiling(cut),
+            ">": sp.floor(cut) + 1,
+            "<=": sp.floor(cut),
+            "<": sp.ceiling(cut) - 1,
+        }
+        cut, sign = rounding[sign], sign[0] + "="
+        _follows(t.relation(name, sign, tree(cut)), relation, "it is a whole number", work)
+    return Result(cut, subject=name, sign=sign)
+
+
+def _slope_sign(root: sp.Expr, relation: _Relation, work: Work) -> int | None:
+    signs, unknown = relation.objective.signs, relation.unknown
+    slope = relation.objective.expression.diff(unknown)
+    if len(possible := signs.possible(slope) - {0}) == 1:
+        return min(possible)
+    there = tidy(substitute(slope, {unknown: root}), signs)
+    if sign := signs.sign(there):
+        return sign
+    value = None if is_zero(there) else number_of(relation.objective.letters.back(there), work)
+    if value:
+        work.require(there > 0 if value > 0 else there < 0)
+    return value and (1 if value > 0 else -1)  # type: ignore[return-value]
+
+
+def _range(lower: sp.Expr, upper: sp.Expr, relation: _Relation, work: Work) -> Result:
+    name, below = tree(relation.unknown), "<=" if "=" in relation.sign else "<"
+    line = t.Rel((tree(lower), name, tree(upper)), (below, below))
+    _follows(line, relation, "the difference keeps one sign between the roots", work)
+    ends = relation.objective.letters.back(sp.Tuple(lower, upper))
+    return Result(ends, t.Group((tree(lower), tree(upper)), "[]" if below == "<=" else "()"), name, "in")
+
+
+def _numerically(relation: _Relation, work: Work) -> Result:
+    objective, unknown, name = relation.objective, relation.unknown, tree(relation.unknown)
+    surface = Numbers.of(objective, work.problem).surface(objective.expression, (unknown,), relation.domain)
+    if surface is None:
+        raise Unsolved(
+            spoken(words("No closed form is found for {}. Give the other letters values with at.", name))
+        )
+
+    def gap(value: float) -> float:
+        return float(surface.value([value]))
+
+    roots = sign_changes(gap, surface.lower[0], surface.upper[0])
+    if len(roots) != 1 and (relation.sign != "=" or not roots):
+        raise Unsolved(f"No closed form is found, and a numerical scan finds {len(roots)} changes of sign.")
+    work.say("No closed form is found, so the root is found by bisection.")
+    for root in roots:
+        work.record(
+            t.relation(name, "approx", numeral(root)),
+            "the two sides cross here",
+            lambda: _crosses(root, relation, work),
+        )  # noqa: B023
+    if relation.sign == "=":
+        return Result(subject=name, status="numeric", value=roots[0] if len(roots) == 1 else roots)
+    above = (gap(roots[0] + 1e-6 * abs(roots[0]) + 1e-12) > 0) == (">" in relation.sign)
+    value = float((math.ceil if above else math.floor)(roots[0])) if unknown.is_integer else roots[0]
+    sign = (">" if above else "<") + "=" * ("=" in relation.sign or bool(unknown.is_integer))
+    return Result(subject=name, sign=sign, status="numeric", value=value)
+
+
+def _crosses(root: float, relation: _Relation, work: Work) -> Verdict:
+    objective = relation.objective
+    near = (sp.Float(root + side * (1e-6 * abs(root) + 1e-12)) for side in (1, -1))
+    gaps = [
+        number_of(objective.letters.back(substitute(objective.expression, {relation.unknown: x})), work)
+        for x in near
+    ]
+    return Verdict(None if gaps[0] is None or gaps[1] is None else gaps[0] * gaps[1] <= 0, "numeric")

@@ -1,0 +1,400 @@
+"""Maximising one unknown at a time. An estimate that depends on the others is put back in (profiling)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import sympy as sp
+
+from derive.algebra.logs import expand_logs
+from derive.algebra.solving import freed
+from derive.algebra.sums import Reduction, depends, outer_reductions, substitute
+from derive.algebra.tidy import is_zero, length, product_of, tidy
+from derive.errors import InputError, Undefined, Unsolved
+from derive.inference.optimise.curvature import second_order
+from derive.inference.optimise.domain import LOWER, UPPER, domain_of
+from derive.inference.optimise.numerical import confirm, solve_numerically
+from derive.inference.optimise.objective import Objective, hat, merged_alike, objective_of, sum_tree
+from derive.inference.optimise.optimum import Optimum
+from derive.inference.optimise.picture import picture
+from derive.inference.optimise.stages import Slice, Stage, best_value
+from derive.inference.optimise.together import (
+    MOST_BY_CRAMER,
+    linear_group,
+    shortened,
+    solve_linear,
+    solve_with_multiplier,
+)
+from derive.numbers import number_of
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+
+def maximise(
+    expression: sp.Expr | Sequence[sp.Expr],
+    unknowns: Sequence[sp.Expr],
+    work: Work,
+    name: t.Sym,
+    noun: str = "function",
+) -> Optimum:
+    """Write `name(unknowns) = expression` and find its maximum. An unknown may be `sigma**2`."""
+    objective = objective_of(expression, unknowns, work, name, noun=noun)
+    work.define(objective.call, sum_tree(objective.terms), f"the {noun} to be maximised")
+    return optimise(objective, work)
+
+
+def optimise(objective: Objective, work: Work) -> Optimum:
+    """The objective's name must already stand for its terms on the board."""
+    return _Search(objective, work).run()
+
+
+@dataclass
+class _Search:
+    original: Objective
+    work: Work
+    found: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    """In the order solved. Each may mention any other unknown."""
+    stages: list[tuple[Objective, Stage]] = field(default_factory=list)
+    stationary: list[tuple[Objective, dict[sp.Symbol, sp.Expr]]] = field(default_factory=list)
+    """The roots that still need their second-order argument."""
+    free: dict[sp.Symbol, t.Node] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        problem, objective = self.work.problem, self.original
+        bounds = [replace(each, quantity=objective.letters.forward(each.quantity)) for each in problem.bounds]
+        self.domain = domain_of(
+            objective.unknowns, [*bounds, *objective.bounds], objective.signs, problem.symbols
+        )
+        self.objective = replace(objective, signs=objective.signs.assuming(*self.domain.interior()))
+
+    @property
+    def pending(self) -> list[sp.Symbol]:
+        return [unknown for unknown in self.objective.unknowns if unknown not in self.found]
+
+    def run(self) -> Optimum:
+        self._check_feasible()
+        self._use_constraints()
+        while self.pending and self._advance():
+            pass
+        implicit = self.pending
+        for unknown in implicit:
+            self._show_unsolved(unknown)
+        formulas = self._formulas()
+        self._write_estimates(formulas)
+        if not implicit:
+            self._argue_curvature()
+        optimum = Optimum(self.original, formulas, self.free, dict.fromkeys(implicit), self._rivals())
+        if implicit:
+            held = {
+                unknown: formulas[unknown] for unknown in self.objective.unknowns if unknown not in implicit
+            }
+            optimum = solve_numerically(optimum, self.objective, held, self.domain, self.work)
+        self._check_range(optimum)
+        if not implicit:
+            confirm(optimum, self.domain, self.work)
+        return replace(optimum, figure=partial(picture, optimum, self.domain, replace(self.work)))
+
+    def _check_feasible(self) -> None:
+        for unknown, ends in self.domain.ends.items():
+            if all(end.finite for end in ends.values()):
+                width = self._number(ends[UPPER].value - ends[LOWER].value)
+                if width is not None and width < 0:
+                    range_ = Slice(self.objective, unknown, ends).range
+                    cause = spoken(
+                        words("No value of {} allows these data: it would need {}.", unknown, range_)
+                    )
+                    raise InputError(cause, "Mend the data, or the support.")
+
+    def _number(self, expression: sp.Expr) -> float | None:
+        if depends(expression, *self.original.unknowns):
+            return None
+        return number_of(self.original.letters.back(self.original.spelled_out(expression)), self.work)
+
+    def _use_constraints(self) -> None:
+        for relation in self.work.problem.assumptions:
+            if not isinstance(relation, sp.Eq | sp.Ne | sp.Or):
+                continue
+            relation = self.original.letters.forward(relation)
+            held = [unknown for unknown in self.pending if depends(relation, unknown)]
+            if not held or isinstance(relation, sp.Ne):
+                continue
+            gap = sp.expand(relation.lhs - relation.rhs) if isinstance(relation, sp.Eq) else None
+            if gap is None or depends(gap.diff(held[-1]), *held):
+                raise Unsolved(spoken(words("The constraint {} is beyond the method.", relation)))
+            total = sp.Add(*held) - gap
+            is_sum = len(held) > 1 and not depends(total, *held)
+            if is_sum and (solved := solve_with_multiplier(self.objective, held, total, self.work)):
+                self.found |= solved
+            else:
+                value = sp.expand(held[-1] - gap / gap.diff(held[-1]))
+                self._eliminate(held[-1], value, "the constraint fixes {}")
+                bounds = [
+                    replace(b, quantity=substitute(b.quantity, self.found)) for b in self.work.problem.bounds
+                ]
+                narrowed = domain_of(self.pending, bounds, self.objective.signs, self.work.problem.symbols)
+                self.domain = replace(self.domain, ends=self.domain.ends | narrowed.ends)
+
+    def _advance(self) -> bool:
+        candidates = []
+        for unknown in self.pending:
+            stage = best_value(Slice(self.objective, unknown, self.domain.ends[unknown]))
+            others = [each for each in self.pending if each != unknown]
+            if stage and not depends(stage.estimate, *others):
+                self._take(stage)
+                return True
+            candidates += [stage] if stage and stage.solution else []
+        if not candidates:
+            return False
+        group = linear_group(self.objective, candidates)
+        simple = [stage for stage in candidates if stage.solution and not stage.solution.pivot.has(Reduction)]
+        if group and not any(stage.unknown in group for stage in simple):
+            if len(group) > MOST_BY_CRAMER:
+                return False
+            if solved := solve_linear(self.objective, group, self.work):
+                self.found |= solved
+                self.stationary.append((self.objective, solved))
+                return True
+        stage = min(
+            candidates,
+            key=lambda each: (each.unknown not in group, each not in simple, length(each.estimate)),
+        )
+        self._take(stage)
+        return True
+
+    def _take(self, stage: Stage) -> None:
+        unknown = stage.unknown
+        with self.work.section("Solve for {}", unknown):
+            stage.write(self.work)
+            self.stages.append((self.objective, stage))
+            if stage.solution:
+                self.stationary.append((self.objective, {unknown: stage.estimate}))
+            if stage.estimate == unknown:
+                self.free[unknown] = Slice(self.objective, unknown, self.domain.ends[unknown]).range
+            if depends(stage.estimate, *(each for each in self.pending if each != unknown)):
+                self._eliminate(unknown, stage.estimate, "put this {} back in")
+            else:
+                self.found[unknown] = stage.estimate
+
+    def _eliminate(self, unknown: sp.Symbol, value: sp.Expr, reason: str) -> None:
+        before = self.objective
+        self.found[unknown] = value
+        rest = [each for each in before.unknowns if each != unknown]
+        signs = before.signs.assuming(
+            *(substitute(fact, {unknown: value}) for fact in before.signs.facts if not fact.has(Reduction))
+        )
+        terms = _profile_terms(replace(before, signs=signs), unknown, value, rest)
+        depth = len(self.original.unknowns) - len(rest)
+        name = replace(self.original.name, sub=t.Sym("p") if depth == 1 else t.Num(str(depth)))
+        self.objective = replace(before.renamed(name, terms, rest), signs=signs)
+        inner = t.Apply(
+            before.name, tuple(tree(value if each == unknown else each) for each in before.unknowns)
+        )
+        self.work.bind(self.objective.call, inner)
+        chain = self.work.chain(self.objective.call)
+        chain.equals(inner, words(reason, unknown)).equals(sum_tree(terms), "write it out and collect")
+        self.work.bind(self.objective.call, sum_tree(terms))
+
+    def _show_unsolved(self, unknown: sp.Symbol) -> None:
+        part = Slice(self.objective, unknown, self.domain.ends[unknown])
+        with self.work.section("The equation for {}", unknown):
+            if part.kinks:
+                self.work.say(
+                    "The {} has corners in {}, so no equation gives its {}.",
+                    self.objective.noun,
+                    unknown,
+                    self.objective.extreme,
+                )
+            elif unknown.is_integer:
+                raise Unsolved(spoken(words("{} is a whole number, so calculus does not find it.", unknown)))
+            else:
+                part.show_equation(part.stationary(), self.work)
+
+    def _formulas(self, changed: dict[sp.Symbol, sp.Expr] | None = None) -> dict[sp.Symbol, sp.Expr]:
+        """Each estimate with the others put in."""
+        found, done = self.found | (changed or {}), dict[sp.Symbol, sp.Expr]()
+
+        def resolved(unknown: sp.Symbol) -> sp.Expr:
+            if unknown not in done:
+                value = found.get(unknown, unknown)
+                inner = {each: resolved(each) for each in found if each != unknown and depends(value, each)}
+                done[unknown] = shortened(_put_in(value, inner, self.objective), self.objective)
+            return done[unknown]
+
+        return {unknown: resolved(unknown) for unknown in self.original.unknowns}
+
+    def _rivals(self) -> tuple[dict[sp.Symbol, sp.Expr], ...]:
+        return tuple(
+            self._formulas({stage.unknown: rival}) for _, stage in self.stages for rival in stage.rivals
+        )
+
+    def _write_estimates(self, formulas: dict[sp.Symbol, sp.Expr]) -> None:
+        work, symbols = self.work, self.work.problem.symbols
+        hats = {unknown: hat(unknown, symbols) for unknown in self.original.unknowns}
+        unfixed = {each: hats[each] for each in (*self.free, *self.pending)}
+        reasons = {stage.unknown: stage.reason for _, stage in self.stages}
+        order = sorted(self.found, key=lambda each: sum(depends(self.found[each], other) for other in hats))
+        with work.section("The estimate" + "s" * (len(order) > 1)):
+            for unknown in order:
+                if unknown in self.free:
+                    continue
+                others = {other: name for other, name in hats.items() if other != unknown}
+                first = substitute(self.found[unknown], others)
+                work.define(hats[unknown], first, reasons.get(unknown, "from above"))
+                chain = work.chain(first, head=hats[unknown])
+                final = substitute(formulas[unknown], unfixed)
+                chain.equals(
+                    final,
+                    "put in the other estimates" if first != self.found[unknown] else "the counts add up",
+                )
+
+    def _argue_curvature(self) -> None:
+        if not self.stationary:
+            return
+        roots = {unknown: root for _, solved in self.stationary for unknown, root in solved.items()}
+        inside = self._interior(roots)
+        groups = list(self.stationary)
+        if (
+            len(roots) <= 3
+            and all(objective.name == self.original.name for objective, _ in groups)
+            and len(groups) > 1
+        ):
+            whole = (groups[0][0], roots)
+            groups = [whole] if second_order(*whole, whole[0].signs.assuming(*inside), self.work) else groups
+        with self.work.section(f"It is a {self.original.extreme}"):
+            for objective, solved in groups:
+                argument = second_order(objective, solved, objective.signs.assuming(*inside), self.work)
+                if argument is None:
+                    self._refuse(objective, solved)
+                    continue
+                with self.work.inside(
+                    *map(self.original.letters.back, map(self.original.spelled_out, inside))
+                ):
+                    argument(self.work)
+            self._note_edges(roots)
+
+    def _interior(self, roots: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+        """That each root is strictly inside its range, where only degenerate data put it on an end."""
+        gaps = [
+            side * (end.value - root)
+            for unknown, root in roots.items()
+            for side, end in self.domain.ends[unknown].items()
+            if end.finite and not depends(root, *self.original.unknowns)
+        ]
+        return [sp.Gt(gap, 0) for gap in gaps if not self.objective.signs.positive(gap)]
+
+    def _refuse(self, objective: Objective, solved: dict[sp.Symbol, sp.Expr]) -> None:
+        opposite = replace(objective, sense=-objective.sense)
+        if len(solved) == 1 and second_order(opposite, solved, objective.signs, self.work):
+            ends = self.domain.ends[next(iter(solved))].values()
+            if not any(end.closed for end in ends):
+                raise Undefined(
+                    f"The only stationary point is a {opposite.extreme}, so there is no {objective.extreme}."
+                )
+        if len(solved) == 1 and not depends(
+            curvature := substitute(sp.Add(*objective.derivative(*[*solved] * 2)), solved),
+            *self.original.unknowns,
+        ):
+            needed = objective.letters.back(
+                objective.spelled_out(tidy(-objective.sense * curvature, objective.signs))
+            )
+            if (
+                not is_zero(needed)
+                and not needed.is_negative
+                and not any(end.closed for end in self.domain.ends[next(iter(solved))].values())
+            ):
+                self.work.say(
+                    "The second derivative at the root has the right sign exactly when {}.", needed > 0
+                )
+                self.work.require(needed > 0)
+                return
+        raise Unsolved(f"A stationary point was found, but could not be shown to be the {objective.extreme}.")
+
+    def _note_edges(self, roots: dict[sp.Symbol, sp.Expr]) -> None:
+        for unknown, root in roots.items():
+            for side, end in self.domain.ends[unknown].items():
+                if end.finite and end.closed and not self.objective.signs.positive(side * (end.value - root)):
+                    self.work.say(
+                        "If {}, the {} is best at that end of the range, so the formula still holds.",
+                        t.relation(tree(root), "=", tree(end.value)), self.original.noun,
+                    )  # fmt: skip
+
+    def _check_range(self, optimum: Optimum) -> None:
+        """What the algebra left to the data: open ends, and bounds that tie several unknowns together."""
+        objective, work = self.original, self.work
+        if self.free:
+            return
+        numbers = {
+            unknown: sp.Float(value, 17) for unknown, value in optimum.implicit.items() if value is not None
+        }
+        point = {unknown: substitute(value, numbers) for unknown, value in optimum.formulas.items()}
+        for unknown, ends in self.domain.ends.items():
+            for side, end in ends.items():
+                try:
+                    gap = self._number(side * (end.value - point[unknown])) if end.finite else None
+                except Undefined:
+                    gap = None
+                if gap is not None and gap <= 0 and not end.closed:
+                    limit = t.relation(tree(unknown), "->", tree(end.value))
+                    cause = words("There is no {}: on these data the {} keeps improving as {}, which is outside the range.",
+                                  objective.extreme, objective.noun, limit)  # fmt: skip
+                    raise Undefined(spoken(cause))
+        needs = [substitute(need, point) for _, stage in self.stages for need in stage.needs]
+        for bound in self.domain.loose if not optimum.implicit else ():
+            if not self.objective.signs.nonnegative(
+                quantity := tidy(substitute(bound.quantity, point), self.objective.signs)
+            ):
+                needs.append(replace(bound, quantity=quantity).relation)
+        work.require(*(objective.letters.back(objective.spelled_out(need)) for need in needs))
+
+
+def _put_in(value: sp.Expr, inner: dict[sp.Symbol, sp.Expr], objective: Objective) -> sp.Expr:
+    """Tidied, unless that would take a readable sum of squares apart."""
+    if not inner:
+        return value
+    whole = substitute(value, inner)
+    bulky = any(len(outer_reductions(each)) > 1 for each in inner.values())
+    return whole if bulky else min((whole, tidy(whole, objective.signs)), key=length)
+
+
+def _profile_terms(
+    objective: Objective, unknown: sp.Symbol, value: sp.Expr, rest: list[sp.Symbol]
+) -> tuple[sp.Expr, ...]:
+    signs, terms = objective.signs, list[sp.Expr]()
+    for term in objective.terms:
+        outside = freed(term, unknown, signs)
+        term = outside if len(sp.Add.make_args(outside)) == 1 else term
+        term = _collected(substitute(term, {unknown: value}), rest)
+        if term.has(sp.log) and not any(
+            total.has(*rest) and total.has(sp.log) for total in outer_reductions(term)
+        ):
+            scale, logs = term.as_independent(sp.log, as_Add=False)
+            terms += [product_of(scale, part) for part in sp.Add.make_args(expand_logs(logs, signs))]
+        else:
+            terms.append(
+                term
+                if any(
+                    total.body.is_Pow and total.body.base.is_Add and total.has(*rest)
+                    for total in outer_reductions(term)
+                )
+                else tidy(term, signs)
+            )
+    return merged_alike(terms)
+
+
+def _collected(expression: sp.Expr, unknowns: list[sp.Symbol]) -> sp.Expr:
+    """Brackets that are linear in the unknowns, gathered by them: y - ybar - beta*(x - xbar)."""
+    if not (unknowns and expression.args and expression.has(*unknowns)):
+        return expression
+    if expression.is_Add:
+        slopes = {unknown: expression.diff(unknown) for unknown in unknowns}
+        if not sp.Tuple(*slopes.values()).has(*unknowns):
+            constant = expression.xreplace(dict.fromkeys(unknowns, sp.S.Zero))
+            flipped = (
+                product_of(-1, unknown, -slope) if slope.is_Add and constant.is_Add else unknown * slope
+                for unknown, slope in slopes.items()
+            )
+            return sp.Add(constant, *flipped)
+    return expression.func(*(_collected(argument, unknowns) for argument in expression.args))

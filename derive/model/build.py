@@ -1,0 +1,225 @@
+"""From statements to a checked Problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from derive.algebra.sums import Obs
+from derive.errors import InputError
+from derive.model.conventions import parameters_of, signed_symbols
+from derive.model.declarations import Declarations
+from derive.model.law import Bound
+from derive.model.observations import Observations, check_bound, check_support, gather, read_settings
+from derive.model.problem import Problem, Variable, base_of
+from derive.model.spellings import names_in, standard_form
+from derive.model.validity import validate_laws
+from derive.notation.symbols import Definition, Symbols
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.parser import parse
+from derive.syntax.source import parse_problem
+from derive.syntax.spelling import plain
+
+
+def read_problem(text: str) -> Problem:
+    """The one problem that a text states."""
+    [section] = parse_problem(text)
+    return build_problem(section.statements, section.heading)
+
+
+def build_problem(
+    statements: Iterable[s.Statement], heading: str = "", data: Any = None, folder: Path | None = None
+) -> Problem:
+    """`data` maps names to arrays, or file names to uploads. Files are read only where there is a folder."""
+    typed = tuple(statements)
+    observations = gather(typed, data, folder)
+    written = standard_form(typed, observations.lengths)
+    # A symbol's sign must be known before it is made, so the model is read twice.
+    draft = Declarations(written, Symbols()).read()
+    symbols, assumed_positive = signed_symbols(draft, observations.columns)
+    model = Declarations(written, symbols).read()
+    model.law_bounds += [Bound(_letter(name, symbols), False) for name in assumed_positive]
+    unnormalised = validate_laws(model)
+    _check_sizes(model)
+    columns = _attach_data(model, observations)
+    _define_sample_deviation(model)
+    known = frozenset(
+        base_of(symbol)
+        for names in model.declared("known")
+        for name in names
+        for symbol in model.reader.number(name).free_symbols
+    )
+    problem = Problem(
+        symbols,
+        heading,
+        variables=_parents_first(model.variables),
+        parameters=parameters_of(model, known),
+        known=known,
+        assumptions=model.assumptions(),
+        bounds=tuple(dict.fromkeys(b for b in (*model.bounds, *model.law_bounds) if b.quantity.free_symbols)),
+        definitions=model.definitions,
+        moments=tuple(model.moments),
+        probabilities=tuple(model.probabilities),
+        independent=tuple(model.declared("independent")),
+        disjoint=tuple(model.declared("disjoint")),
+        hypotheses={each.name: each.claims for each in model.of_kind(s.Hypothesis)},
+        region=next((each.region for each in model.of_kind(s.Reject)), None),
+        data=columns,
+        matrix_laws=tuple(model.matrix_laws),
+        unnormalised=unnormalised,
+        statements=typed,
+        questions=tuple(model.of_kind(s.Find)),
+        notes=tuple(observations.notes),
+    )
+    return _with_numbers(problem, model, observations)
+
+
+def _letter(name: str, symbols: Symbols) -> sp.Expr:
+    return (
+        Obs(symbols[name], symbols.index(symbols.indexed[name])) if name in symbols.indexed else symbols[name]
+    )
+
+
+def _check_sizes(model: Declarations) -> None:
+    for variable in model.variables:
+        law = variable.law
+        if law and law.named and variable.index is not None and variable.size in law.named.parameters[:1]:
+            if variable.size.is_Symbol and variable.size in model.whole:
+                cause = f"{variable.size} is both the size of the sample and a parameter of its law."
+                mend = f"Give the parameter another letter, as in {law.named.family}(k, ...)."
+                raise InputError(cause, mend, variable.statement.span if variable.statement else None)
+
+
+def _parents_first(variables: Sequence[Variable]) -> tuple[Variable, ...]:
+    def parents(child: Variable) -> list[int]:
+        mentioned = child.law.free_symbols if child.law else set()
+        return [k for k, each in enumerate(variables) if not mentioned.isdisjoint(each.bases)]
+
+    graph = {place: parents(variable) for place, variable in enumerate(variables)}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as cycle:
+        variable = variables[cycle.args[1][0]]
+        span = variable.statement.span if variable.statement else None
+        raise InputError(
+            f"The law of {variable.symbol} depends on itself.", "Use another letter.", span
+        ) from None
+
+    def depth(place: int) -> int:
+        return 1 + max(map(depth, graph[place]), default=0)
+
+    # Samples keep their typed order among themselves, whatever priors stand above them.
+    has_child = {parent for found in graph.values() for parent in found}
+    order = sorted(
+        graph, key=lambda place: (place not in has_child, depth(place) * (place in has_child), place)
+    )
+    return tuple(variables[place] for place in order)
+
+
+def _attach_data(model: Declarations, observations: Observations) -> dict[str, Any]:
+    """Each column under its observed name. A name with no law is a covariate, or a sample in capitals."""
+    symbols, columns = model.symbols, {}
+    observed = {
+        letter.name: base_of(value).name
+        for each in model.variables
+        for symbol, value in zip(each.symbols, each.observed, strict=True)
+        for letter in (base_of(symbol), base_of(value))
+    }
+    for name, values in list(observations.columns.items()):
+        place = observations.places.get(name)
+        classes = [observed.get(f"{name}_{k}") for k in range(1, len(values) + 2)]
+        if name not in observed and all(classes[:-1]) and not classes[-1]:
+            columns |= {letter: values[k : k + 1] for k, letter in enumerate(classes[:-1])}
+            continue
+        spellings = [name, name.lower(), name.upper()]
+        letter = next((observed[each] for each in spellings if each in observed), None)
+        letter = letter or next((each for each in spellings if each in symbols.indexed), None)
+        if letter is None and name not in symbols.shapes and name.upper() not in symbols.shapes:
+            used = {
+                each.name.lower()
+                for each in names_in(model.statements)
+                if each != getattr(place, "name", None)
+            }
+            if name.lower() not in used and any(each.law for each in model.variables):
+                mend = (
+                    f"The model's variables are {', '.join(str(each.bases[0]) for each in model.variables)}."
+                )
+                raise InputError(
+                    f"Nothing in the model is called {name}.", mend, place.span if place else None
+                )
+            letter = name
+            symbols.indexed[name] = "i"
+        if letter is None:
+            letter = name
+        elif (
+            letter not in observed.values() and letter != letter.lower() and not _is_covariate(letter, model)
+        ):
+            letter = model.declare_sample(letter)
+        columns[letter] = values
+        observations.places |= {letter: place} if place else {}
+    return columns
+
+
+def _is_covariate(letter: str, model: Declarations) -> bool:
+    return any(model.symbols[letter] in each.law.free_symbols for each in model.variables if each.law)
+
+
+def _define_sample_deviation(model: Declarations) -> None:
+    """An `s` or `s_X` that only `at` gives a value, and nothing defines, is the sample's standard deviation."""
+    elsewhere = names_in(each for each in model.statements if not isinstance(each, s.Values | s.Find))
+    samples = [each for each in model.variables if each.index is not None]
+    for name in names_in(model.of_kind(s.Values)):
+        if name.name not in ("s", "S") or name in elsewhere or name.accent or not samples:
+            continue
+        label = plain(name.sub).lower() if name.sub else None
+        for place, sample in enumerate(samples, 1):
+            if label in (sample.bases[0].name.lower(), str(place)) or (label is None and len(samples) == 1):
+                member, size = f"{sample.bases[0]}_{sample.index}", sample.size
+                formula = parse(f"sqrt(sum(({member} - mean({member}))^2)/({size} - 1))")
+                model.definitions[t.key(name)] = Definition(name, formula)
+
+
+def _with_numbers(problem: Problem, model: Declarations, observations: Observations) -> Problem:
+    settings = {
+        word: [setting for each in model.of_kind(s.Values) if each.word == word for setting in each.settings]
+        for word in ("at", "start")
+    }
+    at = read_settings(settings["at"], problem, model.reader)
+    _set_sizes(at, problem, observations)
+    problem = replace(problem, at=at, start=read_settings(settings["start"], problem, model.reader))
+    place = next((each for each in model.of_kind(s.Values) if each.word == "at"), None)
+    for bound in (*model.bounds, *model.law_bounds):
+        check_bound(bound, problem, place)
+    for size in problem.symbols.sizes.values():
+        check_bound(Bound(size - 1, True), problem, place)
+    for variable in problem.variables:
+        if variable.law:
+            check_support(variable, problem, observations.places)
+    return problem
+
+
+def _set_sizes(at: dict[sp.Expr, sp.Expr], problem: Problem, observations: Observations) -> None:
+    for name, values in problem.data.items():
+        place = observations.places.get(name)
+        if name in problem.symbols.indexed:
+            size = problem.symbols.size_of(problem.symbols.indexed[name])
+            if size.is_Symbol:
+                at.setdefault(size, sp.Integer(len(values)))
+            if (expected := size.xreplace(at)).is_number and expected != len(values):
+                cause = f"There are {len(values)} values of {name}, but {expected} are expected."
+                mend = "Give every column the same length, and let the data set the sample size."
+                raise InputError(cause, mend, place.span if place else None)
+    for variable in problem.variables:
+        named = variable.law.named if variable.law else None
+        if named and named.family == "Multinomial" and named.parameters[0].is_Symbol:
+            counts = [problem.data.get(base_of(value).name) for value in variable.observed]
+            if all(count is not None for count in counts):
+                at.setdefault(
+                    named.parameters[0], sp.Integer(sum(count[0] for count in counts if count is not None))
+                )

@@ -1,0 +1,167 @@
+"""What a statistician takes for granted about a model's letters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.sums import Obs
+from derive.model.declarations import Declarations
+from derive.model.law import Bound
+from derive.model.problem import base_of
+from derive.model.spellings import names_in
+from derive.notation.symbols import Symbols
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+
+WHOLE_LETTERS = ("j", "k", "m", "n", "r")
+
+
+def typed_laws(model: Declarations) -> list[t.Node]:
+    """The right sides of the laws and moments, with definitions put in, parents last."""
+    own = [each.law for each in model.of_kind(s.Distributed) if each not in model.matrix_laws]
+    responses = [
+        each.statement.law.args[0]
+        for each in model.variables
+        if isinstance(each.statement, s.Distributed) and not each.statement.law.name
+    ]
+    trees: list[t.Node] = [*responses, *own, *(fact.operands[1] for fact in model.moments)]
+    bodies: dict[t.Node, t.Node] = {each.name: each.body for each in model.definitions.values()}
+    for _ in bodies:
+        trees = [t.swap(tree, bodies) for tree in trees]
+    return trees
+
+
+def squared_letters(trees: Iterable[t.Node]) -> set[str]:
+    """The names that are only ever written to an even power, as sigma is in Normal(mu, sigma^2)."""
+    squared, alone = set[str](), set[str]()
+
+    def visit(node: t.Node) -> None:
+        match node:
+            case t.Pow(base=t.Sym() as name, exponent=t.Num("2" | "4")):
+                squared.add(t.key(name))
+            case t.Sym():
+                alone.add(t.key(node))
+            case t.Rel(operands=(t.Sym(), value), signs=("=",)):
+                visit(value)
+            case _:
+                for child in t.children(node):
+                    visit(child)
+
+    for tree in trees:
+        visit(tree)
+    return squared - alone
+
+
+def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple[Symbols, list[str]]:
+    """A new table whose symbols carry the signs that a first reading found, and the names assumed positive."""
+    facts: dict[sp.Symbol, dict[str, bool]] = {}
+    random = {base for variable in draft.variables for base in variable.bases}
+    signed_by_user = {symbol for bound in draft.bounds for symbol in bound.quantity.free_symbols}
+    squared = squared_letters(typed_laws(draft))
+    assumed = []
+    for symbol in _positive_by_convention(draft.law_bounds, squared, data):
+        if symbol not in random and symbol not in signed_by_user:
+            facts.setdefault(symbol, {})["positive"] = True
+            assumed.append(symbol.name)
+    for bound in (*draft.bounds, *(replace(bound, closed=False) for bound in draft.law_bounds)):
+        for symbol, sign in _sign_from(bound):
+            if bound in draft.bounds or symbol not in random:
+                facts.setdefault(symbol, {})[sign] = True
+    for value in (*draft.whole, *_counted_letters(draft)):
+        if isinstance(value, sp.Symbol | Obs):
+            facts.setdefault(base_of(value), {})["integer"] = True
+    for variable in draft.variables:
+        for letters in zip(
+            variable.symbols, variable.observed, variable.law.supports if variable.law else (), strict=False
+        ):
+            support = letters[2]
+            lower = support.lower.xreplace({name: sp.Dummy(**known) for name, known in facts.items()})
+            whole = support.discrete and all(v.is_integer for v in support.values or [sp.S.One])
+            positive = lower.is_positive or (lower.is_nonnegative and not support.discrete)
+            sign = "positive" if positive else "nonnegative" if lower.is_nonnegative else ""
+            for letter in map(base_of, letters[:2]):
+                facts.setdefault(letter, {}).update(
+                    dict.fromkeys(filter(None, [sign, "integer" * whole]), True)
+                )
+    symbols = Symbols()
+    for symbol, known in facts.items():
+        if known and not (known.get("negative") and len(known) > 1) and not symbol.is_positive:
+            symbols.declare(symbol.name, **known)
+    return symbols, assumed
+
+
+def _counted_letters(model: Declarations) -> Iterator[sp.Expr]:
+    """A letter set beside a counting variable, as k is in P(X = k), is a whole number."""
+    counting = {
+        base.name
+        for each in model.variables
+        if each.law and each.law.discrete and all(value.is_integer for value in each.law.support.values)
+        for base in each.bases
+    }
+    in_laws = names_in(each for each in model.statements if isinstance(each, s.Distributed | s.Fact))
+    for part in (part for find in model.of_kind(s.Find) for part in t.walk(find)):
+        is_density = isinstance(part, t.Call) and part.name == "Density"
+        sides = list(t.children(part)) if isinstance(part, t.Rel) or is_density else []
+        names = [side for side in sides if isinstance(side, t.Sym) and not side.accent]
+        if any(name.name in counting for name in names):
+            yield from (
+                model.symbols[t.key(name)]
+                for name in names
+                if name.name in WHOLE_LETTERS and name not in in_laws
+            )
+
+
+def _positive_by_convention(
+    bounds: Iterable[Bound], squared: set[str], data: Mapping[str, np.ndarray]
+) -> Iterator[sp.Symbol]:
+    """A scale typed as sigma^2 is positive, and so is each factor of a rate such as lambda*t_i."""
+    for bound in bounds:
+        yield from (s for s in sorted(bound.quantity.atoms(sp.Symbol), key=str) if s.name in squared)
+        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(bound.quantity)]
+        odd = [base for base, power in powers if not (base.is_positive or power.is_even)]
+        if len(odd) > 1 and all(isinstance(base, sp.Symbol | Obs) for base in odd):
+            letters = [base_of(base) for base in odd]
+            if all(np.all(data.get(letter.name, 1) > 0) for letter in letters):
+                yield from letters
+
+
+def _sign_from(bound: Bound) -> Iterator[tuple[sp.Symbol, str]]:
+    constant, varying = bound.quantity.as_coeff_Add()
+    scale, core = varying.as_coeff_Mul()
+    letter, power = core.as_base_exp()
+    if isinstance(letter, sp.Symbol | Obs) and power.is_odd and constant <= 0:
+        strict = constant < 0 or not bound.closed
+        if scale > 0 or strict:
+            yield base_of(letter), ("positive" if strict else "nonnegative") if scale > 0 else "negative"
+
+
+def parameters_of(model: Declarations, known: frozenset[sp.Symbol]) -> tuple[sp.Expr, ...]:
+    """The unknown parameters in the order typed, each as sigma or as sigma^2."""
+    trees = typed_laws(model)
+    reader, variables = model.reader, model.variables
+    used = {symbol for each in variables if each.law for symbol in each.law.free_symbols}
+    used |= {symbol for fact in model.moments for symbol in reader.number(fact.operands[1]).free_symbols}
+    samples = {base for each in variables if each.symbols != each.observed for base in each.bases}
+    covariates = {part for symbol in used if isinstance(symbol, Obs) for part in symbol.free_symbols}
+    # The number of trials behind one count is part of the design.
+    single = all(each.index is None for each in variables)
+    trials = {
+        each.law.named.parameters[0]
+        for each in variables
+        if single and each.law and each.law.named and each.law.named.family in ("Binomial", "Multinomial")
+    } - {base for each in variables for base in each.bases}
+    sizes = {symbol for size in model.symbols.sizes.values() for symbol in size.free_symbols}
+    unknown = used - known - samples - covariates - trials - sizes
+    order = [t.key(name) for name in names_in(trees)]
+    squared = squared_letters(trees)
+
+    def place(symbol: sp.Symbol) -> tuple[int, str]:
+        name = symbol.name.split("^")[0]
+        return order.index(name) if name in order else len(order), name
+
+    ordered = sorted(unknown, key=place)
+    return tuple(symbol**2 if symbol.name in squared and symbol.is_positive else symbol for symbol in ordered)

@@ -1,0 +1,251 @@
+"""The numbers of a problem: its data, and the values given by `at` and `start`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.lambdify import compile_formula
+from derive.algebra.sums import Obs, Reduction, substitute
+from derive.errors import InputError
+from derive.model.law import Bound
+from derive.model.problem import Problem, Variable, base_of
+from derive.model.spellings import index_of, names_in
+from derive.notation.arrange import arrange
+from derive.notation.read import Reader
+from derive.notation.symbols import Symbols
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+
+MAX_OBSERVATIONS = 20_000_000
+
+
+@dataclass
+class Observations:
+    """Columns under their names as typed, each with the statement that gave it."""
+
+    columns: dict[str, np.ndarray] = field(default_factory=dict)
+    places: dict[str, t.Node] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, values: np.ndarray, place: t.Node | None) -> None:
+        span = place.span if place else None
+        if name.lower() in map(str.lower, self.columns):
+            raise InputError(f"The data for {name} are given twice.", "Keep one of them.", span)
+        if values.ndim != 1 or not len(values) or not np.isfinite(values).all():
+            raise InputError(f"The data for {name} must be a list of finite numbers.", span=span)
+        self.columns[name] = values
+        self.places |= {name: place} if place else {}
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        return {name.lower(): len(values) for name, values in self.columns.items()}
+
+
+def gather(statements: Sequence[s.Statement], supplied: Any, folder: Path | None) -> Observations:
+    """With no folder, a `data FILE` statement is refused unless `supplied` holds a file of that name."""
+    found = Observations()
+    model = [each for each in statements if not isinstance(each, s.Data | s.DataFile)]
+    files = {name: value for name, value in dict(supplied or {}).items() if hasattr(value, "content")}
+    for statement in statements:
+        if isinstance(statement, s.Data):
+            _add_typed(found, statement)
+        elif isinstance(statement, s.DataFile):
+            if statement.path not in files and folder is None:
+                mend = "Paste the numbers, as in data X = 1, 2, 3, or upload the file."
+                raise InputError("Files on disk are not read here.", mend, statement.span)
+            source = files.get(statement.path) or Path(folder or "", statement.path).expanduser()
+            _add_file(found, source, statement, model)
+    for name, values in dict(supplied or {}).items():
+        if name not in files:
+            try:
+                column = np.atleast_1d(np.asarray(values, dtype=float))
+            except (TypeError, ValueError):
+                raise InputError(f"The data for {name} must be numbers.") from None
+            found.add(str(name), column, None)
+    return found
+
+
+def _add_typed(found: Observations, statement: s.Data) -> None:
+    names = statement.name.items if isinstance(statement.name, t.Group) else (statement.name,)
+    counts = [_count(item.value) if isinstance(item, t.Pair) else 1 for item in statement.items]
+    if sum(counts) > MAX_OBSERVATIONS:
+        mend = "Give summaries instead, as in at n = 100, mean(X_i) = 0.4."
+        raise InputError(f"There are more than {MAX_OBSERVATIONS:,} observations.", mend, statement.span)
+    items = [item.key if isinstance(item, t.Pair) else item for item in statement.items]
+    rows = [item.items if isinstance(item, t.Group) else (item,) for item in items]
+    if len(names) > 1 and len(rows) == len(names) and len(rows[0]) == 1:
+        rows, counts = [tuple(items)], [1]
+    if any(len(row) != len(names) for row in rows):
+        mend = "Write data X = 1, 2, 3 or data (X, Y) = (1, 2), (3, 4)."
+        raise InputError("Each observation needs one number for each name.", mend, statement.span)
+    for place, name in enumerate(names):
+        if not isinstance(name, t.Sym):
+            raise InputError("Data belong to a variable.", "Write data X = 1, 2, 3.", name.span)
+        column = np.repeat([_number(row[place]) for row in rows], counts)
+        found.add(name.name if index_of(name) else t.key(name), column, statement)
+
+
+def _number(node: t.Node) -> float:
+    if isinstance(node, t.Num):
+        return float(node.text)
+    if isinstance(node, t.Neg):
+        return -_number(node.operand)
+    value = Reader(Symbols()).number(node)
+    if not (value.is_number and value.is_real):
+        raise InputError(f"{plain(node)} is not a number.", "Data are numbers parted by commas.", node.span)
+    return float(value)
+
+
+def _count(node: t.Node) -> int:
+    count = _number(node)
+    if count < 0 or not count.is_integer():
+        raise InputError("A count is a whole number, 0 or more.", "Write value: count.", node.span)
+    return int(count)
+
+
+def _add_file(found: Observations, source: Any, statement: s.DataFile, model: Sequence[s.Statement]) -> None:
+    from derive.model.tables import read_table
+
+    laws = [each for each in model if isinstance(each, s.Distributed)]
+    indices = {name.name: index_of(name) for name in names_in(model) if index_of(name)}
+    for name in names_in(variable for law in laws for variable in law.variables):
+        indices.setdefault(name.name, None)
+    spellings = {name.lower(): name for name in sorted(indices, reverse=True)}
+    wanted = [name for lower, name in spellings.items() if lower not in found.lengths]
+    try:
+        table = read_table(source, wanted)
+        present = [name for name in wanted if table.has(name)]
+        if not present:
+            raise table.no_column(wanted[0] if wanted else "X")
+        for together in _linked(present, indices, model):
+            columns, _, note = table.complete(together)
+            for name, values in columns.items():
+                found.add(name, values, statement)
+            found.notes += [note] if note else []
+    except InputError as error:
+        raise InputError(str(error), span=statement.span) from None
+    found.notes += table.notes
+
+
+def _linked(names: list[str], indices: Mapping[str, str | None], model: Iterable[t.Node]) -> list[list[str]]:
+    """Columns that are read row by row together: those under one index that meet in some statement."""
+    groups = [[name] for name in names]
+    for statement in model:
+        used = {name.name.lower() for name in names_in([statement]) if index_of(name)}
+        for index in dict.fromkeys(indices.values()):
+            met = [g for g in groups if indices[g[0]] == index and any(name.lower() in used for name in g)]
+            if len(met) > 1:
+                groups = [group for group in groups if group not in met] + [sum(met, [])]
+    return groups
+
+
+def read_settings(settings: Iterable[t.Rel], problem: Problem, reader: Reader) -> dict[sp.Expr, sp.Expr]:
+    """`at` or `start`, with `sigma^2 = 4` kept as `sigma = 2`."""
+    values: dict[sp.Expr, sp.Expr] = {}
+    for setting in settings:
+        value = substitute(reader.number(setting.operands[-1]), values)
+        if set(setting.signs) != {"="} or value.has(sp.zoo, sp.nan) or value.is_extended_real is False:
+            raise InputError(
+                "Each setting is a name, = and a number.", "Write at n = 10, p = 0.3.", setting.span
+            )
+        for node in setting.operands[:-1]:
+            target, number = problem.as_observed(reader.number(node)), value
+            if target.is_Pow and target.exp.is_Number and target.base.is_Symbol:
+                if not value.is_positive:
+                    raise InputError(f"{plain(node)} must be positive.", span=setting.span)
+                target, number = target.base, value ** (1 / target.exp)
+            if target.is_number:
+                if target == number:
+                    continue
+                raise InputError(f"{plain(node)} is {plain(arrange(target))} already.", span=setting.span)
+            if values.setdefault(target, number) != number:
+                raise InputError(f"{plain(node)} is given two values.", "Keep one of them.", setting.span)
+            if target.is_integer and number.is_integer is False:
+                raise InputError(f"{plain(node)} must be a whole number.", span=setting.span)
+    return {target: substitute(number, values) for target, number in values.items()}
+
+
+def on_data(expression: sp.Expr, problem: Problem) -> np.ndarray | None:
+    """The expression at each observation, where the data and the sample sizes fix it."""
+    expression = substitute(problem.as_observed(expression), problem.fixed_values)
+    if expression.has(Reduction):
+        return None
+    members = sorted(expression.atoms(Obs), key=str)
+    letters = expression.free_symbols - {part for member in members for part in member.free_symbols}
+    arguments = [*members, *sorted(letters, key=str)]
+    if any(base_of(a).name not in problem.data for a in arguments) or any(m.index.is_number for m in members):
+        return None
+    with np.errstate(all="ignore"):
+        return np.asarray(
+            compile_formula(expression, arguments)(*(problem.data[base_of(a).name] for a in arguments))
+        )
+
+
+def check_bound(bound: Bound, problem: Problem, place: t.Node | None) -> None:
+    """Refuse numbers, from `at` or from the data, that break an assumption."""
+    value = substitute(problem.as_observed(bound.quantity), problem.at)
+    values = np.array(float(value)) if value.is_number and value.is_real else on_data(value, problem)
+    if values is not None and not np.all(values >= 0 if bound.closed else values > 0):
+        needed = f"the model needs {plain(arrange(bound.relation))}"
+        cause = f"A value is outside its range: {needed}." if bound.quantity.free_symbols else None
+        where = (place if bound.quantity.free_symbols & set(problem.at) else None) or bound.statement
+        mend = "Change the value or the model."
+        raise InputError(cause or "A parameter is outside its range.", mend, where.span if where else None)
+
+
+def check_support(variable: Variable, problem: Problem, places: Mapping[str, t.Node]) -> None:
+    """Refuse data that the law cannot give, whatever its unknown parameters."""
+    assert variable.law is not None
+    letters = dict(zip(variable.law.points, variable.observed, strict=True))
+    for observed, support in zip(variable.observed, variable.law.supports, strict=True):
+        name = base_of(observed).name
+        if name not in problem.data:
+            continue
+        values = problem.data[name]
+        lower, upper = (_end(substitute(end, letters), problem, side) for end, side in
+                        ((support.lower, -1), (support.upper, 1)))  # fmt: skip
+        slack = 1e-12 if support.lower == support.upper else 0
+        outside = (values < lower - slack) | (values > upper + slack)
+        if support.values and all(value.is_number for value in support.values):
+            outside |= ~np.isin(values, [float(value) for value in support.values])
+        elif support.discrete and not support.values:
+            outside |= values != np.round(values)
+        for end in () if support.discrete else (support.lower, support.upper):
+            if end.is_number and end.is_finite and _degenerate_at(variable, letters, observed, end):
+                outside |= values == float(end)
+        if outside.any():
+            position = int(np.argmax(outside))
+            range_ = variable.law.ranges[variable.observed.index(observed)]
+            cause = f"Observation {position + 1} of {name} is {values[position]:g}, outside the support {plain(range_)}."
+            raise InputError(
+                cause, "Mend the value, or choose another law.", _span_of(places.get(name), position)
+            )
+
+
+def _end(end: sp.Expr, problem: Problem, side: int) -> np.ndarray | float:
+    """An end of a support at its widest, where it depends on an unknown."""
+    if (values := None if end.is_infinite else on_data(end, problem)) is not None:
+        return values
+    return 0.0 if end.is_finite and problem.signs.sign(end) == -side else side * np.inf
+
+
+def _degenerate_at(
+    variable: Variable, letters: Mapping[sp.Symbol, sp.Expr], observed: sp.Expr, end: sp.Expr
+) -> bool:
+    """Whether the density at this end is 0 or infinite, so that the end itself cannot be observed."""
+    assert variable.law is not None
+    value = substitute(substitute(variable.law.density, letters), {observed: end})
+    return value == 0 or value.has(sp.zoo, sp.nan) or any(power.base == 0 for power in value.atoms(sp.Pow))
+
+
+def _span_of(place: t.Node | None, position: int) -> Any:
+    if isinstance(place, s.Data) and not any(isinstance(item, t.Pair) for item in place.items):
+        return place.items[min(position, len(place.items) - 1)].span or place.span
+    return place.span if place else None

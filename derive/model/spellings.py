@@ -1,0 +1,165 @@
+"""Homework states one model in many ways. These rewrite each to the way that the builder reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from derive.errors import InputError
+from derive.model.catalogue import family_name
+from derive.notation.ellipsis import listed
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+
+DENSITY_LETTERS = {"f": "pdf", "F": "cdf", "p": "pmf", "P": "pmf", "g": "pdf", "pi": "pdf"}
+SPARE_INDICES = ("j", "k", "l")
+SAMPLE_QUESTIONS = {"MLE", "MoM", "MAP", "Likelihood", "LogLik", "Score", "Hessian", "Fisher", "CRLB"}
+SAMPLE_QUESTIONS |= {"Sufficient", "CI", "LRT", "Newton", "GradientAscent"}
+Statements = list[s.Statement]
+
+
+def standard_form(statements: Iterable[s.Statement], lengths: Mapping[str, int]) -> Statements:
+    """`lengths` has the number of observations under each lower-case name."""
+    written = _laws_from_functions(list(statements))
+    written = [_with_classes(statement, written) for statement in written]
+    return _own_indices(_sample_for_data(written, lengths), lengths)
+
+
+def names_in(nodes: Iterable[t.Node]) -> list[t.Sym]:
+    return list(dict.fromkeys(part for node in nodes for part in t.walk(node) if isinstance(part, t.Sym)))
+
+
+def index_of(name: t.Node, size: t.Node | None = None) -> str | None:
+    """The index of a declared `X_i`; `X_1` and `mu_X` have none."""
+    if isinstance(name, t.Sym) and isinstance(name.sub, t.Sym):
+        return name.sub.name if size or name.sub.name in ("i", "t", *SPARE_INDICES) else None
+    return None
+
+
+def _laws(statements: Statements) -> list[s.Distributed]:
+    return [statement for statement in statements if isinstance(statement, s.Distributed)]
+
+
+def _laws_from_functions(statements: Statements) -> Statements:
+    """`f(x) = EXPR, 0 < x < 1` declares X, or the sample X_i if the problem speaks of one."""
+    names = names_in(statements)
+    declared = {name.name for law in _laws(statements) for name in names_in(law.variables)}
+    asked = {part.name for each in statements for part in t.walk(each) if isinstance(part, t.Call)}
+    result: Statements = []
+    for statement in statements:
+        result.append(statement)
+        if (
+            not isinstance(statement, s.FunctionStated)
+            or statement.function.function.name not in DENSITY_LETTERS
+        ):
+            continue
+        call = statement.function
+        ranged = {name.name for name in names_in(statement.ranges)}
+        points = [arg for arg in call.args if isinstance(arg, t.Sym) and (not ranged or arg.name in ranged)]
+        points = [point for point in points if len(point.name) == 1 and point.name in "xyzuvw"] or points[:1]
+        letters = [point.name.upper() if len(point.name) == 1 else point.name for point in points]
+        if not points or declared.intersection(letters) or not (ranged or call.function.name in "fF"):
+            continue
+        if len(letters) == 1 and isinstance(call.function.sub, t.Sym) and call.function.sub.name.isupper():
+            letters = [call.function.sub.name]
+        alone = any(name == t.Sym(letters[0]) for name in names_in(_questions(statements)))
+        members = any(n.name.upper() == letters[0] and (n.sub or n.accent) for n in names)
+        sampled = letters[0].isupper() and (members or (not alone and not SAMPLE_QUESTIONS.isdisjoint(asked)))
+        variables = tuple(
+            t.Sym(letter, t.Sym("i") if sampled else None, span=call.span) for letter in letters
+        )
+        kind = DENSITY_LETTERS[call.function.name]
+        kind = "pdf" if kind == "pmf" and all(map(_is_inequality, statement.ranges)) else kind
+        law = t.Call(kind, (statement.body, *statement.ranges), span=statement.body.span)
+        result.append(s.Distributed(variables, law, span=statement.span))
+        declared.update(letters)
+    return result
+
+
+def _is_inequality(node: t.Node) -> bool:
+    return isinstance(node, t.Rel) and node.signs[0] not in ("=", "in")
+
+
+def _questions(statements: Statements) -> list[t.Node]:
+    return [statement.question for statement in statements if isinstance(statement, s.Find)]
+
+
+def _with_classes(statement: s.Statement, statements: Statements) -> s.Statement:
+    """`X ~ Multinomial(n, p_1, p_2, p_3)` declares X_1, X_2 and X_3."""
+    if not isinstance(statement, s.Distributed):
+        return statement
+    variables = listed(statement.variables)
+    family = family_name(statement.law.name)
+    if family in ("Multinomial", "Dirichlet") and len(variables) == 1 and isinstance(variables[0], t.Sym):
+        items = [i for arg in statement.law.args for i in (arg.items if isinstance(arg, t.Group) else (arg,))]
+        if index_of(variables[0]):
+            mend = "Write X_i ~ Categorical(p_1, p_2, p_3) for the trials, or X ~ Multinomial(n, ...) for the counts."
+            raise InputError(f"A {family} variable is a whole list already.", mend, statement.span)
+        count = len(listed(tuple(items))) - (family == "Multinomial")
+        variables = tuple(replace(variables[0], sub=t.Num(str(k))) for k in range(1, count + 1))
+    return replace(statement, variables=variables)  # type: ignore[arg-type]
+
+
+def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Statements:
+    """`X ~ LAW` with several observations, or with `X_i` in a question, is a sample from that law."""
+    members = {n.name for n in names_in(_questions(statements)) if n.sub == t.Sym("i") or n.accent == "bar"}
+    members &= {name.name for law in _laws(statements) for name in names_in(law.variables) if not name.sub}
+    several = {
+        name.name
+        for law in _laws(statements)
+        for name in law.variables
+        if isinstance(name, t.Sym) and name.sub is None and lengths.get(name.name.lower(), 0) > 1
+    }
+    renaming: dict[t.Node, t.Node] = {t.Sym(name): t.Sym(name, t.Sym("i")) for name in members | several}
+
+    def sampled(law: s.Distributed) -> s.Distributed:
+        return t.swap(law, renaming)  # type: ignore[return-value]
+
+    return [sampled(each) if isinstance(each, s.Distributed) else each for each in statements]
+
+
+def _own_indices(statements: Statements, lengths: Mapping[str, int]) -> Statements:
+    """Two samples that share an index but not a size: the later one gets the next free index."""
+    sizes: dict[str, tuple[t.Node | None, int | None]] = {}
+    for law in _laws(statements):
+        first = law.variables[0]
+        if (index := index_of(first, law.size)) is None:
+            continue
+        size, length = law.size, lengths.get(first.name.lower())
+        known_size, known_length = sizes.setdefault(index, (size, length))
+        other_size = size is not None and size != (known_size or t.Sym("n"))
+        other_length = length and known_length and length != known_length
+        linked = any(index_of(name) for name in names_in([law.law]))
+        if (other_size or other_length) and not linked:
+            spare = next(
+                (letter for letter in SPARE_INDICES if t.Sym(letter) not in names_in(statements)), None
+            )
+            if spare is None:
+                raise InputError("Samples of different sizes need different indices.", span=law.span)
+            rename = _reindexer({name.name.lower() for name in law.variables}, t.Sym(index), t.Sym(spare))
+            return _own_indices([rename(each) for each in statements], lengths)  # type: ignore[misc]
+    return statements
+
+
+def _reindexer(letters: set[str], old: t.Sym, new: t.Sym) -> Callable[[t.Node], t.Node]:
+    def rename(node: t.Node) -> t.Node:
+        if isinstance(node, t.Sym):
+            return replace(node, sub=new) if node.name.lower() in letters and node.sub == old else node
+        changed = t.map_children(node, rename)
+        if isinstance(changed, t.Reduce) and changed.index == old and old not in names_in([changed.body]):
+            return replace(changed, index=new) if new in names_in([changed.body]) else changed
+        return changed
+
+    return rename
+
+
+def regression_noise(definition: t.Rel, noisy: Sequence[t.Sym]) -> tuple[t.Node, t.Sym] | None:
+    """The signal and the noise of `Y_i = alpha + beta*x_i + eps_i`, given the random names."""
+    name, body = definition.operands
+    if not (isinstance(name, t.Sym) and name.name.isupper() and index_of(name) and isinstance(body, t.Add)):
+        return None
+    noise = [term for term in body.terms if isinstance(term, t.Sym) and term in noisy and term.name.islower()]
+    signal = tuple(term for term in body.terms if term not in noise)
+    if len(noise) != 1 or not signal or noise[0] in names_in(signal):
+        return None
+    return (signal[0] if len(signal) == 1 else t.Add(signal)), noise[0]

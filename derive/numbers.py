@@ -1,0 +1,123 @@
+"""The last lines of an answer: the formula with the numbers put in, and its value."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from derive.algebra.summaries import from_summaries
+from derive.errors import Undefined, Unsolved
+from derive.steps import Value
+from derive.syntax import tree as t
+from derive.verify.judge import Verdict
+from derive.verify.values import value_of
+from derive.work import Work, tree
+
+SHOWN_DIGITS = 6
+
+
+def numeral(value: Any, digits: int = SHOWN_DIGITS) -> t.Node:
+    """A number, or a list of them, rounded for display."""
+    if isinstance(value, list):
+        if value and isinstance(value[0], list):
+            return t.Matrix(tuple(t.Group(tuple(numeral(v, digits) for v in row), "[]") for row in value))
+        return t.Group(tuple(numeral(item, digits) for item in value))
+    whole = float(value).is_integer() and abs(value) < 1e15
+    size = (
+        t.Sym("oo")
+        if math.isinf(value)
+        else t.Num(f"{abs(value):.0f}" if whole else f"{abs(value):.{digits}g}")
+    )
+    return t.Neg(size) if value < 0 else size
+
+
+def number_of(expression: Any, work: Work) -> float | None:
+    """A scalar's value at the data and `at`, or None where they do not determine it."""
+    problem = work.problem
+    if not (problem.at or problem.data or expression.is_number):
+        return None
+    value = value_of(_with_summaries(tree(expression), work), problem)
+    return None if isinstance(value, list) else value
+
+
+def put_numbers_in(subject: t.Node, formula: t.Node, work: Work, titled: bool = True) -> Value:
+    """Show the formula with its numbers, rounded no further than its value can bear."""
+    problem = work.problem
+    formula = _with_summaries(formula, work)
+    value = value_of(formula, problem)
+    if value is None or isinstance(formula, t.Num):
+        return value
+    parts = {part: value_of(part, problem) for part in _inputs(formula, work)}
+    rounded = numeral(value)
+    if isinstance(formula, t.Group) and isinstance(rounded, t.Group):
+        rounded = t.Group(rounded.items, formula.brackets)
+    elif isinstance(formula, t.PlusMinus) and isinstance(rounded, t.Group):
+        rounded = t.Group(rounded.items, "[]")
+    for digits in (SHOWN_DIGITS, 10, 17):
+        shown = t.swap(formula, {part: numeral(v, digits) for part, v in parts.items() if v is not None})
+        if _agree(_value_or_none(shown, work), value, 10.0 ** (1 - SHOWN_DIGITS)):
+            break
+    else:
+        shown = formula
+    last = subject
+    with work.section("With the numbers") if titled else nullcontext():
+        for line, reason in ((shown, "put in the numbers"), (rounded, "work out")):
+            if line != last and (line is rounded or line != formula):
+                exact = _agree(_value_or_none(line, work), value, 1e-15)
+                link = t.relation(last, "=" if exact else "approx", line)
+                work.record(link, reason, _agreement(line, value, work), continues=last is not subject)
+                last = line
+    return value
+
+
+def _agreement(line: t.Node, value: Value, work: Work) -> Any:
+    return lambda: Verdict(_agree(_value_or_none(line, work), value, 10.0 ** (1 - SHOWN_DIGITS)), "numeric")
+
+
+def _value_or_none(node: t.Node, work: Work) -> Value:
+    try:
+        return value_of(node, work.problem)
+    except Undefined:
+        return None
+
+
+def _agree(first: Value, second: Value, tolerance: float) -> bool:
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(
+            _agree(a, b, tolerance) for a, b in zip(first, second, strict=True)
+        )
+    if first is None or second is None or isinstance(first, list) or isinstance(second, list):
+        return False
+    return math.isclose(first, second, rel_tol=tolerance)
+
+
+def _inputs(node: t.Node, work: Work) -> Iterator[t.Node]:
+    """The letters, statistics and table look-ups that a student would replace by numbers."""
+    looked_up = isinstance(node, t.Call) and node.name == "Quantile"
+    if isinstance(node, t.Reduce | t.Ordered) or looked_up:
+        yield node
+    elif isinstance(node, t.Sym):
+        yield from [node] * (t.key(node) not in ("pi", "e", "oo"))
+    else:
+        for child in t.children(node):
+            yield from _inputs(child, work)
+
+
+def _with_summaries(formula: t.Node, work: Work) -> t.Node:
+    """Each statistic replaced by the number that the summaries in `at` give it."""
+    problem = work.problem
+    summaries = {target: value for target, value in problem.at.items() if not target.is_Symbol}
+    if not summaries:
+        return formula
+    numbers = {}
+    for part in _inputs(formula, work):
+        if isinstance(part, t.Reduce | t.Ordered) or (isinstance(part, t.Sym) and (part.accent or part.sub)):
+            try:
+                value = from_summaries(problem.as_observed(work.read(part)), problem.at)
+            except Unsolved:
+                continue
+            if value is not None:
+                numbers[part] = tree(value)
+    return t.swap(formula, numbers)
