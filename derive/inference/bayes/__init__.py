@@ -1,0 +1,1 @@
+"""Posteriors, derived from the likelihood and the prior."""

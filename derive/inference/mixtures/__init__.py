@@ -1,0 +1,1 @@
+"""Mixtures, and the EM algorithm that fits them."""
