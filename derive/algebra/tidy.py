@@ -228,7 +228,8 @@ def _natural_side(base: sp.Expr, signs: Signs) -> int | None:
     if signs.nonnegative(base) or signs.nonnegative(-base):
         return 1 if signs.nonnegative(base) else -1
     # n - 2 and x_i - mu read the right way round, whatever their sign.
-    leading = [term for term in base.args if term.has(Obs)]
+    leading = [term for term in base.args if term.has(Obs) and not term.has(Reduction)]
+    leading = leading or [term for term in base.args if term.has(Obs)]
     leading = leading or [term for term in base.args if any(s.is_integer for s in term.free_symbols)]
     if leading and len({term.as_coeff_Mul()[0] < 0 for term in leading}) == 1 and len(base.args) == 2:
         return -1 if leading[0].as_coeff_Mul()[0] < 0 else 1
@@ -271,7 +272,8 @@ def _groupings(ratio: Ratio, signs: Signs) -> Iterator[sp.Expr]:
 def length(expression: sp.Basic) -> float:
     """Roughly the symbols that a reader must take in. Means and sums of deviations count as one idea."""
     if expression.is_Rational:
-        return 1 if expression.q == 1 else 1.5 + 0.5 * (abs(expression.p) > 1)
+        decimal = expression.q % 5 == 0 and 1000 % expression.q == 0
+        return 1 if expression.q == 1 else 1.2 if decimal else 1.5 + 0.5 * (abs(expression.p) > 1)
     if not expression.args or isinstance(expression, Obs):
         return 1
     if isinstance(expression, Mean) and isinstance(expression.body, Obs):

@@ -34,6 +34,7 @@ GREEK = [
     "psi",
     "omega",
 ]
+LEADING_CALLS = {"Var": 0, "Cov": 1}
 OPERATORS = (Total, Product, sp.Sum, sp.Integral, sp.Derivative)
 
 
@@ -98,7 +99,7 @@ def _factor_key(factor: sp.Expr) -> tuple[Any, ...]:
         return (-2,)
     constant = abs(base.as_coeff_Add()[0]) if base.is_Add else 0
     shape = (bool(base.is_Add), _alphabetical(base), constant)
-    return (_tier(factor), _role(base), *shape, sp.default_sort_key(factor))
+    return (_tier(factor), _role(base), _is_random(base), *shape, sp.default_sort_key(factor))
 
 
 def ordered_factors(factors: Iterable[sp.Expr]) -> list[sp.Expr]:
@@ -132,10 +133,11 @@ def _term_key(term: sp.Expr) -> tuple[Any, ...]:
         return (4, bool(term.is_Number), sp.default_sort_key(term))
     core = term.as_coeff_Mul()[1]
     if term.has(Written):
-        # Var before Cov, as in the variance of a sum.
-        calls = sorted((len(call.args), _alphabetical(call)) for call in term.atoms(Written))
-        return (0, 0, calls, sp.default_sort_key(core))
-    group = 3 if term.has(*OPERATORS) else 1 if _role(term) < Role.DATA else 0 if _is_random(term) else 2
+        calls = sorted(
+            (LEADING_CALLS.get(call.written, 2), _alphabetical(call)) for call in term.atoms(Written)
+        )
+        return (-1, calls, sp.default_sort_key(core))
+    group = 0 if _is_random(term) else 3 if term.has(*OPERATORS) else 1 if _role(term) < Role.DATA else 2
     tier = 1 + max(map(_tier, sp.Mul.make_args(core)))
     letters = _alphabetical(sp.numer(core))
     parameters = [letter for letter in letters if letter[0] >= 0]

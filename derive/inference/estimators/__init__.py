@@ -1,0 +1,1 @@
+"""How estimators are found and judged: moments, information, risk and large samples."""

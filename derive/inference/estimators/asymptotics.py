@@ -1,0 +1,245 @@
+"""Large-sample variances: by information for a maximum likelihood estimate, else by the delta method."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator
+from derive.algebra.sums import Mean, Median, Obs, Reduction, substitute
+from derive.algebra.tidy import is_zero, tidy
+from derive.errors import Undefined, Unsolved
+from derive.inference.estimators.information import Irregular, check_regular, information_bound
+from derive.inference.estimators.large_samples import Smooth, in_averages, leading_term, population_value
+from derive.inference.estimators.sampling import parameters_fixed
+from derive.inference.optimise.objective import sum_tree
+from derive.probability.dependence import Setting
+from derive.probability.moments import covariance_of, expectation, read_statistic, result_of, variance_of
+from derive.probability.order import term_law
+from derive.probability.polynomials import degree, term_at
+from derive.probability.rewriting import conclude, continued
+from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
+from derive.work import Chain, Result, Work, tree, words
+
+NOT_SMOOTH = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign, sp.Max, sp.Min)
+
+
+def variance(call: t.Call, work: Work) -> Result:
+    target = estimated_by_likelihood(call.args[0], work)
+    if target is not None:
+        reason = "the MLE is asymptotically normal, with the inverse information as its variance"
+        return result_of(information_bound(target, work, call, reason))
+    statistic = read_statistic(call.args[0], work)
+    with parameters_fixed(work):
+        return result_of(delta_variance(statistic, work, call))
+
+
+def estimated_by_likelihood(node: t.Node, work: Work) -> sp.Expr | None:
+    """g(theta), if the statistic is g of maximum likelihood estimates in a regular model."""
+    estimates = []
+
+    def parameter(call: t.Call) -> sp.Expr:
+        if call.name != "MLE" or not (call.args or len(work.problem.parameters) == 1):
+            raise Unsolved
+        estimates.append(call)
+        return work.reader.number(call.args[0]) if call.args else work.problem.parameters[0]
+
+    reader = work.reader
+    reader.ask = parameter
+    try:
+        target = reader.number(node)
+        with parameters_fixed(work):
+            check_regular(work.problem.parameters, work)
+            pure = not work.problem.is_random(target) and not target.has(Obs)
+    except (Unsolved, Irregular):
+        return None
+    # In MLE[mu] - mu the second mu is a constant, so the two cannot be told apart by this reading.
+    outside = t.swap(node, dict.fromkeys(estimates, t.Num("1")))
+    constants = not any(isinstance(part, t.Call) and part.name in QUESTIONS for part in t.walk(outside))
+    letters = {str(each) for each in sp.Tuple(*work.problem.parameters).free_symbols}
+    mixed = constants and any(isinstance(part, t.Sym) and t.key(part) in letters for part in t.walk(outside))
+    return target if estimates and pure and not mixed else None
+
+
+def delta_variance(statistic: sp.Expr, work: Work, name: t.Node | None = None) -> sp.Expr:
+    """The variance of the normal law that the statistic approaches, its 1/n included."""
+    name = name or t.Call("AVar", (tree(statistic),))
+    setting = Setting(work.problem)
+    reductions = setting.reductions(statistic)
+    averages = all(each.operation in ("sum", "mean", "prod", "median") for each in reductions)
+    weighted = degree(statistic, setting) == 1 and not all(map(setting.has_identical_terms, reductions))
+    if not reductions:
+        return _of_counts(statistic, work, name)
+    if weighted or not averages:
+        exact = variance_of(statistic, work)
+        return _to_first_order(exact, continued(work, name, exact, "the exact variance", "approx"))
+    smooth = in_averages(statistic, work)
+    if smooth.function.has(*NOT_SMOOTH):
+        raise Unsolved("The delta method needs a differentiable function of the averages.")
+    with work.section("The averages"):
+        centres = {letter: population_value(part, work)[0] for letter, part in smooth.parts.items()}
+        spreads = _covariances(smooth, centres, work)
+    return _delta_method(smooth, centres, spreads, work, name)
+
+
+def _of_counts(statistic: sp.Expr, work: Work, name: t.Node) -> sp.Expr:
+    """A function of single variables that are nearly normal, such as a binomial count."""
+    setting = Setting(work.problem)
+    symbols = [s for each in setting.variables(statistic) for s in each.symbols if statistic.has(s)]
+    if setting.members(statistic) or statistic.has(*NOT_SMOOTH) or not symbols:
+        raise Unsolved("A large-sample variance needs a statistic made of sums, means or quantiles.")
+    letters = [work.problem.symbols.fresh(["u", "v", "w"]) for _ in symbols]
+    smooth = Smooth(
+        substitute(statistic, dict(zip(symbols, letters, strict=True))),
+        dict(zip(letters, symbols, strict=True)),
+    )
+    with work.section("Means and variances"):
+        centres = {letter: expectation(symbol, work) for letter, symbol in smooth.parts.items()}
+        spreads = {(a, a): variance_of(symbol, work) for a, symbol in smooth.parts.items()}
+        for a, b in combinations(letters, 2):
+            if not setting.independent(smooth.parts[a], smooth.parts[b]):
+                spreads[a, b] = covariance_of(smooth.parts[a], smooth.parts[b], work)
+    return _delta_method(smooth, centres, spreads, work, name)
+
+
+def _covariances(
+    smooth: Smooth, centres: dict[sp.Symbol, sp.Expr], work: Work
+) -> dict[tuple[sp.Symbol, sp.Symbol], sp.Expr]:
+    """Each average's large-sample variance, and each covariance that is not 0 by independence."""
+    setting, spreads = Setting(work.problem), {}
+    for letter, part in smooth.parts.items():
+        is_median = isinstance(part, Median)
+        spreads[letter, letter] = (
+            _of_median(part, centres[letter], work) if is_median else variance_of(part.body, work) / part.size
+        )
+    for (a, first), (b, second) in combinations(smooth.parts.items(), 2):
+        if setting.independent(first, second):
+            continue
+        if not (isinstance(first, Mean) and isinstance(second, Mean) and first.size == second.size):
+            raise Unsolved("The joint large-sample law of a median and another statistic is out of reach.")
+        spreads[a, b] = covariance_of(first.body, term_at(second, first.index), work) / first.size
+    return spreads
+
+
+def _of_median(median: Reduction, centre: sp.Expr, work: Work) -> sp.Expr:
+    law = term_law(median, work)
+    height = tidy(law.at(centre), work.problem.signs)
+    if is_zero(height, work.problem.signs) or height.has(sp.zoo, sp.nan):
+        raise Undefined(
+            "The density is 0 or infinite at the median, so the sample median is not nearly normal."
+        )
+    density = t.Apply(t.Sym("f"), (tree(centre),))
+    at_centre = t.swap(law.written or tree(law.density), {tree(law.point): tree(centre)})
+    continued(work, density, at_centre, "the density at the median").equals(height, "work out")
+    shown = t.Div(t.Num("1"), t.Mul((t.Num("4"), tree(median.size), t.Pow(tree(height), t.Num("2")))))
+    chain = continued(work, t.Call("AVar", (tree(median),)), shown, "the large-sample variance of a median")
+    return conclude(1 / (4 * median.size * height**2), chain)
+
+
+def _delta_method(
+    smooth: Smooth,
+    centres: dict[sp.Symbol, sp.Expr],
+    spreads: dict[tuple[sp.Symbol, sp.Symbol], sp.Expr],
+    work: Work,
+    name: t.Node,
+) -> sp.Expr:
+    signs = work.problem.signs
+    if smooth.function in smooth.parts:
+        [spread] = spreads.values()
+        if not isinstance(smooth.statistic, Median):
+            return conclude(spread, continued(work, name, spread, "the central limit theorem"))
+        return spread
+    with work.section("The delta method"):
+        function = t.Apply(
+            t.Sym("h" if "g" in work.problem.symbols.table else "g"), tuple(map(tree, smooth.parts))
+        )
+        parts = t.Apply(function.function, tuple(map(tree, smooth.parts.values())))
+        work.define(function, smooth.function, words("the statistic is {}", parts))
+        slopes = {letter: _slope(function, smooth.function, letter, centres, work) for letter in smooth.parts}
+        if all(is_zero(slope, signs) for slope in slopes.values()):
+            return _second_order(smooth, centres, spreads, work, name)
+        terms = {
+            (a, b): (1 + (a != b)) * slopes[a] * slopes[b] * spread for (a, b), spread in spreads.items()
+        }
+        shown = [
+            _term_tree(slopes[a], slopes[b], a == b, spreads[a, b])
+            for (a, b), term in terms.items()
+            if term != 0
+        ]
+        reason = "each variance times its squared derivative" + ", with the covariances" * (
+            len(spreads) > len(slopes)
+        )
+        chain = continued(
+            work,
+            name,
+            sum_tree(shown),
+            reason if len(slopes) > 1 else "the squared derivative times the variance",
+        )
+        return _to_first_order(conclude(sp.Add(*terms.values()), chain), chain)
+
+
+def _term_tree(first: sp.Expr, second: sp.Expr, same: bool, spread: sp.Expr) -> t.Node:
+    factors = [t.Pow(tree(first), t.Num("2"))] if same else [t.Num("2"), tree(first), tree(second)]
+    return tree(spread) if same and first == 1 else t.Mul((*factors, tree(spread)))
+
+
+def _slope(
+    name: t.Apply, function: sp.Expr, letter: sp.Symbol, centres: dict[sp.Symbol, sp.Expr], work: Work
+) -> sp.Expr:
+    signs = work.problem.signs
+    derivative = tidy(function.diff(letter), signs)
+    work.claim(t.relation(t.Derivative(name, (tree(letter),)), "=", tree(derivative)), "differentiate")
+    slope = tidy(substitute(derivative, centres), signs)
+    corner = any(is_zero(substitute(each.args[0], centres), signs) for each in function.atoms(sp.Abs))
+    if corner or slope.has(sp.zoo, sp.nan):
+        raise Unsolved(
+            "The function is not differentiable where the averages settle, so the delta method fails."
+        )
+    if slope != derivative:
+        point = t.Group(
+            tuple(t.relation(tree(each), "=", tree(centre)) for each, centre in centres.items()), ""
+        )
+        put_in = t.swap(tree(derivative), {tree(each): tree(centre) for each, centre in centres.items()})
+        if put_in != tree(slope):
+            work.claim(t.relation(put_in, "=", tree(slope)), words("at {}", point))
+    return slope
+
+
+def _second_order(
+    smooth: Smooth,
+    centres: dict[sp.Symbol, sp.Expr],
+    spreads: dict[tuple[sp.Symbol, sp.Symbol], sp.Expr],
+    work: Work,
+    name: t.Node,
+) -> sp.Expr:
+    """With no linear term, g is nearly g''/2 times the square of a normal variable."""
+    [letter, *others] = smooth.parts
+    bend = tidy(substitute(smooth.function.diff(letter, 2), centres), work.problem.signs)
+    if others or bend.has(sp.zoo, sp.nan) or is_zero(bend, work.problem.signs):
+        raise Unsolved("The derivatives vanish where the averages settle, so the delta method gives nothing.")
+    work.remark(
+        "The first derivative is 0, so the limit law is a multiple of a chi-square, not a normal law."
+    )
+    value = bend**2 * spreads[letter, letter] ** 2 / 2
+    reason = words(
+        "second order: half the square of the second derivative, {}, times the squared variance", bend
+    )
+    chain = continued(work, name, value, reason)
+    return _to_first_order(conclude(value, chain), chain)
+
+
+def _to_first_order(value: sp.Expr, chain: Chain) -> sp.Expr:
+    """n - 1 and n + 5 are both n in a large sample."""
+    work = chain.work
+    sizes = [size for size in work.problem.symbols.sizes.values() if size.is_Symbol and value.has(size)]
+    leading = leading_term(value, sizes[0]) if len(sizes) == 1 and not value.has(Reduction) else None
+    if leading is None or is_zero(leading - value, work.problem.signs):
+        return value
+    leading = tidy(leading, work.problem.signs)
+    ratio = t.Call(
+        "Limit", (t.Div(tree(value), tree(leading)), t.relation(tree(sizes[0]), "->", tree(sp.oo)))
+    )
+    work.claim(t.relation(ratio, "=", t.Num("1")), words("so for large {} it is {}", sizes[0], leading))
+    return leading

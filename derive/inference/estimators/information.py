@@ -1,0 +1,303 @@
+"""Fisher information and the Cramér-Rao bound."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from derive.algebra.functions import Logistic
+from derive.algebra.sums import Total, depends, differentiate, substitute
+from derive.algebra.tidy import expand_logs, is_zero, tidy
+from derive.errors import InputError, Undefined, Unsolved
+from derive.inference.estimators.sampling import free_parameters, parameters_fixed
+from derive.inference.optimise.objective import sum_tree
+from derive.model.problem import Variable
+from derive.probability.dependence import Setting
+from derive.probability.moments import read_statistic
+from derive.probability.operators import Expectation, Variance
+from derive.probability.rewriting import conclude, continued, work_out
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.verify.judge import judge
+from derive.work import Result, Work, tree, words
+
+KINKS = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
+
+
+class Irregular(Undefined):
+    """The support moves with the parameter."""
+
+
+def _observed(work: Work) -> list[Variable]:
+    problem = work.problem
+    observed = [each for each in problem.observed_variables if each.law]
+    if not observed or not problem.parameters:
+        raise Unsolved("Information needs a law with an unknown parameter, such as X_i ~ Poisson(lambda).")
+    if any(each not in observed for each in Setting(problem).ancestors(observed)):
+        raise Unsolved("The law depends on a variable that is not observed. State the marginal law instead.")
+    return observed
+
+
+def check_regular(parameters: Sequence[sp.Expr], work: Work) -> None:
+    """Raise Irregular if an end of a support depends on one of the parameters."""
+    for variable in _observed(work):
+        assert variable.law is not None
+        for support, written in zip(variable.law.supports, variable.law.ranges, strict=True):
+            ends = sp.Tuple(support.lower, support.upper, *support.values)
+            for parameter in parameters:
+                if depends(ends, *parameter.free_symbols):
+                    cause = (
+                        "The support {} depends on {}, so the derivative cannot be taken under the integral"
+                    )
+                    effect = (
+                        ": the Fisher information is not defined, and the Cramér-Rao bound does not apply."
+                    )
+                    raise Irregular(spoken(words(cause + effect, written, parameter)))
+
+
+def _state_regularity(parameters: Sequence[sp.Expr], work: Work) -> None:
+    check_regular(parameters, work)
+    if _state_regularity not in work.memory:
+        work.memory[_state_regularity] = True
+        work.say(
+            "The support does not depend on {}, so the usual regularity condition holds.",
+            _listed(*parameters),
+        )
+
+
+def _log_density(variable: Variable, work: Work) -> tuple[t.Node, sp.Expr]:
+    """The name and the formula of one observation's log-density, shown once."""
+    key = (_log_density, variable.symbols)
+    if key not in work.memory:
+        assert variable.law is not None
+        density = substitute(variable.law.at(*variable.symbols), free_parameters(work.problem)[1])
+        logarithm = expand_logs(sp.log(density), work.problem.signs)
+        squares = (each for each in work.problem.parameters if each.is_Pow)
+        logarithm = logarithm.xreplace(
+            {sp.log(each.base): sp.log(each, evaluate=False) / each.exp for each in squares}
+        )
+        name = t.Call("log", (t.Apply(t.Sym("f"), tuple(map(tree, variable.symbols))),))
+        logged = t.Call("log", (tree(density),))
+        continued(work, name, logged, "the log-density of one observation").equals(
+            logarithm, "laws of logarithms"
+        )
+        work.memory[key] = name, logarithm
+    return work.memory[key]
+
+
+def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work) -> sp.Expr:
+    key = (_derivative, variable.symbols, parameters)
+    if key not in work.memory:
+        name, logarithm = _log_density(variable, work)
+        before = _derivative(variable, parameters[:-1], work) if parameters[1:] else logarithm
+        slopes = (differentiate(term, parameters[-1]) for term in sp.Add.make_args(before))
+        after = sp.Add(*(_neat(slope, work) for slope in slopes))
+        shown = t.relation(t.Derivative(name, tuple(map(tree, parameters))), "=", sum_tree([after]))
+        line = t.relation(t.Derivative(tree(before), (tree(parameters[-1]),)), "=", tree(after))
+        reason = "differentiate again" if parameters[1:] else "differentiate each term"
+        work.record(shown, reason, lambda: judge(line, work.problem))
+        work.memory[key] = after
+    return work.memory[key]
+
+
+def _neat(term: sp.Expr, work: Work) -> sp.Expr:
+    if term.has(Logistic, *KINKS):
+        return term
+    return tidy(term, work.problem.signs)
+
+
+def _has_kink(logarithm: sp.Expr, parameter: sp.Expr) -> bool:
+    corners = (part for part in logarithm.atoms(*KINKS))
+    switches = (sp.Tuple(*(when for _, when in each.args)) if each.is_Piecewise else each for each in corners)
+    return any(depends(each, *parameter.free_symbols) for each in switches)
+
+
+def information_entry(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:
+    """The whole sample's expected information, as -E of the second derivative of the log-density."""
+    key = (information_entry, frozenset((first, second)))
+    if key in work.memory:
+        return work.memory[key]
+    _state_regularity((first, second), work)
+    parts, kinked = [], False
+    for variable in _observed(work):
+        if not all(_mentions(variable, each, work) for each in (first, second)):
+            continue
+        if any(_has_kink(_log_density(variable, work)[1], each) for each in (first, second)):
+            kinked = True
+            scores = [_derivative(variable, (each,), work) for each in (first, second)]
+            part = Expectation.of(_squared_signs(scores[0] * scores[1]))
+        else:
+            part = -Expectation.of(_derivative(variable, (first, second), work))
+        parts.append(_over_sample(part, variable, work))
+    total = sp.Add(*parts)
+    question = t.Call("Fisher", (tree(first),) if first == second else (tree(first), tree(second)))
+    how = (
+        "the mean product of the scores, as there is a kink" if kinked else "minus the mean second derivative"
+    )
+    adds = "; information adds over independent observations" * any(each.index for each in _observed(work))
+    chain = continued(work, question, total, how + adds if parts else "no observation depends on both")
+    work.memory[key] = value = work_out(total, work, chain)
+    work.bind(question, value)
+    return value
+
+
+def _listed(*parameters: sp.Expr) -> t.Node:
+    names = tuple(map(tree, dict.fromkeys(parameters)))
+    return names[0] if len(names) == 1 else t.Group(names, "")
+
+
+def _mentions(variable: Variable, parameter: sp.Expr, work: Work) -> bool:
+    assert variable.law is not None
+    density = substitute(variable.law.density, free_parameters(work.problem)[1])
+    return depends(density, *parameter.free_symbols)
+
+
+def _squared_signs(product: sp.Expr) -> sp.Expr:
+    """sign(u)^2 = 1 but on a set of probability 0."""
+    return product.replace(
+        lambda part: part.is_Pow and isinstance(part.base, sp.sign) and part.exp == 2, lambda _: sp.S.One
+    )
+
+
+def _over_sample(part: sp.Expr, variable: Variable, work: Work) -> sp.Expr:
+    if variable.index is None:
+        return part
+    probe = Total(variable.symbol, variable.index, variable.size)
+    alike = Setting(work.problem).has_identical_terms(probe)
+    return variable.size * part if alike else Total(part, variable.index, variable.size)
+
+
+def information_matrix(work: Work) -> sp.Matrix:
+    """In the free parameters, as they were typed."""
+    parameters = free_parameters(work.problem)[0]
+    with parameters_fixed(work):
+        _state_regularity(parameters, work)
+        return sp.Matrix([[information_entry(a, b, work) for b in parameters] for a in parameters])
+
+
+def _is_coordinate(target: sp.Expr, work: Work) -> bool:
+    """A parameter or a power of one, as sigma is of sigma^2."""
+    letter = target.base if target.is_Pow and target.exp.is_number else target
+    laws = (each.law.free_symbols for each in work.problem.variables if each.law)
+    return letter.is_Symbol and any(letter in symbols for symbols in laws)
+
+
+def fisher(call: t.Call, work: Work) -> Result:
+    targets = [work.reader.number(argument) for argument in call.args]
+    parameters, tied = free_parameters(work.problem)
+    if not targets and len(parameters) != 1:
+        with work.section("The information matrix"):
+            matrix = information_matrix(work)
+            work.given(t.relation(call, "=", tree(matrix)), words("in the order {}", _listed(*parameters)))
+        return Result(matrix.as_immutable())
+    first, second = (targets or parameters)[0], (targets or parameters)[-1]
+    with parameters_fixed(work):
+        if all(_is_coordinate(each, work) and each not in tied for each in (first, second)):
+            return Result(information_entry(first, second, work))
+        slope = differentiate(substitute(first, tied), parameters[0]) if len(parameters) == 1 else sp.S.Zero
+        if first != second or slope == 0:
+            mend = spoken(words("The free parameters are {}.", _listed(*parameters))) if parameters else ""
+            raise InputError("Fisher takes parameters of the law.", mend, call.span)
+        value = information_entry(parameters[0], parameters[0], work) / slope**2
+        return Result(
+            conclude(
+                value, continued(work, call, value, "divide by the squared derivative of the new parameter")
+            )
+        )
+
+
+def information_bound(target: sp.Expr, work: Work, name: t.Node, reason: str) -> sp.Expr:
+    """g' I^-1 g for the gradient g of the target: the Cramér-Rao bound, and the MLE's large-sample variance."""
+    parameters, tied = free_parameters(work.problem)
+    gradient = sp.Matrix(
+        [tidy(differentiate(substitute(target, tied), each), work.problem.signs) for each in parameters]
+    )
+    if parameters and gradient.is_zero_matrix:
+        raise Unsolved(spoken(words("{} depends on no unknown parameter.", target)))
+    with work.section("Fisher information"):
+        matrix = _regular_matrix(gradient, parameters, work)
+    if len(parameters) > 1:
+        inverse = _inverse(matrix, parameters, work)
+        bound = sp.Add(
+            *(
+                gradient[a] * inverse[a, b] * gradient[b]
+                for a in range(len(gradient))
+                for b in range(len(gradient))
+            )
+        )
+        if target in parameters:
+            return conclude(
+                bound, continued(work, name, bound, f"{reason}: the diagonal entry of the inverse")
+            )
+        row = gradient.T
+        shown: t.Node = t.Mul((tree(row), tree(inverse), tree(gradient)))
+        value = tidy(bound, work.problem.signs)
+        continued(work, name, shown, f"{reason}: the inverse between the gradients").equals(
+            value, "multiply the matrices"
+        )
+        return value
+    if is_zero(matrix[0], work.problem.signs):
+        raise Undefined("The information is 0: the data say nothing about this parameter.")
+    slope = t.Derivative(tree(target), (tree(parameters[0]),))
+    top = t.Num("1") if target == parameters[0] else t.Pow(slope, t.Num("2"))
+    chain = continued(work, name, t.Div(top, tree(matrix[0])), reason)
+    if target != parameters[0]:
+        chain.equals(t.Div(t.Pow(tree(gradient[0]), t.Num("2")), tree(matrix[0])), "differentiate")
+    value = tidy(gradient[0] ** 2 / matrix[0], work.problem.signs)
+    chain.equals(value, "divide")
+    return value
+
+
+def _regular_matrix(gradient: sp.Matrix, parameters: list[sp.Expr], work: Work) -> sp.Matrix:
+    with parameters_fixed(work):
+        check_regular([each for each, slope in zip(parameters, gradient, strict=True) if slope != 0], work)
+    try:
+        return information_matrix(work)
+    except Irregular as cause:
+        raise Unsolved(f"{cause} Declare that parameter known.") from None
+
+
+def _inverse(matrix: sp.Matrix, parameters: list[sp.Expr], work: Work) -> sp.Matrix:
+    signs = work.problem.signs
+    determinant = tidy(matrix.det(method="berkowitz"), signs)
+    if is_zero(determinant, signs):
+        raise Undefined("The information matrix is singular: the data cannot tell the parameters apart.")
+    inverse = tidy(matrix.adjugate(method="berkowitz") / determinant, signs)
+    work.given(
+        t.relation(t.Call("Fisher"), "=", tree(matrix)), words("in the order {}", _listed(*parameters))
+    )
+    reason = (
+        "invert each diagonal entry"
+        if matrix.is_diagonal()
+        else words("invert; the determinant is {}", determinant)
+    )
+    work.claim(t.relation(t.Pow(tree(matrix), t.Neg(t.Num("1"))), "=", tree(inverse)), reason)
+    return inverse
+
+
+def lower_bound(call: t.Call, work: Work) -> Result:
+    target = work.reader.number(call.args[0])
+    bound = information_bound(target, work, t.Call("CRLB", call.args[:1]), "the Cramér-Rao bound")
+    if call.args[1:]:
+        _compare(call.args[1], target, bound, work)
+    return Result(bound)
+
+
+def _compare(estimator: t.Node, target: sp.Expr, bound: sp.Expr, work: Work) -> None:
+    """Say whether the estimator attains the bound."""
+    statistic = read_statistic(estimator, work)
+    with work.section("Does {} attain it?", estimator), parameters_fixed(work):
+        signs = work.problem.signs
+        bias = tidy(work_out(Expectation.of(statistic), work) - target, signs)
+        if not is_zero(bias, signs):
+            work.remark("{} has bias {}, and the bound is for unbiased estimators.", estimator, bias)
+            return
+        variance = work_out(Variance.of(statistic), work)
+    if is_zero(variance - bound, signs):
+        work.remark("{} is unbiased and its variance equals the bound, so it is efficient.", estimator)
+    else:
+        efficiency = tidy(bound / variance, signs)
+        work.remark(
+            "{} is unbiased with variance {}, so its efficiency is {}.", estimator, variance, efficiency
+        )

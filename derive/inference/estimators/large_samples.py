@@ -1,0 +1,115 @@
+"""A statistic as a function of averages and quantiles, and where each of those settles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from derive.algebra.rational import as_ratio
+from derive.algebra.signs import Signs
+from derive.algebra.sums import (
+    Maximum,
+    Mean,
+    Median,
+    Minimum,
+    Obs,
+    Product,
+    Reduction,
+    Total,
+    depends,
+    substitute,
+)
+from derive.algebra.tidy import expand_logs, tidy
+from derive.errors import Unsolved
+from derive.probability.dependence import Setting
+from derive.probability.moments import expectation
+from derive.probability.order import population_median, term_law
+from derive.probability.polynomials import is_nested, multiplied_out
+from derive.steps import spoken
+from derive.work import Work, words
+
+
+@dataclass(frozen=True)
+class Smooth:
+    """The statistic is `function` with each letter replaced by its `parts` entry."""
+
+    function: sp.Expr
+    parts: dict[sp.Symbol, Reduction]
+
+    @property
+    def statistic(self) -> sp.Expr:
+        return substitute(self.function, self.parts)
+
+
+def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
+    setting, signs = Setting(work.problem), work.problem.signs
+
+    def averaged(part: sp.Basic) -> sp.Basic:
+        if not setting.is_random(part) or not part.args or isinstance(part, Obs):
+            return part
+        if is_nested(part, setting):
+            flat = multiplied_out(part, setting)
+            if any(not setting.is_term_of(each) for each in setting.reductions(flat)):
+                raise Unsolved(spoken(words("{} is no function of sample averages.", part)))
+            return averaged(flat)
+        if isinstance(part, Product) and signs.positive(part.body):
+            return sp.exp(part.size * Mean(expand_logs(sp.log(part.body), signs), *part.args[1:]))
+        if isinstance(part, Total):
+            return part.size * Mean(*part.args)
+        return part if isinstance(part, Reduction) else part.func(*map(averaged, part.args))
+
+    whole = averaged(statistic)
+    reductions = sorted(setting.reductions(whole), key=sp.count_ops)
+    names = ["u"] if len(reductions) == 1 else [f"u_{k}" for k in range(1, len(reductions) + 1)]
+    letters = [work.problem.symbols.fresh([name, name.replace("u", "v"), name.replace("u", "w")], **_sign_of(each, signs))
+               for name, each in zip(names, reductions, strict=False)]  # fmt: skip
+    function = substitute(whole, dict(zip(reductions, letters, strict=True)))
+    if setting.is_random(function):
+        raise Unsolved(
+            "A single observation does not settle as the sample grows: use sums, means or quantiles."
+        )
+    for each in reductions:
+        if not (setting.has_independent_terms(each) and setting.has_identical_terms(each)):
+            raise Unsolved(
+                "The terms are not independent with one law, so the limit depends on what is not stated."
+            )
+    return Smooth(tidy(function, signs), dict(zip(letters, reductions, strict=True)))
+
+
+def _sign_of(reduction: Reduction, signs: Signs) -> dict[str, bool]:
+    return {"positive": True} if signs.positive(reduction) else {}
+
+
+def population_value(reduction: Reduction, work: Work) -> tuple[sp.Expr, str]:
+    """Its limit in probability, with the theorem that says so."""
+    if isinstance(reduction, Mean):
+        return expectation(reduction.body, work), "the law of large numbers"
+    if isinstance(reduction, Median):
+        return population_median(reduction, work), "the sample median tends to the law's median"
+    if isinstance(reduction, Minimum | Maximum):
+        support = term_law(reduction, work).support
+        end = support.lower if isinstance(reduction, Minimum) else support.upper
+        return end, "some observation comes as close as you like to the end of the support"
+    raise Unsolved(spoken(words("The limit of {} is out of reach.", reduction)))
+
+
+def leading_term(expression: sp.Expr, size: sp.Symbol) -> sp.Expr | None:
+    """What a ratio of powers of n behaves like as n grows; None for any other function of n."""
+    if not depends(expression, size):
+        return expression
+    if expression.is_Mul or (expression.is_Pow and expression.exp.is_Rational):
+        parts = [leading_term(part, size) for part in expression.args]
+        return None if None in parts else expression.func(*parts)
+    ratio = as_ratio(expression, True)
+    atoms = [atom for atom in ratio.atoms if depends(atom, size)]
+    if len(atoms) != 1 or atoms[0].as_base_exp()[0] != size or not atoms[0].as_base_exp()[1].is_Rational:
+        return None
+    place = ratio.atoms.index(atoms[0])
+    if not ratio.numerator:
+        return sp.S.Zero
+    top, bottom = (
+        ratio.written(side.coeff_wrt(place, side.degree(place))) * atoms[0] ** side.degree(place)
+        for side in (ratio.numerator, ratio.denominator)
+    )
+    return top / bottom

@@ -1,0 +1,299 @@
+"""Limits: of a formula, of a statistic in probability, and of a probability by the two limit theorems."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator, Phi
+from derive.algebra.rational import as_ratio
+from derive.algebra.signs import Signs
+from derive.algebra.sums import Reduction, depends, substitute
+from derive.algebra.tidy import is_zero, tidy
+from derive.algebra.timelimit import within
+from derive.errors import InputError, Undefined, Unsolved
+from derive.inference.estimators.asymptotics import NOT_SMOOTH, delta_variance, estimated_by_likelihood
+from derive.inference.estimators.large_samples import in_averages, leading_term, population_value
+from derive.inference.estimators.sampling import parameters_fixed
+from derive.probability.moments import opened, read_statistic
+from derive.probability.rewriting import continued
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree, words
+
+LIMIT_SECONDS = 5
+INFINITIES = (sp.oo, -sp.oo)
+
+
+def limit(call: t.Call, work: Work) -> Result:
+    match call.args[1]:
+        case t.Rel(operands=(name, towards), signs=("->" | "=",)) if isinstance(work.read(name), sp.Symbol):
+            variable, point = work.read(name), work.reader.number(towards)
+        case other:
+            raise InputError(
+                "A limit needs its variable and where it goes.", "Write Limit[EXPR, n -> oo].", other.span
+            )
+    body, growing = call.args[0], point == sp.oo and variable in work.problem.symbols.sizes.values()
+    if growing and isinstance(body, t.Call) and body.name == "P" and body.given is None:
+        with work.attempt():
+            return Result(_of_probability(call, work.reader.condition(body.args[0]), variable, work))
+    try:
+        expression = read_statistic(body, work)
+    except Unsolved:
+        if not growing or (target := estimated_by_likelihood(body, work)) is None:
+            raise
+        work.given(t.relation(call, "=", tree(target)), "in a regular model the MLE is consistent")
+        return Result(target)
+    with parameters_fixed(work):
+        if work.problem.is_random(expression) and growing:
+            value = _in_probability(call, expression, variable, work)
+        else:
+            value = _of_formula(call, expression, variable, point, work)
+    if value in INFINITIES:
+        raise Undefined(spoken(words("The limit is infinite: it tends to {}.", value)))
+    _conclusion(body, value, growing and work.problem.is_random(expression), work)
+    return Result(value)
+
+
+def _conclusion(body: t.Node, value: sp.Expr, of_statistic: bool, work: Work) -> None:
+    if of_statistic and depends(value, *sp.Tuple(*work.problem.parameters).free_symbols):
+        work.remark("The limit is in probability, so {} is a consistent estimator of {}.", body, value)
+    elif isinstance(body, t.Call) and body.name == "MSE" and value == 0:
+        work.remark("Its mean squared error tends to 0, so {} is consistent for {}.", *body.args)
+    elif isinstance(body, t.Call) and body.name == "Bias" and value == 0:
+        work.remark("{} is asymptotically unbiased for {}.", *body.args)
+
+
+def _of_formula(
+    call: t.Call, expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, work: Work
+) -> sp.Expr:
+    if any(depends(each, variable) for each in expression.atoms(Reduction)):
+        raise Unsolved(
+            "The limit depends on how the covariates behave as the sample grows, which is not stated."
+        )
+    value = limit_of(expression, variable, point, work.problem.signs)
+    chain = work.chain(call)
+    if any(isinstance(part, t.Call) and part in work.memory for part in t.walk(call.args[0])):
+        chain.equals(replace(call, args=(tree(expression), call.args[1])), "put in the result above")
+    leading = leading_term(expression, variable) if point == sp.oo else None
+    if leading is not None and depends(leading, variable):
+        shown = replace(call, args=(tree(tidy(leading, work.problem.signs)), call.args[1]))
+        chain.equals(shown, words("keep the highest powers of {}", variable))
+    rational = leading is not None and not depends(leading, variable)
+    chain.equals(
+        value, words("the ratio of the highest powers of {}", variable) if rational else "take the limit"
+    )
+    return value
+
+
+def limit_of(expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, signs: Signs) -> sp.Expr:
+    """It may be infinite. Towards a finite point it is two-sided, unless the facts allow one side only."""
+    if not depends(expression, variable):
+        return expression
+    if point == sp.oo and (value := _at_infinity(expression, variable, signs)) is not None:
+        return tidy(value, signs)
+    sides = [
+        side
+        for side in (1, -1)
+        if side * point != sp.oo and (point in INFINITIES or side in signs.possible(variable - point))
+    ]
+    values = [within(LIMIT_SECONDS, _by_sympy, expression, variable, point, side, signs) for side in sides]
+    if not values or None in values:
+        raise Unsolved("The limit could not be found; it may depend on a sign or a range that is not stated.")
+    if values[0] != values[-1] and (values[0] in INFINITIES or not is_zero(values[0] - values[-1], signs)):
+        raise Undefined(spoken(words("The limit is {} from the right and {} from the left.", *values)))
+    return tidy(values[0], signs)
+
+
+def _at_infinity(expression: sp.Expr, size: sp.Symbol, signs: Signs) -> sp.Expr | None:
+    """By leading powers, geometric decay and continuity, with the signs that SymPy cannot know."""
+    leading = leading_term(expression, size)
+    if leading is not None:
+        scale, power = leading.as_independent(size, as_Add=False)
+        exponent = sp.S.Zero if power == 1 else tidy(size * power.diff(size) / power)
+        if exponent.is_number and exponent <= 0:
+            return scale if exponent == 0 else sp.S.Zero
+        sign = signs.sign(scale)
+        return sign * sp.oo if sign and exponent.is_number else None
+    if expression.is_Pow and not depends(expression.base, size):
+        far, base = _at_infinity(expression.exp, size, signs), expression.base
+        if far in INFINITIES:
+            small = signs.positive(1 - base) and signs.positive(1 + base)
+            shrinks = small if far == sp.oo else signs.positive(base - 1)
+            return sp.S.Zero if shrinks else None
+    if not isinstance(expression, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log | sp.Abs | Phi):
+        return None
+    parts = [_at_infinity(part, size, signs) for part in expression.args]
+    if None in parts or (
+        expression.is_Pow and parts[0] in (0, 1, *INFINITIES) and depends(expression.exp, size)
+    ):
+        return None
+    if expression.is_Mul and any(part in INFINITIES for part in parts):
+        return None
+    value = expression.func(*parts)
+    return (
+        None if value.has(sp.nan, sp.zoo) or (value.has(*INFINITIES) and value not in INFINITIES) else value
+    )
+
+
+def _by_sympy(
+    expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, side: int, signs: Signs
+) -> sp.Expr | None:
+    """Each letter is first written so that SymPy knows its range: p in (0, 1) becomes u/(1 + u)."""
+    forward, back = {}, {}
+    for letter in sorted(expression.free_symbols - {variable}, key=sp.default_sort_key):
+        lower, upper = signs.bounds(letter)
+        if letter.is_Symbol and lower.is_number and lower.is_finite and signs.positive(letter - lower):
+            stand_in = sp.Dummy(positive=True)
+            between = upper.is_number and upper.is_finite
+            forward[letter] = (lower + upper * stand_in) / (1 + stand_in) if between else lower + stand_in
+            back[stand_in] = (letter - lower) / (upper - letter) if between else letter - lower
+    step = sp.Dummy(positive=True)
+    place = -side * step if point in INFINITIES else point + side / step
+    body = expression.rewrite(sp.erfc).xreplace({**forward, variable: place})
+    try:
+        value = sp.limit(body, step, sp.oo)
+    except (NotImplementedError, ValueError, TypeError):
+        return None
+    unclear = value.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.I) or (
+        value.has(*INFINITIES) and value not in INFINITIES
+    )
+    return None if unclear else value.xreplace(back)
+
+
+def _centres(parts: dict[sp.Symbol, Reduction], size: sp.Symbol, work: Work) -> dict[sp.Symbol, sp.Expr]:
+    centres = {}
+    for letter, part in parts.items():
+        if part.size != size:
+            raise Unsolved(spoken(words("{} stays random as {} grows.", part, size)))
+        centres[letter], theorem = population_value(part, work)
+        if depends(centres[letter], size):
+            raise Unsolved(
+                "The law of each term changes with the sample's size, so no limit theorem applies."
+            )
+        work.given(t.relation(tree(part), "->", tree(centres[letter])), f"in probability: {theorem}")
+    return centres
+
+
+def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work) -> sp.Expr:
+    smooth = in_averages(statistic, work)
+    centres = _centres(smooth.parts, size, work)
+    value = _settled(smooth.function, centres, size, work.problem.signs)
+    if value is None:
+        raise Unsolved(
+            "The averages' limits do not fix this one: their errors are magnified as the sample grows. "
+            "For its limit law, ask for Limit[P(STATISTIC <= c), n -> oo]."
+        )
+    chain = opened(call, replace(call, args=(tree(statistic), call.args[1])), work)
+    chain.equals(
+        replace(call, args=(tree(smooth.statistic), call.args[1])), "write it in averages"
+    ) if statistic.atoms(Reduction) != smooth.statistic.atoms(Reduction) else None
+    chain.equals(
+        value, "the limit above" if smooth.function in centres else "a continuous function of those limits"
+    )
+    return value
+
+
+def _settled(
+    function: sp.Expr, centres: dict[sp.Symbol, sp.Expr], size: sp.Symbol, signs: Signs
+) -> sp.Expr | None:
+    """The limit as n grows and the letters tend to their centres, at whatever rate. None if the rate matters."""
+    if not depends(function, *centres):
+        return limit_of(function, size, sp.oo, signs)
+    if function in centres:
+        return centres[function]
+    if function.is_Pow and depends(function.exp, *centres) and not depends(function.base, *centres):
+        return _settled(sp.exp(function.exp * sp.log(function.base), evaluate=False), centres, size, signs)
+    if isinstance(function, Indicator) and isinstance(event := function.args[0], sp.Rel):
+        gap = _settled(event.lhs - event.rhs, centres, size, signs)
+        sign = None if gap is None else signs.sign(gap)
+        return Indicator(event.func(sign, 0)) if sign else None
+    if isinstance(function, NOT_SMOOTH) and not isinstance(function, sp.Max | sp.Min):
+        return None
+    arguments = (
+        function.as_independent(*centres, as_Add=function.is_Add)
+        if function.is_Add or function.is_Mul
+        else ()
+    )
+    arguments = arguments if arguments and arguments[1] != function else function.args
+    parts = [_settled(argument, centres, size, signs) for argument in arguments]
+    if None not in parts and (value := _combined(function, parts, signs)) is not None:
+        return value
+    leading = leading_term(function, size) if depends(function, size) else None
+    if (
+        leading is None
+        or leading == function
+        or any(is_zero(substitute(f, centres), signs) for f, _ in as_ratio(leading).factors()[1])
+    ):
+        return None
+    return _settled(leading, centres, size, signs)
+
+
+def _combined(function: sp.Expr, parts: list[sp.Expr], signs: Signs) -> sp.Expr | None:
+    """None for an indeterminate form."""
+    if function.is_Pow and parts[1] in INFINITIES:
+        return None
+    if function.is_Mul and any(part in INFINITIES for part in parts):
+        parts = [sp.S(signs.sign(part) or 0) if part not in INFINITIES else part for part in parts]
+    value = function.func(*(tidy(part, signs) for part in parts))
+    return (
+        None
+        if value.has(sp.nan, sp.zoo) or (value.has(*INFINITIES) and value not in INFINITIES)
+        else tidy(value, signs)
+    )
+
+
+def _as_interval(event: sp.Basic, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr, bool]:
+    """The event as lower < U < upper, and whether it is that event or its complement."""
+    if isinstance(event, sp.And) and len(event.args) == 2:
+        first, second = (_as_interval(part, work) for part in event.args)
+        if first[0] == second[0] and first[3] and second[3]:
+            return first[0], sp.Max(first[1], second[1]), sp.Min(first[2], second[2]), True
+    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        raise Unsolved("The limit theorems apply to inequalities about one statistic.")
+    small, large = work.problem.as_random(event.lts), work.problem.as_random(event.gts)
+    if work.problem.is_random(small) and work.problem.is_random(large):
+        return small - large, -sp.oo, sp.S.Zero, True
+    statistic, bound, below = (small, large, True) if work.problem.is_random(small) else (large, small, False)
+    scale, core = statistic.as_independent(sp.Abs, as_Add=False)
+    if isinstance(core, sp.Abs) and work.problem.signs.positive(scale):
+        work.require(bound > 0)
+        return scale * core.args[0], -bound, bound, below
+    return (statistic, -sp.oo, bound, True) if below else (statistic, bound, sp.oo, True)
+
+
+def _of_probability(call: t.Call, event: sp.Basic, size: sp.Symbol, work: Work) -> sp.Expr:
+    statistic, lower, upper, inside = _as_interval(event, work)
+    smooth, signs = in_averages(statistic, work), work.problem.signs
+    centres = _centres(smooth.parts, size, work)
+    gaps = [
+        end if end in INFINITIES else _settled(end - smooth.function, centres, size, signs)
+        for end in (lower, upper)
+    ]
+    sides = [None if gap is None else signs.sign(gap) for gap in gaps]
+    if sides[0] and sides[1]:
+        value = sp.Integer((sides[0] < 0 < sides[1]) == inside)
+        work.given(t.relation(call, "=", tree(value)), "that is what convergence in probability means")
+        return value
+    if any(each.operation not in ("mean", "median") for each in smooth.parts.values()):
+        raise Unsolved("The central limit theorem is not about extremes.")
+    centre = tidy(substitute(smooth.function, centres), signs)
+    remarks = len(work.remarks)
+    spread = sp.sqrt(delta_variance(statistic, work))
+    if len(work.remarks) > remarks:
+        raise Unsolved("The limit law is not normal.")
+    ends = [
+        end if end in INFINITIES else limit_of(tidy((end - centre) / spread, signs), size, sp.oo, signs)
+        for end in (lower, upper)
+    ]
+    value = Phi(ends[1]) - Phi(ends[0]) if inside else 1 - Phi(ends[1]) + Phi(ends[0])
+    reason = words(
+        "the central limit theorem: the statistic is nearly {}",
+        t.Call("Normal", (tree(centre), tree(spread**2))),
+    )
+    chain = continued(work, call, value, reason)
+    if is_zero(ends[0] + ends[1], signs) and ends[1] not in INFINITIES:
+        value = 2 * Phi(ends[1]) - 1 if inside else 2 * Phi(ends[0])
+        chain.equals(value, "symmetry")
+    return value

@@ -1,0 +1,113 @@
+"""The questions E, Var, SD, Cov, Corr and MGF, and the same for other methods to call."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from derive.algebra.sums import Obs
+from derive.errors import InputError, Undefined
+from derive.model.problem import base_of
+from derive.model.spellings import names_in
+from derive.probability.operators import Covariance, Expectation, Moment, Variance
+from derive.probability.rewriting import work_out
+from derive.probability.simulation import confirm_by_simulation
+from derive.probability.stated import as_moments, read_condition, stated_moments
+from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
+from derive.work import Chain, Result, Work, tree
+
+
+def expectation(expression: sp.Expr, work: Work) -> sp.Expr:
+    return _once(Expectation.of(expression), work)
+
+
+def variance_of(expression: sp.Expr, work: Work) -> sp.Expr:
+    return _once(Variance.of(expression), work)
+
+
+def covariance_of(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:
+    return _once(Covariance.of(first, second), work)
+
+
+def _once(moment: Moment, work: Work) -> sp.Expr:
+    return work.memory[moment] if moment in work.memory else work_out(moment, work)
+
+
+def read_statistic(node: t.Node, work: Work) -> sp.Expr:
+    """As a function of the random sample: an estimate such as MLE[theta] becomes an estimator."""
+    typed = {t.key(name) for name in names_in([node])}
+    reader = work.reader
+
+    def ask(call: t.Call) -> Any:
+        assert reader.ask is not None
+        formula, problem = reader.ask(call), work.problem
+        if call.name not in QUESTIONS:
+            return formula
+        pairs = (pair for each in problem.variables for pair in zip(each.observed, each.symbols, strict=True))
+        return formula.xreplace({base_of(x): base_of(big) for x, big in pairs if str(x) not in typed})
+
+    statistic = replace(reader, ask=ask).number(node)
+    return statistic.xreplace({member: work.problem.as_random(member) for member in statistic.atoms(Obs)})
+
+
+def opened(question: t.Node, expression: sp.Expr, work: Work, reason: str = "") -> Chain:
+    """A chain from the question as typed to the expression that it stands for."""
+    defined = [name for name in names_in([question]) if t.key(name) in work.problem.definitions or name.name in
+               {each.name.name for each in work.problem.definitions.values()}]  # fmt: skip
+    nested = any(isinstance(part, t.Call) and part.name in QUESTIONS for part in list(t.walk(question))[1:])
+    if not (reason or defined or nested):
+        return work.chain(question)
+    reason = reason or ("put in the result above" if nested else "put in the definition")
+    return work.chain(question).equals(expression, reason)
+
+
+def _answer(call: t.Call, work: Work) -> Result:
+    if work.problem.moments:
+        stated_moments(work).check()
+    operands = [read_statistic(argument, work) for argument in call.args]
+    expression = as_moments(call.name, operands, read_condition(call.given, work.reader))
+    reason = {"SD": "the square root of the variance", "Corr": "the definition of correlation"}.get(
+        call.name, ""
+    )
+    chain = opened(call, expression, work, reason)
+    # Asked for a family's own mean or variance, we derive it rather than quote it.
+    quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
+    try:
+        value = work_out(expression, work, chain, quoting)
+    except Undefined as error:
+        if call.name == "Corr" and "divides by 0" in str(error):
+            raise Undefined("A constant has variance 0, so it has no correlation.") from None
+        raise
+    if not call.given:
+        confirm_by_simulation(expression, value, work)
+    return result_of(value)
+
+
+def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:
+    variable = work.problem.variable(operand) if isinstance(operand, sp.Symbol | Obs) else None
+    return bool(
+        variable and variable.law and not work.problem.is_random(sp.Tuple(*variable.law.free_symbols))
+    )
+
+
+def result_of(value: sp.Expr) -> Result:
+    """A decimal in a formula comes from quadrature."""
+    return Result(value, status="numeric" if value.has(sp.Float, sp.Integral, sp.Sum) else "exact")
+
+
+mean = variance = standard_deviation = covariance = correlation = _answer
+
+
+def generating_function(call: t.Call, work: Work) -> Result:
+    point = work.reader.number(call.args[1]) if len(call.args) > 1 else work.problem.symbols["t"]
+    if work.problem.is_random(point):
+        raise InputError("The second argument of MGF is a number or a letter.", "Write MGF[X, t].", call.span)
+    operand = sp.exp(point * read_statistic(call.args[0], work))
+    moment = Expectation.of(operand, given=read_condition(call.given, work.reader))
+    question = replace(call, args=(call.args[0], tree(point)))
+    value = work_out(moment, work, opened(question, moment, work, "the definition"))
+    confirm_by_simulation(moment, value, work)
+    return result_of(value)

@@ -1,0 +1,320 @@
+"""Work out the moments in an expression, one named rule a line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import sympy as sp
+
+from derive.algebra.sums import Obs, Product, Reduction, Total, depends
+from derive.algebra.tidy import tidy
+from derive.errors import Undefined, Unsolved
+from derive.probability import rules, values
+from derive.probability.dependence import Setting
+from derive.probability.operators import Expectation, Moment, innermost_moments, tidy_around
+from derive.probability.rules import Rewrite, Rule, Task
+from derive.probability.stated import stated_moments
+from derive.steps import Words, spoken
+from derive.syntax import tree as t
+from derive.work import Chain, Maths, Reason, Work, tree, words
+
+MOST_LINES = 80
+RULES: tuple[Rule, ...] = (
+    values.found_above,
+    values.as_stated,
+    rules.held_value,
+    rules.constant,
+    rules.idle_condition,
+    rules.linearity,
+    rules.scaling,
+    rules.bilinearity,
+    rules.uncorrelated,
+    values.normal_sum_of_squares,
+    rules.centring,
+    rules.unnesting,
+    rules.variance_of_sum,
+    rules.mean_of_total,
+    rules.variance_of_total,
+    rules.covariance_of_totals,
+    values.of_family,
+    values.by_symmetry,
+    rules.independent_factors,
+    rules.tower,
+    rules.second_moment,
+    rules.product_moment,
+    values.function_of_statistic,
+    rules.coinciding_indices,
+    rules.expansion,
+    rules.shortcut,
+    values.implied_by_stated,
+    values.over_components,
+    values.by_definition,
+    values.whole_statistic,
+)
+"""A moment takes the first rule that applies to it."""
+VALUE_RULES = (
+    values.by_definition,
+    values.found_above,
+    values.as_stated,
+    values.implied_by_stated,
+    values.of_family,
+    values.over_components,
+)
+"""These wait until no other rule applies anywhere in the line, and then leave its layout as it is."""
+GROWING_RULES = (
+    rules.variance_of_sum,
+    rules.coinciding_indices,
+    rules.shortcut,
+    rules.tower,
+    rules.expansion,
+)
+"""These lengthen a line too much to be applied in the midst of other moments."""
+SMALL_RULES = (
+    rules.held_value,
+    rules.constant,
+    rules.idle_condition,
+    rules.linearity,
+    rules.scaling,
+    rules.bilinearity,
+    rules.uncorrelated,
+)
+"""These can be applied to several moments of single variables at once and still be followed."""
+
+
+def work_out(expression: sp.Expr, work: Work, chain: Chain | None = None, quoting: bool = True) -> sp.Expr:
+    """The expression with every moment in it evaluated. The lines continue `chain`, if there is one."""
+    derivation = _Derivation(work, chain or work.chain(expression), quoting)
+    value = derivation.run(expression)
+    if value.has(Moment):
+        value = _without_open_moments(value, derivation.chain)
+    if isinstance(expression, Moment):
+        work.memory[expression] = value
+    return value
+
+
+def quiet_value(work: Work, moment: Moment) -> sp.Expr | None:
+    """With no lines shown. None if it cannot be found, or exists only under a further condition."""
+    key = (quiet_value, moment)
+    if key not in work.memory:
+        work.memory[key] = None
+        board = work.scratch()
+        try:
+            value = work_out(moment, board)
+        except (Unsolved, Undefined):
+            return None
+        work.memory[key] = None if board.conditions else value
+    return work.memory[key]
+
+
+class Choice(NamedTuple):
+    rule: Rule
+    rewrite: Rewrite
+
+
+@dataclass
+class _Derivation:
+    work: Work
+    chain: Chain
+    quoting: bool
+    summed: bool = False
+    """Whether the line on the board shows a sum of equal terms that SymPy has added up already."""
+
+    def run(self, expression: sp.Expr) -> sp.Expr:
+        """Moments that no rule can find stay in the result."""
+        for _ in range(MOST_LINES):
+            expression = self._added_up(expression)
+            choices = {
+                moment: choice for moment in innermost_moments(expression) if (choice := self._choose(moment))
+            }
+            if not choices:
+                return self._finished(expression)
+            expression = self._apply(expression, self._next_move(choices), list(choices))
+        raise Unsolved("The rules of expectation did not lead to an end here.")
+
+    def _choose(self, moment: Moment) -> Choice | None:
+        task = Task(moment, self.work, quiet_value, self.quoting)
+        return next((Choice(rule, rewrite) for rule in RULES if (rewrite := rule(task))), None)
+
+    def _next_move(self, choices: dict[Moment, Choice]) -> dict[Moment, Choice]:
+        """One rule across the line while the line stays short; else each moment is worked out on its own."""
+        structural = {moment: choice for moment, choice in choices.items() if choice.rule not in VALUE_RULES}
+        if not structural:
+            return choices
+        offered = {choice.rule for choice in structural.values()}
+        small = offered <= set(SMALL_RULES) and not any(moment.has(Reduction) for moment in structural)
+        alike = (
+            len(offered) == 1
+            and len(choices) <= 2
+            and (len(choices) == 1 or offered.isdisjoint(GROWING_RULES))
+        )
+        if small or alike:
+            first = min(offered, key=RULES.index)
+            return {moment: choice for moment, choice in structural.items() if choice.rule is first}
+        lemmas = {
+            moment: Choice(values.found_above, Rewrite(partial(self._lemma, moment), "from above"))
+            for moment in structural
+        }
+        return choices | lemmas
+
+    def _lemma(self, moment: Moment) -> sp.Expr:
+        if moment not in self.work.memory:
+            self.work.memory[moment] = _Derivation(self.work, self.work.chain(moment), self.quoting).run(
+                moment
+            )
+        return self.work.memory[moment]
+
+    def _apply(self, expression: sp.Expr, move: dict[Moment, Choice], pending: list[Moment]) -> sp.Expr:
+        results, written = {}, len(self.work.steps)
+        for moment in sorted(move, key=_effort):
+            rewrite = move[moment].rewrite
+            self.work.require(*rewrite.conditions)
+            self._confirm_finite(rewrite.must_exist)
+            results[moment] = rewrite.result if isinstance(rewrite.result, sp.Basic) else rewrite.result()
+        after = expression.xreplace(results)
+        self._confirm_finite([each for each in pending if each not in results and not after.has(each)])
+        shown = tree(after)
+        if all(choice.rule in VALUE_RULES for choice in move.values()):
+            if (
+                expression in results
+                and len(self.work.steps) > written
+                and self.chain.last == tree(expression)
+            ):
+                # The lines just written end with this very value.
+                self.chain = replace(self.chain, last=shown, _end=self.work.steps[-1])
+                return after
+            spelled = {
+                tree(moment): move[moment].rewrite.written or tree(value) for moment, value in results.items()
+            }
+            swapped = t.swap(self.chain.last, spelled)
+            if not any(part in spelled for part in t.walk(swapped)) and swapped != self.chain.last:
+                shown = swapped
+                self.summed = len(after.atoms(Total, Product)) < len(expression.atoms(Total, Product))
+        self.chain.equals(shown, _joined([choice.rewrite.reason for choice in move.values()]))
+        return after
+
+    def _confirm_finite(self, moments: Sequence[Moment]) -> None:
+        """0 times a mean that does not exist is not 0, so a moment that drops out must still be finite."""
+        for moment in moments:
+            board = self.work.scratch()
+            try:
+                work_out(moment, board)
+            except Unsolved:
+                continue
+            except Undefined:
+                work_out(moment, self.work)
+            self.work.require(*(each for each in board.conditions if each.free_symbols <= self._letters()))
+
+    def _letters(self) -> set[sp.Basic]:
+        return set(self.work.problem.symbols.table.values())
+
+    def _added_up(self, expression: sp.Expr) -> sp.Expr:
+        if any(each.body.has(Moment) for each in expression.atoms(Total, Product)):
+            return expression
+        after = expression.replace(lambda part: isinstance(part, Total | Product), _closed)
+        if after != expression or self.summed:
+            left = after.atoms(Total, Product) - expression.atoms(Total, Product)
+            self.chain.equals(after, "constants come out of the sum" if left else _how_summed(expression))
+        self.summed = False
+        return after
+
+    def _finished(self, expression: sp.Expr) -> sp.Expr:
+        if expression.has(sp.zoo, sp.nan):
+            raise Undefined("This divides by 0.")
+        if not expression.has(Moment):
+            return conclude(expression, self.chain)
+        for moment in innermost_moments(expression):
+            if Setting(self.work.problem).reductions(moment):
+                message = "{} is out of reach: it is no polynomial in sums, and the law of its statistic is unknown."
+                raise Unsolved(spoken(words(message, moment)))
+        added = _equal_terms_added(expression)
+        if added != expression:
+            self.chain.equals(added, "the terms are all equal")
+        value = added if added.atoms(Reduction) else tidy_around(added, self.work.problem.signs)
+        self.chain.equals(value, "collect terms")
+        return value
+
+
+def _effort(moment: Moment) -> tuple[int, int]:
+    """Means come before variances, and low powers before high."""
+    powers = sum(int(abs(each.exp)) for each in moment.atoms(sp.Pow) if each.exp.is_Integer)
+    return powers + (not isinstance(moment, Expectation)), sp.count_ops(moment)
+
+
+def _equal_terms_added(expression: sp.Expr) -> sp.Expr:
+    """A moment that is not stated is the same for every member."""
+    hidden = {each: sp.Dummy(real=True) for each in innermost_moments(expression)}
+    added = expression.xreplace(hidden).replace(lambda part: isinstance(part, Total), _closed)
+    if any(each.has(*hidden.values()) for each in added.atoms(Reduction)):
+        return expression
+    return added.xreplace({dummy: moment for moment, dummy in hidden.items()})
+
+
+def _without_open_moments(expression: sp.Expr, chain: Chain) -> sp.Expr:
+    """Those that are not stated may cancel. If not, they are named as they arose: Cov[X, Y], not E[X*Y]."""
+    facts = stated_moments(chain.work)
+    value = facts.implied(expression)
+    if raw := value.atoms(Moment):
+        needed = (each for each in innermost_moments(expression) if facts.implied(each).atoms(Moment) & raw)
+        missing = t.Group(tuple(map(tree, needed)), "")
+        raise Unsolved(spoken(words("The stated moments are too few: this needs {}.", missing)))
+    chain.equals(value, "the moments that are not stated cancel")
+    return value
+
+
+def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
+    """End the chain with the textbook form."""
+    value = tidy(expression, chain.work.problem.signs)
+    chain.equals(value, _how_tidied(expression, value))
+    return value
+
+
+def _how_tidied(before: sp.Expr, after: sp.Expr) -> Reason:
+    if after.is_number:
+        return "work out"
+    if len(before.atoms(sp.gamma)) > len(after.atoms(sp.gamma)):
+        z = sp.Symbol("z")
+        return words("{}, and cancel", sp.Eq(sp.gamma(z + 1), z * sp.gamma(z), evaluate=False))
+    if before.atoms(Total) != after.atoms(Total):
+        return "multiply out and collect the sums"
+    if not before.is_Add:
+        return "multiply out and cancel" if before.has(sp.Add) and before != after else "multiply"
+    denominators = {sp.denom(term.as_coeff_Mul()[1]) for term in before.args}
+    return "put over a common denominator" if len(denominators) > 1 and not after.is_Add else "collect terms"
+
+
+def _closed(reduction: Reduction) -> sp.Expr:
+    """A sum of equal terms or of a polynomial in the index, and constants taken out of any other."""
+    body, index, size = reduction.args
+    if not depends(body, index):
+        return reduction.of_constant(body, size)
+    if not isinstance(reduction, Total):
+        return reduction
+    if not body.has(Obs) and body.is_polynomial(index):
+        return sp.factor(sp.summation(body, (index, 1, size)))
+    scale = sp.Mul(*(factor for factor in sp.Mul.make_args(body) if not depends(factor, index)))
+    return scale * reduction.over(body / scale)
+
+
+def _how_summed(expression: sp.Expr) -> Reason:
+    reductions = sorted(expression.atoms(Total, Product), key=sp.default_sort_key)
+    if any(depends(each.body, each.index) and not each.body.has(Obs) for each in reductions):
+        return "sums of powers of the integers"
+    return (
+        "the factors are all equal"
+        if any(isinstance(each, Product) for each in reductions)
+        else "the terms are all equal"
+    )
+
+
+def _joined(reasons: Sequence[Reason]) -> Words:
+    distinct = dict.fromkeys((reason,) if isinstance(reason, str) else reason for reason in reasons)
+    return tuple(part for reason in distinct for part in ("; ", *reason))[1:]
+
+
+def continued(work: Work, left: Maths, right: Maths, reason: Reason, sign: str = "=") -> Chain:
+    """State a theorem's line, and go on from its right side."""
+    work.given(t.relation(tree(left), sign, tree(right)), reason)
+    return Chain(work, tree(right), work.steps[-1], tree(left) if sign == "=" else None)

@@ -1,0 +1,248 @@
+"""The rules that bring in a law or a stated moment."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from derive.algebra.sums import (
+    Maximum,
+    Mean,
+    Minimum,
+    Obs,
+    OrderStatistic,
+    Reduction,
+    Total,
+    depends,
+    substitute,
+)
+from derive.algebra.tidy import tidy
+from derive.errors import Unsolved
+from derive.model.families import stated
+from derive.model.law import Law
+from derive.model.problem import Variable
+from derive.probability.dependence import Setting
+from derive.probability.operators import Expectation, Moment, Variance
+from derive.probability.polynomials import as_totals, degree, is_nested, term_at
+from derive.probability.rules import Rewrite, Task
+from derive.probability.stated import stated_moments
+from derive.syntax.tree import Group, relation
+from derive.work import Work, tree, words
+
+STATISTIC_LETTERS = "WVUTRQ"
+
+
+def found_above(task: Task) -> Rewrite | None:
+    value = task.work.memory.get(task.moment)
+    return None if value is None else Rewrite(value, "found above")
+
+
+def as_stated(task: Task) -> Rewrite | None:
+    found = stated_moments(task.work).as_written(task.moment)
+    return None if found is None else Rewrite(found[0], "as stated", written=found[1])
+
+
+def implied_by_stated(task: Task) -> Rewrite | None:
+    if task.has_laws or task.setting.reductions(task.moment):
+        return None
+    facts = stated_moments(task.work)
+    value = facts.implied(task.moment)
+    if value.has(Moment):
+        return None
+    return Rewrite(value, words("from {}", Group(tuple(facts.sources(task.moment)), "")))
+
+
+def of_family(task: Task) -> Rewrite | None:
+    moment = task.moment
+    fact = {Expectation: "mean", Variance: "variance"}.get(type(moment))
+    value = fact and task.quoted(moment.operand, fact)
+    if value is None:
+        return None
+    [variable] = task.setting.variables(moment.operand)
+    assert variable.law and variable.law.named
+    named = task.setting.at_member(variable.law.named, variable, moment.operand)
+    needs = stated(named, f"{fact}_needs")
+    if needs is not None and task.work.problem.signs.holds(needs) is False:
+        return None
+    reason = words(f"the {fact} of {{}}", named)
+    return Rewrite(tidy(value, task.work.problem.signs), reason, () if needs is None else (needs,))
+
+
+def over_components(task: Task) -> Rewrite | None:
+    """E[g(Y)] is the weighted mean of E[g(Y) | component]."""
+    moment, work = task.moment, task.work
+    if not (isinstance(moment, Expectation) and task.is_one_variable and not moment.given):
+        return None
+    [variable] = task.setting.variables(moment.operand)
+    assert variable.law
+    terms = []
+    for weight, law in variable.law.components:
+        board = replace(work.scratch(), problem=work.problem.declaring(replace(variable, law=law)), memory={})
+        value = task.on_board(board, moment)
+        if value is None:
+            return None
+        terms.append(sp.Mul(weight, value))
+    reason = "the tower rule: each component's value, times its weight"
+    return Rewrite(sp.Add(*terms), reason) if terms else None
+
+
+def by_symmetry(task: Task) -> Rewrite | None:
+    """E[X_1 | sum(X_i)] = sum(X_i)/n, and E[X_1/sum(X_i)] = 1/n, since the members are exchangeable."""
+    moment, free = task.moment, Setting(task.work.problem)
+    members = free.members(moment.operand)
+    totals = free.reductions(as_totals(sp.Tuple(*moment.given) if moment.given else moment.operand, free))
+    if not (
+        isinstance(moment, Expectation) and len(members) == len(totals) == 1 and isinstance(totals[0], Total)
+    ):
+        return None
+    total, term = totals[0], term_at(totals[0], members[0])
+    if not (free.has_independent_terms(total) and free.has_identical_terms(total)):
+        return None
+    reason = "by symmetry, every member has the same share of the sum"
+    if not moment.given:
+        share = as_totals(moment.operand, free) * total / term
+        shares_are_bounded = task.work.problem.signs.positive(term) and not free.is_random(share)
+        return Rewrite(share / total.size, reason) if shares_are_bounded else None
+    [condition] = moment.given
+    statistic, value = condition.args if isinstance(condition, sp.Eq) else (condition, condition)
+    if (
+        moment.operand != term
+        or not isinstance(statistic, Total | Mean)
+        or (value != statistic and free.is_random(value))
+    ):
+        return None
+    return Rewrite(
+        value / (total.size if isinstance(statistic, Total) else 1),
+        reason,
+        must_exist=(Expectation.of(term),),
+    )
+
+
+def by_definition(task: Task) -> Rewrite | None:
+    """The integral or series itself."""
+    moment = task.moment
+    if not (isinstance(moment, Expectation) and task.has_laws) or task.setting.reductions(moment.operand):
+        return None
+    return Rewrite(partial(_integrated, moment, task), "from above")
+
+
+def _integrated(moment: Moment, task: Task) -> sp.Expr:
+    from derive.probability.direct import expect_directly
+
+    given = moment.given
+    condition = None if not given else given[0] if len(given) == 1 else sp.Tuple(*given)
+    if len(given) > 1 and not any(isinstance(each, sp.Expr) for each in given):
+        condition = sp.And(*given)
+    task.work.memory[moment] = value = expect_directly(moment.operand, task.work, condition)
+    return value
+
+
+def _core(expression: sp.Expr, setting: Setting) -> sp.Expr:
+    """The smallest part through which all the randomness passes."""
+    if isinstance(expression, sp.Symbol | Obs | Reduction):
+        return expression
+    random = [part for part in expression.args if setting.is_random(part)]
+    cores = {_core(part, setting) for part in random}
+    if len(cores) == 1:
+        return cores.pop()
+    if isinstance(expression, sp.Rel):
+        return _core(expression.lhs - expression.rhs, setting)
+    return expression.func(*random) if expression.is_Add or expression.is_Mul else expression
+
+
+def normal_sum_of_squares(task: Task) -> Rewrite | None:
+    """A variance is quickest through the chi-square law, where there is one."""
+    moment = task.moment
+    if not (isinstance(moment, Variance) and is_nested(moment.operand, task.setting) and task.has_laws):
+        return None
+    if moment.given or degree(moment.operand, task.setting) != 2:
+        return None
+    from derive.probability.sampling import sampling_law
+
+    return None if sampling_law(moment.operand, task.work.scratch()) is None else _through_law(task)
+
+
+def function_of_statistic(task: Task) -> Rewrite | None:
+    """E[g(T)] is an integral against the law of T."""
+    operands = task.moment.operands
+    if not (task.has_laws and task.setting.reductions(sp.Tuple(*operands))) or task.moment.given:
+        return None
+    if all(degree(operand, task.setting) is not None for operand in operands):
+        return None
+    whole = as_totals(sp.Tuple(*operands), task.setting)
+    cores = {_core(operand, task.setting) for operand in whole}
+    if len(cores) == 1 and isinstance(min(cores), Reduction):
+        return _through_law(task)
+    return None
+
+
+def whole_statistic(task: Task) -> Rewrite | None:
+    """The last resort: a joint law of order statistics, or the law of a combination of sums."""
+    moment = task.moment
+    if not (isinstance(moment, Expectation) and task.has_laws) or moment.given:
+        return None
+    ordered = task.setting.reductions(moment.operand)
+    if len(ordered) == 2 and all(isinstance(each, Minimum | Maximum | OrderStatistic) for each in ordered):
+        return Rewrite(partial(_in_joint_law, task, ordered), "in terms of their joint law")
+    return _through_law(task)
+
+
+def _through_law(task: Task) -> Rewrite:
+    operands = as_totals(sp.Tuple(*task.moment.operands), task.setting)
+    core = _core(operands[0], task.setting)
+    if isinstance(core, Total):
+        factors = sp.Mul.make_args(core.body)
+        scale = sp.Mul(*(factor for factor in factors if not depends(factor, core.index)))
+        operands, core = (
+            substitute(operands, {core: scale * core.over(core.body / scale)}),
+            core.over(core.body / scale),
+        )
+    side = -1 if task.work.problem.signs.sign(core) == -1 and isinstance(core, Total) else 1
+
+    def renamed() -> sp.Expr:
+        name = side * _named_statistic(side * core, task.work)
+        result = [
+            each.subs(core, name) if core.is_Add or core.is_Mul else substitute(each, {core: name})
+            for each in operands
+        ]
+        if any(map(task.setting.is_random, result)):
+            raise Unsolved("The statistic is not a function of one sum or one order statistic.")
+        return task.moment.with_operands(*result)
+
+    return Rewrite(renamed, "in terms of that variable")
+
+
+def _named_statistic(statistic: sp.Expr, work: Work) -> sp.Symbol:
+    """A new variable with the statistic's law."""
+    from derive.probability.laws import find_law
+
+    key = (Law, statistic)
+    if key not in work.memory:
+        with work.section("The law of {}", statistic):
+            [work.memory[key]] = _declared(find_law(statistic, work), [statistic], work)
+    return work.memory[key]
+
+
+def _in_joint_law(task: Task, statistics: list[Reduction]) -> sp.Expr:
+    from derive.probability.order import joint_order_law
+
+    work, key = task.work, (Law, *sorted(statistics, key=sp.default_sort_key))
+    if key not in work.memory:
+        with work.section("The joint law of {} and {}", *statistics):
+            law, ordered = joint_order_law(*statistics, work)
+            work.memory[key] = dict(zip(ordered, _declared(law, ordered, work), strict=True))
+    return task.moment.mean(substitute(task.moment.operand, work.memory[key]))
+
+
+def _declared(law: Law, statistics: list[sp.Expr], work: Work) -> tuple[sp.Symbol, ...]:
+    symbols = work.problem.symbols
+    names = []
+    for statistic, point in zip(statistics, law.points, strict=True):
+        taken = {*symbols.table, *work.problem.definitions}
+        letters = [letter for letter in (point.name.upper(), *STATISTIC_LETTERS) if letter not in taken]
+        names.append(symbols.fresh(letters or ["W"], **({"positive": True} if point.is_positive else {})))
+        work.given(relation(tree(names[-1]), "=", tree(statistic)), "a name for it")
+    work.problem = work.problem.declaring(Variable(tuple(names), law.points, law))
+    return tuple(names)
