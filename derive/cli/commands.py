@@ -6,8 +6,12 @@ from difflib import get_close_matches
 
 import click
 
+from derive.cli.checking import check
+from derive.cli.examples import examples
 from derive.cli.fitting import fit, recommend
+from derive.cli.hinting import hint
 from derive.cli.reference import completion, families, questions
+from derive.cli.serving import serve
 from derive.cli.solving import SHORT_FORMS, short_form, solve
 
 EXAMPLES = """\b
@@ -53,7 +57,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[solve, fit, recommend, families, questions, completion],
+    commands=[solve, check, hint, fit, recommend, serve, examples, families, questions, completion],
     epilog=EXAMPLES,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

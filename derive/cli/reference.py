@@ -15,6 +15,7 @@ from derive.syntax.questions import QUESTIONS
 if TYPE_CHECKING:
     from derive.model.catalogue import Family
     from derive.render.document import Block
+    from derive.syntax.tree import Node
 
 OWN_LAWS = (
     "Your own law is pdf(2*x, 0 < x < 1), cdf(...), pmf(0: 1 - p, 1: p), propto(...) or Mixture(w: LAW, ...)."
@@ -47,7 +48,7 @@ def families(names: tuple[str, ...], output: Output) -> None:
     for typed in names or signatures:
         if (name := family_name(typed)) is None:
             raise unknown("family", typed, signatures, "families")
-        blocks.append(Heading((signatures[name],), 2))
+        blocks.append(Heading((_as_typed(signatures[name]),), 2))
         blocks += _described(FAMILIES[name], in_full=bool(names)) if name in FAMILIES else ()
     if not names:
         more = '"derive families Gamma" gives a family\'s moments, keywords and short names.'
@@ -55,15 +56,25 @@ def families(names: tuple[str, ...], output: Output) -> None:
     output.deliver(lambda: blocks)
 
 
+def _as_typed(text: str) -> str:
+    """The catalogue gives a variance a name of its own."""
+    return text.replace("s2", "sigma^2")
+
+
+def _read(text: str) -> Node:
+    from derive.syntax.parser import parse
+
+    return parse(_as_typed(text))
+
+
 def _described(family: Family, in_full: bool) -> Iterator[Block]:
     from derive.render.document import Paragraph, Row, Rows
     from derive.render.working import joined
-    from derive.syntax.parser import parse
-    from derive.syntax.tree import Apply, Call, Node, Sym, relation
+    from derive.syntax.tree import Apply, Call, Sym, relation
 
     def row(name: Node, formula: str, *conditions: str) -> Row:
-        stated = [(parse(part),) for each in conditions for part in each.split(";") if part.strip()]
-        return Row(relation(name, "=", parse(formula)), ("for ", *joined(stated, "; ")) if stated else ())
+        stated = [(_read(part),) for each in conditions for part in each.split(";") if part.strip()]
+        return Row(relation(name, "=", _read(formula)), ("for ", *joined(stated, "; ")) if stated else ())
 
     rows = [row(Apply(Sym("f"), (Sym("x"),)), family.density, family.support, family.assumptions)]
     if not in_full:
@@ -76,8 +87,8 @@ def _described(family: Family, in_full: bool) -> Iterator[Block]:
     )
     yield Rows((*rows, *(row(*fact) for fact in facts if fact[1])))
     if family.keywords:
-        meanings = (f"{word}=v sets {effect}" for word, effect in family.keywords.items())
-        yield Paragraph((f"Keywords: {'; '.join(meanings)}.",))
+        meanings = [(f"{word}=v for ", _read(effect)) for word, effect in family.keywords.items()]
+        yield Paragraph(("Keywords: ", *joined(meanings, "; "), "."))
     if family.aliases:
         yield Paragraph((f"Also called {', '.join(family.aliases.split())}.",))
 

@@ -88,6 +88,7 @@ class Part:
 
     title: Words
     blocks: tuple[Block, ...]
+    tone: Tone = "plain"
 
 
 Block = Heading | Paragraph | Rows | Given | Boxed | Grid | Picture | Verbatim | Part

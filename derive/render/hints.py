@@ -50,14 +50,15 @@ def _results(line: Node) -> set[Node | None]:
     return {line, *line.operands[1:]} if isinstance(line, Rel) else {line}
 
 
-def hint_blocks(answer: Answer, number: int, so_far: bool = True) -> list[Block]:
-    """Hint `number`, counted from 1, after the work that leads up to it."""
+def hint_blocks(answer: Answer, number: int, known: int = 0) -> list[Block]:
+    """Hint `number`, counted from 1, after the work that leads up to it, but for the first `known` moves."""
     every = moves(answer)
     if not every:
         return [Paragraph(("There is no step to hint at here.",), "doubt")]
     number = min(number, len(every))
     move = every[number - 1]
-    blocks = working(_before(answer.steps, move.step)) if so_far else []
+    since = [replace(each.step, steps=()) for each in every[known : number - 1]]
+    blocks = working(since if known else _before(answer.steps, move.step))
     advice = joined([*move.titles[-1:], move.step.words], ": ")
     blocks.append(Paragraph((f"Hint {number} of {len(every)}. ", *advice, "."), "strong"))
     if opening := _opening(move):

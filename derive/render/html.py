@@ -91,8 +91,8 @@ class Markup:
                     yield self._picture(block)
                 case Verbatim(text):
                     yield f"<pre>{escape(text)}</pre>"
-                case Part(title, inner):
-                    opening = "<details>" if self.folded and not title else "<details open>"
+                case Part(title, inner, tone):
+                    opening = f'<details class="part-{tone}"{"" if self.folded and not title else " open"}>'
                     yield f"{opening}<summary>{self._prose(title or ('Side work',))}</summary>"
                     yield from self._blocks(inner)
                     yield "</details>"

@@ -42,7 +42,11 @@
     pad(left: if place > 0 { 2em } else { 0em }, fitted(shown(if place > 0 { $#nothing #line$ } else { line }), size.width - 40pt))
   })))))
 
-#let part(title, depth, body) = if title == none {
+#let part(title, depth, tone, body) = if tone != "plain" {
+  let colour = tones.at(tone)
+  pad(left: 1.5em, block(width: 100%, inset: 8pt, fill: colour.lighten(93%), stroke: (left: 2pt + colour), breakable: false,
+    strong(title) + parbreak() + body))
+} else if title == none {
   pad(left: 1.5em, block(stroke: (left: 0.8pt + luma(190)), inset: (y: 3pt, left: 4pt), text(size: 0.94em, body)))
 } else {
   block(sticky: true, above: 1.2em, if depth == 0 { strong(title) } else { emph(title) })

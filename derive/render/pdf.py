@@ -94,9 +94,9 @@ def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
             case Verbatim(text):
                 lines = _array(map(typst_string, text.splitlines()))
                 yield f'#pad(left: 1.5em, raw({lines}.join("\\n"), block: true))' if text else ""
-            case Part(title, inner):
+            case Part(title, inner, tone):
                 body = "\n\n".join(_blocks(inner, depth + 1))
-                yield f"#part({_content(title) if title else 'none'}, {depth}, [\n{body}\n])"
+                yield f"#part({_content(title) if title else 'none'}, {depth}, {typst_string(tone)}, [\n{body}\n])"
 
 
 def _rows(run: Sequence[Line]) -> str:

@@ -11,7 +11,7 @@ from derive.numbers import numeral
 from derive.render.document import Block, Boxed, Given, Heading, Paragraph, Picture
 from derive.render.working import Detail, joined, working
 from derive.steps import Answer, Solution, Step, Words
-from derive.syntax.statements import Data, Find
+from derive.syntax.statements import Data
 from derive.syntax.tree import (
     Call,
     Dots,
@@ -40,8 +40,8 @@ def solution_blocks(
     for number, solution in enumerate(solutions, 1):
         if solution.heading or len(solutions) > 1:
             blocks.append(Heading((_numbered(solution.heading, number, len(solutions)),), 1))
-        if restate and (statements := stated(solution.statements)):
-            blocks.append(Given(statements))
+        if restate and solution.statements:
+            blocks.append(Given(tuple(map(shortened, solution.statements))))
         blocks += _answers(solution, detail, plots, restate or len(solution.answers) > 1)
     return tuple(blocks)
 
@@ -54,15 +54,11 @@ def _numbered(heading: str, number: int, count: int) -> str:
     return heading if has_number or count == 1 else f"{number}. {heading}"
 
 
-def stated(statements: Sequence[Node]) -> tuple[Node, ...]:
-    """All but the questions, with long lists of data cut short."""
-
-    def shortened(statement: Node) -> Node:
-        if isinstance(statement, Data) and len(statement.items) > DATA_SHOWN:
-            return replace(statement, items=(*statement.items[:8], Dots(), statement.items[-1]))
-        return statement
-
-    return tuple(shortened(statement) for statement in statements if not isinstance(statement, Find))
+def shortened(statement: Node) -> Node:
+    """With a long list of data cut short."""
+    if isinstance(statement, Data) and len(statement.items) > DATA_SHOWN:
+        return replace(statement, items=(*statement.items[:8], Dots(), statement.items[-1]))
+    return statement
 
 
 def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> Iterator[Block]:

@@ -154,8 +154,12 @@ class Terminal:
                 yield from (margin + line for line in self._grid(block))
             case Verbatim(text):
                 yield from ("    " + line for line in printable(text).splitlines())
-            case Part(title, blocks):
-                yield from (self.paint(line, "strong") for line in self.wrap(title, self.columns) if title)
+            case Part(title, blocks, tone):
+                yield from (
+                    self.paint(self.paint(line, tone), "strong")
+                    for line in self.wrap(title, self.columns)
+                    if title
+                )
                 bar = "  " if title else margin + self.paint(self.say(("│ ",)), "quiet")
                 narrower = replace(self, columns=max(20, self.columns - 2 - len(margin) * (not title)))
                 yield from (bar + line for line in narrower._blocks(blocks))

@@ -156,9 +156,17 @@ def _group(node: Group, dialect: Dialect) -> Piece:
 @spell.register
 def _range(node: Range, dialect: Dialect) -> Piece:
     if dialect.abbreviates:
-        return Piece(listed((node.lower, Dots(), node.upper), dialect), Level.RANGE)
+        return Piece(listed(_counted(node), dialect), Level.RANGE)
     ends = [tight(end, Level.NEGATIVE, dialect).text for end in (node.lower, node.upper)]
     return Piece("..".join(ends), Level.RANGE)
+
+
+def _counted(node: Range) -> tuple[Node, ...]:
+    """`0, 1`, `0, 1, ...` or `1, ..., n`."""
+    second = Num(f"{float(node.lower.value) + 1:.15g}") if isinstance(node.lower, Num) else None
+    if second and node.upper in (second, Sym("oo")):
+        return (node.lower, second) if node.upper == second else (node.lower, second, Dots())
+    return node.lower, Dots(), node.upper
 
 
 @spell.register

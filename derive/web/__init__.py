@@ -1,0 +1,1 @@
+"""A page on the user's own machine."""
