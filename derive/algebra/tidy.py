@@ -107,6 +107,9 @@ def _candidates(expression: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
         yield _from_factors(ratio, signs)
         if form.is_Add:
             yield sp.Add(*(factored(term, signs) for term in form.args))
+            if len(form.args) <= 3 and len(ratio.denominator) > 1:
+                bottom = factored(ratio.bottom, signs)
+                yield sp.Add(*(factored(term * bottom, signs) for term in form.args)) / bottom
         if 1 < len(ratio.numerator) <= 12:
             yield from _groupings(ratio, signs)
         if form.has(sp.Pow) and ratio != as_ratio(form):
@@ -278,7 +281,7 @@ def length(expression: sp.Basic) -> float:
         return 1
     if isinstance(expression, Mean) and isinstance(expression.body, Obs):
         return 1
-    if isinstance(expression, Total) and expression.body.has(Mean) and not expression.body.is_Add:
+    if isinstance(expression, Total) and _is_of_deviations(expression):
         return 1 + length(expression.body) / 4
     if isinstance(expression, Reduction):
         return (
@@ -300,6 +303,15 @@ def length(expression: sp.Basic) -> float:
         power = expression.exp
         return length(expression.base) + (0.1 if power == -1 else 1 if power.is_Number else length(power))
     return 1 + sum(map(length, expression.args))
+
+
+def _is_of_deviations(total: Total) -> bool:
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(total.body))
+    centred_terms = (
+        base.is_Add and any(Mean(term, *total.args[1:]) == term - base for term in base.args)
+        for base in bases
+    )
+    return not total.body.is_Add and all(centred_terms)
 
 
 def is_zero(expression: sp.Expr, signs: Signs | None = None) -> bool:

@@ -98,7 +98,7 @@ def _factor_key(factor: sp.Expr) -> tuple[Any, ...]:
     if factor.is_Number:
         return (-2,)
     constant = abs(base.as_coeff_Add()[0]) if base.is_Add else 0
-    shape = (bool(base.is_Add), _alphabetical(base), constant)
+    shape = (bool(base.is_Add), _alphabetical(base), constant, sp.count_ops(base))
     return (_tier(factor), _role(base), _is_random(base), *shape, sp.default_sort_key(factor))
 
 

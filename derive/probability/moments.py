@@ -12,7 +12,7 @@ from derive.errors import InputError, Undefined
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
-from derive.probability.rewriting import work_out
+from derive.probability.rewriting import last_form, work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.probability.stated import as_moments, read_condition, stated_moments
 from derive.syntax import tree as t
@@ -83,7 +83,7 @@ def _answer(call: t.Call, work: Work) -> Result:
         raise
     if not call.given:
         confirm_by_simulation(expression, value, work)
-    return result_of(value)
+    return replace(result_of(value), formula=last_form(value, chain))
 
 
 def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:

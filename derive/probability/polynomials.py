@@ -108,12 +108,20 @@ def _gathered(pairs: list[tuple[sp.Expr, sp.Expr]]) -> dict[sp.Expr, sp.Expr]:
 def _unnested(total: Reduction, setting: Setting) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """What does not vary with the index comes out of the sum."""
     for core, weight in _monomials(total.body, setting).items():
-        factors = [*sp.Mul.make_args(core), *sp.Mul.make_args(factored(weight, setting.problem.signs))]
+        factors = [*sp.Mul.make_args(core), *_weights(weight, setting)]
         inside = sp.Mul(*(factor for factor in factors if depends(factor, total.index)))
         outside = sp.Mul(*(factor for factor in factors if not depends(factor, total.index)))
         summed = Total(inside, total.index, total.size) / (total.size if isinstance(total, Mean) else 1)
         scale, random = setting.split(outside * summed)
         yield random, tidy(scale, setting.problem.signs)
+
+
+def _weights(weight: sp.Expr, setting: Setting) -> Iterator[sp.Expr]:
+    """Its factors, with x_i - xbar always that way round, so that equal sums are seen to be equal."""
+    for factor in sp.Mul.make_args(factored(weight, setting.problem.signs)):
+        members = [term for term in sp.Add.make_args(factor) if isinstance(term.as_coeff_Mul()[1], Obs)]
+        backwards = factor.is_Add and members and all(term.could_extract_minus_sign() for term in members)
+        yield from (sp.S.NegativeOne, -factor) if backwards else (factor,)
 
 
 def with_tidy_scales(expression: sp.Expr, setting: Setting) -> sp.Expr:

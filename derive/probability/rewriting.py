@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -183,7 +184,7 @@ class _Derivation:
                 and self.chain.last == tree(expression)
             ):
                 # The lines just written end with this very value.
-                self.chain = replace(self.chain, last=shown, _end=self.work.steps[-1])
+                self.chain.last = shown
                 return after
             spelled = {
                 tree(moment): move[moment].rewrite.written or tree(value) for moment, value in results.items()
@@ -191,7 +192,7 @@ class _Derivation:
             swapped = t.swap(self.chain.last, spelled)
             if not any(part in spelled for part in t.walk(swapped)) and swapped != self.chain.last:
                 shown = swapped
-                self.summed = len(after.atoms(Total, Product)) < len(expression.atoms(Total, Product))
+                self.summed = any(map(_has_equal_terms, t.walk(swapped)))
         self.chain.equals(shown, _joined([choice.rewrite.reason for choice in move.values()]))
         return after
 
@@ -237,6 +238,10 @@ class _Derivation:
         return value
 
 
+def _has_equal_terms(node: t.Node) -> bool:
+    return isinstance(node, t.Reduce) and node.index is not None and node.index not in t.walk(node.body)
+
+
 def _effort(moment: Moment) -> tuple[int, int]:
     """Means come before variances, and low powers before high."""
     powers = sum(int(abs(each.exp)) for each in moment.atoms(sp.Pow) if each.exp.is_Integer)
@@ -267,8 +272,19 @@ def _without_open_moments(expression: sp.Expr, chain: Chain) -> sp.Expr:
 def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
     """End the chain with the textbook form."""
     value = tidy(expression, chain.work.problem.signs)
-    chain.equals(value, _how_tidied(expression, value))
+    if _signs_in(chain.last) != _signs_in(tree(value)) or value != expression:
+        chain.equals(value, _how_tidied(expression, value))
     return value
+
+
+def last_form(value: sp.Expr, chain: Chain) -> t.Node:
+    """The value with its terms where the last line has them."""
+    return chain.last if _signs_in(chain.last) == _signs_in(tree(value)) else tree(value)
+
+
+def _signs_in(node: t.Node) -> Counter[object]:
+    """What is written, in whatever order."""
+    return Counter(part if isinstance(part, t.Sym | t.Num) else type(part) for part in t.walk(node))
 
 
 def _how_tidied(before: sp.Expr, after: sp.Expr) -> Reason:

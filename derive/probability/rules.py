@@ -327,7 +327,7 @@ def covariance_of_totals(task: Task) -> Rewrite | None:
     return Rewrite(moment.covariance(single, term_at(totals[0], factor.index)), reason, inside)
 
 
-def _as_product(operand: sp.Expr, setting: Setting) -> list[sp.Expr]:
+def as_product(operand: sp.Expr, setting: Setting) -> list[sp.Expr]:
     """exp(a*sum(Y_i) + U) as prod(exp(a*Y_i)) and exp(U), and a power of a product as a product."""
     factors = []
     for factor in sp.Mul.make_args(operand):
@@ -353,7 +353,7 @@ def independent_factors(task: Task) -> Rewrite | None:
     moment, setting = task.moment, task.setting
     if not isinstance(moment, Expectation):
         return None
-    groups = [sp.Mul(*group) for group in independent_groups(_as_product(moment.operand, setting), setting)]
+    groups = [sp.Mul(*group) for group in independent_groups(as_product(moment.operand, setting), setting)]
     if len(groups) > 1:
         result = sp.Mul(*(moment.mean(group) if setting.is_random(group) else group for group in groups))
     elif isinstance(groups[0], Product) and setting.has_independent_terms(groups[0]):

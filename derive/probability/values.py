@@ -13,6 +13,7 @@ from derive.algebra.sums import (
     Minimum,
     Obs,
     OrderStatistic,
+    Product,
     Reduction,
     Total,
     depends,
@@ -26,7 +27,7 @@ from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, Variance
 from derive.probability.polynomials import as_totals, degree, is_nested, term_at
-from derive.probability.rules import Rewrite, Task
+from derive.probability.rules import Rewrite, Task, as_product
 from derive.probability.stated import stated_moments
 from derive.syntax.tree import Group, relation
 from derive.work import Work, tree, words
@@ -36,7 +37,7 @@ STATISTIC_LETTERS = "WVUTRQ"
 
 def found_above(task: Task) -> Rewrite | None:
     value = task.work.memory.get(task.moment)
-    return None if value is None else Rewrite(value, "found above")
+    return None if value is None else Rewrite(value, "from above")
 
 
 def as_stated(task: Task) -> Rewrite | None:
@@ -170,6 +171,10 @@ def function_of_statistic(task: Task) -> Rewrite | None:
     if not (task.has_laws and task.setting.reductions(sp.Tuple(*operands))) or task.moment.given:
         return None
     if all(degree(operand, task.setting) is not None for operand in operands):
+        return None
+    if all(
+        isinstance(factor, Product) for operand in operands for factor in as_product(operand, task.setting)
+    ):
         return None
     whole = as_totals(sp.Tuple(*operands), task.setting)
     cores = {_core(operand, task.setting) for operand in whole}
