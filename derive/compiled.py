@@ -46,7 +46,9 @@ def _fixed(expression: sp.Basic, arguments: Sequence[sp.Expr], problem: Problem)
     varying = {letter for argument in arguments for letter in base_of(argument).free_symbols}
     # A sample given as an argument brings its own size.
     varying |= {problem.symbols.size_of(str(each.index)) for each in arguments if isinstance(each, Obs)}
-    fixed = {name: float(value) for name, value in problem.at.items() if not depends(name, *varying)}
+    fixed: dict[sp.Expr, Any] = {
+        name: float(value) for name, value in problem.at.items() if not depends(name, *varying)
+    }
     for letter in sorted(expression.atoms(sp.Symbol) - varying, key=str):
         if (column := problem.data.get(letter.name)) is None:
             continue

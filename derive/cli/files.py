@@ -32,7 +32,7 @@ class Source(NamedTuple):
 def read_source(name: str) -> Source:
     """A file, or standard input for `-`."""
     if name == "-":
-        return Source(click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace").read())
+        return Source(click.open_file("-", encoding="utf-8-sig", errors="replace").read())
     path = Path(name)
     if not os.path.exists(path):
         raise missing_file(path)

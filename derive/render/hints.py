@@ -87,7 +87,7 @@ def _opening(move: Move) -> Node | None:
 
 def _before(steps: Sequence[Step], stop: Step) -> tuple[Step, ...]:
     """Tables are left out, since they hold results."""
-    kept = []
+    kept: list[Step] = []
     for step in steps:
         if any(inner is stop for inner in step.walk()):
             begun = _before(step.steps, stop)

@@ -15,8 +15,9 @@ LEFT_SHARE = 0.4
 
 
 class Setter(Protocol):
-    indent: float
-    """The width by which the rest of a broken line hangs."""
+    @property
+    def indent(self) -> float:
+        """The width by which the rest of a broken line hangs."""
 
     def width(self, node: Node) -> float: ...
 
@@ -102,7 +103,7 @@ def choose_breaks(
     allowed = [0, *(place for place in range(1, len(widths)) if costs[place] is not None), len(widths)]
     best: dict[int, tuple[float, list[int]]] = {0: (0, [])}
     for count, end in enumerate(allowed[1:], 1):
-        options = []
+        options: list[tuple[float, list[int]]] = []
         for start in reversed(allowed[:count]):
             used = (edges[end] - edges[start] + (indent if start else 0)) / room
             if used > 1 and options:

@@ -103,7 +103,7 @@ def _in_formula(words: Words) -> str:
 def _aligned(run: Sequence[Line]) -> Iterator[str]:
     """A reason stands beside its line if it fits there, and otherwise as a note under the display."""
     room = 1.25 * ROOM - max(ems(line.left) for line in run) - max(ems(line.right) for line in run)
-    rows, notes = [], []
+    rows, notes = list[str](), list[str]()
     for line in run:
         row = f"{line.left} &" + (r"\qquad {} " if line.hangs else "") + line.right
         reason = _in_formula(line.reason)

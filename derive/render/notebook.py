@@ -12,7 +12,6 @@ from derive.render.markdown import as_markdown
 from derive.steps import Answer, Solution
 
 if TYPE_CHECKING:
-    from derive.figures import Figure
     from derive.render.working import Detail
 
 MAGIC_WORDS = ("answer", "main", "full", "plot", "check")
@@ -37,12 +36,6 @@ def _blocks(items: Sequence[Any]) -> Sequence[Block]:
     from derive.render.fits import fit_blocks
 
     return fit_blocks(items[0])
-
-
-def png_of(figure: Figure) -> bytes:
-    from derive.render.plots import draw
-
-    return draw(figure, "png")
 
 
 def register_magic(shell: Any) -> None:

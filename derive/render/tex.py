@@ -88,8 +88,8 @@ def _blocks(blocks: Sequence[Block], pictures: Iterator[str], depth: int) -> Ite
                 yield "\n".join(map(_aligned, lay_out(rows, _SETTER, ROOM)))
             case Given(statements):
                 yield _flush_left(statements)
-            case Boxed(lines):
-                yield "\n".join(map(_boxed, lines))
+            case Boxed(results):
+                yield "\n".join(map(_boxed, results))
             case Grid():
                 yield _table(block)
             case Picture(figure):

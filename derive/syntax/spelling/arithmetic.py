@@ -28,7 +28,7 @@ _CALLABLE = frozenset({"B", "E", "F", "I", "L", "M", "N", "P", "f", "g", "h", "e
 _ENDS_OPEN = re.compile(r"[_^][^ ()]+$|\^\(.*\)$|√[^()]+$|[!*]$")
 
 
-def signed_terms(node: Add, dialect: Dialect) -> list[str]:
+def _signed_terms(node: Add, dialect: Dialect) -> list[str]:
     """Each term's text, all but the first with its sign."""
     first, *rest = node.terms
     texts = [tight(first, Level.NEGATIVE, dialect).text]
@@ -42,7 +42,7 @@ def signed_terms(node: Add, dialect: Dialect) -> list[str]:
 def _sum(node: Add, dialect: Dialect) -> Piece:
     if len(node.terms) == 1:
         return spell(node.terms[0], dialect)
-    return Piece("".join(signed_terms(node, dialect)), Level.SUM)
+    return Piece("".join(_signed_terms(node, dialect)), Level.SUM)
 
 
 @spell.register
@@ -59,14 +59,14 @@ def _plus_minus(node: PlusMinus, dialect: Dialect) -> Piece:
 
 @spell.register
 def _product(node: Mul, dialect: Dialect) -> Piece:
-    pieces = signed_factors(node, dialect)
+    pieces = _signed_factors(node, dialect)
     if len(pieces) == 1:
         return spell(node.factors[0], dialect)
     level = min(Level.PRODUCT, *(piece.level for piece in pieces))
     return Piece("".join(piece.text for piece in pieces), level, pieces[-1].reaching)
 
 
-def signed_factors(node: Mul, dialect: Dialect) -> list[Piece]:
+def _signed_factors(node: Mul, dialect: Dialect) -> list[Piece]:
     """Each factor, all but the first with the sign or gap that comes before it."""
     last = len(node.factors) - 1
     pieces = [
@@ -83,14 +83,14 @@ def signed_factors(node: Mul, dialect: Dialect) -> list[Piece]:
 def _factor(node: Node, first: bool, last: bool, dialect: Dialect) -> Piece:
     piece = spell(node, dialect)
     if piece.reaching and not last:
-        return closed(node, piece, dialect)
+        return _closed(node, piece, dialect)
     if piece.level == Level.QUOTIENT and piece.text.endswith(")") and dialect.abbreviates:
         return piece
     leading_sign = first and isinstance(node, Neg) and not isinstance(node.operand, Div)
     return piece if piece.level >= Level.PRODUCT or leading_sign else bracketed(piece, dialect)
 
 
-def closed(node: Node, piece: Piece, dialect: Dialect) -> Piece:
+def _closed(node: Node, piece: Piece, dialect: Dialect) -> Piece:
     """An operator with its reach ended: `log(p)`, not `(log p)`."""
     if isinstance(node, Call):
         argument = bracketed(spell(node.args[0], dialect), dialect)
@@ -158,6 +158,7 @@ def _quotient(node: Div, dialect: Dialect) -> Piece:
         return Piece(dialect["fraction"] % (above.text, below.text), Level.OPERATOR)
     # A sum over a divisor is the sum of the quotients, so there its reach does no harm.
     spaced = above.reaching and _ends_in_sum(node.numerator) and above.level >= Level.PRODUCT
+    spaced = spaced and (below.reaching or above.text[-1] in ")²³⁴")
     leading_sign = above.level == Level.NEGATIVE
     if (above.reaching and not spaced) or (above.level < Level.PRODUCT and not leading_sign):
         above = bracketed(above, dialect)

@@ -21,7 +21,7 @@ _SYMBOLS = {
 _INVERSE = Neg(Num("1"))
 
 
-def head(node: Call, dialect: Dialect) -> tuple[str, str]:
+def _head(node: Call, dialect: Dialect) -> tuple[str, str]:
     """The name of a call in its ordinary form, and its pair of brackets."""
     if node.name == "indicator":
         return dialect["indicator"], "()"
@@ -45,7 +45,7 @@ def _call(node: Call, dialect: Dialect) -> Piece:
         abbreviate = _ABBREVIATIONS.get((node.name, len(node.args))) or _ABBREVIATIONS.get((node.name, None))
         if abbreviate and (piece := abbreviate(node, dialect)):
             return piece
-    name, pair = head(node, dialect)
+    name, pair = _head(node, dialect)
     # `log(x)²` could be the logarithm of a square, so a power brackets it.
     ambiguous = dialect.abbreviates and node.name in ("log", "sin", "cos", "exp")
     return Piece(name + _arguments(node, dialect, pair), Level.POWER if ambiguous else Level.ATOM)

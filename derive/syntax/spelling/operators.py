@@ -29,7 +29,10 @@ from derive.syntax.tree import (
     Reduce,
     Sym,
     relation,
+    walk,
 )
+
+_SAMPLE_LIMITS = ((Sym("i"), Num("1"), Sym("n")), (Sym("j"), Num("1"), Sym("m")))
 
 
 def _extent(variable: Node | None, lower: Node | None, upper: Node | None) -> tuple[Node, ...]:
@@ -51,8 +54,11 @@ def _as_call(name: str, body: Node, details: tuple[Node, ...], dialect: Dialect)
     return Piece(dialect.function(name) + dialect.fence("(", listed((body, *details), dialect), ")"))
 
 
-def big_operator(node: Reduce, dialect: Dialect) -> str:
-    """The sign of a sum or product, with its limits."""
+def _big_operator(node: Reduce, dialect: Dialect) -> str:
+    """The sign of a sum or product, with its limits. On one line, the sample's own go without saying."""
+    whole_sample = (node.index, node.lower, node.upper) in _SAMPLE_LIMITS and node.index in walk(node.body)
+    if whole_sample and not dialect.typeset and not node.condition:
+        return dialect[node.operation]
     start = relation(node.index, "=", node.lower) if node.index and node.lower else node.lower
     below = tuple(filter(None, (start, node.condition))) or tuple(filter(None, (node.index,)))
     return dialect[node.operation] + _limits(Group(below, "") if below else None, node.upper, dialect)
@@ -61,7 +67,7 @@ def big_operator(node: Reduce, dialect: Dialect) -> str:
 @spell.register
 def _reduction(node: Reduce, dialect: Dialect) -> Piece:
     if dialect.abbreviates and node.operation in ("sum", "prod"):
-        sign, body = big_operator(node, dialect), tight(node.body, Level.QUOTIENT, dialect)
+        sign, body = _big_operator(node, dialect), tight(node.body, Level.QUOTIENT, dialect)
         snug = len(sign) == 1 and body.level >= Level.PRODUCT and not body.text[0].isdigit()
         level = Level.QUOTIENT if body.level == Level.QUOTIENT else Level.OPERATOR
         return Piece(sign + ("" if snug else " ") + body.text, level, reaching=True)
@@ -74,7 +80,7 @@ def _reduction(node: Reduce, dialect: Dialect) -> Piece:
     return _as_call(node.operation, node.body, details, dialect)
 
 
-def derivative_operator(node: Derivative, dialect: Dialect, name: str = "") -> str:
+def _derivative_operator(node: Derivative, dialect: Dialect, name: str = "") -> str:
     """`∂/∂x`, or `∂f/∂x` when given the name."""
     order, partial = len(node.variables), dialect["partial"]
     gap = " " if dialect.typeset else ""
@@ -92,13 +98,13 @@ def _derivative(node: Derivative, dialect: Dialect) -> Piece:
     level = Level.OPERATOR if dialect.stacked else Level.QUOTIENT
     body = spell(node.body, dialect)
     if isinstance(node.body, Sym | Apply) or (isinstance(node.body, Call) and not node.body.args):
-        return Piece(derivative_operator(node, dialect, body.text), level)
+        return Piece(_derivative_operator(node, dialect, body.text), level)
     if body.level < Level.OPERATOR:
         body = bracketed(body, dialect, "[]")
-    return Piece(f"{derivative_operator(node, dialect)} {body.text}", level, reaching=True)
+    return Piece(f"{_derivative_operator(node, dialect)} {body.text}", level, reaching=True)
 
 
-def integral_ends(node: Integral, dialect: Dialect) -> tuple[str, str]:
+def _integral_ends(node: Integral, dialect: Dialect) -> tuple[str, str]:
     """What stands before the integrand, and after it."""
     variable = tight(node.variable, Level.ATOM, dialect).text
     differential = dialect["d"] + (" " if dialect["integral"] == "integral" else "") + variable
@@ -111,7 +117,7 @@ def integral_ends(node: Integral, dialect: Dialect) -> tuple[str, str]:
 def _integral(node: Integral, dialect: Dialect) -> Piece:
     if not dialect.abbreviates:
         return _as_call("integral", node.body, _extent(node.variable, node.lower, node.upper), dialect)
-    before, after = integral_ends(node, dialect)
+    before, after = _integral_ends(node, dialect)
     return Piece(
         before + tight(node.body, Level.QUOTIENT, dialect).text + after, Level.PRODUCT, reaching=True
     )

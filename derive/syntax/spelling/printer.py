@@ -122,12 +122,12 @@ def _order_statistic(node: Ordered, dialect: Dialect) -> Piece:
 @spell.register
 def _relation(node: Rel, dialect: Dialect) -> Piece:
     level = Level.IMPLICATION if {"=>", "<=>"} & set(node.signs) else Level.RELATION
-    first, *rest = [side(operand, level, dialect) for operand in node.operands]
+    first, *rest = [_side(operand, level, dialect) for operand in node.operands]
     links = (f" {dialect[sign]} {text}" for sign, text in zip(node.signs, rest, strict=True))
     return Piece(first + "".join(links), level)
 
 
-def side(node: Node, level: Level, dialect: Dialect) -> str:
+def _side(node: Node, level: Level, dialect: Dialect) -> str:
     """One side of a relation. A bare list, as in `x = 0, 1, ...`, stays bare."""
     if isinstance(node, Group):
         return spell(node, dialect).text
