@@ -44,6 +44,8 @@ from derive.algebra.sums import (
 )
 
 MOST_ELIMINATIONS = 6
+MOST_ATTEMPTS = 60
+"""Eliminations for one question. Proofs need few; it is the search for a false one that branches."""
 MOST_TERMS = 60
 
 
@@ -65,7 +67,7 @@ class Signs:
         expression = sp.S(expression)
         if expression.has(sp.I, sp.nan, sp.zoo) or not expression.is_commutative:
             return ANY
-        return self._prover.possible(canonical(expression))
+        return self._prover.decide(canonical(expression))
 
     def sign(self, expression: sp.Expr) -> int | None:
         """The strict sign, where it is proved."""
@@ -99,6 +101,7 @@ class Signs:
 
     def bounds(self, symbol: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """The tightest known ends, open or closed. Where two cannot be compared, a number is preferred."""
+        self._prover.budget = MOST_ATTEMPTS
         known = self._prover.bounds(canonical(symbol))
         ends = []
         for side in (1, -1):
@@ -124,6 +127,14 @@ class _Prover(AtomRules):
         self.facts = [entry for fact in facts for entry in differences(fact)]
         self.known: dict[tuple[sp.Expr, frozenset[sp.Expr]], Possible] = {}
         self.known_bounds: dict[sp.Expr, list[Bound]] = {}
+        self.decided: dict[sp.Expr, Possible] = {}
+        self.budget = MOST_ATTEMPTS
+
+    def decide(self, expression: sp.Expr) -> Possible:
+        if expression not in self.decided:
+            self.budget = MOST_ATTEMPTS
+            self.decided[expression] = self.possible(expression)
+        return self.decided[expression]
 
     def possible(self, expression: sp.Expr, spent: frozenset[sp.Expr] = frozenset()) -> Possible:
         """`spent` holds the atoms already eliminated, whose return would be a circle."""
@@ -141,6 +152,8 @@ class _Prover(AtomRules):
                 possible = ANY
             finally:
                 del self.known[question]
+            if self.budget <= 0:
+                return possible or ANY
             self.known[question] = possible or ANY
         return self.known[question]
 
@@ -153,6 +166,8 @@ class _Prover(AtomRules):
             yield assumed(expression)
         yield self._by_parts(expression, spent)
         yield from self._by_facts(expression)
+        if self.budget <= 0:
+            return
         if expression.is_Pow and expression.exp.is_Integer:
             return
         if expression.is_Mul and not any(self._is_mentioned(factor) for factor in expression.args):
@@ -167,13 +182,13 @@ class _Prover(AtomRules):
         if expression.is_Add and ratio.top != expression * ratio.bottom:
             yield self.possible(ratio.top, spent)
             return
-        yield from self._by_elimination(ratio, spent)
         if expression.is_Add:
             constant, factors = ratio.factors()
             if len(factors) > 1 or (factors and factors[0][1] > 1):
                 powers = (self._of_power(base, sp.Integer(power), spent) for base, power in factors)
                 yield reduce(times, powers, self.possible(constant))
             yield self._by_one_total(expression)
+        yield from self._by_elimination(ratio, spent)
 
     def _is_mentioned(self, factor: sp.Expr) -> bool:
         return any(difference.has(factor) for difference, _ in self.facts) and not factor.is_Number
@@ -191,8 +206,10 @@ class _Prover(AtomRules):
 
     def _by_facts(self, expression: sp.Expr) -> Iterator[Possible]:
         """A fact about a multiple of this very expression."""
-        core = expression.as_content_primitive()[1]
         for difference, allowed in self._facts_about(expression):
+            if len(sp.Add.make_args(difference)) != len(sp.Add.make_args(expression)):
+                continue
+            core = expression.as_content_primitive()[1]
             other = difference.as_content_primitive()[1]
             if other == core:
                 yield allowed
@@ -234,6 +251,7 @@ class _Prover(AtomRules):
         atom = max(atoms, key=lambda each: (each not in spent, _depth(each)))
         if atom in spent:
             return
+        self.budget -= len(ratio.numerator) > 1
         coefficients, spent = ratio.coefficients(atom), spent | {atom}
         if len(coefficients) == 2 and atom.is_Pow and atom.exp == sp.S.Half:
             yield self._with_root(*coefficients, atom, spent)
@@ -241,9 +259,9 @@ class _Prover(AtomRules):
         usable = [bound for bound in bounds if spent.isdisjoint(as_ratio(bound.value).atoms)]
         lowers, uppers = ([bound for bound in usable if bound.side == side] for side in (1, -1))
         for lower, upper in product(lowers, uppers):
-            yield self._between(coefficients, lower, upper, spent)
+            yield self._between(coefficients, lower, upper, spent) if self.budget > 0 else ANY
         for bound in usable:
-            yield self._beyond(coefficients, bound, spent)
+            yield self._beyond(coefficients, bound, spent) if self.budget > 0 else ANY
         if len(coefficients) == 3:
             constant, linear, square = coefficients
             gap = self.possible(4 * square * constant - linear**2, spent)
@@ -302,6 +320,8 @@ class _Prover(AtomRules):
                 ]
             finally:
                 del self.known_bounds[atom]
+            if self.budget <= 0:
+                return _tightest(found)
             self.known_bounds[atom] = _tightest(found)
         return self.known_bounds[atom]
 

@@ -218,7 +218,9 @@ def _from_factors(ratio: Ratio, signs: Signs) -> sp.Expr:
 
 
 def _either_sign(base: sp.Expr, signs: Signs) -> bool:
-    return len({term.as_coeff_Mul()[0] < 0 for term in base.args}) == 2 and signs.possible(base) >= {-1, 1}
+    return len({term.as_coeff_Mul()[0] < 0 for term in base.args}) == 2 and (
+        len(base.args) > 4 or signs.possible(base) >= {-1, 1}
+    )
 
 
 def _natural_side(base: sp.Expr, signs: Signs) -> int | None:
@@ -228,8 +230,8 @@ def _natural_side(base: sp.Expr, signs: Signs) -> int | None:
     negative = [term.as_coeff_Mul()[0] < 0 for term in base.args]
     if not any(negative) or all(negative):
         return -1 if negative[0] else 1
-    if signs.nonnegative(base) or signs.nonnegative(-base):
-        return 1 if signs.nonnegative(base) else -1
+    if len(base.args) <= 4 and not (possible := signs.possible(base)) >= {-1, 1}:
+        return -1 if -1 in possible else 1
     # n - 2 and x_i - mu read the right way round, whatever their sign.
     leading = [term for term in base.args if term.has(Obs) and not term.has(Reduction)]
     leading = leading or [term for term in base.args if term.has(Obs)]

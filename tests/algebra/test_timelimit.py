@@ -1,0 +1,36 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from derive.algebra.timelimit import OutOfTime, time_limit, within
+
+
+def spin():
+    while True:
+        pass
+
+
+def test_a_quick_function_returns_its_result():
+    assert within(60, max, 1, 2) == 2
+
+
+def test_an_inner_limit_leaves_the_outer_block_running():
+    with time_limit(60):
+        assert within(0.02, spin) is None
+
+
+def test_an_outer_limit_is_not_swallowed_by_an_inner_one():
+    with pytest.raises(OutOfTime), time_limit(0.02):
+        within(60, spin)
+
+
+def test_it_works_off_the_main_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(within, 0.02, spin).result() is None
+
+
+def test_it_fires_again_after_being_swallowed():
+    with pytest.raises(OutOfTime), time_limit(0.02):
+        with pytest.raises(OutOfTime):
+            spin()
+        spin()
