@@ -27,6 +27,7 @@ def solve(
     'mean(x_i)'
     """
     from derive.engine import solve_text
+    from derive.steps import Results
 
     text, folder, filename = problem, Path(), ""
     if isinstance(problem, Path):
@@ -34,7 +35,13 @@ def solve(
 
         text, folder, filename = read_text(problem), problem.parent, str(problem)
     solutions = solve_text(str(text), data, timeout, simulate, folder, filename)
-    return [answer for solution in solutions for answer in solution.answers]
+    return Results(answer for solution in solutions for answer in solution.answers)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    from derive.render.notebook import register_magic
+
+    register_magic(shell)
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,6 @@ from derive.algebra.timelimit import OutOfTime, time_limit
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
-from derive.model.spellings import names_in
 from derive.numbers import number_of, put_numbers_in
 from derive.steps import Answer, Solution, Status, spoken
 from derive.syntax import tree as t
@@ -175,8 +174,10 @@ def derivation(question: t.Node, work: Work) -> Result:
     if isinstance(question, t.Call) and question.name in QUESTIONS:
         return work.ask(question)
     problem = work.problem
-    if any(t.key(name) in problem.symbols.shapes for name in names_in([question])):
-        return _method("inference.regression.questions:expression")(question, work)
+    if problem.symbols.shapes and (
+        result := _method("inference.regression.questions:expression")(question, work)
+    ):
+        return result
     for constant in problem.unnormalised:
         if question == tree(constant):
             return _method("probability.constants:normalising_constant")(constant, work)

@@ -42,3 +42,8 @@ class Panel:
 class Figure:
     caption: Words
     panels: tuple[Panel, ...]
+
+    def _repr_png_(self) -> bytes:
+        from derive.render.plots import draw
+
+        return draw(self, "png")

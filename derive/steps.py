@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from derive.syntax.spelling import latex, plain, unicode
-from derive.syntax.tree import Node
+from derive.syntax.tree import Node, Num, Reduce, Sym, map_children, walk
 
 if TYPE_CHECKING:
     from derive.figures import Figure
@@ -16,12 +16,26 @@ if TYPE_CHECKING:
 Verified = Literal["symbolic", "numeric", "given", "unchecked"]
 Status = Literal["exact", "numeric", "undefined", "unsolved"]
 Value = float | list[Any] | None
+Item = TypeVar("Item")
 Words = tuple[str | Node, ...]
 """Prose with mathematics in it."""
 
 
 def spoken(words: Words) -> str:
     return "".join(part if isinstance(part, str) else unicode(part) for part in words)
+
+
+class Typeset:
+    """Shown as typeset mathematics in a notebook."""
+
+    def _repr_markdown_(self) -> str:
+        from derive.render.notebook import markdown_of
+
+        return markdown_of(self)
+
+
+class Results(list[Item], Typeset):
+    pass
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Typeset):
     """The answer to one `find`."""
 
     question: str
@@ -83,7 +97,9 @@ class Answer:
 
     @property
     def text(self) -> str | None:
-        return plain(self.formula) if self.formula else None
+        sizes = self.problem.symbols.sizes if self.problem else {}
+        ends = {"i": "n"} | {index: str(size) for index, size in sizes.items()}
+        return plain(_without_usual_limits(self.formula, ends)) if self.formula else None
 
     @property
     def latex(self) -> str | None:
@@ -92,6 +108,23 @@ class Answer:
     @property
     def conditions(self) -> list[str]:
         return [plain(condition) for condition in self.requires]
+
+    def function(self, *names: str) -> Callable[..., Any]:
+        """The formula as a vectorised NumPy function."""
+        from derive.compiled import numpy_function
+
+        return numpy_function(self, names)
+
+
+def _without_usual_limits(node: Node, ends: dict[str, str]) -> Node:
+    """`sum(x_i)` for `sum(x_i, i = 1..n)`, where the index is the only one and runs over its sample."""
+    node = map_children(node, lambda child: _without_usual_limits(child, ends))
+    if not (isinstance(node, Reduce) and node.index and node.upper and node.lower == Num("1")):
+        return node
+    subscripts = {part.sub for part in walk(node.body) if isinstance(part, Sym) and isinstance(part.sub, Sym)}
+    indices = {sub for sub in subscripts if sub.name in (*ends, "j", "k", "l")}
+    usual = indices == {node.index} and plain(node.upper) == ends.get(node.index.name)
+    return Reduce(node.operation, node.body) if usual else node
 
 
 @dataclass(frozen=True)

@@ -129,8 +129,17 @@ def _raised(factor: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return base ** (power * exponent)
 
 
+def _negated(product: sp.Expr) -> sp.Expr:
+    """The sign goes into a bracket, where there is one."""
+    brackets = [factor for factor in sp.Mul.make_args(product) if factor.is_Add]
+    if not brackets or product.as_coeff_Mul()[0] < 0:
+        return -product
+    return sp.Mul(*(-factor if factor == brackets[0] else factor for factor in sp.Mul.make_args(product)))
+
+
 def _terms(expressions: Sequence[sp.Expr]) -> Terms:
-    return tuple(term for each in expressions for term in sp.Add.make_args(each) if term != 0)
+    terms = [term for each in expressions for term in sp.Add.make_args(each) if term != 0]
+    return tuple(sorted(terms, key=lambda term: term.could_extract_minus_sign()))
 
 
 class _Solver:
@@ -212,7 +221,9 @@ class _Solver:
     def _collect(self, expression: sp.Expr) -> list[sp.Expr] | None:
         rest, own = _by_dependence(sp.Add.make_args(expression), self.unknown)
         if len(own) == 1 and occurrences(own[0], self.unknown) == 1:
-            return self._moved(own[0], -sp.Add(*rest), "move {} across", sp.Add(*rest))
+            return self._moved(own[0], -sp.Add(*rest), "put the term in {} on one side", self.unknown)
+        if not own:
+            return [] if expression != 0 else None
         if (found := self._generator(expression)) is None:
             return self._by_logarithms(rest, own)
         atom, coefficients = found
@@ -231,14 +242,12 @@ class _Solver:
 
     def _moved(self, own: sp.Expr, rest: sp.Expr, reason: str, *maths: sp.Expr) -> list[sp.Expr] | None:
         coefficient = sp.Mul(*_by_dependence(sp.Mul.make_args(own), self.unknown)[0])
-        if rest.could_extract_minus_sign() if coefficient.is_Add else coefficient.could_extract_minus_sign():
-            own, rest = -own, -rest
-        if (
-            own != self.unknown
-            and (rest != 0 or "collect" in reason)
-            and not (coefficient != 1 and "move" in reason and own / coefficient == self.unknown)
-            or own == self.unknown
-        ):
+        leading = coefficient.as_coeff_Mul()[0] < 0 and not any(
+            f.is_Add for f in sp.Mul.make_args(coefficient)
+        )
+        if leading or (coefficient.has(sp.Add) and rest.could_extract_minus_sign() and not rest.is_Add):
+            own, rest = _negated(own), -rest
+        if rest != 0 or "collect" in reason:
             self._row([own], [rest], reason, *maths)
         return self._isolate(own, rest)
 
@@ -246,17 +255,37 @@ class _Solver:
         """a*log(u) - a*log(v) = c is one logarithm."""
         parts = [_by_dependence(sp.Mul.make_args(term), self.unknown) for term in own]
         if not all(len(inner) == 1 and isinstance(inner[0], sp.log) for _, inner in parts):
-            return None
+            return self._set_apart(rest, own)
         scale = sp.Mul(*parts[0][0])
         powers = [sp.Mul(*outer) / scale for outer, _ in parts]
         if not all(power.is_Integer for power in powers):
-            return None
+            return self._set_apart(rest, own)
         product = sp.Mul(
             *(inner[0].args[0] ** power for (_, inner), power in zip(parts, powers, strict=True))
         )
         value = sp.exp(-sp.Add(*rest) / scale)
         self._row([product], [value], "combine the logarithms and exponentiate")
-        return self.roots((product,), (value,))
+        rest_of_it = solve_equation([product], [value], self.unknown, self.signs)
+        self.solution.rows += rest_of_it.rows
+        return rest_of_it.roots
+
+    def _set_apart(self, rest: list[sp.Expr], own: list[sp.Expr]) -> list[sp.Expr] | None:
+        """With no closed form, the unknown's side is at least set apart from the data's."""
+        own = sorted(own, key=lambda term: term.could_extract_minus_sign())
+        shared = [
+            f for f in sp.Mul.make_args(own[0]) if f.is_integer and all(f in sp.Mul.make_args(t) for t in own)
+        ]
+        scale = sp.Mul(
+            *(factor for factor in shared if factor.is_positive and not depends(factor, self.unknown))
+        )
+        right = sorted(
+            (tidy(-term / scale, self.signs) for term in rest),
+            key=lambda term: term.could_extract_minus_sign(),
+        )
+        if rest:
+            reason = "gather the terms in {}" + " and divide by {}" * (scale != 1)
+            self._row([term / scale for term in own], right, reason, self.unknown, *[scale] * (scale != 1))
+        return None
 
     def _polynomial(self, atom: sp.Expr, coefficients: list[sp.Expr]) -> list[sp.Expr] | None:
         if coefficients[-1].could_extract_minus_sign():

@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from derive.algebra.sums import Obs
@@ -17,6 +18,7 @@ from derive.model.declarations import Declarations
 from derive.model.law import Bound
 from derive.model.observations import Observations, check_bound, check_support, gather, read_settings
 from derive.model.problem import Problem, Variable, base_of
+from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
 from derive.model.validity import validate_laws
 from derive.notation.symbols import Definition, Symbols
@@ -38,8 +40,9 @@ def build_problem(
 ) -> Problem:
     """`data` maps names to arrays, or file names to uploads. Files are read only where there is a folder."""
     typed = tuple(statements)
-    observations = gather(typed, data, folder)
-    written = standard_form(typed, observations.lengths)
+    shaped = with_shapes(typed) if any(isinstance(each, s.Shaped) for each in typed) else typed
+    observations = gather(shaped, data, folder)
+    written = standard_form(shaped, observations.lengths)
     # A symbol's sign must be known before it is made, so the model is read twice.
     draft = Declarations(written, Symbols()).read()
     symbols, assumed_positive = signed_symbols(draft, observations.columns)
@@ -89,11 +92,11 @@ def _letter(name: str, symbols: Symbols) -> sp.Expr:
 def _check_sizes(model: Declarations) -> None:
     for variable in model.variables:
         law = variable.law
-        if law and law.named and variable.index is not None and variable.size in law.named.parameters[:1]:
-            if variable.size.is_Symbol and variable.size in model.whole:
-                cause = f"{variable.size} is both the size of the sample and a parameter of its law."
-                mend = f"Give the parameter another letter, as in {law.named.family}(k, ...)."
-                raise InputError(cause, mend, variable.statement.span if variable.statement else None)
+        is_count = variable.size.is_Symbol and variable.size in model.whole
+        if is_count and law and law.named and variable.size in law.named.parameters:
+            cause = f"{variable.size} is both the size of the sample and a parameter of its law."
+            mend = f"Give the parameter another letter, as in {law.named.family}(k, ...)."
+            raise InputError(cause, mend, variable.statement.span if variable.statement else None)
 
 
 def _parents_first(variables: Sequence[Variable]) -> tuple[Variable, ...]:
@@ -133,6 +136,11 @@ def _attach_data(model: Declarations, observations: Observations) -> dict[str, A
     }
     for name, values in list(observations.columns.items()):
         place = observations.places.get(name)
+        if name in symbols.shapes:
+            is_response = any(t.Sym(name) in law.variables for law in model.matrix_laws)
+            columns[name.lower() if is_response else name] = values
+            observations.places |= {name.lower(): place} if place and is_response else {}
+            continue
         classes = [observed.get(f"{name}_{k}") for k in range(1, len(values) + 2)]
         if name not in observed and all(classes[:-1]) and not classes[-1]:
             columns |= {letter: values[k : k + 1] for k, letter in enumerate(classes[:-1])}
@@ -140,7 +148,7 @@ def _attach_data(model: Declarations, observations: Observations) -> dict[str, A
         spellings = [name, name.lower(), name.upper()]
         letter = next((observed[each] for each in spellings if each in observed), None)
         letter = letter or next((each for each in spellings if each in symbols.indexed), None)
-        if letter is None and name not in symbols.shapes and name.upper() not in symbols.shapes:
+        if letter is None and name.upper() not in symbols.shapes:
             used = {
                 each.name.lower()
                 for each in names_in(model.statements)
@@ -191,6 +199,12 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
         for word in ("at", "start")
     }
     at = read_settings(settings["at"], problem, model.reader)
+    vectors = {
+        name.name: np.array(at.pop(name).tolist() if at[name].is_Matrix else at.pop(name), float)
+        for name in list(at)
+        if isinstance(at[name], sp.Tuple | sp.MatrixBase)
+    }
+    problem = replace(problem, data={**problem.data, **vectors})
     _set_sizes(at, problem, observations)
     problem = replace(problem, at=at, start=read_settings(settings["start"], problem, model.reader))
     place = next((each for each in model.of_kind(s.Values) if each.word == "at"), None)
@@ -207,7 +221,15 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
 def _set_sizes(at: dict[sp.Expr, sp.Expr], problem: Problem, observations: Observations) -> None:
     for name, values in problem.data.items():
         place = observations.places.get(name)
-        if name in problem.symbols.indexed:
+        if shape := problem.symbols.shapes.get(name) or problem.symbols.shapes.get(name.upper()):
+            for size, length in zip(shape, values.shape, strict=False):
+                if size.is_Symbol:
+                    at.setdefault(size, sp.Integer(length))
+            if (expected := tuple(size.xreplace(at) for size in shape)) != values.shape:
+                shapes = [" by ".join(map(str, each)) for each in (values.shape, expected)]
+                cause = f"The numbers for {name} have shape {shapes[0]}, but {shapes[1]} is expected."
+                raise InputError(cause, "Check the rows and columns.", place.span if place else None)
+        elif name in problem.symbols.indexed:
             size = problem.symbols.size_of(problem.symbols.indexed[name])
             if size.is_Symbol:
                 at.setdefault(size, sp.Integer(len(values)))

@@ -33,24 +33,28 @@ class Observations:
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     places: dict[str, t.Node] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    shaped: frozenset[str] = frozenset()
+    """The vectors and matrices."""
 
     def add(self, name: str, values: np.ndarray, place: t.Node | None) -> None:
         span = place.span if place else None
         if name.lower() in map(str.lower, self.columns):
             raise InputError(f"The data for {name} are given twice.", "Keep one of them.", span)
-        if values.ndim != 1 or not len(values) or not np.isfinite(values).all():
+        if values.ndim > 1 + (name in self.shaped) or not len(values) or not np.isfinite(values).all():
             raise InputError(f"The data for {name} must be a list of finite numbers.", span=span)
         self.columns[name] = values
         self.places |= {name: place} if place else {}
 
     @property
     def lengths(self) -> dict[str, int]:
-        return {name.lower(): len(values) for name, values in self.columns.items()}
+        return {name.lower(): len(values) for name, values in self.columns.items() if name not in self.shaped}
 
 
 def gather(statements: Sequence[s.Statement], supplied: Any, folder: Path | None) -> Observations:
     """With no folder, a `data FILE` statement is refused unless `supplied` holds a file of that name."""
-    found = Observations()
+    found = Observations(
+        shaped=frozenset(t.key(each.name) for each in statements if isinstance(each, s.Shaped))
+    )
     model = [each for each in statements if not isinstance(each, s.Data | s.DataFile)]
     files = {name: value for name, value in dict(supplied or {}).items() if hasattr(value, "content")}
     for statement in statements:
@@ -74,6 +78,9 @@ def gather(statements: Sequence[s.Statement], supplied: Any, folder: Path | None
 
 def _add_typed(found: Observations, statement: s.Data) -> None:
     names = statement.name.items if isinstance(statement.name, t.Group) else (statement.name,)
+    if isinstance(statement.name, t.Sym) and t.key(statement.name) in found.shaped:
+        found.add(t.key(statement.name), array_of(t.Group(statement.items, span=statement.span)), statement)
+        return
     counts = [_count(item.value) if isinstance(item, t.Pair) else 1 for item in statement.items]
     if sum(counts) > MAX_OBSERVATIONS:
         mend = "Give summaries instead, as in at n = 100, mean(X_i) = 0.4."
@@ -90,6 +97,16 @@ def _add_typed(found: Observations, statement: s.Data) -> None:
             raise InputError("Data belong to a variable.", "Write data X = 1, 2, 3.", name.span)
         column = np.repeat([_number(row[place]) for row in rows], counts)
         found.add(name.name if index_of(name) else t.key(name), column, statement)
+
+
+def array_of(node: t.Node) -> np.ndarray:
+    """A vector or a matrix of typed numbers."""
+    if not isinstance(node, t.Group | t.Matrix):
+        return np.array(_number(node))
+    parts = [array_of(part) for part in t.children(node)]
+    if len({part.shape for part in parts}) > 1:
+        raise InputError("The rows differ in length.", "Write [[1, 2], [1, 3]].", node.span)
+    return parts[0] if len(parts) == 1 and parts[0].ndim and isinstance(node, t.Group) else np.array(parts)
 
 
 def _number(node: t.Node) -> float:
@@ -150,6 +167,13 @@ def read_settings(settings: Iterable[t.Rel], problem: Problem, reader: Reader) -
     """`at` or `start`, with `sigma^2 = 4` kept as `sigma = 2`."""
     values: dict[sp.Expr, sp.Expr] = {}
     for setting in settings:
+        if isinstance(vector := setting.operands[-1], t.Group | t.Matrix):
+            names = reader.read(setting.operands[0])
+            numbers = reader.read(vector)
+            values |= (
+                dict(zip(names, numbers, strict=False)) if isinstance(names, sp.Tuple) else {names: numbers}
+            )
+            continue
         value = substitute(reader.number(setting.operands[-1]), values)
         if set(setting.signs) != {"="} or value.has(sp.zoo, sp.nan) or value.is_extended_real is False:
             raise InputError(

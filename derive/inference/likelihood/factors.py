@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -58,16 +58,23 @@ def powers_of(expression: sp.Expr, exponent: sp.Expr = sp.S.One) -> Iterator[Pow
 
 def simplest_bases(powers: Sequence[Power], index: sp.Symbol | None, signs: Signs) -> list[Power]:
     """A base that mixes data and parameters is split where the signs allow, and like bases are merged."""
-    exponents: dict[sp.Expr, sp.Expr] = {}
+    parts = []
     for base, exponent in powers:
         base = _over_one_bar(base)
         factors = sp.Mul.make_args(base)
-        mixed = (index is not None and depends(base, index)) or any(
-            isinstance(factor, sp.exp) or (factor.is_Pow and factor.exp.is_negative) for factor in factors
+        is_quotient = any(
+            factor.as_base_exp()[0] == sp.E or factor.as_base_exp()[1].is_negative for factor in factors
         )
+        mixed = is_quotient or (index is not None and depends(base, index))
         split = mixed and (exponent.is_Integer or all(map(signs.nonnegative, factors)))
-        for part in powers_of(base, exponent) if split else [Power(base, exponent)]:
-            exponents[part.base] = exponents.get(part.base, sp.S.Zero) + part.exponent
+        parts += powers_of(base, exponent) if split else [Power(base, exponent)]
+    return merged(parts)
+
+
+def merged(powers: Iterable[Power]) -> list[Power]:
+    exponents: dict[sp.Expr, sp.Expr] = {}
+    for base, exponent in powers:
+        exponents[base] = exponents.get(base, sp.S.Zero) + exponent
     return [Power(base, exponent) for base, exponent in exponents.items() if exponent != 0 and base != 1]
 
 
@@ -103,7 +110,9 @@ def logarithm(power: Power) -> sp.Expr:
     base, exponent = power
     if base == sp.E:
         return exponent
+    negative = exponent.is_Add and all(term.could_extract_minus_sign() for term in exponent.args)
+    scale = (-1, -exponent) if negative else (exponent,)
     if not isinstance(base, Product):
-        return product_of(exponent, sp.log(base, evaluate=not base.is_Rational))
+        return product_of(*scale, sp.log(base, evaluate=not base.is_Rational))
     inner, own = base.body.as_base_exp()
-    return product_of(exponent, Total(product_of(own, sp.log(inner)), base.index, base.size))
+    return product_of(*scale, Total(product_of(own, sp.log(inner)), base.index, base.size))

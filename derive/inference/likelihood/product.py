@@ -17,6 +17,7 @@ from derive.errors import InputError, Unsolved
 from derive.inference.likelihood.factors import (
     Power,
     logarithm,
+    merged,
     over_sample,
     powers_as_written,
     powers_of,
@@ -112,7 +113,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...]) -> Likelihood:
             for (_, found), each in zip(densities, variables, strict=True)
             for power in simplest_bases(found, each.index, signs)
         ]
-        powers = _merged(powers)
+        powers = merged(powers)
         counts = _counts(powers, variables, work)
         powers = [power._replace(exponent=substitute(power.exponent, counts)) for power in powers]
         chain = work.chain(first, head=call)
@@ -242,9 +243,9 @@ def _density(variable: Variable, work: Work, letters: Letters) -> tuple[t.Node, 
 
 def _selector(condition: sp.Basic, problem: Problem) -> sp.Expr:
     """1 where the condition holds: for a 0/1 label, z or 1 - z."""
-    if isinstance(condition, sp.Eq) and condition.lhs.is_integer and condition.rhs in (0, 1):
-        if problem.signs.holds(sp.And(condition.lhs >= 0, condition.lhs <= 1)):
-            return condition.lhs if condition.rhs == 1 else 1 - condition.lhs
+    is_label = isinstance(condition, sp.Eq) and condition.lhs.is_integer and condition.rhs in (0, 1)
+    if is_label and problem.signs.holds(sp.And(condition.lhs >= 0, condition.lhs <= 1)):
+        return condition.lhs if condition.rhs == 1 else 1 - condition.lhs
     return Indicator(condition)
 
 
@@ -252,13 +253,6 @@ def _product(density: t.Node, variable: Variable) -> t.Node:
     if variable.index is None:
         return density
     return t.Reduce("prod", density, t.Sym(variable.index.name), t.Num("1"), tree(variable.size))
-
-
-def _merged(powers: Sequence[Power]) -> list[Power]:
-    exponents: dict[sp.Expr, sp.Expr] = {}
-    for base, exponent in powers:
-        exponents[base] = exponents.get(base, sp.S.Zero) + exponent
-    return [Power(base, exponent) for base, exponent in exponents.items() if exponent != 0]
 
 
 def _support_bounds(variable: Variable, problem: Problem, parameters: Sequence[sp.Expr]) -> Iterator[Bound]:
@@ -327,15 +321,21 @@ def _take_logs(likelihood: Likelihood, work: Work) -> Objective:
     signs, call = blank.signs, blank.call
     powers = [_with_positive_base(power, signs) for power in likelihood.powers]
     first = tuple(term for power in powers for term in _own_terms(logarithm(power), power))
+    first = _opening_with_plus(first)
     work.bind(call, t.Call("log", (likelihood.call,)))
     chain = work.chain(call).equals(sum_tree(first), "take logarithms: products become sums")
-    terms = _gathered([part for term in first for part in _opened(term, blank)], blank)
+    terms = _opening_with_plus(_gathered([part for term in first for part in _opened(term, blank)], blank))
     if set(terms) != set(first):
         chain.equals(sum_tree(terms), "split the logarithms and collect like terms")
     else:
         terms = first
     work.bind(call, sum_tree(terms))
     return replace(blank, terms=terms)
+
+
+def _opening_with_plus(terms: Terms) -> Terms:
+    opening = [term for term in terms if not term.could_extract_minus_sign()][:1]
+    return (*opening, *(term for term in terms if term not in opening))
 
 
 def _with_positive_base(power: Power, signs: Signs) -> Power:
@@ -370,7 +370,8 @@ def _opened(term: sp.Expr, objective: Objective) -> list[sp.Expr]:
                 objective.signs,
             )
         )
-    return [product_of(*others, *sp.Mul.make_args(part)) for part in parts]
+    ordered = sorted(parts, key=lambda part: depends(part, *objective.unknowns))
+    return [product_of(*others, *sp.Mul.make_args(part)) for part in ordered]
 
 
 def _gathered(terms: Sequence[sp.Expr], objective: Objective) -> Terms:

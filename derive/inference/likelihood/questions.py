@@ -45,7 +45,10 @@ def likelihood(call: t.Call, work: Work) -> Result:
 def _on_support(work: Work, parameters: Sequence[sp.Expr] | None = None) -> Objective:
     found = likelihood_of(work, parameters)
     objective = found.logarithm(work)
-    work.require(*map(objective.letters.back, found.limits))
+    # The sign oracle takes the data to be in the support, so it would drop these.
+    work.conditions += [
+        each for each in map(objective.letters.back, found.limits) if each not in work.conditions
+    ]
     return objective
 
 

@@ -11,11 +11,13 @@ from derive.algebra.sums import (
     Product,
     Reduction,
     depends,
+    masked,
     normal_form,
     outer_reductions,
 )
+from derive.algebra.tidy import factored
 from derive.errors import Unsolved
-from derive.inference.likelihood.factors import Power, logarithm, product_tree
+from derive.inference.likelihood.factors import Power, logarithm, merged, powers_of, product_tree
 from derive.inference.likelihood.product import Likelihood
 from derive.model.problem import base_of
 from derive.syntax import tree as t
@@ -26,17 +28,14 @@ def factorise(likelihood: Likelihood, work: Work) -> Result:
     blank, problem = likelihood.blank, work.problem
     unknowns, variables = blank.unknowns, problem.observed_variables
     data = [base_of(value) for each in variables for value in each.observed]
-    with_unknowns, without = list[Power](), list[Power]()
-    for power in likelihood.powers:
-        for part in _parted(power, likelihood):
-            (with_unknowns if depends(part.expression, *unknowns) else without).append(part)
+    parts = [part for power in likelihood.powers for part in _parted(power, likelihood, data)]
+    with_unknowns = merged(part for part in parts if depends(part.expression, *unknowns))
+    with_unknowns = [power._replace(exponent=_by_parameter(power, likelihood)) for power in with_unknowns]
+    without = merged(part for part in parts if not depends(part.expression, *unknowns))
     inside = [Power(Indicator(limit)) for limit in likelihood.limits]
     with work.section("Factorise"):
-        if any(
-            depends(total, *unknowns)
-            for power in with_unknowns
-            for total in outer_reductions(power.expression)
-        ):
+        totals = [total for power in with_unknowns for total in outer_reductions(power.expression)]
+        if any(depends(total, *unknowns) and total.has(*data) for total in totals):
             return _order_statistics(work, data)
         g, h = product_tree([*with_unknowns, *inside]), product_tree(without)
         work.chain(likelihood.call).equals(
@@ -62,20 +61,33 @@ def factorise(likelihood: Likelihood, work: Work) -> Result:
     return Result(blank.letters.back(statistic))
 
 
-def _parted(power: Power, likelihood: Likelihood) -> list[Power]:
-    """The power with the unknowns taken outside its sums, split into its part with them and its part without."""
+def _parted(power: Power, likelihood: Likelihood, data: list[sp.Symbol]) -> list[Power]:
+    """The power with the unknowns taken outside its sums, and apart from what is free of them."""
     blank = likelihood.blank
     base, exponent = power
-    if isinstance(base, Product) and depends(base, *blank.unknowns):
+    if isinstance(base, Product) and depends(base, *blank.unknowns) and base.has(*data):
         base, exponent = sp.E, logarithm(power)
-    for unknown in blank.unknowns:
+    for unknown in blank.unknowns if exponent.has(*data) else ():
         exponent = freed(exponent, unknown, blank.signs)
     if depends(base, *blank.unknowns):
-        return [Power(base, exponent)]
-    constant, own = (sp.expand_mul(exponent, deep=False) if base == sp.E else exponent).as_independent(
-        *blank.unknowns, as_Add=True
-    )
+        pieces = list(powers_of(factored(base, blank.signs), exponent))
+        counted = blank.spelled_out(exponent).has(*data)
+        return (
+            pieces
+            if counted and all(blank.signs.nonnegative(each.base) for each in pieces)
+            else [Power(base, exponent)]
+        )
+    constant, own = masked(sp.expand_mul, exponent).as_independent(*blank.unknowns, as_Add=True)
     return [Power(base, part) for part in (own, constant) if part != 0]
+
+
+def _by_parameter(power: Power, likelihood: Likelihood) -> sp.Expr:
+    """The exponent with one term for each function of the unknowns."""
+    weights: dict[sp.Expr, sp.Expr] = {}
+    for term in sp.Add.make_args(power.exponent):
+        weight, own = term.as_independent(*likelihood.blank.unknowns, as_Add=False)
+        weights[own] = weights.get(own, 0) + weight
+    return sp.Add(*(own * masked(sp.factor_terms, weight) for own, weight in weights.items()))
 
 
 def _statistics(whole: sp.Basic, data: list[sp.Symbol], unknowns: tuple[sp.Symbol, ...]) -> list[sp.Expr]:
@@ -106,7 +118,9 @@ def _independent(statistics: list[sp.Expr], likelihood: Likelihood) -> list[sp.E
     identities = {blank.spelled_out(old): blank.spelled_out(new) for old, new in blank.identities.items()}
     kept: list[sp.Expr] = []
     rows: list[dict[sp.Expr, sp.Expr]] = []
-    for statistic in sorted(statistics, key=sp.count_ops):
+    for statistic in sorted(
+        statistics, key=lambda each: (sorted(map(str, each.atoms(Obs))), sp.count_ops(each))
+    ):
         expanded = sp.expand_mul(normal_form(statistic).xreplace(identities), deep=False)
         row = {
             term: number

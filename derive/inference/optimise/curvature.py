@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import sympy as sp
 
 from derive.algebra.signs import Signs
+from derive.algebra.solving import Solution
 from derive.algebra.sums import Mean, Obs, Total, depends, outer_reductions, substitute
 from derive.algebra.tidy import is_zero, length, tidy
 from derive.inference.optimise.objective import Objective, hat, show_derivative, sum_tree
+from derive.inference.optimise.stages import NOT_SMOOTH
+from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -18,32 +23,86 @@ Argument = Callable[[Work], None]
 ZERO = t.Num("0")
 
 
-def second_order(
-    objective: Objective, roots: Mapping[sp.Symbol, sp.Expr], signs: Signs, work: Work
-) -> Argument | None:
-    """Lines that prove the roots to be a maximum, or None. A root may mention the unknowns before it."""
+class Stationary(NamedTuple):
+    """Roots of some first derivatives. A root may mention the unknowns before it."""
+
+    objective: Objective
+    roots: Mapping[sp.Symbol, sp.Expr]
+    solution: Solution | None = None
+    """For one unknown, how its equation was solved."""
+
+
+def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument | None:
+    """Lines that prove the roots to be a maximum, or None."""
+    objective, roots, solution = point
     unknowns = list(roots)
-    hessian = sp.Matrix(
-        len(unknowns), len(unknowns), lambda r, c: sp.Add(*objective.derivative(unknowns[r], unknowns[c]))
-    )
+    hessian = sp.Matrix([[sp.Add(*objective.derivative(a, b)) for b in unknowns] for a in unknowns])
+    if not hessian.is_diagonal() and (argument := by_composition(objective, unknowns, signs)):
+        return argument
     if (minors := _definite(hessian, objective.sense, signs)) is not None:
-        return lambda board: _write(objective, unknowns, minors, None, board)
-    symbols = work.problem.symbols
-    # Hats stand for the estimates only when no other unknown is left inside them.
-    hatted = set(unknowns) == set(objective.unknowns) or not depends(
-        sp.Tuple(*roots.values()), *(set(objective.unknowns) - set(unknowns))
-    )
+        return partial(_write, objective, unknowns, minors, None)
     full = _in_full(roots)
-    for use_hats in (True, False)[not hatted :]:
-        places = {unknown: hat(unknown, symbols) for unknown in unknowns} if use_hats else full
-        there = hessian.applyfunc(lambda entry: _at_roots(entry, roots, places, signs))  # noqa: B023
-        facts = signs.assuming(
-            *(substitute(fact, places) for fact in signs.facts if use_hats and not fact.has(Obs))
+    # A hat stands for an estimate, so it cannot name a root that holds other unknowns.
+    places = (
+        full
+        if depends(sp.Tuple(*full.values()), *objective.unknowns)
+        else {u: hat(u, symbols) for u in roots}
+    )
+    point_of = [places.get(unknown, unknown) for unknown in objective.unknowns]
+    if solution is not None:
+        # The derivative is reduced/multiplier, and reduced is 0 at the root.
+        slope = solution.reduced.diff(unknowns[0])
+        sign = signs.possible(tidy(substitute(slope, full), signs) / solution.multiplier * objective.sense)
+        if 1 in sign or sign == {0}:
+            return None
+        relation = ("<" if objective.sense > 0 else ">") + "=" * (0 in sign)
+        there = tidy(substitute(slope / solution.multiplier, places), signs)
+        return partial(_write, objective, unknowns, [(there, relation)], (point_of, sp.Matrix([there])))
+    there = hessian.applyfunc(lambda entry: _at_roots(entry, roots, places, signs))
+    facts = signs.assuming(*(substitute(fact, places) for fact in signs.facts if not fact.has(Obs)))
+    minors = _definite(there, objective.sense, facts)
+    return None if minors is None else partial(_write, objective, unknowns, minors, (point_of, there))
+
+
+def by_composition(objective: Objective, unknowns: Sequence[sp.Symbol], signs: Signs) -> Argument | None:
+    """A concave function of a linear combination of the unknowns is concave in them, and so is a sum of such."""
+    u, found = sp.Symbol("u", real=True), []
+    for term in (each for each in objective.terms if depends(each, *unknowns)):
+        totals = [total for total in outer_reductions(term) if depends(total, *unknowns)]
+        if len(totals) > 1 or (
+            totals and (not isinstance(totals[0], Total) or depends(term / totals[0], *unknowns))
+        ):
+            return None
+        body = term / totals[0] * totals[0].body if totals else term
+        if _is_linear(body, unknowns):
+            continue
+        inner = next((part for part in sp.preorder_traversal(body) if _is_linear(part, unknowns)), None)
+        outer = substitute(body, {inner: u}) if inner is not None else body
+        if depends(outer, *unknowns):
+            return None
+        curvature = tidy(outer.diff(u, 2), signs)
+        if not signs.nonnegative(-objective.sense * curvature) or outer.has(*NOT_SMOOTH):
+            return None
+        found.append((inner, outer, curvature))
+
+    def write(work: Work) -> None:
+        shape, sign = ("concave", "<=") if objective.sense > 0 else ("convex", ">=")
+        for inner, outer, curvature in found:
+            second = t.Derivative(tree(outer), (tree(u), tree(u)))
+            work.chain(second).equals(
+                curvature, words("one term, as a function of {}", sp.Eq(u, inner, evaluate=False))
+            ).link(sign, ZERO, f"so it is {shape}")
+        work.say(
+            f"Every term is a {shape} function of a linear combination of the unknowns, so the {objective.noun} is "
+            f"{shape} in them, and a stationary point is its {objective.extreme}."
         )
-        if (minors := _definite(there, objective.sense, facts)) is not None:
-            point = [places.get(unknown, unknown) for unknown in objective.unknowns]
-            return lambda board: _write(objective, unknowns, minors, (point, there), board)  # noqa: B023
-    return None
+
+    return write if found and not objective.expression.has(u) else None
+
+
+def _is_linear(part: sp.Basic, unknowns: Sequence[sp.Symbol]) -> bool:
+    holds = isinstance(part, sp.Expr) and depends(part, *unknowns)
+    return holds and not any(depends(part.diff(unknown), *unknowns) for unknown in unknowns)
 
 
 def _in_full(roots: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
@@ -108,7 +167,7 @@ def _write(
     for pair in combinations_with_replacement(unknowns, 2):
         last = sum_tree(show_derivative(objective, pair, work))
     shape = "concave" if objective.sense > 0 else "convex"
-    conclusion = f"so the {objective.noun} is {shape}, and the root is its {objective.extreme}"
+    conclusion = f"so the function is {shape} and the root is its {objective.extreme}"
     if at_roots is not None:
         conclusion = f"so the only stationary point is the {objective.extreme}"
     if len(unknowns) == 1:
@@ -117,7 +176,7 @@ def _write(
             place = tree(point[objective.unknowns.index(unknowns[0])])
             start = t.Between(objective.derivative_of(*unknowns * 2), tree(unknowns[0]), None, place)
             last = work.chain(start).equals(there[0], "at the root").last
-        work.claim(t.relation(last, minors[0][1], ZERO), conclusion)
+        work.chain(last, head=last).link(minors[0][1], ZERO, conclusion)
         return
     name = t.Sym(work.problem.symbols.fresh(["H", "J"]).name)
     rows = [[sum_tree(objective.derivative(a, b)) for b in unknowns] for a in unknowns]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -11,7 +12,7 @@ from derive.errors import Unsolved
 from derive.inference.optimise.objective import sum_tree
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Equation, Reason, Work, words
+from derive.work import Equation, Reason, Work, tree, words
 
 
 def equation_tree(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> t.Rel:
@@ -20,6 +21,17 @@ def equation_tree(left: Sequence[sp.Expr], right: Sequence[sp.Expr]) -> t.Rel:
 
 def show_solution(first: t.Rel, solution: Solution, unknown: sp.Symbol, work: Work, reason: Reason) -> None:
     show_rows(work.equation(first, unknown, reason), solution)
+
+
+def set_to_zero(terms: Sequence[sp.Expr], solution: Solution, unknown: sp.Symbol, work: Work) -> None:
+    """The derivative stands on the line above, so it is not copied out again."""
+    first = equation_tree(terms, [])
+    if not solution.rows:
+        work.equation(first, unknown, "set it to zero")
+        return
+    opening, *rest = solution.rows
+    rows = [replace(opening, reason=f"set it to zero and {opening.reason}"), *rest]
+    show_rows(Equation(work, first, tree(unknown)), replace(solution, rows=rows))
 
 
 def show_rows(rows: Equation, solution: Solution) -> None:

@@ -11,7 +11,7 @@ import sympy as sp
 from derive.algebra.functions import Logistic
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Terms
-from derive.algebra.sums import Obs, Total, depends, substitute
+from derive.algebra.sums import Obs, Total, depends, masked, substitute
 from derive.algebra.tidy import factored, length, product_of
 from derive.model.law import Bound
 from derive.notation.symbols import Symbols
@@ -121,10 +121,22 @@ def derivative_terms(terms: Terms, unknown: sp.Symbol, signs: Signs) -> Terms:
     """Each term's derivative, with constant factors brought out of the sums."""
     found: list[sp.Expr] = []
     for term in terms:
-        constant, own = _split(term, unknown)
-        for part in sp.Add.make_args(own.diff(unknown)):
-            found += [_neatened(constant, part, signs)] if part != 0 else []
-    return merged_alike(found)
+        constants = [factor for factor in sp.Mul.make_args(term) if not depends(factor, unknown)]
+        for part in sp.Add.make_args(_split(term, unknown)[1].diff(unknown)):
+            found += [_neatened(constants, part, signs)] if part != 0 else []
+    return _as_one_total(merged_alike(found), unknown)
+
+
+def _as_one_total(terms: Terms, unknown: sp.Symbol) -> Terms:
+    """sum(x_i*y_i) - sum(x_i*p_i) as sum(x_i*(y_i - p_i))."""
+    pairs = [term.as_coeff_Mul() for term in terms]
+    totals = [total for _, total in pairs if isinstance(total, Total)]
+    alike = len(totals) == len(terms) > 1 and len({total.args[1:] for total in totals}) == 1
+    if not (alike and depends(sp.Tuple(*terms), unknown)):
+        return terms
+    return (
+        totals[0].over(masked(sp.factor_terms, sp.Add(*(number * total.body for number, total in pairs)))),
+    )
 
 
 def merged_alike(terms: Sequence[sp.Expr]) -> Terms:
@@ -142,34 +154,27 @@ def _split(term: sp.Expr, unknown: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
     return product_of(*(factor for factor in factors if factor not in own)), product_of(*own)
 
 
-def _neatened(constant: sp.Expr, part: sp.Expr, signs: Signs) -> sp.Expr:
+def _neatened(constants: list[sp.Expr], part: sp.Expr, signs: Signs) -> sp.Expr:
     factors = [piece for factor in sp.Mul.make_args(part) for piece in _outside_first(factor, signs)]
-    return sp.powsimp(product_of(*sp.Mul.make_args(constant), *factors), combine="exp")
+    return sp.powsimp(product_of(*constants, *factors), combine="exp")
 
 
 def _outside_first(factor: sp.Expr, signs: Signs) -> list[sp.Expr]:
     if not isinstance(factor, Total):
-        return list(sp.Mul.make_args(_shortest(factor, signs))) if factor.is_Add else [factor]
-    parts = sp.Mul.make_args(_shortest(factor.body, signs, prefer_factors=True))
+        return _factors_of(factor, signs) if factor.is_Add else [factor]
+    body = sp.powsimp(_with_logistic(factor.body), combine="exp")
+    parts = [piece for part in sp.Mul.make_args(body) for piece in _factors_of(part, signs)]
     inside = [part for part in parts if depends(part, factor.index)]
     return [*(part for part in parts if part not in inside), factor.over(product_of(*inside))]
 
 
-def _shortest(body: sp.Expr, signs: Signs, prefer_factors: bool = False) -> sp.Expr:
-    """Factors come out of a bracket, but no bracket is multiplied out."""
-    body = sp.powsimp(_with_logistic(body), combine="exp")
-    if any(factor.is_Add for factor in sp.Mul.make_args(body)):
-        parts = [_bracket(factor, signs) if factor.is_Add else factor for factor in sp.Mul.make_args(body)]
-        pulled = product_of(*(piece for part in parts for piece in sp.Mul.make_args(part)))
-        return pulled if prefer_factors or length(pulled) <= length(body) else body
-    return body
-
-
-def _bracket(bracket: sp.Expr, signs: Signs) -> sp.Expr:
-    """The shortest of a sum with its common factors outside, turned so that it reads as data less parameter."""
-    pulled = sp.factor_terms(bracket, clear=False, fraction=False)
-    best = min((pulled, factored(bracket, signs)), key=length)
-    return product_of(*(piece for part in sp.Mul.make_args(best) for piece in _observation_first(part)))
+def _factors_of(bracket: sp.Expr, signs: Signs) -> list[sp.Expr]:
+    """Common factors come out of a sum, which is turned to read as data less parameter."""
+    if not bracket.is_Add:
+        return [bracket]
+    number, rest = bracket.as_content_primitive()
+    best = min((rest, masked(sp.factor_terms, rest), factored(rest, signs)), key=length)
+    return [number, *(piece for part in sp.Mul.make_args(best) for piece in _observation_first(part))]
 
 
 def _observation_first(factor: sp.Expr) -> list[sp.Expr]:
@@ -188,10 +193,10 @@ def _with_logistic(body: sp.Expr) -> sp.Expr:
         return sp.Add(*map(_with_logistic, body.args))
     for factor in sp.Mul.make_args(body):
         base, power = factor.as_base_exp()
-        if power.is_Integer and power < 0 and isinstance(base - 1, sp.exp) and sp.Mul.make_args(body)[1:]:
+        if power.is_Integer and power < 0 and isinstance(base - 1, sp.exp):
             top = base - 1
             for count in range(int(-power), 0, -1):
-                if not (rest := body / factor / top**count).has(sp.exp):
+                if not (rest := sp.powsimp(body / factor / top**count)).has(sp.exp):
                     chance = Logistic(top.args[0])
                     return product_of(rest, chance**count, (1 - chance) ** (-power - count))
     return body

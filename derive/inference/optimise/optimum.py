@@ -41,8 +41,8 @@ class Optimum:
             value = tidy(value, objective.signs)
         for unknown, range_ in self.free.items():
             if depends(value, unknown):
-                cause = words("It is not unique: the {} is as high for every {}", objective.noun, range_)
-                raise Undefined(spoken(cause).replace("high", "high" if objective.sense > 0 else "low") + ".")
+                cause = "It is not unique: the {} reaches its {} all over {}."
+                raise Undefined(spoken(words(cause, objective.noun, objective.extreme, range_)))
         return objective.letters.back(objective.spelled_out(value))
 
     def is_closed(self, target: sp.Expr) -> bool:
@@ -56,8 +56,9 @@ class Optimum:
         numbers = {
             unknown: sp.Float(value, 17) for unknown, value in self.implicit.items() if value is not None
         }
+        formula = letters.back(substitute(letters.forward(self.formula(target)), numbers))
         try:
-            value = number_of(letters.back(substitute(letters.forward(self.formula(target)), numbers)), work)
+            value = number_of(formula, work)
         except Undefined:
             raise Undefined(
                 spoken(words("These data do not determine {}: its formula divides by zero.", target))

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NoReturn
 
 import sympy as sp
 
 from derive.algebra.logs import expand_logs
 from derive.algebra.solving import freed
 from derive.algebra.sums import Reduction, depends, outer_reductions, substitute
-from derive.algebra.tidy import is_zero, length, product_of, tidy
+from derive.algebra.tidy import length, product_of, tidy
 from derive.errors import InputError, Undefined, Unsolved
-from derive.inference.optimise.curvature import second_order
+from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
 from derive.inference.optimise.domain import LOWER, UPPER, domain_of
 from derive.inference.optimise.numerical import confirm, solve_numerically
 from derive.inference.optimise.objective import Objective, hat, merged_alike, objective_of, sum_tree
@@ -31,6 +32,8 @@ from derive.numbers import number_of
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
+
+MOST_IN_HESSIAN = 3
 
 
 def maximise(
@@ -58,7 +61,7 @@ class _Search:
     found: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
     """In the order solved. Each may mention any other unknown."""
     stages: list[tuple[Objective, Stage]] = field(default_factory=list)
-    stationary: list[tuple[Objective, dict[sp.Symbol, sp.Expr]]] = field(default_factory=list)
+    stationary: list[Stationary] = field(default_factory=list)
     """The roots that still need their second-order argument."""
     free: dict[sp.Symbol, t.Node] = field(default_factory=dict)
 
@@ -82,6 +85,9 @@ class _Search:
         implicit = self.pending
         for unknown in implicit:
             self._show_unsolved(unknown)
+        if implicit and (concavity := by_composition(self.objective, implicit, self.objective.signs)):
+            with self.work.section(f"A root is the {self.original.extreme}"):
+                concavity(self.work)
         formulas = self._formulas()
         self._write_estimates(formulas)
         if not implicit:
@@ -155,7 +161,7 @@ class _Search:
                 return False
             if solved := solve_linear(self.objective, group, self.work):
                 self.found |= solved
-                self.stationary.append((self.objective, solved))
+                self.stationary.append(Stationary(self.objective, solved))
                 return True
         stage = min(
             candidates,
@@ -170,7 +176,7 @@ class _Search:
             stage.write(self.work)
             self.stages.append((self.objective, stage))
             if stage.solution:
-                self.stationary.append((self.objective, {unknown: stage.estimate}))
+                self.stationary.append(Stationary(self.objective, {unknown: stage.estimate}, stage.solution))
             if stage.estimate == unknown:
                 self.free[unknown] = Slice(self.objective, unknown, self.domain.ends[unknown]).range
             if depends(stage.estimate, *(each for each in self.pending if each != unknown)):
@@ -253,22 +259,20 @@ class _Search:
     def _argue_curvature(self) -> None:
         if not self.stationary:
             return
-        roots = {unknown: root for _, solved in self.stationary for unknown, root in solved.items()}
-        inside = self._interior(roots)
-        groups = list(self.stationary)
-        if (
-            len(roots) <= 3
-            and all(objective.name == self.original.name for objective, _ in groups)
-            and len(groups) > 1
-        ):
-            whole = (groups[0][0], roots)
-            groups = [whole] if second_order(*whole, whole[0].signs.assuming(*inside), self.work) else groups
+        roots = {unknown: root for point in self.stationary for unknown, root in point.roots.items()}
+        inside, symbols = self._interior(roots), self.work.problem.symbols
+
+        def argument_for(point: Stationary) -> Argument | None:
+            return second_order(point, point.objective.signs.assuming(*inside), symbols)
+
+        unprofiled = all(point.objective.name == self.original.name for point in self.stationary)
+        together = unprofiled and len(self.stationary) > 1 and len(roots) <= MOST_IN_HESSIAN
+        whole = argument_for(Stationary(self.objective, roots)) if together else None
         with self.work.section(f"It is a {self.original.extreme}"):
-            for objective, solved in groups:
-                argument = second_order(objective, solved, objective.signs.assuming(*inside), self.work)
-                if argument is None:
-                    self._refuse(objective, solved)
-                    continue
+            if len(self.stationary) > 1 and not whole:
+                self.work.say("Each step found the best value of its unknown, whatever the later ones are:")
+            for point in self.stationary[:1] if whole else self.stationary:
+                argument = whole or argument_for(point) or self._refuse(point)
                 with self.work.inside(
                     *map(self.original.letters.back, map(self.original.spelled_out, inside))
                 ):
@@ -285,41 +289,32 @@ class _Search:
         ]
         return [sp.Gt(gap, 0) for gap in gaps if not self.objective.signs.positive(gap)]
 
-    def _refuse(self, objective: Objective, solved: dict[sp.Symbol, sp.Expr]) -> None:
+    def _refuse(self, point: Stationary) -> NoReturn:
+        objective = point.objective
         opposite = replace(objective, sense=-objective.sense)
-        if len(solved) == 1 and second_order(opposite, solved, objective.signs, self.work):
-            ends = self.domain.ends[next(iter(solved))].values()
-            if not any(end.closed for end in ends):
-                raise Undefined(
-                    f"The only stationary point is a {opposite.extreme}, so there is no {objective.extreme}."
-                )
-        if len(solved) == 1 and not depends(
-            curvature := substitute(sp.Add(*objective.derivative(*[*solved] * 2)), solved),
-            *self.original.unknowns,
+        closed = any(end.closed for unknown in point.roots for end in self.domain.ends[unknown].values())
+        if not closed and second_order(
+            point._replace(objective=opposite), objective.signs, self.work.problem.symbols
         ):
-            needed = objective.letters.back(
-                objective.spelled_out(tidy(-objective.sense * curvature, objective.signs))
+            raise Undefined(
+                f"The only stationary point is a {opposite.extreme}, so there is no {objective.extreme}."
             )
-            if (
-                not is_zero(needed)
-                and not needed.is_negative
-                and not any(end.closed for end in self.domain.ends[next(iter(solved))].values())
-            ):
-                self.work.say(
-                    "The second derivative at the root has the right sign exactly when {}.", needed > 0
-                )
-                self.work.require(needed > 0)
-                return
         raise Unsolved(f"A stationary point was found, but could not be shown to be the {objective.extreme}.")
 
     def _note_edges(self, roots: dict[sp.Symbol, sp.Expr]) -> None:
-        for unknown, root in roots.items():
-            for side, end in self.domain.ends[unknown].items():
-                if end.finite and end.closed and not self.objective.signs.positive(side * (end.value - root)):
-                    self.work.say(
-                        "If {}, the {} is best at that end of the range, so the formula still holds.",
-                        t.relation(tree(root), "=", tree(end.value)), self.original.noun,
-                    )  # fmt: skip
+        edges = tuple(
+            t.relation(tree(root), "=", tree(end.value))
+            for unknown, root in roots.items()
+            for side, end in self.domain.ends[unknown].items()
+            if end.finite and end.closed and not self.objective.signs.positive(side * (end.value - root))
+        )
+        if edges:
+            cases = t.Logic("or", edges) if len(edges) > 1 else edges[0]
+            self.work.say(
+                "If {}, the {} is at that end of the range, so the formula still holds.",
+                cases,
+                self.original.extreme,
+            )
 
     def _check_range(self, optimum: Optimum) -> None:
         """What the algebra left to the data: open ends, and bounds that tie several unknowns together."""
@@ -365,7 +360,7 @@ def _profile_terms(
     signs, terms = objective.signs, list[sp.Expr]()
     for term in objective.terms:
         outside = freed(term, unknown, signs)
-        term = outside if len(sp.Add.make_args(outside)) == 1 else term
+        term = outside if len(outer_reductions(outside)) == 1 and not outside.has(sp.Add) else term
         term = _collected(substitute(term, {unknown: value}), rest)
         if term.has(sp.log) and not any(
             total.has(*rest) and total.has(sp.log) for total in outer_reductions(term)

@@ -11,10 +11,18 @@ from derive.algebra.functions import Indicator
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution, freed, solve_equation
-from derive.algebra.sums import Median, OrderStatistic, Total, depends, outer_reductions, substitute
+from derive.algebra.sums import (
+    Median,
+    OrderStatistic,
+    Reduction,
+    Total,
+    depends,
+    outer_reductions,
+    substitute,
+)
 from derive.errors import Undefined
 from derive.inference.optimise.domain import LOWER, UPPER, End
-from derive.inference.optimise.equations import equation_tree, show_solution
+from derive.inference.optimise.equations import set_to_zero
 from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
 from derive.steps import Step, spoken
 from derive.syntax import tree as t
@@ -75,7 +83,7 @@ class Slice:
 
     def show_equation(self, solution: Solution, work: Work) -> None:
         terms = show_derivative(self.objective, [self.unknown], work)
-        show_solution(equation_tree(terms, []), solution, self.unknown, work, "set it to zero")
+        set_to_zero(terms, solution, self.unknown, work)
 
 
 def best_value(part: Slice) -> Stage | None:
@@ -269,7 +277,8 @@ def _one_kink(part: Slice) -> Stage | None:
     def beyond(value: sp.Expr, side: int) -> sp.Basic:
         distance = as_ratio(value - corner)
         own = distance.top if part.signs.nonnegative(distance.bottom) else value - corner
-        return (sp.Gt if side > 0 else sp.Lt)(own, 0)
+        constant, varying = own.as_independent(Reduction, as_Add=True)
+        return (sp.Gt if side > 0 else sp.Lt)(*((varying, -constant) if varying != 0 else (own, 0)))
 
     def write(work: Work) -> None:
         for side, (piece, solution, root) in pieces.items():
@@ -277,7 +286,7 @@ def _one_kink(part: Slice) -> Stage | None:
             with work.section("Where {}", case):
                 with work.inside(case):
                     terms = show_derivative(piece.objective, [unknown], work)
-                show_solution(equation_tree(terms, []), solution, unknown, work, "set it to zero")
+                set_to_zero(terms, solution, unknown, work)
                 work.say("This root lies on its own side exactly when {}.", beyond(root, side))
         shape = "concave" if objective.sense > 0 else "convex"
         work.say(
