@@ -11,7 +11,16 @@ from derive.algebra.functions import Logistic, Phi, Quantile, named_law
 from derive.algebra.logs import expand_logs
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Mean, Reduction, Total, depends, normal_form, outer_reductions, substitute
+from derive.algebra.sums import (
+    Mean,
+    Obs,
+    Reduction,
+    Total,
+    depends,
+    normal_form,
+    outer_reductions,
+    substitute,
+)
 from derive.algebra.tidy import factored, length, tidy
 
 Terms = tuple[sp.Expr, ...]
@@ -76,14 +85,26 @@ def _holding(expression: sp.Expr, unknown: sp.Expr) -> list[Reduction]:
 
 
 def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr) -> sp.Expr:
-    constant, varying = (
-        sp.Mul(*factors) for factors in _by_dependence(sp.Mul.make_args(own * rest), total.index)
-    )
+    parts = [
+        part
+        for factor in (*sp.Mul.make_args(own), *sp.Mul.make_args(rest))
+        for part in observation_first(factor)
+    ]
+    constant, varying = (sp.Mul(*factors) for factors in _by_dependence(parts, total.index))
     whole = total.over(varying)
     # A body of the first degree is always split: sum(x_i - a) is sum(x_i) - n*a.
     if varying.is_Add and length(split := normal_form(whole)) <= length(whole) + 2 * len(varying.args):
         whole = split
     return constant * whole
+
+
+def observation_first(factor: sp.Expr) -> list[sp.Expr]:
+    """mu - x_i as -1 times x_i - mu."""
+    bare = [term for term in factor.args if factor.is_Add and isinstance(term.as_coeff_Mul()[1], Obs)]
+    negative = (
+        bare and all(term.could_extract_minus_sign() for term in bare) and not factor.as_coeff_Add()[0] > 0
+    )
+    return [sp.S.NegativeOne, -factor] if negative else [factor]
 
 
 def _by_dependence(parts: Sequence[sp.Expr], symbol: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:

@@ -12,7 +12,7 @@ from derive.algebra.logs import expand_logs
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Terms
 from derive.algebra.sums import Obs, Product, Total, depends, split_total, substitute
-from derive.algebra.tidy import length, product_of, tidy
+from derive.algebra.tidy import length, product_of
 from derive.errors import InputError, Unsolved
 from derive.inference.likelihood.factors import (
     Power,
@@ -25,7 +25,7 @@ from derive.inference.likelihood.factors import (
     simplest_bases,
 )
 from derive.inference.optimise.domain import extreme_over_members
-from derive.inference.optimise.objective import Letters, Objective, merged_alike, sum_tree
+from derive.inference.optimise.objective import Letters, Objective, gathered, sum_tree
 from derive.model.law import Bound, Law
 from derive.model.problem import Problem, Variable, base_of
 from derive.syntax import tree as t
@@ -67,18 +67,21 @@ def unknown_parameters(problem: Problem) -> tuple[sp.Expr, ...]:
     return tuple(parameter for parameter in problem.parameters if parameter.free_symbols <= used)
 
 
-def likelihood_of(work: Work, parameters: Sequence[sp.Expr] | None = None) -> Likelihood:
+def likelihood_of(
+    work: Work, parameters: Sequence[sp.Expr] | None = None, variables: Sequence[Variable] | None = None
+) -> Likelihood:
     """Write the model and its likelihood, as a function of the parameters, once for each board."""
     parameters = unknown_parameters(work.problem) if parameters is None else tuple(parameters)
-    if (memo := ("likelihood", parameters)) not in work.memory:
-        work.memory[memo] = _multiply(work, parameters)
+    if variables is None:
+        _refuse_hidden(work.problem)
+    variables = work.problem.observed_variables if variables is None else tuple(variables)
+    if (memo := ("likelihood", parameters, variables)) not in work.memory:
+        work.memory[memo] = _multiply(work, parameters, variables)
     return work.memory[memo]
 
 
-def _multiply(work: Work, parameters: tuple[sp.Expr, ...]) -> Likelihood:
+def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Variable, ...]) -> Likelihood:
     problem, symbols = work.problem, work.problem.symbols
-    variables = problem.observed_variables
-    _refuse_hidden(problem, parameters)
     letters = Letters.of(parameters, symbols)
     signs = Signs(map(letters.forward, problem.signs.facts))
     unknowns = tuple(map(letters.forward, parameters))
@@ -90,10 +93,10 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...]) -> Likelihood:
         for b in _support_bounds(each, problem, parameters)
     )
     blank = Objective(
-        _free_name(["ell", "l"], problem), (), unknowns, signs, letters, bounds=bounds, noun="log-likelihood"
+        free_name(["ell", "l"], problem), (), unknowns, signs, letters, bounds=bounds, noun="log-likelihood"
     )
     limits = tuple(_on_extremes(bound, problem) for bound in bounds)
-    name = _free_name(["L", "Lambda"], problem)
+    name = free_name(["L", "Lambda"], problem)
     call = replace(blank, name=name).call
     densities = [_density(variable, work, letters) for variable in variables]
     whole = [_product(node, each) for (node, _), each in zip(densities, variables, strict=True)]
@@ -117,13 +120,11 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...]) -> Likelihood:
         counts = _counts(powers, variables, work)
         powers = [power._replace(exponent=substitute(power.exponent, counts)) for power in powers]
         chain = work.chain(first, head=call)
+        for total, count in counts.items():
+            work.define(count, total, "how often this value occurs")
         if not single:
-            reason = (
-                "each factor appears once for each observation with that value"
-                if counts
-                else "multiply: the exponents add"
-            )
-            chain.equals(product_tree(powers), reason, side_work=_count_definitions(counts, work))
+            reason = "one factor for each occurrence" if counts else "multiply: the exponents add"
+            chain.equals(product_tree(powers), reason)
     abbreviations = {name: total for total, name in counts.items()}
     facts = signs.assuming(*(sp.Ge(count, 0, evaluate=False) for count in abbreviations))
     blank = replace(
@@ -132,7 +133,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...]) -> Likelihood:
     return Likelihood(tuple(powers), name, blank, limits)
 
 
-def _refuse_hidden(problem: Problem, parameters: Sequence[sp.Expr]) -> None:
+def _refuse_hidden(problem: Problem) -> None:
     for variable in problem.observed_variables:
         assert variable.law is not None
         for parent in problem.variables_in(sp.Tuple(*variable.law.free_symbols)):
@@ -140,7 +141,7 @@ def _refuse_hidden(problem: Problem, parameters: Sequence[sp.Expr]) -> None:
                 raise Unsolved(f"The likelihood needs the law of the data with {parent.symbol} summed out.")
 
 
-def _free_name(names: list[str], problem: Problem) -> t.Sym:
+def free_name(names: list[str], problem: Problem) -> t.Sym:
     """The board may use one name again, but never one of the user's."""
     typed = {t.key(part) for each in problem.statements for part in t.walk(each) if isinstance(part, t.Sym)}
     return t.Sym(next((name for name in names if name not in typed), names[0] + "0"))
@@ -183,6 +184,11 @@ def describe(variable: Variable, work: Work) -> None:
 def _parameter_ranges(law: Law, problem: Problem) -> list[t.Node]:
     """The bounds on its parameters, with the two ends of one range written together."""
     bounds = [bound for bound in problem.bounds if bound.quantity.free_symbols <= law.free_symbols]
+    bounds = [
+        bound
+        for bound in bounds
+        if not (bound.quantity.atoms(sp.Function) and Signs().positive(bound.quantity))
+    ]
     squares = {bound.quantity.base for bound in bounds if bound.quantity.is_Pow}
     tightest: dict[tuple[sp.Expr, bool], sp.Basic] = {}
     for bound in sorted(bounds, key=lambda each: not each.closed):
@@ -293,13 +299,6 @@ def _counts(powers: Sequence[Power], variables: Sequence[Variable], work: Work) 
     return counts
 
 
-def _count_definitions(counts: dict[sp.Expr, sp.Symbol], work: Work) -> list:
-    with work.aside() as lines:
-        for total, name in counts.items():
-            work.define(name, total, "the count of this value")
-    return lines
-
-
 def _count_identities(
     counts: dict[sp.Expr, sp.Symbol], variables: Sequence[Variable]
 ) -> dict[sp.Expr, sp.Expr]:
@@ -324,7 +323,9 @@ def _take_logs(likelihood: Likelihood, work: Work) -> Objective:
     first = _opening_with_plus(first)
     work.bind(call, t.Call("log", (likelihood.call,)))
     chain = work.chain(call).equals(sum_tree(first), "take logarithms: products become sums")
-    terms = _opening_with_plus(_gathered([part for term in first for part in _opened(term, blank)], blank))
+    terms = _opening_with_plus(
+        gathered([part for term in first for part in _opened(term, blank)], blank.unknowns)
+    )
     if set(terms) != set(first):
         chain.equals(sum_tree(terms), "split the logarithms and collect like terms")
     else:
@@ -372,22 +373,3 @@ def _opened(term: sp.Expr, objective: Objective) -> list[sp.Expr]:
         )
     ordered = sorted(parts, key=lambda part: depends(part, *objective.unknowns))
     return [product_of(*others, *sp.Mul.make_args(part)) for part in ordered]
-
-
-def _gathered(terms: Sequence[sp.Expr], objective: Objective) -> Terms:
-    """One term for each function of the unknowns."""
-    groups: dict[sp.Expr, list[sp.Expr]] = {}
-    for term in terms:
-        factors = sp.Mul.make_args(term)
-        own = [factor for factor in factors if depends(factor, *objective.unknowns)]
-        key = sp.Mul(*own) if own else term
-        groups.setdefault(key, []).append(
-            product_of(*(f for f in factors if f not in own)) if own else sp.S.One
-        )
-    gathered = []
-    for key, weights in groups.items():
-        total = (
-            weights[0] if len(weights) == 1 else min((sp.Add(*weights), tidy(sp.Add(*weights))), key=length)
-        )
-        gathered.append(product_of(*sp.Mul.make_args(total), *sp.Mul.make_args(key)))
-    return merged_alike(gathered)

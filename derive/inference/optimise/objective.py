@@ -10,9 +10,9 @@ import sympy as sp
 
 from derive.algebra.functions import Logistic
 from derive.algebra.signs import Signs
-from derive.algebra.solving import Terms
-from derive.algebra.sums import Obs, Total, depends, masked, substitute
-from derive.algebra.tidy import factored, length, product_of
+from derive.algebra.solving import Terms, observation_first
+from derive.algebra.sums import Total, depends, masked, substitute
+from derive.algebra.tidy import factored, length, product_of, tidy
 from derive.model.law import Bound
 from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
@@ -148,6 +148,21 @@ def merged_alike(terms: Sequence[sp.Expr]) -> Terms:
     return tuple(product_of(number, rest) for rest, number in totals.items() if number * rest != 0)
 
 
+def gathered(terms: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol]) -> Terms:
+    """One term for each function of the unknowns."""
+    weights: dict[sp.Expr, list[sp.Expr]] = {}
+    for term in terms:
+        factors = sp.Mul.make_args(term)
+        own = [factor for factor in factors if depends(factor, *unknowns)]
+        weight = product_of(*(factor for factor in factors if factor not in own)) if own else sp.S.One
+        weights.setdefault(sp.Mul(*own) if own else term, []).append(weight)
+    totals = {
+        own: found[0] if len(found) == 1 else min(sp.Add(*found), tidy(sp.Add(*found)), key=length)
+        for own, found in weights.items()
+    }
+    return merged_alike([product_of(total, own) for own, total in totals.items()])
+
+
 def _split(term: sp.Expr, unknown: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
     factors = sp.Mul.make_args(term)
     own = [factor for factor in factors if depends(factor, unknown)]
@@ -174,17 +189,7 @@ def _factors_of(bracket: sp.Expr, signs: Signs) -> list[sp.Expr]:
         return [bracket]
     number, rest = bracket.as_content_primitive()
     best = min((rest, masked(sp.factor_terms, rest), factored(rest, signs)), key=length)
-    return [number, *(piece for part in sp.Mul.make_args(best) for piece in _observation_first(part))]
-
-
-def _observation_first(factor: sp.Expr) -> list[sp.Expr]:
-    if not factor.is_Add:
-        return [factor]
-    bare = [term for term in factor.args if isinstance(term.as_coeff_Mul()[1], Obs)]
-    negative = (
-        bare and all(term.could_extract_minus_sign() for term in bare) and not factor.as_coeff_Add()[0] > 0
-    )
-    return [sp.S.NegativeOne, -factor] if negative else [factor]
+    return [number, *(piece for part in sp.Mul.make_args(best) for piece in observation_first(part))]
 
 
 def _with_logistic(body: sp.Expr) -> sp.Expr:
@@ -211,8 +216,11 @@ def show_derivative(objective: Objective, unknowns: Sequence[sp.Symbol], work: W
     if any(raw):
         plain_terms = (sum_tree(derivative_terms((term,), last, objective.signs)) for term in before)
         mixed = [node or other for node, other in zip(raw, plain_terms, strict=True)]
-        chain.equals(sum_tree([node for node in mixed if node != t.Num("0")]), "chain rule")
-        chain.equals(sum_tree(after), "gather the constant factors")
+        shown = [node for node in mixed if node != t.Num("0")]
+        chain.equals(sum_tree(shown), "chain rule")
+        chain.equals(
+            sum_tree(after), "write as one sum" if len(after) < len(shown) else "gather the constant factors"
+        )
     else:
         chain.equals(sum_tree(after), "differentiate again" if earlier else "differentiate each term")
     return after
@@ -236,6 +244,9 @@ def _chain_rule(term: sp.Expr, unknown: sp.Symbol) -> t.Node | None:
     outer = composite.func(dummy, *composite.args[1:]).diff(dummy)
     outer_tree = tree(product_of(*(substitute(f, {dummy: inner}) for f in sp.Mul.make_args(outer))))
     factors = [*[tree(weight)] * (weight != 1), *getattr(outer_tree, "factors", [outer_tree]), tree(slope)]
+    if isinstance(outer_tree, t.Div) and outer_tree.numerator == t.Num("1") and weight == 1 and own == body:
+        # c*log(u) reads best as (c/u)*u'.
+        factors, constant = [tree(constant / inner), tree(slope)], sp.S.One
     node: t.Node = t.Mul(tuple(factors))
     if isinstance(own, Total):
         node = replace(tree(own), body=node)  # type: ignore[call-arg]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 
 import sympy as sp
 
@@ -208,8 +208,8 @@ def _numerically(relation: _Relation, work: Work) -> Result:
         work.record(
             t.relation(name, "approx", numeral(root)),
             "the two sides cross here",
-            lambda: _crosses(root, relation, work),
-        )  # noqa: B023
+            partial(_crosses, root, relation, work),
+        )
     if relation.sign == "=":
         return Result(subject=name, status="numeric", value=roots[0] if len(roots) == 1 else roots)
     above = (gap(roots[0] + 1e-6 * abs(roots[0]) + 1e-12) > 0) == (">" in relation.sign)

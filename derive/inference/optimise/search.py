@@ -12,12 +12,12 @@ import sympy as sp
 from derive.algebra.logs import expand_logs
 from derive.algebra.solving import freed
 from derive.algebra.sums import Reduction, depends, outer_reductions, substitute
-from derive.algebra.tidy import length, product_of, tidy
+from derive.algebra.tidy import factored, length, product_of, tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
 from derive.inference.optimise.domain import LOWER, UPPER, domain_of
 from derive.inference.optimise.numerical import confirm, solve_numerically
-from derive.inference.optimise.objective import Objective, hat, merged_alike, objective_of, sum_tree
+from derive.inference.optimise.objective import Objective, gathered, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.picture import picture
 from derive.inference.optimise.stages import Slice, Stage, best_value
@@ -34,6 +34,8 @@ from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
 MOST_IN_HESSIAN = 3
+LONGEST_SHOWN = 45
+"""A longer estimate is left in terms of the other estimates."""
 
 
 def maximise(
@@ -159,7 +161,10 @@ class _Search:
         if group and not any(stage.unknown in group for stage in simple):
             if len(group) > MOST_BY_CRAMER:
                 return False
-            if solved := solve_linear(self.objective, group, self.work):
+            if answer := solve_linear(self.objective, group, self.work):
+                solved, names = answer
+                self.original = replace(self.original, abbreviations={**self.original.abbreviations, **names})
+                self.objective = replace(self.objective, abbreviations=self.original.abbreviations)
                 self.found |= solved
                 self.stationary.append(Stationary(self.objective, solved))
                 return True
@@ -251,10 +256,11 @@ class _Search:
                 work.define(hats[unknown], first, reasons.get(unknown, "from above"))
                 chain = work.chain(first, head=hats[unknown])
                 final = substitute(formulas[unknown], unfixed)
-                chain.equals(
-                    final,
-                    "put in the other estimates" if first != self.found[unknown] else "the counts add up",
-                )
+                if length(final) < LONGEST_SHOWN:
+                    chain.equals(
+                        final,
+                        "put in the other estimates" if first != self.found[unknown] else "the counts add up",
+                    )
 
     def _argue_curvature(self) -> None:
         if not self.stationary:
@@ -350,7 +356,9 @@ def _put_in(value: sp.Expr, inner: dict[sp.Symbol, sp.Expr], objective: Objectiv
     if not inner:
         return value
     whole = substitute(value, inner)
-    bulky = any(len(outer_reductions(each)) > 1 for each in inner.values())
+    bulky = any(
+        len(outer_reductions(objective.spelled_out(each))) > 1 for each in inner.values()
+    ) and value.has(Reduction)
     return whole if bulky else min((whole, tidy(whole, objective.signs)), key=length)
 
 
@@ -361,22 +369,19 @@ def _profile_terms(
     for term in objective.terms:
         outside = freed(term, unknown, signs)
         term = outside if len(outer_reductions(outside)) == 1 and not outside.has(sp.Add) else term
-        term = _collected(substitute(term, {unknown: value}), rest)
-        if term.has(sp.log) and not any(
-            total.has(*rest) and total.has(sp.log) for total in outer_reductions(term)
+        term = substitute(term, {unknown: value})
+        totals = [total for total in outer_reductions(term) if depends(total, *rest)]
+        if any(total.body.is_Pow and total.body.base.is_Add for total in totals):
+            terms.append(substitute(term, {total: _collected(total, rest) for total in totals}))
+        elif any(depends(log, *rest) for log in term.atoms(sp.log)) and not any(
+            total.has(sp.log) for total in totals
         ):
             scale, logs = term.as_independent(sp.log, as_Add=False)
+            logs = logs.replace(sp.log, lambda inner: sp.log(factored(inner, signs)))
             terms += [product_of(scale, part) for part in sp.Add.make_args(expand_logs(logs, signs))]
         else:
-            terms.append(
-                term
-                if any(
-                    total.body.is_Pow and total.body.base.is_Add and total.has(*rest)
-                    for total in outer_reductions(term)
-                )
-                else tidy(term, signs)
-            )
-    return merged_alike(terms)
+            terms.append(tidy(term, signs))
+    return gathered(terms, rest)
 
 
 def _collected(expression: sp.Expr, unknowns: list[sp.Symbol]) -> sp.Expr:

@@ -17,6 +17,7 @@ from derive.verify.judge import Verdict, judge
 from derive.work import Work, tree, words
 
 MOST_BY_CRAMER = 3
+Formulas = dict[sp.Symbol, sp.Expr]
 
 
 def linear_group(objective: Objective, stages: Sequence[Stage]) -> dict[sp.Symbol, sp.Expr]:
@@ -38,8 +39,8 @@ def linear_group(objective: Objective, stages: Sequence[Stage]) -> dict[sp.Symbo
 
 def solve_linear(
     objective: Objective, equations: dict[sp.Symbol, sp.Expr], work: Work
-) -> dict[sp.Symbol, sp.Expr] | None:
-    """By Cramer's rule, with the sums abbreviated. None where the equations do not fix the unknowns."""
+) -> tuple[Formulas, Formulas] | None:
+    """By Cramer's rule: the unknowns in abbreviated sums, and those sums. None where they are not fixed."""
     unknowns = list(equations)
     totals = outer_reductions(sp.Tuple(*equations.values()))
     names = {total: work.problem.symbols.fresh([_name_of(total), "S"]) for total in totals}
@@ -67,10 +68,7 @@ def solve_linear(
         for row, unknown in enumerate(unknowns):
             line = t.relation(tree(unknown), "=", tree(solved[unknown]))
             work.record(line, "Cramer's rule", _satisfies(short[row], solved, work))
-    return {
-        unknown: value.xreplace({name: total for total, name in names.items()})
-        for unknown, value in solved.items()
-    }
+    return solved, {name: total for total, name in names.items()}
 
 
 def _satisfies(equation: sp.Expr, solved: dict[sp.Symbol, sp.Expr], work: Work) -> Callable[[], Verdict]:
