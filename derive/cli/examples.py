@@ -87,8 +87,8 @@ def examples(names: tuple[str, ...], run: bool, detail: Detail, output: Output) 
             for done, example in enumerate(chosen):
                 progress(example.name, done, len(chosen))
                 blocks += _chapter(chosen, done)
-                worked, status = _worked(example, detail, output)
-                blocks += worked
+                pages, status = worked(example, detail, bool(output.plot))
+                blocks += pages
                 statuses.append(status)
         output.deliver(lambda: blocks, inputs)
         return max(statuses)
@@ -128,7 +128,7 @@ def _chapter(chosen: Sequence[Example], place: int) -> list[Block]:
     return [Heading((topic.replace("_", " ").capitalize(),), 0)] if opens and several else []
 
 
-def _worked(example: Example, detail: Detail, output: Output) -> tuple[Sequence[Block], Status]:
+def worked(example: Example, detail: Detail, plots: bool) -> tuple[Sequence[Block], Status]:
     """A document's slips are what it is there to show, so they do not count against it."""
     if example.is_problem:
         from derive.engine import solve_text
@@ -137,7 +137,7 @@ def _worked(example: Example, detail: Detail, output: Output) -> tuple[Sequence[
         solutions = solve_text(
             read_text(example.path), folder=example.path.parent, filename=example.path.name
         )
-        return solution_blocks(solutions, detail, bool(output.plot)), status_of(solutions)
+        return solution_blocks(solutions, detail, plots), status_of(solutions)
     from derive.checking import report
     from derive.render.checks import Checked, marked_blocks
 

@@ -21,10 +21,17 @@ if TYPE_CHECKING:
 SHORT_FORMS = {name.lower(): question for name, question in QUESTIONS.items() if name != "Solve"}
 LONGEST_TIMEOUT = 86_400
 
+
+def _seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+    if not 0 < seconds <= LONGEST_TIMEOUT:
+        raise click.BadParameter(f"give a number of seconds above 0 and at most {LONGEST_TIMEOUT}.")
+    return seconds
+
+
 timeout_option = click.option(
     "--timeout",
-    type=click.FloatRange(0, LONGEST_TIMEOUT, min_open=True),
-    default=20,
+    default=20.0,
+    callback=_seconds,
     metavar="SECONDS",
     help="Give up on a question after this long (20 by default).",
 )
