@@ -1,0 +1,227 @@
+"""The normal facts: linear combinations are normal, and sums of squares are chi-square."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import sympy as sp
+
+from derive.algebra.centring import centred
+from derive.algebra.functions import NamedLaw, named_law
+from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
+from derive.algebra.tidy import is_zero, tidy
+from derive.model.problem import Problem
+from derive.probability.dependence import Setting
+from derive.probability.sampling_forms import (
+    Form,
+    NotNormal,
+    added_up,
+    covariance,
+    covariance_terms,
+    linear_form,
+    normal_parameters,
+)
+from derive.syntax import tree as t
+from derive.work import Maths, Reason, Work, tree, words
+
+OTHER, THIRD = (sp.Dummy(name, integer=True, positive=True) for name in "uv")
+
+
+def state_law(statistic: Maths, law: NamedLaw, reason: Reason, work: Work) -> None:
+    work.given(t.relation(tree(statistic), "~", tree(law)), reason)
+
+
+def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> NamedLaw:
+    """The law of a linear combination of independent normal variables, shown under its `name`."""
+    if (memo := (normal_law, expression)) in work.memory:
+        return work.memory[memo]
+    problem, shown = work.problem, name or tree(expression)
+    form = linear_form(expression, problem)
+    spreads = list(covariance_terms(form, form, problem))
+    mean, variance = tidy(form.mean, problem.signs), tidy(sp.Add(*spreads), problem.signs)
+    if is_zero(variance, problem.signs):
+        raise NotNormal
+    law = named_law("Normal", mean, variance)
+    if isinstance(expression, sp.Symbol | Obs) and len(form.weights) == 1:
+        return law
+    work.require(*Setting(problem).distinct_members(expression))
+    work.chain(t.Call("E", (shown,))).equals(form.mean, "linearity of expectation").equals(mean, "collect")
+    terms = t.Add(tuple(map(tree, spreads))) if len(spreads) > 1 else tree(spreads[0])
+    overlap = len(spreads) > len(form.weights)
+    reason = "independent terms: each variance times its squared weight"
+    chain = work.chain(t.Call("Var", (shown,)))
+    chain.equals(variance if overlap else terms, reason).equals(variance, "collect")
+    state_law(shown, law, "a linear combination of independent normal variables is normal", work)
+    work.memory[memo] = law
+    return law
+
+
+@dataclass(frozen=True)
+class Squares:
+    """One square, or a sum of squares over a sample, which is `scale` times a chi-square variable."""
+
+    statistic: sp.Expr
+    root: sp.Expr
+    form: Form
+    index: sp.Symbol | None
+    scale: sp.Expr
+    count: sp.Expr = sp.S.One
+    lost: sp.Expr = sp.S.Zero
+
+    @property
+    def freedom(self) -> sp.Expr:
+        return self.count - self.lost
+
+
+def squares_in(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squares]]:
+    """The expression as independent sums of squares, each with its coefficient."""
+    try:
+        return _independent_squares(expression, problem)
+    except NotNormal:
+        if not expression.has(Total, Mean) or not any(map(_is_normal, problem.variables_in(expression))):
+            raise
+        return _independent_squares(sp.expand_mul(centred(expression), deep=False), problem)
+
+
+def _is_normal(variable: object) -> bool:
+    named = getattr(getattr(variable, "law", None), "named", None)
+    return named is not None and named.family == "Normal"
+
+
+def _independent_squares(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squares]]:
+    parts = _terms(expression, problem)
+    if not all(uncorrelated(a, b, problem) for (_, a), (_, b) in combinations(parts, 2)):
+        raise NotNormal
+    return parts
+
+
+def _terms(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squares]]:
+    constant, random = Setting(problem).split(expression)
+    if random.is_Add:
+        return [(constant * c, part) for term in random.args for c, part in _terms(term, problem)]
+    if isinstance(random, Total | Mean):
+        total = Total(*random.args)
+        return [(constant / (total.size if isinstance(random, Mean) else 1), _sum_of_squares(total, problem))]
+    if not (random.is_Pow and random.exp == 2):
+        raise NotNormal
+    form = _without_mean(random.base, problem)
+    variance = tidy(covariance(form, form, problem), problem.signs)
+    if variance == 0:
+        raise NotNormal
+    return [(constant, Squares(random, random.base, form, None, variance))]
+
+
+def _without_mean(root: sp.Expr, problem: Problem) -> Form:
+    form = linear_form(root, problem)
+    if not is_zero(form.mean, problem.signs):
+        raise NotNormal
+    return form
+
+
+def _sum_of_squares(total: Total, problem: Problem) -> Squares:
+    """The terms' covariance matrix must be a constant times I - H, for a projection H of known rank."""
+    index, signs = total.index, problem.signs
+    weight, square = Setting(problem).split(total.body)
+    if not (square.is_Pow and square.exp == 2):
+        raise NotNormal
+    form = _without_mean(square.base, problem)
+    if form.members != [index]:
+        raise NotNormal
+    own = (w**2 * normal_parameters(e, problem)[1] for e, w in form.weights.items() if depends(e, index))
+    scale = tidy(weight * sp.Add(*own), signs)
+    if depends(scale, index):
+        raise NotNormal
+    shared = -covariance(form, form.at(index, OTHER), problem) * weight / scale
+    lost = sp.S.Zero if is_zero(shared, signs) else _rank_of_projection(shared, total, problem)
+    return Squares(total, square.base, form, index, scale, total.size, lost)
+
+
+def _rank_of_projection(entry: sp.Expr, total: Total, problem: Problem) -> sp.Expr:
+    """`entry` is in row `total.index` and column OTHER."""
+    index, size = total.index, total.size
+    entry = normal_form(entry)
+    through = substitute(entry, {OTHER: THIRD}) * substitute(entry, {index: THIRD})
+    squared = normal_form(added_up(through, THIRD, size))
+    renamed = {
+        each: Total(substitute(each.body, {THIRD: index}), index, size)
+        for each in squared.atoms(Total)
+        if each.index == THIRD and not depends(each, index)
+    }
+    rank = tidy(added_up(substitute(entry, {OTHER: index}), index, size), problem.signs)
+    if not (rank.is_Integer and is_zero(squared.xreplace(renamed) - entry, problem.signs)):
+        raise NotNormal
+    return rank
+
+
+def uncorrelated(first: Squares, second: Squares, problem: Problem) -> bool:
+    """Whether every term of one has covariance 0 with every term of the other."""
+    return all(
+        is_zero(covariance(a, b, problem), problem.signs)
+        for a, b in product(_instances(first, second, OTHER), _instances(second, first, OTHER, THIRD))
+    )
+
+
+def _instances(part: Squares, other: Squares, *indices: sp.Expr) -> list[Form]:
+    if part.index is None:
+        return [part.form]
+    named = other.form.members if other.index is None else []
+    return [part.form.at(part.index, member) for member in (*indices, *named)]
+
+
+def as_squares(root: sp.Expr, problem: Problem) -> Squares:
+    """The square of a normal variable of mean 0."""
+    [(_, part)] = _terms(sp.Pow(root, 2, evaluate=False), problem)
+    return part
+
+
+def chi_square(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
+    """The scale and the degrees of freedom with which the expression is a multiple of a chi-square."""
+    signs = work.problem.signs
+    parts = squares_in(expression, work.problem)
+    scale = tidy(parts[0][0] * parts[0][1].scale, signs)
+    if not all(is_zero(coefficient * part.scale - scale, signs) for coefficient, part in parts[1:]):
+        raise NotNormal
+    work.require(*Setting(work.problem).distinct_members(expression))
+    regrouped = sp.Add(*(coefficient * part.statistic for coefficient, part in parts))
+    if not all(expression.has(part.root) for _, part in parts):
+        work.claim(t.relation(tree(expression), "=", tree(regrouped)), "complete the square about the mean")
+    for _, part in parts:
+        _explain(part, work)
+    freedom = sp.Add(*(part.freedom for _, part in parts))
+    if len(parts) > 1:
+        standard = sp.Add(*(part.statistic / part.scale for _, part in parts))
+        reason = "independent chi-square variables add, and so do their degrees of freedom"
+        state_law(standard, named_law("ChiSquared", freedom), reason, work)
+    return scale, freedom
+
+
+def _explain(part: Squares, work: Work) -> None:
+    if (memo := (_explain, part.statistic)) in work.memory:
+        return
+    work.memory[memo] = True
+    standard, law = part.statistic / part.scale, named_law("ChiSquared", part.freedom)
+    if part.lost != 0:
+        work.require(part.count > part.lost)
+        explain_lost_freedom(standard, part.count, part.lost, work)
+        return
+    spread = normal_law(part.root, work).parameters[1]
+    if spread != 1:
+        unit = t.Div(tree(part.root), tree(sp.sqrt(spread)))
+        state_law(unit, named_law("Normal", 0, 1), "divide by the standard deviation", work)
+    single = "the square of a standard normal variable"
+    many = words("a sum of {} squares of independent standard normal variables", part.count)
+    state_law(standard, law, single if part.index is None else many, work)
+
+
+def explain_lost_freedom(standard: Maths, count: sp.Expr, lost: sp.Expr, work: Work) -> None:
+    """Why a sum of `count` squared residuals has fewer degrees of freedom than terms."""
+    taken = "direction, which holds" if lost == 1 else "directions, which hold"
+    work.say(
+        "The {} standardised errors are independent standard normal variables, and stay so in any rotated "
+        f"axes. Take axes of which the fit uses up {{}} {taken} everything that was estimated. "
+        "The residuals lie along the other {}.",
+        count, lost, count - lost,
+    )  # fmt: skip
+    reason = words("{} squares are left, independent of the estimates (Cochran's theorem)", count - lost)
+    state_law(standard, named_law("ChiSquared", count - lost), reason, work)
