@@ -134,6 +134,8 @@ class _Asymptotics:
     def _function(self, call: sp.Expr) -> _Growth:
         if isinstance(call, sp.factorial | sp.binomial | sp.beta):
             return self.of(as_gammas(call))
+        if isinstance(call, sp.tan):
+            return self.of(sp.sin(call.args[0])) * self.of(sp.cos(call.args[0])) ** -1
         if isinstance(call, Logistic):
             return self.of(call.rewrite(sp.exp))
         if not call.is_Function or any(depends(argument, T) for argument in call.args[:-1]):
@@ -207,6 +209,26 @@ def limit_at(expression: sp.Expr, x: sp.Expr, end: sp.Expr, side: int, signs: Si
         else:
             conditions.append(condition)
     return Limit(value, tuple(each for each in conditions if each != sp.true))
+
+
+def image_of(function: sp.Expr, over: Range, direction: int, signs: Signs) -> tuple[sp.Expr, sp.Expr] | None:
+    """The ends of the range of a function that rises (direction 1) or falls (-1) throughout."""
+    x, ends = over.variable, []
+    for end, side in ((over.lower, 1), (over.upper, -1)):
+        if (limit := limit_at(function, x, end, side, signs)) and not limit.conditions:
+            ends.append(sp.cancel(limit.value) if limit.value.is_rational_function() else limit.value)
+        elif _is_unbounded(function.subs(x, _approach(end, side)), _Asymptotics(signs)):
+            ends.append(-side * direction * sp.oo)
+        else:
+            return None
+    return ends[::direction][0], ends[::direction][1]
+
+
+def _is_unbounded(expression: sp.Expr, asymptotics: _Asymptotics) -> bool:
+    try:
+        return asymptotics.trend(asymptotics.of(expression)) > 0
+    except _Unknown:
+        return False
 
 
 def _is_plain_at(term: sp.Expr, x: sp.Expr, end: sp.Expr) -> bool:

@@ -11,7 +11,7 @@ import sympy as sp
 
 from derive.algebra.antiderivatives import IMMEDIATE, WORKED, Rule, antiderivative
 from derive.algebra.functions import CDF, Phi
-from derive.algebra.growth import limit_at, tail_at
+from derive.algebra.growth import image_of, limit_at, tail_at
 from derive.algebra.kernels import Kernel, match_kernel
 from derive.algebra.moves import Area, Bracket, Move, Term, become
 from derive.algebra.ranges import Range, at_most, open_conditions, same
@@ -266,34 +266,17 @@ def _changes(area: Area, signs: Signs) -> Iterator[Change]:
 
 
 def substitution(area: Area, signs: Signs) -> Iterator[Move]:
-    x, lower, upper, _ = area.over
+    x = area.over.variable
     for function, inverse in _changes(area, signs):
         direction = area.over.inside(signs).sign(function.diff(x))
-        ends = [_image(function, x, end, side, direction, signs) for end, side in ((lower, 1), (upper, -1))]
-        if not direction or None in ends:
+        if not direction or not (image := image_of(function, area.over, direction, signs)):
             continue
-        start, end = ends[::direction]
+        start, end = image
         u = fresh_letter(area, "uvw", **{"positive" if at_most(ZERO, start, signs) else "real": True})
         over, back = Range(u, start, end), inverse.subs(U, u)
         body = area.body.subs(function, u).subs(x, back) * direction * sp.together(back.diff(u))
         constant, varying = collect_powers(_brackets_closed(body, u), over, signs)
         yield become(("substitute {}", sp.Eq(u, function, evaluate=False)), Area(varying, over), constant)
-
-
-def _image(
-    function: sp.Expr, x: sp.Expr, end: sp.Expr, side: int, direction: int | None, signs: Signs
-) -> sp.Expr | None:
-    """Where an end of the range goes. Each function offered either has a plain limit or is unbounded."""
-    limit = limit_at(function, x, end, side, signs)
-    if limit:
-        return (
-            None
-            if limit.conditions
-            else sp.cancel(limit.value)
-            if not limit.value.has(sp.exp)
-            else limit.value
-        )
-    return -side * direction * sp.oo if direction else None
 
 
 def _brackets_closed(body: sp.Expr, u: sp.Symbol) -> sp.Expr:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import sympy as sp
 
 from derive.algebra.signs import Signs
-from derive.algebra.sums import masked
+from derive.algebra.sums import masked, substitute
 
 
 class Range(NamedTuple):
@@ -37,6 +38,9 @@ class Range(NamedTuple):
 
     def between(self, lower: sp.Expr, upper: sp.Expr) -> Range:
         return self._replace(lower=sp.S(lower), upper=sp.S(upper))
+
+    def put(self, values: Mapping[sp.Expr, sp.Expr]) -> Range:
+        return self.between(substitute(self.lower, values), substitute(self.upper, values))
 
     def inside(self, signs: Signs) -> Signs:
         return signs.assuming(*self.facts)

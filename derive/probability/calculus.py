@@ -1,0 +1,200 @@
+"""Integrals and series on the board, single or repeated."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from derive.algebra.convergence import Divergent
+from derive.algebra.integrals import NoClosedForm, Worked, work_out
+from derive.algebra.moves import Area, Bracket, Line, Term
+from derive.algebra.ranges import Range, compare
+from derive.algebra.regions import Cell, partition
+from derive.algebra.signs import Signs
+from derive.algebra.sums import depends, substitute
+from derive.algebra.tidy import tidy
+from derive.errors import Undefined, Unsolved
+from derive.steps import Step, Words, spoken
+from derive.syntax import tree as t
+from derive.work import Chain, Reason, Work, tree, words
+
+MOST_REASONS = 3
+
+
+def under(body: t.Node, ranges: Sequence[Range]) -> t.Node:
+    """The body under an integral or sum sign for each range, the first outermost."""
+    for variable, lower, upper, discrete in reversed(ranges):
+        letter, ends = tree(variable), (tree(lower), tree(upper))
+        assert isinstance(letter, t.Sym)
+        body = t.Reduce("sum", body, letter, *ends) if discrete else t.Integral(body, letter, *ends)
+    return body
+
+
+def times(*factors: sp.Expr | t.Node) -> t.Node:
+    """A product that is not multiplied out, without its factors of 1."""
+    shown = [node for node in map(tree, factors) if node != t.Num("1")]
+    if len(shown) < 2:
+        return shown[0] if shown else t.Num("1")
+    first, *rest = shown
+    if isinstance(first, t.Neg):
+        return t.Neg(times(first.operand, *rest))
+    return t.Mul(
+        tuple(part for node in shown for part in (node.factors if isinstance(node, t.Mul) else (node,)))
+    )
+
+
+def plus(terms: Sequence[t.Node]) -> t.Node:
+    return t.Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else t.Num("0")
+
+
+def _written(terms: Sequence[Term]) -> t.Node:
+    return plus([_term(term) for term in terms])
+
+
+def _term(term: Term) -> t.Node:
+    match part := term.part:
+        case Area():
+            node = under(tree(part.body), [part.over])
+        case Bracket():
+            node = t.Between(tree(part.body), *map(tree, part.over[:3]))
+        case tuple():
+            node = _written(part)
+        case _:
+            node = tree(part)
+    return times(term.coefficient, node)
+
+
+def _reason(line: Line) -> Words:
+    first = words(*line.reasons[0])
+    for reason in line.reasons[1:MOST_REASONS]:
+        first += ("; likewise ", *map(tree, reason[1:2]))
+    return first
+
+
+def signs_for(ranges: Sequence[Range], work: Work) -> Signs:
+    """The facts, less those about letters that are now variables of integration."""
+    letters = [over.variable for over in ranges]
+    return Signs(fact for fact in work.problem.signs.facts if not depends(fact, *letters))
+
+
+def cells_of(body: sp.Expr, ranges: Sequence[Range], work: Work, collapse: bool = True) -> list[Cell]:
+    """Smooth pieces of a region. A sum of one term is that term."""
+    parts = partition(body, ranges, signs_for(ranges, work))
+    work.require(*parts.conditions)
+    return [collapsed(cell) if collapse else cell for cell in parts.cells]
+
+
+def collapsed(cell: Cell, start: int = 0) -> Cell:
+    for place, over in list(enumerate(cell.ranges))[start:]:
+        if over.lower == over.upper:
+            value = {over.variable: over.lower}
+            inner = (each.put(value) for each in cell.ranges[place + 1 :])
+            return collapsed(Cell(substitute(cell.body, value), (*cell.ranges[:place], *inner)), start)
+    return cell
+
+
+def carry_out(chain: Chain, cell: Cell, work: Work) -> sp.Expr:
+    """Continue a chain that ends in the cell's integral, innermost first. With no closed form, it stays."""
+    body, ranges = cell.body, cell.ranges
+    for depth in reversed(range(len(ranges))):
+        outer = ranges[:depth]
+        try:
+            worked = _worked(Area(body, ranges[depth]), outer, work)
+        except NoClosedForm:
+            work.remark(
+                "No closed form was found, so the value comes from numerical integration or summation."
+            )
+            return unevaluated(Cell(body, ranges[: depth + 1]))
+        for line in worked.lines:
+            if not (outer and line is worked.lines[-1] and len(line.terms) == 1):
+                chain.equals(under(_written(line.terms), outer), _reason(line))
+        body = worked.value
+        single = outer and len(worked.lines[-1].terms) == 1
+        chain.equals(under(tree(body), outer), _reason(worked.lines[-1]) if single else closing_reason(body))
+    return body
+
+
+def closing_reason(value: sp.Expr) -> str:
+    return "collect and cancel" if value.free_symbols else "work out"
+
+
+def unevaluated(cell: Cell) -> sp.Expr:
+    body = cell.body
+    for variable, lower, upper, discrete in reversed(cell.ranges):
+        body = (sp.Sum if discrete else sp.Integral)(body, (variable, lower, upper))
+    return body
+
+
+def _worked(area: Area, outer: Sequence[Range], work: Work) -> Worked:
+    signs = signs_for([*outer, area.over], work).assuming(*(fact for over in outer for fact in over.facts))
+    try:
+        worked = work_out(area, signs)
+    except Divergent as divergence:
+        raise explained(divergence, work) from None
+    letters = [over.variable for over in outer]
+    if any(depends(each, *letters) and not isinstance(each, sp.Ne) for each in worked.conditions):
+        raise Unsolved("The inner integral converges for only some values of the outer variable.")
+    if any(depends(each, *(over.variable for over in outer if over.discrete)) for each in worked.conditions):
+        raise NoClosedForm("The inner formula fails at some terms of the outer sum.")
+    work.require(*(each for each in worked.conditions if not depends(each, *letters)))
+    return worked
+
+
+def explained(divergence: Divergent, work: Work) -> Undefined:
+    """Say which tail or pole diverges."""
+    x, _, _, discrete = divergence.area.over
+    end, like, _ = divergence.tail
+    part, kind = ("term", "sum") if discrete else ("integrand", "integral")
+    nearing = t.relation(tree(x), "->", tree(end))
+    if discrete and not end.is_infinite:
+        sentence = words(
+            "The term at {} is not finite, and that value has positive probability.", sp.Eq(x, end)
+        )
+    elif like is None:
+        sentence = words(f"As {{}} the {part} grows without bound, so the {kind} diverges.", nearing)
+    else:
+        sentence = words(f"As {{}} the {part} behaves like {{}}, whose {kind} diverges there.", nearing, like)
+    work.steps.append(Step(sentence))
+    return Undefined(f"It does not exist as a finite number. {spoken(sentence)}")
+
+
+def add_up(chain: Chain, cells: Sequence[Cell], work: Work) -> sp.Expr:
+    """Continue a chain that ends in the sum of the cells' integrals."""
+    if len(cells) == 1 and cells[0].ranges:
+        return carry_out(chain, cells[0], work)
+    with work.aside() as side_work:
+        values = [carry_out(work.chain(written_cell(cell)), cell, work) for cell in cells]
+    if side_work:
+        chain.equals(plus([tree(value) for value in values]), "do each part", side_work)
+    total = tidy(sp.Add(*values), work.problem.signs)
+    chain.equals(total, closing_reason(total))
+    return total
+
+
+def written_cell(cell: Cell) -> t.Node:
+    return under(tree(cell.body), cell.ranges)
+
+
+def over_cells(chain: Chain, cells: Sequence[Cell], reason: Reason, work: Work) -> sp.Expr:
+    chain.equals(plus([written_cell(cell) for cell in cells]), reason)
+    return add_up(chain, cells, work)
+
+
+def evaluate(expression: sp.Expr, work: Work) -> sp.Expr:
+    """Do every integral and series in an expression, each in a chain of its own."""
+    if not expression.has(sp.Integral, sp.Sum):
+        return expression
+    if not isinstance(expression, sp.Integral | sp.Sum):
+        return expression.func(*(evaluate(argument, work) for argument in expression.args))
+    body, ranges = expression, []
+    while isinstance(body, sp.Integral | sp.Sum):
+        ranges += [Range(*limit, isinstance(body, sp.Sum)) for limit in reversed(body.limits)]
+        body = body.function
+    chain, first = work.chain(expression), ranges[0]
+    if not first.discrete and compare(first.lower, first.upper, work.problem.signs) == 1:
+        body, ranges[0] = -body, first.between(first.upper, first.lower)
+        chain.equals(under(tree(body), ranges), "swap the limits")
+    if len(ranges) == 1:
+        return carry_out(chain, Cell(body, tuple(ranges)), work)
+    return over_cells(chain, cells_of(body, ranges, work), "split the region where the formula changes", work)

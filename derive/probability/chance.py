@@ -1,0 +1,227 @@
+"""The probability of an event about random variables or statistics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator, named_law
+from derive.algebra.sums import Mean, Total
+from derive.algebra.tidy import tidy
+from derive.errors import InputError, Undefined, Unsolved
+from derive.model.families import law_of
+from derive.probability.calculus import closing_reason
+from derive.probability.conditioning import Condition, is_discrete, joint_under
+from derive.probability.dependence import Setting
+from derive.probability.direct import average
+from derive.probability.intervals import by_law, normal_approximation
+from derive.probability.joint import distinct, units_of, with_values
+from derive.probability.moments import expectation, opened, read_statistic, result_of, variance_of
+from derive.probability.stated import read_condition
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Chain, Reason, Result, Work, tree, words
+
+Named = tuple[t.Node, sp.Expr]
+"""A probability or an expectation as it is written, with its value."""
+APPROXIMATE = "approximate"
+"""Its entry in a board's memory says that the central limit theorem was used."""
+
+
+def probability(call: t.Call, work: Work) -> Result:
+    event = _read_event(call.args[0], work)
+    given = read_condition(call.given, work.reader)
+    condition = Condition.of(sp.Tuple(*given), work.problem)
+    shown = t.Call("P", (tree(event),), condition.written)
+    chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
+    value = _chance(chain, event, condition, work)
+    result = result_of(value)
+    return Result(value, sign="approx", status=result.status) if APPROXIMATE in work.memory else result
+
+
+def _read_event(node: t.Node, work: Work) -> sp.Basic:
+    """An estimate such as MLE[theta] stands for the estimator."""
+    if isinstance(node, t.Rel) and "in" not in node.signs:
+        sides = tuple(tree(read_statistic(side, work)) for side in node.operands)
+        node = t.Rel(sides, node.signs) if any(isinstance(each, t.Call) for each in t.walk(node)) else node
+    event = work.reader.condition(node)
+    if event not in (sp.true, sp.false) and not work.problem.is_random(event):
+        raise InputError(
+            "Nothing in this event is random.", "Give it a law, as in X ~ Normal(0, 1).", node.span
+        )
+    return event
+
+
+def chance(event: sp.Basic, work: Work, given: sp.Basic | None = None) -> sp.Expr:
+    condition = Condition.of(given, work.problem)
+    return _chance(work.chain(t.Call("P", (tree(event),), condition.written)), event, condition, work)
+
+
+def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr:
+    if condition.event == sp.false:
+        raise Undefined("The condition can never hold, so there is no probability given it.")
+    if condition.event != sp.true:
+        return _given_event(chain, event, condition, work)
+    if event in (sp.true, sp.false):
+        value = sp.S(int(bool(event)))
+        chain.equals(
+            value, "it holds for every possible value" if event else "no possible value satisfies it"
+        )
+        return value
+    distinct(event, work)
+    for route in (_by_own_law, _by_independence, _by_statistic):
+        if (value := route(chain, event, condition, work)) is not None:
+            return value
+    branches = joint_under(event, condition, work)
+    return average(chain, Indicator(event), branches, work, conditional=bool(condition.held))
+
+
+def chance_of_condition(condition: Condition, work: Work) -> Named:
+    """The probability that a conditional one divides by."""
+    name = t.Call("P", (tree(condition.event),), condition.values_only.written)
+    if name not in work.memory:
+        work.memory[name] = Result(_chance(work.chain(name), condition.event, condition.values_only, work))
+    if (value := work.memory[name].expression) == 0:
+        raise Undefined(spoken(words("The condition {} has probability 0.", condition.event)))
+    return name, value
+
+
+def ratio_of(whole: t.Node | Chain, above: Named, below: Named, reason: Reason, work: Work) -> sp.Expr:
+    chain = whole if isinstance(whole, Chain) else work.chain(whole)
+    value = tidy(above[1] / below[1], work.problem.signs)
+    chain.equals(t.Div(above[0], below[0]), reason)
+    chain.link(_sign(work), t.Div(tree(above[1]), tree(below[1])), "put in the results above")
+    chain.equals(value, closing_reason(value))
+    return value
+
+
+def _sign(work: Work) -> str:
+    return "approx" if APPROXIMATE in work.memory else "="
+
+
+def _given_event(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr:
+    below, rest = chance_of_condition(condition, work), condition.values_only
+    both = sp.And(event, condition.event)
+    name = t.Call("P", (t.Logic("and", (tree(event), tree(condition.event))),), rest.written)
+    above = _chance(work.chain(name), both, rest, work)
+    return ratio_of(chain, (name, above), below, "the definition of conditional probability", work)
+
+
+def _by_own_law(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """One variable, whose parameters are fixed or held."""
+    setting = Setting(work.problem, condition.parts)
+    if (
+        setting.reductions(event)
+        or not setting.keeps_laws(event)
+        or not all(each.law for each in work.problem.variables_in(event))
+    ):
+        return None
+    units = [unit for unit in units_of(event, work.problem) if unit.symbols[0] not in condition.held]
+    if len(units) != 1 or len(units[0].symbols) != 1:
+        return None
+    joint_under(event, condition, work)
+    law = with_values(units[0].law, condition.held)
+    return by_law(chain, event.xreplace(condition.held), units[0].symbols[0], law, work, condition.written)
+
+
+def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """P(A and B) = P(A)*P(B), and the same for the complements of `or`, for a minimum and for a maximum."""
+    spelled, setting = _spelled_out(event), Setting(work.problem)
+    if condition.held or not isinstance(spelled, sp.And | sp.Or):
+        return None
+    groups: list[sp.Basic] = []
+    for part in spelled.args:
+        tied = [group for group in groups if not setting.independent(group, part)]
+        groups = [*(group for group in groups if group not in tied), spelled.func(*tied, part)]
+    if len(groups) < 2:
+        return None
+    either = isinstance(spelled, sp.Or)
+    parts = [sp.Not(group) if either else group for group in groups]
+
+    def combined(factors: list[t.Node]) -> t.Node:
+        return t.Add((t.Num("1"), t.Neg(t.Mul(tuple(factors))))) if either else t.Mul(tuple(factors))
+
+    if spelled != event:
+        chain.equals(t.Call("P", (tree(spelled),)), "say it of each variable")
+    reason = "the complement, and independence" if either else "independence"
+    chain.equals(combined([t.Call("P", (tree(part),)) for part in parts]), reason)
+    with work.aside() as side_work:
+        values = [chance(part, work) for part in parts]
+    chain.link(_sign(work), combined([tree(value) for value in values]), "find each", side_work)
+    value = tidy(1 - sp.Mul(*values) if either else sp.Mul(*values), work.problem.signs)
+    chain.equals(value, closing_reason(value))
+    return value
+
+
+def _spelled_out(event: sp.Basic) -> sp.Basic:
+    """max(X, Y) < c says X < c and Y < c."""
+    if isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        for form in (event, event.reversed):
+            if isinstance(form.lhs, sp.Min | sp.Max):
+                every = isinstance(form.lhs, sp.Max) == isinstance(form, sp.Lt | sp.Le)
+                return (sp.And if every else sp.Or)(*(form.func(each, form.rhs) for each in form.lhs.args))
+    return event
+
+
+def carriers(part: sp.Basic, setting: Setting) -> Iterator[sp.Expr]:
+    """The expressions through which all the randomness passes, from the outermost inwards."""
+    if isinstance(part, sp.Rel) and setting.is_random(part.lhs) and setting.is_random(part.rhs):
+        yield from carriers(part.lhs - part.rhs, setting)
+        return
+    if isinstance(part, sp.Expr):
+        yield part
+    if not part.args or part in setting.reductions(part) or setting.problem.variable(part):
+        return
+    random = [argument for argument in part.args if setting.is_random(argument)]
+    inner = [list(carriers(argument, setting)) for argument in random]
+    shared = [each for each in inner[0] if all(each in others for others in inner)] if inner else []
+    if not shared and (part.is_Add or part.is_Mul) and len(random) < len(part.args):
+        yield part.func(*random)
+    yield from shared
+
+
+def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """Through the law of a sum, an order statistic or a pivot."""
+    from derive.probability.laws import closure_law, find_law
+
+    setting = Setting(work.problem)
+    statistics = [each for each in carriers(event, setting) if not work.problem.variable(each)][::-1]
+    if condition.held or not statistics:
+        return None
+    lawful = all(each.law for each in work.problem.variables_in(event))
+    for statistic in statistics if lawful else ():
+        if (law := closure_law(statistic, work)) is not None:
+            return by_law(chain, event, statistic, law, work)
+    if not setting.reductions(event):
+        return None
+    with work.attempt():
+        return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
+    return _by_central_limit(chain, event, statistics[0], work)
+
+
+def _by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
+    setting = Setting(work.problem)
+    sums = [setting.split(term)[1] for term in sp.Add.make_args(statistic)]
+    if not all(isinstance(each, Total | Mean) and setting.has_independent_terms(each) for each in sums):
+        raise Unsolved(
+            spoken(words("The law of {} is not known, and it is not a sum of independent terms.", statistic))
+        )
+    try:
+        with work.section("Its mean and variance"):
+            mean, variance = expectation(statistic, work), variance_of(statistic, work)
+    except Undefined:
+        raise Unsolved(
+            "No exact law is known, and the central limit theorem needs a finite variance."
+        ) from None
+    law = law_of(named_law("Normal", mean, variance), sp.Dummy("s", real=True))
+    work.memory[APPROXIMATE] = True
+    work.remark("This is the normal approximation, by the central limit theorem; no exact law is known.")
+    whole = (
+        len(sums) == 1
+        and is_discrete(statistic, work.problem)
+        and sums[0].body.is_integer
+        and sums[0] == statistic
+    )
+    step = (1 / sums[0].size if isinstance(sums[0], Mean) else sp.S.One) if whole else None
+    return normal_approximation(chain, event, statistic, law, step, work)

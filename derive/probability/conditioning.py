@@ -1,0 +1,200 @@
+"""The joint law under a condition that fixes the value of a variable, or of a sum or ratio of variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derive.algebra.functions import Indicator
+from derive.algebra.inverses import solved_for
+from derive.algebra.ranges import Range
+from derive.algebra.sums import depends, substitute
+from derive.algebra.tidy import tidy
+from derive.errors import Undefined, Unsolved
+from derive.model.law import Law
+from derive.model.problem import Problem
+from derive.probability.calculus import cells_of, over_cells
+from derive.probability.joint import Branch, Unit, branches_of, random_symbols, units_of, with_values
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What stands right of the bar: quantities held at values, and an event."""
+
+    held: dict[sp.Expr, sp.Expr]
+    """A quantity that is only named, as in E[Y | X], is held at itself."""
+    event: sp.Basic
+
+    @classmethod
+    def of(cls, given: sp.Basic | None, problem: Problem) -> Condition:
+        parts = () if given is None else given.args if isinstance(given, sp.Tuple | sp.And) else (given,)
+        held, events = {}, []
+        for part in parts:
+            if isinstance(part, sp.Eq) and problem.is_random(part.rhs):
+                part = sp.Eq(part.lhs - part.rhs, 0) if problem.is_random(part.lhs) else part.reversed
+            if isinstance(part, sp.Expr):
+                held[part] = part
+            elif isinstance(part, sp.Eq) and (part.lhs.is_Symbol or not is_discrete(part.lhs, problem)):
+                held[part.lhs] = part.rhs
+            else:
+                events.append(part)
+        return cls(held, sp.And(*events))
+
+    @property
+    def parts(self) -> tuple[sp.Basic, ...]:
+        held = (
+            name if name == value else sp.Eq(name, value, evaluate=False) for name, value in self.held.items()
+        )
+        return (*held, *[self.event] * (self.event != sp.true))
+
+    @property
+    def written(self) -> t.Node | None:
+        parts = tuple(map(tree, self.parts))
+        return t.Group(parts, "") if len(parts) > 1 else parts[0] if parts else None
+
+    @property
+    def values_only(self) -> Condition:
+        return replace(self, event=sp.true)
+
+
+def is_discrete(expression: sp.Basic, problem: Problem) -> bool:
+    return all(each.law is not None and each.law.discrete for each in problem.variables_in(expression))
+
+
+def inside(over: Range, value: sp.Expr) -> sp.Expr:
+    """1 where the value is one of the range's, else 0."""
+    if over.discrete and value.is_integer is False:
+        return sp.S.Zero
+    ends = [value >= over.lower] * (over.lower != -sp.oo) + [value <= over.upper] * (over.upper != sp.oo)
+    return Indicator(sp.And(*ends))
+
+
+def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr) -> Branch:
+    """The joint density of the quantity, at this value, and of all the branch's variables but one."""
+    formula, level = branch.of(quantity), sp.Dummy("level", real=True)
+    if not depends(formula, *branch.letters):
+        return replace(branch, weight=branch.weight * Indicator(sp.Eq(formula, value)))
+    for over in sorted(reversed(branch.ranges), key=lambda each: each.discrete):
+        inverse = solved_for(formula, level, over.variable) if depends(formula, over.variable) else None
+        if inverse is None or (over.discrete and abs(inverse.diff(level)) != 1):
+            continue
+        if over.discrete and not (formula.is_integer and is_whole(branch, formula)):
+            continue
+        stretch, put = sp.Abs(sp.factor(inverse.diff(level))), {over.variable: inverse}
+        others = [each for each in branch.ranges if each is not over]
+        density = substitute(branch.density, put) * inside(over, inverse) * stretch
+        ranges, limits = _freed(others, over, put)
+        values = {name: substitute(each, put).subs(level, value) for name, each in branch.values.items()}
+        ranges = [each.put({level: value}) for each in ranges]
+        return Branch(values, branch.weight, substitute(density * limits, {level: value}), tuple(ranges))
+    raise Unsolved(spoken(words("{} cannot be solved for one of its variables.", quantity)))
+
+
+def is_whole(branch: Branch, formula: sp.Expr) -> bool:
+    return all(over.discrete for over in branch.ranges if depends(formula, over.variable))
+
+
+def _freed(ranges: list[Range], gone: Range, put: dict[sp.Expr, sp.Expr]) -> tuple[list[Range], sp.Expr]:
+    """A range that would now mention its own variable, or a later one, becomes an indicator."""
+    freed, limits = [], sp.S.One
+    for place, over in enumerate(each.put(put) for each in ranges):
+        if depends(sp.Tuple(over.lower, over.upper), *(each.variable for each in ranges[place:])):
+            limits *= inside(over, over.variable)
+            over = over.between(0 if over.variable.is_nonnegative else -sp.oo, sp.oo)
+        freed.append(over)
+    return freed, limits
+
+
+def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Branch]:
+    """The branches of the conditional law, given the held values. The event is left to the caller."""
+    units = units_of(sp.Tuple(subject, condition.event, *condition.held), work.problem)
+    units, known = _with_parameters_held(units, condition.held, subject, work)
+    branches = branches_of(units, Branch(known))
+    observed = {name: value for name, value in condition.held.items() if name not in known}
+    if not observed:
+        return branches
+    stand_ins = {name: _stand_in(name, value, work) for name, value in observed.items()}
+    for name, value in stand_ins.items():
+        branches = [sliced(branch, name, value) for branch in branches]
+    branches = [part for branch in branches for part in _restored(branch, stand_ins, observed)]
+    return _normalised(branches, observed, work)
+
+
+def _stand_in(name: sp.Expr, value: sp.Expr, work: Work) -> sp.Expr:
+    """A quantity held at itself needs a letter that is no variable's while the law is sliced."""
+    return sp.Dummy("held", **{"integer" if name.is_integer else "real": True}) if value == name else value
+
+
+def _restored(branch: Branch, stand_ins: dict, observed: dict) -> Iterator[Branch]:
+    back = {stand_ins[name]: value for name, value in observed.items()}
+    if (weight := substitute(branch.weight, back)) != 0:
+        values = {name: substitute(value, back) for name, value in branch.values.items()}
+        yield Branch(
+            values, weight, substitute(branch.density, back), tuple(r.put(back) for r in branch.ranges)
+        )
+
+
+def _with_parameters_held(
+    units: list[Unit], held: dict[sp.Expr, sp.Expr], subject: sp.Basic, work: Work
+) -> tuple[list[Unit], dict[sp.Expr, sp.Expr]]:
+    """A held variable with no random parent is just a parameter of the others: its own law cancels."""
+    known: dict[sp.Expr, sp.Expr] = {}
+    rest = []
+    for unit in units:
+        parents = random_symbols(sp.Tuple(*unit.law.free_symbols), work.problem)
+        if all(each in held for each in unit.symbols) and all(each in known for each in parents):
+            _check_possible(with_values(unit.law, known), unit.symbols, held, work)
+            known |= {symbol: held[symbol] for symbol in unit.symbols}
+        else:
+            rest.append(unit)
+    return rest, known
+
+
+def _check_possible(law: Law, symbols: tuple[sp.Expr, ...], held: dict, work: Work) -> None:
+    value, support = held[symbols[0]], law.support
+    listed = support.values and value.is_number and all(v.is_number for v in support.values)
+    within = inside(Range(law.point, support.lower, support.upper, support.discrete), value)
+    if within == 0 or (listed and value not in support.values):
+        raise Undefined(spoken(words("{} never takes the value {}.", symbols[0], value)))
+
+
+def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: Work) -> list[Branch]:
+    """Divide by the marginal density of what is held."""
+    smooth = [
+        replace(branch, density=cell.body, ranges=cell.ranges)
+        for branch in branches
+        for cell in cells_of(_settled(branch, work), branch.ranges, work, collapse=False)
+    ]
+    cells = [cell for b in smooth for cell in cells_of(b.weight * b.density, b.ranges, work)]
+    name = marginal_name(observed, work.problem)
+    if (mass := work.memory.get((Condition, name))) is None:
+        reason = "add up the joint law over the other variables"
+        mass = work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
+    if mass == 0:
+        raise Undefined("The condition cannot happen: its probability or density is 0.")
+    signs = work.problem.signs
+    return [replace(b, weight=sp.S.One, density=tidy(b.weight * b.density / mass, signs)) for b in smooth]
+
+
+def _settled(branch: Branch, work: Work) -> sp.Expr:
+    """The density, with a held value taken to lie in its support."""
+    density = branch.density
+    for indicator in sorted(density.atoms(Indicator), key=sp.default_sort_key):
+        if not depends(indicator, *branch.letters):
+            if possible := work.problem.signs.holds(indicator.args[0]) is not False:
+                work.require(*sp.And.make_args(indicator.args[0]))
+            density = density.xreplace({indicator: sp.S(int(possible))})
+    return density
+
+
+def marginal_name(held: dict[sp.Expr, sp.Expr], problem: Problem) -> t.Node:
+    """P(Y = y), or the density of Y at y."""
+    if all(is_discrete(name, problem) and name != value for name, value in held.items()):
+        return t.Call("P", (tree(sp.And(*(sp.Eq(name, value) for name, value in held.items()))),))
+    names, values = (tree(tuple(each)) if len(held) > 1 else tree(*each) for each in (held, held.values()))
+    return t.Call("Density", (names, values))

@@ -1,0 +1,139 @@
+"""Probabilities of named events from stated facts, by the shortest argument from the usual rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import sympy as sp
+
+from derive.algebra.tidy import tidy
+from derive.errors import InputError, Undefined, Unsolved
+from derive.model.problem import Problem
+from derive.probability.calculus import closing_reason
+from derive.probability.consistency import TOLERANCE, Solutions, solutions
+from derive.probability.event_rules import Argument, Quantity, Reasoner
+from derive.probability.facts import Facts, event_names, parts_of
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree, words
+
+MOST_OUTCOMES_CHECKED = 128
+
+
+def check_probabilities(problem: Problem) -> None:
+    """Raise an InputError at the first fact that cannot hold with those before it."""
+    facts = Facts(problem)
+    for fact in facts.stated:
+        value = fact.value.subs(problem.at)
+        if value.is_number and not 0 <= value <= 1:
+            raise InputError("A probability lies between 0 and 1.", "Write 5% as 0.05.", fact.call.span)
+        if not facts.outcomes(fact.given):
+            raise _contradiction(fact.call)
+    if len(facts.unknowns) <= MOST_OUTCOMES_CHECKED and not _can_hold(facts, facts.relations):
+        counts = range(1, len(facts.relations) + 1)
+        raise _contradiction(
+            next(facts.relations[n - 1] for n in counts if not _can_hold(facts, facts.relations[:n]))
+        )
+
+
+def _contradiction(place: t.Node) -> InputError:
+    cause = spoken(words("The probabilities contradict each other: {} cannot hold with the others.", place))
+    return InputError(cause, "Check the numbers, and which are conditional.", place.span)
+
+
+def _can_hold(facts: Facts, links: Sequence[t.Rel]) -> bool:
+    numbers = facts.problem.at
+    unknowns = set(facts.unknowns.values())
+    found = solutions(
+        facts,
+        [link for link in links if facts.equation(link).subs(numbers).free_symbols <= unknowns],
+        numbers,
+    )
+    return found is not None and (not found.numeric or found.extremes(sp.S.Zero) is not None)
+
+
+def probability(call: t.Call, work: Work) -> Result | None:
+    if (asked := event_names(call, work.problem)) is None:
+        return None
+    facts = Facts(work.problem, tuple(asked))
+    event, given = parts_of(call)
+    if not facts.outcomes(given):
+        work.claim(t.relation(t.Call("P", (given or event,)), "=", tree(0)), "by the stated facts")
+        raise Undefined(spoken(words("{} has probability 0, so nothing has a probability given it.", given)))
+    argument = Reasoner(facts).shortest(Quantity(event, given))
+    value = _by_equations(call, facts, work) if argument is None else _written(argument, work, call)
+    return Result(value)
+
+
+def _written(argument: Argument, work: Work, name: t.Node | None = None) -> sp.Expr:
+    """What it rests on comes first. A stated fact needs no line unless it is the question."""
+    key = (Argument, argument.quantity.call)
+    if key in work.memory and name is None:
+        return work.memory[key]
+    if argument.value is not None:
+        if name is not None or argument.reason != "as stated":
+            work.chain(name or argument.quantity.call).equals(argument.value, argument.reason)
+        return argument.value
+    values = {need.quantity.call: _written(need, work) for need in argument.needs}
+    numbers = t.swap(argument.formula, {call: tree(value) for call, value in values.items()})
+    for below in (work.read(part.denominator) for part in t.walk(numbers) if isinstance(part, t.Div)):
+        if below == 0:
+            raise Undefined("The condition has probability 0.")
+        work.require(*[below > 0] * (not below.is_number))
+    value = work.memory[key] = tidy(work.read(numbers), work.problem.signs)
+    chain = work.chain(name or argument.quantity.call).equals(argument.formula, argument.reason)
+    chain.equals(numbers, "put in the probabilities").equals(value, closing_reason(value))
+    return value
+
+
+def _by_equations(call: t.Call, facts: Facts, work: Work) -> sp.Expr:
+    """Where no chain of rules gets there, the facts are equations in the finest outcomes."""
+    found = solutions(facts, facts.relations, {}) if len(facts.unknowns) <= MOST_OUTCOMES_CHECKED else None
+    if found is None:
+        raise Unsolved("No argument from the stated facts was found.")
+    if (value := found.fixed(facts.formula(call))) is None:
+        raise Unsolved(_what_is_missing(call, found))
+    value = tidy(value, work.problem.signs)
+    work.say("Each fact is an equation in the probabilities of the finest outcomes, which add to 1.")
+    work.chain(call).equals(value, "solve those equations")
+    return value
+
+
+def _what_is_missing(call: t.Call, found: Solutions) -> str:
+    facts = found.facts
+    if not found.complete:
+        return spoken(words("{} does not follow from the facts by linear equations.", call))
+    sentence = spoken(words("The facts do not fix {}.", call))
+    span = found.extremes(facts.formula(call)) if found.numeric and call.given is None else None
+    if span and span[1] - span[0] > TOLERANCE:
+        sentence += f" It can be anything from {abs(span[0]):.4g} to {span[1]:.4g}."
+    for extra in _candidates(call, facts):
+        supposed = t.relation(extra, "=", t.Sym("missing"))
+        completed = solutions(facts, [*facts.relations, supposed], {})
+        if completed and completed.fixed(facts.formula(call)) is not None:
+            both = isinstance(extra.args[0], t.Logic)
+            return sentence + spoken(
+                words(
+                    " State {}"
+                    + ", or that the events are independent or disjoint." * both
+                    + "." * (not both),
+                    extra,
+                )
+            )
+    return sentence + " State more of the joint probabilities, or which events are independent or disjoint."
+
+
+def _candidates(call: t.Call, facts: Facts) -> Iterator[t.Call]:
+    """The facts that a problem most often leaves out."""
+    names = facts.names
+    singles = (t.Call("P", (name,)) for name in names)
+    others = (
+        t.Call("P", (fact.event,), t.Logic("not", (fact.given,)))
+        for fact in facts.stated
+        if isinstance(fact.given, t.Sym)
+    )
+    joint = (
+        t.Call("P", (t.Logic("and", subset),)) for size in (2, 3) for subset in combinations(names, size)
+    )
+    return (extra for group in (singles, others, joint) for extra in group if extra != call)

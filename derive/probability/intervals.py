@@ -1,0 +1,245 @@
+"""The probability that one quantity of known law falls in some intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from derive.algebra.functions import CDF, Indicator, Phi
+from derive.algebra.ranges import Range, same
+from derive.algebra.regions import Cell
+from derive.algebra.sums import substitute
+from derive.algebra.tidy import tidy
+from derive.errors import Unsolved
+from derive.model.law import Law
+from derive.probability.calculus import cells_of, closing_reason, collapsed, over_cells, plus
+from derive.probability.direct import average
+from derive.probability.joint import Branch, Unit, branches_of, ranges_of, with_values
+from derive.syntax import tree as t
+from derive.work import Chain, Work, tree, words
+
+FEW_TERMS = 6
+TABULATED = ("ChiSquared", "StudentT", "F")
+"""Families whose probabilities are looked up, even where the integral could be done."""
+
+
+def by_law(
+    chain: Chain, event: sp.Basic, quantity: sp.Expr, law: Law, work: Work, given: t.Node | None = None
+) -> sp.Expr:
+    """Continue a chain that ends in P(event), an event about `quantity` alone."""
+    if sp.Tuple(event, *law.free_symbols).has(law.point) and law.point != quantity:
+        law = with_values(law, {law.point: work.problem.symbols.fresh("uvw", **_kind(law))})
+    point_event = at_point(event, quantity, law.point, work)
+    if law.table or law.components:
+        return average(chain, Indicator(point_event), branches_of([Unit(law.points, law)], Branch()), work)
+    [whole] = ranges_of(law)
+    parts = _parts(point_event, whole, work)
+    if not parts or parts == [whole]:
+        value = sp.S(len(parts))
+        chain.equals(value, "every possible value satisfies it" if parts else _why_never(event, law))
+        return value
+    if not _is_plain(event, quantity):
+        chain.equals(
+            t.Call("P", (_written_event(parts, whole, quantity),), given), words("solve for {}", quantity)
+        )
+    if law.discrete:
+        return _discrete(chain, parts, quantity, law, work, given)
+    family = law.named.family if law.named is not None else ""
+    if family in ("Normal", "LogNormal"):
+        return _standardised(chain, parts, law, "=", work)
+    if family in TABULATED or (
+        family
+        and law.cdf is None
+        and not all(each.is_Integer and each < 6 for each in law.named.parameters[:1])
+    ):
+        return _by_cdf(chain, parts, whole, lambda end: CDF(law.named, end), work)
+    if law.cdf is not None and not family and not law.cdf.has(sp.Piecewise):
+        return _by_cdf(chain, parts, whole, lambda end: substitute(law.cdf, {law.point: end}), work)
+    cells = [cell for part in parts for cell in cells_of(law.density, [part], work)]
+    return over_cells(chain, cells, "integrate the density over the event", work)
+
+
+def _kind(law: Law) -> dict[str, bool]:
+    return {"integer": True} if law.discrete else {}
+
+
+def _why_never(event: sp.Basic, law: Law) -> str:
+    if event.has(sp.Eq) and not law.discrete:
+        return "a continuous variable takes any one value with probability 0"
+    return "no possible value satisfies it"
+
+
+def at_point(event: sp.Basic, quantity: sp.Expr, point: sp.Symbol, work: Work) -> sp.Basic:
+    """The event with the point in the quantity's place."""
+
+    def put(relation: sp.Rel) -> sp.Basic:
+        gap = relation.lhs - relation.rhs
+        swapped = (
+            gap.subs(quantity, point)
+            if quantity.is_Add or quantity.is_Mul
+            else substitute(gap, {quantity: point})
+        )
+        if swapped.free_symbols & {
+            each for each in quantity.free_symbols - {point} if work.problem.is_random(each)
+        }:
+            raise Unsolved("The event is not about one statistic alone.")
+        return relation.func(swapped, 0)
+
+    return event.xreplace({relation: put(relation) for relation in event.atoms(sp.Rel)})
+
+
+def _parts(event: sp.Basic, whole: Range, work: Work) -> list[Range]:
+    return [cell.ranges[0] for cell in cells_of(Indicator(event), [whole], work, collapse=False)]
+
+
+def _is_plain(event: sp.Basic, quantity: sp.Expr) -> bool:
+    return all(quantity in relation.args for relation in event.atoms(sp.Rel))
+
+
+def _written_event(parts: list[Range], whole: Range, quantity: sp.Expr) -> t.Node:
+    def one(part: Range) -> t.Node:
+        name, lower, upper = tree(quantity), tree(part.lower), tree(part.upper)
+        below, above = ("<=", ">=") if part.discrete else ("<", ">")
+        if part.lower == part.upper:
+            return t.relation(name, "=", lower)
+        if same(part.lower, whole.lower):
+            return t.relation(name, below, upper)
+        return (
+            t.relation(name, above, lower)
+            if same(part.upper, whole.upper)
+            else t.Rel((lower, name, upper), (below, below))
+        )
+
+    return t.Logic("or", tuple(map(one, parts))) if len(parts) > 1 else one(parts[0])
+
+
+def _differences(parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], t.Node]) -> t.Node:
+    """F(b) - F(a) for each part."""
+    terms: list[t.Node] = []
+    for part in parts:
+        terms.append(t.Num("1") if same(part.upper, whole.upper) else cdf(part.upper))
+        terms += [] if same(part.lower, whole.lower) else [t.Neg(cdf(part.lower - int(part.discrete)))]
+    return plus(terms)
+
+
+def _by_cdf(
+    chain: Chain, parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], sp.Expr], work: Work
+) -> sp.Expr:
+    chain.equals(_differences(parts, whole, lambda end: tree(cdf(end))), "by the distribution function")
+    return _closed(chain, parts, whole, cdf, work)
+
+
+def _closed(
+    chain: Chain, parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], sp.Expr], work: Work
+) -> sp.Expr:
+    above = (sp.S.One if same(part.upper, whole.upper) else cdf(part.upper) for part in parts)
+    below = (cdf(part.lower - int(part.discrete)) for part in parts if not same(part.lower, whole.lower))
+    value = tidy(sp.Add(*above) - sp.Add(*below), work.problem.signs)
+    if not value.has(CDF) or len(parts) > 1:
+        chain.equals(value, closing_reason(value))
+    return value
+
+
+def _standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Work) -> sp.Expr:
+    assert law.named is not None
+    mean, deviation = law.named.parameters[0], tidy(sp.sqrt(law.named.parameters[1]), work.problem.signs)
+    scale = sp.log if law.named.family == "LogNormal" else sp.S
+    [whole] = ranges_of(law)
+
+    def written(end: sp.Expr) -> t.Node:
+        centred = t.Add((tree(scale(end)), t.Neg(tree(mean)))) if mean != 0 else tree(scale(end))
+        return t.Call("Phi", (t.Div(centred, tree(deviation)) if deviation != 1 else centred,))
+
+    def cdf(end: sp.Expr) -> sp.Expr:
+        return Phi(tidy((scale(end) - mean) / deviation, work.problem.signs))
+
+    reason = "the standard normal distribution function" if (mean, deviation) == (0, 1) else "standardise"
+    shown = _differences(parts, whole, written)
+    if sign == "=":
+        chain.equals(shown, reason)
+    else:
+        work.given(
+            t.relation(chain.last, sign, shown),
+            "the central limit theorem: standardise, and treat it as normal",
+        )
+        chain = work.chain(shown)
+    chain.equals(_differences(parts, whole, lambda end: tree(cdf(end))), "work out the standard score")
+    value = _closed(work.scratch().chain(0), parts, whole, cdf, work)
+    mirrored = [
+        phi
+        for phi in value.atoms(Phi)
+        if phi.args[0].could_extract_minus_sign() and value.has(Phi(-phi.args[0]))
+    ]
+    if mirrored:
+        value = value.xreplace({phi: 1 - Phi(-phi.args[0]) for phi in mirrored})
+        chain.equals(value, "the normal density is symmetric")
+    return value
+
+
+def normal_approximation(
+    chain: Chain, event: sp.Basic, statistic: sp.Expr, law: Law, step: sp.Expr | None, work: Work
+) -> sp.Expr:
+    """A statistic that moves in steps gets the continuity correction."""
+    [whole] = ranges_of(law)
+    count = sp.Dummy("k", integer=True)
+    point_event = at_point(event, statistic, law.point, work)
+    on_lattice = step is not None and point_event.subs(law.point, step * count).free_symbols == {count}
+    if step is not None and on_lattice:
+        counts = _parts(point_event.subs(law.point, step * count), Range(count, -sp.oo, sp.oo, True), work)
+        parts = [
+            whole.between((each.lower - sp.S.Half) * step, (each.upper + sp.S.Half) * step) for each in counts
+        ]
+        reason = "the continuity correction: cut midway between possible values"
+    else:
+        parts, reason = _parts(point_event, whole, work), words("solve for {}", statistic)
+    if not parts or parts == [whole]:
+        raise Unsolved("The normal approximation says nothing about this event.")
+    if on_lattice or not _is_plain(event, statistic):
+        chain.equals(t.Call("P", (_written_event(parts, whole, statistic),)), reason)
+    return _standardised(chain, parts, law, "approx", work)
+
+
+def _discrete(
+    chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work, given: t.Node | None
+) -> sp.Expr:
+    [whole] = ranges_of(law)
+    others = _complement(parts, whole)
+    if _size(others) < min(_size(parts), FEW_TERMS + 1):
+        name = t.Call("P", (_written_event(others, whole, quantity),), given)
+        chain.equals(t.Add((t.Num("1"), t.Neg(name))), "the complement")
+        return _listed(chain, others, law, work, complement=True)
+    if _size(parts) <= FEW_TERMS:
+        return _listed(chain, parts, law, work)
+    if law.named is not None and law.cdf is None:
+        return _by_cdf(chain, parts, whole, lambda end: CDF(law.named, end), work)
+    cells = [collapsed(Cell(law.density, (part,))) for part in parts]
+    return over_cells(chain, cells, "sum the probabilities over the event", work)
+
+
+def _size(parts: list[Range]) -> float:
+    return sum(float("inf") if part.count is None else part.count for part in parts)
+
+
+def _complement(parts: list[Range], whole: Range) -> list[Range]:
+    starts = [whole.lower, *(part.upper + 1 for part in parts)]
+    ends = [*(part.lower - 1 for part in parts), whole.upper]
+    gaps = (whole.between(start, end) for start, end in zip(starts, ends, strict=True))
+    return [gap for gap in gaps if gap.count != 0 and gap.lower != sp.oo and gap.upper != -sp.oo]
+
+
+def _listed(chain: Chain, parts: list[Range], law: Law, work: Work, complement: bool = False) -> sp.Expr:
+    points = [part.lower + step for part in parts for step in range(part.count or 0)]
+    masses = [law.at(point) for point in points]
+
+    def line(terms: list[t.Node]) -> t.Node:
+        return t.Add((t.Num("1"), t.Neg(plus(terms)))) if complement else plus(terms)
+
+    formula = law.written or tree(law.density)
+    if len(points) == 1 and not law.density.has(sp.Piecewise):
+        chain.equals(line([t.swap(formula, {tree(law.point): tree(points[0])})]), "the mass function")
+    else:
+        chain.equals(line([tree(mass) for mass in masses]), "add the probabilities of these values")
+    value = tidy(1 - sp.Add(*masses) if complement else sp.Add(*masses), work.problem.signs)
+    chain.equals(value, closing_reason(value))
+    return value

@@ -1,0 +1,197 @@
+"""The joint law of the few variables that an expression rests on, ready to be summed or integrated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from math import prod
+
+import sympy as sp
+
+from derive.algebra.ranges import Range
+from derive.algebra.sums import Obs, depends, substitute
+from derive.errors import Undefined, Unsolved
+from derive.model.law import Law
+from derive.model.problem import Problem, Variable, base_of
+from derive.probability.dependence import Setting
+from derive.steps import spoken
+from derive.work import Work, words
+
+FEW_VALUES = 7
+MOST_OUTCOMES = 8000
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One outcome of the variables that are listed, with the density of those that are left."""
+
+    values: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
+    """Each random variable's value: a number, or a formula in the variables of the ranges."""
+    weight: sp.Expr = sp.S.One
+    density: sp.Expr = sp.S.One
+    ranges: tuple[Range, ...] = ()
+
+    def of(self, expression: sp.Basic) -> sp.Basic:
+        return substitute(expression, self.values)
+
+    @property
+    def letters(self) -> list[sp.Expr]:
+        return [over.variable for over in self.ranges]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One variable, pair or member of a sample, with its law given its parents."""
+
+    symbols: tuple[sp.Expr, ...]
+    law: Law
+
+
+def ranges_of(law: Law) -> tuple[Range, ...]:
+    pairs = zip(law.points, law.supports, strict=True)
+    return tuple(Range(point, support.lower, support.upper, support.discrete) for point, support in pairs)
+
+
+def with_values(law: Law, values: Mapping[sp.Expr, sp.Expr]) -> Law:
+    """The law with values for its parameters, or with other letters for its points."""
+    if not any(depends(sp.Tuple(*law.free_symbols, *law.points), name) for name in values):
+        return law
+
+    def put(expression: sp.Basic) -> sp.Basic:
+        return substitute(expression, values)
+
+    if part := next((part for condition, part in law.cases if put(condition) == sp.true), None):
+        return with_values(part, values)
+    return replace(
+        law,
+        points=tuple(map(put, law.points)),
+        density=put(law.density),
+        supports=tuple(
+            replace(each, lower=put(each.lower), upper=put(each.upper), values=tuple(map(put, each.values)))
+            for each in law.supports
+        ),
+        written=None,
+        named=law.named if law.named is None else put(law.named),
+        table=tuple((tuple(map(put, outcome)), put(mass)) for outcome, mass in law.table),
+        components=tuple((put(weight), with_values(part, values)) for weight, part in law.components),
+        cases=tuple((put(condition), with_values(part, values)) for condition, part in law.cases),
+        cdf=law.cdf if law.cdf is None else put(law.cdf),
+    )
+
+
+def random_symbols(expression: sp.Basic, problem: Problem) -> list[sp.Expr]:
+    """The variables and single members in it, in a fixed order."""
+    found = (each for each in expression.free_symbols if problem.variable(each))
+    whole = (each for each in found if isinstance(each, Obs) or problem.variable(each).index is None)  # type: ignore[union-attr]
+    return sorted(whole, key=sp.default_sort_key)
+
+
+def units_of(expression: sp.Basic, problem: Problem) -> list[Unit]:
+    """Those that it mentions and their ancestors, parents first."""
+    if Setting(problem).reductions(expression):
+        raise Unsolved("This needs the joint law of a statistic and another variable, which is not known.")
+    members: dict[tuple[int, sp.Expr | None], Variable] = {}
+    pending = random_symbols(expression, problem)
+    while pending:
+        symbol = pending.pop()
+        variable = problem.variable(symbol)
+        assert variable is not None
+        place = problem.variables.index(variable), symbol.index if isinstance(symbol, Obs) else None
+        if place not in members:
+            members[place] = variable
+            parents = _law_at(variable, place[1]).free_symbols - set(variable.symbols)
+            pending += random_symbols(sp.Tuple(*parents), problem)
+    order = sorted(members, key=lambda place: (place[0], sp.default_sort_key(place[1] or 0)))
+    several = len({index for _, index in order if index is not None}) > 1
+    return [_unit(members[place], place[1], several) for place in order]
+
+
+def _law_at(variable: Variable, index: sp.Expr | None) -> Law:
+    if variable.law is None:
+        raise Unsolved(
+            spoken(words("This needs the law of {}; its moments are not enough.", variable.symbol))
+        )
+    if variable.law.kind != "proper":
+        raise Undefined(
+            spoken(words("The prior of {} is improper, so it has no probabilities.", variable.symbol))
+        )
+    return variable.law if index is None else with_values(variable.law, {variable.index: index})
+
+
+def _unit(variable: Variable, index: sp.Expr | None, several: bool) -> Unit:
+    law = _law_at(variable, index)
+    if index is None:
+        return Unit(variable.symbols, law)
+    if several:
+        label = index if index.is_Atom else f"{{{index}}}"
+        law = with_values(law, {p: sp.Symbol(f"{p.name}_{label}", **p.assumptions0) for p in law.points})
+    return Unit(tuple(Obs(base_of(symbol), index) for symbol in variable.symbols), law)
+
+
+def branches_of(units: list[Unit], start: Branch) -> list[Branch]:
+    """Tables, mixtures and short ranges are listed; the other variables keep their ranges."""
+    sizes = [_count(unit.law) for unit in units]
+    all_listed = len(units) > 1 and all(sizes) and prod(filter(None, sizes)) <= MOST_OUTCOMES
+    branches = [start]
+    for unit in units:
+        most = MOST_OUTCOMES if all_listed or len(unit.symbols) > 1 else FEW_VALUES
+        branches = [
+            longer
+            for branch in branches
+            for longer in _extended(branch, unit.symbols, with_values(unit.law, branch.values), most)
+        ]
+        if len(branches) > MOST_OUTCOMES:
+            raise Unsolved(f"There are more than {MOST_OUTCOMES:,} outcomes to list.")
+    return branches
+
+
+def _count(law: Law) -> int | None:
+    """At most how many outcomes there are, if that is a number."""
+    if law.table:
+        return len(law.table)
+    count, ends = 1, {}
+    for over in ranges_of(law):
+        widest = over.between(
+            over.lower.subs({x: e[0] for x, e in ends.items()}),
+            over.upper.subs({x: e[1] for x, e in ends.items()}),
+        )
+        ends[over.variable] = (widest.lower, widest.upper)
+        if widest.count is None:
+            return None
+        count *= max(widest.count, ranges_of(law)[0].count or 1) if over.lower != over.upper else 1
+    return count
+
+
+def _extended(branch: Branch, symbols: tuple[sp.Expr, ...], law: Law, most: int) -> Iterator[Branch]:
+    if law.components:
+        for weight, part in law.components:
+            yield from _extended(_weighted(branch, weight), symbols, part, most)
+    elif law.table or (_count(law) or most + 1) <= most:
+        for outcome, mass in law.table or _outcomes(law):
+            if mass != 0:
+                values = {**branch.values, **dict(zip(symbols, outcome, strict=True))}
+                yield replace(_weighted(branch, mass), values=values)
+    else:
+        values = {**branch.values, **dict(zip(symbols, law.points, strict=True))}
+        yield Branch(values, branch.weight, branch.density * law.density, (*branch.ranges, *ranges_of(law)))
+
+
+def _weighted(branch: Branch, mass: sp.Expr) -> Branch:
+    if depends(mass, *branch.letters):
+        return replace(branch, density=branch.density * mass)
+    return replace(branch, weight=branch.weight * mass)
+
+
+def _outcomes(law: Law) -> list[tuple[tuple[sp.Expr, ...], sp.Expr]]:
+    outcomes: list[tuple[sp.Expr, ...]] = [()]
+    for over in ranges_of(law):
+        spans = ((outcome, over.put(dict(zip(law.points, outcome, strict=False)))) for outcome in outcomes)
+        outcomes = [
+            (*outcome, span.lower + step) for outcome, span in spans for step in range(span.count or 0)
+        ]
+    return [(outcome, law.at(*outcome)) for outcome in outcomes]
+
+
+def distinct(expression: sp.Basic, work: Work) -> None:
+    """Members under different indices are taken to be different members."""
+    work.require(*Setting(work.problem).distinct_members(expression))

@@ -1,0 +1,124 @@
+"""A density found piece by piece, put together as one law and named if it has a name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cmp_to_key
+from itertools import pairwise
+
+import sympy as sp
+
+from derive.algebra.kernels import match_kernel
+from derive.algebra.ranges import Range, compare, same
+from derive.algebra.regions import Cell
+from derive.algebra.signs import Signs
+from derive.algebra.tidy import is_zero, tidy
+from derive.errors import Unsolved
+from derive.model.families import law_of
+from derive.model.law import Law, Support
+from derive.syntax import tree as t
+from derive.work import Work, tree
+
+Piece = tuple[Range, sp.Expr]
+"""A formula, and the range of the point on which it holds."""
+
+
+def by_stretch(cells: Sequence[Cell], signs: Signs) -> list[tuple[Range, list[Cell]]]:
+    """Cut the outermost range wherever a cell begins or ends, and list the cells over each stretch."""
+    if not cells:
+        return []
+
+    def order(left: sp.Expr, right: sp.Expr) -> int:
+        if (sign := compare(left, right, signs)) is None:
+            raise Unsolved("The pieces of the density could not be put in order.")
+        return sign
+
+    outer = cells[0].ranges[0]
+    step = int(outer.discrete)
+    spans = [(cell.ranges[0].lower, cell.ranges[0].upper + step) for cell in cells]
+    edges = sorted(dict.fromkeys(end for span in spans for end in span), key=cmp_to_key(order))
+    stretches = []
+    for start, end in pairwise(edges):
+        pairs = zip(cells, spans, strict=True)
+        over = [
+            Cell(c.body, c.ranges[1:]) for c, (a, b) in pairs if order(a, start) <= 0 and order(end, b) <= 0
+        ]
+        if over and not same(start, end):
+            stretches.append((outer.between(start, end - step), over))
+    return stretches
+
+
+def written_range(over: Range) -> t.Node:
+    return Support(over.lower, over.upper, over.discrete).written(over.variable)
+
+
+@contextmanager
+def on_stretch(over: Range, work: Work) -> Iterator[None]:
+    """Lines that hold for these values of the point alone."""
+    inside = work.problem.assuming(*over.facts)
+    if over.lower.is_infinite and over.upper.is_infinite:
+        yield
+        return
+    with work.section("For {}", written_range(over)), work.supposing(inside):
+        yield
+
+
+def _merged(pieces: Sequence[Piece], signs: Signs) -> list[Piece]:
+    merged: list[Piece] = []
+    for over, formula in pieces:
+        if merged and same(merged[-1][0].upper + int(over.discrete), over.lower):
+            before, earlier = merged[-1]
+            single = over.discrete and before.lower == before.upper
+            at = {over.variable: before.lower} if single else {}
+            if is_zero(formula.subs(at) - earlier.subs(at), signs):
+                merged[-1] = (over.between(before.lower, over.upper), formula)
+                continue
+        merged.append((over, formula))
+    return [piece for piece in merged if piece[1] != 0]
+
+
+def assembled(pieces: Sequence[Piece], signs: Signs) -> Law:
+    pieces = _merged(pieces, signs)
+    if not pieces:
+        raise Unsolved("The density came out as 0 everywhere.")
+    (first, formula), (last, final) = pieces[0], pieces[-1]
+    point, support = first.variable, Support(first.lower, last.upper, first.discrete)
+    if len(pieces) == 2 and same(first.upper, last.lower) and support.lower.is_infinite:
+        mirrored = final.subs(point, 2 * last.lower - point)
+        if support.upper.is_infinite and is_zero(mirrored - formula, signs):
+            return Law((point,), tidy(final.subs(point, last.lower + sp.Abs(point - last.lower))), (support,))
+    if len(pieces) > 1:
+        formula = sp.Piecewise(*((each, where(over)) for over, each in pieces), (0, True))
+    return Law((point,), formula, (support,))
+
+
+def where(over: Range) -> sp.Basic:
+    """The range as a condition. It includes its upper end, so that neighbours leave no point out."""
+    x, lower, upper, discrete = over
+    ends = [(sp.Le if discrete else sp.Lt)(lower, x)] * (lower != -sp.oo)
+    return sp.And(*ends, *[x <= upper] * (upper != sp.oo))
+
+
+def conditional(subject: t.Node, given: t.Node | None) -> t.Node:
+    """What stands left of `~`."""
+    return subject if given is None else t.Call("Distribution", (subject,), given)
+
+
+def named(law: Law, subject: t.Node, given: t.Node | None, work: Work) -> Law:
+    """The law with its family, where its density is a family's."""
+    support, signs = law.support, work.problem.signs
+    if law.named is not None or law.density.has(sp.Integral, sp.Sum, sp.Piecewise) or len(law.points) > 1:
+        return law
+    if law.table and support.values and set(support.values) != {0, 1}:
+        return law
+    kernel = match_kernel(law.density, law.point, support.lower, support.upper, law.discrete, signs)
+    if kernel is None or kernel.conditions:
+        return law
+    family = tidy(kernel.law, signs)
+    work.claim(
+        t.relation(conditional(subject, given), "~", tree(family)),
+        "this is that law's density" if not law.discrete else "these are that law's probabilities",
+    )
+    return replace(law_of(family, law.point), density=law.density, written=None)
