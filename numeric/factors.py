@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_SWEEPS = 200
+MAX_SWEEPS = 2000
 
 
 class Ratings(NamedTuple):
@@ -74,7 +74,7 @@ def alternate(
         factors = _balanced(Factors(start.level, by_user, by_item))
         objective = factors.objective(ratings, penalty)
         yield factors, objective
-        if previous - objective <= tolerance * objective:
+        if previous - objective <= tolerance * (objective + 1e-3 * (centred @ centred)):
             return
         previous = objective
 

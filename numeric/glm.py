@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from numeric.least_squares import Basis, blocks, factorise, has_intercept
 from numeric.separation import separating_direction
 
 MAX_ITERATIONS = 200
+PILOT_ROWS_EACH = 2000
+"""For each coefficient."""
 SUSPICIOUS_ITERATIONS = 12
 """Newton's method needs fewer unless the maximum is far off or absent."""
 
@@ -27,12 +30,13 @@ class Family(NamedTuple):
     """The way in which each eta can run off without lowering the likelihood; 0 for neither."""
 
     def mean(self, eta: np.ndarray) -> np.ndarray:
-        return self.moments(eta)[1]
+        return eta if self is NORMAL else self.moments(eta)[1]
 
     def deviance(self, y: np.ndarray, eta: np.ndarray) -> float:
         if self is NORMAL:
             # The general form would subtract two large sums of squares.
-            return float((y - eta) @ (y - eta))
+            residuals = y - eta
+            return float(residuals @ residuals)
         return 2 * (self.saturated(y) - float(y @ eta - self.moments(eta)[0].sum()))
 
 
@@ -99,7 +103,7 @@ def irls(X: np.ndarray, y: np.ndarray, family: Family) -> Maximum:
         Z, change = X, np.eye(X.shape[1])
     else:
         Z = np.asfortranarray(np.vstack([(X[rows] - basis.shift) @ change for rows in blocks(X)]))
-    point = np.linalg.solve(change, starting_point(X, y, family))
+    point = np.linalg.solve(change, basis.shifted(_head_start(X, y, family)))
     height, score, information = _derivatives(Z, y, family, point)
     iterates, ceiling, size = [], family.saturated(y), np.inf
     for count in range(MAX_ITERATIONS):
@@ -118,6 +122,17 @@ def irls(X: np.ndarray, y: np.ndarray, family: Family) -> Maximum:
             step /= 2
         point, (height, score, information) = point + step, trial
     raise NotConverged
+
+
+def _head_start(X: np.ndarray, y: np.ndarray, family: Family) -> np.ndarray:
+    """On many rows, the fit to a few of them saves the first passes."""
+    plain, stride = starting_point(X, y, family), len(X) // (PILOT_ROWS_EACH * X.shape[1])
+    if stride >= 10:
+        with suppress(ArithmeticError):
+            pilot = irls(np.asfortranarray(X[::stride]), y[::stride].copy(), family).coefficients
+            others = slice(1, None, stride)
+            return min(plain, pilot, key=lambda beta: family.deviance(y[others], X[others] @ beta))
+    return plain
 
 
 def _inverse_root(information: np.ndarray) -> np.ndarray | None:

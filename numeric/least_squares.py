@@ -38,6 +38,9 @@ class Basis(NamedTuple):
         moved[0] -= self.shift @ coefficients
         return moved
 
+    def shifted(self, coefficients: np.ndarray) -> np.ndarray:
+        return self._replace(shift=-self.shift).unshifted(coefficients)
+
     def solve(self, moment: np.ndarray) -> np.ndarray:
         return self.unshifted(self.inverse @ (self.inverse.T @ moment))
 
@@ -115,8 +118,11 @@ def least_squares(X: np.ndarray, y: np.ndarray) -> LeastSquares:
     if basis.by_cholesky:
         beta, residuals = np.zeros(X.shape[1]), y
         for _ in range(2):
-            beta = beta + basis.solve(X.T @ residuals - basis.shift * residuals.sum())
-            residuals = y - X @ beta
+            moment = residuals @ X - basis.shift * residuals.sum()
+            beta = beta + basis.solve(moment)
+            # The squared length by which the step moves the residuals.
+            if np.square(basis.inverse.T @ moment).sum() > 1e-20 * (residuals @ residuals):
+                residuals = y - X @ beta
         return LeastSquares(beta, residuals, basis)
     return _refined(X, y, basis)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.glm import MAX_ITERATIONS, NORMAL, Family, NotConverged, starting_point
+from numeric.glm import MAX_ITERATIONS, NORMAL, Family, NotConverged, Separated, starting_point
 from numeric.least_squares import Collinear, blocks, require_independent, triangle
 
 GRID_POINTS = 40
@@ -49,15 +49,15 @@ class Penalised(NamedTuple):
         """The sum that the penalty multiplies."""
         return float((np.abs(beta[int(self.intercept) :] * self.scales()) ** self.power).sum())
 
-    def slopes_of_deviance(self, beta: np.ndarray) -> np.ndarray:
+    def slopes_of_deviance(self, eta: np.ndarray) -> np.ndarray:
         """The deviance's derivative in each penalised slope, on the penalty's scale."""
-        return -2 * ((self.y - self.family.mean(self.X @ beta)) @ self.predictors) / self.scales()
+        return -2 * ((self.y - self.family.mean(eta)) @ self.predictors) / self.scales()
 
     def grid(self) -> np.ndarray:
         """Penalties from one that leaves nothing to one that changes little."""
         if self.power == 1:
             start = starting_point(self.X, self.y, self.family)
-            top = np.abs(self.slopes_of_deviance(start)).max() or 1.0
+            top = np.abs(self.slopes_of_deviance(self.X @ start)).max() or 1.0
             return np.geomspace(top, top * (1e-4 if len(self.X) > self.X.shape[1] else 1e-2), GRID_POINTS)
         squares = len(self.X) * np.array([column.var() for column in self.predictors.T]) / self.scales() ** 2
         squares = squares[squares > 0] if squares.any() else np.ones(1)
@@ -66,6 +66,8 @@ class Penalised(NamedTuple):
     def path(self, penalties: Sequence[float] | np.ndarray) -> Iterator[np.ndarray]:
         """The coefficients at each penalty in turn, each fit starting from the last."""
         beta = starting_point(self.X, self.y, self.family)
+        if self.intercept and abs(self.family.signs(self.y).mean()) == 1:
+            raise Separated(np.eye(len(beta))[0])
         solve = self._weighted(self.y, None) if self.family is NORMAL else self._reweighted
         for penalty in penalties:
             yield (beta := solve(penalty, beta))
@@ -79,7 +81,7 @@ class Penalised(NamedTuple):
             _, mean, variance = self.family.moments(eta)
             weights = np.maximum(variance, 1e-12)
             step = self._weighted(eta + (self.y - mean) / weights, weights)(penalty, beta) - beta
-            if np.abs(self.X @ step).max() < 1e-7:
+            if np.abs(self.X @ step).max() < 1e-7 + 1e-12 * abs(beta[0]):
                 return beta + step
             while objective(beta + step) > level + 1e-11 * (abs(level) + 1):
                 step /= 2
@@ -111,9 +113,9 @@ class Penalised(NamedTuple):
 
         return solve
 
-    def require_unique(self, penalty: float, beta: np.ndarray) -> None:
+    def require_unique(self, penalty: float, beta: np.ndarray, gradient: np.ndarray) -> None:
         """The lasso can trade weight freely among dependent columns that all press on the threshold."""
-        pressing = np.abs(self.slopes_of_deviance(beta)) > penalty * (1 - 1e-9)
+        pressing = np.abs(gradient) > penalty * (1 - 1e-9)
         kept = np.flatnonzero(np.append(np.ones(int(self.intercept), bool), pressing))
         if self.power == 2 or not beta[int(self.intercept) :].any() or not pressing.any():
             return

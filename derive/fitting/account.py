@@ -15,7 +15,7 @@ from numeric.selection import charge
 
 SHOWN_COLUMNS = 6
 SHOWN_ROWS = 10_000
-"""Past this many rows, the normal equations' entries are not worth a second pass."""
+"""Past this many rows, a figure that is only for show is not worth a second pass."""
 LIKELIHOODS = {
     "logistic": ("sum(y_i*eta_i - log(1 + exp(eta_i)))", "mu_i = logistic(eta_i)", "w_i = mu_i*(1 - mu_i)"),
     "poisson": ("sum(y_i*eta_i - exp(eta_i) - log(y_i!))", "mu_i = exp(eta_i)", "w_i = mu_i"),
@@ -29,8 +29,8 @@ def account(task: Task, found: Estimate, names: list[str], fit: Fit) -> tuple[St
         sections = [section("Boosting", _boosting(fit))]
     else:
         sections = [section("Objective", _objective(task))]
-        if found.penalty:
-            sections.append(section("Minimising it", _penalised(task, found, found.penalty)))
+        if found.penalty and found.gradient is not None:
+            sections.append(section("Minimising it", _penalised(task, found, found.penalty, found.gradient)))
         elif found.stages:
             sections.append(section("Forward selection", _selection(task, found, fit)))
         else:
@@ -75,7 +75,7 @@ def _objective(task: Task) -> Iterator[Step]:
 
 def _stationary(task: Task, found: Estimate) -> Step:
     residuals = task.y - task.family.mean(found.score(task.X))
-    sizes = np.sqrt(np.einsum("ij,ij->j", task.X, task.X)) * (np.linalg.norm(task.y) or 1.0)
+    sizes = np.sqrt([column @ column for column in task.X.T]) * (np.linalg.norm(task.y) or 1.0)
     worst = float((np.abs(residuals @ task.X) / sizes).max())
     template = "Check: the residuals are orthogonal to every column, to a relative {}."
     return checked(worst < 1e-7, template, number(max(worst, 1e-16), 1))
@@ -151,7 +151,7 @@ def _tests(task: Task, fit: Fit) -> Iterator[Step]:
         )
 
 
-def _penalised(task: Task, found: Estimate, penalty: float) -> Iterator[Step]:
+def _penalised(task: Task, found: Estimate, penalty: float, gradient: np.ndarray) -> Iterator[Step]:
     problem = task.penalised
     if curve := found.curve:
         template = "Of {} penalties from {} to {}, $lambda$ = {} has the least {} in {} folds, {}."
@@ -166,7 +166,6 @@ def _penalised(task: Task, found: Estimate, penalty: float) -> Iterator[Step]:
     if task.intercept:
         yield say("Centring $y$ and the columns removes the intercept, which is recovered from the means.")
     slopes = found.coefficients[task.intercept :] * problem.scales()
-    gradient = problem.slopes_of_deviance(found.coefficients)
     if problem.power == 2:
         yield line(
             "hat(beta) = inv(X'*X + lambda*I)*X'*y",
@@ -185,7 +184,7 @@ def _penalised(task: Task, found: Estimate, penalty: float) -> Iterator[Step]:
         excess = np.where(
             slopes == 0, np.abs(gradient) - penalty, np.abs(gradient + penalty * np.sign(slopes))
         )
-    scale = np.abs(problem.slopes_of_deviance(0 * found.coefficients)).max() + penalty
+    scale = penalty + np.abs(task.y[:SHOWN_ROWS] @ problem.predictors[:SHOWN_ROWS] / problem.scales()).max()
     worst = max(float(excess.max() / scale), 1e-16)
     yield checked(
         worst < 1e-6, "Check: the conditions for a minimum hold, to a relative {}.", number(worst, 1)

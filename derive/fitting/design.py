@@ -120,8 +120,9 @@ class Rows:
         return np.broadcast_to(values, len(self))
 
     def require_finite(self, values: np.ndarray, text: str) -> None:
-        if 1 / LARGEST < np.sqrt(np.einsum("i,i", values, values)) < LARGEST or not values.any():
-            return
+        with np.errstate(all="ignore"):
+            if 1 / LARGEST < np.sqrt(values @ values) < LARGEST or not values.any():
+                return
         if not np.isfinite(values).all():
             raise self.fault(
                 ~np.isfinite(values), f"{text} has no finite value", "Correct the row or the term."

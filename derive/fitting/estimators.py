@@ -40,6 +40,8 @@ class Estimate:
     deviance: float | None = None
     iterates: Sequence[Iterate] = ()
     penalty: float | None = None
+    gradient: np.ndarray | None = None
+    """Of the deviance, in the penalised slopes."""
     curve: Curve | None = None
     stages: Sequence[Stage] = ()
     margin: Margin | None = None
@@ -128,8 +130,10 @@ def _penalised(task: Task) -> Estimate:
         curve = _penalty_curve(task)
         penalty = float(curve.penalties[curve.errors.argmin()])
     [beta] = problem.path([penalty])
-    problem.require_unique(penalty, beta)
-    return Estimate(beta, deviance=task.loss(task.X @ beta), penalty=penalty, curve=curve)
+    scores = task.X @ beta
+    gradient = problem.slopes_of_deviance(scores)
+    problem.require_unique(penalty, beta, gradient)
+    return Estimate(beta, deviance=task.loss(scores), penalty=penalty, gradient=gradient, curve=curve)
 
 
 def _penalty_curve(task: Task) -> Curve:
@@ -154,6 +158,8 @@ def _support_vectors(task: Task) -> Estimate:
     if found is None:
         cost = cost or DEFAULT_COST
         found = soft_margin(task.X / scales, signs, cost)
+    if np.ptp(task.X / scales @ found.coefficients) < 1e-6:
+        found.coefficients[1:] = 0
     return Estimate(found.coefficients / scales, margin=found, cost=cost)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from derive.figures import Figure, Panel, Series
-from derive.fitting.design import Design
+from derive.fitting.design import Design, response_of
 from derive.fitting.estimators import FAMILIES, MEASURES, Estimate, Task
 from derive.fitting.prose import prose
 
@@ -27,7 +27,7 @@ def figure_of(task: Task, found: Estimate, design: Design) -> Figure:
         return Figure(("The loss after each round",), (panel,))
     drawn = np.random.default_rng(0).permutation(len(task.y))[:DRAWN_POINTS]
     if task.options.model not in FAMILIES:
-        return _margin(task.on(drawn), found, design.names)
+        return _margin(task, found, design, drawn)
     _, fitted, variance = task.family.moments(found.score(task.X[drawn]))
     response = (design.formula.response.text,)
     residuals = Series("points", fitted, (task.y[drawn] - fitted) / np.sqrt(np.maximum(variance, 1e-12)))
@@ -76,14 +76,29 @@ def _paths(task: Task, found: Estimate, penalty: float, names: list[str]) -> Fig
     return Figure(("The coefficients as the penalty grows",), tuple(panels))
 
 
-def _margin(task: Task, found: Estimate, names: list[str]) -> Figure:
-    beta, classes = found.coefficients, [task.y == 0, task.y == 1]
-    if len(beta) == 3 and abs(beta[2]) * np.ptp(task.X[:, 2]) > 0.1 * abs(beta[1]) * np.ptp(task.X[:, 1]):
-        ends = np.array([task.X[:, 1].min(), task.X[:, 1].max()])
-        lines = [Series("line", ends, (level - beta[0] - beta[1] * ends) / beta[2]) for level in (-1, 0, 1)]
-        points = [Series("points", task.X[rows, 1], task.X[rows, 2]) for rows in classes]
-        panel = Panel((names[1],), (names[2],), (*points, *lines))
+def _margin(task: Task, found: Estimate, design: Design, drawn: np.ndarray) -> Figure:
+    """In the plane of two predictors, and otherwise along the score."""
+    beta, X, support = (
+        found.coefficients,
+        task.X,
+        np.intersect1d(drawn, found.margin.support if found.margin else []),
+    )
+    labels = response_of(design.formula.response, design.rows, "svm")[1]
+    groups = [(label, drawn[task.y[drawn] == code]) for code, label in enumerate(labels)] + [
+        ("support vectors", support)
+    ]
+    if len(beta) == 3 and abs(beta[2]) * np.ptp(X[:, 2]) > 0.1 * abs(beta[1]) * np.ptp(X[:, 1]):
+        across, up, titles = X[:, 1], X[:, 2], design.names[1:]
+        ends = np.array([across.min(), across.max()])
+        lines = [
+            Series("line", ends, (level - beta[0] - beta[1] * ends) / beta[2], (label,))
+            for level, label in ((0, "boundary"), (-1, "score -1"), (1, "score 1"))
+        ]
     else:
-        points = [Series("points", found.score(task.X[rows]), task.y[rows]) for rows in classes]
-        panel = Panel(("score",), ("class",), (*points, Series("rule", np.array([-1.0, 0.0, 1.0]))))
-    return Figure(("The separating hyperplane and its margins",), (panel,))
+        across, up, titles = found.score(X), task.y, ["score", "class"]
+        lines = [Series("rule", np.array([-1.0, 0.0, 1.0]), label=("boundary and margins",))]
+    points = [Series("points", across[rows], up[rows], (label,)) for label, rows in groups]
+    return Figure(
+        ("The separating hyperplane and its margins",),
+        (Panel((titles[0],), (titles[1],), (*points, *lines)),),
+    )

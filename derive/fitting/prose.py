@@ -15,7 +15,7 @@ LISTED_ROWS = 30
 
 @cache
 def _maths(notation: str) -> Node:
-    return parse(notation)
+    return parse(notation, functions=frozenset({"R", "D", "Q", "ell", "f"}))
 
 
 def number(value: float | None, digits: int = 6) -> str:

@@ -120,5 +120,7 @@ def _measures(fit: Fit) -> Iterator[Step]:
             len(fit.support_vectors),
             rows,
         )
+    elif fit.model == "svm":
+        yield say("The best $w$ is 0: at this cost no hyperplane beats calling every row the commoner class.")
     if fit.training_error is not None:
         yield say("{} of the {} fitted rows are misclassified.", round(fit.training_error * fit.n), fit.n)
