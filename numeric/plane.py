@@ -1,0 +1,177 @@
+"""A density of two parameters, on a grid that is centred on its peak and stretched towards its tails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.maximise import Surface, starts, summits
+from numeric.posterior import FARTHEST, Density, Function, Imprecise, crossings, evaluated, heights, log_sum
+
+REACH = 16
+"""The grid runs to sinh(REACH) standard deviations."""
+NEGLIGIBLE = 50.0
+FINEST = 400_000
+ACCURACY = 1e-5
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """A parameter's range, as the image of the real line."""
+
+    lower: float
+    upper: float
+    far: float
+
+    def place(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The parameter, and the log of its derivative. Where it is too extreme to compute with, nan."""
+        if np.isinf(self.lower) and np.isinf(self.upper):
+            return np.where(np.abs(z) < self.far, z, np.nan), np.zeros_like(z)
+        if np.isinf(self.lower) or np.isinf(self.upper):
+            x = self.lower + np.exp(z) if np.isinf(self.upper) else self.upper - np.exp(z)
+            slope = z
+        else:
+            width, share = self.upper - self.lower, -np.logaddexp(0, -z)
+            x, slope = self.lower + width * np.exp(share), np.log(width) + 2 * share - z
+        usable = (x > self.lower) & (x < self.upper) & (np.abs(x) < self.far) & (z > -100)
+        return np.where(usable, x, np.nan), slope
+
+    def coordinate(self, x: float) -> float:
+        below, above = (np.log(gap) if np.isfinite(gap) else 0.0 for gap in (x - self.lower, self.upper - x))
+        if np.isfinite(self.lower):
+            return below - above
+        return above if np.isfinite(self.upper) else x
+
+
+class Plane(Density):
+    """The trapezoid rule, whose error for a smooth density falls exponentially with the spacing."""
+
+    def __init__(
+        self, log_density: Function, lower: np.ndarray, upper: np.ndarray, hints: Iterable[float] = ()
+    ) -> None:
+        guesses = [1.0, *hints]
+        far = FARTHEST * np.max(np.abs(guesses))
+        self.log_density, self.axes = (
+            log_density,
+            [_Axis(*ends, far) for ends in zip(lower, upper, strict=True)],
+        )
+        surface = Surface(lambda x: float(heights(log_density, *x[:, None])[0]), None, None, lower, upper)
+        with np.errstate(all="ignore"):
+            self.centre, self.spread = self._peak(starts(surface, guesses, 3))
+            self._lay([np.arange(-REACH, REACH + 1.0)] * 2)
+            matter = self.logs > self.log_mass - NEGLIGIBLE
+            box = [(self.ticks[k][matter.any(1 - k)][[0, -1]] + [-1, 1]) for k in range(2)]
+            spacing, before = 0.25, np.inf
+            while abs(self.log_mass - before) > 1e-9 and 4 * self.logs.size < FINEST:
+                self._lay([np.arange(first, last + spacing / 2, spacing) for first, last in box])
+                spacing, before = spacing / 2, float(log_sum(self.logs[::2, ::2]) + np.log(4))
+        self.mean(lambda first, second: np.ones_like(first))  # raises unless the mass has settled
+
+    def _free(self, z: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """The parameters at these unbounded coordinates, and the log density of the coordinates."""
+        (first, slope), (second, other) = (axis.place(each) for axis, each in zip(self.axes, z, strict=True))
+        usable, logs = ~np.isnan(first + second), np.full(first.shape, -np.inf)
+        logs[usable] = heights(self.log_density, first[usable], second[usable]) + (slope + other)[usable]
+        return [first, second], logs
+
+    def _height(self, z: np.ndarray) -> float:
+        return float(self._free(z[:, None])[1][0])
+
+    def _peak(self, points: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """The mode, and a triangular root of the covariance that the curvature there implies."""
+        surface = Surface(self._height, None, None, np.full(2, -np.inf), np.full(2, np.inf))
+        free = [
+            np.array([axis.coordinate(x) for axis, x in zip(self.axes, each, strict=True)]) for each in points
+        ]
+        found = summits(surface, free)
+        if not found or not np.isfinite(found[0].height):
+            raise Imprecise
+        centre, top = found[0].point, found[0].height
+        spread = np.eye(2)
+        for _ in range(2):
+            steps = np.column_stack([self._step(centre, top, direction) for direction in spread.T])
+            drops = [self._drop(centre, top, steps @ way) for way in ([1, 0], [0, 1], [1, 1], [1, -1])]
+            limit = 0.999 * np.sqrt(drops[0] * drops[1])
+            cross = np.clip(np.nan_to_num((drops[2] - drops[3]) / 4), -limit, limit)
+            try:
+                precision = np.array([[drops[0], cross], [cross, drops[1]]])
+                spread = np.linalg.cholesky(steps @ np.linalg.inv(precision) @ steps.T)
+            except np.linalg.LinAlgError:
+                raise Imprecise from None
+        rivals = [each.point - centre for each in found if each.height > top - 20]
+        if not np.isfinite(spread).all() or np.abs(np.linalg.solve(spread, np.transpose(rivals))).max() > 8:
+            raise Imprecise
+        return centre, spread
+
+    def _drop(self, centre: np.ndarray, top: float, step: np.ndarray) -> float:
+        return 2 * top - self._height(centre + step) - self._height(centre - step)
+
+    def _step(self, centre: np.ndarray, top: float, direction: np.ndarray) -> np.ndarray:
+        """About one standard deviation."""
+        for _ in range(100):
+            drop = self._drop(centre, top, direction)
+            if 0.2 < drop < 2:
+                break
+            direction = direction * (0.4 if drop >= 2 else 2.1)
+        return direction
+
+    def _coordinates(self, ticks: np.ndarray) -> np.ndarray:
+        return (np.sinh(ticks).T @ self.spread.T + self.centre).T
+
+    def _lay(self, ticks: list[np.ndarray]) -> None:
+        self.ticks, self.spacing = ticks, ticks[0][1] - ticks[0][0]
+        self.grid = np.array(np.meshgrid(*ticks, indexing="ij"))
+        self.points, logs = self._free(self._coordinates(self.grid))
+        area = np.log(self.spacing**2 * np.linalg.det(self.spread)) + np.log(np.cosh(self.grid)).sum(0)
+        self.logs = logs + area
+        self.log_mass = float(log_sum(self.logs))
+        if not np.isfinite(self.log_mass):
+            raise Imprecise
+        self.weights = np.exp(self.logs - self.log_mass)
+
+    def mean(self, function: Function) -> float:
+        with np.errstate(all="ignore"):
+            terms = np.where(self.weights > 0, self.weights * evaluated(function, *self.points), 0.0)
+        outside = np.pad(np.isnan(sum(self.points)), 1, constant_values=True)
+        rim = outside[:-2, 1:-1] | outside[2:, 1:-1] | outside[1:-1, :-2] | outside[1:-1, 2:]
+        error = abs(terms.sum() - 4 * terms[::2, ::2].sum()) + 100 * np.abs(terms[rim]).sum()
+        if not error < ACCURACY * np.abs(terms).sum() + 1e-300:
+            raise Imprecise
+        return float(terms.sum())
+
+    def chance(self, event: Function, cuts: Iterable[float] = ()) -> float:
+        """Each line of the grid is integrated up to the event's edge, through its sinc interpolant."""
+        from scipy.special import sici
+
+        def holds(ticks: np.ndarray) -> np.ndarray:
+            with np.errstate(all="ignore"):
+                places = (
+                    axis.place(z)[0] for axis, z in zip(self.axes, self._coordinates(ticks), strict=True)
+                )
+                return evaluated(event, *places).astype(bool)
+
+        inside = holds(self.grid)
+        edges = [np.diff(inside, axis=k) * np.delete(self.weights, 0, k) for k in range(2)]
+        turned = edges[0].sum() > edges[1].sum()
+        inside, weights = (each.T if turned else each for each in (inside, self.weights))
+        across, along = self.ticks[::-1] if turned else self.ticks
+        rows, columns = np.nonzero(np.diff(inside, axis=1))
+        places = crossings(
+            lambda x: holds(np.array([x, across[rows]] if turned else [across[rows], x])),
+            along[columns],
+            along[columns + 1],
+        )
+        beyond = (
+            weights[rows] * (0.5 - sici(np.pi * (places[:, None] - along) / self.spacing)[0] / np.pi)
+        ).sum(1)
+        shares = inside[:, 0] * weights.sum(1)
+        np.add.at(shares, rows, np.where(inside[rows, columns], -beyond, beyond))
+        if abs(shares.sum() - 2 * shares[::2].sum()) > ACCURACY:
+            raise Imprecise
+        return float(np.clip(shares.sum(), 0, 1))
+
+    def atoms(self) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+        kept = self.weights > 1e-14
+        return tuple(each[kept] for each in self.points), self.weights[kept]
