@@ -17,7 +17,7 @@ from derive.syntax.parser import Parser
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
 from derive.syntax.tokens import Token, is_latex, tokenize
-from derive.syntax.tree import Call, Node, Rel, Sym
+from derive.syntax.tree import Call, Dots, Node, Rel, Sym
 from derive.syntax.vocabulary import QUESTION_WORDS
 
 KEYWORDS = ("find", "data", "at", "start", "reject", "check")
@@ -209,6 +209,9 @@ def hypothesis(name: str, parser: Parser) -> Hypothesis:
     if parser.accept_word("otherwise", "else") or parser.token.is_sign("not") and parser.peek().is_name("H0"):
         parser.position = len(parser.tokens) - 1
         return Hypothesis(name, ())
+    has_dots = [token.text for token in parser.tokens[-3:-1]] == [",", "..."]
+    if has_dots:
+        del parser.tokens[-3:-1]
     claims: list[Node] = []
     for clause in read_clauses(parser):
         if not isinstance(clause, Fact | Distributed):
@@ -216,4 +219,4 @@ def hypothesis(name: str, parser: Parser) -> Hypothesis:
                 "A hypothesis is a relation or a law.", f"Write {name}: p = 1/2.", parser.span_from(0)
             )
         claims.append(clause.relation if isinstance(clause, Fact) else clause)
-    return Hypothesis(name, tuple(claims))
+    return Hypothesis(name, (*claims, *[Dots()] * has_dots))
