@@ -1,17 +1,67 @@
-"""The questions that involve matrices. Each declines at once when there are none."""
+"""The questions that involve matrices. Each declines at once, importing nothing, when there are none."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from importlib import import_module
 
-if TYPE_CHECKING:
-    from derive.syntax.tree import Node
-    from derive.work import Result, Work
+from derive.syntax import tree as t
+from derive.work import Result, Work
 
-
-def _decline(call: Node, work: Work) -> Result | None:
-    return None
+Method = Callable[[t.Node, Work], Result | None]
 
 
-likelihood = log_likelihood = score = hessian = mle = optimiser = _decline
-moment = distribution = mode = newton = gradient_ascent = expression = _decline
+def _run(path: str, question: t.Node, work: Work) -> Result | None:
+    module, name = path.split(":")
+    return getattr(import_module(f"derive.inference.regression.{module}"), name)(question, work)
+
+
+def _is_shaped(node: t.Node, work: Work, seen: frozenset[str] = frozenset()) -> bool:
+    """Whether a vector or matrix stands in it, behind a definition or a question about a vector's law."""
+    problem = work.problem
+    for part in t.walk(node) if problem.symbols.shapes else ():
+        if (
+            isinstance(part, t.Call)
+            and part.name in ("MLE", "MAP", "LogLik", "Score", "Hessian")
+            and problem.matrix_laws
+        ):
+            return True
+        if isinstance(part, t.Sym) and (key := t.key(part)) not in seen:
+            if key in problem.symbols.shapes or (part.sub and part.name in problem.symbols.shapes):
+                return True
+            if key in problem.definitions and _is_shaped(problem.definitions[key].body, work, seen | {key}):
+                return True
+    return False
+
+
+def _with_matrices(path: str) -> Method:
+    return lambda question, work: _run(path, question, work) if _is_shaped(question, work) else None
+
+
+def _with_vector_law(path: str, otherwise: Method = lambda question, work: None) -> Method:
+    return lambda question, work: (
+        _run(path, question, work) if work.problem.matrix_laws else otherwise(question, work)
+    )
+
+
+def _check_existence(question: t.Node, work: Work) -> Result | None:
+    """A scalar regression on data is left to the likelihood engine, unless it has no single maximum."""
+    return _run("existence:check", question, work) if len(work.problem.data) > 1 else None
+
+
+def _iterate(question: t.Node, work: Work) -> Result | None:
+    return _run("iteration:in_scalars", question, work)
+
+
+expression = _with_matrices("expressions:expression")
+optimiser = _with_matrices("expressions:optimiser")
+moment = _with_matrices("moments:moment")
+distribution = _with_matrices("moments:distribution")
+likelihood = _with_vector_law("likelihood:likelihood")
+log_likelihood = _with_vector_law("likelihood:log_likelihood")
+score = _with_vector_law("likelihood:score")
+hessian = _with_vector_law("likelihood:hessian")
+fisher = _with_vector_law("estimates:fisher")
+mle = _with_vector_law("estimates:mle", _check_existence)
+mode = _with_vector_law("estimates:mode")
+newton = gradient_ascent = _with_vector_law("iteration:in_matrices", _iterate)

@@ -1,0 +1,151 @@
+"""Writing matrix algebra on the board, a move to a line."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.matrices import values as m
+from derive.algebra.matrices.calculus import Unknown, as_matrix
+from derive.algebra.matrices.rewriting import factored, moves, size
+from derive.algebra.matrices.values import Held, Letter, Matrix
+from derive.algebra.sums import Obs
+from derive.errors import Unsolved
+from derive.notation.matrices import MatrixReader
+from derive.notation.matrix_layout import show
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+from derive.syntax.statements import Declared
+from derive.work import Chain, Reason, Result, Work, tree
+
+
+def reader_for(work: Work) -> MatrixReader:
+    def declared(word: str) -> set[str]:
+        stated = (
+            each for each in work.problem.statements if isinstance(each, Declared) and each.word == word
+        )
+        return {t.key(name) for each in stated for name in each.names if isinstance(name, t.Sym)}
+
+    def formula_of(question: t.Call) -> t.Node:
+        result = work.ask(question)
+        if result.expression is None:
+            raise Unsolved(f"{plain(question)} has no closed form to work with.")
+        return result.formula or tree(result.expression)
+
+    reader = MatrixReader(work.reader, frozenset(declared("symmetric")), formula_of=formula_of)
+    covariances = (
+        reader.read(law.law.args[1]) for law in work.problem.matrix_laws if _has_covariance(law.law)
+    )
+    named = (
+        term.factors[0]
+        for each in covariances
+        if len(each.terms) == 1
+        for term in each.terms
+        if len(term.factors) == 1
+    )
+    positive = {plain(each.name) for each in named if isinstance(each, Letter)}
+    return replace(reader, positive=frozenset(positive | declared("positive definite")))
+
+
+def _has_covariance(law: t.Call) -> bool:
+    return len(law.args) == 2 and not isinstance(law.args[1], t.Rel)
+
+
+def free_name(work: Work, *candidates: str) -> t.Sym:
+    """The first letter that the problem does not use."""
+    problem = work.problem
+    used = {part.name for each in problem.statements for part in t.walk(each) if isinstance(part, t.Sym)}
+    used |= {definition.name.name for definition in problem.definitions.values()}
+    return t.Sym(next((name for name in candidates if name not in used), candidates[0] * 2))
+
+
+def abbreviation(name: t.Node, matrix: Matrix) -> Matrix:
+    """Anything shown in a matrix's place, such as W or E[Y]."""
+    return m.single(Letter(name, matrix.shape, symmetric=matrix == matrix.T))
+
+
+def hat(unknown: Unknown) -> t.Node:
+    node = show(as_matrix(unknown))
+    name = node.base if isinstance(node, t.Pow) else node
+    assert isinstance(name, t.Sym)
+    return t.swap(node, {name: replace(name, accent="hat")})
+
+
+def sign_of(scalar: sp.Expr, work: Work) -> int | None:
+    """An assumption such as w_i > 0 is about a vector's general entry."""
+    symbols, members = work.problem.symbols, {}
+    for held in m.held_in(scalar):
+        if held.role == "entry" and isinstance(name := show(held.matrix), t.Sym):
+            members[held] = Obs(symbols[name.name], symbols.index("i"))
+    return work.problem.signs.sign(scalar.xreplace(members))
+
+
+def require(condition: sp.Basic, work: Work) -> None:
+    """A condition on a matrix, which is no fact for the scalar sign oracle."""
+    if condition not in work.conditions:
+        work.conditions.append(condition)
+
+
+def invertible(matrix: Matrix) -> sp.Basic:
+    return sp.Ne(Held("det", matrix), 0, evaluate=False)
+
+
+def defining(name: t.Node, body: t.Node, reason: Reason, work: Work) -> Chain:
+    """A definition as the first link of a chain."""
+    work.define(name, body, reason)
+    return continued(body, work, name)
+
+
+def continued(last: t.Node, work: Work, head: t.Node | None = None) -> Chain:
+    """A chain that goes on from the right side of the line just written."""
+    return Chain(work, last, work.steps[-1], head)
+
+
+def opened(node: t.Node, work: Work, chain: Chain | None = None) -> tuple[Chain, Matrix]:
+    """Begin a chain at an expression, and write it with its names and notation spelt out."""
+    reader = reader_for(work)
+    written, matrix = reader.written_out(node), reader.read(node)
+    chain = chain or work.chain(node)
+    asks = any(part in work.memory for part in t.walk(node))
+    chain.equals(written, "put in the results above" if asks else "put in the definitions")
+    if reason := _notation_in(written):
+        chain.equals(show(matrix), reason)
+    return chain, matrix
+
+
+def _notation_in(node: t.Node) -> str:
+    for part in t.walk(node):
+        if isinstance(part, t.Reduce):
+            return "write the sum as a product of matrices"
+        if isinstance(part, t.Call) and part.name == "norm":
+            return "a squared length is an inner product"
+        if (
+            isinstance(part, t.Call)
+            and part.name == "transpose"
+            and isinstance(part.args[0], t.Mul | t.Call | t.Pow)
+        ):
+            return "a transpose reverses a product, and leaves a symmetric matrix alone"
+    return ""
+
+
+def simplify(chain: Chain, matrix: Matrix, whole_way: bool = False) -> Matrix:
+    """Write the moves up to the shortest form that they pass, or up to the last."""
+    path = [(matrix, ""), *moves(matrix)]
+    end = len(path) - 1 if whole_way else min(range(len(path)), key=lambda at: size(path[at][0]))
+    tidier = factored(path[-1][0])
+    if (
+        not whole_way
+        and len(tidier.terms) == 1 < len(tidier.terms[0].factors)
+        and size(tidier) <= size(path[end][0]) + 1
+    ):
+        path, end = (
+            ([*path, (tidier, "take out the common factors")], len(path)) if tidier != matrix else (path, 0)
+        )
+    for form, reason in path[1 : end + 1]:
+        chain.equals(show(form), reason)
+    return path[end][0]
+
+
+def result(matrix: Matrix, subject: t.Node | None = None) -> Result:
+    return Result(matrix.number if matrix.is_number else Held("whole", matrix), show(matrix), subject)

@@ -1,0 +1,304 @@
+"""Means, covariances and laws of linear and quadratic functions of random vectors."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy as sp
+
+from derive.algebra.functions import named_law
+from derive.algebra.matrices import values as m
+from derive.algebra.matrices.calculus import derivative, jacobian
+from derive.algebra.matrices.rewriting import factored, simplified
+from derive.algebra.matrices.values import Matrix
+from derive.errors import Unsolved
+from derive.inference.regression.board import abbreviation, defining, free_name, reader_for, result, simplify
+from derive.inference.regression.laws import VectorLaw, vector_laws
+from derive.notation.matrix_layout import show, times, transposed
+from derive.syntax import tree as t
+from derive.work import Chain, Result, Work, words
+
+
+class Form(NamedTuple):
+    """T = Y' quadratic Y + linear Y + constant, for one random vector Y."""
+
+    law: VectorLaw
+    quadratic: Matrix | None
+    linear: Matrix
+    constant: Matrix
+
+    @property
+    def random(self) -> Matrix:
+        return m.single(self.law.random)
+
+    def of(self, question: str) -> Matrix:
+        """E[Y] or Var[Y], as a name."""
+        return abbreviation(t.Call(question, (self.law.random.name,)), self.law.moments[question == "Var"])
+
+    def at(self, vector: Matrix) -> Matrix:
+        across = m.single(m.Bracket(vector, True)) if len(vector.terms) > 1 else vector.T
+        rest = self.linear @ vector + self.constant
+        return rest if self.quadratic is None else across @ self.quadratic @ vector + rest
+
+
+def _as_random(matrix: Matrix, laws: list[VectorLaw]) -> Matrix:
+    for law in laws:
+        matrix = m.substituted(matrix, law.observed, m.single(law.random))
+    return matrix
+
+
+def _form(statistic: Matrix, law: VectorLaw) -> Form:
+    vector, zero = law.random, Matrix((), law.random.shape)
+    if statistic.shape[1] != 1:
+        raise Unsolved("Moments are derived for numbers and column vectors, not for random matrices.")
+    slope = simplified(jacobian(statistic, vector))
+    constant = simplified(m.substituted(statistic, vector, zero))
+    if not m.mentions(slope, vector):
+        return Form(law, None, factored(slope), constant)
+    curvature = simplified(derivative(slope, vector)) if statistic.is_number else slope
+    if m.mentions(curvature, vector):
+        raise Unsolved(
+            "Only linear and quadratic functions of a random vector have their moments derived here."
+        )
+    return Form(
+        law,
+        factored(curvature.distributed(sp.S.Half)),
+        simplified(m.substituted(slope, vector, zero)),
+        constant,
+    )
+
+
+def _statistic(node: t.Node, laws: list[VectorLaw], work: Work) -> Matrix:
+    return _as_random(reader_for(work).read(node), laws)
+
+
+def _involved(statistics: list[Matrix], laws: list[VectorLaw]) -> list[VectorLaw]:
+    return [law for law in laws if any(m.mentions(each, law.random) for each in statistics)]
+
+
+def _in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
+    """Show how a quadratic statistic comes to be Y'AY."""
+    if form.quadratic is None or (standard := form.at(form.random)) == statistic:
+        return statistic
+    with work.section("As a quadratic form"):
+        chain = work.chain(show(statistic))
+        simplify(chain, statistic, whole_way=True)
+        chain.equals(show(standard), words("take {} out on both sides", show(form.random)))
+    return standard
+
+
+def mean_of(statistic: Matrix, laws: list[VectorLaw], work: Work, start: t.Node | None = None) -> Matrix:
+    """Independent vectors are averaged over one at a time."""
+    statistic = _as_random(statistic, laws)
+    involved = _involved([statistic], laws)
+    shown = _in_standard_form(statistic, _form(statistic, involved[0]), work) if involved else statistic
+    chain = work.chain(start or t.Call("E", (show(shown),)))
+    chain.equals(t.Call("E", (show(shown),)), "as a function of the random vector")
+    if not involved:
+        chain.equals(show(statistic), "nothing here is random")
+    for law in involved:
+        form, (mean, covariance) = _form(statistic, law), law.moments
+        named, statistic = form.at(form.of("E")), form.at(mean)
+        reason = words("linearity")
+        if form.quadratic is not None:
+            named = m.number(m.trace(form.quadratic @ form.of("Var"))) + named
+            statistic = m.number(m.trace(form.quadratic @ covariance)) + statistic
+            reason = words("the mean of a quadratic form")
+        for matrix, why in ((named, reason), (statistic, words("from the law of {}", show(form.random)))):
+            chain.equals(show(matrix) if law is involved[-1] else t.Call("E", (show(matrix),)), why)
+    return simplify(chain, statistic)
+
+
+def covariance_of(first: Matrix, second: Matrix, laws: list[VectorLaw], work: Work, start: t.Node) -> Matrix:
+    pairs = [(_form(first, law), _form(second, law)) for law in _involved([first, second], laws)]
+    if any(m.mentions(form.linear, law.random) for pair in pairs for form in pair for law in laws):
+        raise Unsolved("The variance of a product of different random vectors is not derived.")
+    if any(form.quadratic is not None for pair in pairs for form in pair):
+        return _with_quadratic(first, pairs, work, start)
+    chain, shape = _begin(start, first, second, work), (first.shape[0], second.shape[0])
+    named = m.total((a.linear @ a.of("Var") @ _across(b.linear) for a, b in pairs), shape)
+    value = m.total((a.linear @ a.law.moments[1] @ _across(b.linear) for a, b in pairs), shape)
+    A, B, Y = (
+        t.Sym("A"),
+        t.Sym("A" if first == second else "B"),
+        show(pairs[0][0].random) if pairs else t.Sym("Y"),
+    )
+    left = t.Call("Var", (times(A, Y),)) if first == second else t.Call("Cov", (times(A, Y), times(B, Y)))
+    rule = words("{}", t.relation(left, "=", times(A, t.Call("Var", (Y,)), transposed(B))))
+    chain.equals(show(named), (*rule, ", and independent vectors add") if len(pairs) > 1 else rule)
+    chain.equals(show(value), words("from the law of {}", Y))
+    return simplify(chain, value)
+
+
+def _across(matrix: Matrix) -> Matrix:
+    return m.single(m.Bracket(matrix, True)) if len(matrix.terms) > 1 else matrix.T
+
+
+def _begin(start: t.Node, first: Matrix, second: Matrix, work: Work) -> Chain:
+    shown = t.Call("Var", (show(first),)) if first == second else t.Call("Cov", (show(first), show(second)))
+    return work.chain(start).equals(shown, "as a function of the random vector")
+
+
+def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Work, start: t.Node) -> Matrix:
+    """For a normal vector: the slopes at the mean act linearly, and two quadratic parts add 2 tr(AVBV)."""
+    (first, second), *others = pairs
+    if others or not first.law.is_normal:
+        raise Unsolved("The variance of a quadratic form is derived for one normal vector only.")
+    mean, covariance = first.law.moments
+    _in_standard_form(statistic, first, work)
+    a, b = (
+        form.linear if form.quadratic is None else (_across(mean) @ form.quadratic).scaled(2) + form.linear
+        for form in (first, second)
+    )
+    value = a @ covariance @ _across(b)
+    if first.quadratic is not None and second.quadratic is not None:
+        value = m.number(2 * m.trace(first.quadratic @ covariance @ second.quadratic @ covariance)) + value
+    chain = _begin(start, first.at(first.random), second.at(second.random), work)
+    chain.equals(show(value), "the covariance of quadratic forms in a normal vector")
+    return simplify(chain, value)
+
+
+def _laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
+    """The laws to average over; None for a question about the posterior."""
+    laws = vector_laws(work)
+    if not laws or any(
+        m.mentions(reader_for(work).read(each), base)
+        for each in call.args
+        for v in work.problem.variables
+        for base in v.bases
+    ):
+        raise Unsolved(
+            "Moments in matrices need a law for each random vector, such as Y ~ Normal(X*beta, sigma^2*I)."
+        )
+    priors = [law for law in laws if any(other.mentions(law.random) for other in laws)]
+    responses = [law for law in laws if law not in priors]
+    if call.given in [name for law in responses for name in (law.random.name, law.observed.name)] and priors:
+        return None
+    fixed = call.given in [law.random.name for law in priors] or call.name in ("Bias", "MSE")
+    if call.given is not None and not fixed:
+        raise Unsolved("Among matrices, the condition must be the response or the vector with a prior.")
+    if fixed or not priors:
+        return responses
+    if _involved([_statistic(each, responses, work) for each in call.args], responses):
+        raise Unsolved("The coefficients have a prior. Hold them fixed with a condition, as in E[T | beta].")
+    return priors
+
+
+def _posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
+    from derive.inference.regression.estimates import posterior
+
+    vector, point, precision = posterior(work)
+    slope = simplified(jacobian(target := reader_for(work).read(call.args[0]), vector))
+    if m.mentions(slope, vector) or len(call.args) > 1:
+        raise Unsolved("The posterior is derived for one linear function of the coefficients.")
+    mean, covariance = m.substituted(target, vector, point), slope @ m.inverse(precision) @ _across(slope)
+    law = t.Call("Normal", (show(mean), show(covariance)))
+    work.given(
+        t.relation(t.Call("Distribution", call.args, call.given), "=", law),
+        "a quadratic log-density is normal: its mean is the mode, and its covariance inverts minus the Hessian",
+    )
+    return mean, covariance
+
+
+def moment(call: t.Call, work: Work) -> Result:
+    laws = _laws_for(call, work)
+    if laws is None:
+        mean, covariance = _posterior_moments(call, work)
+        value = mean if call.name == "E" else covariance
+        return result(m.number(sp.sqrt(value.number)) if call.name == "SD" else value)
+    statistics = [_statistic(each, laws, work) for each in call.args]
+    # A prior would enter the check of a line that does not repeat the condition.
+    held = work.problem.matrix_laws
+    work.problem = replace(work.problem, matrix_laws=tuple(law.statement for law in laws))
+    try:
+        return result(_moment(replace(call, given=None), statistics, laws, work))
+    finally:
+        work.problem = replace(work.problem, matrix_laws=held)
+
+
+def _moment(call: t.Call, statistics: list[Matrix], laws: list[VectorLaw], work: Work) -> Matrix:
+    def of(question: str) -> t.Call:
+        return t.Call(question, call.args[:1])
+
+    first, last = statistics[0], statistics[-1]
+    if call.name == "E":
+        return mean_of(first, laws, work, call)
+    if call.name in ("Var", "Cov"):
+        return covariance_of(first, last, laws, work, call)
+    if call.name == "SD":
+        variance = covariance_of(first, first, laws, work, of("Var"))
+        if not variance.is_number:
+            raise Unsolved("A vector has a covariance matrix: ask for Var.")
+        work.chain(call).equals(sp.sqrt(variance.number), "the square root of the variance")
+        return m.number(sp.sqrt(variance.number))
+    mean = mean_of(first, laws, work, of("E"))
+    bias = reader_for(work).read(t.Add((show(mean), t.Neg(call.args[1]))))
+    bias = simplify(
+        work.chain(t.Call("Bias", call.args)).equals(show(bias), "the mean less the target"), bias
+    )
+    if call.name == "Bias":
+        return bias
+    error = m.number(m.trace(covariance_of(first, first, laws, work, of("Var")))) + _across(bias) @ bias
+    reason = (
+        "the variance plus the squared bias"
+        if first.is_number
+        else "the covariance's trace plus the bias's squared length"
+    )
+    return simplify(defining(call, show(error), reason, work), error)
+
+
+def distribution(call: t.Call, work: Work) -> Result:
+    laws = _laws_for(call, work)
+    if laws is None:
+        return Result(
+            formula=t.Call("Normal", tuple(map(show, _posterior_moments(call, work)))),
+            sign="~",
+            subject=call.args[0],
+        )
+    statistic = _statistic(call.args[0], laws, work)
+    forms = [_form(statistic, law) for law in _involved([statistic], laws)]
+    if not forms or not all(form.law.is_normal for form in forms):
+        raise Unsolved("A law is derived only for a function of a normal vector.")
+    if forms[0].quadratic is not None and len(forms) == 1:
+        law = _law_of_quadratic(statistic, forms[0], forms[0].quadratic, work)
+        work.given(
+            t.relation(call.args[0], "~", show(m.number(law))),
+            "a projection of standard normals has a chi-square squared length",
+        )
+        return Result(law, subject=call.args[0], sign="~")
+    if any(form.quadratic is not None for form in forms):
+        raise Unsolved("The law of a quadratic form in several vectors is not derived.")
+    moments = [reader_for(work).read(t.Call(question, call.args, call.given)) for question in ("E", "Var")]
+    normal = t.Call("Normal", tuple(map(show, moments)))
+    work.given(t.relation(call.args[0], "~", normal), "a linear function of a normal vector is normal")
+    expression = named_law("Normal", *(each.number for each in moments)) if statistic.is_number else None
+    return Result(expression, normal, call.args[0], "~")
+
+
+def _law_of_quadratic(statistic: Matrix, form: Form, quadratic: Matrix, work: Work) -> sp.Expr:
+    """Chi-square, up to a scale, where the form is centred and AV is a multiple of a projection."""
+    mean, covariance = form.law.moments
+    product = simplified(quadratic @ covariance)
+    square, slope = simplified(product @ product), (quadratic @ mean).scaled(2) + form.linear.T
+    scale = square.terms[0].scale / product.terms[0].scale if square.terms else sp.S.One
+    if (
+        simplified(square - product.scaled(scale)).terms
+        or simplified(slope).terms
+        or simplified(form.at(mean)).terms
+    ):
+        raise Unsolved("This quadratic form is not a multiple of a central chi-square variable.")
+    _in_standard_form(statistic, form, work)
+    name, projection = free_name(work, "P", "M"), factored(product.distributed(1 / scale))
+    work.define(name, show(projection), "the form's matrix times the covariance, less a constant factor")
+    for start, value, reason in (
+        (times(name, name), projection @ projection, "to see that it is a projection"),
+        (t.Call("tr", (name,)), m.number(m.trace(projection)), "its rank gives the degrees of freedom"),
+    ):
+        reached = simplify(work.chain(start).equals(show(value), reason), value, whole_way=True)
+    work.claim(t.relation(show(slope), "=", t.Num("0")), "the form is centred at the mean")
+    return (
+        named_law("ChiSquared", reached.number)
+        if scale == 1
+        else named_law("Gamma", reached.number / 2, 1 / (2 * scale))
+    )

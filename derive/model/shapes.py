@@ -1,0 +1,165 @@
+"""What a model in matrices leaves unsaid: the response's shape, the design's, and the law behind an error term."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.matrices.values import Matrix, held_in
+from derive.errors import InputError, Unsolved
+from derive.model.catalogue import family_name
+from derive.model.spellings import index_of, names_in
+from derive.notation.arrange import arrange
+from derive.notation.matrices import MatrixReader, by_entries
+from derive.notation.read import Reader
+from derive.notation.symbols import Definition, Symbols
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+
+Statements = list[s.Statement]
+
+
+def with_shapes(statements: Sequence[s.Statement]) -> Statements:
+    written = _with_designs(_response_for_noise(list(statements)))
+    laws = [each for each in written if isinstance(each, s.Distributed)]
+    # A prior's variable is declared already, so one pass finds every response.
+    for law in laws:
+        completed = _completed(law, _reader(written))
+        written = [new for each in written for new in (completed if each is law else [each])]
+    return written
+
+
+def _shapes(statements: Statements) -> dict[str, tuple[t.Node, ...]]:
+    return {t.key(each.name): each.shape for each in statements if isinstance(each, s.Shaped)}
+
+
+def _definitions(statements: Statements) -> list[tuple[s.Fact, t.Sym, t.Node]]:
+    facts = (
+        each for each in statements if isinstance(each, s.Fact) and each.relation.signs in (("=",), (":=",))
+    )
+    return [
+        (fact, name, fact.relation.operands[1])
+        for fact in facts
+        if isinstance(name := fact.relation.operands[0], t.Sym)
+    ]
+
+
+def _reader(statements: Statements) -> MatrixReader:
+    symbols = Symbols()
+    scalars = Reader(
+        symbols, {t.key(name): Definition(name, body) for _, name, body in _definitions(statements)}
+    )
+    for size in names_in(size for shape in _shapes(statements).values() for size in shape):
+        symbols.index(t.key(size))
+    symbols.shapes.update(
+        {name: tuple(map(scalars.number, shape)) for name, shape in _shapes(statements).items()}
+    )
+    return MatrixReader(scalars)
+
+
+def _response_for_noise(statements: Statements) -> Statements:
+    """`Y = X*beta + eps` with a centred normal `eps` gives Y the law, and makes `eps` the difference."""
+    for fact, name, body in _definitions(statements):
+        for law in (each for each in statements if isinstance(each, s.Distributed)):
+            noise, arguments = law.variables[0], law.law.args
+            centred = family_name(law.law.name) == "Normal" and arguments[:1] == (t.Num("0"),)
+            if not (centred and isinstance(body, t.Add) and noise in body.terms and name.name in ("Y", "y")):
+                continue
+            rest = tuple(term for term in body.terms if term != noise)
+            signal = rest[0] if len(rest) == 1 else t.Add(rest)
+            if noise in names_in([signal]) or not any(
+                t.key(each) in _shapes(statements) for each in names_in([signal])
+            ):
+                continue
+            response = replace(law, variables=(name,), law=replace(law.law, args=(signal, *arguments[1:])))
+            difference = s.Fact(t.relation(noise, "=", t.Add((name, t.Neg(signal)))), span=fact.span)
+            kept = (each for each in statements if not (isinstance(each, s.Shaped) and each.name == noise))
+            return [response if each is fact else difference if each is law else each for each in kept]
+    return statements
+
+
+def _with_designs(statements: Statements) -> Statements:
+    """`x_i'*beta` makes x_i a row of an n-row matrix X, and the other indexed letters vectors of that length."""
+    shapes, added = _shapes(statements), list[s.Statement]()
+    rows: t.Node = t.Sym("n")
+    for node in (part for each in statements for part in t.walk(each) if isinstance(part, t.Mul)):
+        for left, right in zip(node.factors, node.factors[1:], strict=False):
+            if not (isinstance(left, t.Call) and left.name == "transpose"):
+                continue
+            for row, vector in ((left.args[0], right), (right, left.args[0])):
+                if (
+                    isinstance(row, t.Sym)
+                    and index_of(row)
+                    and isinstance(vector, t.Sym)
+                    and t.key(vector) in shapes
+                ):
+                    shape = shapes.setdefault(row.name.upper(), (rows, shapes[t.key(vector)][0]))
+                    rows = shape[0]
+                    added.append(s.Shaped(t.Sym(row.name.upper()), shape))
+    defined = {name.name for _, name, _ in _definitions(statements)}
+    for name in names_in(statements) if added else ():
+        if (
+            name.sub == t.Sym("i")
+            and name.name not in (*shapes, *defined)
+            and len(shapes.get(name.name.upper(), ())) < 2
+        ):
+            added.append(s.Shaped(t.Sym(name.name), (rows,)))
+    return statements + [each for each in dict.fromkeys(added) if each not in statements]
+
+
+def _completed(law: s.Distributed, reader: MatrixReader) -> Statements:
+    """The law with its variable's shape, and for a normal one with its covariance as a matrix."""
+    name, call = law.variables[0], reader.written_out(law.law)
+    assert isinstance(call, t.Call)
+    if not any(t.key(each) in reader.shapes for each in names_in([name, call])):
+        return [law]
+    if len(law.variables) > 1 or not isinstance(name, t.Sym) or family_name(call.name) is None:
+        raise InputError(
+            "A vector takes one named law, such as Y ~ Normal(X*beta, sigma^2*I).", span=law.span
+        )
+    whole = replace(name, sub=None) if index_of(name) else name
+    values = [reader.read(each.operands[1] if isinstance(each, t.Rel) else each) for each in call.args]
+    length = _length(whole, call, values, reader)
+    added: Statements = [
+        s.Shaped(each, (arrange(length),)) for each in dict.fromkeys([whole, *_observed(whole, reader)])
+    ]
+    if family_name(call.name) == "Normal" and len(values) == 2:
+        spread = values[1]
+        if spread.is_number and not index_of(name) and not isinstance(call.args[1], t.Rel):
+            call = replace(call, args=(call.args[0], t.Mul((call.args[1], t.Sym("I")))))
+        scale = spread.terms[0].scale if len(spread.terms) == 1 else sp.S.One
+        letters = sorted((each for each in scale.free_symbols if type(each) is sp.Symbol), key=str)
+        added += [
+            s.Fact(t.relation(arrange(each), ">", t.Num("0"))) for each in letters if not scale.has(sp.Add)
+        ]
+    return [replace(law, law=call), *added]
+
+
+def _observed(name: t.Sym, reader: MatrixReader) -> list[t.Sym]:
+    lower = replace(name, name=name.name.lower())
+    return [] if t.key(lower) in reader.scalars.definitions else [lower]
+
+
+def _length(name: t.Sym, call: t.Call, values: list[Matrix], reader: MatrixReader) -> sp.Expr:
+    """The one length on which the variable and all its parameters agree."""
+    found = {plain(name): reader.shapes[t.key(name)]} if t.key(name) in reader.shapes else {}
+    for place, (node, value) in enumerate(zip(call.args, values, strict=True)):
+        if value.is_number:
+            entries = [held.matrix for held in held_in(by_entries(value.number)) if held.role == "entry"]
+            found |= {plain(node): entries[0].shape[:1]} if entries else {}
+        elif value.shape[0] is not None:
+            is_covariance = (
+                place == 1 and family_name(call.name) == "Normal" and value.shape[0] == value.shape[1]
+            )
+            found[plain(node)] = value.shape[:1] if value.is_vector or is_covariance else value.shape
+    if not found:
+        raise Unsolved(f"The length of {plain(name)} is not known. Add: {plain(name)} vector(n)")
+    if len(set(found.values())) > 1 or any(len(shape) > 1 for shape in found.values()):
+        sizes = "; ".join(f"{text} has size {' by '.join(map(str, shape))}" for text, shape in found.items())
+        raise InputError(
+            f"The sizes do not fit a law for a vector: {sizes}.", "Give them one length.", call.span
+        )
+    return next(iter(found.values()))[0]
