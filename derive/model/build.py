@@ -16,7 +16,7 @@ from derive.errors import InputError
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
 from derive.model.law import Bound
-from derive.model.observations import Observations, check_bound, check_support, gather, read_settings
+from derive.model.observations import Observations, check_bound, check_support, gather, on_data, read_settings
 from derive.model.problem import Problem, Variable, base_of
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
@@ -205,6 +205,7 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
         if isinstance(at[name], sp.Tuple | sp.MatrixBase)
     }
     problem = replace(problem, data={**problem.data, **vectors})
+    problem = _with_derived_data(problem, model)
     _set_sizes(at, problem, observations)
     problem = replace(problem, at=at, start=read_settings(settings["start"], problem, model.reader))
     place = next((each for each in model.of_kind(s.Values) if each.word == "at"), None)
@@ -215,6 +216,23 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
     for variable in problem.variables:
         if variable.law:
             check_support(variable, problem, observations.places)
+    return problem
+
+
+def _with_derived_data(problem: Problem, model: Declarations) -> Problem:
+    for name, formula in model.derived.items():
+        letter = base_of(problem.as_observed(model.reader.number(name))).name
+        lengths = {len(values) for values in problem.data.values()}
+        if len(lengths) > 1:
+            raise InputError(f"{plain(name)} needs columns of one length.", span=formula.span)
+        if (
+            letter not in problem.data
+            and (values := on_data(model.reader.number(formula), problem)) is not None
+        ):
+            # Rounding undoes the error that binary arithmetic adds to typed decimals.
+            problem = replace(
+                problem, data={**problem.data, letter: np.array([float(f"{v:.14g}") for v in values])}
+            )
     return problem
 
 

@@ -291,6 +291,15 @@ _FAMILIES = (
         variance_needs="k > 2",
     ),
     Family(
+        "NoncentralT",
+        "k delta",
+        density="integral(sqrt(v/k)*exp(-(x*sqrt(v/k) - delta)^2/2 - v/2)*v^(k/2 - 1), v = 0..oo)"
+        "/(sqrt(2*pi)*2^(k/2)*Gamma(k/2))",
+        support="-oo < x < oo",
+        assumptions="k > 0",
+        keywords={"df": "k = v", "ncp": "delta = v"},
+    ),
+    Family(
         "F",
         "a b",
         density="(Gamma((a + b)/2)/(Gamma(a/2)*Gamma(b/2)))*(a/b)^(a/2)*x^(a/2 - 1)*(1 + a*x/b)^(-(a + b)/2)",

@@ -9,10 +9,12 @@ import numpy as np
 import sympy as sp
 
 from derive.algebra.sums import Obs
+from derive.model.catalogue import LIST_FAMILIES, family_name
 from derive.model.declarations import Declarations
 from derive.model.law import Bound
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
+from derive.notation.ellipsis import listed
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -139,6 +141,13 @@ def _sign_from(bound: Bound) -> Iterator[tuple[sp.Symbol, str]]:
             yield base_of(letter), ("positive" if strict else "nonnegative") if scale > 0 else "negative"
 
 
+def _written_out(node: t.Node) -> t.Node:
+    if isinstance(node, t.Call) and family_name(node.name) in LIST_FAMILIES:
+        items = (item for arg in node.args for item in (arg.items if isinstance(arg, t.Group) else (arg,)))
+        return t.Group(listed(tuple(items)))
+    return node
+
+
 def parameters_of(model: Declarations, known: frozenset[sp.Symbol]) -> tuple[sp.Expr, ...]:
     """The unknown parameters in the order typed, each as sigma or as sigma^2."""
     trees = typed_laws(model)
@@ -156,7 +165,7 @@ def parameters_of(model: Declarations, known: frozenset[sp.Symbol]) -> tuple[sp.
     } - {base for each in variables for base in each.bases}
     sizes = {symbol for size in model.symbols.sizes.values() for symbol in size.free_symbols}
     unknown = used - known - samples - covariates - trials - sizes
-    order = [t.key(name) for name in names_in(trees)]
+    order = [t.key(name) for name in names_in(map(_written_out, trees))]
     squared = squared_letters(trees)
 
     def place(symbol: sp.Symbol) -> tuple[int, str]:

@@ -44,6 +44,8 @@ class Declarations:
     moments: list[t.Rel] = field(default_factory=list)
     probabilities: list[t.Rel] = field(default_factory=list)
     matrix_laws: list[s.Distributed] = field(default_factory=list)
+    derived: dict[t.Sym, t.Node] = field(default_factory=dict)
+    """Variables with a law and a formula too, as paired differences have. The formula gives their data."""
 
     @property
     def reader(self) -> Reader:
@@ -76,10 +78,14 @@ class Declarations:
         for law in self.of_kind(s.Distributed):
             shaped = any(t.key(name) in self.symbols.shapes for name in names_in([law]))
             (self.matrix_laws if shaped else laws).append(law)
+        for name in (name for law in laws for name in law.variables if isinstance(name, t.Sym)):
+            if definition := self.definitions.pop(t.key(name), None):
+                self.derived[name] = definition.body
         self._read_indices(laws)
         for variables in dict.fromkeys(law.variables for law in laws):
             self._declare([law for law in laws if law.variables == variables])
         self._declare_by_moments()
+        self._declare_by_hypotheses()
         self._responses()
         for assumption in assumptions:
             self._assume(assumption)
@@ -107,7 +113,7 @@ class Declarations:
             raise InputError(f"{name} is defined twice.", "Keep one definition.", definition.name.span)
 
     def _read_indices(self, laws: list[s.Distributed]) -> None:
-        indexed = [(name, law.size) for law in laws for name in law.variables]
+        indexed = [(name, law.size) for law in (*laws, *self._hypothesised()) for name in law.variables]
         indexed += [(name, None) for name in names_in(self.moments) if index_of(name) in ("i", "j")]
         samples = {
             name.name: (index_of(name, size), size)
@@ -264,6 +270,20 @@ class Declarations:
             elif question.name == "Corr":
                 value = self.reader.number(fact.operands[1])
                 self.law_bounds += [Bound(1 - value, True, fact), Bound(1 + value, True, fact)]
+
+    def _declare_by_hypotheses(self) -> None:
+        """A variable whose only laws are those of H0 and H1."""
+        for claim in self._hypothesised():
+            name = claim.variables[0]
+            if not any(
+                (name.name if index_of(name) else t.key(name)) in map(str, each.bases)
+                for each in self.variables
+            ):
+                self.variables.append(self._variable(claim.variables, claim.size, claim))
+
+    def _hypothesised(self) -> list[s.Distributed]:
+        claims = (claim for each in self.of_kind(s.Hypothesis) for claim in each.claims)
+        return [claim for claim in claims if isinstance(claim, s.Distributed)]
 
     def _responses(self) -> None:
         """In `Y_i = signal + eps_i` the response is what is observed, so it takes the noise's place."""
