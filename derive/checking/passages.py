@@ -1,0 +1,215 @@
+"""Any kind of document as one sequence of statements and claims."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from derive.checking.documents import Directive, Formula, read_document
+from derive.checking.rows import LINK_SIGNS, Chain, chains
+from derive.errors import InputError, Span
+from derive.syntax.cursor import Context
+from derive.syntax.source import Piece, letters_of, parse_statement, split_problem
+from derive.syntax.statements import Find, Statement
+from derive.syntax.tokens import Token, is_latex, tokenize
+from derive.syntax.vocabulary import ARROWS, FAMILIES
+
+MARKDOWN = (".md", ".markdown", ".rmd", ".qmd")
+LATEX = (".tex", ".rnw", ".ltx")
+MAX_DOCUMENT = 2_000_000
+MAX_LINKS = 20_000
+
+_CHECK = re.compile(r"check\b[:\s]*", re.IGNORECASE)
+_SHORT_LAWS = frozenset({*FAMILIES, "N", "U", "Gamma", "iid", "chi"})
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A chain, with where it stands. In a `.txt` nothing is left to the prose, so the claim is `closed`."""
+
+    chain: Chain
+    formula: int
+    is_display: bool = True
+    latex: bool = True
+    closed: bool = False
+    before: str = ""
+    after: str = ""
+    range_after: tuple[Token, ...] = ()
+    """The next formula, if only a word such as "for" leads to it."""
+
+
+@dataclass(frozen=True)
+class Said:
+    """Statements made outright, by a line of a `.txt` or in a comment."""
+
+    statements: tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Prose:
+    """What was written before a formula, and the formula if it is a lone name."""
+
+    text: str
+    name: tuple[Token, ...] = ()
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A new problem. In a `.txt` it is independent of those before."""
+
+    forgets: bool
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Something that costs itself alone."""
+
+    error: InputError
+    offset: int
+
+
+Passage = Claim | Said | Prose | Heading | Unread
+
+
+def suffix_of(text: str) -> str:
+    """The kind of document that a text with no file name is."""
+    if re.search(r"^\s*check\b", text, re.MULTILINE | re.IGNORECASE) and not re.search(
+        r"\$|\\begin|\\\[", text
+    ):
+        return ".txt"
+    if re.search(r"\\documentclass|\\begin\{document\}|^\s*%", text, re.MULTILINE):
+        return ".tex"
+    return ".md" if re.search(r"\$|\\begin\{(?!cases|[pbv]?matrix)|\\\[|\\\(|<!--", text) else ".txt"
+
+
+def read_passages(text: str, suffix: str, folder: Path | None = None) -> list[Passage]:
+    if len(text) > MAX_DOCUMENT:
+        raise InputError(
+            f"The document is longer than {MAX_DOCUMENT:,} characters.", "Check it a chapter at a time."
+        )
+    kind = suffix.lower() if suffix.lower() in (*MARKDOWN, *LATEX) else suffix_of(text)
+    passages = (
+        _from_lines(text) if kind == ".txt" else _from_document(read_document(text, kind in MARKDOWN, folder))
+    )
+    found, links = [], 0
+    for passage in passages:
+        links += len(passage.chain.signs) if isinstance(passage, Claim) else 0
+        if links > MAX_LINKS:
+            raise InputError(
+                f"The document has more than {MAX_LINKS:,} links.", "Check it a chapter at a time."
+            )
+        found.append(passage)
+    return found
+
+
+def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
+    earlier: Chain | None = None
+    for number, part in enumerate(parts):
+        if isinstance(part, Directive):
+            yield from _from_directive(part)
+            continue
+        yield from [Heading(forgets=False)] * part.opens_problem
+        try:
+            tokens = _tokens(part)
+            found = chains(tokens, earlier if part.is_display and not part.before.strip() else None)
+        except InputError as error:
+            yield Unread(error, part.body.origins[0])
+            continue
+        is_name = len(found) == 1 and not found[0].signs
+        yield Prose(part.before, tuple(tokens) if is_name else (), part.after)
+        ranges = _range_after(part, parts[number + 1 : number + 2])
+        yield from (
+            Claim(chain, number, part.is_display, True, False, part.before, part.after, ranges)
+            for chain in found
+        )
+        earlier = found[-1] if found else earlier
+
+
+def _range_after(formula: Formula, following: Sequence[Formula | Directive]) -> tuple[Token, ...]:
+    if re.fullmatch(r"[\s,]*(for|on|where|when|with|if)?\s*(all\s*)?", formula.after):
+        with suppress(InputError):
+            for each in following:
+                if isinstance(each, Formula) and not each.is_display:
+                    tokens = [token for token in _tokens(each) if not token.is_sign(".")]
+                    return (Token("sign", ",", Span(0, 0)), *tokens)
+    return ()
+
+
+def _from_directive(directive: Directive) -> Iterator[Passage]:
+    for _, pieces in split_problem(directive.text):
+        for text, offset in pieces:
+            try:
+                yield Said(parse_statement(text, offset=directive.offset + offset))
+            except InputError as error:
+                yield Unread(error, directive.offset + offset)
+
+
+def _tokens(formula: Formula) -> list[Token]:
+    """With spans in the source. A typed `~` is a space, unless a law follows."""
+    text, origins = formula.body
+    tokens = tokenize(text, latex=True)
+    placed = []
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        start, end = token.span
+        if text[start:end] != "~" or following and following.text in _SHORT_LAWS:
+            first = origins[min(start, len(origins) - 1)]
+            placed.append(token._replace(span=Span(first, first + end - start)))
+    return placed
+
+
+def _from_lines(text: str) -> Iterator[Passage]:
+    """With no `check` at all, the last statement is the claim."""
+    sections = split_problem(text)
+    is_bare = not any(_CHECK.match(line) for _, pieces in sections for line, _ in pieces)
+    for _, pieces in sections:
+        yield Heading(forgets=True)
+        context, names = letters_of(pieces)
+        groups = _grouped(pieces)
+        for group in groups:
+            line, offset = group[0]
+            keyword = _CHECK.match(line)
+            if keyword or len(group) > 1 or is_bare and group is groups[-1] and not line.startswith("find"):
+                skipped = keyword.end() if keyword else 0
+                yield from _claims([(line[skipped:], offset + skipped), *group[1:]], names)
+            else:
+                yield _said(line, offset, context, names)
+
+
+def _said(line: str, offset: int, context: Context, names: frozenset[str]) -> Said:
+    statements = parse_statement(line, offset=offset, context=context, names=names)
+    return Said(tuple(each for each in statements if not isinstance(each, Find)))
+
+
+def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """A line that starts with a sign, or follows one that ends with a sign, continues it."""
+    groups: list[list[Piece]] = []
+    for line, offset in pieces:
+        first: list[Token] = []
+        with suppress(InputError):
+            first = tokenize(line.lstrip("& ")[:30], latex=is_latex(line))[:1]
+        is_open = bool(groups) and groups[-1][-1][0].lower().endswith((*"=+-*/", "check", "check:"))
+        if groups and (is_open or first and first[0].is_sign(*LINK_SIGNS, *ARROWS, "+", "-", "*", "/")):
+            groups[-1].append((line, offset))
+        else:
+            groups.append([(line, offset)])
+    return groups
+
+
+def _claims(lines: Sequence[Piece], names: frozenset[str]) -> Iterator[Claim]:
+    tokens = [
+        token
+        for line, offset in lines
+        for token in tokenize(line, latex=is_latex(line), names=names, offset=offset)
+    ]
+    found = chains(tokens)
+    if not any(chain.signs for chain in found):
+        line, offset = lines[0]
+        raise InputError(
+            "This claim has no sign.", "Write it as LEFT = RIGHT.", Span(offset, offset + len(line))
+        )
+    latex = any(is_latex(line) for line, _ in lines)
+    return (Claim(chain, lines[0][1], latex=latex, closed=True) for chain in found)

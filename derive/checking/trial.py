@@ -1,0 +1,132 @@
+"""Putting one link, on one reading, to the verifier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import sympy as sp
+
+from derive.checking.ledger import Statements
+from derive.checking.letters import calls, is_member, symbols
+from derive.engine import answer, checked_problem
+from derive.errors import InputError, Undefined
+from derive.model.problem import Problem
+from derive.steps import Answer
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.verify.judge import Verdict, judge, judge_equivalence
+from derive.verify.questions import PRINCIPLES
+from derive.verify.values import value_of
+from derive.work import tree
+
+
+@dataclass
+class Trials:
+    """Remembers each model that it builds and each question that it derives."""
+
+    seconds: float
+    folder: Path | None = None
+    problems: dict[Statements, Problem | InputError] = field(default_factory=dict)
+    answers: dict[tuple[t.Node, Statements], Answer] = field(default_factory=dict)
+
+    def problem(self, statements: Statements, *nodes: t.Node) -> Problem:
+        """The model in which these formulas are read. Raises InputError if the statements make none."""
+        members = [
+            name for node in nodes for name in symbols(node) if is_member(name) and name.accent in ("", "bar")
+        ]
+        indexed = {
+            t.Sym(name.name, name.sub if _is_index(name.sub) else t.Sym("i"))
+            for name in members
+            if not isinstance(name.sub, t.Num)
+        }
+        wholes = {
+            t.Call(call.name)
+            for node in nodes
+            for call in calls(node, "Likelihood", "LogLik", "MLE", "Fisher")
+        }
+        key = (*statements, s.Find(t.Group(tuple(sorted(indexed | wholes, key=repr)), ""), ""))
+        if key not in self.problems:
+            try:
+                self.problems[key] = checked_problem(key, folder=self.folder, timeout=self.seconds)
+            except InputError as error:
+                self.problems[key] = error
+        found = self.problems[key]
+        if isinstance(found, InputError):
+            raise found
+        return found
+
+    def derive(self, question: t.Node, statements: Statements) -> Answer | None:
+        """The engine's answer, if it has one."""
+        if (question, statements) not in self.answers:
+            try:
+                find, problem = s.Find(question, ""), self.problem(statements, question)
+                self.answers[question, statements] = answer(find, problem, self.seconds / 2)
+            except InputError as error:
+                self.answers[question, statements] = Answer("", "unsolved", question, reason=error.cause)
+        found = self.answers[question, statements]
+        return found if found.status in ("exact", "numeric") else None
+
+    def _prepared(self, statements: Statements, *nodes: t.Node, everything: bool = False) -> Problem:
+        """With the engine's formula for each question that the verifier has no first principles for."""
+        problem, answered = self.problem(statements, *nodes), {}
+        definitions = [each.body for each in problem.definitions.values()]
+        for call in (call for node in (*nodes, *definitions) for call in calls(node)):
+            if (everything or call.name not in PRINCIPLES) and (found := self.derive(call, statements)):
+                answered |= {**(found.problem.answered if found.problem else {}), call: _formula(found)}
+        return replace(problem, answered=answered) if answered else problem
+
+    def link(
+        self, claim: t.Rel, statements: Statements, varying: Sequence[t.Node] = (), quick: bool = False
+    ) -> Verdict:
+        """A `quick` trial does not turn to the engine for what the verifier cannot compute."""
+
+        def under(problem: Problem) -> Verdict:
+            return judge(claim, problem, varying, pinned=True, rounding=True, any_law=True)
+
+        try:
+            verdict = under(self._prepared(statements, claim))
+            if verdict.holds is None and not quick and calls(claim):
+                derived = under(self._prepared(statements, claim, everything=True))
+                return verdict if derived.holds is None else derived
+            return verdict
+        except InputError as error:
+            return _unusable(error)
+
+    def step(
+        self, before: t.Rel, after: t.Rel, unknown: t.Node, statements: Statements, arrow: str
+    ) -> Verdict:
+        """Whether a row keeps the solutions of the one before. After `=>` it may gain some."""
+        try:
+            verdict = judge_equivalence(
+                before, after, unknown, self._prepared(statements, before, after), pinned=True
+            )
+        except InputError as error:
+            return _unusable(error)
+        return Verdict(True) if arrow == "=>" and verdict.gained and not verdict.lost else verdict
+
+    def parameters(self, statements: Statements, claim: t.Node) -> tuple[sp.Expr, ...]:
+        try:
+            return self.problem(statements, claim).parameters
+        except InputError:
+            return ()
+
+    def value(self, node: t.Node, statements: Statements) -> float | None:
+        try:
+            value = value_of(node, self._prepared(statements, node))
+        except (InputError, Undefined):
+            return None
+        return float(value) if isinstance(value, float | int) else None
+
+
+def _is_index(sub: t.Node | None) -> bool:
+    return isinstance(sub, t.Sym) and sub.name in ("i", "j")
+
+
+def _unusable(error: InputError) -> Verdict:
+    return Verdict(None, reason=f"the statements before it cannot be used. {error.cause}")
+
+
+def _formula(found: Answer) -> t.Node:
+    return found.formula if found.status == "exact" and found.formula else tree(found.value)
