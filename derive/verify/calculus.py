@@ -1,0 +1,244 @@
+"""Derivatives, integrals, series and limits, all by numerical means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from derive.verify.arithmetic import DOUBLE, Value, doubles, precise
+from derive.verify.blocks import Block, entries, is_matrix, mapped
+from derive.verify.operations import signed_log
+from derive.verify.scope import Estimate, Scope, operation
+from derive.verify.terms import COMPARISONS, REDUCTIONS, ZERO, Term, Undecided, let, number, substituted
+from numeric import quadrature
+from numeric.crossings import crossings
+
+VAGUEST = 0.02
+"""An estimate whose error is a larger share of it than this is of no use."""
+LIMIT_DIGITS = 150
+MOST_KINKED_TERMS = 30
+_STENCIL = np.array([-3.0, -2, -1, 1, 2, 3]), np.array([-1.0, 9, -45, 45, -9, 1]), 60
+_PAIR = np.array([-1.0, 1]), np.array([-1.0, 1]), 2
+
+
+@operation("diff")
+def _differentiate(term: Term, scope: Scope) -> Value:
+    """A gradient has its variable's shape, and a vector's derivative has a column for each variable."""
+    at = scope(term.args[1])
+    if not isinstance(at, Block):
+        return _slope(term, scope, at, abs(at))
+    rows, columns = at.shape
+    units = np.eye(rows * columns, dtype=int).reshape(-1, rows, columns)
+    slopes = [_slope(term, scope, at, scope.numbers.exact(1), unit) for unit in units]
+    stacked = np.stack(np.broadcast_arrays(*map(entries, slopes)), axis=-1)
+    if not is_matrix(slopes[0]):
+        return Block(stacked.reshape(*stacked.shape[:-1], rows, columns))
+    if not (at.is_vector and isinstance(slopes[0], Block) and slopes[0].is_vector):
+        raise Undecided("the derivative of a matrix by a matrix cannot be checked")
+    is_row = slopes[0].shape[0] == 1
+    return Block(np.swapaxes(stacked[..., 0, :, :], -1, -2) if is_row else stacked[..., 0, :])
+
+
+def _slope(term: Term, scope: Scope, at: Value, size: Value, direction: np.ndarray | None = None) -> Value:
+    numbers = scope.numbers
+    rough = numbers is DOUBLE or term.args[0].approximate
+    offsets, weights, divisor = _STENCIL if rough else _PAIR
+    share = 2e-3 * (1 + scope.trial.shake / 3) if rough else 10.0 ** -(numbers.digits // 6)
+    step = numbers.of(share * np.where(doubles(size) == 0, 1.0, doubles(size))[()])
+    moves = scope.axis(numbers.of(offsets)) * step
+    moved = moves + at if direction is None else Block(at.entries + moves[..., None, None] * direction)
+    body = scope.having({term.bound[0]: moved}, 1)(term.args[0])
+    values = scope.along(body, len(offsets))
+    half = len(offsets) // 2
+    rise = sum((values[-1 - k] - values[k]) * int(weights[-1 - k]) for k in range(half))
+    run = np.asarray(step)[..., None, None] if isinstance(body, Block) else step
+    return mapped(lambda _: rise / (run * divisor), body)
+
+
+def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
+    """Quantities in these variables at whose zeros the term may jump, bend or blow up."""
+    if term.free.isdisjoint(names) or term.op == "smooth":
+        return
+    if term.op == "let":
+        values = dict(zip(term.bound, term.args[1:], strict=True))
+        moving = names.difference(values).union(
+            key for key in values if not values[key].free.isdisjoint(names)
+        )
+        yield from (let(kink, values) for kink in kinks(term.args[0], moving, scope))
+    elif term.op == "diff":
+        yield from kinks(let(term.args[0], {term.bound[0]: term.args[1]}), names, scope)
+    elif term.op in REDUCTIONS:
+        yield from _kinks_of_terms(term, names, scope)
+    elif term.op in COMPARISONS:
+        yield term.args[0] - term.args[1]
+    elif term.op in ("max", "min") or (term.op == "combine" and term.label[0] not in ("sum", "mean", "prod")):
+        yield from (first - second for first, second in combinations(term.args, 2))
+    elif term.op in ("abs", "sign", "sqrt", "log") or (term.op == "pow" and not is_natural(term.args[1])):
+        yield term.args[0]
+    elif term.op == "div":
+        yield term.args[1]
+    if term.op in ("integral", "series"):
+        yield term.args[2] - term.args[1]
+    for argument in term.args[bool(term.bound) :]:
+        yield from kinks(argument, names, scope)
+
+
+def _kinks_of_terms(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
+    limits = Term("pack", *term.args[1:3]).free
+    if limits.isdisjoint(names) and limits.issubset(scope.values) and not scope.is_batched(limits):
+        lower, upper = scope.whole(term.args[1]) or 0, scope.whole(term.args[2]) or 0
+        for kink in kinks(term.args[0], names, scope):
+            places = range(lower, min(upper, lower + MOST_KINKED_TERMS) + 1)
+            yield from (substituted(kink, {term.bound[0]: number(place)}) for place in places)
+
+
+def is_natural(term: Term) -> bool:
+    return term.op == "number" and isinstance(term.label, int) and term.label >= 0
+
+
+def _may_vanish(kink: Term) -> list[Term]:
+    """A kink's factors, without those that are never 0."""
+    if kink.op in ("mul", "neg"):
+        return [factor for argument in kink.args for factor in _may_vanish(argument)]
+    if kink.op in ("pow", "sqrt", "abs", "div"):
+        return _may_vanish(kink.args[0])
+    return [] if kink.op in ("exp", "Gamma", "logistic", "Phi") else [kink]
+
+
+def scan_grid(
+    lower: Value, upper: Value, centre: Value, scale: Value, scope: Scope, per_unit: int = 4
+) -> np.ndarray:
+    nodes = quadrature.split_rule(lower, upper, [centre], scale, per_unit, scope.depth)
+    return np.sort(nodes.nodes, axis=0)
+
+
+def continuous_rule(
+    variable: str, log_size: Term, edges: list[Term], ends: tuple[Value, Value], scope: Scope, per_unit: int
+) -> quadrature.Rule:
+    """A rule centred where `log_size` is large and split wherever one of the `edges` changes sign."""
+
+    def at(term: Term) -> quadrature.Function:
+        return lambda x: scope.along(scope.having({variable: x}, 1)(term), len(x))
+
+    centre, scale = quadrature.locate(at(log_size), *ends, scope.depth)
+    breaks, grid = [centre], None
+    for edge in dict.fromkeys(factor for edge in edges for factor in _may_vanish(edge)):
+        if variable not in edge.free or not edge.free.issubset((variable, *scope.values)):
+            continue
+        if edge.op == "name":
+            breaks += [np.float64(0)] if np.any((ends[0] < 0) & (ends[1] > 0)) else []
+            continue
+        grid = scan_grid(*ends, centre, scale, scope) if grid is None else grid
+        if not is_matrix(scope.having({variable: centre})(edge)):
+            breaks += list(crossings(at(edge), grid))
+    return quadrature.split_rule(*ends, breaks, scale, per_unit, scope.depth)
+
+
+def _summed(term: Term, scope: Scope, rule: quadrature.Rule) -> quadrature.Integral:
+    sign, size = signed_log(term.args[0], scope.having({term.bound[0]: rule.nodes}, 1))
+    terms = np.where(rule.weights > 0, sign * np.exp(size + np.log(rule.weights)), 0.0)
+    terms = np.where(np.isnan(terms) & (rule.band > 0), 0.0, terms)
+    return quadrature.add_up(scope.along(terms, len(rule.nodes)), rule.coarse, rule.band)
+
+
+def vagueness(result: quadrature.Integral) -> float:
+    shares = np.where(np.isfinite(result.value) & (result.size > 0), result.error / result.size, 0.0)
+    return float(np.max(np.nan_to_num(shares, nan=1.0)))
+
+
+def _accepted(result: quadrature.Integral, scope: Scope, sign: Value = 1) -> Estimate:
+    if vagueness(result) > VAGUEST and not scope.depth:
+        raise Undecided("an integral or series could not be computed accurately")
+    scope.trial.diverged |= bool(np.any(~np.isfinite(result.value) & (result.error == 0)))
+    typical = (
+        float(np.median(np.nan_to_num(result.error / result.size))) if scope.depth else vagueness(result)
+    )
+    return Estimate((result.value * sign)[()], result.error[()], typical)
+
+
+def _integrate(term: Term, scope: Scope) -> Estimate:
+    body, variable = term.args[0], term.bound[0]
+    start, end = map(scope, term.args[1:])
+    ends = np.minimum(start, end), np.maximum(start, end)
+    edges = list(kinks(body, frozenset({variable}), scope))
+    for per_unit in (8,) if scope.depth else (8, 32) if body.approximate else (16, 64):
+        result = _summed(
+            term, scope, continuous_rule(variable, Term("log_size", body), edges, ends, scope, per_unit)
+        )
+        if vagueness(result) < (1e-3 if body.approximate else 1e-6):
+            break
+    return _accepted(result, scope, np.where(start > end, -1, 1))
+
+
+def _add_series(term: Term, scope: Scope) -> Estimate:
+    def log_size(k: np.ndarray) -> np.ndarray:
+        return scope.along(signed_log(term.args[0], scope.having({term.bound[0]: k}, 1))[1], len(k))
+
+    lower, upper = map(scope, term.args[1:])
+    rule = quadrature.counting_rule(log_size, lower, upper, 0, scope.depth)
+    result = _summed(term, scope, rule)
+    if len(rule.nodes) >= 1024 and rule.band[-9] and not scope.depth and np.isinf(upper):
+        sign, size = signed_log(term.args[0], scope.having({term.bound[0]: rule.nodes}, 1))
+        result = quadrature.extrapolate(sign * np.exp(size), result)
+    return _accepted(result, scope)
+
+
+@operation("integral", "series")
+def _integral(term: Term, scope: Scope) -> Value:
+    return scope.estimated(term, _integrate if term.op == "integral" else _add_series)
+
+
+def _approach(term: Term, scope: Scope, sides: tuple[int, ...]) -> Value:
+    """The value that the body settles at, from 1e-8 to 1e-32 of the way from the point."""
+    numbers = precise(LIMIT_DIGITS)
+    values = {key: mapped(numbers.of, value) for key, value in scope.values.items()}
+    near = replace(scope, values=values, numbers=numbers)
+    towards, results = near(term.args[1]), []
+    for side in sides:
+        reach = [numbers.exact(10**power) for power in (8, 16, 32)]
+        places = (
+            [r if towards > 0 else -r for r in reach]
+            if abs(towards) == np.inf
+            else [towards + side / r for r in reach]
+        )
+        first, second, third = (near.having({term.bound[0]: place})(term.args[0]) for place in places)
+        if is_matrix(third):
+            raise Undecided("the limit of a matrix cannot be checked")
+        if third != third:
+            continue
+        if abs(third) == np.inf or abs(third) > 1.1 * abs(second) > 1.21 * abs(first) > 0:
+            results.append((np.inf if third > 0 else -np.inf, 0.0))
+        elif abs(third) <= 1e-2 * abs(second) and abs(second) <= 0.1 * abs(first):
+            results.append((0.0, 0.0))
+        elif abs(third - second) <= 1e-3 * abs(third):
+            shrinking = min(abs(third - second) / abs(second - first), 1) if second != first else 1
+            results.append((float(third), float(abs(third - second) * shrinking + 1e-15 * abs(third))))
+        else:
+            raise Undecided("a limit is approached too slowly to be checked")
+    if not results or not np.isclose(results[0][0], results[-1][0], rtol=1e-6, atol=0):
+        return Estimate(DOUBLE.nan, 0.0)
+    return Estimate(np.float64(results[0][0]), results[0][1])
+
+
+@operation("limit")
+def _limit(term: Term, scope: Scope) -> Value:
+    if scope.is_batched(term.free):
+        return scope.one_by_one(term, _limit)
+    towards = scope(term.args[1])
+    from_above = abs(towards) == np.inf or (term.args[1] == ZERO and term.label is None)
+    sides = (1,) if from_above else (1, -1) if term.label is None else (term.label,)
+    return scope.estimated(term, lambda limit, inner: _approach(limit, inner, sides))
+
+
+@operation("end")
+def _end(term: Term, scope: Scope) -> Value:
+    """An antiderivative at one limit; where it has no value there, its limit from the other's side."""
+    place = scope(term.args[1])
+    value = scope.having({term.bound[0]: place})(term.args[0])
+    if np.all(value == value):
+        return value
+    side = 1 if np.all(scope(term.args[2]) > place) else -1
+    return scope(Term("limit", *term.args[:2], label=side, bound=term.bound))

@@ -1,0 +1,74 @@
+"""Where functions vanish: sign changes along a grid, and some solution of a system of equations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+Function = Callable[[np.ndarray], np.ndarray]
+
+
+def crossings(function: Function, grid: np.ndarray, most: int = 4) -> np.ndarray:
+    """The places where the sign changes along the grid's first axis, poles and jumps included.
+
+    Other axes hold separate functions; one with fewer crossings than the rest is padded with nan.
+    """
+    x, y = np.broadcast_arrays(grid, function(grid))
+    changes = ((y[:-1] < 0) & (y[1:] >= 0)) | ((y[:-1] > 0) & (y[1:] <= 0))
+    count = min(int(changes.sum(axis=0).max()), most)
+    if not count:
+        return np.empty((0, *x.shape[1:]))
+    places = np.argsort(~changes, axis=0, kind="stable")[:count]
+    real, a, fa, b, fb = (
+        np.take_along_axis(array, places + shift, axis=0)
+        for array, shift in ((changes, 0), (x, 0), (y, 0), (x, 1), (y, 1))
+    )
+    return np.where(real, _narrow(function, a, fa, b, fb, ~real), np.nan)
+
+
+def _narrow(
+    function: Function, a: np.ndarray, fa: np.ndarray, b: np.ndarray, fb: np.ndarray, done: np.ndarray
+) -> np.ndarray:
+    """The Illinois method, with a halving now and then so that a pole is found too."""
+    for step in range(120):
+        guess = b - fb * (b - a) / (fb - fa)
+        halve = ~np.isfinite(guess) | (step > 8 and step % 2 == 1)
+        guess = np.where(halve, (a + b) / 2, guess)
+        settled = (np.abs(guess - b) <= 4e-16 * np.abs(b)) & ((np.abs(fb) <= np.abs(fa)) | halve)
+        done = done | (fb == 0) | np.isnan(fb) | settled
+        if done.all():
+            break
+        guess = np.where(done, b, guess)
+        value = function(guess)
+        crossed = value * np.sign(fb) < 0
+        a, fa, b, fb = np.where(crossed, b, a), np.where(crossed, fb, fa / 2), guess, value
+    return b
+
+
+def settle(
+    residuals: Function, start: np.ndarray, steps: int = 60, tolerance: float = 1e-13
+) -> np.ndarray | None:
+    """Move `start` as little as need be to make the residuals vanish, by Gauss-Newton steps.
+
+    `residuals` takes one candidate in each column and returns one residual in each row.
+    """
+    x, size = start.astype(float), len(start)
+    shares = 0.5 ** np.arange(10)
+    for _ in range(steps):
+        nudge = 1e-7 * np.maximum(np.abs(x), 1e-4)
+        table = residuals(x[:, None] + np.hstack([np.zeros((size, 1)), np.diag(nudge)]))
+        if not np.isfinite(table).all():
+            return None
+        now, slopes = table[:, 0], (table[:, 1:] - table[:, :1]) / nudge
+        scale = np.maximum(np.abs(slopes) @ np.maximum(np.abs(x), 1e-2), 1e-300)
+        miss = np.linalg.norm(now / scale)
+        if miss < 3e-16 or np.abs(now).max() < 1e-21:
+            return x
+        move = np.linalg.lstsq(slopes / scale[:, None], -now / scale, rcond=1e-9)[0]
+        misses = np.linalg.norm(residuals(x[:, None] + move[:, None] * shares) / scale[:, None], axis=0)
+        better = np.flatnonzero(misses < miss * (1 - shares / 4))
+        if not len(better):
+            break
+        x = x + move * shares[better[0]]
+    return x if miss < tolerance else None

@@ -1,0 +1,306 @@
+"""Integration rules. The nodes lie along the first axis; any other axes hold separate integrals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+Function = Callable[[np.ndarray], np.ndarray]
+Part = tuple[np.ndarray, np.ndarray]
+"""A discrete law: its atoms and their masses."""
+
+SCAN = 32
+REACH = 4.0
+"""A double-exponential rule stops at this abscissa, about 1e-19 of the way from each end."""
+NEAR, NEAREST = 1, 2
+"""The two bands of nodes by each end, whose shares show whether an integral converges."""
+STALLED = 0.97
+"""Terms that shrink more slowly than this from one band to the next have no finite sum."""
+NEGLIGIBLE = 70.0
+"""A term this far below the largest, in logs, ends a series."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    nodes: np.ndarray
+    weights: np.ndarray
+    coarse: np.ndarray
+    """Factors that turn the weights into those of a rule half as fine."""
+    band: np.ndarray
+
+
+@dataclass(frozen=True)
+class Integral:
+    """A divergent one is infinite, or nan if it has no sign."""
+
+    value: np.ndarray
+    error: np.ndarray
+    size: np.ndarray
+    """The integral of the absolute value."""
+
+
+def _column(values: np.ndarray, rank: int) -> np.ndarray:
+    return values.reshape((-1,) + (1,) * rank)
+
+
+def stretch(t: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Map the real line onto a range, increasing. Returns the points and the slope there."""
+    below, above = np.isfinite(lower).all(), np.isfinite(upper).all()
+    if below and above:
+        left, right, width = 1 / (1 + np.exp(-t)), 1 / (1 + np.exp(t)), upper - lower
+        return np.where(t < 0, lower + width * left, upper - width * right), width * left * right
+    if below:
+        return lower + np.exp(t), np.exp(t)
+    if above:
+        return upper - np.exp(-t), np.exp(-t)
+    return np.sinh(t), np.cosh(t)
+
+
+def locate(
+    log_size: Function, lower: np.ndarray, upper: np.ndarray, rank: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where an integrand's mass lies and how widely, by scanning its logarithm ever more closely."""
+    centre, step, offsets = (
+        np.zeros((1,) * rank),
+        np.ones((1,) * rank),
+        _column(np.arange(-SCAN, SCAN + 1.0), rank),
+    )
+    for _ in range(12):
+        t = centre + step * offsets
+        x, slope = stretch(t, lower, upper)
+        height = log_size(x) + np.log(slope)
+        height = np.where(np.isfinite(height), height, -np.inf)
+        top, best = height.max(axis=0), height.argmax(axis=0)
+        found = np.isfinite(top) & ((step < 1) | (np.abs(best - SCAN) < SCAN - 1))
+        centre = np.where(found, centre + step * (best - SCAN), centre)
+        near = (height > top - 2).sum(axis=0)
+        narrow = found & (near < 3)
+        if not narrow.any():
+            break
+        step = np.where(narrow, step / 12, step)
+    x, slope = stretch(centre, lower, upper)
+    return x, slope * np.where(found, np.minimum(near * step / 2, 1.0), 1.0)
+
+
+@cache
+def _abscissae(per_unit: int) -> tuple[np.ndarray, ...]:
+    steps = np.arange(-round(REACH * per_unit), round(REACH * per_unit) + 1)
+    z = np.pi / 2 * np.sinh(steps / per_unit)
+    slope = np.pi / 2 * np.cosh(steps / per_unit) / per_unit
+    return z, slope, 2.0 * (steps % 2 == 0), (np.abs(z) > 12).astype(int) + (np.abs(z) > 23)
+
+
+def split_rule(
+    lower: np.ndarray,
+    upper: np.ndarray,
+    breaks: Sequence[np.ndarray],
+    scale: np.ndarray,
+    per_unit: int,
+    rank: int,
+) -> Rule:
+    """A tanh-sinh or exp-sinh rule on each piece between the breaks. A break of nan is the first again."""
+    inner = [np.clip(np.where(np.isfinite(each), each, breaks[0]), lower, upper) for each in breaks]
+    ends = np.sort(np.stack(np.broadcast_arrays(lower, *inner, np.maximum(lower, upper), scale)[:-1]), axis=0)
+    z, slope, coarse, band = (_column(each, rank) for each in _abscissae(per_unit))
+    nodes, weights = [], []
+    for start, end in zip(ends[:-1], ends[1:], strict=True):
+        if nodes and (start == end).all():
+            continue
+        shift = (
+            0.0 if np.isfinite(start + end).all() else np.log(scale) * (1 if np.isfinite(start).all() else -1)
+        )
+        x, dx = stretch(z + shift, start, end)
+        inside = (x > start) & (x < end)
+        nodes.append(np.where(inside, x, x[len(x) // 2]))
+        weights.append(np.where(inside, dx * slope, 0.0))
+    pieces = len(nodes)
+    return Rule(*map(np.concatenate, (nodes, weights, [coarse] * pieces, [band] * pieces)))
+
+
+def counting_rule(log_size: Function, lower: np.ndarray, upper: np.ndarray, least: int, rank: int) -> Rule:
+    """The integers of a range, as far as their terms matter, and `least` of them if there are so many."""
+    if not np.isfinite(lower).all():
+        return _two_sided(log_size, upper, least, rank)
+    longest, count = max(int(min(np.max(upper - lower), 1e9)) + 1, 1), max(least, 64)
+    band = np.zeros(min(count, longest), dtype=int)
+    while count < longest:
+        x = lower + _column(np.arange(count, dtype=float), rank)
+        height = np.where(x <= upper, np.nan_to_num(log_size(x), nan=-np.inf, neginf=-np.inf), -np.inf)
+        matters = (height > height.max(axis=0) - NEGLIGIBLE).reshape(count, -1).any(axis=1)
+        if matters.any() and not matters[-8:].any():
+            band = np.zeros(max(least, np.flatnonzero(matters)[-1] + 9), dtype=int)
+            band[-8:-4], band[-4:] = NEAR, NEAREST
+            break
+        if height.size > 60_000 or (count >= 4096 and height[-1].max() < height.max()):
+            band = np.repeat([0, NEAR, NEAREST], [count // 4, count // 4, count // 2])
+            break
+        count *= 4
+        band = np.zeros(min(count, longest), dtype=int)
+    x = lower + _column(np.arange(len(band), dtype=float), rank)
+    return Rule(
+        np.minimum(x, upper), 1.0 * (x <= upper), _column(np.ones(len(band)), rank), _column(band, rank)
+    )
+
+
+def _two_sided(log_size: Function, upper: np.ndarray, least: int, rank: int) -> Rule:
+    turn, endless = (upper if np.isfinite(upper).all() else np.array(0.0)), np.array(np.inf)
+    down = counting_rule(lambda x: log_size(-x), -turn, endless, least, rank)
+    if np.isfinite(upper).all():
+        return Rule(-down.nodes, down.weights, down.coarse, down.band)
+    up = counting_rule(log_size, turn + 1, endless, least, rank)
+    pairs = (
+        (-down.nodes, up.nodes),
+        (down.weights, up.weights),
+        (down.coarse, up.coarse),
+        (down.band, up.band),
+    )
+    return Rule(*map(np.concatenate, pairs))
+
+
+def add_up(
+    terms: np.ndarray, coarse: np.ndarray, band: np.ndarray, starts: np.ndarray | None = None
+) -> Integral:
+    """Add weighted values along the first axis, whole or in the runs that begin at `starts`.
+
+    The error is judged by the coarser rule, and by how fast the terms die away at the ends.
+    """
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return values.sum(axis=0) if starts is None else np.add.reduceat(values, starts, axis=0)
+
+    def ends(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return total(np.where(band == NEAR, values, 0)), total(np.where(band == NEAREST, values, 0))
+
+    value, whole = total(terms), total(np.abs(terms))
+    error = np.abs(value - total(terms * coarse)) + 1e-14 * whole
+    if not band.any():
+        return Integral(value, error, whole)
+    near, nearest = ends(np.abs(terms))
+    error = error + 3 * np.where(nearest < STALLED * near, nearest**2 / (near - nearest), nearest)
+    diverges = np.isinf(nearest + near) | ((nearest > STALLED * near) & (nearest > 1e-8 * whole))
+    if diverges.any():
+        parts = (ends(np.maximum(sign * terms, 0)) for sign in (1, -1))
+        up, down = (
+            np.isinf(last + before) | (last > np.maximum(STALLED * before, 1e-30)) for before, last in parts
+        )
+        value = np.where(diverges, np.where(up == down, np.nan, np.where(up, np.inf, -np.inf)), value)
+    return Integral(value, np.where(diverges, 0.0, error), whole)
+
+
+def gauss_rule(nodes: np.ndarray, weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`count` atoms with the same moments, up to order 2*count - 1, as a finer discrete law.
+
+    Each column is a law of its own. One with too few atoms gets some of no weight.
+    """
+    mass = weights.sum(axis=0)
+    share = weights / np.maximum(mass, 1e-300)
+    mean = (share * nodes).sum(axis=0)
+    x, basis = nodes - mean, [np.sqrt(share)]
+    jacobi = np.zeros((*mean.shape, count, count))
+    for k in range(1, count):
+        step = x * basis[-1]
+        before = np.sqrt((step * step).sum(axis=0))
+        for known in basis[:-3:-1]:
+            step = step - (known * step).sum(axis=0) * known
+        length = np.sqrt((step * step).sum(axis=0))
+        alive = length > 1e-10 * before
+        basis.append(np.where(alive, step / length, 0.0))
+        jacobi[..., k, k - 1], jacobi[..., k, k] = alive * length, (x * basis[-1] ** 2).sum(axis=0)
+    atoms, vectors = np.linalg.eigh(np.nan_to_num(jacobi))
+    return atoms.T + mean, mass * vectors[..., 0, :].T ** 2
+
+
+def skeleton(functions: np.ndarray, weights: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """A few of a rule's nodes, with weights that integrate the rows of `functions` as the whole rule does."""
+    rest = functions * weights
+    rest = rest / np.maximum(np.abs(rest).sum(axis=1, keepdims=True), 1e-300)
+    chosen, rows = [], []
+    while np.abs(rest).max() > 1e-13 and len(chosen) < len(functions):
+        row, node = np.unravel_index(np.argmax(np.abs(rest)), rest.shape)
+        pivot = rest[row] / rest[row, node]
+        rest = rest - np.outer(rest[:, node], pivot)
+        chosen.append(int(node))
+        rows.append(pivot)
+    basis = np.array(rows)
+    return chosen, np.linalg.solve(basis[:, chosen], basis.sum(axis=1)) * weights[chosen]
+
+
+@cache
+def _legendre() -> tuple[np.ndarray, np.ndarray]:
+    beside = np.arange(1, 4) / np.sqrt(4 * np.arange(1, 4) ** 2 - 1)
+    nodes, vectors = np.linalg.eigh(np.diag(beside, -1))
+    return (nodes[:, None] + 1) / 2, vectors[0] ** 2
+
+
+def gap_masses(density: Function, points: np.ndarray) -> np.ndarray:
+    """The integral over each gap between close, increasing points."""
+    nodes, weights = _legendre()
+    widths = np.diff(points)
+    heights = np.nan_to_num(density((points[:-1] + nodes * widths).ravel()), posinf=0.0)
+    return weights @ heights.reshape(len(nodes), -1) * widths
+
+
+def extrapolate(terms: np.ndarray, plain: Integral) -> Integral:
+    """The sum of a slowly converging series, by Wynn's method on partial sums of doubling length."""
+    sums = np.cumsum(terms)[len(terms) // 2 ** np.arange(8, -1, -1) - 1]
+    steps = np.abs(np.diff(sums))
+    if not (np.isfinite(sums).all() and steps[-1] < STALLED * steps[-2]):
+        return plain
+    before, column, best = np.zeros(len(sums) + 1), sums, [sums[-1]]
+    for order in range(1, len(sums)):
+        before, column = column, before[1:-1] + 1 / np.diff(column)
+        if order % 2 == 0 and np.isfinite(column[-1]):
+            best.append(column[-1])
+    if len(best) < 2:
+        return plain
+    changes = np.abs(np.diff(best))
+    return Integral(
+        np.asarray(best[int(changes.argmin()) + 1]), changes.min() + 1e-13 * plain.size, plain.size
+    )
+
+
+def law_of_sum(parts: Sequence[Part], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Atoms for a sum of independent terms, thinned after each addition so that smooth means are kept.
+
+    A sum of one sign is thinned on the log scale, which also keeps its negative powers.
+    """
+    signs = {sign for nodes, _ in parts for sign in np.sign(nodes[[nodes.argmin(), nodes.argmax()]])}
+    sign = signs.pop() if len(signs) == 1 else 0
+
+    def thinned(nodes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        atoms, masses = gauss_rule(np.log(sign * nodes) if sign else nodes, weights, count)
+        return sign * np.exp(atoms) if sign else atoms, masses
+
+    def add(a: Part, b: Part) -> Part:
+        return thinned(np.add.outer(a[0], b[0]).ravel(), np.outer(a[1], b[1]).ravel())
+
+    return _pairwise(add, parts, lambda part: thinned(*part))
+
+
+def law_of_count(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
+    """The exact law of a sum of independent whole numbers."""
+
+    def tally(part: Part) -> Part:
+        return part[0].min(), np.bincount((part[0] - part[0].min()).astype(int), part[1])
+
+    least, masses = _pairwise(lambda a, b: (a[0] + b[0], np.convolve(a[1], b[1])), parts, tally)
+    return least + np.arange(len(masses)), masses
+
+
+def _pairwise(
+    add: Callable[[Part, Part], Part], parts: Sequence[Part], prepare: Callable[[Part], Part]
+) -> Part:
+    """Add by halves. Where the parts are one and the same object, each partial sum is found once."""
+    same = all(part is parts[0] for part in parts)
+
+    @cache
+    def total(start: int, count: int) -> Part:
+        if count == 1:
+            return prepare(parts[start])
+        half = count // 2
+        return add(total(start, half), total(start if same else start + half, count - half))
+
+    return total(0, len(parts))
