@@ -23,7 +23,7 @@ from derive.render.document import (
     Rows,
     Verbatim,
 )
-from derive.render.layout import Line, lay_out
+from derive.render.layout import Line, flush_left, lay_out
 from derive.render.mathml import CONVERTIBLE, mathml
 from derive.steps import Words, spoken
 from derive.syntax.tree import Node
@@ -43,6 +43,12 @@ def as_html(document: Document) -> str:
         f"<title>{escape(document.title or 'Derivation')}</title>\n<style>\n{stylesheet()}</style>\n</head>\n"
         f'<body class="derivation-page">\n{Markup().article(document)}\n</body>\n</html>\n'
     )
+
+
+def _right_side(line: Line) -> str:
+    # After an empty group, a sign that opens the line is spaced as an operator.
+    formula = line.right if line.right.startswith("-") and not line.hangs else "{}" + line.right
+    return f'<span class="{"hangs" if line.hangs else "first"}">{mathml(formula)}</span>'
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,9 @@ class Markup:
     def _inline(self, node: Node) -> str:
         return " ".join(mathml(line, display=False) for line in _SETTER.lines(node, self.room))
 
-    def _displayed(self, node: Node) -> str:
-        first, *rest = _SETTER.lines(node, self.room)
-        hung = (f'<div class="hangs">{mathml("{}" + line)}</div>' for line in rest)
-        return f"<div>{mathml(first)}</div>{''.join(hung)}"
+    def _listed(self, nodes: Sequence[Node], kind: str) -> str:
+        lines = "".join(f"<div>{_right_side(line)}</div>" for line in flush_left(nodes, _SETTER, self.room))
+        return f'<div class="{kind}">{lines}</div>'
 
     def _blocks(self, blocks: Sequence[Block]) -> Iterator[str]:
         for block in blocks:
@@ -81,10 +86,9 @@ class Markup:
                     for run in lay_out(rows, _SETTER, self.room):
                         yield "\n".join(['<div class="rows">', *map(self._row, run), "</div>"])
                 case Given(statements):
-                    lines = "".join(map(self._displayed, statements))
-                    yield f'<div class="given">{lines}</div>'
+                    yield self._listed(statements, "given")
                 case Boxed(results):
-                    yield from (f'<div class="boxed">{self._displayed(each)}</div>' for each in results)
+                    yield self._listed(results, "boxed")
                 case Grid():
                     yield self._table(block)
                 case Picture():
@@ -100,8 +104,7 @@ class Markup:
     def _row(self, line: Line) -> str:
         left = mathml(line.left) if line.left else ""
         reason = f'<span class="reason {line.tone}">{self._prose(line.reason)}</span>' if line.reason else ""
-        right = f'<span class="{"hangs" if line.hangs else "first"}">{mathml("{}" + line.right)}</span>'
-        return f'<div class="left">{left}</div><div class="right">{right}{reason}</div>'
+        return f'<div class="left">{left}</div><div class="right">{_right_side(line)}{reason}</div>'
 
     def _table(self, grid: Grid) -> str:
         kinds = ["number" if number else "text" for number in grid.number_columns]

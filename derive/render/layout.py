@@ -32,6 +32,12 @@ class Line(NamedTuple):
     tone: Tone = "quiet"
     hangs: bool = False
 
+    @property
+    def in_alignment(self) -> str:
+        """As a row of a LaTeX alignment, where an opening bracket would be taken for an option."""
+        left = "{}" + self.left if self.left.startswith("[") else self.left
+        return (f"{left} &" + (r"\qquad {} " if self.hangs else "") + self.right).lstrip()
+
 
 class _Halves(NamedTuple):
     row: Row
@@ -93,6 +99,14 @@ def _lines(run: list[_Halves], setter: Setter, room: float) -> list[Line]:
         parts[-1] = parts[-1]._replace(reason=row.reason, tone=row.tone)
         lines += parts
     return lines
+
+
+def flush_left(nodes: Sequence[Node], setter: Setter, room: float) -> list[Line]:
+    return [
+        Line("", text, hangs=place > 0)
+        for node in nodes
+        for place, text in enumerate(setter.lines(node, room))
+    ]
 
 
 def choose_breaks(

@@ -18,11 +18,10 @@ from derive.render.document import (
     Paragraph,
     Part,
     Picture,
-    Row,
     Rows,
     Verbatim,
 )
-from derive.render.layout import Line, lay_out
+from derive.render.layout import Line, flush_left, lay_out
 from derive.render.measure import ems
 from derive.steps import Words
 from derive.syntax.spelling import latex
@@ -49,7 +48,7 @@ def _escaped(text: str) -> str:
 
 
 def _portable(formula: str) -> str:
-    return _FRAGILE.sub(lambda match: _PORTABLE[match[0]], formula).strip()
+    return _FRAGILE.sub(lambda match: _PORTABLE[match[0]], formula).replace("  ", " ").strip()
 
 
 def _prose(words: Words) -> str:
@@ -69,10 +68,9 @@ def _blocks(blocks: Sequence[Block], pictures: Iterator[str], depth: int) -> Ite
                 for run in lay_out(rows, _SETTER, ROOM):
                     yield from _aligned(run)
             case Given(statements):
-                runs = [run for each in statements for run in lay_out([Row(each)], _SETTER, ROOM)]
-                yield from _aligned([line for run in runs for line in run])
+                yield from _aligned(flush_left(statements, _SETTER, ROOM))
             case Boxed(results):
-                yield from (_boxed(_SETTER.lines(each, ROOM)) for each in results)
+                yield _boxed(flush_left(results, _SETTER, ROOM))
             case Grid():
                 yield from filter(None, (_prose(block.caption), _table(block)))
             case Picture(figure):
@@ -92,7 +90,7 @@ def _display(formula: str) -> str:
 
 
 def _environment(rows: Sequence[str]) -> str:
-    return "\\begin{aligned}\n{} " + " \\\\\n".join(rows) + "\n\\end{aligned}"
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
 
 def _in_formula(words: Words) -> str:
@@ -105,7 +103,6 @@ def _aligned(run: Sequence[Line]) -> Iterator[str]:
     room = 1.25 * ROOM - max(ems(line.left) for line in run) - max(ems(line.right) for line in run)
     rows, notes = list[str](), list[str]()
     for line in run:
-        row = f"{line.left} &" + (r"\qquad {} " if line.hangs else "") + line.right
         reason = _in_formula(line.reason)
         special = any(
             isinstance(part, str) and re.search(r"[\\{}$%#&_^~<>*|`]", part) for part in line.reason
@@ -113,14 +110,14 @@ def _aligned(run: Sequence[Line]) -> Iterator[str]:
         if special or ems(reason) > max(room, 8):
             notes.append(f"({len(notes) + 1}) {_prose(line.reason)}" if len(run) > 1 else _prose(line.reason))
             reason = f"({len(notes)})" if len(run) > 1 else ""
-        rows.append(row.strip() + (f" && {reason}" if reason else ""))
+        rows.append(line.in_alignment + (f" && {reason}" if reason else ""))
     yield _display(_environment(rows))
     yield from (f"> {note}" for note in notes)
 
 
-def _boxed(lines: Sequence[str]) -> str:
-    rows = ["&" + lines[0], *(r"&\qquad {} " + text for text in lines[1:])]
-    return _display(rf"\boxed{{{_environment(rows) if lines[1:] else lines[0]}}}")
+def _boxed(lines: Sequence[Line]) -> str:
+    inside = _environment([line.in_alignment for line in lines]) if lines[1:] else lines[0].right
+    return _display(rf"\boxed{{{inside}}}")
 
 
 def _table(grid: Grid) -> str:

@@ -26,7 +26,7 @@
   let widest = calc.max(..lines.pos().map(line => measure(shown(line.at(0))).width))
   for (left-side, right-side, reason, hangs) in lines.pos() {
     let lead = widest - measure(shown(left-side)).width + (if hangs { 2em } else { 0em }).to-absolute()
-    let formula = fitted(shown($#left-side #nothing #right-side$), size.width - lead - 2pt)
+    let formula = fitted(shown($#left-side#(if hangs or widest > 0pt { nothing })#right-side$), size.width - lead - 2pt)
     let free = size.width - lead - measure(formula).width - 1.5em.to-absolute()
     block(width: 100%, breakable: false, spacing: 0.85em, {
       h(lead) + formula
@@ -37,10 +37,11 @@
   }
 }))
 
-#let boxed(..lines) = pad(left: 1.5em, layout(size => block(stroke: 0.6pt, inset: 7pt, breakable: false,
-  stack(spacing: 0.8em, ..lines.pos().enumerate().map(((place, line)) => {
-    pad(left: if place > 0 { 2em } else { 0em }, fitted(shown(if place > 0 { $#nothing #line$ } else { line }), size.width - 40pt))
-  })))))
+// Each result is an array of its lines.
+#let boxed(..results) = pad(left: 1.5em, layout(size => block(stroke: 0.6pt, inset: 7pt, breakable: false,
+  stack(spacing: 0.8em, ..results.pos().map(lines => lines.enumerate().map(((place, line)) => {
+    fitted(shown(if place > 0 { $#h(2em)#nothing#line$ } else { line }), size.width - 16pt)
+  })).flatten()))))
 
 #let part(title, depth, tone, body) = if tone != "plain" {
   let colour = tones.at(tone)

@@ -19,11 +19,10 @@ from derive.render.document import (
     Paragraph,
     Part,
     Picture,
-    Row,
     Rows,
     Verbatim,
 )
-from derive.render.layout import Line, lay_out
+from derive.render.layout import Line, flush_left, lay_out
 from derive.steps import Words
 from derive.syntax.spelling.dialects import TYPST, typst_string
 
@@ -79,9 +78,9 @@ def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
             case Rows(rows):
                 yield from map(_rows, lay_out(rows, _SETTER, room))
             case Given(statements):
-                yield _rows([line for each in statements for line in lay_out([Row(each)], _SETTER, room)[0]])
+                yield _rows(flush_left(statements, _SETTER, room))
             case Boxed(results):
-                yield from (f"#boxed{_array(map(_math, _SETTER.lines(each, room - 2)))}" for each in results)
+                yield "#boxed" + _array(_array(map(_math, _SETTER.lines(each, room - 2))) for each in results)
             case Grid(table, caption):
                 yield from [f"#block(sticky: true, {_content(caption)})"] * bool(caption)
                 aligns = _array("right" if number else "left" for number in block.number_columns)

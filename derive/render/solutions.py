@@ -69,7 +69,7 @@ def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> I
             yield Heading(title, 2)
         fresh = _not_yet_shown(answer.steps, shown)
         if detail != "answer" and len(fresh) < len(answer.steps) - 1:
-            yield Paragraph(("Earlier steps apply here too.",), "quiet")
+            yield Paragraph(("This builds on the steps above.",), "quiet")
         yield from answer_blocks(answer, detail, fresh)
         shown += answer.steps
         if plots and answer.figure and (figure := answer.figure()).caption not in captions:

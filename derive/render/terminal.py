@@ -26,7 +26,7 @@ from derive.render.document import (
     Tone,
     Verbatim,
 )
-from derive.render.layout import Line, choose_breaks, lay_out
+from derive.render.layout import Line, choose_breaks, flush_left, lay_out
 from derive.steps import Words
 from derive.syntax.spelling import plain, unicode
 from derive.syntax.spelling.dialects import GREEK
@@ -146,9 +146,9 @@ class Terminal:
             case Rows(rows):
                 yield from (margin + line for line in inner._rows(rows))
             case Given(statements):
-                yield from (margin + line for each in statements for line in inner._hung(each))
+                yield from (margin + line for line in inner._listed(statements))
             case Boxed(results):
-                yield from (self.paint(line, "strong") for each in results for line in self._hung(each))
+                yield from (self.paint(line, "strong") for line in self._listed(results))
             case Grid():
                 yield from self.wrap(block.caption, self.columns) if block.caption else ()
                 yield from (margin + line for line in self._grid(block))
@@ -164,9 +164,10 @@ class Terminal:
                 narrower = replace(self, columns=max(20, self.columns - 2 - len(margin) * (not title)))
                 yield from (bar + line for line in narrower._blocks(blocks))
 
-    def _hung(self, node: Node) -> list[str]:
-        first, *rest = self.lines(node, self.columns)
-        return [first, *(" " * int(self.indent) + line for line in rest)]
+    def _listed(self, nodes: Sequence[Node]) -> list[str]:
+        return [
+            " " * int(self.indent) * line.hangs + line.right for line in flush_left(nodes, self, self.columns)
+        ]
 
     def _rows(self, rows: Sequence[Row]) -> Iterator[str]:
         lines: list[tuple[str, Line]] = []

@@ -16,12 +16,11 @@ from derive.render.document import (
     Paragraph,
     Part,
     Picture,
-    Row,
     Rows,
     Tone,
     Verbatim,
 )
-from derive.render.layout import Line, lay_out
+from derive.render.layout import Line, flush_left, lay_out
 from derive.render.measure import ems
 from derive.steps import Words, spoken
 from derive.syntax.spelling import latex
@@ -87,9 +86,9 @@ def _blocks(blocks: Sequence[Block], pictures: Iterator[str], depth: int) -> Ite
             case Rows(rows):
                 yield "\n".join(map(_aligned, lay_out(rows, _SETTER, ROOM)))
             case Given(statements):
-                yield _flush_left(statements)
+                yield _aligned(flush_left(statements, _SETTER, ROOM))
             case Boxed(results):
-                yield "\n".join(map(_boxed, results))
+                yield _boxed(results)
             case Grid():
                 yield _table(block)
             case Picture(figure):
@@ -116,16 +115,11 @@ def _paragraph(words: Words, tone: Tone) -> str:
 
 
 def _stacked(rows: Sequence[str]) -> list[str]:
-    # TeX would take a bracket that follows `\\` for the size of a gap.
-    safe = ["{}" + row if row.startswith(("[", "*")) else row for row in rows]
-    return [row + r" \\" for row in safe[:-1]] + safe[-1:]
+    return [*(row + r" \\" for row in rows[:-1]), *rows[-1:]]
 
 
 def _aligned(run: Sequence[Line]) -> str:
-    rows = []
-    for line in run:
-        row = f"{line.left} &" + (r"\qquad {} " if line.hangs else "") + line.right
-        rows.append(row.lstrip() + (rf" \tag*{{{_reason(line.reason)}}}" if line.reason else ""))
+    rows = [line.in_alignment + (rf" \tag*{{{_reason(line.reason)}}}" if line.reason else "") for line in run]
     return _environment("align*", _stacked(rows))
 
 
@@ -136,17 +130,14 @@ def _reason(words: Words) -> str:
     return rf"\parbox[t]{{{room:.0f}em}}{{\small\raggedleft {_prose(words, room)}}}"
 
 
-def _flush_left(statements: Sequence[Node]) -> str:
-    lines = [line for each in statements for run in lay_out([Row(each)], _SETTER, ROOM) for line in run]
-    return _aligned(lines)
-
-
-def _boxed(line: Node) -> str:
-    first, *rest = _SETTER.lines(line, ROOM - 1.5)
-    if not rest:
-        return rf"\[ \boxed{{{first}}} \]"
-    rows = _stacked(["&" + first, *(r"&\qquad {} " + text for text in rest)])
-    return rf"\[ \boxed{{{_environment('aligned', rows)}}} \]"
+def _boxed(results: Sequence[Node]) -> str:
+    lines = flush_left(results, _SETTER, ROOM - 1.5)
+    inside = (
+        _environment("aligned", _stacked([line.in_alignment for line in lines]))
+        if lines[1:]
+        else lines[0].right
+    )
+    return rf"\[ \boxed{{{inside}}} \]"
 
 
 def _table(grid: Grid) -> str:

@@ -82,7 +82,7 @@ _MARKS = {
     ":":         (": ",          ": ",        r"\colon ",    ' class("punctuation", colon) thin '),
     "|":         (" | ",         " | ",       r" \mid ",                      ' class("relation", bar.v) '),
     "...":       ("...",         "…",         r"\dots",                       "dots.h"),
-    "gap":       (" ",           " ",         r"\ ",                          " #h(0.15em) "),
+    "gap":       (" ",           " ",         r"\ ",                          " #h(0.33em) "),
     "thin":      (" ",           " ",         r"\, ",                         " thin "),
     "and":       (" and ",       " and ",     r" \text{ and } ",              ' "and" '),
     "or":        (" or ",        " or ",      r" \text{ or } ",               ' "or" '),
