@@ -54,6 +54,12 @@ def _polygamma(order: Any, point: Any) -> Any:
     return _special("psi")(point) if order == 0 else _special("polygamma")(int(order), point)
 
 
+def _noncentral_t(freedom: Any, shift: Any, x: Any) -> Any:
+    """SciPy gives nan far out in a tail."""
+    chance = _special("nctdtr")(freedom, shift, x)
+    return np.where(np.isnan(chance) & (freedom > 0) & ~np.isnan(x - shift), 1.0 * (x > shift), chance)
+
+
 def _folded(operation: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     return lambda *values: reduce(operation, values)
 
@@ -87,6 +93,7 @@ LAWS: dict[tuple[Any, str], Callable[..., Any]] = {
     (CDF, "Normal"): lambda mean, variance, x: _special("ndtr")((x - mean) / np.sqrt(variance)),
     (Quantile, "Normal"): lambda mean, variance, q: mean + np.sqrt(variance) * _special("ndtri")(q),
     (CDF, "StudentT"): _special("stdtr"), (Quantile, "StudentT"): _special("stdtrit"),
+    (CDF, "NoncentralT"): _noncentral_t,
     (CDF, "ChiSquared"): lambda k, x: _special("gammainc")(k / 2, np.maximum(x, 0) / 2),
     (Quantile, "ChiSquared"): lambda k, q: 2 * _special("gammaincinv")(k / 2, q),
     (CDF, "Gamma"): lambda shape, rate, x: _special("gammainc")(shape, rate * np.maximum(x, 0)),

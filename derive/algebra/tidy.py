@@ -44,7 +44,7 @@ def _tidy(expression: sp.Basic, facts: tuple[sp.Basic, ...]) -> sp.Basic:
     if expression.has(sp.zoo, sp.nan) or any(part in INFINITE for part in expression.args):
         return expression
     signs = Signs(facts)
-    inner = _tidy_inside(expression, signs)
+    inner = _absorbed(_tidy_inside(expression, signs))
     try:
         return min(dict.fromkeys(_candidates(inner, signs)), key=length)
     except ZeroDivisionError:
@@ -100,6 +100,9 @@ def _power(base: sp.Expr, exponent: sp.Expr, signs: Signs) -> sp.Expr:
 def _candidates(expression: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
     """Earlier ones win ties."""
     yield expression
+    if expression.is_number and expression.is_Add and expression.has(sp.log):
+        multiples = (abs(term.as_coeff_Mul()[0]) for term in expression.args if term.has(sp.log))
+        yield sp.logcombine(expression) if set(multiples) == {1} else expression
     for form in dict.fromkeys(_rewritings(expression, signs)):
         ratio = as_ratio(form, True)
         if len(ratio.numerator) + len(ratio.denominator) > MOST_TERMS_TO_FACTOR:
@@ -248,7 +251,8 @@ def _merged_powers(expression: sp.Expr) -> sp.Expr:
     exponents: dict[sp.Expr, sp.Expr] = {}
     for factor in sp.Mul.make_args(expression):
         base, exponent = (factor, sp.S.One) if factor.is_Number else factor.as_base_exp()
-        exponents[base] = exponents.get(base, 0) + exponent
+        summed = exponents.get(base, 0) + exponent
+        exponents[base] = min(summed, sp.expand_mul(summed), key=length) if base in exponents else exponent
     for base, exponent in list(exponents.items()):
         if base != sp.E and not exponent.is_number and not exponent.could_extract_minus_sign():
             under = next((b for b, e in exponents.items() if e == -exponent and b != sp.E), None)
@@ -262,15 +266,35 @@ def _groupings(ratio: Ratio, signs: Signs) -> Iterator[sp.Expr]:
     """Term by term, and collected in the powers of each atom that the denominator lacks."""
     bottom = ratio.bottom
     if len(ratio.denominator) == 1:
-        yield _merged_powers(sp.Add(*(term / bottom for term in ratio.top.args)))
-    if len(ratio.numerator) < 3 and len(ratio.denominator) == 1:
-        return
+        yield from _with_and_without_bracket(
+            _merged_powers(sp.Add(*(term / bottom for term in ratio.top.args)))
+        )
     degrees = zip(ratio.atoms, ratio.numerator.degrees(), ratio.denominator.degrees(), strict=True)
     for atom in [atom for atom, above, below in degrees if above and not below][:4]:
         parts = [
             factored(c * atom**power / bottom, signs) for power, c in enumerate(ratio.coefficients(atom))
         ]
-        yield sp.Add(*parts)
+        yield from _with_and_without_bracket(sp.Add(*parts))
+
+
+def _with_and_without_bracket(total: sp.Expr) -> Iterator[sp.Expr]:
+    yield total
+    if total.is_Add and (common := _common_factor(total)) != 1:
+        yield common * sp.Add(*(term / common for term in total.args))
+
+
+def _common_factor(total: sp.Expr) -> sp.Expr:
+    """What stands above the bar in every term."""
+    shared = set.intersection(*(set(sp.Mul.make_args(term)) for term in sp.Add.make_args(total)))
+    return sp.Mul(*(factor for factor in shared if not factor.is_Number and _under_the_bar(factor) == 1))
+
+
+def _absorbed(product: sp.Expr) -> sp.Expr:
+    """a*Gamma(a) = Gamma(a + 1)"""
+    for factor in product.args if product.is_Mul else ():
+        if isinstance(factor, sp.gamma) and factor.args[0] in product.args:
+            return product / (factor * factor.args[0]) * sp.gamma(factor.args[0] + 1)
+    return product
 
 
 @lru_cache(maxsize=16384)
@@ -292,19 +316,38 @@ def length(expression: sp.Basic) -> float:
             + 1.5 * isinstance(expression, Mean)
         )
     if expression.is_Add:
-        all_negative = all(term.as_coeff_Mul()[0].is_negative for term in expression.args)
-        return (
-            1.05 * sum(map(length, expression.args)) + 0.6 * (len(expression.args) - 1) + 0.2 * all_negative
-        )
+        return _length_of_sum(expression)
     if expression.is_Mul:
         # Unlike terms, such as those of a log-likelihood, read badly over one denominator.
         terms = [term for factor in expression.args if factor.is_Add for term in factor.args]
         unlike = sum(term.has(sp.log) or any(t.body.has(sp.Pow) for t in term.atoms(Total)) for term in terms)
-        return 2.5 * unlike + sum(0.02 if factor == -1 else length(factor) for factor in expression.args)
+        weighted = any(not term.as_coeff_Mul()[1].is_Atom and term.is_Mul for term in terms)
+        return 2.5 * unlike * weighted + sum(
+            0.02 if factor == -1 else length(factor) for factor in expression.args
+        )
     if expression.is_Pow:
         power = expression.exp
         return length(expression.base) + (0.1 if power == -1 else 1 if power.is_Number else length(power))
     return 1 + sum(map(length, expression.args))
+
+
+def _length_of_sum(total: sp.Expr) -> float:
+    """A denominator is better written once, and 1/n + 1 as (n + 1)/n."""
+    bars = [_under_the_bar(term) for term in total.args]
+    repeated = len(set(bars)) == 1 and bars[0] != 1
+    beside_number = bool(total.as_coeff_Add()[0].is_positive) and any(
+        bar.is_Symbol and bar.is_integer for bar in bars
+    )
+    all_negative = all(term.as_coeff_Mul()[0].is_negative for term in total.args)
+    signs = 0.6 * (len(total.args) - 1) + 0.2 * all_negative
+    shared = _common_factor(total) != 1
+    return 1.05 * sum(map(length, total.args)) + signs + shared + 3 * repeated + 1.5 * beside_number
+
+
+def _under_the_bar(term: sp.Expr) -> sp.Expr:
+    below = (factor for factor in sp.Mul.make_args(term) if factor.is_Pow and factor.exp.is_negative)
+    number = term.as_coeff_Mul()[0]
+    return 1 / sp.Mul(*below) * (number.q if number.is_Rational and number.q % 5 else 1)
 
 
 def _is_of_deviations(total: Total) -> bool:

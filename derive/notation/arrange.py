@@ -19,7 +19,7 @@ from sympy.logic.boolalg import BooleanAtom
 from derive.algebra.functions import Given, NamedLaw, Phi, Written
 from derive.algebra.sums import Obs, OrderStatistic, Product, Reduction, Total
 from derive.errors import InputError, Unsolved
-from derive.notation.order import ordered_factors, ordered_terms
+from derive.notation.order import is_observation, ordered_factors, ordered_terms
 from derive.syntax import tree
 from derive.syntax.tree import Add, Call, Div, Group, Mul, Neg, Node, Num, Pow, Rel, Sym
 
@@ -267,6 +267,15 @@ def _function(call: sp.Function) -> Node:
         function = _name(name)
         return tree.Apply(function if isinstance(function, Sym) else Sym(name), _each(call.args))
     return Call(FUNCTION_NAMES.get(name, name), _each(call.args))
+
+
+@layout.register
+def _absolute(call: sp.Abs) -> Node:
+    """SymPy picks either sign for what is inside. The observation leads: |x_i - mu|."""
+    inside = call.args[0]
+    leading = [term for term in inside.args if inside.is_Add and is_observation(term.as_coeff_Mul()[1])]
+    backwards = leading and all(term.could_extract_minus_sign() for term in leading)
+    return Call("abs", (arrange(-inside if backwards else inside),))
 
 
 @layout.register(sp.Max)

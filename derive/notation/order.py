@@ -13,7 +13,7 @@ from derive.algebra.functions import Indicator, Written
 from derive.algebra.sums import Obs, Product, Reduction, Total
 
 SIZES = ("n", "m")
-DATA_LETTERS = "xyzXYZUVWTN"
+DATA_LETTERS = "tuwxyzXYZUVWTN"
 GREEK = [
     "alpha",
     "beta",
@@ -63,6 +63,10 @@ def _role(expression: sp.Expr) -> Role:
     return max(map(_role_of_letter, expression.free_symbols), default=Role.CONSTANT)
 
 
+def is_observation(expression: sp.Expr) -> bool:
+    return isinstance(expression, sp.Symbol | Obs) and _role_of_letter(expression) == Role.DATA
+
+
 def _alphabetical(expression: sp.Expr) -> tuple[tuple[int, str], ...]:
     """n before m, then Latin letters, then Greek ones in their own order."""
 
@@ -87,7 +91,7 @@ def _tier(factor: sp.Expr) -> int:
         return 4
     if isinstance(base, Written):
         return 3
-    if isinstance(base, sp.Function) or (base.is_Add and base.has(sp.exp)):
+    if isinstance(base, sp.Function) or (base.is_Add and base.has(sp.exp, sp.gamma, Reduction)):
         return 2
     return int(factor.is_Pow and factor.exp == sp.S.Half and _role(base) > Role.SIZE)
 

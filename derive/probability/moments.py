@@ -81,8 +81,7 @@ def _answer(call: t.Call, work: Work) -> Result:
         if call.name == "Corr" and "divides by 0" in str(error):
             raise Undefined("A constant has variance 0, so it has no correlation.") from None
         raise
-    if not call.given:
-        confirm_by_simulation(expression, value, work)
+    confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
 
 
@@ -109,5 +108,5 @@ def generating_function(call: t.Call, work: Work) -> Result:
     moment = Expectation.of(operand, given=read_condition(call.given, work.reader))
     question = replace(call, args=(call.args[0], tree(point)))
     value = work_out(moment, work, opened(question, moment, work, "the definition"))
-    confirm_by_simulation(moment, value, work)
+    confirm_by_simulation(question, value, work)
     return result_of(value)

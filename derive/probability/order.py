@@ -11,7 +11,7 @@ import sympy as sp
 from derive.algebra.functions import Indicator, Quantile
 from derive.algebra.integrals import integrate, sum_series
 from derive.algebra.kernels import match_kernel
-from derive.algebra.solving import solve_equation
+from derive.algebra.solving import occurrences, solve_equation
 from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, Reduction, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
@@ -156,6 +156,8 @@ def _density(
             "the derivative of the distribution function",
         )
         density = tidy(size * one * (cdf if isinstance(reduction, Maximum) else tail) ** (size - 1), signs)
+        gathered = sp.powsimp(sp.expand_power_base(density), combine="exp")
+        density = min(density, gathered, key=lambda form: occurrences(form, point))
         chain.equals(density, "chain rule")
         return density
     ways = sp.factorial(size) / (sp.factorial(rank - 1) * sp.factorial(size - rank))

@@ -435,7 +435,7 @@ def product_moment(task: Task) -> Rewrite | None:
     moment, pair = task.moment, task.moment.operand.args
     if not (isinstance(moment, Expectation) and moment.operand.is_Mul and len(pair) == 2):
         return None
-    if not all(_has_simple_variance(part, task) for part in pair) or task.is_one_variable:
+    if task.is_one_variable or any(part.is_Add or not _has_simple_variance(part, task) for part in pair):
         return None
     if not task.setting.reductions(moment.operand):
         bare = all(isinstance(part, sp.Symbol | Obs) for part in pair)

@@ -212,7 +212,7 @@ def _through_law(task: Task) -> Rewrite:
             each.subs(core, name) if core.is_Add or core.is_Mul else substitute(each, {core: name})
             for each in operands
         ]
-        if any(map(task.setting.is_random, result)):
+        if len(Setting(task.work.problem).variables(*result)) > 1:
             raise Unsolved("The statistic is not a function of one sum or one order statistic.")
         return task.moment.with_operands(*result)
 

@@ -46,7 +46,7 @@ def bias(call: t.Call, work: Work) -> Result:
     statistic, target = _estimator_and_target(call, work)
     with parameters_fixed(work):
         value = _bias(call, statistic, target, work)
-        confirm_by_simulation(Expectation.of(statistic - target), value, work)
+        confirm_by_simulation(call, value, work)
     if is_zero(value, work.problem.signs):
         work.remark("{} is unbiased for {}.", *call.args)
     return result_of(value)
@@ -71,7 +71,7 @@ def squared_error(call: t.Call, work: Work) -> Result:
             chain.equals(t.Add((variance_call, t.Pow(bias_call, t.Num("2")))), "variance plus squared bias")
             shown = tree(spread) if offset == 0 else t.Add((tree(spread), t.Pow(tree(offset), t.Num("2"))))
             value = conclude(spread + offset**2, chain.equals(shown, "put in both"))
-        confirm_by_simulation(square, value, work)
+        confirm_by_simulation(call, value, work)
     parameter = _plotted_parameter(value, target, work.problem)
     figure = None if parameter is None else partial(_risk_curves, call, value, parameter, work)
     return Result(value, status=result_of(value).status, figure=figure)
