@@ -40,6 +40,7 @@ _REPAIRS = (
     (r"<mi>(&#x003[9A][0-9A-F];)</mi>", r'<mi mathvariant="normal">\1</mi>'),
     (r'<mn mathvariant="bold">1</mn>', "<mn>𝟏</mn>"),
     (r'<mo stretchy="true">&#x000AF;</mo>', '<mo stretchy="false">&#x000AF;</mo>'),
+    (' fence="true"', ' fence="true" lspace="0" rspace="0"'),
     (r"<mo>&#x0005E;</mo>", '<mo stretchy="false">&#x0005E;</mo>'),
     (r"<mo>(&#x0007C;|&#x02016;|&#x0002F;)</mo>", r'<mo stretchy="false" lspace="0" rspace="0">\1</mo>'),
     (r"((?:&#x00028;|&#x0003D;|&#x0002C;|\[)</mo>)<mo>&#x02212;", r'\1<mo form="prefix">&#x02212;'),
@@ -50,7 +51,9 @@ _REPAIRS = (
 
 @lru_cache(maxsize=4096)
 def mathml(formula: str, display: bool = True) -> str:
-    markup = convert(formula, display="block" if display else "inline")
+    # Inside brackets the converter would put limits at the side. A browser moves them there when it should.
+    limited = re.sub(r"\\(sum|prod)_", r"\\\1\\limits_", formula)
+    markup = convert(limited, display="block" if display else "inline")
     for fault, repair in _REPAIRS:
         markup = re.sub(fault, repair, markup)
     return markup

@@ -14,7 +14,7 @@ let readTimer;
 let latestRead;
 
 function request(place) {
-  const em = parseFloat(getComputedStyle($("result")).fontSize) * 1.25;
+  const em = parseFloat(getComputedStyle($("result")).fontSize) * 1.05;
   return { text: text.value, mode: form.mode.value, room: place.clientWidth / em - 1 };
 }
 
@@ -43,6 +43,7 @@ function offset(count) {
 
 function showError(error, select) {
   $("error").hidden = !error;
+  $("read").classList.toggle("stale", Boolean(error));
   text.setAttribute("aria-invalid", Boolean(error));
   if (!error) return;
   const parts = [element("p", error.line ? `Line ${error.line}: ${error.cause}` : error.cause)];
@@ -64,7 +65,6 @@ async function read() {
   const reply = text.value.trim() ? await post("read", asked) : {};
   if (asked !== latestRead) return;
   showError(reply.error, false);
-  $("read").classList.toggle("stale", Boolean(reply.error));
   if (reply.error) return;
   $("reading").hidden = !reply.html;
   $("read").innerHTML = reply.html ?? "";
@@ -79,7 +79,7 @@ function changed() {
   hints = 0;
   $("hint").textContent = "Hint";
   $("run").textContent = form.mode.value === "check" ? "Check" : "Solve";
-  $("result").classList.toggle("stale", true);
+  $("result").classList.add("stale");
   localStorage.setItem("derive", JSON.stringify({ text: text.value, mode: form.mode.value }));
   clearTimeout(readTimer);
   readTimer = setTimeout(read, READ_DELAY_MS);
@@ -113,7 +113,8 @@ async function show(action, extra) {
   $("result").classList.toggle("stale", body.text !== text.value);
   $("tools").hidden = action === "hint";
   $("fold").textContent = "Fold steps";
-  (action === "hint" ? $("result").querySelector(".strong") : $("status"))?.scrollIntoView({ block: "nearest" });
+  if ($("output").offsetTop > form.offsetTop) $("output").scrollIntoView();
+  if (action === "hint") $("result").querySelector("article > :last-child").scrollIntoView({ block: "nearest" });
   return true;
 }
 
