@@ -17,7 +17,7 @@ from derive.algebra.timelimit import OutOfTime, time_limit
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
-from derive.numbers import number_of, put_numbers_in
+from derive.numbers import number_of, numeral, put_numbers_in
 from derive.steps import Answer, Solution, Status, spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS, Question
@@ -76,6 +76,12 @@ def checked_problem(
         raise InputError("The model could not be read in time.", "Simplify it, or raise --timeout.") from None
     except Unsolved as reason:
         raise InputError(str(reason)) from None
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The model cannot be worked with ({_described(error)}).", "Check its formulas."
+        ) from error
     return problem
 
 
@@ -104,10 +110,14 @@ def answer(find: Find, problem: Problem, timeout: float = DEFAULT_SECONDS, simul
         raise
     except Exception as error:
         # SymPy raises almost anything on mathematics that it cannot do.
-        reason = f"The algebra stopped here ({type(error).__name__}: {str(error)[:200]})."
+        reason = f"The algebra stopped here ({_described(error)})."
     return Answer(
         find.typed, status, find.question, steps=tuple(work.steps), reason=reason, problem=work.problem
     )
+
+
+def _described(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error)[:200]}"
 
 
 def _answered(find: Find, problem: Problem, work: Work) -> Answer:
@@ -187,10 +197,10 @@ def derivation(question: t.Node, work: Work) -> Result:
 def _expression(question: t.Node, work: Work) -> Result:
     results = {call: work.ask(call) for call in _outer_questions(question)}
     if any(result.expression is None for result in results.values()):
-        numbers: dict[t.Node, t.Node] = {
-            call: tree(r.value) for call, r in results.items() if r.expression is None
-        }
-        return replace(_expression(t.swap(question, numbers), work), status="numeric")
+        value = put_numbers_in(question, question, work)
+        if value is None:
+            raise Unsolved("Part of this expression has only a numerical value, and the rest has none yet.")
+        return Result(status="numeric", value=value)
     expression = work.read(question)
     if expression.has(sp.zoo, sp.nan):
         raise Undefined("The expression divides by zero.")
@@ -248,6 +258,8 @@ def _ask(call: t.Call, work: Work) -> Result:
         raise Unsolved(f"There is no method for {call.name} in this model.")
     if result.formula is not None or result.expression is not None:
         work.bind(call, result.formula or result.expression)
+    elif result.value is not None:
+        work.bind(call, numeral(result.value, 17))
     return result
 
 

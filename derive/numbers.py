@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
 
+import sympy as sp
+
 from derive.algebra.summaries import from_summaries
 from derive.errors import Undefined, Unsolved
 from derive.steps import Value
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.verify.judge import Verdict
 from derive.verify.values import value_of
 from derive.work import Work, tree
@@ -31,6 +34,11 @@ def numeral(value: Any, digits: int = SHOWN_DIGITS) -> t.Node:
         else t.Num(f"{abs(value):.0f}" if whole else f"{abs(value):.{digits}g}")
     )
     return t.Neg(size) if value < 0 else size
+
+
+def exact(value: float) -> sp.Rational:
+    """A computed number with all its digits, which a printed Float would lose."""
+    return sp.Rational(repr(float(value)))
 
 
 def number_of(expression: Any, work: Work) -> float | None:
@@ -95,7 +103,7 @@ def _agree(first: Value, second: Value, tolerance: float) -> bool:
 
 def _inputs(node: t.Node, work: Work) -> Iterator[t.Node]:
     """The letters, statistics and table look-ups that a student would replace by numbers."""
-    looked_up = isinstance(node, t.Call) and node.name == "Quantile"
+    looked_up = isinstance(node, t.Call) and node.name in ("Quantile", *QUESTIONS)
     if isinstance(node, t.Reduce | t.Ordered) or looked_up:
         yield node
     elif isinstance(node, t.Sym):

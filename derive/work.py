@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from derive.algebra.signs import Signs
 from derive.errors import Refuted, Unsolved
 from derive.model.families import read_named_law
 from derive.model.problem import Problem
@@ -141,7 +142,11 @@ class Work:
         """Conditions that the answer needs, unless the assumptions imply them."""
         for condition in conditions:
             if not self.problem.signs.holds(condition) and condition not in self.conditions:
-                self.conditions.append(condition)
+                implied = Signs([condition])
+                self.conditions[:] = [
+                    *(each for each in self.conditions if not implied.holds(each)),
+                    condition,
+                ]
                 self.problem = self.problem.assuming(condition)
 
     def claim(self, line: Maths, reason: Reason) -> None:

@@ -59,6 +59,8 @@ def climb(surface: Surface, start: Vector) -> Summit:
         settled = np.all(np.abs(step) <= STEP_TOLERANCE * reach)
         reached = None if settled else _line_search(surface, point, height, step, gradient[free] @ step[free])
         if reached is None:
+            if np.any((np.abs(point) > 1e4 * (1 + np.abs(start))) & (widths > 10 * np.abs(point))):
+                return Summit(point, height, "escaped", iteration)
             if _still_rises(surface, trail) or not np.all(np.abs(step) <= 1e-6 * reach) or curvature < -1e-8:
                 break
             return Summit(point, height, "converged" if curvature > 1e-11 else "flat", iteration)
@@ -172,7 +174,9 @@ def _inside(values: Vector, lower: float, upper: float) -> Vector:
 def summits(surface: Surface, points: Iterable[Vector]) -> list[Summit]:
     """The distinct ends of the climbs from these points, highest first."""
     found: list[Summit] = []
-    for summit in sorted((climb(surface, point) for point in points), key=lambda each: -each.height):
+    with np.errstate(all="ignore"):
+        ends = [climb(surface, point) for point in points]
+    for summit in sorted(ends, key=lambda each: -each.height):
         scale = np.max(np.abs(summit.point)) + 1e-3
         same = [
             k for k, other in enumerate(found) if np.allclose(summit.point, other.point, 1e-5, 1e-6 * scale)

@@ -77,6 +77,20 @@ class Indicator(Written):
         return None
 
 
+class LongFactorial(Written):
+    """A number's factorial that is left as it stands, since its digits would fill the page."""
+
+    written = "factorial"
+    is_positive = True
+
+    @classmethod
+    def eval(cls, count: sp.Expr) -> sp.Expr | None:
+        return None if count.is_Integer and count > 10 else sp.factorial(count)
+
+    def _eval_evalf(self, precision: int) -> sp.Expr | None:
+        return sp.factorial(self.args[0])._eval_evalf(precision)
+
+
 class NamedLaw(sp.Expr):
     """A family with its parameters in the default convention: `NamedLaw(Str("Gamma"), a, b)`."""
 

@@ -158,6 +158,24 @@ def _negated(product: sp.Expr) -> sp.Expr:
     return sp.Mul(*(-factor if factor == brackets[0] else factor for factor in sp.Mul.make_args(product)))
 
 
+def _primitive(term: sp.Expr) -> sp.Expr:
+    """With the numbers taken out of the brackets below the bar, so that like brackets are recognised."""
+    below = [
+        f for f in sp.Mul.make_args(term) if f.is_Pow and f.base.is_Add and f.exp.is_Integer and f.exp < 0
+    ]
+    return (
+        sp.Mul(
+            *(
+                part
+                for f in sp.Mul.make_args(term)
+                for part in (f.as_content_primitive() if f in below else [f])
+            )
+        )
+        if below
+        else term
+    )
+
+
 def _terms(expressions: Sequence[sp.Expr]) -> Terms:
     terms = [term for each in expressions for term in sp.Add.make_args(each) if term != 0]
     return tuple(sorted(terms, key=lambda term: term.could_extract_minus_sign()))
@@ -195,6 +213,7 @@ class _Solver:
 
     def _cleared(self, left: Terms, right: Terms) -> tuple[Terms, Terms]:
         """Multiply by the common denominator, and divide by the common factors that cannot be 0."""
+        left, right = (tuple(map(_primitive, side)) for side in (left, right))
         terms = [*left, *right]
         if len(terms) == 1 and not self._is_algebraic(terms):
             return left, right

@@ -24,6 +24,7 @@ from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import plain
 
 MOMENTS = {"E", "Var", "SD", "Cov", "Corr"}
+SPREAD_KEYWORDS = {"sd", "std", "sigma", "scale", "sdlog"}
 SIZE_LETTERS = ("n", "m", "r", "s")
 
 
@@ -221,6 +222,14 @@ class Declarations:
                     conditions.append(self.reader.condition(part))
         law = read_law(call, points, self.reader)
         self._law_assumptions(law, call)
+        for part in t.walk(call):
+            # The family knows only the square of a standard deviation.
+            if (
+                isinstance(part, t.Rel)
+                and part.signs == ("=",)
+                and getattr(part.operands[0], "name", "").lower() in SPREAD_KEYWORDS
+            ):
+                self.law_bounds.append(Bound(self.reader.number(part.operands[1]), False, part))
         if call.name.lower() in FORMULA_LAWS:
             letters = [*points, *(sp.Symbol(letter) for letter in "xytuzk")]
             for node in call.args[1:]:

@@ -8,7 +8,7 @@ from functools import cache
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, NamedLaw, named_law
+from derive.algebra.functions import Indicator, LongFactorial, NamedLaw, named_law
 from derive.errors import InputError
 from derive.model.catalogue import FAMILIES, LIST_FAMILIES, Family, family_name
 from derive.model.law import Bound, Law, Support
@@ -114,7 +114,7 @@ def law_of(named: NamedLaw, *points: sp.Symbol) -> Law:
         return _on_simplex(named, points)
     family, reader = FAMILIES[named.family], _reader(named, points[0])
     _, supports = read_supports(points, [entry(family.support)], reader)
-    density = reader.number(entry(family.density))
+    density = without_spare_gammas(reader.number(entry(family.density)))
     return Law(
         points,
         density,
@@ -125,10 +125,20 @@ def law_of(named: NamedLaw, *points: sp.Symbol) -> Law:
     )
 
 
+def without_spare_gammas(density: sp.Expr) -> sp.Expr:
+    """Gamma(a + 1)/Gamma(a) is a."""
+    gammas = density.atoms(sp.gamma)
+    if len(gammas) < 2:
+        return density
+    opened = density.xreplace({each: sp.expand_func(each) for each in gammas})
+    return opened if len(opened.atoms(sp.gamma)) < len(gammas) - 1 else density
+
+
 def _spelled(formula: t.Node, reader: Reader, density: sp.Expr) -> t.Node:
-    """The entry's own spelling, unless numbers or quotients in it call for tidying."""
+    """The entry's own spelling, unless numbers, quotients or letters that cancel call for tidying."""
     values = reader.bound.values()
-    if any(value.is_Number or value.as_numer_denom()[1] != 1 for value in values):
+    cancels = not sp.Tuple(*values).free_symbols - {reader.bound["x"]} <= density.free_symbols
+    if cancels or any(value.is_Number or value.as_numer_denom()[1] != 1 for value in values):
         return arrange(density)
     return t.swap(formula, {t.Sym(name): arrange(value) for name, value in reader.bound.items()})
 
@@ -159,7 +169,7 @@ def _on_simplex(named: NamedLaw, points: tuple[sp.Symbol, ...]) -> Law:
     discrete = named.family == "Multinomial"
     if discrete:
         total, *chances = named.parameters
-        constant = sp.factorial(total) / sp.Mul(*map(sp.factorial, points))
+        constant = LongFactorial(total) / sp.Mul(*map(sp.factorial, points))
         powers = [chance**count for chance, count in zip(chances, points, strict=True)]
     else:
         total = sp.S.One

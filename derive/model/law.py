@@ -23,7 +23,10 @@ class Bound:
     @property
     def relation(self) -> sp.Basic:
         """With the constants on the right: `p <= 1`."""
-        constant, varying = self.quantity.as_independent(*self.quantity.free_symbols, as_Add=True)
+        rest = self.quantity.as_content_primitive()[1]
+        constant, varying = rest.as_independent(*rest.free_symbols, as_Add=True)
+        scale, core = varying.as_coeff_Mul()
+        constant, varying = constant / abs(scale or 1), core * sp.sign(scale)
         if varying.could_extract_minus_sign():
             return (sp.Le if self.closed else sp.Lt)(-varying, constant, evaluate=False)
         return (sp.Ge if self.closed else sp.Gt)(varying, -constant, evaluate=False)

@@ -10,7 +10,7 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.sums import depends, substitute
 from derive.errors import InputError
-from derive.model.families import law_of, read_named_law, tabulated
+from derive.model.families import law_of, read_named_law, tabulated, without_spare_gammas
 from derive.model.law import Law, Support
 from derive.model.ranges import read_supports
 from derive.model.spellings import names_in
@@ -65,6 +65,8 @@ def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Rea
     written, ranges = _with_ranges_apart(call.args[0], call.args[1:], points, reader)
     points, supports = read_supports(points, ranges, reader, discrete=kind == "pmf")
     formula = reader.number(written)
+    if (shorter := without_spare_gammas(formula)) != formula:
+        formula, written = shorter, arrange(shorter)
     if isinstance(formula, sp.Piecewise) and len(points) == 1 and not ranges and kind != "cdf":
         supports = (_hull(written, points, reader, supports[0]),)
     if kind != "cdf":

@@ -58,17 +58,33 @@ def powers_of(expression: sp.Expr, exponent: sp.Expr = sp.S.One) -> Iterator[Pow
 
 def simplest_bases(powers: Sequence[Power], index: sp.Symbol | None, signs: Signs) -> list[Power]:
     """A base that mixes data and parameters is split where the signs allow, and like bases are merged."""
-    parts = []
+    parts: list[Power] = []
     for base, exponent in powers:
         base = _over_one_bar(base)
+        if exponent.is_Integer and signs.sign(base) == -1:
+            # The density is positive, so the signs that are dropped cancel.
+            base = -base
         factors = sp.Mul.make_args(base)
         is_quotient = any(
             factor.as_base_exp()[0] == sp.E or factor.as_base_exp()[1].is_negative for factor in factors
         )
         mixed = is_quotient or (index is not None and depends(base, index))
-        split = mixed and (exponent.is_Integer or all(map(signs.nonnegative, factors)))
-        parts += powers_of(base, exponent) if split else [Power(base, exponent)]
+        if mixed and (exponent.is_Integer or all(map(signs.nonnegative, factors))):
+            parts.append(Power(sp.Mul(*(factor for factor in factors if factor.is_number)), exponent))
+            parts += (_lowered(factor, exponent, signs) for factor in factors if not factor.is_number)
+        else:
+            parts.append(Power(base, exponent))
     return merged(parts)
+
+
+def _lowered(factor: sp.Expr, exponent: sp.Expr, signs: Signs) -> Power:
+    """(b^k)^e as b^(k*e), where that holds."""
+    base, power = factor.as_base_exp()
+    return (
+        Power(base, power * exponent)
+        if exponent.is_Integer or signs.nonnegative(base)
+        else Power(factor, exponent)
+    )
 
 
 def merged(powers: Iterable[Power]) -> list[Power]:
@@ -114,5 +130,5 @@ def logarithm(power: Power) -> sp.Expr:
     scale = (-1, -exponent) if negative else (exponent,)
     if not isinstance(base, Product):
         return product_of(*scale, sp.log(base, evaluate=not base.is_Rational))
-    inner, own = base.body.as_base_exp()
+    inner, own = (base.body, sp.S.One) if base.body.as_base_exp()[1].is_even else base.body.as_base_exp()
     return product_of(*scale, Total(product_of(own, sp.log(inner)), base.index, base.size))

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator
+from derive.algebra.functions import Indicator, LongFactorial
 from derive.algebra.logs import expand_logs
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Terms
 from derive.algebra.sums import Obs, Product, Total, depends, split_total, substitute
-from derive.algebra.tidy import length, product_of
+from derive.algebra.tidy import factored, product_of
 from derive.errors import InputError, Unsolved
 from derive.inference.likelihood.factors import (
     Power,
@@ -98,7 +98,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
     limits = tuple(_on_extremes(bound, problem) for bound in bounds)
     name = free_name(["L", "Lambda"], problem)
     call = replace(blank, name=name).call
-    densities = [_density(variable, work, letters) for variable in variables]
+    densities = [_density(variable, work, letters, unknowns) for variable in variables]
     whole = [_product(node, each) for (node, _), each in zip(densities, variables, strict=True)]
     with work.section("Likelihood"):
         if limits:
@@ -213,7 +213,9 @@ def _parameter_ranges(law: Law, problem: Problem) -> list[t.Node]:
     return ranges
 
 
-def _density(variable: Variable, work: Work, letters: Letters) -> tuple[t.Node, list[Power]]:
+def _density(
+    variable: Variable, work: Work, letters: Letters, unknowns: Sequence[sp.Symbol]
+) -> tuple[t.Node, list[Power]]:
     """One observation's density, as a tree and as powers."""
     law, problem = variable.law, work.problem
     assert law is not None
@@ -231,8 +233,36 @@ def _density(variable: Variable, work: Work, letters: Letters) -> tuple[t.Node, 
             for power in powers_of(density, _selector(condition, problem))
         ]
         return t.Mul(tuple(t.Pow(tree(d), tree(_selector(c, problem))) for c, d in cases)), powers
-    if law.table or law.written is None or law.components or problem.is_random(law.density):
+    if (
+        law.table
+        or law.written is None
+        or law.components
+        or problem.is_random(law.density)
+        or law.density.has(sp.Piecewise, LongFactorial)
+    ):
         density = observed(law.at(*variable.observed))
+        if isinstance(density, sp.Piecewise) and not any(depends(c, *unknowns) for _, c in density.args):
+            conditions = [condition for _, condition in density.args]
+            pieces = [
+                (
+                    value,
+                    Indicator(
+                        sp.And(
+                            condition,
+                            *(
+                                ~c
+                                for c in conditions[:k]
+                                if problem.signs.assuming(condition).holds(c) is not False
+                            ),
+                        )
+                    ),
+                )
+                for k, (value, condition) in enumerate(density.args)
+                if value != 0
+            ]
+            return tree(density), [
+                power for value, selector in pieces for power in powers_of(value, selector)
+            ]
         if law.table:
             rows = [
                 Power(observed(mass), Indicator(sp.And(*map(sp.Eq, variable.observed, outcome))))
@@ -363,13 +393,7 @@ def _opened(term: sp.Expr, objective: Objective) -> list[sp.Expr]:
         parts = sp.Add.make_args(split_total(total, body)) if body.is_Add else (total.over(body),)
     else:
         inner = logs[0].args[0]
-        parts = sp.Add.make_args(
-            expand_logs(
-                sp.log(
-                    sp.factor(inner) if inner.is_Add and length(sp.factor(inner)) < length(inner) else inner
-                ),
-                objective.signs,
-            )
-        )
+        inner = factored(inner, objective.signs) if inner.is_Add else inner
+        parts = sp.Add.make_args(expand_logs(sp.log(inner), objective.signs))
     ordered = sorted(parts, key=lambda part: depends(part, *objective.unknowns))
     return [product_of(*others, *sp.Mul.make_args(part)) for part in ordered]

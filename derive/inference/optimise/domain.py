@@ -12,6 +12,7 @@ from derive.algebra.signs import Signs
 from derive.algebra.solving import occurrences, solve_equation
 from derive.algebra.sums import Maximum, Minimum, Obs, depends
 from derive.algebra.tidy import tidy
+from derive.inference.optimise.objective import Objective
 from derive.model.law import Bound
 from derive.notation.symbols import Symbols
 
@@ -67,6 +68,23 @@ def domain_of(
             for side in (LOWER, UPPER)
         }
     return Domain(ends, tuple(loose))
+
+
+def by_ends(
+    objective: Objective, symbols: Symbols
+) -> tuple[dict[sp.Symbol, sp.Expr], dict[sp.Symbol, sp.Expr]] | None:
+    """Where a support's two ends mix two unknowns: new letters for the ends, and the unknowns in those letters."""
+    ends = [bound.quantity.as_independent(*objective.unknowns, as_Add=True)[1] for bound in objective.bounds]
+    held = [unknown for unknown in objective.unknowns if depends(sp.Tuple(*ends), unknown)]
+    if len(ends) != 2 or len(held) != 2 or not any(all(depends(end, each) for each in held) for end in ends):
+        return None
+    slopes = sp.Matrix([-ends[0], ends[1]]).jacobian(held)
+    if slopes.free_symbols or slopes.det() == 0:
+        return None
+    names = [symbols.fresh(letters) for letters in ("auc", "bvd")]
+    return dict(zip(names, (-ends[0], ends[1]), strict=True)), dict(
+        zip(held, slopes.inv() * sp.Matrix(names), strict=True)
+    )
 
 
 def _as_end(bound: Bound, unknown: sp.Symbol, signs: Signs) -> tuple[int, End] | None:

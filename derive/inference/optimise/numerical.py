@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import sympy as sp
@@ -15,7 +16,7 @@ from derive.inference.optimise.domain import LOWER, UPPER, Domain
 from derive.inference.optimise.objective import Objective, hat
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.surface import Numbers
-from derive.numbers import numeral, put_numbers_in
+from derive.numbers import exact, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
@@ -71,13 +72,19 @@ def solve_numerically(
     surface, found = searched
     if not found:
         raise Unsolved(f"No point was found at which the {objective.noun} is finite.")
+    if any(unknown.is_integer for unknown in unknowns):
+        found = _whole_numbers(found, surface, unknowns)
     best = found[0]
     with work.section("Solve on the data"):
         method = "Newton's method" if surface.gradient else "a simplex search"
         work.say("No closed form is found for {}, so {} is run from several starts.", names, method)
         _check_outcome(best, surface, unknowns, objective, domain)
-        point = {unknown: sp.Float(value, 17) for unknown, value in zip(unknowns, best.point, strict=True)}
+        point = {unknown: exact(value) for unknown, value in zip(unknowns, best.point, strict=True)}
         check = _is_summit(objective, held, point, domain, work)
+        if check.holds is False:
+            raise Unsolved(
+                f"The iteration stalled where the {objective.noun} still improves: it may have no {objective.extreme}."
+            )
         for unknown, value in point.items():
             name = hat(unknown, work.problem.symbols)
             work.bind(name, numeral(float(value), 17))
@@ -97,14 +104,25 @@ def solve_numerically(
                 )
         others = [each for each in found[1:] if each.outcome == "converged"]
         ties = [each for each in others if best.height - each.height <= TIE * (1 + abs(best.height))]
-        if len(others) > len(ties):
+        if len(others) > len(ties) and not unknowns[0].is_integer:
             work.say("Other starts reach {} lesser local peaks.", len(others) - len(ties))
-    rivals = [dict(zip(unknowns, map(sp.Float, each.point), strict=True)) for each in ties]
+    rivals = [dict(zip(unknowns, map(exact, each.point), strict=True)) for each in ties]
     rivals += _along_ridge(best, surface, unknowns)
     full = tuple(
         {u: substitute(formula, rival) for u, formula in optimum.formulas.items()} for rival in rivals
     )
     return replace(optimum, implicit={unknown: float(value) for unknown, value in point.items()}, rivals=full)
+
+
+def _whole_numbers(found: list[Summit], surface: Surface, unknowns: tuple[sp.Symbol, ...]) -> list[Summit]:
+    """The whole numbers beside each peak."""
+    if len(unknowns) > 1:
+        raise Unsolved("A whole-number unknown cannot be searched for together with others.")
+    if found[0].outcome != "converged":
+        return found
+    places = sorted({rounded(each.point[0]) for each in found for rounded in (math.floor, math.ceil)})
+    points = [np.array([float(place)]) for place in places if surface.lower[0] <= place <= surface.upper[0]]
+    return sorted((Summit(p, surface.height(p), "converged") for p in points), key=lambda each: -each.height)
 
 
 def _check_outcome(
@@ -140,7 +158,7 @@ def _along_ridge(
         axis = np.linalg.eigh(-np.atleast_2d(surface.hessian(best.point)) * np.outer(reach, reach))[1][:, 0]
         nearby = [climb(surface, best.point + 30 * reach * axis).point]
     level = [p for p in nearby if surface.height(p) >= best.height - 1e-12 * (1 + abs(best.height))]
-    return [dict(zip(unknowns, map(sp.Float, point), strict=True)) for point in level]
+    return [dict(zip(unknowns, map(exact, point), strict=True)) for point in level]
 
 
 def _is_summit(
@@ -150,7 +168,7 @@ def _is_summit(
     domain: Domain,
     work: Work,
 ) -> Verdict:
-    """The verifier's own values of the displayed function, at the point and a small step to each side."""
+    """The verifier's own values of the displayed function, at the point and a short and a long step to each side."""
     problem = work.problem
     numbers = Numbers.of(objective, problem)
 
@@ -165,8 +183,14 @@ def _is_summit(
     if not work.checking or (top := height(point)) is None:
         return Verdict(None, "numeric")
     for unknown, value in point.items():
-        for side, end in domain.ends[unknown].items():
-            moved = value + side * 1e-4 * (abs(value) + 1e-3)
+        for (side, end), reach in product(
+            domain.ends[unknown].items(), (1, 1) if unknown.is_integer else (1e-4, 0.7)
+        ):
+            moved = (
+                value + side
+                if unknown.is_integer
+                else exact(float(value + side * reach * (abs(value) + 1e-3)))
+            )
             limit = numbers.compiled(end.value, ())
             if limit and side * (limit(()) - float(moved)) > 0:
                 other = height({**point, unknown: moved})

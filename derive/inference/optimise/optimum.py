@@ -13,7 +13,7 @@ from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
 from derive.figures import Figure
 from derive.inference.optimise.objective import Objective, hat
-from derive.numbers import number_of, numeral, put_numbers_in
+from derive.numbers import exact, number_of, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
@@ -53,9 +53,7 @@ class Optimum:
         if None in self.implicit.values() and not self.is_closed(target):
             return None
         letters = self.objective.letters
-        numbers = {
-            unknown: sp.Float(value, 17) for unknown, value in self.implicit.items() if value is not None
-        }
+        numbers = {unknown: exact(value) for unknown, value in self.implicit.items() if value is not None}
         formula = letters.back(substitute(letters.forward(self.formula(target)), numbers))
         try:
             value = number_of(formula, work)

@@ -15,7 +15,7 @@ from derive.verify.simulation import specimen
 from derive.work import Work, words
 from numeric.maximise import Surface
 
-DROP = 6.0
+DROP = 3.0
 """How far below its top a log-likelihood is drawn."""
 
 

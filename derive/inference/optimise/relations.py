@@ -17,7 +17,7 @@ from derive.inference.optimise.domain import LOWER, UPPER, Domain, End, domain_o
 from derive.inference.optimise.equations import equation_tree, show_rows
 from derive.inference.optimise.objective import Objective, objective_of
 from derive.inference.optimise.surface import Numbers
-from derive.numbers import number_of, numeral
+from derive.numbers import exact, number_of, numeral
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict, judge_equivalence
@@ -220,7 +220,7 @@ def _numerically(relation: _Relation, work: Work) -> Result:
 
 def _crosses(root: float, relation: _Relation, work: Work) -> Verdict:
     objective = relation.objective
-    near = (sp.Float(root + side * (1e-6 * abs(root) + 1e-12)) for side in (1, -1))
+    near = (exact(root + side * (1e-6 * abs(root) + 1e-12)) for side in (1, -1))
     gaps = [
         number_of(objective.letters.back(substitute(objective.expression, {relation.unknown: x})), work)
         for x in near

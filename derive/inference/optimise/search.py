@@ -10,27 +10,31 @@ from typing import NoReturn
 import sympy as sp
 
 from derive.algebra.logs import expand_logs
+from derive.algebra.signs import Signs
 from derive.algebra.solving import freed
 from derive.algebra.sums import Reduction, depends, outer_reductions, substitute
 from derive.algebra.tidy import factored, length, product_of, tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
-from derive.inference.optimise.domain import LOWER, UPPER, domain_of
+from derive.inference.optimise.domain import LOWER, UPPER, by_ends, domain_of
 from derive.inference.optimise.numerical import confirm, solve_numerically
 from derive.inference.optimise.objective import Objective, gathered, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.picture import picture
-from derive.inference.optimise.stages import Slice, Stage, best_value
+from derive.inference.optimise.stages import Slice, Stage, among, best_value
 from derive.inference.optimise.together import (
     MOST_BY_CRAMER,
+    Formulas,
     linear_group,
     shortened,
     solve_linear,
     solve_with_multiplier,
 )
-from derive.numbers import number_of
+from derive.model.own_laws import renamed
+from derive.numbers import exact, number_of
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.statements import Data, DataFile
 from derive.work import Work, tree, words
 
 MOST_IN_HESSIAN = 3
@@ -53,7 +57,43 @@ def maximise(
 
 def optimise(objective: Objective, work: Work) -> Optimum:
     """The objective's name must already stand for its terms on the board."""
-    return _Search(objective, work).run()
+    stated = (
+        replace(each, quantity=objective.letters.forward(each.quantity)) for each in work.problem.bounds
+    )
+    bounded = replace(objective, bounds=(*stated, *objective.bounds))
+    if (change := by_ends(objective, work.problem.symbols)) is None:
+        return _Search(bounded, work).run()
+    return _by_ends(bounded, *change, work)
+
+
+def _by_ends(objective: Objective, ends: Formulas, old: Formulas, work: Work) -> Optimum:
+    """Estimate the support's ends, and from them the unknowns, `old` being those in terms of the ends."""
+    problem = work.problem
+    terms = tuple(tidy(substitute(term, old)) for term in objective.terms)
+    changed = replace(
+        objective.renamed(objective.name, terms, [*ends, *(u for u in objective.unknowns if u not in old)]),
+        bounds=tuple(replace(each, quantity=substitute(each.quantity, old)) for each in objective.bounds),
+        signs=Signs(substitute(fact, old) for fact in objective.signs.facts),
+    )
+    variables = tuple(replace(each, law=each.law and renamed(each.law, old)) for each in problem.variables)
+    assumptions = tuple(substitute(each, old) for each in problem.assumptions)
+    for name, end in ends.items():
+        work.given(t.relation(tree(name), "=", tree(end)), "an end of the support")
+    with work.supposing(replace(problem, variables=variables, assumptions=assumptions)):
+        work.define(changed.call, sum_tree(terms), "in terms of the ends")
+        optimum = _Search(changed, work, confirming=False).run()
+    if optimum.free or optimum.implicit:
+        raise Unsolved("The ends of the support could not be estimated in closed form.")
+    formulas = {
+        u: tidy(substitute(old.get(u, u), optimum.formulas), objective.signs) for u in objective.unknowns
+    }
+    for unknown, formula in formulas.items():
+        work.define(
+            hat(unknown, problem.symbols),
+            formula,
+            words("invariance, since {}", sp.Eq(unknown, old.get(unknown, unknown), evaluate=False)),
+        )
+    return Optimum(objective, formulas)
 
 
 @dataclass
@@ -67,12 +107,11 @@ class _Search:
     """The roots that still need their second-order argument."""
     free: dict[sp.Symbol, t.Node] = field(default_factory=dict)
 
+    confirming: bool = True
+
     def __post_init__(self) -> None:
         problem, objective = self.work.problem, self.original
-        bounds = [replace(each, quantity=objective.letters.forward(each.quantity)) for each in problem.bounds]
-        self.domain = domain_of(
-            objective.unknowns, [*bounds, *objective.bounds], objective.signs, problem.symbols
-        )
+        self.domain = domain_of(objective.unknowns, objective.bounds, objective.signs, problem.symbols)
         self.objective = replace(objective, signs=objective.signs.assuming(*self.domain.interior()))
 
     @property
@@ -101,7 +140,7 @@ class _Search:
             }
             optimum = solve_numerically(optimum, self.objective, held, self.domain, self.work)
         self._check_range(optimum)
-        if not implicit:
+        if self.confirming and not implicit:
             confirm(optimum, self.domain, self.work)
         return replace(optimum, figure=partial(picture, optimum, self.domain, replace(self.work)))
 
@@ -114,7 +153,12 @@ class _Search:
                     cause = spoken(
                         words("No value of {} allows these data: it would need {}.", unknown, range_)
                     )
-                    raise InputError(cause, "Mend the data, or the support.")
+                    given = (
+                        each.span
+                        for each in self.work.problem.statements
+                        if isinstance(each, Data | DataFile)
+                    )
+                    raise InputError(cause, "Mend the data, or the support.", next(given, None))
 
     def _number(self, expression: sp.Expr) -> float | None:
         if depends(expression, *self.original.unknowns):
@@ -129,6 +173,11 @@ class _Search:
             held = [unknown for unknown in self.pending if depends(relation, unknown)]
             if not held or isinstance(relation, sp.Ne):
                 continue
+            listed = [each.rhs for each in relation.args if isinstance(each, sp.Eq) and each.lhs == held[0]]
+            if isinstance(relation, sp.Or) and len(listed) == len(relation.args) and self.pending == held[:1]:
+                self._take(among(self.objective, held[0], listed))
+                self.confirming = False
+                continue
             gap = sp.expand(relation.lhs - relation.rhs) if isinstance(relation, sp.Eq) else None
             if gap is None or depends(gap.diff(held[-1]), *held):
                 raise Unsolved(spoken(words("The constraint {} is beyond the method.", relation)))
@@ -140,7 +189,7 @@ class _Search:
                 value = sp.expand(held[-1] - gap / gap.diff(held[-1]))
                 self._eliminate(held[-1], value, "the constraint fixes {}")
                 bounds = [
-                    replace(b, quantity=substitute(b.quantity, self.found)) for b in self.work.problem.bounds
+                    replace(b, quantity=substitute(b.quantity, self.found)) for b in self.original.bounds
                 ]
                 narrowed = domain_of(self.pending, bounds, self.objective.signs, self.work.problem.symbols)
                 self.domain = replace(self.domain, ends=self.domain.ends | narrowed.ends)
@@ -148,7 +197,8 @@ class _Search:
     def _advance(self) -> bool:
         candidates = []
         for unknown in self.pending:
-            stage = best_value(Slice(self.objective, unknown, self.domain.ends[unknown]))
+            tied = any(depends(bound.quantity, unknown) for bound in self.domain.loose)
+            stage = best_value(Slice(self.objective, unknown, self.domain.ends[unknown], tied))
             others = [each for each in self.pending if each != unknown]
             if stage and not depends(stage.estimate, *others):
                 self._take(stage)
@@ -219,7 +269,11 @@ class _Search:
                     self.objective.extreme,
                 )
             elif unknown.is_integer:
-                raise Unsolved(spoken(words("{} is a whole number, so calculus does not find it.", unknown)))
+                self.work.say(
+                    "{} is a whole number, so the {} is compared at whole numbers.",
+                    unknown,
+                    self.objective.noun,
+                )
             else:
                 part.show_equation(part.stationary(), self.work)
 
@@ -327,9 +381,7 @@ class _Search:
         objective, work = self.original, self.work
         if self.free:
             return
-        numbers = {
-            unknown: sp.Float(value, 17) for unknown, value in optimum.implicit.items() if value is not None
-        }
+        numbers = {unknown: exact(value) for unknown, value in optimum.implicit.items() if value is not None}
         point = {unknown: substitute(value, numbers) for unknown, value in optimum.formulas.items()}
         for unknown, ends in self.domain.ends.items():
             for side, end in ends.items():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -20,6 +20,7 @@ from derive.algebra.sums import (
     outer_reductions,
     substitute,
 )
+from derive.algebra.tidy import tidy
 from derive.errors import Undefined
 from derive.inference.optimise.domain import LOWER, UPPER, End
 from derive.inference.optimise.equations import set_to_zero
@@ -53,6 +54,8 @@ class Slice:
     objective: Objective
     unknown: sp.Symbol
     ends: dict[int, End]
+    tied: bool = False
+    """Whether a bound that it shares with other unknowns may stop it short of these ends."""
 
     @property
     def signs(self) -> Signs:
@@ -91,8 +94,30 @@ def best_value(part: Slice) -> Stage | None:
     return next(filter(None, (rule(part) for rule in rules)), None)
 
 
+def among(objective: Objective, unknown: sp.Symbol, values: Sequence[sp.Expr]) -> Stage:
+    """The best of a few listed values, by comparing the function at each."""
+    heights = {
+        value: tidy(substitute(objective.expression, {unknown: value}), objective.signs) for value in values
+    }
+    better = sp.Ge if objective.sense > 0 else sp.Le
+
+    def first_best(order: Sequence[sp.Expr]) -> sp.Expr:
+        cases = [
+            (v, sp.And(*(better(heights[v], heights[w]) for w in order[k + 1 :])))
+            for k, v in enumerate(order)
+        ]
+        return sp.Piecewise(*cases)
+
+    def write(work: Work) -> None:
+        for value, height in heights.items():
+            point = tuple(tree(value if each == unknown else each) for each in objective.unknowns)
+            work.chain(t.Apply(objective.name, point)).equals(height, "at one of the values allowed")
+
+    return Stage(unknown, first_best(values), write, "whichever is best", rivals=(first_best(values[::-1]),))
+
+
 def _flat(part: Slice) -> Stage | None:
-    if depends(part.objective.expression, part.unknown):
+    if depends(part.objective.expression, part.unknown) or part.tied:
         return None
 
     def write(work: Work) -> None:
@@ -114,6 +139,8 @@ def _monotone(part: Slice, strictly: bool = True) -> Stage | None:
         return None
     [side] = directions
     end, objective = part.ends[side], part.objective
+    if part.tied and not end.closed:
+        return None
     rises = side * objective.sense > 0
 
     def write(work: Work) -> None:
