@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -13,6 +14,8 @@ import click
 from derive.cli.commands import derive
 from derive.cli.status import Status
 from derive.errors import InputError
+
+_OPTION = re.compile(r"--.*|-|-[hoqn]|-[qn]\d+|-o\S+\.\w+", re.DOTALL)
 
 
 def main() -> NoReturn:
@@ -24,9 +27,13 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit status. No failure shows a traceback unless DERIVE_DEBUG is set."""
+    # A formula may open with a minus sign. After a space it cannot be taken for an option.
+    spaced = [
+        " " + each if each.startswith("-") and not _OPTION.fullmatch(each) else each for each in arguments
+    ]
     try:
         # Click would otherwise expand the `*` and `~` of a formula on Windows.
-        return derive.main(list(arguments), "derive", standalone_mode=False, windows_expand_args=False) or 0
+        return derive.main(spaced, "derive", standalone_mode=False, windows_expand_args=False) or 0
     except click.ClickException as error:
         error.show()
         return Status.BAD_INPUT

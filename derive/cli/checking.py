@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from derive.cli.children import starting_children
 from derive.cli.files import missing_file, read_source
 from derive.cli.output import Output, output_options
 from derive.cli.progress import progress_bar
@@ -106,7 +108,6 @@ def _inside(folder: Path) -> list[Path]:
 
 def _check_all(paths: Sequence[Path], timeout: float) -> list[Checked]:
     import multiprocessing
-    import signal
     from concurrent.futures import ProcessPoolExecutor, as_completed
 
     from derive.render.checks import Checked
@@ -119,7 +120,8 @@ def _check_all(paths: Sequence[Path], timeout: float) -> list[Checked]:
     try:
         with progress_bar() as progress:
             progress("Checking", 0, len(paths))
-            jobs = [pool.submit(_check_one, path, timeout) for path in paths]
+            with starting_children():
+                jobs = [pool.submit(_check_one, path, timeout) for path in paths]
             for done, _ in enumerate(as_completed(jobs), 1):
                 progress("Checking", done, len(paths))
     finally:

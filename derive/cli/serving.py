@@ -7,6 +7,7 @@ from contextlib import closing
 
 import click
 
+from derive.cli.children import starting_children
 from derive.cli.solving import timeout_option
 
 
@@ -21,7 +22,9 @@ def serve(port: int, browser: bool, timeout: float) -> None:
     from derive.web.app import HOST, listen
     from derive.web.worker import Worker
 
-    with closing(Worker()) as worker:
+    with starting_children():
+        worker = Worker()
+    with closing(worker):
         server = listen(worker, port, timeout)
         address = f"http://{HOST}:{server.effective_port}/"
         click.echo(f"derive is at {address} (Ctrl-C stops it)")

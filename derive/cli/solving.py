@@ -51,7 +51,7 @@ solving_options = with_options(
 
 def problem_source(name: str) -> Source:
     """A file, or the problem itself when that is what was typed."""
-    typed_out = not os.path.exists(name) and "find " in name and not name.endswith(".txt")
+    typed_out = not os.path.exists(name) and not name.endswith(".txt") and ("find " in name or " ~ " in name)
     return Source(name) if typed_out else read_source(name)
 
 

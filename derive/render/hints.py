@@ -50,7 +50,7 @@ def _results(line: Node) -> set[Node | None]:
     return {line, *line.operands[1:]} if isinstance(line, Rel) else {line}
 
 
-def hint_blocks(answer: Answer, number: int, known: int = 0) -> list[Block]:
+def hint_blocks(answer: Answer, number: int, known: int | None = None) -> list[Block]:
     """Hint `number`, counted from 1, after the work that leads up to it, but for the first `known` moves."""
     every = moves(answer)
     if not every:
@@ -58,7 +58,7 @@ def hint_blocks(answer: Answer, number: int, known: int = 0) -> list[Block]:
     number = min(number, len(every))
     move = every[number - 1]
     since = [replace(each.step, steps=()) for each in every[known : number - 1]]
-    blocks = working(since if known else _before(answer.steps, move.step))
+    blocks = working(_before(answer.steps, move.step) if known is None else since)
     advice = joined([*move.titles[-1:], move.step.words], ": ")
     blocks.append(Paragraph((f"Hint {number} of {len(every)}. ", *advice, "."), "strong"))
     if opening := _opening(move):

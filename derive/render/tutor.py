@@ -63,7 +63,7 @@ class Tutor:
         verdict = self._verdict() if repeat else []
         if self.work and not self.hints_left:
             return [*verdict, Paragraph(("Your last line matches the last move. There is no hint left.",))]
-        known = self.done if repeat else self.done + number - 2
+        known = (self.done or None) if repeat else self.done + number - 2
         return verdict + hint_blocks(self.answer, self.done + number, known)
 
     def _verdict(self) -> list[Block]:

@@ -167,6 +167,7 @@ def test_a_wrong_line_is_named_as_editors_expect(derive):
 def test_one_claim_is_checked(derive):
     assert derive("check", "E[X^2] = Var[X] + E[X]^2").status == 0
     assert derive("check", "E[X^2] = E[X]^2").status == 1
+    assert derive("check", "-log(2) = log(1/2)").status == 0
 
 
 def test_a_marked_up_report_has_the_hint_beside_the_slip(derive):
