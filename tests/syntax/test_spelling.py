@@ -59,6 +59,7 @@ def test_textbook_spelling(typed, in_unicode, in_latex):
         "mean(x_i^2)",
         "max(X_i)",
         "norm(v)^2",
+        "floor(n/2) + ceil(x)",
     ],
 )
 def test_plain_and_latex_are_read_back(typed):

@@ -82,8 +82,8 @@ def _logarithm(node: Call, dialect: Dialect) -> Piece | None:
     return Piece(f"{dialect.function('log')} {text}", Level.OPERATOR, reaching=True)
 
 
-def _bars(bar: str) -> Callable[[Call, Dialect], Piece]:
-    return lambda node, dialect: bracketed(spell(node.args[0], dialect), dialect, bar * 2)
+def _fenced(pair: str) -> Callable[[Call, Dialect], Piece]:
+    return lambda node, dialect: bracketed(spell(node.args[0], dialect), dialect, pair)
 
 
 def _factorial(node: Call, dialect: Dialect) -> Piece:
@@ -132,8 +132,10 @@ _ABBREVIATIONS: dict[tuple[str, int | None], Callable[[Call, Dialect], Piece | N
     ("sqrt", 1): _root,
     ("exp", 1): _exponential,
     ("log", 1): _logarithm,
-    ("abs", 1): _bars("|"),
-    ("norm", 1): _bars("‖"),
+    ("abs", 1): _fenced("||"),
+    ("norm", 1): _fenced("‖‖"),
+    ("floor", 1): _fenced("⌊⌋"),
+    ("ceil", 1): _fenced("⌈⌉"),
     ("factorial", 1): _factorial,
     ("inv", 1): lambda node, dialect: spell(Pow(node.args[0], _INVERSE), dialect),
     ("binomial", 2): _binomial,

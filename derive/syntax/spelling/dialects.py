@@ -12,9 +12,10 @@ _GREEK_NAMES = (
     "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega varepsilon vartheta varphi ell"
 )
 GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩεϑφℓ", strict=True))
-GLYPHS = {**GREEK, "eps": "ε", "oo": "∞", "nabla": "∇"}
+GLYPHS = {**GREEK, "eps": "ε", "oo": "∞", "nabla": "∇", "Reals": "ℝ", "Naturals": "ℕ", "Integers": "ℤ"}
 _COMMANDS = {name: "\\" + name for name in [*GREEK, "nabla"]}
 _COMMANDS |= {"eps": r"\varepsilon", "epsilon": r"\varepsilon", "oo": r"\infty"}
+_COMMANDS |= {"Reals": r"\mathbb{R}", "Naturals": r"\mathbb{N}", "Integers": r"\mathbb{Z}"}
 _LATEX_OPERATORS = frozenset({"exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "min", "max", "det"})
 _TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin)(?![a-z])")
 SUBSCRIPTS = dict(zip("0123456789+−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
@@ -186,8 +187,12 @@ def _latex_fence(before: str, after: str) -> Callable[[str, str, str], str]:
     """`before` and `after` size the brackets round something tall."""
 
     def fence(opening: str, text: str, closing: str) -> str:
-        left = {"{": r"\{", "|": r"\lvert ", "‖": r"\lVert "}.get(opening, opening)
-        right = {"}": r"\}", "|": r"\rvert", "‖": r"\rVert"}.get(closing, closing)
+        left = {"{": r"\{", "|": r"\lvert ", "‖": r"\lVert ", "⌊": r"\lfloor ", "⌈": r"\lceil "}.get(
+            opening, opening
+        )
+        right = {"}": r"\}", "|": r"\rvert", "‖": r"\rVert", "⌋": r"\rfloor", "⌉": r"\rceil"}.get(
+            closing, closing
+        )
         return before + left + text + after + right if _TALL.search(text) else left + text + right
 
     return fence
