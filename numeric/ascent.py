@@ -39,7 +39,7 @@ def iterate(surface: Surface, start: Vector, rate: float | None = None) -> Run:
         if rate is None or count % 5 == 0:
             step, concave, width = _newton_step(gradient, np.atleast_2d(surface.hessian(point)))
             # Newton's step measures the distance that is left, however small the rate makes the moves.
-            if (np.abs(step) <= 1e-9 * (np.abs(point) + np.minimum(width, 1))).all():
+            if (np.abs(step) <= (1e-9 if rate else 1e-11) * (np.abs(point) + np.minimum(width, 1))).all():
                 return Run(visits, "maximum" if concave else "stationary", guarded)
         if rate is not None:
             point = point + rate * gradient

@@ -183,7 +183,11 @@ def _predictions(factors: Factors, names: list[list[str]], data: Any, notes: lis
         notes.append(
             f"{int((~known).sum())} of the pairs name a user or item with no rating, and get no prediction."
         )
-    return tuple(map(Rating, *asked, np.where(known, factors.predict(users, items), None).tolist()))  # type: ignore[call-overload]
+    values = [
+        value if seen else None
+        for value, seen in zip(factors.predict(users, items).tolist(), known, strict=True)
+    ]
+    return tuple(map(Rating, *asked, values))
 
 
 def _summary(result: Recommendation) -> Iterator[Step]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 from derive.figures import Figure
-from derive.steps import Step
+from derive.steps import Step, Typeset
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Stump:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(Typeset):
     heading: str = ""
     notes: tuple[str, ...] = ()
     """What the user must be told, such as rows left out."""

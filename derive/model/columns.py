@@ -186,7 +186,7 @@ class Table:
     def _customary_mark(self, at: int) -> str:
         """With nothing to prove the mark, `1,234` is trusted between semicolons and `1.234` elsewhere."""
         mark, other = ",." if self.separator == ";" else ".,"
-        for row in np.flatnonzero(np.strings.find(self.cells[at], other) >= 0):
+        for row in np.flatnonzero(np.strings.find(self.cells[at], other) >= 0).tolist():
             both = readings(self.cells[at][row])
             if both.mark:
                 return both.mark

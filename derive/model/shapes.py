@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.matrices.values import Matrix, held_in
+from derive.algebra.matrices.values import Matrix, entries_in
 from derive.errors import InputError, Unsolved
 from derive.model.catalogue import family_name
 from derive.model.spellings import index_of, names_in
@@ -148,7 +148,7 @@ def _length(name: t.Sym, call: t.Call, values: list[Matrix], reader: MatrixReade
     found = {plain(name): reader.shapes[t.key(name)]} if t.key(name) in reader.shapes else {}
     for place, (node, value) in enumerate(zip(call.args, values, strict=True)):
         if value.is_number:
-            entries = [held.matrix for held in held_in(by_entries(value.number)) if held.role == "entry"]
+            entries = [held.matrix for held in entries_in(by_entries(value.number))]
             found |= {plain(node): entries[0].shape[:1]} if entries else {}
         elif value.shape[0] is not None:
             is_covariance = (

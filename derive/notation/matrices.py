@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import sympy as sp
@@ -38,7 +38,7 @@ class MatrixReader:
     symmetric: frozenset[str] = frozenset()
     positive: frozenset[str] = frozenset()
     formula_of: Callable[[t.Call], t.Node] | None = None
-    expanding: frozenset[str] = field(default=frozenset())
+    expanding: frozenset[str] = frozenset()
 
     @property
     def shapes(self) -> Mapping[str, tuple[sp.Expr, ...]]:
@@ -158,7 +158,7 @@ class MatrixReader:
     def _power(self, base: t.Node, exponent: t.Node) -> Matrix:
         below = self.read(base)
         if exponent == t.Sym("T") and not below.is_number:
-            return _transpose(below)
+            return below.across
         power = self.read(exponent)
         if isinstance(base, t.Call) and base.name == "norm" and len(base.args) == 1 and power == m.number(2):
             return _squared_length(self.read(base.args[0]))
@@ -189,12 +189,8 @@ def _apply(function: Callable[..., sp.Expr], *arguments: Matrix) -> Matrix:
     return m.entrywise(value, vectors[0].shape[0]) if vectors else m.number(value)
 
 
-def _transpose(matrix: Matrix) -> Matrix:
-    return m.single(m.Bracket(matrix, True)) if len(matrix.terms) > 1 and not matrix.is_number else matrix.T
-
-
 def _squared_length(matrix: Matrix) -> Matrix:
-    gram = _transpose(matrix) @ matrix
+    gram = matrix.across @ matrix
     return gram if gram.is_number else m.number(m.trace(gram))
 
 
@@ -205,7 +201,7 @@ def _determinant(matrix: Matrix) -> Matrix:
 
 
 OPERATIONS: dict[str, Callable[[Matrix], Matrix]] = {
-    "transpose": _transpose,
+    "transpose": lambda matrix: matrix.across,
     "inv": m.inverse,
     "diag": m.diagonal,
     "tr": lambda matrix: m.number(m.trace(matrix)),
@@ -257,7 +253,7 @@ def _summed(body: Matrix) -> tuple[Matrix, sp.Expr]:
         design, length = m.single(first.row_of), first.row_of.shape[0]
         weights, last = m.entrywise(by_entries(scale), length), factors[rows[-1]]
         if len(rows) == 1:
-            middle = _transpose(weights) @ design if first.transposed else design.T @ weights
+            middle = weights.across @ design if first.transposed else design.T @ weights
         else:
             assert isinstance(last, Letter) and last.row_of
             middle = design.T @ m.diagonal(weights) @ m.single(last.row_of)
@@ -266,7 +262,7 @@ def _summed(body: Matrix) -> tuple[Matrix, sp.Expr]:
 
 
 def _summed_entries(body: sp.Expr) -> tuple[Matrix, sp.Expr]:
-    entries = [held for held in m.held_in(body) if held.role == "entry"]
+    entries = m.entries_in(body)
     lengths = list(dict.fromkeys(held.matrix.shape[0] for held in entries))
     if not entries:
         raise Unsolved("The sum runs over no declared vector.")
@@ -286,4 +282,4 @@ def _summed_entries(body: sp.Expr) -> tuple[Matrix, sp.Expr]:
     if len(pair) < 2 or not plain_pair:
         return m.number(scale * Held("sum", m.entrywise(varying, lengths[0]))), lengths[0]
     weights = m.entrywise(sp.cancel(varying / (pair[0].entry * pair[1].entry)), lengths[0])
-    return (_transpose(pair[0]) @ m.diagonal(weights) @ pair[1]).scaled(scale), lengths[0]
+    return (pair[0].across @ m.diagonal(weights) @ pair[1]).scaled(scale), lengths[0]

@@ -27,18 +27,19 @@ def transposed(node: t.Node) -> t.Node:
 
 
 def _term(term: m.Term, is_number: bool) -> t.Node:
-    if is_number and not term.factors:
-        return arrange(term.scale)
     negative = term.scale.could_extract_minus_sign()
-    scale, body = (
-        -term.scale if negative else term.scale,
-        [_factor(each) for each in term.factors] or [t.Sym("I")],
-    )
+    scale, body = -term.scale if negative else term.scale, [_factor(each) for each in term.factors]
+    if is_number and not body:
+        # A trace or a quadratic form reads best after the letters that multiply it.
+        held = [each for each in sp.Mul.make_args(scale) if isinstance(each, Held)]
+        if not held:
+            return arrange(term.scale)
+        scale, body = scale / sp.Mul(*held), [arrange(each) for each in held]
     above, below = sp.fraction(scale)
     if is_number and below != 1:
         shown: t.Node = t.Div(times(*[arrange(above)] * (above != 1), *body), arrange(below))
     else:
-        shown = times(*[arrange(scale)] * (scale != 1), *body)
+        shown = times(*[arrange(scale)] * (scale != 1), *(body or [t.Sym("I")]))
     return t.Neg(shown) if negative else shown
 
 
@@ -47,13 +48,9 @@ def _factor(factor: m.Factor) -> t.Node:
         case m.Inverse():
             return t.Pow(show(factor.inner), t.Neg(t.Num("1")))
         case m.Diagonal():
-            length = factor.inner.shape[0]
-            parts = (
-                m.entrywise(part, length)
-                for part in sorted(sp.Mul.make_args(factor.inner.entry), key=sp.count_ops)
-            )
-            whole = [factor.inner] if sp.fraction(factor.inner.entry)[1] != 1 else parts
-            return times(*(t.Call("diag", (show(part),)) for part in whole))
+            body, length = factor.inner.entry, factor.inner.shape[0]
+            parts = [body] if sp.fraction(body)[1] != 1 else sorted(sp.Mul.make_args(body), key=sp.count_ops)
+            return times(*(t.Call("diag", (show(m.entrywise(part, length)),)) for part in parts))
         case m.Letter():
             shown = factor.name
         case m.Bracket():
@@ -65,7 +62,7 @@ def _factor(factor: m.Factor) -> t.Node:
 
 def _entrywise(body: sp.Expr) -> t.Node:
     """Functions and quotients of vectors are taken entry by entry. A product is spelt diag(u)*v."""
-    entries = [held for held in m.held_in(body) if held.role == "entry"]
+    entries = m.entries_in(body)
     if not entries:
         raise Unsolved(
             "The result needs a vector of ones. Declare one, as in u vector(n), and write sums with it."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
@@ -22,6 +22,7 @@ from derive.algebra.matrices.values import (
     entrywise,
     flipped,
     held_in,
+    hold,
     identity,
     inverse,
     mentions,
@@ -33,7 +34,7 @@ from derive.algebra.matrices.values import (
 )  # fmt: skip
 from derive.errors import Unsolved
 
-Unknown = Letter | sp.Expr
+Unknown: TypeAlias = Letter | sp.Expr
 SignOf = Callable[[sp.Expr], int | None]
 
 
@@ -110,23 +111,15 @@ def _of_held(held: Held, vector: Letter) -> Matrix:
             "The variable stands inside a trace or a determinant, where no rule here differentiates it."
         )
     slopes = _slopes(held.matrix.entry, held.matrix.shape[0], vector)
-    rows = (
-        chained(flipped((Bracket(slope),)), None) if len(slope.terms) > 1 else slope.T for slope, _ in slopes
-    )
-    return total(
-        (row @ jacobian(inner, vector) for row, (_, inner) in zip(rows, slopes, strict=True)),
-        (1, vector.shape[0]),
-    )
+    return total((slope.across @ jacobian(inner, vector) for slope, inner in slopes), (1, vector.shape[0]))
 
 
 def _by_number(matrix: Matrix, symbol: sp.Symbol) -> Matrix:
     def of_held(held: Held) -> sp.Expr:
         moved = _by_number(held.matrix, symbol)
-        if held.role in ("value", "entry"):
-            return moved.termwise(held.role)
-        if held.role == "sum":
-            return Held("sum", moved)
-        return trace(moved) if held.role == "tr" else held * trace(inverse(held.matrix) @ moved)
+        if held.role == "det":
+            return held * trace(inverse(held.matrix) @ moved)
+        return hold(held.role, moved)
 
     def of_scalar(scalar: sp.Expr) -> sp.Expr:
         moving = (held for held in held_in(scalar) if mentions(held.matrix, symbol))

@@ -223,7 +223,8 @@ def factored(matrix: Matrix) -> Matrix:
     chains = [term.factors for term in matrix.terms]
     left = _shared(chains)
     right = _shared([chain[len(left) :][::-1] for chain in chains])[::-1]
-    common = reduce(sp.gcd, (sp.together(term.scale) for term in matrix.terms))
+    numbers, letters = zip(*(term.scale.as_coeff_Mul() for term in matrix.terms), strict=True)
+    common = reduce(sp.gcd, numbers) * (letters[0] if len(set(letters)) == 1 else 1)
     common *= -1 if matrix.terms[0].scale.could_extract_minus_sign() else 1
     if not (left or right) and common in (1, -1):
         return matrix

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.syntax.tree import Node
+from derive.syntax.tree import Node, Sym
 
 Shape = tuple[sp.Expr | None, sp.Expr | None]
 """Sizes are None for an `I` or a `0` that has no neighbour yet."""
@@ -35,6 +35,12 @@ class Letter:
     """Positive definite."""
     row_of: Letter | None = None
     """The matrix X, for its row x_i."""
+
+    @property
+    def symbol(self) -> Sym:
+        """The name of a declared vector or matrix, unlike one such as E[Y]."""
+        assert isinstance(self.name, Sym)
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -177,6 +183,19 @@ class Matrix:
         return total((part.scaled(scale) for part in self.parts), self.shape)
 
     @property
+    def letter(self) -> Letter | None:
+        """The letter, if the matrix is one and no more."""
+        match self.terms:
+            case (Term(scale=1, factors=(Letter(transposed=False) as letter,)),):
+                return letter
+        return None
+
+    @property
+    def across(self) -> Matrix:
+        """The transpose as it is first written: of a sum, (a + b)' and not a' + b'."""
+        return single(Bracket(self, True)) if len(self.terms) > 1 and not self.is_number else self.T
+
+    @property
     def parts(self) -> list[Matrix]:
         return [Matrix((term,), self.shape) for term in self.terms]
 
@@ -239,6 +258,10 @@ def held_in(expression: sp.Expr) -> list[Held]:
     return sorted(expression.atoms(Held), key=lambda held: held.name)
 
 
+def entries_in(expression: sp.Expr) -> list[Held]:
+    return [held for held in held_in(expression) if held.role == "entry"]
+
+
 def number(value: sp.Expr | int) -> Matrix:
     return product(value, (), NUMBER)
 
@@ -299,13 +322,16 @@ def inverse(matrix: Matrix) -> Matrix:
 
 def entrywise(body: sp.Expr, length: sp.Expr | None) -> Matrix:
     """The vector with this general entry, as a combination of plain vectors where it is one."""
-    entries = [held for held in held_in(body) if held.role == "entry"]
+    entries = entries_in(body)
     shape, parts = (
         (length, sp.S.One),
         [term.as_independent(*entries, as_Add=False) for term in sp.Add.make_args(body)],
     )
+    if body == 0:
+        return Matrix((), shape)
     if not entries or any(varying == 1 for _, varying in parts):
-        return single(Entrywise(body, length)) if body != 0 else Matrix((), shape)
+        content = body.primitive()[0] * _leading_sign(body) if entries else 1
+        return single(Entrywise(body / content, length)).scaled(content)
     parts.sort(key=lambda part: (part[0].could_extract_minus_sign(), part[1] not in entries, str(part[1])))
     return total(
         (
@@ -317,11 +343,28 @@ def entrywise(body: sp.Expr, length: sp.Expr | None) -> Matrix:
     )  # fmt: skip
 
 
+def _leading_sign(body: sp.Expr) -> int:
+    """Of the term that a textbook puts first: a number as in 1 - p, else the plainest vector."""
+    first = min(
+        sp.Add.make_args(body), key=lambda term: (not term.is_number, not entries_in(term), len(str(term)))
+    )
+    return -1 if first.could_extract_minus_sign() else 1
+
+
+def entry_sum(vector: Matrix) -> sp.Expr:
+    body, length = vector.entry, vector.shape[0]
+    scale, varying = sp.factor_terms(body).as_independent(*entries_in(body), as_Add=False)
+    sign = _leading_sign(varying)
+    return (
+        sign * scale * Held("sum", entrywise(sign * varying, length)) if entries_in(body) else length * body
+    )
+
+
 def diagonal(vector: Matrix) -> Matrix:
     if not vector.is_vector:
         raise Mismatch("made a diagonal", vector)
     body, length = vector.entry, vector.shape[0]
-    entries = [held for held in held_in(body) if held.role == "entry"]
+    entries = entries_in(body)
     if not entries:
         return identity(length).scaled(body)
     scale, varying = body.as_independent(*entries, as_Add=False)
@@ -361,14 +404,10 @@ def rebuilt(
             case Letter():
                 new = letters(replace(old, transposed=False))
             case Bracket():
-                new = (
-                    product(1, (Bracket(inner),), inner.shape)
-                    if len((inner := again(old.inner)).terms) > 1
-                    else inner
-                )
+                new = again(old.inner)
             case Entrywise():
                 new = entrywise(scalar(old.body), old.length)
-        return (single(Bracket(new, True)) if len(new.terms) > 1 else new.T) if old.transposed else new
+        return new.across if old.transposed else new
 
     def term(scale: sp.Expr, factors: tuple[Factor, ...]) -> Matrix:
         body = reduce(Matrix.__matmul__, map(factor, factors)) if factors else product(1, (), matrix.shape)
@@ -380,6 +419,8 @@ def rebuilt(
 def hold(role: str, matrix: Matrix) -> sp.Expr:
     if role in ("value", "entry"):
         return matrix.termwise(role)
+    if role == "sum":
+        return entry_sum(matrix)
     return trace(matrix) if role == "tr" else Held(role, matrix)
 
 

@@ -37,14 +37,8 @@ def reader_for(work: Work) -> MatrixReader:
     covariances = (
         reader.read(law.law.args[1]) for law in work.problem.matrix_laws if _has_covariance(law.law)
     )
-    named = (
-        term.factors[0]
-        for each in covariances
-        if len(each.terms) == 1
-        for term in each.terms
-        if len(term.factors) == 1
-    )
-    positive = {plain(each.name) for each in named if isinstance(each, Letter)}
+    named = (each.scaled(1 / each.terms[0].scale).letter for each in covariances if len(each.terms) == 1)
+    positive = {t.key(each.symbol) for each in named if each}
     return replace(reader, positive=frozenset(positive | declared("positive definite")))
 
 
@@ -76,8 +70,8 @@ def sign_of(scalar: sp.Expr, work: Work) -> int | None:
     """An assumption such as w_i > 0 is about a vector's general entry."""
     symbols, members = work.problem.symbols, {}
     for held in m.held_in(scalar):
-        if held.role == "entry" and isinstance(name := show(held.matrix), t.Sym):
-            members[held] = Obs(symbols[name.name], symbols.index("i"))
+        if held.role == "entry" and (letter := held.matrix.letter):
+            members[held] = Obs(symbols[letter.symbol.name], symbols.index("i"))
     return work.problem.signs.sign(scalar.xreplace(members))
 
 
@@ -109,15 +103,20 @@ def opened(node: t.Node, work: Work, chain: Chain | None = None) -> tuple[Chain,
     chain = chain or work.chain(node)
     asks = any(part in work.memory for part in t.walk(node))
     chain.equals(written, "put in the results above" if asks else "put in the definitions")
-    if reason := _notation_in(written):
+    if reason := _notation_in(written, show(matrix)):
         chain.equals(show(matrix), reason)
     return chain, matrix
 
 
-def _notation_in(node: t.Node) -> str:
+def _sums_in(node: t.Node) -> int:
+    return sum(isinstance(part, t.Reduce) for part in t.walk(node))
+
+
+def _notation_in(node: t.Node, read: t.Node) -> str:
+    """What reading the expression has changed, if a student would write a line for it."""
+    if _sums_in(read) < _sums_in(node):
+        return "write the sum as a product of matrices"
     for part in t.walk(node):
-        if isinstance(part, t.Reduce):
-            return "write the sum as a product of matrices"
         if isinstance(part, t.Call) and part.name == "norm":
             return "a squared length is an inner product"
         if (
@@ -135,9 +134,10 @@ def simplify(chain: Chain, matrix: Matrix, whole_way: bool = False) -> Matrix:
     end = len(path) - 1 if whole_way else min(range(len(path)), key=lambda at: size(path[at][0]))
     tidier = factored(path[-1][0])
     if (
-        not whole_way
-        and len(tidier.terms) == 1 < len(tidier.terms[0].factors)
-        and size(tidier) <= size(path[end][0]) + 1
+        tidier != path[-1][0]
+        and not whole_way
+        and size(tidier) <= size(path[end][0]) + 2
+        and _is_worthwhile(tidier)
     ):
         path, end = (
             ([*path, (tidier, "take out the common factors")], len(path)) if tidier != matrix else (path, 0)
@@ -145,6 +145,11 @@ def simplify(chain: Chain, matrix: Matrix, whole_way: bool = False) -> Matrix:
     for form, reason in path[1 : end + 1]:
         chain.equals(show(form), reason)
     return path[end][0]
+
+
+def _is_worthwhile(tidier: Matrix) -> bool:
+    """Whether more than a bare number was taken out."""
+    return len(tidier.terms[0].factors) > 1 or not tidier.terms[0].scale.is_Number
 
 
 def result(matrix: Matrix, subject: t.Node | None = None) -> Result:

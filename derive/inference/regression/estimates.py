@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown, as_matrix, derivative
-from derive.algebra.matrices.rewriting import factored, simplified
+from derive.algebra.matrices.rewriting import simplified
 from derive.algebra.matrices.values import Letter, Matrix
 from derive.errors import InputError, Unsolved
 from derive.inference.regression.board import defining, free_name, hat, reader_for, result, sign_of, simplify
@@ -21,6 +21,8 @@ from derive.inference.regression.likelihood import (
     normal_log_likelihood,
 )
 from derive.inference.regression.moments import mean_of
+from derive.inference.regression.predictor import predictor_of
+from derive.inference.regression.reweighting import in_matrices
 from derive.notation.matrix_layout import show
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
@@ -48,14 +50,12 @@ def mle(call: t.Call, work: Work) -> Result | None:
 
 
 def _numerically(call: t.Call, parameters: list[Unknown], work: Work) -> Result:
-    from derive.inference.regression.iteration import in_matrices
-
     if call.args and call.args[0] != show(as_matrix(parameters[0])):
         raise Unsolved("The score has no closed-form root. Ask for the vector of coefficients, with data.")
-    reached = in_matrices(t.Call("Newton"), work, to_maximum=True)
+    reached = in_matrices(t.Call("Newton"), work)
     if reached.value is None:
         raise Unsolved("The score has no closed-form root. With data, the update above finds it.")
-    return replace(reached, subject=hat(parameters[0]))
+    return replace(reached, formula=None, subject=hat(parameters[0]))
 
 
 def _at_estimates(call: t.Call, target: Matrix, found: dict[Unknown, Matrix], work: Work) -> Result:
@@ -123,7 +123,7 @@ def _best_scale(
 
 
 def posterior(work: Work) -> tuple[Letter, Matrix, Matrix]:
-    """The vector with a prior, its posterior mode and its posterior precision, where both laws are normal."""
+    """The vector with a prior, its posterior mode and its posterior covariance, where both laws are normal."""
     law = response_law(work)
     priors = [each for each in vector_laws(work) if law.mentions(each.random)]
     if len(priors) != 1 or not (law.is_normal and priors[0].is_normal) or work.problem.variables:
@@ -143,9 +143,10 @@ def posterior(work: Work) -> tuple[Letter, Matrix, Matrix]:
                 name, show(varying), words("the two exponents add; the rest is free of {}", vector.name)
             )
         point = optimum(name, varying, vector, 1, work)
-        work.memory["vector posterior"] = point, -simplified(derivative(derivative(varying, vector), vector))
+        work.memory["vector posterior"] = point, simplified(-derivative(derivative(varying, vector), vector))
     point, precision = work.memory["vector posterior"]
-    return vector, point, factored(precision)
+    scale = precision.terms[0].scale
+    return vector, point, m.inverse(precision.distributed(1 / scale)).scaled(1 / scale)
 
 
 def mode(call: t.Call, work: Work) -> Result:
@@ -161,9 +162,8 @@ def fisher(call: t.Call, work: Work) -> Result:
     curvature = derivatives(law, [asked[0], asked[-1]], work)
     assert curvature.formula is not None
     with work.section("Information"):
-        negated = -reader_for(work).read(curvature.formula)
-        work.given(
-            t.relation(call, "=", t.Neg(t.Call("E", (curvature.subject or call,)))),
-            "minus the expected Hessian",
-        )
-        return result(mean_of(negated, [law], work))
+        expected = t.Neg(t.Call("E", (curvature.subject or call,)))
+        work.given(t.relation(call, "=", expected), "minus the expected Hessian")
+        if law.is_normal:
+            return result(mean_of(-reader_for(work).read(curvature.formula), [law], work))
+        return result(predictor_of(law, work).information(work))

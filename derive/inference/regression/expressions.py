@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown, as_matrix, definiteness, derivative
-from derive.algebra.matrices.rewriting import collected, factored, multiplied_out, simplified
+from derive.algebra.matrices.rewriting import collected, factored, multiplied_out, simplified, size
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.errors import Undefined, Unsolved
 from derive.inference.regression.board import (
@@ -43,15 +43,26 @@ def expression(node: t.Node, work: Work) -> Result:
         chain.equals(show(matrix), "differentiate")
     matrix = simplify(chain, matrix)
     chain.equals(show(matrix), "gather the constant factors")
+    for name in (
+        each.name for each in work.problem.definitions.values() if not (each.arguments or each.name.sub)
+    ):
+        if (
+            name != node
+            and size(matrix) > 3
+            and name in t.walk(node)
+            and reader_for(work).read(name) == matrix
+        ):
+            chain.equals(name, "that is its definition")
     if len(work.steps) == written:
         work.given(node, "the expression, as given")
     return result(matrix)
 
 
 def _derivative(node: t.Derivative, work: Work) -> Result:
-    body, variables = node.body, node.variables
-    while isinstance(body, t.Derivative):
-        body, variables = body.body, body.variables + variables
+    whole = node
+    while isinstance(inner := whole.body, t.Derivative):
+        whole = t.Derivative(inner.body, inner.variables + whole.variables)
+    body, variables = whole.body, whole.variables
     unknowns = [reader_for(work).unknown(each) for each in variables]
     name, function = named_function(body, unknowns[0], work, "f", "g", "h")
     for order in range(1, len(unknowns) + 1):
@@ -87,7 +98,9 @@ def in_final_form(found: Matrix, work: Work) -> Matrix:
 
 
 def _is_polynomial(function: Matrix) -> bool:
-    return _is_plain(function) and not any(m.held_in(term.scale) for term in function.terms)
+    return _is_plain(function) and not any(
+        held.role == "sum" for term in function.terms for held in m.held_in(term.scale)
+    )
 
 
 def _is_plain(function: Matrix) -> bool:
@@ -103,7 +116,11 @@ def _rule(function: Matrix, unknown: Unknown) -> Words:
     slope = derivative(function, unknown)
     if not function.is_number and not m.mentions(slope, unknown):
         return words("the derivative of {} is {}", times(M, v), M)
-    if not function.is_number or not _is_plain(function) or m.mentions(derivative(slope, unknown), unknown):
+    if (
+        not function.is_number
+        or not _is_polynomial(function)
+        or m.mentions(derivative(slope, unknown), unknown)
+    ):
         return ("chain rule",)
     curvatures = [
         derivative(derivative(part, unknown), unknown) for part in function.parts if m.mentions(part, unknown)
@@ -187,7 +204,7 @@ def _confirm(curvature: Matrix, system: Matrix, sense: int, work: Work) -> None:
         bound = "upper" if sense > 0 else "lower"
         raise Undefined(f"The function curves the other way, so it has no {bound} bound and no {extreme}.")
     if curvature.is_number:
-        needed = sp.Lt(sense * curvature.number, 0)
+        needed = sp.Gt(-sense * curvature.number, 0)
         if sign_of(sense * curvature.number, work) != -1:
             require(needed, work)
         work.say(f"This is {kind}, so the stationary point is the {extreme}.")

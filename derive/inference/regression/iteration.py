@@ -1,4 +1,4 @@
-"""Newton's method and gradient ascent: the update rule, its form as IRLS, and its iterations on data."""
+"""Newton's method and gradient ascent on any likelihood in scalars."""
 
 from __future__ import annotations
 
@@ -9,47 +9,24 @@ from itertools import combinations_with_replacement
 import numpy as np
 import sympy as sp
 
-from derive.algebra.lambdify import compile_formula
-from derive.algebra.matrices import values as m
-from derive.algebra.sums import Total
-from derive.errors import InputError, Unsolved
+from derive.algebra.tidy import length, tidy
+from derive.errors import Unsolved
 from derive.inference.likelihood.product import likelihood_of
 from derive.inference.optimise.domain import domain_of
 from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
 from derive.inference.optimise.surface import Numbers
 from derive.inference.regression import existence
 from derive.inference.regression.board import (
-    abbreviation,
     continued,
-    defining,
     free_name,
-    invertible,
-    reader_for,
-    require,
 )
-from derive.inference.regression.laws import parameters_of, response_law
-from derive.inference.regression.likelihood import derivatives
-from derive.inference.regression.predictor import INDEX, Predictor, predictor_of, row_of
-from derive.notation.matrix_layout import show, times
-from derive.numbers import number_of, numeral
+from derive.inference.regression.predictor import INDEX, indexed, row_of
+from derive.inference.regression.runs import converge, rate_of, updated
+from derive.notation.matrix_layout import times
+from derive.numbers import number_of
 from derive.syntax import tree as t
-from derive.work import Result, Work, tree, words
-from numeric.ascent import Run, iterate
+from derive.work import Chain, Result, Work, tree, words
 from numeric.maximise import Surface, starts
-
-LISTED_STEPS = 12
-FAILURES = {
-    "stationary": "The iteration stops where the score is zero but the likelihood has no strict maximum.",
-    "diverged": "The iteration leaves the region where the likelihood is defined.",
-    "unsettled": "The iteration does not settle.",
-}
-
-
-def _next(name: t.Node) -> t.Node:
-    if isinstance(name, t.Pow):
-        return replace(name, base=_next(name.base))
-    assert isinstance(name, t.Sym)
-    return replace(name, sub=t.Group((name.sub, t.Sym("new")), "") if name.sub else t.Sym("new"))
 
 
 def _inverse(node: t.Node) -> t.Node:
@@ -67,18 +44,8 @@ def _solved(rows: Sequence[Sequence[t.Node]], right: Sequence[t.Node]) -> t.Node
     return t.Mul((_inverse(t.Matrix(tuple(t.Group(tuple(row), "[]") for row in rows))), _together(right)))
 
 
-def _rate(call: t.Call, work: Work) -> t.Node | None:
-    if call.name == "Newton":
-        return None
-    rate = call.args[0] if call.args else free_name(work, "gamma", "rho")
-    rate = rate.operands[1] if isinstance(rate, t.Rel) else rate
-    if (value := number_of(work.read(rate), work)) is not None and value <= 0:
-        raise InputError("The rate must be positive.", "Write GradientAscent[0.1].", rate.span)
-    return rate
-
-
 def in_scalars(call: t.Call, work: Work) -> Result:
-    rate, objective = _rate(call, work), likelihood_of(work).logarithm(work)
+    rate, objective = rate_of(call, work), likelihood_of(work).logarithm(work)
     unknowns = objective.unknowns
     if not unknowns or likelihood_of(work).limits:
         raise Unsolved("The iteration needs an unknown parameter, and a support that does not depend on it.")
@@ -92,7 +59,7 @@ def in_scalars(call: t.Call, work: Work) -> Result:
         ):
             show_derivative(objective, letters, work)
     names = [tree(each) for each in unknowns]
-    forms = []
+    forms: list[t.Node] = []
     for entry in (objective.derivative_of, derivative):
         slopes, curvatures = (
             [entry(each) for each in unknowns],
@@ -100,12 +67,13 @@ def in_scalars(call: t.Call, work: Work) -> Result:
         )
         move = times(rate, _together(slopes)) if rate else t.Neg(_solved(curvatures, slopes))
         forms.append(t.Add((_together(names), move)))
-    subject = _together([_next(each) for each in names])
+    subject = _together([updated(each) for each in names])
     with work.section("The update"):
         why = "a step up the gradient" if rate else "the root of the score's tangent"
         work.given(t.relation(subject, "=", forms[0]), why)
         if rate or len(unknowns) == 1:
-            continued(forms[0], work).equals(forms[1], "put in the derivatives")
+            chain = continued(forms[0], work).equals(forms[1], "put in the derivatives")
+            forms[1] = forms[1] if rate else _shortened(chain, objective)
         if not rate:
             _reweighted_in_sums(forms[0], objective, work)
     formula = t.swap(forms[1], {tree(name): tree(total) for name, total in objective.abbreviations.items()})
@@ -120,10 +88,20 @@ def in_scalars(call: t.Call, work: Work) -> Result:
     if surface.gradient is None:
         raise Unsolved("The log-likelihood has corners, so it has no derivatives to iterate on.")
     existence.check(call, work)
-    value = _run(surface, _start(objective, surface, numbers, work), speed, names, work)
+    value = converge(surface, _start(objective, surface, numbers, work), speed, names, work)
     return Result(
         formula=formula, subject=subject, status="numeric", value=value if len(value) > 1 else value[0]
     )
+
+
+def _shortened(chain: Chain, objective: Objective) -> t.Node:
+    """Newton's rule for one parameter with its double fraction cleared, where that is shorter."""
+    [unknown] = objective.unknowns
+    slope, curvature = (sp.Add(*objective.derivative(*[unknown] * order)) for order in (1, 2))
+    raw = unknown - slope / curvature
+    if length(neat := tidy(raw, objective.signs)) < 0.9 * length(raw):
+        chain.equals(neat, "clear the fractions")
+    return chain.last
 
 
 def _start(objective: Objective, surface: Surface, numbers: Numbers, work: Work) -> np.ndarray:
@@ -145,164 +123,31 @@ def _reweighted_in_sums(update: t.Node, objective: Objective, work: Work) -> Non
     model = existence.linear_model(work.problem, eta)
     if model is None or model.coefficients != objective.unknowns:
         return
-    mean, w, z = (free_name(work, *letters) for letters in (("p", "mu", "q"), ("w", "v"), ("z", "t", "r")))
-    row = row_of(model.density, eta, sp.Symbol(mean.name, positive=True), work.problem.signs)
-    if not row.weight.has(eta):
+    row = row_of(model.density, eta, work.problem.signs, work)
+    if not row.weight.has(eta) or tree(model.variable.index) != INDEX:
         return
-    if row.link and row.link.formula.has(sp.exp):
-        row = row_of(
-            model.density, eta, sp.Symbol(free_name(work, "mu", "m").name, positive=True), work.problem.signs
-        )
-
-    def indexed(expression: sp.Expr) -> t.Node:
-        letters = [eta, *([row.link.mean] if row.link else [])]
-        return t.swap(tree(expression), {t.Sym(each.name): t.Sym(each.name, INDEX) for each in letters})
 
     def summed(*factors: t.Node) -> t.Node:
         body = times(*(each for each in factors if each != t.Num("1")))
-        return replace(tree(Total(model.predictor, model.variable.index, model.variable.size)), body=body)  # type: ignore[call-arg]
+        return t.Reduce("sum", body, INDEX, t.Num("1"), tree(model.variable.size))
 
-    w, z, columns = replace(w, sub=INDEX), replace(z, sub=INDEX), model.columns
+    columns = model.columns
+    w, z = (replace(free_name(work, *letters), sub=INDEX) for letters in (("w", "v"), ("z", "t", "r")))
     offset = model.predictor.xreplace(dict.fromkeys(model.coefficients, 0))
     with work.attempt(), work.section("As iteratively reweighted least squares"):
-        work.define(indexed(eta), model.predictor, "the linear predictor")
+        work.define(indexed(eta, row), model.predictor, "the linear predictor")
         if row.link:
-            work.define(indexed(row.link.mean), indexed(row.link.formula), "its function in the law")
-        work.define(w, indexed(row.named_weight), "minus a term's second derivative in its linear predictor")
+            work.define(
+                indexed(row.link.mean, row), indexed(row.link.formula, row), "its function in the law"
+            )
         work.define(
-            z, t.Add((indexed(eta - offset), t.Div(indexed(row.named_slope), w))), "the working response"
+            w, indexed(row.named_weight, row), "minus a term's second derivative in its linear predictor"
+        )
+        work.define(
+            z,
+            t.Add((indexed(eta - offset, row), t.Div(indexed(row.named_slope, row), w))),
+            "the working response",
         )
         system = [[summed(w, tree(a * b)) for b in columns] for a in columns]
         solution = _solved(system, [summed(w, tree(each), z) for each in columns])
         work.chain(update).equals(solution, words("weighted least squares of {} with weights {}", z, w))
-
-
-def in_matrices(call: t.Call, work: Work, to_maximum: bool = False) -> Result:
-    law, rate = response_law(work), _rate(call, work)
-    vector = next((each for each in parameters_of(law, work) if isinstance(each, m.Letter)), None)
-    if vector is None:
-        raise Unsolved("The iteration needs a vector of coefficients.")
-    model, point, subject = (
-        None if law.is_normal else predictor_of(law, work),
-        m.single(vector),
-        _next(vector.name),
-    )
-    if model:
-        score, hessian = model.score(work), None if rate else model.hessian(work)
-    else:
-        asked = ([vector], [vector, vector])[: 1 if rate else 2]
-        score, hessian, *_ = (
-            *(reader_for(work).read(derivatives(law, each, work).formula) for each in asked),
-            None,
-        )  # type: ignore[arg-type]
-    update = point + (score.scaled(work.read(rate)) if rate else m.inverse(-hessian) @ score)  # type: ignore[operator]
-    with work.section("The update"):
-        if rate or not model:
-            work.given(
-                t.relation(subject, "=", show(update)), "a step up the gradient" if rate else "Newton's step"
-            )
-        else:
-            _reweighted(model, score, subject, work)
-    formula = show(model.spelt_out(update) if model else update)
-    speed = number_of(work.read(rate), work) if rate else None
-    surface = _surface(model, work) if model else None
-    if surface is None or (rate and speed is None):
-        return Result(formula=formula, subject=subject)
-    start = work.problem.start.get(work.problem.symbols[t.key(vector.name)], [0] * len(surface.lower))  # type: ignore[arg-type]
-    if np.shape(start) != surface.lower.shape:
-        raise InputError(f"The start needs {len(surface.lower)} numbers.", "Write start beta = (0, 0, ...).")
-    names = [replace(vector.name, sub=t.Num(str(at + 1))) for at in range(len(start))]  # type: ignore[call-arg]
-    value = _run(surface, np.array(start, float), speed, names, work)
-    return Result(formula=None if to_maximum else formula, subject=subject, status="numeric", value=value)
-
-
-def _reweighted(model: Predictor, score: m.Matrix, subject: t.Node, work: Work) -> None:
-    X, beta, slopes = model.design, m.single(model.vector), model.as_vector(model.row.named_slope)
-    W, z = (
-        abbreviation(free_name(work, "W", "D"), model.weights),
-        abbreviation(free_name(work, "z", "r"), slopes),
-    )
-    work.define(show(W), show(model.weights), "the weights")
-    information = X.T @ W @ X
-    require(invertible(X.T @ X), work)
-    solver = m.inverse(information)
-    chain = defining(
-        subject, show(beta + solver @ score), "Newton's step: less the inverse Hessian times the score", work
-    )
-    chain.equals(show(solver @ (information @ beta + score)), "take the inverse out on the left")
-    response = X @ beta + m.inverse(W) @ slopes
-    chain.equals(show(solver @ X.T @ W @ response), words("take out {}", show(X.T @ W)))
-    work.bind(show(z), show(response))
-    chain.equals(
-        show(solver @ X.T @ W @ z),
-        words("with the working response {}", t.relation(show(z), "=", show(response))),
-    )
-    work.say(
-        "Each step is a weighted regression of {} on {}: iteratively reweighted least squares.",
-        show(z),
-        show(X),
-    )
-
-
-def _surface(model: Predictor, work: Work) -> Surface | None:
-    """The log-likelihood on the data, if they are all there. Raises Undefined if it has no single maximum."""
-    problem, row = work.problem, model.row
-    X = problem.data.get(t.key(show(model.design)))  # type: ignore[arg-type]
-    data = {each: problem.data.get(each.name) for each in model.entries if each != row.eta}
-    parts = [each.xreplace(problem.at) for each in (row.log_density, row.slope, row.weight)]
-    if (
-        X is None
-        or any(each is None for each in data.values())
-        or not parts[0].free_symbols <= set(model.entries)
-    ):
-        return None
-    names = [t.Sym(t.key(model.vector.name), t.Num(str(at + 1))) for at in range(X.shape[1])]  # type: ignore[arg-type]
-    existence.require_overlap(
-        X, existence.directions(model.density, row.eta, data, model.signs), model.vector.name, work
-    )  # type: ignore[arg-type]
-    existence.require_determined(X, names, work, range(len(names)))
-    height, slope, weight = (compile_formula(each, [row.eta], data) for each in parts)
-    bound = np.full(X.shape[1], np.inf)
-    return Surface(
-        lambda beta: height(X @ beta).sum(),
-        lambda beta: slope(X @ beta) @ X,
-        lambda beta: -(X.T * weight(X @ beta)) @ X,
-        -bound,
-        bound,
-    )
-
-
-def _run(
-    surface: Surface, start: np.ndarray, rate: float | None, names: Sequence[t.Node], work: Work
-) -> list[float]:
-    run = iterate(surface, start, rate)
-    if not run.visits:
-        raise InputError("The likelihood is zero or undefined at the start.", "Give another, with start.")
-    _tabulate(run, names, work)
-    if run.outcome != "maximum":
-        mend = (
-            "Try another start."
-            if rate is None
-            else "Try another rate (smaller if the values swing) or start."
-        )
-        raise Unsolved(f"{FAILURES[run.outcome]} {mend}")
-    if run.guarded:
-        work.say(
-            "A full step would have lowered the likelihood at least once, so it was turned uphill or halved."
-        )
-    work.remark(
-        "It converges in {} steps. There the score is zero and the Hessian negative definite: a local maximum.",
-        len(run.visits) - 1,
-    )
-    return run.visits[-1].point.tolist()
-
-
-def _tabulate(run: Run, names: Sequence[t.Node], work: Work) -> None:
-    rows: list[list[object]] = [
-        [at, *(numeral(each, 8) for each in (*visit.point, visit.height)), numeral(visit.slope, 2)]
-        for at, visit in enumerate(run.visits)
-        if at < LISTED_STEPS or at >= len(run.visits) - 2
-    ]
-    if len(rows) < len(run.visits):
-        rows.insert(LISTED_STEPS, ["…"] * len(rows[0]))
-    work.table("Iterations", ["step", *names, "log-likelihood", "length of score"], rows)

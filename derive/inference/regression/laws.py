@@ -38,8 +38,7 @@ class VectorLaw:
     @cached_property
     def observed(self) -> Letter:
         """In lower case; a parameter with a prior is its own observed value."""
-        name = self.random.name
-        assert isinstance(name, t.Sym)
+        name = self.random.symbol
         return self.reader.letter(replace(name, name=name.name.lower())) or self.random
 
     @property
@@ -53,7 +52,7 @@ class VectorLaw:
     @cached_property
     def entry_law(self) -> NamedLaw:
         """The law of one entry, its parameters written in the general entries of vectors."""
-        call, values = self.statement.law, {}
+        call, values = self.statement.law, dict[str, sp.Expr]()
 
         def stand_in(node: t.Node) -> t.Node:
             if isinstance(node, t.Rel):
@@ -73,14 +72,14 @@ class VectorLaw:
             if not covariance.is_number:
                 square = Matrix((), (self.length, self.length))
                 return m.entrywise(mean.number, self.length) if mean.is_number else mean, square + covariance
-        mean, variance = (stated(self.entry_law, fact) for fact in ("mean", "variance"))
+        centre, variance = (stated(self.entry_law, fact) for fact in ("mean", "variance"))
         if (
-            mean is None
+            centre is None
             or variance is None
             or stated(self.entry_law, "variance_needs") not in (None, sp.true)
         ):
             raise Unsolved("The moments of this family need conditions that are not worked out for vectors.")
-        return m.entrywise(mean, self.length), m.diagonal(m.entrywise(variance, self.length))
+        return m.entrywise(centre, self.length), m.diagonal(m.entrywise(variance, self.length))
 
     @cached_property
     def arguments(self) -> list[Matrix]:
@@ -107,24 +106,16 @@ def response_law(work: Work) -> VectorLaw:
 
 
 def parameters_of(law: VectorLaw, work: Work) -> list[Unknown]:
-    """What the law leaves unknown, a square as it was typed. A vector of the response's length is a covariate."""
+    """What the law leaves unknown, a square as it was typed. A vector counts if it is the mean or follows a matrix."""
     known = {symbol.name for symbol in work.problem.known}
     found = list(dict.fromkeys(leaf for each in law.arguments for leaf in m.leaves(each)))
     vectors = [each for each in found if isinstance(each, Letter) and each.shape[1] == 1]
     scalars = [each for each in found if not isinstance(each, Letter) and each.name not in known]
+    ends = [factors[-1] for each in law.arguments for factors in _chains(each) if len(factors) > 1]
     coefficients = [
-        factors[-1]
-        for each in law.arguments
-        for factors in _chains(each)
-        if len(factors) > 1 and factors[-1] in vectors
+        each for each in vectors if each in ends or (not ends and each == law.arguments[0].letter)
     ]
-    if not coefficients and law.arguments[0] in map(m.single, vectors):
-        coefficients = vectors[:1]
-    unknown = [
-        each
-        for each in dict.fromkeys(coefficients)
-        if isinstance(each, Letter) and t.key(each.name) not in known
-    ]  # type: ignore[arg-type]
+    unknown = [each for each in coefficients if t.key(each.symbol) not in known]
     scales = sp.Tuple(*(term.scale for each in law.arguments for term in each.terms))
     return [*unknown, *(each**2 if scales.has(each**2) else each for each in scalars)]
 

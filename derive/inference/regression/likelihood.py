@@ -32,8 +32,7 @@ def normal_density(law: VectorLaw) -> tuple[t.Node, Matrix]:
     scale = covariance.terms[0].scale if len(covariance.terms) == 1 else sp.S.One
     shape = covariance.distributed(1 / scale)
     gap = m.single(law.observed) - mean
-    across = m.single(m.Bracket(gap, True)) if len(gap.terms) > 1 else gap.T
-    exponent = (across @ m.inverse(shape) @ gap).scaled(-1 / (2 * scale))
+    exponent = (gap.across @ m.inverse(shape) @ gap).scaled(-1 / (2 * scale))
     sizes = [(2 * sp.pi * scale, law.length / 2)]
     sizes += [] if shape == m.identity(law.length) else [(Held("det", shape), sp.S.Half)]
     powers = (t.Pow(tree(base), tree(-power)) for base, power in sizes)

@@ -37,9 +37,8 @@ class Form(NamedTuple):
         return abbreviation(t.Call(question, (self.law.random.name,)), self.law.moments[question == "Var"])
 
     def at(self, vector: Matrix) -> Matrix:
-        across = m.single(m.Bracket(vector, True)) if len(vector.terms) > 1 else vector.T
         rest = self.linear @ vector + self.constant
-        return rest if self.quadratic is None else across @ self.quadratic @ vector + rest
+        return rest if self.quadratic is None else vector.across @ self.quadratic @ vector + rest
 
 
 def _as_random(matrix: Matrix, laws: list[VectorLaw]) -> Matrix:
@@ -83,8 +82,8 @@ def _in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
         return statistic
     with work.section("As a quadratic form"):
         chain = work.chain(show(statistic))
-        simplify(chain, statistic, whole_way=True)
-        chain.equals(show(standard), words("take {} out on both sides", show(form.random)))
+        if len(simplify(chain, statistic, whole_way=True).terms) != len(standard.terms):
+            chain.equals(show(standard), words("take {} out on both sides", show(form.random)))
     return standard
 
 
@@ -117,8 +116,8 @@ def covariance_of(first: Matrix, second: Matrix, laws: list[VectorLaw], work: Wo
     if any(form.quadratic is not None for pair in pairs for form in pair):
         return _with_quadratic(first, pairs, work, start)
     chain, shape = _begin(start, first, second, work), (first.shape[0], second.shape[0])
-    named = m.total((a.linear @ a.of("Var") @ _across(b.linear) for a, b in pairs), shape)
-    value = m.total((a.linear @ a.law.moments[1] @ _across(b.linear) for a, b in pairs), shape)
+    named = m.total((a.linear @ a.of("Var") @ b.linear.across for a, b in pairs), shape)
+    value = m.total((a.linear @ a.law.moments[1] @ b.linear.across for a, b in pairs), shape)
     A, B, Y = (
         t.Sym("A"),
         t.Sym("A" if first == second else "B"),
@@ -129,10 +128,6 @@ def covariance_of(first: Matrix, second: Matrix, laws: list[VectorLaw], work: Wo
     chain.equals(show(named), (*rule, ", and independent vectors add") if len(pairs) > 1 else rule)
     chain.equals(show(value), words("from the law of {}", Y))
     return simplify(chain, value)
-
-
-def _across(matrix: Matrix) -> Matrix:
-    return m.single(m.Bracket(matrix, True)) if len(matrix.terms) > 1 else matrix.T
 
 
 def _begin(start: t.Node, first: Matrix, second: Matrix, work: Work) -> Chain:
@@ -148,10 +143,10 @@ def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Wor
     mean, covariance = first.law.moments
     _in_standard_form(statistic, first, work)
     a, b = (
-        form.linear if form.quadratic is None else (_across(mean) @ form.quadratic).scaled(2) + form.linear
+        form.linear if form.quadratic is None else (mean.across @ form.quadratic).scaled(2) + form.linear
         for form in (first, second)
     )
-    value = a @ covariance @ _across(b)
+    value = a @ covariance @ b.across
     if first.quadratic is not None and second.quadratic is not None:
         value = m.number(2 * m.trace(first.quadratic @ covariance @ second.quadratic @ covariance)) + value
     chain = _begin(start, first.at(first.random), second.at(second.random), work)
@@ -188,11 +183,11 @@ def _laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
 def _posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
     from derive.inference.regression.estimates import posterior
 
-    vector, point, precision = posterior(work)
+    vector, point, spread = posterior(work)
     slope = simplified(jacobian(target := reader_for(work).read(call.args[0]), vector))
     if m.mentions(slope, vector) or len(call.args) > 1:
         raise Unsolved("The posterior is derived for one linear function of the coefficients.")
-    mean, covariance = m.substituted(target, vector, point), slope @ m.inverse(precision) @ _across(slope)
+    mean, covariance = m.substituted(target, vector, point), slope @ spread @ slope.across
     law = t.Call("Normal", (show(mean), show(covariance)))
     work.given(
         t.relation(t.Call("Distribution", call.args, call.given), "=", law),
@@ -239,7 +234,7 @@ def _moment(call: t.Call, statistics: list[Matrix], laws: list[VectorLaw], work:
     )
     if call.name == "Bias":
         return bias
-    error = m.number(m.trace(covariance_of(first, first, laws, work, of("Var")))) + _across(bias) @ bias
+    error = m.number(m.trace(covariance_of(first, first, laws, work, of("Var")))) + bias.across @ bias
     reason = (
         "the variance plus the squared bias"
         if first.is_number

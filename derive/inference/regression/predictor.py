@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -16,8 +16,9 @@ from derive.algebra.tidy import length, tidy
 from derive.errors import Unsolved
 from derive.inference.regression.board import defining, free_name
 from derive.inference.regression.laws import VectorLaw, parameters_of
-from derive.model.families import law_of
-from derive.notation.matrix_layout import general_entry, show, times, transposed
+from derive.model.families import law_of, stated
+from derive.model.law import Law
+from derive.notation.matrix_layout import show, times, transposed
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -52,30 +53,47 @@ def in_exponentials(expression: sp.Expr) -> sp.Expr:
     return expression.replace(Logistic, lambda z: sp.exp(z) / (1 + sp.exp(z)))
 
 
-def row_of(density: sp.Expr, eta: sp.Symbol, mean: sp.Symbol, signs: Signs) -> Row:
-    """`mean` is a positive symbol for the link's value."""
+def row_of(density: sp.Expr, eta: sp.Symbol, signs: Signs, work: Work) -> Row:
     density = in_exponentials(density).replace(lambda part: part.is_Pow and part.base.is_Add, _over_one_bar)
-    log_density = sp.Add(*(_collected(expand_logs(sp.log(density), signs))))
+    logarithm = expand_logs(sp.log(density), signs)
+    log_density = min(sp.expand(logarithm, log=False, power_exp=False), logarithm, key=length)
     slope, weight = log_density.diff(eta), -log_density.diff(eta, 2)
-    links = [Link(mean, Logistic(eta), sp.log(mean / (1 - mean))), Link(mean, sp.exp(eta), sp.log(mean))]
-    options: list[tuple[Link | None, sp.Expr, sp.Expr]] = []
-    for link in links if log_density.has(sp.exp) else ():
-        inside = signs.assuming(mean < 1) if link.formula.has(Logistic) else signs
-        named = [tidy(each.xreplace({eta: link.inverse}), inside) for each in (slope, weight)]
-        options += [] if any(each.has(link.inverse) for each in named) else [(link, *named)]
-    plain = (None, tidy(slope, signs), tidy(weight, signs))
-    best = min(options or [plain], key=lambda option: length(option[1]) + length(option[2]))
-    return Row(eta, log_density, slope, weight, *best)
+    p, mu = (
+        sp.Symbol(free_name(work, *names).name, positive=True) for names in (("p", "mu", "q"), ("mu", "m"))
+    )
+    links = [
+        (Link(p, Logistic(eta), sp.log(p / (1 - p))), signs.assuming(p < 1)),
+        (Link(mu, sp.exp(eta), sp.log(mu)), signs),
+    ]
+
+    def written_with(link: Link | None, facts: Signs) -> Row:
+        put_in = {eta: link.inverse} if link else {}
+        return Row(
+            eta,
+            log_density,
+            slope,
+            weight,
+            link,
+            *(tidy(each.xreplace(put_in), facts) for each in (slope, weight)),
+        )
+
+    linked = [
+        written_with(*each)
+        for each in links
+        if not slope.xreplace({eta: each[0].inverse}).has(each[0].inverse)
+    ]
+    rows = linked if slope.has(sp.exp) and linked else [written_with(None, signs)]
+    return min(rows, key=lambda row: length(row.named_slope) + length(row.named_weight))
+
+
+def indexed(expression: sp.Expr, row: Row, *others: sp.Symbol) -> t.Node:
+    """With eta_i for eta, and likewise for the link's letter and any others."""
+    letters = [row.eta, *others, *([row.link.mean] if row.link else [])]
+    return t.swap(tree(expression), {t.Sym(each.name): t.Sym(each.name, INDEX) for each in letters})
 
 
 def _over_one_bar(power: sp.Pow) -> sp.Expr:
     return sp.factor(power.base) ** power.exp
-
-
-def _collected(logarithm: sp.Expr) -> list[sp.Expr]:
-    """The terms of whichever is shorter, the logarithm as it is or multiplied out."""
-    opened = sp.expand(logarithm, log=False, power_exp=False)
-    return list(sp.Add.make_args(min(opened, logarithm, key=length)))
 
 
 @dataclass(frozen=True)
@@ -83,20 +101,18 @@ class Predictor:
     """A vector's law in terms of `row`. `entries` gives each letter of the row as a vector's general entry."""
 
     name: t.Node
-    likelihood: t.Node
-    density: sp.Expr
+    law: Law
+    """Of one observation."""
     vector: Letter
-    design: Matrix
+    matrix: Letter
     row: Row
     entries: dict[sp.Symbol, sp.Expr]
     signs: Signs
 
     def indexed(self, expression: sp.Expr) -> t.Node:
-        """With y_i, eta_i and the link's letter for y, eta and the mean."""
-        letters = [*self.entries, *([self.row.link.mean] if self.row.link else [])]
-        return t.swap(tree(expression), {t.Sym(each.name): t.Sym(each.name, INDEX) for each in letters})
+        return indexed(expression, self.row, *self.entries)
 
-    def summed(self, *factors: t.Node) -> t.Node:
+    def summed(self, *factors: t.Node) -> t.Reduce:
         return t.Reduce("sum", times(*factors), INDEX, t.Num("1"), tree(self.design.shape[0]))
 
     def as_vector(self, expression: sp.Expr) -> Matrix:
@@ -117,6 +133,10 @@ class Predictor:
     @property
     def value(self) -> Matrix:
         return m.number(Held("sum", self.as_vector(self.row.log_density)))
+
+    @property
+    def likelihood(self) -> t.Node:
+        return replace(self.summed(tree(self.law.density.xreplace(self.entries))), operation="prod")
 
     @property
     def weights(self) -> Matrix:
@@ -175,15 +195,32 @@ class Predictor:
                 )
         return hessian
 
+    def information(self, work: Work) -> Matrix:
+        """The Hessian's weights averaged over the response, in which they must be linear."""
+        weight, response = self.row.weight, self.law.point
+        mean = stated(self.law.named, "mean") if self.law.named else None
+        if mean is None or weight.diff(response, 2) != 0:
+            raise Unsolved("The weights are not linear in the response, so their means are not derived.")
+        if not self.row.named_weight.has(response):
+            work.say("The Hessian is free of the response, so it is its own mean.")
+            return self.spelt_out(self.design.T @ self.weights @ self.design)
+        expected = tidy(in_exponentials(weight.xreplace({response: mean})), self.signs)
+        put_in = t.swap(self.indexed(self.row.weight), {self.indexed(response): self.indexed(mean)})
+        work.say("Each weight is linear in {}, whose mean is {}.", self.indexed(response), self.indexed(mean))
+        work.chain(put_in).equals(self.indexed(expected), "the weight at that mean")
+        return self.design.T @ m.diagonal(self.as_vector(expected)) @ self.design
+
     @property
     def is_concave(self) -> bool:
         return self.signs.sign(sp.factor(self.row.weight)) == 1
 
     @property
+    def design(self) -> Matrix:
+        return m.single(self.matrix)
+
+    @property
     def design_row(self) -> t.Node:
-        name = show(self.design)
-        assert isinstance(name, t.Sym)
-        return t.Sym(name.name.lower(), INDEX)
+        return t.Sym(self.matrix.symbol.name.lower(), INDEX)
 
 
 def predictor_of(law: VectorLaw, work: Work) -> Predictor:
@@ -194,54 +231,38 @@ def predictor_of(law: VectorLaw, work: Work) -> Predictor:
     return work.memory["predictor"]
 
 
-def _set_out(law: VectorLaw, work: Work) -> Predictor:
+def _predictor(law: VectorLaw, work: Work) -> Predictor:
     vectors = [each for each in parameters_of(law, work) if isinstance(each, Letter)]
-    held = [each for each in m.held_in(law.entry_law) if each.role == "entry"]
+    held = m.entries_in(law.entry_law)
     moving = [each for each in held if any(m.mentions(each.matrix, vector) for vector in vectors)]
-    design = jacobian(moving[0].matrix, vectors[0]) if len(vectors) == len(moving) == 1 else None
-    covariates = [each for each in held if each not in moving]
-    if design is None or not all(
-        isinstance(show(each), t.Sym) for each in (design, *(c.matrix for c in covariates))
-    ):
+    design = jacobian(moving[0].matrix, vectors[0]).letter if len(vectors) == len(moving) == 1 else None
+    covariates = [letter for each in held if (letter := each.matrix.letter) and each not in moving]
+    if design is None or len(covariates) + 1 < len(held):
         raise Unsolved(
             "The law must depend on one vector of coefficients, through one product such as X*beta."
         )
     eta = sp.Symbol(free_name(work, "eta", "theta", "u").name, real=True)
-    response = m.single(law.observed).entry
-    letters = {each: sp.Symbol(show(each.matrix).name, real=True) for each in (response, *covariates)}  # type: ignore[attr-defined]
-    letters[moving[0]] = eta
-    one = law_of(law.entry_law.xreplace(letters), letters[response])
+    entries = {
+        sp.Symbol(each.symbol.name, real=True): m.single(each).entry for each in (law.observed, *covariates)
+    }
+    response = next(iter(entries))
+    entries[eta] = moving[0]
+    one = law_of(law.entry_law.xreplace({entry: letter for letter, entry in entries.items()}), response)
     if one.support.lower.has(eta) or one.support.upper.has(eta):
         raise Unsolved("The support moves with the coefficients, so the maximum is not a root of the score.")
     below = sp.Le if one.discrete else sp.Lt
-    ends = [below(one.support.lower, one.point), below(one.point, one.support.upper)]
+    ends = [below(one.support.lower, response), below(response, one.support.upper)]
     signs = work.problem.signs.assuming(*(each for each in ends if not each.has(sp.oo, -sp.oo)))
-    mean = sp.Symbol(
-        free_name(work, *(("p", "mu", "q") if one.named.family == "Bernoulli" else ("mu", "m"))).name,
-        positive=True,
-    )
     name = t.Apply(free_name(work, "ell", "l"), (vectors[0].name,))
-    entries = {letter: entry for entry, letter in letters.items()}
-    written = tree(one.density.xreplace(entries))
-    likelihood = t.Reduce("prod", written, INDEX, t.Num("1"), tree(law.length))
-    model = Predictor(
-        name,
-        likelihood,
-        one.density,
-        vectors[0],
-        design,
-        row_of(one.density, eta, mean, signs),
-        entries,
-        signs,
-    )
-    work.say(
-        "The entries of {} are independent, and {} is a row of {}.",
-        law.random.name,
-        transposed(model.design_row),
-        show(design),
-    )
-    work.define(model.indexed(eta), general_entry(moving[0].matrix), "the linear predictor")
-    logarithm = model.summed(t.Call("log", (model.indexed(one.density),)))
-    chain = defining(name, logarithm, "independence: the logs of the densities add", work)
+    return Predictor(name, one, vectors[0], design, row_of(one.density, eta, signs, work), entries, signs)
+
+
+def _set_out(law: VectorLaw, work: Work) -> Predictor:
+    model = _predictor(law, work)
+    template = "The entries of {} are independent, and {} is a row of {}."
+    work.say(template, law.random.name, transposed(model.design_row), model.matrix.name)
+    work.define(model.indexed(model.row.eta), model.entries[model.row.eta], "the linear predictor")
+    logarithm = model.summed(t.Call("log", (model.indexed(model.law.density),)))
+    chain = defining(model.name, logarithm, "independence: the logs of the densities add", work)
     chain.equals(model.summed(model.indexed(model.row.log_density)), "logs of products and powers")
     return model

@@ -27,7 +27,8 @@ def _is_shaped(node: t.Node, work: Work, seen: frozenset[str] = frozenset()) -> 
         ):
             return True
         if isinstance(part, t.Sym) and (key := t.key(part)) not in seen:
-            if key in problem.symbols.shapes or (part.sub and part.name in problem.symbols.shapes):
+            wholes = (key, part.name, part.name.upper()) if part.sub else (key,)
+            if any(name in problem.symbols.shapes for name in wholes):
                 return True
             if key in problem.definitions and _is_shaped(problem.definitions[key].body, work, seen | {key}):
                 return True
@@ -64,4 +65,4 @@ hessian = _with_vector_law("likelihood:hessian")
 fisher = _with_vector_law("estimates:fisher")
 mle = _with_vector_law("estimates:mle", _check_existence)
 mode = _with_vector_law("estimates:mode")
-newton = gradient_ascent = _with_vector_law("iteration:in_matrices", _iterate)
+newton = gradient_ascent = _with_vector_law("reweighting:in_matrices", _iterate)
