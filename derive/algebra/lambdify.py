@@ -192,7 +192,7 @@ class _Compiler:
             return lambda values: _spread(np.arange(1.0, size(values) + 1), len(axes) - 1 - place)
         if part.is_Symbol:
             return self._implied(part, axes)
-        if part.is_Atom:
+        if part.is_Atom or _is_plain_number(part):
             number = bool(part) if part in (sp.true, sp.false) else _real(part)
             return lambda values: number
         if isinstance(part, Obs):
@@ -306,8 +306,14 @@ def _innermost(bound: Sequence[sp.Basic], index: sp.Basic) -> int:
     return max(place for place, each in enumerate(bound) if each == index)
 
 
+def _is_plain_number(part: sp.Basic) -> bool:
+    """One that SymPy can evaluate without overflow, such as log(factorial(400))."""
+    return isinstance(part, sp.Expr) and not part.is_Matrix and part.is_number and part.evalf().is_Float
+
+
 def _real(number: sp.Basic) -> float:
-    return float(number) if number.is_extended_real else math.nan
+    value = number.evalf(17)
+    return float(value) if value.is_extended_real else math.nan
 
 
 def _cases(*items: Any) -> Any:

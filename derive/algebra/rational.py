@@ -94,7 +94,10 @@ def _as_powers(part: sp.Expr) -> Powers:
     if not (part.is_Pow or isinstance(part, sp.exp)):
         return _whole(part)
     base, exponent = (part.base, part.exp)
-    pieces = [term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(exponent)]
+    pieces = [
+        term.as_coeff_Mul(rational=True)
+        for term in sp.Add.make_args(exponent if base == sp.E else sp.expand_mul(exponent))
+    ]
     if any(max(abs(number.p), number.q) > HIGHEST_POWER for number, _ in pieces):
         return _whole(part)
     powers = [(base**rest, number) for number, rest in pieces]

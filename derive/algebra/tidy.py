@@ -71,9 +71,18 @@ def _tidy_inside(expression: sp.Expr, signs: Signs) -> sp.Expr:
         side = 1 if isinstance(expression, sp.Max) else -1
         best = (part for part in parts if all(signs.nonnegative(side * (part - other)) for other in parts))
         return next(best, expression)
+    if isinstance(expression, sp.exp):
+        return _exponential(parts[0])
     if isinstance(expression, sp.log) and isinstance(parts[0], sp.exp):
         return parts[0].exp
     return expression if parts == expression.args else expression.func(*parts)
+
+
+def _exponential(power: sp.Expr) -> sp.Expr:
+    """exp(k*log(b)) = b^k, where k holds no sum or logarithm."""
+    logs = [factor for factor in sp.Mul.make_args(power) if isinstance(factor, sp.log)]
+    plain = len(logs) == 1 and not (power / logs[0]).has(sp.log, Reduction)
+    return logs[0].args[0] ** (power / logs[0]) if plain else sp.exp(power)
 
 
 def _without_bars(function: type, argument: sp.Expr, signs: Signs) -> sp.Expr:
@@ -338,6 +347,7 @@ def _length_of_sum(total: sp.Expr) -> float:
     beside_number = bool(total.as_coeff_Add()[0].is_positive) and any(
         bar.is_Symbol and bar.is_integer for bar in bars
     )
+    beside_number |= len(bars) == 2 and any(bar.is_Symbol and total == 1 / bar - 1 for bar in bars)
     all_negative = all(term.as_coeff_Mul()[0].is_negative for term in total.args)
     signs = 0.6 * (len(total.args) - 1) + 0.2 * all_negative
     shared = _common_factor(total) != 1
@@ -393,6 +403,10 @@ def _normal(expression: sp.Expr, signs: Signs, numerator_only: bool = False) -> 
 def _normal_atom(atom: sp.Expr, signs: Signs) -> sp.Expr:
     if isinstance(atom, sp.Abs | sp.sign):
         return _without_bars(atom.func, _normal(atom.args[0], signs), signs)
+    if isinstance(atom, Total):
+        return normal_form(atom.over(_normal(atom.body, signs)))
+    if isinstance(atom, sp.exp) and not isinstance(power := _exponential(atom.exp), sp.exp):
+        return _normal(power, signs)
     if isinstance(atom, Phi):
         point = _normal(atom.args[0], signs)
         return 1 - Phi(_normal(-point, signs)) if as_ratio(point).numerator.LC < 0 else Phi(point)

@@ -13,7 +13,7 @@ from derive.algebra.functions import Indicator, Written
 from derive.algebra.sums import Obs, Product, Reduction, Total
 
 SIZES = ("n", "m")
-DATA_LETTERS = "tuwxyzXYZUVWTN"
+DATA_LETTERS = "tuvwxyzXYZUVWTN"
 GREEK = [
     "alpha",
     "beta",
@@ -93,6 +93,8 @@ def _tier(factor: sp.Expr) -> int:
         return 3
     if isinstance(base, sp.Function) or (base.is_Add and base.has(sp.exp, sp.gamma, Reduction)):
         return 2
+    if base.is_Add and factor == base and any(sp.denom(term).free_symbols for term in base.args):
+        return 1
     return int(factor.is_Pow and factor.exp == sp.S.Half and _role(base) > Role.SIZE)
 
 
@@ -145,7 +147,12 @@ def _term_key(term: sp.Expr) -> tuple[Any, ...]:
     tier = 1 + max(map(_tier, sp.Mul.make_args(core)))
     letters = _alphabetical(sp.numer(core))
     parameters = [letter for letter in letters if letter[0] >= 0]
-    return (group, tier, (not parameters, parameters, -_degree(core), letters), sp.default_sort_key(core))
+    return (
+        group,
+        tier,
+        (not parameters, parameters, -_degree(core), letters, _alphabetical(core)),
+        sp.default_sort_key(core),
+    )
 
 
 def _is_negative(term: sp.Expr) -> bool:

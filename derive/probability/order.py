@@ -205,8 +205,10 @@ def joint_order_law(first: Reduction, second: Reduction, work: Work) -> tuple[La
         ways = tidy(sp.factorial(size) / sp.Mul(*map(sp.factorial, (j - 1, k - j - 1, size - k))), signs)
         powers = low ** (j - 1) * tidy(high - low, signs) ** (k - j - 1) * tidy(1 - high, signs) ** (size - k)
         density = ways * powers * law.at(u) * law.at(v)
+        counts = {"below": j - 1, "between": k - j - 1, "above": size - k}
+        places = {place: count for place, count in counts.items() if count != 0}
         reason = words(
-            "one term is at each point, {} fall below, {} between and {} above", j - 1, k - j - 1, size - k
+            "one term is at each point" + "".join(f", {{}} {place}" for place in places), *places.values()
         )
         work.given(t.relation(t.Apply(t.Sym("f"), (tree(u), tree(v))), "=", tree(density)), reason)
     return Law((v, u), density, (law.support, Support(law.support.lower, v))), ordered[::-1]

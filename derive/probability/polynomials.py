@@ -13,9 +13,13 @@ from derive.probability.dependence import Setting
 
 def as_totals(expression: sp.Expr, setting: Setting) -> sp.Expr:
     """Each random mean as a total over its size."""
-    return expression.replace(
-        lambda part: isinstance(part, Mean) and setting.is_random(part),
-        lambda part: Total(*part.args) / part.size,
+    means = (each for each in setting.reductions(expression) if isinstance(each, Mean))
+    return substitute(
+        expression,
+        {
+            **{each: each for each in setting.reductions(expression)},
+            **{mean: Total(*mean.args) / mean.size for mean in means},
+        },
     )
 
 

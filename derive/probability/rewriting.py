@@ -12,7 +12,7 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, Product, Reduction, Total, depends
 from derive.algebra.tidy import tidy
-from derive.errors import Undefined, Unsolved
+from derive.errors import Refuted, Undefined, Unsolved
 from derive.probability import rules, values
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, innermost_moments, tidy_around
@@ -28,11 +28,14 @@ RULES: tuple[Rule, ...] = (
     values.as_stated,
     rules.held_value,
     rules.constant,
+    rules.squared_sign,
     rules.idle_condition,
     rules.linearity,
     rules.scaling,
     rules.bilinearity,
     rules.uncorrelated,
+    rules.random_number_of_terms,
+    values.mean_and_deviations,
     values.normal_sum_of_squares,
     rules.centring,
     rules.unnesting,
@@ -42,6 +45,7 @@ RULES: tuple[Rule, ...] = (
     rules.covariance_of_totals,
     values.of_family,
     values.by_symmetry,
+    values.given_the_total,
     rules.independent_factors,
     rules.tower,
     rules.second_moment,
@@ -57,6 +61,7 @@ RULES: tuple[Rule, ...] = (
 )
 """A moment takes the first rule that applies to it."""
 VALUE_RULES = (
+    values.given_the_total,
     values.by_definition,
     values.found_above,
     values.as_stated,
@@ -91,6 +96,12 @@ def work_out(expression: sp.Expr, work: Work, chain: Chain | None = None, quotin
     value = derivation.run(expression)
     if value.has(Moment):
         value = _without_open_moments(value, derivation.chain)
+    if (
+        work.problem.is_random(value)
+        and not any(each.given for each in expression.atoms(Moment))
+        and isinstance(expression, Moment)
+    ):
+        raise Unsolved("The result still depends on a random variable.")
     if isinstance(expression, Moment):
         work.memory[expression] = value
     return value
@@ -193,7 +204,12 @@ class _Derivation:
             if not any(part in spelled for part in t.walk(swapped)) and swapped != self.chain.last:
                 shown = swapped
                 self.summed = any(map(_has_equal_terms, t.walk(swapped)))
-        self.chain.equals(shown, _joined([choice.rewrite.reason for choice in move.values()]))
+        try:
+            self.chain.equals(shown, _joined([choice.rewrite.reason for choice in move.values()]))
+        except Refuted:
+            # The rules take their moments to exist, and this is how one that does not shows itself.
+            self._confirm_finite(innermost_moments(after))
+            raise
         return after
 
     def _confirm_finite(self, moments: Sequence[Moment]) -> None:

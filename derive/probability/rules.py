@@ -14,7 +14,9 @@ import sympy as sp
 
 from derive.algebra.sums import Mean, Obs, Product, Reduction, Total, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
+from derive.errors import Unsolved
 from derive.model.families import stated
+from derive.model.problem import Variable
 from derive.probability import cumulants
 from derive.probability.dependence import Setting
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
@@ -115,6 +117,20 @@ def constant(task: Task) -> Rewrite | None:
             else "a constant is its own mean",
         )
     return Rewrite(sp.S.Zero, "a constant does not vary")
+
+
+def squared_sign(task: Task) -> Rewrite | None:
+    """sign(X - c)^2 = 1 with probability 1, for a continuous X"""
+    moment = task.moment
+    squares = [each for each in moment.atoms(sp.Pow) if isinstance(each.base, sp.sign) and each.exp == 2]
+    sure = [each for each in squares if is_linear(each.base.args[0], task.setting)]
+    if (
+        not sure
+        or moment.given
+        or not all(v.law and not v.law.discrete for v in task.setting.variables(*sure))
+    ):
+        return None
+    return Rewrite(moment.xreplace(dict.fromkeys(sure, sp.S.One)), "a sign's square is 1, with probability 1")
 
 
 def idle_condition(task: Task) -> Rewrite | None:
@@ -364,6 +380,17 @@ def independent_factors(task: Task) -> Rewrite | None:
     return Rewrite(result, reason, tuple(setting.distinct_members(*groups)))
 
 
+def random_number_of_terms(task: Task) -> Rewrite | None:
+    """Condition on N in sum(X_i, i = 1..N)."""
+    sizes = sp.Tuple(*(each.size for operand in task.moment.operands for each in operand.atoms(Reduction)))
+    counts = task.setting.variables(sizes)
+    if not counts:
+        return None
+    if not task.setting.keeps_laws(*task.moment.operands) or any(each.index is not None for each in counts):
+        raise Unsolved("A sum with a random number of terms cannot be worked out under this condition.")
+    return _conditioned(task.moment, [*task.setting.ancestors(counts), *counts])
+
+
 def tower(task: Task) -> Rewrite | None:
     """E[Y] = E[E[Y | X]], and Var[Y] = E[Var[Y | X]] + Var[E[Y | X]]"""
     moment, setting = task.moment, task.setting
@@ -379,6 +406,10 @@ def tower(task: Task) -> Rewrite | None:
         return None
     if any(each.index is not None and members != [each.index] for each in parents):
         return None
+    return _conditioned(moment, parents)
+
+
+def _conditioned(moment: Moment, parents: list[Variable]) -> Rewrite:
     given = (*moment.given, *(symbol for parent in parents for symbol in parent.symbols))
     means = [Expectation.of(operand, given=given) for operand in moment.operands]
     if isinstance(moment, Expectation):

@@ -121,6 +121,90 @@ def by_symmetry(task: Task) -> Rewrite | None:
     )
 
 
+def given_the_total(task: Task) -> Rewrite | None:
+    """E[g(X_1) | sum(X_i) = t], through the conditional law of X_1."""
+    moment, free = task.moment, Setting(task.work.problem)
+    if not (isinstance(moment, Expectation) and task.has_laws and len(moment.given) == 1):
+        return None
+    [condition] = moment.given
+    statistic, value = condition.args if isinstance(condition, sp.Eq) else (condition, None)
+    if (
+        not isinstance(statistic, Total | Mean)
+        or free.reductions(moment.operand)
+        or free.is_random(sp.S(value or 0))
+    ):
+        return None
+    total = Total(*statistic.args)
+    members = [term_at(total, index) for index in free.members(moment.operand)]
+    only_members = not free.is_random(substitute(moment.operand, dict.fromkeys(members, sp.Dummy())))
+    if not (
+        isinstance(total.body, Obs)
+        and only_members
+        and free.has_independent_terms(total)
+        and free.has_identical_terms(total)
+    ):
+        return None
+    scale = total.size if isinstance(statistic, Mean) else 1
+    return Rewrite(
+        partial(_given_total, task, members, total, None if value is None else scale * value), "from above"
+    )
+
+
+def _given_total(task: Task, members: list[sp.Expr], total: Total, value: sp.Expr | None) -> sp.Expr:
+    from derive.probability.direct import expect_directly
+    from derive.probability.given_total import law_given_total
+
+    work, conditions = task.work, len(task.work.conditions)
+    [variable] = Setting(work.problem).variables(total)
+    kind = {"integer": True} if variable.law and variable.law.discrete else {}
+    point = work.problem.symbols.fresh(["t", "s"], **kind) if value is None else value
+    with work.section(
+        "The law of {} given {}", Group(tuple(map(tree, members)), ""), sp.Eq(total, point, evaluate=False)
+    ):
+        law = law_given_total(members, total, point, work)
+    names = _declared(law, [], work)
+    work.say("Let {} have this law.", Group(tuple(map(tree, names)), ""))
+    mean = expect_directly(substitute(task.moment.operand, dict(zip(members, names, strict=True))), work)
+    if value is not None:
+        return mean
+    # The total is in its own range by its nature, so a condition that says so is idle.
+    stated_on_total = [substitute(each, {point: total}) for each in work.conditions[conditions:]]
+    work.conditions[conditions:] = [each for each in stated_on_total if not work.problem.signs.holds(each)]
+    return substitute(mean, {point: total})
+
+
+def mean_and_deviations(task: Task) -> Rewrite | None:
+    """In a normal sample, a function of the mean is independent of any function of the deviations from it."""
+    moment, setting = task.moment, task.setting
+    parts = sp.Mul.make_args(moment.operand) if isinstance(moment, Expectation) else moment.operands
+    variables = setting.variables(*parts)
+    if len(parts) < 2 or len(variables) != 1 or moment.given or variables[0].index is None:
+        return None
+    [variable] = variables
+    total = Total(variable.symbol, variable.index, variable.size)
+    normal = variable.law and variable.law.named and variable.law.named.family == "Normal"
+    if not (normal and setting.has_independent_terms(total) and setting.has_identical_terms(total)):
+        return None
+    of_mean = [
+        part
+        for part in parts
+        if not setting.is_random(substitute(as_totals(part, setting), {total: sp.Dummy()}))
+    ]
+    rest = [part for part in parts if part not in of_mean]
+    shift = sp.Dummy(real=True)
+    mean = Mean(*total.args)
+    moved = {total: total + total.size * shift, mean: mean + shift, variable.symbol: variable.symbol + shift}
+    if not (of_mean and rest) or setting.members(*rest) or any(part.xreplace(moved) != part for part in rest):
+        return None
+    reason = "in a normal sample the mean is independent of the deviations from it"
+    means = (moment.mean(sp.Mul(*of_mean)), moment.mean(sp.Mul(*rest)))
+    return (
+        Rewrite(sp.Mul(*means), reason)
+        if isinstance(moment, Expectation)
+        else Rewrite(sp.S.Zero, reason, must_exist=means)
+    )
+
+
 def by_definition(task: Task) -> Rewrite | None:
     """The integral or series itself."""
     moment = task.moment
@@ -242,12 +326,13 @@ def _in_joint_law(task: Task, statistics: list[Reduction]) -> sp.Expr:
 
 
 def _declared(law: Law, statistics: list[sp.Expr], work: Work) -> tuple[sp.Symbol, ...]:
-    symbols = work.problem.symbols
-    names = []
-    for statistic, point in zip(statistics, law.points, strict=True):
+    """New variables with this law, shown as names for the statistics."""
+    symbols, names = work.problem.symbols, []
+    for point in law.points:
         taken = {*symbols.table, *work.problem.definitions}
         letters = [letter for letter in (point.name.upper(), *STATISTIC_LETTERS) if letter not in taken]
         names.append(symbols.fresh(letters or ["W"], **({"positive": True} if point.is_positive else {})))
-        work.given(relation(tree(names[-1]), "=", tree(statistic)), "a name for it")
+    for name, statistic in zip(names, statistics, strict=False):
+        work.given(relation(tree(name), "=", tree(statistic)), "a name for it")
     work.problem = work.problem.declaring(Variable(tuple(names), law.points, law))
     return tuple(names)

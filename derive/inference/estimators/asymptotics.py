@@ -75,13 +75,25 @@ def delta_variance(statistic: sp.Expr, work: Work, name: t.Node | None = None) -
     if weighted or not averages:
         exact = variance_of(statistic, work)
         return _to_first_order(exact, continued(work, name, exact, "the exact variance", "approx"))
-    smooth = in_averages(statistic, work)
+    smooth = _without_small_terms(in_averages(statistic, work), work)
     if smooth.function.has(*NOT_SMOOTH):
         raise Unsolved("The delta method needs a differentiable function of the averages.")
     with work.section("The averages"):
         centres = {letter: population_value(part, work)[0] for letter, part in smooth.parts.items()}
         spreads = _covariances(smooth, centres, work)
+    if all(is_zero(spread, work.problem.signs) for spread in spreads.values()):
+        raise Unsolved("The averages have variance 0 to first order, so the delta method gives nothing.")
     return _delta_method(smooth, centres, spreads, work, name)
+
+
+def _without_small_terms(smooth: Smooth, work: Work) -> Smooth:
+    sizes = {part.size for part in smooth.parts.values() if part.size.is_Symbol}
+    leading = leading_term(smooth.function, min(sizes)) if len(sizes) == 1 else None
+    if leading is None or not leading.free_symbols >= set(smooth.parts) or is_zero(leading - smooth.function):
+        return smooth
+    simpler = Smooth(tidy(leading, work.problem.signs), smooth.parts)
+    work.say("To first order in {} the statistic is {}.", min(sizes), simpler.statistic)
+    return simpler
 
 
 def _of_counts(statistic: sp.Expr, work: Work, name: t.Node) -> sp.Expr:

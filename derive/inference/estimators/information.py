@@ -126,7 +126,7 @@ def information_entry(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:
         if any(_has_kink(_log_density(variable, work)[1], each) for each in (first, second)):
             kinked = True
             scores = [_derivative(variable, (each,), work) for each in (first, second)]
-            part = Expectation.of(_squared_signs(scores[0] * scores[1]))
+            part = Expectation.of(scores[0] * scores[1])
         else:
             part = -Expectation.of(_derivative(variable, (first, second), work))
         parts.append(_over_sample(part, variable, work))
@@ -151,13 +151,6 @@ def _mentions(variable: Variable, parameter: sp.Expr, work: Work) -> bool:
     assert variable.law is not None
     density = substitute(variable.law.density, free_parameters(work.problem)[1])
     return depends(density, *parameter.free_symbols)
-
-
-def _squared_signs(product: sp.Expr) -> sp.Expr:
-    """sign(u)^2 = 1 but on a set of probability 0."""
-    return product.replace(
-        lambda part: part.is_Pow and isinstance(part.base, sp.sign) and part.exp == 2, lambda _: sp.S.One
-    )
 
 
 def _over_sample(part: sp.Expr, variable: Variable, work: Work) -> sp.Expr:

@@ -48,6 +48,8 @@ def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
     def averaged(part: sp.Basic) -> sp.Basic:
         if not setting.is_random(part) or not part.args or isinstance(part, Obs):
             return part
+        if is_nested(part, setting) and (known := _about_true_means(part, work)) is not None:
+            return averaged(known)
         if is_nested(part, setting):
             flat = multiplied_out(part, setting)
             if any(not setting.is_term_of(each) for each in setting.reductions(flat)):
@@ -77,6 +79,24 @@ def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
     return Smooth(tidy(function, signs), dict(zip(letters, reductions, strict=True)))
 
 
+def _about_true_means(total: Reduction, work: Work) -> sp.Expr | None:
+    """A sum of squares or products of deviations changes by a bounded amount when X-bar becomes mu."""
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(total.body)]
+    means = Setting(work.problem).reductions(total.body)
+    deviations = [mean.body - mean for mean in means if isinstance(mean, Mean) and mean.size == total.size]
+    if sum(power for _, power in powers) != 2 or any(
+        base not in deviations or power < 0 for base, power in powers
+    ):
+        return None
+    known = total.over(total.body.xreplace({mean: expectation(mean.body, work) for mean in means}))
+    work.say(
+        "In a large sample {} can be replaced by {}: the difference stays bounded while they grow.",
+        total,
+        known,
+    )
+    return known
+
+
 def _sign_of(reduction: Reduction, signs: Signs) -> dict[str, bool]:
     return {"positive": True} if signs.positive(reduction) else {}
 
@@ -101,6 +121,9 @@ def leading_term(expression: sp.Expr, size: sp.Symbol) -> sp.Expr | None:
     if expression.is_Mul or (expression.is_Pow and expression.exp.is_Rational):
         parts = [leading_term(part, size) for part in expression.args]
         return None if None in parts else expression.func(*parts)
+    if isinstance(expression, sp.log):
+        inner = leading_term(expression.args[0], size)
+        return None if inner is None or inner == 1 or depends(inner, size) else sp.log(inner)
     ratio = as_ratio(expression, True)
     atoms = [atom for atom in ratio.atoms if depends(atom, size)]
     if len(atoms) != 1 or atoms[0].as_base_exp()[0] != size or not atoms[0].as_base_exp()[1].is_Rational:

@@ -186,9 +186,8 @@ def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Wor
             "For its limit law, ask for Limit[P(STATISTIC <= c), n -> oo]."
         )
     chain = opened(call, replace(call, args=(tree(statistic), call.args[1])), work)
-    chain.equals(
-        replace(call, args=(tree(smooth.statistic), call.args[1])), "write it in averages"
-    ) if statistic.atoms(Reduction) != smooth.statistic.atoms(Reduction) else None
+    if statistic.atoms(Reduction) != smooth.statistic.atoms(Reduction):
+        chain.equals(replace(call, args=(tree(smooth.statistic), call.args[1])), "write it in averages")
     chain.equals(
         value, "the limit above" if smooth.function in centres else "a continuous function of those limits"
     )
@@ -254,10 +253,18 @@ def _as_interval(event: sp.Basic, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr
         raise Unsolved("The limit theorems apply to inequalities about one statistic.")
     small, large = work.problem.as_random(event.lts), work.problem.as_random(event.gts)
     if work.problem.is_random(small) and work.problem.is_random(large):
+        for inner, outer, below in ((small, large, True), (large, small, False)):
+            if inner.has(sp.Abs) and work.problem.signs.nonnegative(outer):
+                return _as_interval(
+                    sp.Lt(inner / outer, 1, evaluate=False)
+                    if below
+                    else sp.Gt(inner / outer, 1, evaluate=False),
+                    work,
+                )
         return small - large, -sp.oo, sp.S.Zero, True
     statistic, bound, below = (small, large, True) if work.problem.is_random(small) else (large, small, False)
     scale, core = statistic.as_independent(sp.Abs, as_Add=False)
-    if isinstance(core, sp.Abs) and work.problem.signs.positive(scale):
+    if isinstance(core, sp.Abs) and work.problem.signs.nonnegative(scale):
         work.require(bound > 0)
         return scale * core.args[0], -bound, bound, below
     return (statistic, -sp.oo, bound, True) if below else (statistic, bound, sp.oo, True)
