@@ -62,7 +62,10 @@ def _power(body: sp.Expr, over: Range, signs: Signs) -> Antiderivative | None:
 def _exponential(body: sp.Expr, over: Range, signs: Signs) -> Antiderivative | None:
     """exp(a + b*x)"""
     rate = _logarithmic_slope(body, over.variable)
-    return None if rate is None else Antiderivative(body / rate, "integrate the exponential", (rate,))
+    if rate is None:
+        return None
+    decays = any(term.could_extract_minus_sign() for term in sp.Add.make_args(rate))
+    return Antiderivative(-body / (-rate) if decays else body / rate, "integrate the exponential", (rate,))
 
 
 def _logarithmic_slope(body: sp.Expr, x: sp.Expr) -> sp.Expr | None:

@@ -134,8 +134,9 @@ class _Asymptotics:
     def _function(self, call: sp.Expr) -> _Growth:
         if isinstance(call, sp.factorial | sp.binomial | sp.beta):
             return self.of(as_gammas(call))
-        if isinstance(call, sp.tan):
-            return self.of(sp.sin(call.args[0])) * self.of(sp.cos(call.args[0])) ** -1
+        if isinstance(call, sp.tan | sp.cot):
+            tangent = self.of(sp.sin(call.args[0])) * self.of(sp.cos(call.args[0])) ** -1
+            return tangent if isinstance(call, sp.tan) else tangent**-1
         if isinstance(call, Logistic):
             return self.of(call.rewrite(sp.exp))
         if not call.is_Function or any(depends(argument, T) for argument in call.args[:-1]):

@@ -14,7 +14,7 @@ from derive.algebra.functions import CDF, Phi
 from derive.algebra.growth import image_of, limit_at, tail_at
 from derive.algebra.kernels import Kernel, match_kernel
 from derive.algebra.moves import Area, Bracket, Move, Term, become
-from derive.algebra.ranges import Range, at_most, open_conditions, same
+from derive.algebra.ranges import Range, at_most, open_conditions, positive, same
 from derive.algebra.shapes import ONE, ZERO, collect_powers, linear, polynomial, shape_of, terms_in, without
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, masked
@@ -58,11 +58,15 @@ def _between_limits(terms: list[sp.Expr], over: Range, signs: Signs, rules: tupl
         return None
     vanishing = (*upper.conditions, *lower.conditions)
     known = signs.assuming(*vanishing)
-    divisors = [sp.Ne(d, 0) for each in found for d in each.nonzero if not known.sign(d)]
-    limits = Move(("put in the limits",), (Term(ONE, upper.value), Term(-ONE, lower.value)))
+    divisors = [sp.Ne(*positive(d, known).args) for each in found for d in each.nonzero if not known.sign(d)]
+    limits = Move(("put in the limits",), (Term(ONE, upper.value), _subtracted(lower.value)))
     names = dict.fromkeys(each.rule for each in found)
     reason = next(iter(names)) if len(names) == 1 else "integrate term by term"
     return Move((reason,), (Term(ONE, Bracket(formula, over), limits),), (*vanishing, *divisors))
+
+
+def _subtracted(value: sp.Expr) -> Term:
+    return Term(ONE, -value) if value.could_extract_minus_sign() and not value.is_Add else Term(-ONE, value)
 
 
 def _integrated(area: Area, signs: Signs, rules: tuple[Rule, ...], most: int) -> Iterator[Move]:
@@ -77,6 +81,19 @@ def _integrated(area: Area, signs: Signs, rules: tuple[Rule, ...], most: int) ->
 
 def _collected(term: sp.Expr, over: Range, signs: Signs) -> sp.Expr:
     return sp.Mul(*collect_powers(term, over, signs))
+
+
+def at_sight(area: Area, signs: Signs) -> Iterator[Move]:
+    """Where taking the constant out first would be an idle line."""
+    x, lower, upper, _ = area.over
+    if not depends(area.body, x):
+        if area.over.finite:
+            length = (Term(ONE, upper), _subtracted(lower)) if lower != 0 else upper
+            yield Move(("a constant times the length of the range",), (Term(area.body, length),))
+        return
+    constant, varying = collect_powers(area.body, area.over, signs)
+    if constant.is_Rational or (isinstance(varying, sp.exp) and same(constant, -varying.exp.diff(x))):
+        yield from immediate(area, signs)
 
 
 def immediate(area: Area, signs: Signs) -> Iterator[Move]:
@@ -102,7 +119,7 @@ def whole_kernel(area: Area, signs: Signs) -> Iterator[Move]:
         reason = (
             (kernel.theorem,) if kernel.theorem else (f"the kernel of {{}}, whose {adds} to 1", kernel.law)
         )
-        yield through_form(area, kernel, become(reason, kernel.form_mass, ONE, *kernel.conditions))
+        yield through_form(area, kernel, become(reason, kernel.written_mass, ONE, *kernel.conditions))
 
 
 def partial_kernel(area: Area, signs: Signs) -> Iterator[Move]:
@@ -305,6 +322,7 @@ def _rising(part: sp.Expr, u: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
 
 
 INTEGRAL_RULES = (
+    at_sight,
     constants_out,
     immediate,
     whole_kernel,

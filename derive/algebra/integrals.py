@@ -15,12 +15,13 @@ from derive.algebra.moves import Area, Line, Move, Term, conditions_of, lines_of
 from derive.algebra.ranges import Range, open_conditions
 from derive.algebra.regions import has_kinks, partition
 from derive.algebra.series_rules import SERIES_RULES
-from derive.algebra.shapes import ONE
+from derive.algebra.shapes import ONE, evaluated
 from derive.algebra.signs import Signs
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 
 MOST_SUBSTITUTIONS = 3
+MOST_AREAS = 150
 
 
 class NoClosedForm(Unsolved):
@@ -33,7 +34,11 @@ class Worked:
 
     value: sp.Expr
     conditions: tuple[sp.Basic, ...]
-    lines: tuple[Line, ...]
+    working: tuple[Term, ...]
+
+    @property
+    def lines(self) -> list[Line]:
+        return list(lines_of(self.working))
 
 
 def integrate(body: sp.Expr, x: sp.Expr, lower: sp.Expr, upper: sp.Expr, signs: Signs) -> Worked:
@@ -54,7 +59,7 @@ def work_out(area: Area, signs: Signs) -> Worked:
             raise NoClosedForm("The parts converge under conditions that exclude one another.")
         conditions += needed
         signs = signs.assuming(*needed)
-    return Worked(tidy(value_of(terms), signs), tuple(conditions), tuple(lines_of(terms)))
+    return Worked(tidy(evaluated(value_of(terms)), signs), tuple(conditions), terms)
 
 
 def _plan(area: Area, signs: Signs) -> Move:
@@ -99,10 +104,10 @@ class _Search:
     seen: dict[Area, Move | None] = field(default_factory=dict)
 
     def finish(self, area: Area, substitutions: int) -> Move | None:
-        if area not in self.seen:
+        if area not in self.seen and len(self.seen) < MOST_AREAS:
             self.seen[area] = None
             self.seen[area] = next(self._finished_moves(area, substitutions), None)
-        return self.seen[area]
+        return self.seen.get(area)
 
     def _finished_moves(self, area: Area, substitutions: int) -> Iterator[Move]:
         for rule in SERIES_RULES if area.over.discrete else INTEGRAL_RULES:

@@ -19,6 +19,9 @@ UNDO = {
 }
 
 
+ANGLES = {sp.sin: sp.asin, sp.cos: sp.acos, sp.tan: sp.atan, sp.cot: lambda v: sp.pi / 2 - sp.atan(v)}
+
+
 def solved_for(formula: sp.Expr, value: sp.Expr, x: sp.Expr) -> sp.Expr | None:
     """The only x at which a ratio of linear functions of x has the value."""
     top, bottom = sp.fraction(sp.together(formula))
@@ -38,8 +41,8 @@ def inverse_on(formula: sp.Expr, over: Range, value: sp.Expr, signs: Signs) -> s
         return inverse_on(varying[0], over, value / without(formula, *varying), signs)
     if type(formula) in UNDO:
         return inverse_on(formula.args[0], over, UNDO[type(formula)](value), signs)
-    if isinstance(formula, sp.tan) and over.inside(signs).holds(sp.Abs(formula.args[0]) < sp.pi / 2):
-        return inverse_on(formula.args[0], over, sp.atan(value), signs)
+    if type(formula) in ANGLES:
+        return inverse_on(formula.args[0], over, _angle(formula, over, value), signs)
     base, exponent = formula.as_base_exp()
     if not depends(base, x):
         return inverse_on(exponent, over, sp.log(value) / sp.log(base), signs)
@@ -51,6 +54,17 @@ def inverse_on(formula: sp.Expr, over: Range, value: sp.Expr, signs: Signs) -> s
         c, b, a = coefficients
         return inverse_on((x + b / (2 * a)) ** 2, over, (value - c) / a + (b / (2 * a)) ** 2, signs)
     return _through_inner_function(formula, over, value, signs)
+
+
+def _angle(formula: sp.Expr, over: Range, value: sp.Expr) -> sp.Expr:
+    """The branch of the inverse that is right at one point of the range, and so on all of it."""
+    probe = formula.args[0].subs(over.variable, (2 * over.lower + over.upper) / 3)
+    principal = ANGLES[type(formula)]
+    for side in (1, -1) if probe.is_number and probe.is_finite else ():
+        turns = float((probe - side * principal(formula.func(probe))) / sp.pi)
+        if abs(turns - round(turns)) < 1e-9:
+            return round(turns) * sp.pi + side * principal(value)
+    raise Unsolved("The function could not be inverted.")
 
 
 def _through_inner_function(formula: sp.Expr, over: Range, value: sp.Expr, signs: Signs) -> sp.Expr:

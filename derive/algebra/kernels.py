@@ -13,7 +13,7 @@ import sympy as sp
 
 from derive.algebra.functions import NamedLaw, named_law
 from derive.algebra.ranges import Range, open_conditions, positive, same
-from derive.algebra.shapes import ONE, ZERO, Shape, as_factorials, polynomial, shape_of, terms_in
+from derive.algebra.shapes import ONE, ZERO, Shape, as_factorials, evaluated, polynomial, shape_of, terms_in
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, masked
 
@@ -26,7 +26,8 @@ class Kernel:
 
     law: NamedLaw
     form: sp.Expr
-    form_mass: sp.Expr
+    written_mass: sp.Expr
+    """With Gamma(3) left as it is in the family's formula."""
     positives: tuple[sp.Expr, ...] = ()
     """What must be positive for the mass to be finite."""
     theorem: str = ""
@@ -34,6 +35,10 @@ class Kernel:
     constant: sp.Expr = ONE
     conditions: tuple[sp.Basic, ...] = ()
     """What the facts leave open of `positives`."""
+
+    @property
+    def form_mass(self) -> sp.Expr:
+        return evaluated(self.written_mass)
 
     @property
     def mass(self) -> sp.Expr:
@@ -102,6 +107,10 @@ def _neat(expression: sp.Expr) -> sp.Expr:
     return min(candidates, key=sp.count_ops)
 
 
+def _written_gamma(argument: sp.Expr) -> sp.Expr:
+    return sp.gamma(argument, evaluate=False)
+
+
 def _only(coefficients: dict[sp.Expr, sp.Expr], *ignored: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
     others = [item for item in coefficients.items() if item[0] not in ignored]
     return others[0] if len(others) == 1 else None
@@ -114,7 +123,7 @@ def _uniform(shape: Shape, over: Range) -> Kernel:
 def _beta(shape: Shape, over: Range) -> Kernel:
     x = over.variable
     a, b = _neat(shape.power(x) + 1), _neat(shape.power(1 - x) + 1)
-    mass = sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b)
+    mass = _written_gamma(a) * _written_gamma(b) / _written_gamma(a + b)
     return Kernel(named_law("Beta", a, b), x ** (a - 1) * (1 - x) ** (b - 1), mass, (a, b))
 
 
@@ -129,7 +138,7 @@ def _gamma(shape: Shape, over: Range) -> Kernel | None:
         law = named_law("ChiSquared", 2 * a)
     else:
         law = named_law("Gamma", a, rate)
-    return Kernel(law, x ** (a - 1) * sp.exp(-x * rate), sp.gamma(a) / rate**a, (a, rate))
+    return Kernel(law, x ** (a - 1) * sp.exp(-x * rate), _written_gamma(a) / rate**a, (a, rate))
 
 
 def _inverse_gamma(shape: Shape, over: Range) -> Kernel | None:
@@ -138,7 +147,7 @@ def _inverse_gamma(shape: Shape, over: Range) -> Kernel | None:
     if scale == 0:
         return None
     form = x ** (-a - 1) * sp.exp(-1 / x * scale)
-    return Kernel(named_law("InverseGamma", a, scale), form, sp.gamma(a) / scale**a, (a, scale))
+    return Kernel(named_law("InverseGamma", a, scale), form, _written_gamma(a) / scale**a, (a, scale))
 
 
 def _bell(family: str, t: sp.Expr, square: sp.Expr, slope: sp.Expr) -> Kernel | None:

@@ -60,8 +60,13 @@ def become(reason: Reason, part: Area | sp.Expr, coefficient: sp.Expr = sp.S.One
 
 def value_of(terms: tuple[Term, ...]) -> sp.Expr:
     """What a finished working comes to."""
-    parts = (value_of(term.then.terms) if term.then else term.part for term in terms)
-    return sp.Add(*(term.coefficient * part for term, part in zip(terms, parts, strict=True)))
+    return sp.Add(*(term.coefficient * _value(term) for term in terms))
+
+
+def _value(term: Term) -> sp.Expr:
+    if term.then:
+        return value_of(term.then.terms)
+    return value_of(term.part) if isinstance(term.part, tuple) else term.part
 
 
 def conditions_of(terms: tuple[Term, ...]) -> Iterator[sp.Basic]:

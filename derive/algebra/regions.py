@@ -48,8 +48,8 @@ def partition(body: sp.Expr, ranges: Sequence[Range], signs: Signs) -> Partition
 class Undecided(Exception):
     """The sign of `gap` is needed, and is not the same all over the cell."""
 
-    def __init__(self, gap: sp.Expr) -> None:
-        self.gap = gap
+    def __init__(self, gap: sp.Expr, weak: bool = False) -> None:
+        self.gap, self.weak = gap, weak
 
 
 Known = tuple[tuple[sp.Expr, int], ...]
@@ -66,24 +66,26 @@ class _Cutter:
         try:
             return [Cell(_Place(ranges, known, self.signs).smooth(body), ranges)]
         except Undecided as undecided:
-            parts = self._cut(undecided.gap, ranges, known)
+            parts = self._cut(undecided, ranges, known)
         return [cell for part in parts for cell in self.cells(body, *part)]
 
-    def _cut(self, gap: sp.Expr, ranges: tuple[Range, ...], known: Known) -> list[tuple]:
+    def _cut(self, question: Undecided, ranges: tuple[Range, ...], known: Known) -> list[tuple]:
         """Smaller cells, on which more is known: the sign of gap, or of something that it needs first."""
-        self.cuts += 1
+        gap, self.cuts = question.gap, self.cuts + 1
         if self.cuts > MOST_CUTS:
             raise Unsolved("The region falls into too many pieces.")
         levels = [level for level, over in enumerate(ranges) if depends(gap, over.variable)]
         if not levels:
-            self.conditions.append(condition := positive(gap, self.signs))
+            condition = positive(gap, self.signs)
+            condition = condition.weak if question.weak else condition
+            self.conditions.append(condition)
             self.signs = self.signs.assuming(condition)
-            return [(ranges, (*known, (gap, 1)))]
+            return [(ranges, known if question.weak else (*known, (gap, 1)))]
         level = levels[-1]
         try:
             parts = _Place(ranges[:level], known, self.signs).cut(gap, ranges[level])
         except Undecided as undecided:
-            return self._cut(undecided.gap, ranges, known)
+            return self._cut(undecided, ranges, known)
         return [((*ranges[:level], part, *ranges[level + 1 :]), (*known, (gap, s))) for part, s in parts]
 
 
@@ -108,7 +110,7 @@ class _Place:
             return found
         if weak and at_most(sp.S.Zero, spread, signs):
             return 1
-        raise Undecided(gap)
+        raise Undecided(gap, weak)
 
     def _spread(self, gap: sp.Expr) -> sp.Expr:
         """Write each continuous variable as a free point of its range, so that no facts about it are needed."""
@@ -210,9 +212,10 @@ class _Place:
                 probe = start if (end - start).is_Integer else _middle(between)
                 parts.append((over.between(start, end), self.sign(gap.subs(over.variable, probe))))
             if root is not None:
-                if root.is_integer is None:
-                    raise Unsolved(f"It is not known whether {root} is a whole number.")
-                parts += [(over.between(root, root), 0)] if root.is_integer else []
+                # From the ceiling to the floor is one term if the root is whole, and none otherwise.
+                parts += [(over.between(sp.ceiling(root), sp.floor(root)), 0)] * (
+                    root.is_integer is not False
+                )
                 start, before = sp.floor(root) + 1, root
         return parts
 
@@ -261,6 +264,8 @@ def _preimages(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[
         return roots(term.args[0] - sp.exp(value), x, signs)
     if isinstance(term, sp.atan):
         return roots(term.args[0] - sp.tan(value), x, signs)
+    if isinstance(term, sp.sin | sp.cos):
+        return _angles(term, value, x, signs)
     base, exponent = term.as_base_exp()
     if exponent == 1 or (depends(base, x) and depends(exponent, x)):
         return None
@@ -277,6 +282,27 @@ def _preimages(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[
     root = value ** (1 / exponent)
     mirrored = roots(base + root, x, signs) if exponent.is_even and signs.sign(base) != 1 else []
     return poles + mirrored + roots(base - root, x, signs)
+
+
+def _angles(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[sp.Expr] | None:
+    """Where a sine or cosine has the value, over the few turns that a bounded range allows."""
+    line, ends = linear(term.args[0], x), [term.args[0].subs(x, end) for end in signs.bounds(x)]
+    if not line or not all(end.is_number and abs(end) < 10 * sp.pi for end in ends):
+        return None
+    for margin in (1 - value, 1 + value):
+        if (sign := signs.sign(margin)) is None:
+            raise Undecided(margin)
+        if sign < 0:
+            return []
+    firsts = (
+        (sp.asin(value), sp.pi - sp.asin(value))
+        if isinstance(term, sp.sin)
+        else (-sp.acos(value), sp.acos(value))
+    )
+    turns = range(int(sp.floor(min(ends) / (2 * sp.pi))), int(sp.ceiling(max(ends) / (2 * sp.pi))) + 1)
+    return list(
+        dict.fromkeys((first + 2 * sp.pi * turn - line[0]) / line[1] for turn in turns for first in firsts)
+    )
 
 
 def _joined(cells: list[Cell]) -> list[Cell]:

@@ -11,7 +11,16 @@ from derive.algebra.integral_rules import constants_out, fresh_letter, split_sum
 from derive.algebra.kernels import match_kernel
 from derive.algebra.moves import Area, Move, Term, become
 from derive.algebra.ranges import Range, open_conditions, positive, same
-from derive.algebra.shapes import ONE, ZERO, Shape, as_factorials, collect_powers, polynomial, shape_of
+from derive.algebra.shapes import (
+    ONE,
+    ZERO,
+    Shape,
+    as_factorials,
+    collect_powers,
+    polynomial,
+    shape_of,
+    without,
+)
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, masked
 
@@ -60,14 +69,39 @@ def geometric(area: Area, signs: Signs) -> Iterator[Move]:
     if shape.powers or shape.gammas or set(shape.exponent) != {k} or lower.is_infinite:
         return
     ratio, first = sp.powsimp(area.body.subs(k, k + 1) / area.body).subs(k, 0), area.body.subs(k, lower)
+    if (needs := _geometric_conditions(ratio, upper, signs)) is not None:
+        beyond, kind = (ZERO, "a") if upper == sp.oo else (area.body.subs(k, upper + 1), "a finite")
+        yield become(
+            (kind + " geometric series with ratio {}", ratio), (first - beyond) / (1 - ratio), ONE, *needs
+        )
+
+
+def differentiated_geometric(area: Area, signs: Signs) -> Iterator[Move]:
+    """A polynomial times r^k: each factor k comes from r*d/dr."""
+    k, lower, upper, _ = area.over
+    factors = [factor for factor in sp.Mul.make_args(area.body) if polynomial(factor, k)]
+    shape = shape_of(without(area.body, *factors), area.over, signs)
+    if not factors or shape.powers or shape.gammas or set(shape.exponent) != {k} or lower.is_infinite:
+        return
+    r, ratio = fresh_letter(area, "rqs", positive=True), shape.common_ratio(k)
+    plain = (r**lower - (r ** (upper + 1) if upper != sp.oo else 0)) / (1 - r)
+    total, derivative = ZERO, plain
+    for coefficient in polynomial(sp.Mul(*factors), k) or ():
+        total, derivative = total + coefficient * derivative, sp.factor(r * derivative.diff(r))
+    if (needs := _geometric_conditions(ratio, upper, signs)) is not None:
+        identity = sp.Eq(sp.Sum(r**k, (k, lower, upper)), plain, evaluate=False)
+        reason = (
+            "differentiate the geometric series {}, and put {}",
+            identity,
+            sp.Eq(r, ratio, evaluate=False),
+        )
+        yield become(reason, total.subs(r, ratio), shape.constant * sp.exp(shape.offset), *needs)
+
+
+def _geometric_conditions(ratio: sp.Expr, upper: sp.Expr, signs: Signs) -> tuple[sp.Basic, ...] | None:
     if upper != sp.oo:
-        value = (first - area.body.subs(k, upper + 1)) / (1 - ratio)
-        needs = () if signs.sign(1 - ratio) else (sp.Ne(ratio, 1),)
-        yield become(("a finite geometric series with ratio {}", ratio), value, ONE, *needs)
-    elif (
-        open_ := open_conditions((positive(1 - ratio, signs), positive(1 + ratio, signs)), signs)
-    ) is not None:
-        yield become(("a geometric series with ratio {}", ratio), first / (1 - ratio), ONE, *open_)
+        return () if signs.sign(1 - ratio) else (sp.Ne(ratio, 1),)
+    return open_conditions((positive(1 - ratio, signs), positive(1 + ratio, signs)), signs)
 
 
 def _natural_start(shape: Shape, k: sp.Expr) -> sp.Expr | None:
@@ -178,6 +212,7 @@ SERIES_RULES = (
     constants_out,
     power_sums,
     geometric,
+    differentiated_geometric,
     whole_kernel,
     shift_index,
     falling_factorials,

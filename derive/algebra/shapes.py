@@ -268,6 +268,11 @@ class _Reading:
             self.powers[base] += exponent
 
 
+def evaluated(expression: sp.Expr) -> sp.Expr:
+    """Gamma(3), which a line showed, as 2."""
+    return expression.xreplace({each: sp.gamma(*each.args) for each in expression.atoms(sp.gamma)})
+
+
 def as_factorials(expression: sp.Expr) -> sp.Expr:
     """Gamma of a whole number as a factorial."""
     return expression.replace(sp.gamma, lambda a: sp.factorial(a - 1) if a.is_integer else sp.gamma(a))

@@ -48,21 +48,21 @@ def plus(terms: Sequence[t.Node]) -> t.Node:
     return t.Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else t.Num("0")
 
 
-def _written(terms: Sequence[Term]) -> t.Node:
-    return plus([_term(term) for term in terms])
+def _written(terms: Sequence[Term], work: Work) -> t.Node:
+    return plus([_term(term, work) for term in terms])
 
 
-def _term(term: Term) -> t.Node:
+def _term(term: Term, work: Work) -> t.Node:
     match part := term.part:
         case Area():
             node = under(tree(part.body), [part.over])
         case Bracket():
             node = t.Between(tree(part.body), *map(tree, part.over[:3]))
         case tuple():
-            node = _written(part)
+            node = _written(part, work)
         case _:
             node = tree(part)
-    return times(term.coefficient, node)
+    return times(tidy(term.coefficient, work.problem.signs), node)
 
 
 def _reason(line: Line) -> Words:
@@ -106,13 +106,22 @@ def carry_out(chain: Chain, cell: Cell, work: Work) -> sp.Expr:
                 "No closed form was found, so the value comes from numerical integration or summation."
             )
             return unevaluated(Cell(body, ranges[: depth + 1]))
-        for line in worked.lines:
-            if not (outer and line is worked.lines[-1] and len(line.terms) == 1):
-                chain.equals(under(_written(line.terms), outer), _reason(line))
-        body = worked.value
-        single = outer and len(worked.lines[-1].terms) == 1
-        chain.equals(under(tree(body), outer), _reason(worked.lines[-1]) if single else closing_reason(body))
+        lines, body = worked.lines, _integrable(worked.value, outer)
+        if outer and len(lines[-1].terms) == 1:
+            *lines, last = lines
+            closing: Reason = _reason(last)
+        else:
+            closing = closing_reason(body)
+        for line in lines:
+            chain.equals(under(_written(line.terms, work), outer), _reason(line))
+        chain.equals(under(tree(body), outer), closing)
     return body
+
+
+def _integrable(value: sp.Expr, outer: Sequence[Range]) -> sp.Expr:
+    """A short polynomial that is still to be integrated is of more use multiplied out."""
+    short = outer and value.is_polynomial() and len(sp.Add.make_args(sp.expand(value))) <= 4
+    return sp.expand(value) if short and not value.as_coeff_Mul()[1].is_Pow else value
 
 
 def closing_reason(value: sp.Expr) -> str:
@@ -144,7 +153,7 @@ def _worked(area: Area, outer: Sequence[Range], work: Work) -> Worked:
 def explained(divergence: Divergent, work: Work) -> Undefined:
     """Say which tail or pole diverges."""
     x, _, _, discrete = divergence.area.over
-    end, like, _ = divergence.tail
+    end, like = divergence.tail.end, divergence.tail.like
     part, kind = ("term", "sum") if discrete else ("integrand", "integral")
     nearing = t.relation(tree(x), "->", tree(end))
     if discrete and not end.is_infinite:

@@ -18,6 +18,7 @@ from derive.probability.direct import average
 from derive.probability.intervals import by_law, normal_approximation
 from derive.probability.joint import distinct, units_of, with_values
 from derive.probability.moments import expectation, opened, read_statistic, result_of, variance_of
+from derive.probability.polynomials import as_totals
 from derive.probability.stated import read_condition
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -195,6 +196,15 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
             return by_law(chain, event, statistic, law, work)
     if not setting.reductions(event):
         return None
+    if statistics[0].has(Mean) and is_discrete(event, work.problem):
+        # A mean of counts has no named law, but their sum may.
+        counted = as_totals(event, setting)
+        [total, *_] = [each for each in carriers(counted, setting) if not work.problem.variable(each)][
+            ::-1
+        ] or [None]
+        if total is not None and (law := closure_law(total, work)) is not None:
+            chain.equals(t.Call("P", (tree(counted),)), "in terms of the sum")
+            return by_law(chain, counted, total, law, work)
     with work.attempt():
         return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
     return _by_central_limit(chain, event, statistics[0], work)

@@ -10,13 +10,22 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.inverses import solved_for
 from derive.algebra.ranges import Range
+from derive.algebra.shapes import linear
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem
-from derive.probability.calculus import cells_of, over_cells
-from derive.probability.joint import Branch, Unit, branches_of, random_symbols, units_of, with_values
+from derive.probability.calculus import cells_of, over_cells, times
+from derive.probability.joint import (
+    Branch,
+    Unit,
+    branches_of,
+    by_whole_parts,
+    random_symbols,
+    units_of,
+    with_values,
+)
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -79,7 +88,9 @@ def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr) -> Branch:
     formula, level = branch.of(quantity), sp.Dummy("level", real=True)
     if not depends(formula, *branch.letters):
         return replace(branch, weight=branch.weight * Indicator(sp.Eq(formula, value)))
-    for over in sorted(reversed(branch.ranges), key=lambda each: each.discrete):
+    for over in sorted(
+        branch.ranges[::-1], key=lambda each: (each.discrete, not linear(formula, each.variable))
+    ):
         inverse = solved_for(formula, level, over.variable) if depends(formula, over.variable) else None
         if inverse is None or (over.discrete and abs(inverse.diff(level)) != 1):
             continue
@@ -114,7 +125,7 @@ def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Bra
     """The branches of the conditional law, given the held values. The event is left to the caller."""
     units = units_of(sp.Tuple(subject, condition.event, *condition.held), work.problem)
     units, known = _with_parameters_held(units, condition.held, subject, work)
-    branches = branches_of(units, Branch(known))
+    branches = [by_whole_parts(branch, subject, work) for branch in branches_of(units, Branch(known))]
     observed = {name: value for name, value in condition.held.items() if name not in known}
     if not observed:
         return branches
@@ -178,7 +189,14 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
     if mass == 0:
         raise Undefined("The condition cannot happen: its probability or density is 0.")
     signs = work.problem.signs
-    return [replace(b, weight=sp.S.One, density=tidy(b.weight * b.density / mass, signs)) for b in smooth]
+    divided = [replace(b, weight=sp.S.One, density=tidy(b.weight * b.density / mass, signs)) for b in smooth]
+    if len(smooth) == 1 and smooth[0].ranges:
+        quotient = t.Div(times(smooth[0].weight, smooth[0].density), tree(mass))
+        work.say(
+            "Under the condition, the law is the joint one divided by this: {}.",
+            t.relation(quotient, "=", tree(divided[0].density)),
+        )
+    return divided
 
 
 def _settled(branch: Branch, work: Work) -> sp.Expr:

@@ -107,7 +107,7 @@ def _over_outcomes(
             [term for term in terms if term[0] != 0],
             "add the probabilities of the outcomes in the event",
         )
-    if len(terms) > MOST_TERMS_SHOWN or (is_event and len(terms) > 3):
+    if not is_event or len(terms) > 4:
         grouped: dict[sp.Expr, sp.Expr] = defaultdict(int)
         for value, mass in terms:
             grouped[mass if is_event else value] += value if is_event else mass

@@ -11,7 +11,7 @@ from operator import or_
 import sympy as sp
 
 from derive.probability.calculus import plus
-from derive.probability.facts import Facts
+from derive.probability.facts import Facts, Stated
 from derive.syntax import tree as t
 
 DEEPEST = 5
@@ -40,8 +40,14 @@ class Argument:
     value: sp.Expr | None = None
 
     @property
-    def length(self) -> int:
-        return (self.value is None) + sum(need.length for need in self.needs)
+    def length(self) -> float:
+        own = 0 if self.value is not None else 0.1 if self.is_obvious else 1
+        return own + sum(need.length for need in self.needs)
+
+    @property
+    def is_obvious(self) -> bool:
+        """The complement of a stated probability needs no lines of its own."""
+        return self.reason == "the complement" and self.needs[0].value is not None
 
 
 Rule = tuple[str, t.Node]
@@ -84,12 +90,14 @@ def names_in(event: t.Node | None) -> set[t.Node]:
 @dataclass
 class Reasoner:
     facts: Facts
+    stated: Sequence[Stated]
     found: dict[tuple[Quantity, int], Argument | None] = field(default_factory=dict)
 
     def shortest(self, quantity: Quantity) -> Argument | None:
         for depth in range(DEEPEST + 1):
             if argument := self._argue(quantity, depth):
-                return argument
+                # A deeper argument may be shorter, as the complement is for a union of independent events.
+                return self._argue(quantity, depth + 1) or argument
         return None
 
     def _argue(self, quantity: Quantity, depth: int) -> Argument | None:
@@ -107,7 +115,7 @@ class Reasoner:
         needs = []
         for call in dict.fromkeys(part for part in t.walk(rule[1]) if isinstance(part, t.Call)):
             need = Quantity(call.args[0], call.given)
-            if self._key(need) == self._key(quantity) or not (argument := self._argue(need, depth - 1)):
+            if need == quantity or not (argument := self._argue(need, depth - 1)):
                 return None
             needs.append(argument)
         return Argument(quantity, *rule, tuple(needs))
@@ -118,7 +126,7 @@ class Reasoner:
 
     @cached_property
     def _stated(self) -> dict[tuple[int, int], sp.Expr]:
-        return {self._key(Quantity(fact.event, fact.given)): fact.value for fact in self.facts.stated}
+        return {self._key(Quantity(fact.event, fact.given)): fact.value for fact in self.stated}
 
     def _outright(self, quantity: Quantity) -> Argument | None:
         if (value := self._stated.get(self._key(quantity))) is not None:
@@ -141,8 +149,8 @@ class Reasoner:
             yield from self._conditional(event, given)
             return
         yield from self._intersection(event)
-        yield from self._total(event)
         yield from self._union(event)
+        yield from self._total(event)
         yield "the complement", minus(ONE, chance_of(self._complement(event)))
         yield from self._from_larger(event)
 
@@ -178,14 +186,20 @@ class Reasoner:
             yield "independence", t.Mul(tuple(map(chance_of, factors)))
             return
         target = self.facts.logical(event)
-        for fact in self.facts.stated:
+        for fact in self.stated:
             for inner in (fact.event, opposite(fact.event)) if fact.given is not None else ():
                 if self.facts.logical(inner) & self.facts.logical(fact.given) == target:
                     yield "the chain rule", t.Mul((chance_of(inner, fact.given), chance_of(fact.given)))
         for factor in factors if len(factors) > 1 else ():
             rest = joined("and", *(each for each in factors if each != factor))
-            if self.facts.outcomes(factor) & self.facts.outcomes(rest) == self.facts.outcomes(factor):
-                yield "one event implies the other", chance_of(factor)
+            for smaller, larger in ((factor, rest), (rest, factor)):
+                if not self.facts.outcomes(smaller) & ~self.facts.outcomes(larger):
+                    yield "one event implies the other", chance_of(smaller)
+            if len(terms := parts(factor, "or")) > 1:
+                yield (
+                    "the distributive law",
+                    chance_of(joined("or", *(joined("and", rest, each) for each in terms))),
+                )
             yield (
                 "take away the part that is not wanted",
                 minus(chance_of(rest), chance_of(joined("and", rest, opposite(factor)))),
@@ -211,9 +225,9 @@ class Reasoner:
     def _partitions(self) -> list[Sequence[t.Node]]:
         """Each event with its complement, and the conditions of stated facts where they split the whole."""
         facts, found = self.facts, list[Sequence[t.Node]]()
-        for event in dict.fromkeys(fact.event for fact in facts.stated):
+        for event in dict.fromkeys(fact.event for fact in self.stated):
             conditions = [
-                fact.given for fact in facts.stated if fact.given and names_in(fact.event) == names_in(event)
+                fact.given for fact in self.stated if fact.given and names_in(fact.event) == names_in(event)
             ]
             masks = [facts.outcomes(each) for each in conditions]
             if len(masks) > 1 and sum(masks) == reduce(or_, masks):
@@ -239,7 +253,7 @@ class Reasoner:
 
     def _from_larger(self, event: t.Node) -> Iterator[Rule]:
         """Turn round a stated fact in which the event takes part."""
-        for fact in self.facts.stated:
+        for fact in self.stated:
             if fact.given == event and fact.value != 0:
                 yield (
                     "the chain rule, turned round",

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
 
+from derive.algebra.inverses import solved_for
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.problem import Problem
+from derive.notation.read import Reader
 from derive.probability.calculus import closing_reason
 from derive.probability.consistency import TOLERANCE, Solutions, solutions
-from derive.probability.event_rules import Argument, Quantity, Reasoner
-from derive.probability.facts import Facts, event_names, parts_of
+from derive.probability.event_rules import Argument, Quantity, Reasoner, chance_of, minus
+from derive.probability.facts import Facts, Stated, event_names, parts_of
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.spelling import plain
 from derive.work import Result, Work, tree, words
 
 MOST_OUTCOMES_CHECKED = 128
@@ -61,30 +65,78 @@ def probability(call: t.Call, work: Work) -> Result | None:
     if not facts.outcomes(given):
         work.claim(t.relation(t.Call("P", (given or event,)), "=", tree(0)), "by the stated facts")
         raise Undefined(spoken(words("{} has probability 0, so nothing has a probability given it.", given)))
-    argument = Reasoner(facts).shortest(Quantity(event, given))
-    value = _by_equations(call, facts, work) if argument is None else _written(argument, work, call)
-    return Result(value)
+    quantity = Quantity(event, given)
+    if argument := Reasoner(facts, facts.stated).shortest(quantity):
+        return Result(_written(argument, work, call))
+    for unknown, fact, equation in _equations_in_one_unknown(facts):
+        found = replace(unknown, value=_solved(unknown, fact, equation, work.scratch()))
+        if found.value is not None and (
+            argument := Reasoner(facts, [*facts.stated, found]).shortest(quantity)
+        ):
+            _solved(unknown, fact, equation, work)
+            return Result(found.value if argument.value is not None else _written(argument, work, call))
+    return Result(_by_equations(call, facts, work))
+
+
+def _value(argument: Argument, work: Work) -> sp.Expr:
+    if argument.value is not None:
+        return argument.value
+    values = {need.quantity.call: _value(need, work) for need in argument.needs}
+    return Reader(work.problem.symbols, ask=values.__getitem__).number(argument.formula)
 
 
 def _written(argument: Argument, work: Work, name: t.Node | None = None) -> sp.Expr:
     """What it rests on comes first. A stated fact needs no line unless it is the question."""
-    key = (Argument, argument.quantity.call)
-    if key in work.memory and name is None:
-        return work.memory[key]
+    value, key = tidy(_value(argument, work), work.problem.signs), (Argument, argument.quantity.call)
+    if name is None and (key in work.memory or argument.reason == "as stated"):
+        return value
+    work.memory[key] = value
     if argument.value is not None:
-        if name is not None or argument.reason != "as stated":
-            work.chain(name or argument.quantity.call).equals(argument.value, argument.reason)
-        return argument.value
-    values = {need.quantity.call: _written(need, work) for need in argument.needs}
-    numbers = t.swap(argument.formula, {call: tree(value) for call, value in values.items()})
-    for below in (work.read(part.denominator) for part in t.walk(numbers) if isinstance(part, t.Div)):
+        work.chain(name or argument.quantity.call).equals(value, argument.reason)
+        return value
+    values = {need.quantity.call: _put_in(need, work) for need in argument.needs}
+    if isinstance(argument.formula, t.Div):
+        below = _value(replace(argument, formula=argument.formula.denominator), work)
         if below == 0:
             raise Undefined("The condition has probability 0.")
         work.require(*[below > 0] * (not below.is_number))
-    value = work.memory[key] = tidy(work.read(numbers), work.problem.signs)
     chain = work.chain(name or argument.quantity.call).equals(argument.formula, argument.reason)
-    chain.equals(numbers, "put in the probabilities").equals(value, closing_reason(value))
+    chain.equals(t.swap(argument.formula, dict[t.Node, t.Node](values.items())), "put in the probabilities")
+    chain.equals(value, closing_reason(value))
     return value
+
+
+def _put_in(need: Argument, work: Work) -> t.Node:
+    if need.is_obvious:
+        return minus(tree(1), tree(need.needs[0].value))
+    return tree(_written(need, work))
+
+
+def _equations_in_one_unknown(facts: Facts) -> Iterator[tuple[Stated, Stated, Argument]]:
+    """Give an event's probability a name, and write a stated fact in terms of it."""
+    for name in facts.names:
+        call = chance_of(name)
+        if Reasoner(facts, facts.stated).shortest(Quantity(name)):
+            continue
+        unknown = Stated(call, name, None, sp.Symbol(plain(call)))
+        for fact in facts.stated:
+            others = [unknown, *(each for each in facts.stated if each is not fact)]
+            argument = Reasoner(facts, others).shortest(Quantity(fact.event, fact.given))
+            if argument is not None:
+                yield unknown, fact, argument
+
+
+def _solved(unknown: Stated, fact: Stated, argument: Argument, work: Work) -> sp.Expr | None:
+    formula = _value(argument, work)
+    if (root := solved_for(formula, fact.value, unknown.value)) is None:
+        return None
+    root = tidy(root, work.problem.signs)
+    work.claim(
+        t.relation(tree(_written(argument, work)), "=", tree(fact.value)),
+        words("the stated value of {}", fact.call),
+    )
+    work.chain(unknown.call).equals(root, "solve")
+    return root
 
 
 def _by_equations(call: t.Call, facts: Facts, work: Work) -> sp.Expr:

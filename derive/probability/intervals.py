@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from derive.algebra.functions import CDF, Indicator, Phi
+from derive.algebra.functions import CDF, Indicator, Phi, named_law
 from derive.algebra.ranges import Range, same
 from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
@@ -39,7 +39,7 @@ def by_law(
         value = sp.S(len(parts))
         chain.equals(value, "every possible value satisfies it" if parts else _why_never(event, law))
         return value
-    if not _is_plain(event, quantity):
+    if not _is_plain(event, quantity) or len(event.atoms(sp.Rel)) > _ends(parts, whole):
         chain.equals(
             t.Call("P", (_written_event(parts, whole, quantity),), given), words("solve for {}", quantity)
         )
@@ -48,6 +48,17 @@ def by_law(
     family = law.named.family if law.named is not None else ""
     if family in ("Normal", "LogNormal"):
         return _standardised(chain, parts, law, "=", work)
+    if (
+        family == "Gamma"
+        and not work.problem.variable(quantity)
+        and sp.denom(sp.together(law.named.parameters[0])) == 2
+    ):
+        shape, rate = law.named.parameters
+        table = named_law("ChiSquared", 2 * shape)
+        work.given(t.relation(tree(2 * rate * quantity), "~", tree(table)), "rescale the gamma law")
+        return _by_cdf(
+            chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, work.problem.signs)), work
+        )
     if family in TABULATED or (
         family
         and law.cdf is None
@@ -95,6 +106,12 @@ def _parts(event: sp.Basic, whole: Range, work: Work) -> list[Range]:
 
 def _is_plain(event: sp.Basic, quantity: sp.Expr) -> bool:
     return all(quantity in relation.args for relation in event.atoms(sp.Rel))
+
+
+def _ends(parts: list[Range], whole: Range) -> int:
+    return sum(not same(part.lower, whole.lower) for part in parts) + sum(
+        not same(part.upper, whole.upper) for part in parts
+    )
 
 
 def _written_event(parts: list[Range], whole: Range, quantity: sp.Expr) -> t.Node:

@@ -192,6 +192,23 @@ def _outcomes(law: Law) -> list[tuple[tuple[sp.Expr, ...], sp.Expr]]:
     return [(outcome, law.at(*outcome)) for outcome in outcomes]
 
 
+def by_whole_parts(branch: Branch, subject: sp.Basic, work: Work) -> Branch:
+    """Where floor(X) or ceil(X) is asked about, the range of X is taken one whole number at a time."""
+    for rounded in sorted(subject.atoms(sp.floor, sp.ceiling), key=sp.default_sort_key):
+        for place, over in enumerate(branch.ranges):
+            whole_ends = all(end.is_integer or end.is_infinite for end in (over.lower, over.upper))
+            if branch.of(rounded.args[0]) == over.variable and whole_ends and not over.discrete:
+                k, up = work.problem.symbols.fresh("kjl", integer=True), int(isinstance(rounded, sp.ceiling))
+                steps = (
+                    Range(k, over.lower + up, over.upper - 1 + up, True),
+                    over.between(k - up, k + 1 - up),
+                )
+                ranges = (*branch.ranges[:place], *steps, *branch.ranges[place + 1 :])
+                branch = replace(branch, values={**branch.values, rounded: k}, ranges=ranges)
+                break
+    return branch
+
+
 def distinct(expression: sp.Basic, work: Work) -> None:
     """Members under different indices are taken to be different members."""
     work.require(*Setting(work.problem).distinct_members(expression))

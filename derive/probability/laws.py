@@ -7,6 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator
+from derive.algebra.signs import Signs
 from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
@@ -91,10 +92,17 @@ def _branches(quantity: sp.Expr, condition: Condition, work: Work) -> list[Branc
     inner = [
         each for each in carriers(quantity, setting) if each != quantity and not work.problem.variable(each)
     ]
-    if inner and condition.written is None:
+    if (
+        inner
+        and condition.written is None
+        and not any(map(work.problem.variable, carriers(quantity, setting)))
+    ):
         core = inner[-1]
         law = closure_law(core, work)
-        if law is None and (setting.reductions(quantity) or not quantity.is_rational_function()):
+        if law is None and (
+            setting.reductions(quantity)
+            or not (quantity.is_rational_function() or is_discrete(core, work.problem))
+        ):
             law = find_law(core, work)
         if law is not None:
             return _through(quantity, core, law, work)
@@ -171,13 +179,20 @@ def distribution(call: t.Call, work: Work) -> Result:
     elif law.table:
         formula = t.Call("pmf", tuple(t.Pair(tree(value), tree(mass)) for (value,), mass in law.table))
     else:
-        formula = t.Call("pmf" if law.discrete else "pdf", (tree(law.density), *law.ranges))
+        formula = t.Call("pmf" if law.discrete else "pdf", (tree(law.density), *_written_support(law)))
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
         work.given(t.relation(subject, "~", formula), "as stated")
     return Result(
         law.named, formula, subject, "~", "numeric" if law.density.has(sp.Integral, sp.Sum) else "exact"
     )
+
+
+def _written_support(law: Law) -> tuple[t.Node, ...]:
+    lower, upper = law.support.lower, law.support.upper
+    if law.discrete:
+        return (t.relation(tree(law.point), "=", t.Range(tree(lower), tree(upper))),)
+    return () if lower.is_infinite and upper.is_infinite else law.ranges
 
 
 def density(call: t.Call, work: Work) -> Result:
@@ -188,16 +203,48 @@ def density(call: t.Call, work: Work) -> Result:
     before = len(work.steps)
     law = _law(quantity, call.args[0], place if isinstance(place, sp.Symbol) else None, condition, work)
     place = law.point if place is None else place
-    [over] = ranges_of(law)
-    formula = substitute(law.density, {law.point: place})
+    name = Target(quantity, call.args[0], place, condition.written).density(law.discrete)
+    cases = _cases(law, place)
+    value = sp.Piecewise(*((formula, when) for formula, when, _ in cases), (0, True))
+    if place.is_number:
+        value = tidy(value, work.problem.signs)
+        work.chain(name).equals(value, "put the value in" if value != 0 else "it is outside the support")
+        return replace(result_of(value), subject=name)
+    rows = [t.Pair(tree(formula), written) for formula, _, written in cases if written is not None]
+    shown = t.Call("cases", (*rows, t.Pair(tree(0), t.Sym("otherwise")))) if rows else tree(value)
+    if rows or len(work.steps) == before:
+        work.chain(name).equals(
+            shown, "as stated" if len(work.steps) == before else "on the support, and 0 elsewhere"
+        )
+    return replace(result_of(value), formula=shown, subject=name)
+
+
+def _cases(law: Law, place: sp.Expr) -> list[tuple[sp.Expr, sp.Basic, t.Node | None]]:
+    """Each formula with its condition, which is also written out: a signed letter would swallow `x > 0`."""
     if law.table:
-        formula = sp.Piecewise(*((mass, sp.Eq(place, value)) for (value,), mass in law.table), (0, True))
-    elif not isinstance(law.density, sp.Piecewise) or law.density.args[-1] != (0, True):
-        whole = sp.Eq(sp.floor(place), place) if law.discrete else sp.true
-        within = substitute(where(over), {law.point: place})
-        formula = sp.Piecewise((formula, sp.And(within, whole)), (0, True))
-    value = tidy(formula, work.problem.signs) if place.is_number else formula
-    name = t.Call("Density", (call.args[0], tree(place)), condition.written)
-    reason = "as stated" if len(work.steps) == before else "on the support, and 0 elsewhere"
-    work.chain(name).equals(value, words("put in {}", sp.Eq(law.point, place)) if place.is_number else reason)
-    return replace(result_of(value), subject=name)
+        return [
+            (mass, sp.Eq(place, value), t.relation(tree(place), "=", tree(value)))
+            for (value,), mass in law.table
+        ]
+    [over], free = ranges_of(law), sp.Dummy(real=True)
+    whole = sp.Eq(sp.floor(place), place) if law.discrete else sp.true
+    support = sp.And(where(over._replace(variable=free)).subs(free, place), whole)
+    density = law.at(place) if support != sp.false else sp.S.Zero
+    if isinstance(density, sp.Piecewise) and not law.discrete:
+        letter = sp.Symbol(place.name, real=True) if isinstance(place, sp.Symbol) else place
+        inside = where(over._replace(variable=free)).subs(free, letter)
+        pieces = [(formula, when) for formula, when in density.args if formula != 0]
+        loose = [when.xreplace({place: letter}) for _, when in pieces]
+        shown = [
+            when if Signs(sp.And.make_args(when)).holds(inside) else sp.And(when, inside) for when in loose
+        ]
+        return [
+            (formula, sp.And(when, support), tree(each))
+            for (formula, when), each in zip(pieces, shown, strict=True)
+        ]
+    everywhere = over.lower.is_infinite and over.upper.is_infinite and not law.discrete
+    written = law.support.written(place)
+    if law.discrete:
+        letter = sp.Symbol(place.name, real=True) if isinstance(place, sp.Symbol) else place
+        written = tree(sp.And(where(over._replace(variable=free)).subs(free, letter), whole))
+    return [(density, support, None if everywhere else written)]

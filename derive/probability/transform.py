@@ -11,7 +11,7 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.growth import image_of
 from derive.algebra.inverses import inverse_on
-from derive.algebra.ranges import Range
+from derive.algebra.ranges import Range, positive
 from derive.algebra.regions import Cell, has_kinks
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
@@ -214,16 +214,23 @@ def _monotone_parts(target: Target, branch: Branch, work: Work) -> list[tuple[Ra
             continue
         if not depends(formula, x):
             raise Unsolved(MIXED)
-        slope = sp.together(formula.diff(x))
         # A pole is a break too, though the slope may keep its sign across it.
-        sides = [
-            sp.sign(base)
-            for base, power in sp.denom(sp.together(formula)).as_powers_dict().items()
-            if depends(base, x)
-        ]
-        for part in cells_of(pair(sp.sign(slope, evaluate=False), *sides), cell.ranges, work):
-            parts.append((part.ranges[0], formula, density, int(part.body.args[0])))
+        bottom = sp.denom(
+            sp.together(formula.replace(sp.tan, _tangent).replace(sp.cot, lambda z: 1 / _tangent(z)))
+        )
+        breaks = (
+            sp.together(formula.diff(x)),
+            *(base for base in bottom.as_powers_dict() if depends(base, x)),
+        )
+        for part in cells_of(pair(*(sp.sign(each, evaluate=False) for each in breaks)), cell.ranges, work):
+            if work.problem.signs.sign(part.body.args[0]) is None:
+                work.require(positive(breaks[0], work.problem.signs))
+            parts.append((part.ranges[0], formula, density, work.problem.signs.sign(part.body.args[0]) or 1))
     return parts
+
+
+def _tangent(angle: sp.Expr) -> sp.Expr:
+    return sp.sin(angle) / sp.cos(angle)
 
 
 def _by_cdf(target: Target, branches: Sequence[Branch], discrete: bool, work: Work) -> list[Piece]:
