@@ -1,0 +1,56 @@
+"""The answers about an interval: CI and Margin."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.sums import outer_reductions, substitute
+from derive.inference.testing.conclusions import compare_with_exact_interval, say_interval_method
+from derive.inference.testing.intervals import interval_for, margin_of
+from derive.inference.testing.names import result
+from derive.inference.testing.options import interval_options
+from derive.inference.testing.pivot import between
+from derive.inference.testing.simulation import confirm_chance
+from derive.syntax import tree as t
+from derive.work import Result, Work
+
+
+def interval(call: t.Call, work: Work) -> Result:
+    options = interval_options(call.args[1:], work)
+    found = interval_for(call.args[0], options, work)
+    if options.side:
+        answer = result(found.target, found.formula, work, ">=" if options.side < 0 else "<=", asked=call)
+    else:
+        answer = result(call, found.formula, work)
+    say_interval_method(found, work)
+    compare_with_exact_interval(found, answer.value, options, work)
+    confirm_chance(between(found.ends, found.target), "coverage", {}, work)
+    return answer
+
+
+def margin(call: t.Call, work: Work) -> Result:
+    found = interval_for(call.args[0], interval_options(call.args[1:], work), work)
+    formula = margin_of(found, work)
+    work.given(t.relation(call, "=", formula), "how far the interval reaches from its centre")
+    say_interval_method(found, work)
+    answer = result(call, formula, work)
+    return (
+        answer
+        if answer.expression is None
+        else replace(answer, expression=_with_pilot(answer.expression, work))
+    )
+
+
+def _with_pilot(margin: sp.Expr, work: Work) -> sp.Expr:
+    """While the size is open, summaries in `at` come from a pilot study, and stay fixed as the size is solved for."""
+    at = work.problem.at
+    if all(size in at for size in work.problem.symbols.sizes.values()):
+        return margin
+    for summary, number in at.items():
+        for part in outer_reductions(summary)[:1]:
+            letter = sp.Dummy(positive=True)
+            roots = sp.solve(substitute(summary, {part: letter}) - number, letter)
+            margin = substitute(margin, {part: roots[0]}) if len(roots) == 1 else margin
+    return margin

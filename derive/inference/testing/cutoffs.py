@@ -1,0 +1,207 @@
+"""Tests on one statistic whose law is derived: Neyman and Pearson's, and the exact test of one parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import sympy as sp
+
+from derive.algebra.sums import Mean, Total, depends, normal_form, substitute
+from derive.algebra.tidy import tidy
+from derive.errors import Unsolved
+from derive.inference.testing.exact import carrier, direction_in, sole_statistic
+from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
+from derive.inference.testing.maxima import Values, equations
+from derive.inference.testing.names import introduce, written
+from derive.inference.testing.procedure import Procedure, Tail
+from derive.inference.testing.ratios import LRT, Ratio, log_ratio
+from derive.inference.testing.references import STANDARD_NORMAL, Reference, reference_of
+from derive.model.problem import Problem
+from derive.probability.dependence import Setting
+from derive.probability.moments import expectation, variance_of
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """The log ratio is `function` of the statistic alone, and rises (1) or falls (-1) with it."""
+
+    statistic: t.Node
+    function: sp.Expr
+    direction: int
+
+
+def _side_of(hypotheses: Hypotheses, name: t.Sym) -> Values | Sequence[t.Node]:
+    values, claims = (
+        (hypotheses.restriction, hypotheses.null)
+        if name == H0
+        else (hypotheses.rival, hypotheses.alternative)
+    )
+    return claims if values is None else values
+
+
+def reduce_ratio(hypotheses: Hypotheses, ratio: Ratio, work: Work) -> Reduced | None:
+    """Find the statistic through which the data enter, and say which way the ratio moves with it."""
+    with work.supposing(problem := under(_side_of(hypotheses, H0), work)):
+        whole = problem.as_random(work.read(tree(ratio.expression)))
+        found = _monotone_in_one(whole, problem) or _support_alone(ratio, whole, work)
+    if found is None:
+        return None
+    statistic, function, direction = found
+    with work.section("From the ratio to a cut-off"):
+        shown = written(problem.as_observed(function), work)
+        if function != whole:
+            work.chain(LRT).equals(shown, words("collect the terms in {}", problem.as_observed(statistic)))
+        trend, sign = ("rises", ">") if direction > 0 else ("falls", "<")
+        rule = t.relation(tree(statistic), sign, t.Sym("c"))
+        work.say(
+            f"The ratio {trend} with {{}}, so it is large exactly when {{}} for some cut-off.",
+            statistic,
+            rule,
+        )
+    return Reduced(tree(statistic), function, direction)
+
+
+def _monotone_in_one(whole: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Expr, int] | None:
+    setting = Setting(problem)
+    for form in (whole, sp.expand(normal_form(whole), log=False, power_base=False, power_exp=False)):
+        if (statistic := sole_statistic(form, problem)) is None:
+            continue
+        direction = direction_in(form, statistic, problem) or _direction_at_numbers(form, statistic, problem)
+        if direction is None:
+            continue
+        dummy = sp.Dummy()
+        slope = substitute(form, {statistic: dummy}).diff(dummy)
+        if form != whole and not depends(slope, dummy):
+            rest = tidy(substitute(form, {statistic: sp.S.Zero}), problem.signs)
+            form = sp.Add(sp.Mul(tidy(slope, problem.signs), statistic), rest)
+        if problem.signs.possible(statistic) <= {-1, 0}:
+            return -statistic, form, -direction
+        return statistic, form, direction
+    random = sp.Add(*(term for term in sp.Add.make_args(form) if setting.is_random(term)))
+    return (random, form, 1) if random != 0 and setting.reductions(random) else None
+
+
+def _direction_at_numbers(form: sp.Expr, statistic: sp.Expr, problem: Problem) -> int | None:
+    numbers = {name: number for name, number in problem.at.items() if not depends(statistic, name)}
+    return direction_in(substitute(form, numbers), statistic, problem) if numbers else None
+
+
+def _support_alone(ratio: Ratio, whole: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, int] | None:
+    """Where only the ends of the supports tell the hypotheses apart, the ratio steps up at one extreme."""
+    problem = work.problem
+    limits = [
+        each for each in ratio.null.limits if isinstance(each, sp.Rel) and each not in ratio.rival.limits
+    ]
+    if problem.is_random(whole) or len(limits) != 1:
+        return None
+    rivals = [each for each in ratio.rival.limits if each not in ratio.null.limits]
+    slack, other = (
+        problem.as_random(work.read(tree(each.gts - each.lts))) for each in (limits[0], *rivals[:1])
+    )
+    statistic = sole_statistic(slack, problem)
+    wider, direction = (
+        problem.signs.sign(other - slack),
+        statistic and direction_in(slack, statistic, problem),
+    )
+    return (statistic, whole, -direction * wider) if statistic is not None and direction and wider else None
+
+
+def _law_under(
+    statistic: t.Node, side: Values | Sequence[t.Node], name: t.Sym, work: Work
+) -> tuple[Reference, bool]:
+    """Exactly if possible, and else by the central limit theorem."""
+    with work.section("The law of {} under {}", statistic, name), work.supposing(under(side, work)):
+        law, exact = _any_law(work.read(statistic), work)
+    return _translated(law, work), exact
+
+
+def _any_law(statistic: sp.Expr, work: Work) -> tuple[Reference, bool]:
+    with work.attempt():
+        return reference_of(statistic, work), True
+    if not Setting(work.problem).reductions(statistic) or statistic.atoms(Total, Mean) != set(
+        Setting(work.problem).reductions(statistic)
+    ):
+        raise Unsolved(spoken(words("No law is known for {}, so the cut-off cannot be fixed.", statistic)))
+    return nearly_normal(statistic, work), False
+
+
+def nearly_normal(statistic: sp.Expr, work: Work) -> Reference:
+    mean, variance = expectation(statistic, work), variance_of(statistic, work)
+    law = t.Call("Normal", (tree(mean), tree(variance)))
+    work.given(t.relation(tree(statistic), "~", law), "approximately, by the central limit theorem")
+    return Reference(STANDARD_NORMAL, sp.sqrt(variance), mean)
+
+
+def _translated(law: Reference, work: Work) -> Reference:
+    """Into this problem's own symbols."""
+    return law.at({each: work.problem.symbols[each.name] for each in law.free_symbols if each.is_Symbol})
+
+
+def _named(statistic: t.Node, work: Work) -> t.Node:
+    return (
+        statistic
+        if isinstance(statistic, t.Sym) and not statistic.accent
+        else introduce(map(t.Sym, "TUV"), statistic, "the statistic", work)
+    )
+
+
+def most_powerful_test(hypotheses: Hypotheses, work: Work) -> Procedure:
+    reduced = reduce_ratio(hypotheses, log_ratio(hypotheses, work), work)
+    work.say(
+        "By the Neyman-Pearson lemma, rejecting for a large ratio is the most powerful test of its size."
+    )
+    if reduced is None:
+        raise Unsolved("The ratio is no monotone function of one statistic, so its cut-off has no formula.")
+    null, exact = _law_under(reduced.statistic, _side_of(hypotheses, H0), H0, work)
+
+    def alternative(work: Work) -> Tail:
+        if hypotheses.restriction is None:
+            return _tail_of(_law_under(reduced.statistic, hypotheses.alternative, H1, work)[0], work)
+        return _tail_of(_any_law(work.read(reduced.statistic), work)[0], work)
+
+    return Procedure(
+        _named(reduced.statistic, work), null, reduced.direction, "Neyman-Pearson", exact, alternative
+    )
+
+
+def _tail_of(law: Reference, work: Work) -> Tail:
+    return lambda cut, side: law.beyond(cut, side, work)
+
+
+def exact_test(hypotheses: Hypotheses, work: Work) -> Procedure:
+    claim, values, problem = hypotheses.single, hypotheses.restriction, work.problem
+    if claim is None or values is None:
+        raise Unsolved("An exact test outside normal models needs a hypothesis about a single parameter.")
+    with work.section("The statistic and its law"):
+        parameter, statistic, direction = carrier(work)
+        letter = parameter.as_base_exp()[0]
+        turn = problem.signs.sign(tidy(claim.target.diff(letter), problem.signs))
+        if turn is None:
+            raise Unsolved("The hypothesis is no monotone function of the parameter.")
+        law = reference_of(statistic, work)
+        name, null = _named(tree(statistic), work), law.at(values)
+        if null.named is not None:
+            line = t.relation(null.standardised(name, work), "~", written(null.named, work))
+            work.given(line, words("at {}", equations(values, work)))
+    method = f"exact {law.family.replace('Binomial', 'binomial')}" if law.discrete else "exact"
+    return Procedure(name, null, hypotheses.side * direction * turn, method, True, partial(_tail_of, law))
+
+
+def mean_only_test(hypotheses: Hypotheses, work: Work) -> Procedure:
+    """A whole law against any other: only its mean is put to the test."""
+    problem = under(hypotheses.null, work)
+    [sample, *others] = problem.observed_variables
+    if others or sample.index is None or problem.parameters:
+        raise Unsolved("Against any other law, the null hypothesis must fix the law of one sample.")
+    average = Mean(sample.symbol, sample.index, sample.size)
+    with work.section("The mean under {}", H0), work.supposing(problem):
+        law = nearly_normal(average, work)
+    law = _translated(law, work)
+    name = introduce(map(t.Sym, "ZU"), law.standardised(tree(average), work), "standardise", work)
+    work.remark("Only the mean is tested: another law with the same mean would not be detected.")
+    return Procedure(name, Reference(STANDARD_NORMAL), 0, "large-sample z", False)

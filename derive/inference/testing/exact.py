@@ -1,0 +1,165 @@
+"""Exact methods outside normal models: through the law of the one statistic on which the estimate rests."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derive.algebra.functions import named_law
+from derive.algebra.solving import freed
+from derive.algebra.sums import Mean, Total, depends, substitute
+from derive.algebra.tidy import tidy
+from derive.errors import InputError, Unsolved
+from derive.inference.likelihood import estimates
+from derive.inference.testing.formulas import ONE, TWO, ZERO, decimal, minus, over, plus, times
+from derive.inference.testing.linear import unknown_letters
+from derive.inference.testing.names import introduce, observed, value
+from derive.inference.testing.pivot import Ends, Pivot
+from derive.inference.testing.references import POINT, Reference, reference_of
+from derive.model.problem import Problem
+from derive.probability.dependence import Setting
+from derive.probability.sampling_normal import state_law
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+from derive.work import Work, tree, words
+
+
+def sole_statistic(expression: sp.Expr, problem: Problem) -> sp.Expr | None:
+    """The one sum, extreme or single variable through which the data enter. A mean counts as its sum."""
+    singles = [each.symbol for each in problem.variables_in(expression) if each.index is None]
+    parts = {
+        Total(*each.args) if isinstance(each, Mean) else each
+        for each in Setting(problem).reductions(expression)
+    }
+    return (parts | set(singles)).pop() if len(parts) + len(singles) == 1 else None
+
+
+def direction_in(expression: sp.Expr, statistic: sp.Expr, problem: Problem) -> int | None:
+    """1 if the expression rises with the statistic, -1 if it falls, None if neither is proved."""
+    signs, letter = problem.signs, sp.Dummy(real=True)
+    sign = min(signs.possible(statistic) - {0}) if len(signs.possible(statistic) - {0}) == 1 else 0
+    mean = {Mean(*statistic.args): letter / statistic.size} if isinstance(statistic, Total) else {}
+    function = substitute(expression, {statistic: letter, **mean})
+    if depends(function.as_numer_denom()[1], letter) and not sign:
+        return None
+    slope = tidy(substitute(function.diff(letter), {letter: statistic}), signs)
+    possible = signs.possible(slope) - {0}
+    return min(possible) if len(possible) == 1 else None
+
+
+def carrier(work: Work) -> tuple[sp.Expr, sp.Expr, int]:
+    """The model's one parameter, the statistic that estimates it, and whether the estimate rises with that."""
+    problem = work.problem
+    if len(problem.parameters) != 1:
+        raise Unsolved("An exact method outside normal models needs a single unknown parameter.")
+    [parameter], optimum = problem.parameters, estimates(work.scratch())
+    formula = problem.as_random(optimum.formula(parameter))
+    statistic = sole_statistic(formula, problem) if optimum.is_closed(parameter) else None
+    direction = None if statistic is None else direction_in(formula, statistic, problem)
+    if statistic is None or direction is None:
+        raise Unsolved("The estimate is no monotone function of one statistic, so no exact method is known.")
+    if statistic != formula:
+        trend = "rises" if direction > 0 else "falls"
+        work.say(
+            f"The maximum likelihood estimate of {{}} is {{}}, which {trend} with {{}}.",
+            parameter,
+            formula,
+            statistic,
+        )
+    else:
+        work.say("The maximum likelihood estimate of {} is {}.", parameter, formula)
+    if len(signs := problem.signs.possible(statistic) - {0}) == 1 and min(signs) < 0:
+        return parameter, -statistic, -direction
+    return parameter, statistic, direction
+
+
+def continuous_pivot(parameter: sp.Expr, statistic: sp.Expr, law: Reference, work: Work) -> Pivot:
+    """A rescaling with a tabled law if there is one, and otherwise the statistic's own distribution function."""
+    if law.named is not None and not depends(law.named, *parameter.free_symbols):
+        quantity, reference = law.standardised(tree(statistic), work), Reference(law.named)
+        return Pivot(
+            tree(parameter),
+            quantity,
+            reference,
+            "chi-square" if law.family == "ChiSquared" else "pivotal",
+            True,
+        )
+    if law.named is not None:
+        raise Unsolved(spoken(words("The law {} gives no pivot in closed form.", law.named)))
+    quantity = t.swap(tree(law.cdf), {tree(POINT): tree(statistic)})
+    reason = "a continuous variable's own distribution function is uniform"
+    state_law(quantity, named_law("Uniform", 0, 1), reason, work)
+    return Pivot(tree(parameter), quantity, Reference(None, cdf=POINT, ends=sp.Tuple(0, 1)), "pivotal", True)
+
+
+def users_pivot(typed: t.Node, work: Work) -> Pivot:
+    problem = work.problem
+    quantity = problem.as_random(work.reader.number(typed))
+    held = [each for each in problem.parameters if depends(quantity, *each.free_symbols)]
+    if len(held) != 1 or not problem.is_random(quantity):
+        mend = "Write one such as pivot = 2*lambda*sum(X_i)."
+        raise InputError("A pivot holds the data and one unknown parameter.", mend, typed.span)
+    law = reference_of(quantity, work)
+    if law.discrete or not law.free_symbols.isdisjoint(unknown_letters(problem)):
+        cause = "is discrete" if law.discrete else "depends on an unknown parameter"
+        raise Unsolved(f"The law of {plain(typed)} {cause}, so it is no pivot.")
+    letter = held[0].as_base_exp()[0]
+    target = next(
+        each for each in map(tree, (held[0], letter)) if each in t.walk(typed) or each == tree(letter)
+    )
+    inside = any(isinstance(part, t.Reduce) and target in t.walk(part) for part in t.walk(typed))
+    shown = typed if target in t.walk(typed) and not inside else tree(freed(quantity, letter, problem.signs))
+    if shown != typed:
+        work.claim(t.relation(typed, "=", shown), words("bring {} outside", letter))
+    return Pivot(
+        tree(held[0]) if tree(held[0]) in t.walk(shown) else tree(letter), shown, law, "pivotal", True
+    )
+
+
+def count_limits(
+    statistic: sp.Expr, law: Reference, tails: tuple[sp.Expr | None, sp.Expr | None], work: Work
+) -> tuple[sp.Expr, Ends, str]:
+    """The parameter of a count's law, the values at which the count is just in each tail, and the method."""
+    if law.family not in ("Binomial", "Poisson") or law.named is None or (law.scale, law.shift) != (1, 0):
+        raise Unsolved(
+            "An exact interval from a discrete statistic is known for binomial and Poisson counts."
+        )
+    count = tree(statistic)
+    if not statistic.is_Symbol:
+        count = introduce(map(t.Sym, "kcr"), observed(count, work), "the observed count", work)
+    count = observed(count, work)
+    work.say(
+        "The interval holds each value of {} at which a count as extreme as {} has probability at least {}.",
+        law.named.parameters[-1], count, decimal(next(each for each in tails if each is not None)),
+    )  # fmt: skip
+    ends = [
+        None if tail is None else _count_limit(count, law, tail, side, work)
+        for tail, side in zip(tails, (-1, 1), strict=True)
+    ]
+    return (
+        law.named.parameters[-1],
+        (ends[0], ends[1]),
+        "Clopper-Pearson" if law.family == "Binomial" else "Garwood",
+    )
+
+
+def _count_limit(count: t.Node, law: Reference, tail: sp.Expr, side: int, work: Work) -> t.Node:
+    assert law.named is not None
+    parameter, first = tree(law.named.parameters[-1]), plus(count, ONE) if side > 0 else count
+    seen, most = value(count, work), tree(law.named.parameters[0])
+    if side < 0 and seen == 0:
+        work.say("No value of {} is too small for a count of 0.", parameter)
+        return ZERO
+    if side > 0 and law.family == "Binomial" and seen is not None and seen == value(most, work):
+        work.say("No value of {} is too large when every trial succeeds.", parameter)
+        return ONE
+    if law.family == "Binomial":
+        second = minus(most, count) if side > 0 else plus(minus(most, count), ONE)
+        partner, point = t.Call("Beta", (first, second)), parameter
+    else:
+        partner, point = t.Call("ChiSquared", (times(TWO, first),)), times(TWO, parameter)
+    chance = t.Call("CDF", (partner, point))
+    line = t.relation(law.beyond(count, -side, work), "=", minus(ONE, chance) if side > 0 else chance)
+    work.given(line, "a count's tail is the area under a continuous law (integrate by parts)")
+    quantile = t.Call("Quantile", (partner, decimal(1 - tail if side > 0 else tail)))
+    return quantile if law.family == "Binomial" else over(quantile, TWO)

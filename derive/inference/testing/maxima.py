@@ -1,0 +1,68 @@
+"""The likelihood's maximum over all the parameters, or over those that a hypothesis leaves free."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.signs import Signs
+from derive.algebra.sums import depends, substitute
+from derive.inference.likelihood import likelihood_of
+from derive.inference.optimise.objective import Objective, merged_alike, sum_tree
+from derive.inference.optimise.optimum import Optimum
+from derive.inference.optimise.search import optimise
+from derive.inference.testing.formulas import listing
+from derive.inference.testing.names import written
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+Values = Mapping[sp.Expr, sp.Expr]
+
+
+def equations(values: Values, work: Work) -> t.Node:
+    return listing(tuple(t.relation(tree(name), "=", written(value, work)) for name, value in values.items()))
+
+
+def _relations(relations: tuple[sp.Basic, ...], values: Values) -> tuple[sp.Basic, ...]:
+    changed = (substitute(each, values) for each in relations)
+    return tuple(
+        each for each in changed if isinstance(each, sp.Rel | sp.Or) and sp.expand(each) is not sp.true
+    )
+
+
+def restricted_objective(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym, work: Work) -> Objective:
+    """The log-likelihood with the values put in. `extra` are free letters that the hypothesis brings."""
+    objective = likelihood_of(work).logarithm(work)
+    letters = objective.letters
+    forward = {
+        unknown: letters.forward(substitute(letters.back(unknown), values))
+        for unknown in objective.unknowns
+        if depends(letters.back(unknown), *values)
+    }
+    terms = merged_alike([substitute(term, forward) for term in objective.terms])
+    unknowns = [*(each for each in objective.unknowns if each not in forward), *extra]
+    return replace(
+        objective.renamed(name, terms, unknowns),
+        signs=Signs(_relations(tuple(objective.signs.facts), forward)),
+        bounds=tuple(replace(each, quantity=substitute(each.quantity, forward)) for each in objective.bounds),
+    )
+
+
+def restricted_optimum(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym, work: Work) -> Optimum:
+    objective = restricted_objective(values, extra, name, work)
+    work.define(objective.call, sum_tree(objective.terms), words("put in {}", equations(values, work)))
+    if not objective.unknowns:
+        return Optimum(objective, {})
+    problem, remarks = work.problem, list(work.remarks)
+    bounds = (replace(each, quantity=substitute(each.quantity, values)) for each in problem.bounds)
+    inner = replace(
+        problem,
+        assumptions=_relations(problem.assumptions, values),
+        bounds=tuple(each for each in bounds if each.quantity.free_symbols),
+    )
+    with work.supposing(inner):
+        optimum = optimise(objective, work)
+    work.remarks[:] = remarks
+    return optimum

@@ -1,0 +1,182 @@
+"""The short names of a derivation (s, z_0.025, T): bringing them in, spelling them out and their numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy as sp
+
+from derive.algebra.tidy import is_zero
+from derive.inference.testing.formulas import decimal, root
+from derive.model.problem import base_of
+from derive.model.spellings import names_in
+from derive.numbers import numeral, put_numbers_in
+from derive.steps import Value
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.verify.values import value_of
+from derive.work import Maths, Reason, Result, Work, tree
+
+ALL_DIGITS = 17
+
+
+class Entry(NamedTuple):
+    """`kind` is `statistic`, `table` (a quantile to look up) or `computed` (found numerically)."""
+
+    name: t.Node
+    body: t.Node
+    kind: str
+
+
+def _entries(work: Work) -> tuple[Entry, ...]:
+    return work.memory.get(Entry, ())
+
+
+def _letter(name: t.Node) -> t.Sym:
+    letter = name.base if isinstance(name, t.Pow) else name
+    assert isinstance(letter, t.Sym)
+    return letter
+
+
+def _is_free(name: t.Node, body: t.Node, work: Work) -> bool:
+    """Unused, or already the user's name for the same thing."""
+    letter, problem = _letter(name), work.problem
+    if any(_letter(entry.name) == letter for entry in _entries(work)):
+        return False
+    if letter not in names_in(problem.statements):
+        return letter.sub is not None or bool(letter.accent) or letter.name not in problem.symbols.indexed
+    return t.key(letter) in problem.definitions and is_zero(
+        problem.as_observed(work.read(name) - work.read(body)), problem.signs
+    )
+
+
+def introduce(
+    candidates: Iterable[t.Node], body: Maths, reason: Reason | None, work: Work, kind: str = "statistic"
+) -> t.Node:
+    """Name a formula by the first candidate that is free. With no reason, no line is written."""
+    names, shown = list(candidates), tree(body)
+    for entry in _entries(work):
+        if entry.body == shown and entry.name in names:
+            return entry.name
+    first = _letter(names[0])
+    spares = (t.swap(names[0], {first: replace(first, sub=t.Num(str(k)))}) for k in range(1, 99))
+    name = next(each for each in (*names, *spares) if _is_free(each, shown, work))
+    if reason is None:
+        work.bind(name, shown)
+    else:
+        work.define(name, shown, reason)
+    work.memory[Entry] = (*_entries(work), Entry(name, shown, kind))
+    return name
+
+
+def computed(candidates: Iterable[t.Node], value: float, reason: Reason | None, work: Work) -> t.Node:
+    """Name a number that has no formula."""
+    name = introduce(candidates, numeral(value, ALL_DIGITS), None, work, "computed")
+    if reason is not None:
+        work.given(t.relation(name, "approx", numeral(value)), reason)
+    return name
+
+
+def symbol_of(name: t.Node, work: Work, **assumptions: bool) -> sp.Expr:
+    """The name in SymPy, unexpanded."""
+    symbol = work.problem.symbols.declare(t.key(_letter(name)), **assumptions)
+    return symbol**2 if isinstance(name, t.Pow) else symbol
+
+
+def _expanded(node: t.Node, entries: Iterable[Entry]) -> t.Node:
+    for name, body, _ in reversed(list(entries)):
+        node = t.swap(node, {name: body, **({name.base: root(body)} if isinstance(name, t.Pow) else {})})
+    return node
+
+
+def observed(node: t.Node, work: Work) -> t.Node:
+    """X_i to x_i."""
+    letters = {
+        base_of(random).name: base_of(value).name
+        for each in work.problem.variables
+        for random, value in zip(each.symbols, each.observed, strict=True)
+    }
+
+    def change(part: t.Node) -> t.Node:
+        if isinstance(part, t.Sym) and t.key(part) in letters:
+            return tree(work.problem.symbols[letters[t.key(part)]])
+        if isinstance(part, t.Sym | t.Ordered):
+            is_member = part.name in letters and part.name in work.problem.symbols.indexed
+            plain_name = is_member and letters[part.name].isalnum()
+            return replace(part, name=letters[part.name]) if plain_name else part
+        return t.map_children(part, change)
+
+    return change(node)
+
+
+def spelled_out(node: t.Node, work: Work) -> t.Node:
+    return observed(_expanded(node, _entries(work)), work)
+
+
+def value(node: t.Node, work: Work) -> float | None:
+    """A scalar's number, where the data and `at` determine it."""
+    number = value_of(spelled_out(node, work), work.problem)
+    return None if isinstance(number, list) else number
+
+
+def written(expression: Maths, work: Work) -> t.Node:
+    """With the decimals that the user typed: 0.35, not 7/20."""
+    statements = (each for each in work.problem.statements if not isinstance(each, s.Data))
+    typed = {part.value for each in statements for part in t.walk(each) if isinstance(part, t.Num)}
+    numbers = [sp.Rational(each) for each in typed if each.denominator > 1]
+    return t.swap(tree(expression), {tree(number): decimal(number) for number in numbers})
+
+
+def put_in(node: t.Node, values: Mapping[sp.Expr, sp.Expr], work: Work) -> t.Node:
+    """Values for parameters, with nothing worked out but the square of a scale such as sigma."""
+    squares = {
+        tree(name**2): written(v**2, work)
+        for name, v in values.items()
+        if name**2 in work.problem.parameters and not v.is_Rational
+    }
+    return t.swap(node, {**squares, **{tree(name): written(v, work) for name, v in values.items()}})
+
+
+def _needed(node: t.Node, work: Work) -> list[Entry]:
+    """The names on which the formula rests, in the order in which they were brought in."""
+    parts, needed = set(t.walk(node)), list[Entry]()
+    for entry in reversed(_entries(work)):
+        if _letter(entry.name) in parts:
+            needed.insert(0, entry)
+            parts.update(t.walk(entry.body))
+    return needed
+
+
+def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
+    """Work out each name in turn, and then the formula."""
+    number = value_of(spelled_out(formula, work), work.problem)
+    if number is None:
+        return None
+    needed, problem = _needed(formula, work), work.problem
+    tables = [entry for entry in needed if entry.kind == "table"]
+    with work.section("With the numbers"):
+        for name, body, kind in needed:
+            letter, body = (name.base, root(body)) if isinstance(name, t.Pow) else (name, body)
+            if kind == "statistic" and (own := value(letter, work)) is not None:
+                if (memo := (with_numbers, name)) not in work.memory:
+                    work.memory[memo] = put_numbers_in(
+                        letter, observed(_expanded(body, tables), work), work, False
+                    )
+                work.bind(letter, numeral(own, ALL_DIGITS))
+        if subject != formula:
+            put_numbers_in(subject, observed(_expanded(formula, tables), work), work, titled=False)
+    work.problem = problem
+    return number
+
+
+def result(
+    subject: t.Node, formula: t.Node, work: Work, sign: str = "=", asked: t.Node | None = None
+) -> Result:
+    """The answer, from a formula in short names. Its numbers are shown under `asked`, if that is given."""
+    whole = spelled_out(formula, work)
+    number = with_numbers(asked or subject, formula, work)
+    if any(entry.kind == "computed" for entry in _needed(formula, work)):
+        return Result(subject=subject, sign=sign, status="numeric", value=number)
+    return Result(work.problem.as_observed(work.read(whole)), whole, subject, sign, value=number)

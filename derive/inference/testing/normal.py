@@ -1,0 +1,258 @@
+"""The exact pivots of a normal linear model: z and t for means, chi-square and F for variances."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.functions import named_law
+from derive.algebra.sums import Mean, Obs, Total, depends
+from derive.errors import InputError, Undefined, Unsolved
+from derive.inference.testing.formulas import minus, over, plus, root, square, times
+from derive.inference.testing.linear import Fit, Pool, fit, pools_holding, unknown_letters
+from derive.inference.testing.names import introduce, symbol_of, value, written
+from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
+from derive.inference.testing.references import STANDARD_NORMAL, Reference
+from derive.model.problem import Variable
+from derive.probability.sampling_normal import explain_lost_freedom, state_law
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
+
+NO_SPREAD = 1e-28
+"""A residual sum of squares below this share of the raw one is rounding."""
+STUDENT = "a standard normal variable over the root of an independent chi-square per degree of freedom"
+
+
+def sample_variance(
+    squares: t.Node, freedom: sp.Expr, variables: Sequence[Variable], label: t.Node | None, work: Work
+) -> t.Pow:
+    """Bring in s^2, and make sure that the data can estimate it."""
+    if (count := value(tree(freedom), work)) is not None and count <= 0:
+        raise Undefined(
+            "There are too few observations to estimate the variance: no degree of freedom is left."
+        )
+    work.require(freedom > 0)
+    names = [square(t.Sym(letter, label)) for letter in ("s", "S", "v")]
+    reason = (
+        "the pooled estimate of the variance"
+        if label == t.Sym("p")
+        else "the unbiased estimate of the variance"
+    )
+    name = introduce(names, over(squares, tree(freedom)), reason, work)
+    raw = sp.Add(
+        *(Total(each.symbol**2, each.index, each.size) for each in variables if each.index is not None)
+    )
+    spread = value(squares, work)
+    if spread is not None and spread <= NO_SPREAD * (value(tree(raw), work) or 0):
+        raise Undefined("The data have no spread about their fitted mean, so the variance is estimated as 0.")
+    assert isinstance(name, t.Pow)
+    return name
+
+
+def estimated_variance(fitted: Fit, labelled: bool, work: Work) -> t.Pow:
+    """s^2 for a pool, with its chi-square law."""
+    pool = fitted.pool
+    variables = [sample.variable for sample in pool.samples]
+    label = t.Sym("p") if variables[1:] else tree(variables[0].bases[0]) if labelled else None
+    name = sample_variance(plus(*map(tree, fitted.squares)), pool.freedom, variables, label, work)
+    if pool.coefficients:
+        explain_lost_freedom(_chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work)
+    else:
+        reason = words("a sum of {} squares of independent standard normal variables", pool.count)
+        state_law(_chi_square(pool, name), named_law("ChiSquared", pool.count), reason, work)
+    return name
+
+
+def _chi_square(pool: Pool, name: t.Node) -> t.Node:
+    return t.Div(times(tree(pool.freedom), name), tree(pool.scale))
+
+
+def _deviation(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work) -> t.Node:
+    """From each pool's variance and its multipliers: sigma/sqrt(n), sigma*sqrt(1/n + 1/m), or one root."""
+    if parts[1:]:
+        return root(plus(*(written(scale * term, work) for scale, terms in parts for term in terms)))
+    [(scale, terms)] = parts
+    top, bottom = terms[0].as_numer_denom()
+    if len(terms) == 1 and top == 1:
+        return over(written(sp.sqrt(scale), work), root(tree(bottom)))
+    return times(written(sp.sqrt(scale), work), root(plus(*(written(term, work) for term in terms))))
+
+
+def _variance(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work) -> t.Node:
+    return plus(
+        *(
+            times(written(scale, work), plus(*map(tree, terms)))
+            if terms[1:]
+            else written(scale * terms[0], work)
+            for scale, terms in parts
+        )
+    )
+
+
+def mean_pivot(
+    target: sp.Expr, shown: t.Node, pools: Sequence[Pool], work: Work, noise: sp.Expr | None = None
+) -> Pivot:
+    """For a linear function of the coefficients, or for a new observation with that mean and variance `noise`."""
+    fits = [fit(pool, work) for pool in pools_holding(target, pools) or pools[:1]]
+    estimates = {name: formula for each in fits for name, formula in each.estimates.items()}
+    estimate = t.swap(written(target, work), {tree(name): tree(each) for name, each in estimates.items()})
+    weights = {name: target.diff(name) for name in estimates}
+    parts = [(each.pool.scale, each.variance_terms(weights)) for each in fits]
+    if all(each.by_formula for each in fits) and estimates:
+        _moments(estimate, written(target, work), _variance(parts, work), work)
+    if noise is not None:
+        parts = _with_new_observation(parts, noise, work)
+        law = t.Call("Normal", (t.Num("0"), _variance(parts, work)))
+        reason = "the new observation is independent of the fit, so the variances add"
+        work.given(t.relation(minus(estimate, shown), "~", law), reason)
+    else:
+        law = t.Call("Normal", (shown, _variance(parts, work)))
+        work.given(
+            t.relation(estimate, "~", law), "a linear combination of independent normal variables is normal"
+        )
+    spread = _deviation(parts, work)
+    state_law(standardised(estimate, shown, spread), STANDARD_NORMAL, "standardise", work)
+    if all(each.pool.known for each in fits):
+        return centred_pivot(shown, estimate, spread, spread, Reference(STANDARD_NORMAL), "z", True)
+    return _studentised(shown, estimate, spread, fits, parts, len(pools) > 1, work)
+
+
+def _moments(estimate: t.Node, mean: t.Node, variance: t.Node, work: Work) -> None:
+    work.claim(t.relation(t.Call("E", (estimate,)), "=", mean), "linearity of expectation: it is unbiased")
+    reason = "independent terms: each variance times its squared weight"
+    work.claim(t.relation(t.Call("Var", (estimate,)), "=", variance), reason)
+
+
+def _with_new_observation(
+    parts: list[tuple[sp.Expr, list[sp.Expr]]], noise: sp.Expr, work: Work
+) -> list[tuple[sp.Expr, list[sp.Expr]]]:
+    (scale, terms), *others = parts
+    if others or depends(noise / scale, *unknown_letters(work.problem)):
+        raise Unsolved("The new observation's variance must be a known multiple of the sample's.")
+    return [(scale, [noise / scale, *terms])]
+
+
+def _studentised(
+    target: t.Node,
+    estimate: t.Node,
+    spread: t.Node,
+    fits: Sequence[Fit],
+    parts: Sequence[tuple[sp.Expr, list[sp.Expr]]],
+    labelled: bool,
+    work: Work,
+) -> Pivot:
+    scales = [
+        each.pool.scale
+        if each.pool.known
+        else symbol_of(estimated_variance(each, labelled, work), work, positive=True)
+        for each in fits
+    ]
+    estimated = [(scale, terms) for scale, (_, terms) in zip(scales, parts, strict=True)]
+    error = _deviation(estimated, work)
+    if fits[1:]:
+        freedom, method = _satterthwaite(fits, estimated, work), "Welch t"
+        reason = "approximately, since the variances are estimated separately"
+    else:
+        freedom, reason = fits[0].pool.freedom, STUDENT
+        method = "pooled t" if fits[0].pool.samples[1:] else "t"
+    law = named_law("StudentT", freedom)
+    state_law(standardised(estimate, target, error), law, reason, work)
+    return centred_pivot(target, estimate, error, spread, Reference(law), method, not fits[1:])
+
+
+def _satterthwaite(
+    fits: Sequence[Fit], parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work
+) -> sp.Expr:
+    shares = [_variance([part], work) for part in parts]
+    below = [
+        over(square(v), tree(each.pool.freedom))
+        for v, each in zip(shares, fits, strict=True)
+        if not each.pool.known
+    ]
+    reason = "Satterthwaite's degrees of freedom"
+    name = introduce(map(t.Sym, ("nu", "k", "d")), over(square(plus(*shares)), plus(*below)), reason, work)
+    return symbol_of(name, work, positive=True)
+
+
+def variance_pivot(pool: Pool, labelled: bool, work: Work) -> Pivot:
+    name = estimated_variance(fit(pool, work), labelled, work)
+    law = Reference(named_law("ChiSquared", pool.freedom))
+    return Pivot(tree(pool.scale), _chi_square(pool, name), law, "chi-square", True)
+
+
+def ratio_pivot(first: Pool, second: Pool, work: Work) -> Pivot:
+    top, bottom = (estimated_variance(fit(pool, work), True, work) for pool in (first, second))
+    target = t.Div(tree(first.scale), tree(second.scale))
+    quantity, law = t.Div(t.Div(top, bottom), target), named_law("F", first.freedom, second.freedom)
+    reason = "a ratio of independent chi-square variables, each over its degrees of freedom"
+    state_law(quantity, law, reason, work)
+    return Pivot(target, quantity, Reference(law), "F", True)
+
+
+def paired_pivot(difference: sp.Expr, target: t.Node, work: Work) -> Pivot:
+    """The differences are a sample of their own, whatever ties the two members of a pair."""
+    variables = work.problem.variables_in(difference)
+    if len(variables) != 2 or any(each.index is None for each in variables):
+        raise InputError("Pairing needs two samples.", "Ask about the difference of their means.")
+    index, size = variables[0].index, variables[0].size
+    counts = {value(tree(each.size), work) or each.size for each in variables}
+    if variables[1].index != index or len(counts) > 1:
+        raise InputError("Paired samples share one index.", "Declare both with the index i, as X_i and Y_i.")
+    member = introduce(
+        [t.Sym(letter, tree(index)) for letter in "DWU"],
+        difference,
+        "the difference in each pair",
+        work,
+        "table",
+    )
+    assert isinstance(member, t.Sym)
+    work.say(
+        "The differences are taken to be a normal sample, with mean {} and a variance of their own.", target
+    )
+    estimate = tree(Mean(Obs(sp.Symbol(member.name), index), index, size))
+    estimate = introduce([estimate], Mean(difference, index, size), "their mean", work)
+    squares = t.Reduce("sum", square(minus(member, estimate)))
+    name = sample_variance(squares, size - 1, variables, t.Sym(member.name), work)
+    error, law = over(name.base, root(tree(size))), named_law("StudentT", size - 1)
+    state_law(standardised(estimate, target, error), law, "Student's pivot for one normal sample", work)
+    spread = over(t.Sym("sigma", t.Sym(member.name)), root(tree(size)))
+    return centred_pivot(target, estimate, error, spread, Reference(law), "paired t", True)
+
+
+def several_restrictions(
+    pools: Sequence[Pool], restriction: Mapping[sp.Expr, sp.Expr], work: Work
+) -> tuple[t.Node, Reference]:
+    """The rise in the residual sum of squares that linear restrictions cause, on its F or chi-square scale."""
+    [pool, *others] = pools_holding(sp.Tuple(*restriction, *restriction.values()), pools)
+    if others:
+        raise Unsolved(
+            spoken(words("An F test needs one variance, but {} and {} differ.", pool.scale, others[0].scale))
+        )
+    count, sums = sp.S(len(restriction)), []
+    for model, accent, label in ((pool, "hat", "1"), (pool.restricted(restriction), "tilde", "0")):
+        with work.section("The fit under {}", t.Sym("H" + label)):
+            fitted = fit(model, work, accent)
+            body = plus(*map(tree, fitted.squares))
+            sums.append(introduce([t.Sym("RSS", t.Num(label))], body, "the residual sum of squares", work))
+    rise, scale = minus(sums[1], sums[0]), written(pool.scale, work)
+    reason = words(
+        "under {}, the {} restrictions free that many independent normal directions", t.Sym("H0"), count
+    )
+    state_law(over(rise, scale), named_law("ChiSquared", count), reason, work)
+    if pool.known:
+        return over(rise, scale), Reference(named_law("ChiSquared", count))
+    name = sample_variance(sums[0], pool.freedom, [each.variable for each in pool.samples], None, work)
+    explain_lost_freedom(_chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work)
+    return over(over(rise, tree(count)), name), Reference(named_law("F", count, pool.freedom))
+
+
+def as_large_sample(pivot: Pivot, work: Work) -> Pivot:
+    if pivot.law.family != "StudentT":
+        return pivot
+    state_law(
+        pivot.quantity, STANDARD_NORMAL, "approximately: in a large sample the t law is nearly normal", work
+    )
+    return replace(pivot, law=Reference(STANDARD_NORMAL), method="large-sample z", exact=False)

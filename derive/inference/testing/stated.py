@@ -1,0 +1,150 @@
+"""A region that the user states, judged exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.sums import substitute
+from derive.algebra.tidy import tidy
+from derive.errors import InputError, Unsolved
+from derive.inference.testing.hypotheses import H0, Hypotheses, under
+from derive.inference.testing.maxima import Values, equations
+from derive.inference.testing.names import observed, value
+from derive.numbers import number_of, numeral
+from derive.probability.chance import chance
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+from derive.work import Work, tree, words
+
+GRID = 24
+
+
+def chance_under(region: t.Node, side: Values | Sequence[t.Node], work: Work) -> sp.Expr:
+    """The probability of the region, with these values for the parameters or these laws."""
+    special = under(side, work)
+    with work.supposing(special):
+        event = special.as_random(work.reader.condition(region))
+        if not special.is_random(event):
+            raise InputError(
+                f"{plain(region)} does not depend on the data.",
+                "Write a region such as sum(X_i) >= 15.",
+                region.span,
+            )
+        found = tree(chance(event, work))
+    return work.read(found)
+
+
+def size_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.Expr:
+    values = hypotheses.restriction
+    if hypotheses.one_sided_null:
+        _show_boundary_is_worst(region, hypotheses, work)
+    with work.section("The chance of the region under {}", H0):
+        if values:
+            work.say("Put in {}.", equations(values, work))
+        return chance_under(region, hypotheses.null if values is None else values, work)
+
+
+def _show_boundary_is_worst(region: t.Node, hypotheses: Hypotheses, work: Work) -> None:
+    """The size is the greatest chance over all of H0."""
+    assert hypotheses.restriction is not None and hypotheses.single is not None
+    [(letter, edge)], problem = hypotheses.restriction.items(), work.problem
+    inward = -hypotheses.side * (problem.signs.sign(hypotheses.single.target.diff(letter)) or 0)
+    scratch = work.scratch()
+    power = chance(problem.as_random(scratch.reader.condition(region)), scratch)
+    slope = None if power.has(sp.Piecewise, sp.Sum) or not inward else tidy(power.diff(letter), problem.signs)
+    if (
+        slope is not None
+        and not slope.has(sp.Derivative, sp.Subs)
+        and scratch.problem.signs.nonnegative(-inward * slope)
+    ):
+        work.say(
+            "The chance of rejecting, {}, grows towards the boundary of {}, so the size is its value there.",
+            power,
+            H0,
+        )
+        return
+    end = problem.signs.bounds(letter)[inward > 0]
+    reach = [sp.Rational(k, GRID) for k in range(GRID)]
+    points = [
+        edge + (end - edge) * r if end.is_finite else edge + inward * (1 + abs(edge)) * r / (1 - r)
+        for r in reach
+    ]
+    heights = [number_of(substitute(power, {letter: point}), work) for point in points] if inward else [None]
+    known = np.array([height for height in heights if height is not None])
+    if len(known) < GRID or known.max() > known[0] * (1 + 1e-9):
+        raise Unsolved(
+            spoken(
+                words(
+                    "The chance of rejecting, {}, is not shown to be greatest at the boundary of {}.",
+                    power,
+                    H0,
+                )
+            )
+        )
+    work.say(
+        "On a grid over {}, the chance of rejecting is greatest at the boundary, so the size is its value there.",
+        H0,
+    )
+
+
+def comparisons(region: t.Node, work: Work) -> list[t.Rel]:
+    """Each part of the region as `statistic sign cut-off`."""
+    if isinstance(region, t.Logic) and region.operation == "or":
+        return [part for operand in region.operands for part in comparisons(operand, work)]
+    if not isinstance(region, t.Rel) or len(region.signs) > 1:
+        raise Unsolved("This needs a region of the form statistic > cut-off.")
+    if not _holds_data(region.operands[0], work):
+        return [t.Rel(region.operands[::-1], (region.signs[0].translate(str.maketrans("<>", "><")),))]
+    return [region]
+
+
+def _holds_data(node: t.Node, work: Work) -> bool:
+    letters = {name.name.lower() for each in work.problem.variables for name in each.bases}
+    return any(each.name.lower() in letters for each in work.read(node).atoms(sp.Symbol))
+
+
+def open_letters(region: t.Node, work: Work) -> list[sp.Symbol]:
+    """The letters of the cut-offs that have no value."""
+    problem = work.problem
+    cuts = sp.Tuple(*(work.read(part.operands[1]) for part in comparisons(region, work)))
+    in_model = sp.Tuple(
+        *(s for each in problem.variables if each.law for s in each.law.free_symbols),
+        *problem.symbols.sizes.values(),
+    )
+    typed = sp.Tuple(
+        *(
+            work.read(side)
+            for claims in problem.hypotheses.values()
+            for c in claims
+            if isinstance(c, t.Rel)
+            for side in c.operands
+        )
+    )
+    letters = cuts.atoms(sp.Symbol) - {*problem.at, *in_model.atoms(sp.Symbol), *typed.atoms(sp.Symbol)}
+    return sorted(letters, key=str)
+
+
+def is_rejected(region: t.Node, work: Work) -> bool | None:
+    seen = value(t.Call("indicator", (observed(region, work),)), work)
+    return None if seen is None else bool(seen)
+
+
+def p_value_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.Expr:
+    """The size of the region of the same shape that only just holds the data."""
+    [part, *others] = comparisons(region, work)
+    seen = value(part.operands[0], work)
+    if others or part.signs[0] not in ("<", "<=", ">", ">="):
+        raise Unsolved("A p-value needs a region with one cut-off, which orders the outcomes.")
+    if seen is None:
+        raise Unsolved("The p-value of a stated region needs the observed value of its statistic.")
+    tightest = t.relation(part.operands[0], part.signs[0][0] + "=", numeral(seen, 15))
+    work.say(
+        "The p-value is the chance under {} of a result at least as extreme as the one observed: {}.",
+        H0,
+        tightest,
+    )
+    return size_of_region(tightest, hypotheses, work)
