@@ -1,0 +1,116 @@
+"""From a question as typed to its posterior, and on to its answer."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from derive.errors import InputError
+from derive.inference.bayes.averages import show_weighted_average
+from derive.inference.bayes.evidence import (
+    Evidence,
+    all_data,
+    ancestors,
+    conditions_in,
+    listed,
+    no_prior,
+    read_evidence,
+    whole_variable,
+)  # fmt: skip
+from derive.inference.bayes.intervals import credible_interval
+from derive.inference.bayes.laws import law_given_data, marginal_of_sample
+from derive.inference.bayes.mode import posterior_mode
+from derive.inference.bayes.picture import picture
+from derive.inference.bayes.posterior import joint_of, posterior_of
+from derive.inference.bayes.summaries import summarise
+from derive.inference.bayes.units import about_one_unit
+from derive.numbers import number_of
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree
+
+USUAL_LEVEL = sp.Rational(95, 100)
+
+
+def answer(call: t.Call, work: Work) -> Result | None:
+    call, extra = _regular(call, work)
+    operands = _operands(call, work)
+    target = sp.Tuple(*operands)
+    evidence = read_evidence(call.given, target, work) if call.given else None
+    if evidence is None:
+        if call.name in ("MAP", "Credible"):
+            raise no_prior(operands[0])
+        return None
+    if any(each.index is not None for each in evidence.unknowns):
+        return about_one_unit(
+            replace(call, args=(*call.args, *[extra] * bool(extra))), target, evidence, work
+        )
+    result = _answer(call, operands, extra, evidence, work)
+    return replace(result, figure=partial(picture, joint_of(evidence, work), work.problem))
+
+
+def _answer(
+    call: t.Call, operands: list[sp.Basic], extra: t.Node | None, evidence: Evidence, work: Work
+) -> Result:
+    wanted = work.problem.as_observed(sp.Tuple(*operands))
+    if call.name == "MAP":
+        return posterior_mode(call, wanted[0], evidence, work)
+    posterior = posterior_of(evidence, wanted, work)
+    if call.name == "Credible":
+        return credible_interval(call, operands[0], _level(extra, work), posterior, work)
+    if call.name in ("Distribution", "Density"):
+        return law_given_data(call, operands[0], extra and work.reader.number(extra), posterior, work)
+    result = summarise(call, operands, posterior, work)
+    asked = any(find.question == call for find in work.problem.questions)
+    if asked and call.name == "E" and tuple(wanted) == evidence.letters and result.expression is not None:
+        show_weighted_average(call, result.expression, posterior, work)
+    return result
+
+
+def _regular(call: t.Call, work: Work) -> tuple[t.Call, t.Node | None]:
+    """The question with its condition spelled out, and apart from it the level or the point."""
+    problem, parts = work.problem, conditions_in(call.given)
+    arguments = list(call.args)
+    if call.name in ("Density", "Credible") and len(parts) > 1 and not isinstance(parts[-1], t.Rel):
+        if not (whole_variable(parts[-1], problem) or problem.is_random(work.read(parts[-1]))):
+            arguments.append(parts.pop())
+    extra = arguments.pop() if call.name in ("Density", "Credible") and len(arguments) > 1 else None
+    if parts == [t.Sym("data")] or not parts:
+        parts = conditions_in(all_data(problem))
+    if not arguments:
+        seen = problem.observed_variables
+        above = [each for each in ancestors(seen, problem.variables) if each not in seen]
+        names = [tree(symbol) for each in above for symbol in each.symbols]
+        if not names:
+            raise no_prior(problem.parameters[0] if problem.parameters else sp.Symbol("theta"))
+        arguments = [t.Group(tuple(names)) if len(names) > 1 else names[0]]
+    return replace(call, args=tuple(arguments), given=listed(parts) if parts else None), extra
+
+
+def _operands(call: t.Call, work: Work) -> list[sp.Basic]:
+    if call.name == "P":
+        return [sp.And(*map(work.reader.condition, call.args))]
+    return [work.read(node) if isinstance(node, t.Group) else work.reader.number(node) for node in call.args]
+
+
+def _level(node: t.Node | None, work: Work) -> sp.Expr:
+    if node is None:
+        return USUAL_LEVEL
+    node = node.operands[1] if isinstance(node, t.Rel) and node.signs == ("=",) else node
+    level = work.reader.number(node)
+    if (number := number_of(level, work)) is not None and not 0 < number < 1:
+        raise InputError("A credible level lies between 0 and 1.", "Write 0.95 for 95%.", node.span)
+    work.require(level > 0, level < 1)
+    return level
+
+
+def marginal(call: t.Call, work: Work) -> Result | None:
+    """Of a whole sample whose parameter has a prior."""
+    sample = whole_variable(call.args[0], work.problem)
+    if sample is None or sample.index is None:
+        return None
+    above = [each for each in ancestors([sample], work.problem.variables) if each != sample]
+    if not above or any(each.index is not None for each in above):
+        return None
+    return marginal_of_sample(call, Evidence(call.args[0], (sample,), tuple(above)), work)

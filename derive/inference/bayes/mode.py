@@ -1,0 +1,102 @@
+"""The posterior mode."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.sums import substitute
+from derive.algebra.tidy import tidy
+from derive.errors import Undefined
+from derive.inference.bayes.evidence import Evidence
+from derive.inference.bayes.joint import Joint, bayes_rule
+from derive.inference.bayes.kernel import collected, log_terms, split, written
+from derive.inference.bayes.posterior import joint_of, note_range, posterior_of
+from derive.inference.likelihood.product import free_name
+from derive.inference.optimise.objective import sum_tree
+from derive.inference.optimise.search import optimise
+from derive.numbers import numeral
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree, words
+
+
+def posterior_mode(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result:
+    joint = joint_of(evidence, work)
+    if any(support.discrete for support in joint.supports.values()):
+        return _most_probable(call, target, evidence, work)
+    if not evidence.is_proper:
+        # An improper posterior may have a peak, but it has no mode.
+        _check_proper(evidence, target, work)
+    key = (posterior_mode, evidence.given, joint.letters)
+    if key not in work.memory:
+        work.memory[key] = optimise(_log_posterior(joint, work), work)
+    if len(joint.letters) > 1:
+        work.remark("This is the joint mode of {}.", t.Group(tuple(map(tree, joint.letters))))
+    if not isinstance(target, sp.Tuple) and target not in joint.letters:
+        work.remark("This is {} at the mode. Its own posterior density may peak elsewhere.", target)
+    return replace(work.memory[key].result(target, work, call, "put in the mode"), subject=call)
+
+
+def _check_proper(evidence: Evidence, target: sp.Basic, work: Work) -> None:
+    board = work.scratch()
+    posterior = posterior_of(evidence, target, board)
+    work.require(*board.conditions)
+    with board.attempt():
+        _ = posterior.parts or posterior.quadrature.density
+
+
+def _log_posterior(joint: Joint, work: Work):
+    letters = joint.letters
+    with work.section("Posterior"):
+        note_range(joint, work)
+        powers = collected(joint.powers, letters, continuous=True)
+        bayes_rule(joint, work).equals(written(powers), "collect the powers")
+        name, terms = free_name(["g", "h"], work.problem), tuple(log_terms(powers))
+        objective = replace(
+            joint.likelihood.blank, name=name, terms=terms, bounds=joint.bounds, noun="log-posterior"
+        )
+        logarithm = t.Call("log", (written(powers),))
+        work.define(objective.call, logarithm, "the mode maximises the logarithm too")
+        work.chain(logarithm, head=objective.call).equals(sum_tree(terms), "products become sums")
+        work.bind(objective.call, sum_tree(terms))
+        _read_as_penalty(joint, work)
+    return objective
+
+
+def _read_as_penalty(joint: Joint, work: Work) -> None:
+    """Where the log-likelihood is one loss, such as a sum of squares, the prior adds a penalty to it."""
+    data, prior = log_terms(joint.data), log_terms(joint.prior)
+    if len(data) != 1 or not prior or not all(power.base == sp.E for power in joint.powers):
+        return
+    scale, loss = split(data[0], joint.letters)
+    if joint.signs.sign(scale) == -1:
+        parts = (split(term, joint.letters) for term in prior)
+        penalty = sum_tree([tidy(weight / scale, joint.signs) * function for weight, function in parts])
+        work.say(
+            "So the mode minimises {}: the prior acts as the penalty {}.", sum_tree([loss, penalty]), penalty
+        )
+
+
+def _most_probable(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result:
+    posterior = posterior_of(evidence, target, work)
+    (values,), shares = posterior.quadrature.density.atoms()
+    best, letter = values[shares >= np.max(shares) * (1 - 1e-11)], posterior.joint.letters[0]
+    if len(best) > 1:
+        raise Undefined(
+            spoken(words("It is not unique: {} and {} are equally probable.", *map(numeral, best[:2])))
+        )
+    work.say(
+        "The most probable value of {} is {}, with probability {}.",
+        letter,
+        numeral(best[0]),
+        numeral(np.max(shares)),
+    )
+    exact = [
+        value
+        for value in posterior.joint.supports[letter].values
+        if posterior.quadrature.number(value) == best[0]
+    ]
+    return Result(substitute(target, {letter: exact[0] if exact else sp.Integer(int(best[0]))}))

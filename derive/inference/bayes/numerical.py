@@ -1,0 +1,208 @@
+"""The posterior on the problem's numbers: for what has no closed form, and to confirm what has."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.functions import Indicator
+from derive.algebra.logs import expand_logs
+from derive.algebra.sums import Obs, Reduction, depends, substitute
+from derive.errors import Refuted, Undefined, Unsolved
+from derive.inference.bayes.joint import Joint
+from derive.inference.bayes.kernel import Powers, log_terms
+from derive.inference.bayes.naming import Part, improper
+from derive.inference.bayes.squares import about_centres
+from derive.inference.optimise.surface import Numbers
+from derive.model.problem import Problem
+from derive.work import Work
+from numeric.posterior import Atoms, Density, Function, Imprecise, Line
+
+BATCH = 200_000
+"""How many terms of a sum over the sample are computed at once."""
+SIMULATED_SIZE = 20
+
+
+class NoNumbers(Unsolved):
+    """A letter has no value."""
+
+    def __str__(self) -> str:
+        return (
+            "No closed form was found. With data, and `at` for the other letters, it is computed numerically."
+        )
+
+
+@contextmanager
+def precisely() -> Iterator[None]:
+    try:
+        yield
+    except Imprecise:
+        cause = "The quadrature did not settle: the posterior may be improper, or have no such moment, or several far peaks."
+        raise Unsolved(cause) from None
+
+
+@dataclass(frozen=True)
+class Quadrature:
+    joint: Joint
+    problem: Problem
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        return Numbers.of(replace(self.joint.likelihood.blank, signs=self.joint.signs), self.problem)
+
+    def function(self, expression: sp.Basic) -> Function:
+        """Of one array for each unknown."""
+        letters, data = self.joint.letters, self.problem.data
+        expression = self.joint.spelled_out(expression)
+        members = {
+            member: sp.Float(data[member.base.name][int(member.index) - 1])
+            for member in expression.atoms(Obs)
+            if member.index.is_Integer and member.index <= len(data.get(member.base.name, ()))
+        }
+        expression = about_centres(substitute(expression, members), letters)
+        formula = self._numbers.compiled(expression, letters)
+        if formula is None or any(member.index.is_Integer for member in expression.atoms(Obs)):
+            raise NoNumbers
+        passes = any(depends(part, *letters) for part in expression.atoms(Reduction))
+        return _in_batches(formula, max(1, BATCH // max(1, self._numbers.count)) if passes else BATCH)
+
+    def number(self, expression: sp.Expr) -> float:
+        return float(self.function(expression)(*np.ones((len(self.joint.letters), 1)))[0])
+
+    def log_of(self, powers: Powers) -> Function:
+        return self.function(sp.Add(*log_terms(powers)))
+
+    @cached_property
+    def log_prior(self) -> Function:
+        return self.log_of(self.joint.prior)
+
+    @cached_property
+    def log_likelihood(self) -> Function:
+        joint = self.joint
+        limits = [*joint.likelihood.limits] if any(each.values for each in joint.supports.values()) else []
+        limits += [bound.relation for bound in joint.loose if not bound.quantity.has(Obs)]
+        limits += joint.likelihood.limits if joint.loose else []
+        height, inside = self.log_of(joint.data), self.function(Indicator(sp.And(*limits)))
+        return lambda *point: np.where(inside(*point) > 0, height(*point), -np.inf)
+
+    def ends(self, letter: sp.Symbol) -> tuple[float, float]:
+        support = self.joint.supports[letter]
+        return self.number(support.lower), self.number(support.upper)
+
+    @cached_property
+    def hints(self) -> list[float]:
+        """Numbers near which a peak may lie."""
+        whole = sp.Tuple(*(sp.Tuple(*power) for power in self.joint.powers))
+        stated = [float(value) for value in self.problem.at.values() if value.is_number]
+        return [*self._numbers.guesses(), *stated, *sorted(map(float, whole.atoms(sp.Rational)))]
+
+    def normalised(self, log_density: Function) -> Density:
+        letters, supports = self.joint.letters, list(self.joint.supports.values())
+        if len(letters) == 2 and not any(each.discrete for each in supports):
+            from numeric.plane import Plane
+
+            return Plane(log_density, *np.transpose([self.ends(letter) for letter in letters]), self.hints)
+        if len(letters) > 1:
+            raise Unsolved(
+                "No closed form was found, and quadrature takes one unknown, or two continuous ones."
+            )
+        if supports[0].values:
+            return Atoms(log_density, np.array([self.number(value) for value in supports[0].values]))
+        if supports[0].discrete:
+            return Atoms.between(log_density, *self.ends(letters[0]))
+        return Line(log_density, *self.ends(letters[0]), self.hints)
+
+    @cached_property
+    def density(self) -> Density:
+        likelihood, prior = self.log_likelihood, self.log_prior
+        with precisely():
+            density = self.normalised(lambda *point: likelihood(*point) + prior(*point))
+        if density.log_mass == np.inf:
+            raise improper("likelihood times prior has no finite integral")
+        if not np.isfinite(density.log_mass):
+            raise Undefined("No value that the prior allows could give these data.")
+        return density
+
+    def mean(self, expression: sp.Expr) -> float:
+        with precisely():
+            if isinstance(expression, Indicator):
+                event = expression.args[0]
+                sides = (side for part in event.atoms(sp.Rel) for side in part.args)
+                cuts = [self.number(side) for side in sides if not depends(side, *self.joint.letters)]
+                return self.density.chance(self.function(event), cuts)
+            value = self.density.mean(self.function(expression))
+        if not math.isfinite(value):
+            raise Undefined(
+                "It does not exist as a finite number: its integral against the posterior diverges."
+            )
+        return value
+
+    def quantile(self, expression: sp.Expr, level: float) -> float:
+        with precisely():
+            return self.density.quantile(self.function(expression), level)
+
+
+def _in_batches(formula: Callable[..., np.ndarray], size: int) -> Function:
+    def function(*point: np.ndarray) -> np.ndarray:
+        flat = np.reshape(point, (len(point), -1))
+        batches = (flat[:, start : start + size] for start in range(0, flat.shape[1], size))
+        values = [np.broadcast_to(formula(batch), batch.shape[1]) for batch in batches]
+        return np.concatenate(values or [np.zeros(0)]).reshape(point[0].shape)
+
+    return function
+
+
+def with_numbers(joint: Joint, problem: Problem) -> tuple[Quadrature, str] | None:
+    """On the problem's own numbers or else on simulated ones, with the words that say which."""
+    from derive.verify.simulation import specimen
+
+    def is_complete(quadrature: Quadrature) -> bool:
+        try:
+            _ = quadrature.log_likelihood, quadrature.log_prior, [quadrature.ends(x) for x in joint.letters]
+        except NoNumbers:
+            return False
+        return True
+
+    if is_complete(own := Quadrature(joint, problem)):
+        return own, "on these numbers"
+    if (drawn := specimen(problem, SIMULATED_SIZE)) is None:
+        return None
+    simulated = Quadrature(
+        joint, replace(problem, data=drawn[0], at={k: sp.S(v) for k, v in drawn[1].items()})
+    )
+    return (simulated, "on simulated data") if is_complete(simulated) else None
+
+
+def confirm(joint: Joint, parts: list[Part], work: Work) -> None:
+    """Set the closed form's density against likelihood times prior, normalised by quadrature."""
+    if not work.checking or (found := with_numbers(joint, work.problem)) is None:
+        return
+    quadrature, source = found
+    try:
+        points, weights = quadrature.density.atoms()
+        claimed = quadrature.function(sp.Add(*(_log_density(part, joint) for part in parts)))
+    except (Unsolved, Undefined):
+        return
+    chosen = np.minimum(np.searchsorted(np.cumsum(weights), [0.1, 0.4, 0.6, 0.9]), len(weights) - 1)
+    point = [column[chosen] for column in points]
+    unscaled = quadrature.log_likelihood(*point) + quadrature.log_prior(*point)
+    with np.errstate(all="ignore"):
+        error = np.max(np.abs(claimed(*point) - unscaled + quadrature.density.log_mass))
+    if error < 1e-5:
+        method = "Summing" if joint.supports[joint.letters[0]].discrete else "Integrating"
+        digits = min(10, int(-math.log10(error + 1e-300)))
+        work.remark(
+            f"{method} likelihood times prior numerically, {source}, gives this posterior to {digits} digits."
+        )
+    elif 1e-2 < error < np.inf and all(part.standard for part in parts):
+        raise Refuted(f"Quadrature {source} gives another posterior than the formula, so it is withdrawn.")
+
+
+def _log_density(part: Part, joint: Joint) -> sp.Expr:
+    return expand_logs(sp.log(part.law.density), joint.signs)

@@ -1,0 +1,229 @@
+"""Running EM on the data, and saying plainly how it ended."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import sympy as sp
+
+from derive.algebra.sums import substitute
+from derive.errors import InputError, Refuted, Undefined, Unsolved
+from derive.figures import Figure, Panel, Series
+from derive.inference.mixtures.compiled import Compiled
+from derive.inference.mixtures.steps import Steps
+from derive.inference.optimise.objective import hat
+from derive.inference.optimise.optimum import Optimum
+from derive.numbers import numeral
+from derive.syntax import tree as t
+from derive.verify.judge import Verdict
+from derive.work import Work, tree, words
+from numeric.em import Run, iterate, trial_weights
+from numeric.maximise import Vector, climb
+
+STARTS = 8
+TRIAL_SIZE = 2000
+TRIAL_ROUNDS = 400
+SHOWN_ROUNDS = (0, 1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500, 1000)
+EMPTY = 1e-7
+"""A component with a smaller share than this has vanished."""
+
+
+def fit(steps: Steps, work: Work) -> Optimum:
+    compiled = Compiled(steps, work.problem)
+    with work.section("Iterate on the data"):
+        run = iterate(compiled.mixture, _start(compiled, work))
+        _tabulate(run, compiled, work)
+        values = compiled.every(_confirmed(run, compiled, work))
+        free = _undetermined(values, compiled, work)
+        for unknown, value in values.items():
+            if unknown not in free:
+                name = hat(unknown, work.problem.symbols)
+                work.bind(name, numeral(value, 17))
+                line = t.relation(tree(name), "approx", numeral(value))
+                work.record(line, "no nearby point is higher", lambda: Verdict(True, "numeric"))
+    _remark_on_other_maxima(steps, work)
+    objective = replace(steps.objective, noun="likelihood")
+    implicit = {unknown: value for unknown, value in values.items() if unknown not in free}
+    figure = partial(_picture, compiled, np.array([values[each] for each in compiled.unknowns]))
+    return Optimum(objective, {unknown: unknown for unknown in values}, free, implicit, figure=figure)
+
+
+def _start(compiled: Compiled, work: Work) -> Vector:
+    """The user's, or else the most promising of several seeded ones, with whatever values the user did give."""
+    letters, given = compiled.steps.objective.letters, work.problem.start
+    values = [letters.back(unknown).xreplace(dict(given)) for unknown in compiled.unknowns]
+    stated = np.array([float(value) if value.is_number else np.nan for value in values])
+    if (compiled.mixture.gaps(stated) <= 0).any():
+        raise InputError(
+            "The start must lie strictly inside the parameters' range.", "EM cannot leave an end of it."
+        )
+    if not np.isnan(stated).any():
+        if not np.isfinite(compiled.mixture.weigh(stated)[1]):
+            raise InputError(
+                "At this start the data have likelihood 0.", "Start inside the parameters' range."
+            )
+        return stated
+    small = compiled.thinned(TRIAL_SIZE)
+    guesses = trial_weights(small.columns[0], len(compiled.steps.components), STARTS)
+    points = (np.where(np.isnan(stated), small.update(weights, None), stated) for weights in guesses)
+    runs = [iterate(small.mixture, point, TRIAL_ROUNDS) for point in points]
+    sound = [run for run in runs if run.outcome in ("converged", "unfinished")] or runs
+    top = max(run.height for run in sound)
+    best = next((run for run in sound if run.height >= top - 1e-6 * (1 + abs(top))), sound[0])
+    lesser = len(
+        {round(run.height, 3) for run in sound if run.outcome == "converged" and run.height < top - 1e-3}
+    )
+    work.say(
+        f"Of {STARTS} seeded starts, this one climbs highest."
+        + f" The others reach {lesser} lesser local maxim{'um' if lesser == 1 else 'a'}." * bool(lesser)
+        + f" {len(runs) - len(sound)} of them collapsed onto a point and were set aside."
+        * (len(sound) < len(runs))
+    )
+    return best.rounds[0].point if small is compiled else best.point
+
+
+def _tabulate(run: Run, compiled: Compiled, work: Work) -> None:
+    last = len(run.rounds) - 1
+    rows = [
+        [
+            str(count),
+            *map(numeral, compiled.every(run.rounds[count].point).values()),
+            numeral(run.rounds[count].height, 10),
+        ]
+        for count in sorted({*(each for each in SHOWN_ROUNDS if each < last), last})
+        if np.isfinite(run.rounds[count].height)
+    ]
+    work.table(
+        "Each round is an E step and then an M step",
+        ["round", *compiled.steps.objective.unknowns, "log-likelihood"],
+        rows,
+    )
+    leaps = [count for count, each in enumerate(run.rounds) if each.extrapolated]
+    if leaps:
+        work.say(
+            f"From round {leaps[0]} on, some rounds extrapolate the two before, wherever that raises the likelihood."
+        )
+
+
+def _confirmed(run: Run, compiled: Compiled, work: Work) -> Vector:
+    """The fixed point, once a direct maximiser has found that it is a peak."""
+    mixture, rounds = compiled.mixture, len(run.rounds) - 1
+    if run.outcome == "fell":
+        raise Refuted(
+            "The likelihood fell in one round, which EM never allows, so the updates are withdrawn."
+        )
+    if run.outcome == "collapsed":
+        raise Undefined(
+            "A component collapses onto a point, where the likelihood grows without bound, so no maximum is reached."
+            " Try another start, a common or known spread, or fewer components."
+        )
+    work.say(f"The log-likelihood never fell in these {rounds} rounds.")
+    surface = mixture.surface()
+    surface = surface if compiled.is_smooth else replace(surface, gradient=None, hessian=None)
+    summit = climb(surface, np.clip(run.point, surface.lower, surface.upper))
+    error = np.max(
+        np.abs(summit.point - run.point) / (np.abs(run.point) + 1e-3 * np.max(np.abs(run.point)) + 1e-4)
+    )
+    if _has_empty_component(compiled, run.point):
+        return _on_the_ends(run.point, compiled)
+    if run.outcome == "converged" and (summit.outcome == "failed" or error > 1e-2):
+        raise Unsolved("EM has stopped at a point that is not a maximum. Start the components further apart.")
+    if summit.outcome == "flat":
+        raise Undefined("It is not unique: many values of the parameters fit these data equally well.")
+    if summit.outcome != "converged":
+        raise Unsolved(
+            f"The iteration has not converged after {rounds} rounds. Try another start, or fewer components."
+        )
+    if error < 1e-5:
+        digits = min(12, int(-math.log10(error + 1e-300)))
+        work.remark(
+            f"A direct maximiser of the log-likelihood agrees with EM's fixed point to {digits} digits."
+        )
+    else:
+        work.say("EM is still creeping, so a direct maximiser finishes the climb.")
+    return _on_the_ends(summit.point, compiled)
+
+
+def _shares(compiled: Compiled, point: Vector) -> np.ndarray:
+    return compiled.mixture.weigh(point)[0].mean(1)
+
+
+def _has_empty_component(compiled: Compiled, point: Vector) -> bool:
+    return bool(compiled.mixture.gaps(point).min() < EMPTY and _shares(compiled, point).min() < EMPTY)
+
+
+def _on_the_ends(point: Vector, compiled: Compiled) -> Vector:
+    mixture = compiled.mixture
+    below, above = (mixture.gaps(point) < EMPTY) & ~mixture.open_ends
+    return np.where(below, mixture.lower, np.where(above, mixture.upper, point))
+
+
+def _undetermined(values: dict[sp.Symbol, float], compiled: Compiled, work: Work) -> dict[sp.Symbol, t.Node]:
+    """The parameters that belong only to components of share 0."""
+    forward, used, idle = compiled.steps.objective.letters.forward, set(), set()
+    for component in compiled.steps.components:
+        share = substitute(component.share, {name: sp.Float(value) for name, value in values.items()})
+        is_empty = bool(share.is_number and share < EMPTY)
+        (idle if is_empty else used).update(forward(sp.Tuple(*component.law.free_symbols)).free_symbols)
+        if is_empty:
+            work.say("The share of {} has fallen to 0: the data do not need it.", component.name)
+    return {unknown: tree(unknown) for unknown in values if unknown in idle - used}
+
+
+def _remark_on_other_maxima(steps: Steps, work: Work) -> None:
+    unknowns = steps.objective.letters.back(sp.Tuple(*steps.objective.unknowns)).free_symbols
+    moving = [each.law for each in steps.components if not each.law.free_symbols.isdisjoint(unknowns)]
+    if moving:
+        work.remark("This is a local maximum: another start may lead to another.")
+    families = [law.named.family for law in moving if law.named is not None]
+    if len(set(families)) < len(families):
+        work.remark("Components of one family may swap their labels and fit as well.")
+
+
+def _picture(compiled: Compiled, point: Vector) -> Figure:
+    steps, values = compiled.steps, compiled.columns[0]
+    assert steps.sample.law is not None
+    if len(compiled.members) > 1:
+        raise Unsolved("With covariates there is no one density to draw.")
+    discrete, (low, high) = steps.sample.law.discrete, np.quantile(values, [0.0005, 0.9995])
+    margin = (high - low) / 10
+    places = (
+        np.unique(np.round(np.linspace(low, high, 200)))
+        if discrete
+        else np.linspace(low - margin, high + margin, 400)
+    )
+    if not discrete:
+        places = places[
+            np.isfinite(
+                compiled.function(
+                    sp.Piecewise(
+                        (
+                            1,
+                            (compiled.members[0] >= steps.sample.law.support.lower)
+                            & (compiled.members[0] <= steps.sample.law.support.upper),
+                        )
+                    ),
+                    *compiled.members,
+                )(*point, places)
+                * places
+            )
+        ]
+    drawn = replace(compiled, problem=replace(compiled.problem, data={compiled.members[0].base.name: places}))
+    parts = [
+        np.broadcast_to(np.exp(logs), places.shape) for logs in drawn.mixture.log_parts(point, slice(None))
+    ]
+    series = [
+        Series("histogram", values, label=words("data")),
+        Series("points" if discrete else "line", places, sum(parts), words("mixture")),
+    ]
+    series += [
+        Series("line", places, part, words("{}", t.Mul((tree(each.share), each.name))))
+        for each, part in zip(steps.components, parts, strict=True)
+    ]
+    panel = Panel(
+        words("{}", steps.sample.law.point), words("probability" if discrete else "density"), tuple(series)
+    )
+    return Figure(words("The fitted mixture over the data"), (panel,))
