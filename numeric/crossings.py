@@ -55,6 +55,7 @@ def settle(
     """
     x, size = start.astype(float), len(start)
     shares = 0.5 ** np.arange(10)
+    history: list[float] = []
     for _ in range(steps):
         nudge = 1e-7 * np.maximum(np.abs(x), 1e-4)
         table = residuals(x[:, None] + np.hstack([np.zeros((size, 1)), np.diag(nudge)]))
@@ -65,6 +66,9 @@ def settle(
         miss = np.linalg.norm(now / scale)
         if miss < 3e-16 or np.abs(now).max() < 1e-21:
             return x
+        history.append(np.linalg.norm(now))
+        if len(history) > 5 and history[-1] > history[-5] / 2:
+            break
         move = np.linalg.lstsq(slopes / scale[:, None], -now / scale, rcond=1e-9)[0]
         misses = np.linalg.norm(residuals(x[:, None] + move[:, None] * shares) / scale[:, None], axis=0)
         better = np.flatnonzero(misses < miss * (1 - shares / 4))

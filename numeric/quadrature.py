@@ -12,7 +12,7 @@ Function = Callable[[np.ndarray], np.ndarray]
 Part = tuple[np.ndarray, np.ndarray]
 """A discrete law: its atoms and their masses."""
 
-SCAN = 32
+SCAN = 48
 REACH = 4.0
 """A double-exponential rule stops at this abscissa, about 1e-19 of the way from each end."""
 NEAR, NEAREST = 1, 2

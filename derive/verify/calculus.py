@@ -125,7 +125,7 @@ def continuous_rule(
 
     centre, scale = quadrature.locate(at(log_size), *ends, scope.depth)
     breaks, grid = [centre], None
-    for edge in dict.fromkeys(factor for edge in edges for factor in _may_vanish(edge)):
+    for edge in dict.fromkeys(factor for kink in edges for factor in _may_vanish(kink)):
         if variable not in edge.free or not edge.free.issubset((variable, *scope.values)):
             continue
         if edge.op == "name":
@@ -138,7 +138,7 @@ def continuous_rule(
 
 
 def _summed(term: Term, scope: Scope, rule: quadrature.Rule) -> quadrature.Integral:
-    sign, size = signed_log(term.args[0], scope.having({term.bound[0]: rule.nodes}, 1))
+    sign, size = signed_log(term.args[0], scope.for_integrand.having({term.bound[0]: rule.nodes}, 1))
     terms = np.where(rule.weights > 0, sign * np.exp(size + np.log(rule.weights)), 0.0)
     terms = np.where(np.isnan(terms) & (rule.band > 0), 0.0, terms)
     return quadrature.add_up(scope.along(terms, len(rule.nodes)), rule.coarse, rule.band)
@@ -150,13 +150,19 @@ def vagueness(result: quadrature.Integral) -> float:
 
 
 def _accepted(result: quadrature.Integral, scope: Scope, sign: Value = 1) -> Estimate:
-    if vagueness(result) > VAGUEST and not scope.depth:
+    if scope.depth:
+        value = np.where(np.isfinite(result.value), result.value * sign, np.nan)
+        return Estimate(value, result.error, typical_share(result.error / result.size))
+    if vagueness(result) > VAGUEST:
         raise Undecided("an integral or series could not be computed accurately")
-    scope.trial.diverged |= bool(np.any(~np.isfinite(result.value) & (result.error == 0)))
-    typical = (
-        float(np.median(np.nan_to_num(result.error / result.size))) if scope.depth else vagueness(result)
-    )
-    return Estimate((result.value * sign)[()], result.error[()], typical)
+    scope.trial.diverged |= not np.isfinite(result.value) and result.error == 0
+    return Estimate((result.value * sign)[()], result.error[()], vagueness(result))
+
+
+def typical_share(errors: np.ndarray) -> float:
+    """Among many inner integrals the far-out ones are poor and count for little; but none is taken as exact."""
+    ordered = np.sort(np.nan_to_num(errors), axis=None)
+    return max(float(ordered[len(ordered) * 3 // 5]), 2e-8)
 
 
 def _integrate(term: Term, scope: Scope) -> Estimate:
@@ -240,5 +246,10 @@ def _end(term: Term, scope: Scope) -> Value:
     value = scope.having({term.bound[0]: place})(term.args[0])
     if np.all(value == value):
         return value
+    if scope.is_batched(term.free) and np.ndim(place) == 0 and place in (0, np.inf, -np.inf):
+        side = np.sign(doubles(place) or doubles(scope(term.args[2])))
+        near = (scope.numbers.of(side * 10.0 ** (power if place else -power)) for power in (30, 40))
+        far, farther = (scope.having({term.bound[0]: each})(term.args[0]) for each in near)
+        return np.where(np.isclose(doubles(far), doubles(farther), 1e-9, 1e-12), farther, scope.numbers.nan)
     side = 1 if np.all(scope(term.args[2]) > place) else -1
     return scope(Term("limit", *term.args[:2], label=side, bound=term.bound))

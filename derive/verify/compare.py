@@ -69,8 +69,11 @@ class Sides(NamedTuple):
         return Comparison(outcome, doubles(self.left), doubles(self.right), order)
 
 
-def sides(left: Term, right: Term, point: Point, numbers: Arithmetic = DOUBLE, shake: int = 0) -> Sides:
+def sides(
+    left: Term, right: Term, point: Point, numbers: Arithmetic = DOUBLE, shake: int = 0, recheck: bool = False
+) -> Sides:
     scope = point.scope(numbers, shake)
+    scope.trial.recheck = recheck
     first, diverged = scope(left), scope.trial.diverged
     scope.trial.diverged = False
     second = scope(right)
@@ -136,10 +139,12 @@ def _with_errors(left: Term, right: Term, point: Point, closed: bool) -> Compari
     if gap <= ROUGH * size and (size > 0 or not trial.simulated or ZERO in (left, right)):
         return found.verdict(Outcome.SAME)
     noise = max(found.distance(sides(left, right, point, numbers, shake)) for shake in (1, 2, 3))
+    if not gap <= 3 * noise:
+        noise += found.distance(sides(left, right, point, numbers, recheck=True))
     if not noise < np.inf:
         return Comparison(Outcome.VAGUE)
     if gap <= 3 * noise + 1e-50 * (size < 1e-50 and not closed):
-        sharp = noise <= 0.03 * size or trial.vagueness < 1e-6 or ZERO in (left, right)
+        sharp = noise <= 0.03 * size or trial.vagueness < 3e-3 or ZERO in (left, right)
         return found.verdict(Outcome.SAME if sharp and (size > 0 or not trial.simulated) else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-7 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated

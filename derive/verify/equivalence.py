@@ -28,7 +28,7 @@ from derive.verify.translate import Translator
 from derive.verify.verdicts import Number, Verdict, counterexample, guarded, plain_number
 from numeric.crossings import crossings, settle
 
-POINTS, SEEDS = 4, 16
+POINTS, SEEDS = 3, 16
 NEARBY = 1e-7
 """Roots this close, relatively, are the same root."""
 UNKNOWN = "@unknown"
@@ -74,6 +74,7 @@ class Found:
     decisive: bool = False
     lost: tuple[Number, ...] = ()
     gained: tuple[Number, ...] = ()
+    shared: bool = True
 
 
 def _atoms(condition: Term) -> list[Term]:
@@ -176,7 +177,7 @@ class Search:
                 self._certain(roots[mask], k) for k, mask in enumerate((before & ~after, after & ~before))
             )
             if lost or gained or (before & after).any():
-                return Found(True, lost, gained)
+                return Found(True, lost, gained, bool((before & after).any()))
         return Found(self._proportional(grid))
 
     def _certain(self, roots: np.ndarray, side: int) -> tuple[Number, ...]:
@@ -351,7 +352,13 @@ def _is_same(rows: tuple[Term, Term]) -> bool:
 
 @guarded
 def judge_equivalence(
-    before: t.Node, after: t.Node, unknown: t.Node | None, problem: Problem, *, pinned: bool = False
+    before: t.Node,
+    after: t.Node,
+    unknown: t.Node | None,
+    problem: Problem,
+    *,
+    pinned: bool = False,
+    implies: bool = False,
 ) -> Verdict:
     """Whether two equations or inequalities have the same solutions for the unknown, within its range.
 
@@ -378,7 +385,7 @@ def judge_equivalence(
             )
     setting = replace(setting, terms=rows)
     try:
-        return _over_points(setting, [key for key in keys if key in rows[0].free | rows[1].free])
+        return _over_points(setting, [key for key in keys if key in rows[0].free | rows[1].free], implies)
     except Mismatch as clash:
         if setting.reader.notes.shapes.keys() - problem.symbols.shapes.keys():
             raise
@@ -437,13 +444,15 @@ def _moved(part: Term, values: dict[str, Term]) -> Term:
     return part.remade(*(_moved(each, values) for each in part.args)) if is_condition else let(part, values)
 
 
-def _over_points(setting: Setting, keys: list[str]) -> Verdict:
+def _over_points(setting: Setting, keys: list[str], implies: bool) -> Verdict:
     rows, sampler = (setting.terms[0], setting.terms[1]), setting.sampler()
     whole = Term("pack", *rows)
     needed = 1 if sampler.kinds.keys() <= {*keys, *sampler.pins} else POINTS - whole.approximate
     agreed, truths = 0, list[bool]()
     for point in sampler.points(range(SEEDS if needed > 1 else 2)):
         for moving, found in _searches(rows, keys, point, sampler):
+            if implies and found.gained and not found.lost:
+                found = Found(found.shared)
             if found.lost or found.gained:
                 if "arbitrary" in whole.ops:
                     raise Undecided("it depends on a function that is not defined")

@@ -10,14 +10,25 @@ import numpy as np
 
 from derive.verify.arithmetic import DOUBLE, Value
 from derive.verify.blocks import Block, entries, is_matrix, mapped
-from derive.verify.calculus import VAGUEST, vagueness
+from derive.verify.calculus import VAGUEST, typical_share, vagueness
 from derive.verify.free_laws import free_piece
 from derive.verify.grids import Grid, TooLarge
+from derive.verify.model import Model
 from derive.verify.operations import signed_log
 from derive.verify.plans import Piece, Plan, Unroller, build_units, held_sample
 from derive.verify.scope import Estimate, Scope, batch_shape, operation
 from derive.verify.summaries import summarise
-from derive.verify.terms import REDUCTIONS, Term, Undecided, all_of, name
+from derive.verify.terms import (
+    ONE,
+    REDUCTIONS,
+    Term,
+    Undecided,
+    all_of,
+    indices_in,
+    name,
+    replaced,
+    substituted,
+)
 from numeric import quadrature
 from numeric.simulate import SHIFTS, lattice, over_batches
 
@@ -112,7 +123,7 @@ def _weighted(plan: Plan, grid: Grid, logs: np.ndarray) -> tuple[Value, np.ndarr
     """The body, its weighted values and the weights themselves, which are 0 outside the event."""
     inside = np.broadcast_to(grid(plan.event), logs.shape)
     weights = np.where(inside, np.exp(logs), 0.0) * grid.signs
-    body = grid(plan.body)
+    body = grid.scope.for_integrand.having(grid.columns, 1)(plan.body)
     values = grid.scope.along(body, len(logs))
     spread = (slice(None), None, None) if isinstance(body, Block) else slice(None)
     terms = values * weights[spread]
@@ -146,7 +157,11 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
         constant = grid.scope.along(Grid.start(scope, shape)(plan.log_constant), len(starts))
         error = np.nan_to_num(mass.error / mass.value) + blur
         value = np.log(mass.value) + top + constant
-        return Estimate(value.reshape(shape)[()], error.reshape(shape)[()], _typical(error, shape))
+        return Estimate(
+            value.reshape(shape)[()],
+            error.reshape(shape)[()],
+            typical_share(error) if shape else float(error[0]),
+        )
     spread = (slice(None), None, None) if isinstance(body, Block) else slice(None)
     total = quadrature.add_up(terms, grid.coarse[spread], grid.band[spread], starts)
     weight = np.where(np.isfinite(mass.value) & (mass.value > 0), mass.value, np.nan)[spread]
@@ -162,7 +177,7 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     missed = len(plan.units) > 1 and not shape and not total.size.any() and "indicator" in plan.body.ops
     error = error + 1e-29 * (len(plan.units) > 1)
     vague = vagueness(quadrature.Integral(value, error, total.size / weight))
-    vague = _typical(np.nan_to_num(error * weight / total.size), shape) if shape else vague
+    vague = typical_share(error * weight / total.size) if shape else vague
 
     def shaped(array: np.ndarray) -> Value:
         return array.reshape(shape + array.shape[1:])[()]
@@ -173,11 +188,6 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
         vague,
         missed and not all(unit.range.values or unit.atoms for unit in plan.units),
     )
-
-
-def _typical(errors: np.ndarray, shape: tuple[int, ...]) -> float:
-    """Among many integrals the far-out ones are poor and count for little."""
-    return float(np.quantile(errors, 0.6) if shape else errors.max())
 
 
 def simulated(
@@ -221,6 +231,8 @@ def _expect(term: Term, scope: Scope) -> Estimate:
     except Undecided:
         if scope.is_batched(term.free):
             return _one_by_one(term, scope)
+        if term.op == "moment" and (infinite := _diverges_in_one(term, scope)) is not None:
+            return infinite
     if not scope.is_batched(term.free) and (best is None or (best.vagueness > 2e-3 and len(plan.units) > 1)):
         drawn, _ = simulated(term, scope, lambda place, nested: lattice(509 if nested else 2039, place))
         best = drawn if best is None or drawn.vagueness < best.vagueness else best
@@ -229,13 +241,50 @@ def _expect(term: Term, scope: Scope) -> Estimate:
     return best
 
 
+def _diverges_in_one(term: Term, outer: Scope) -> Estimate | None:
+    """If the integral over one variable diverges with the others held anywhere, so does the whole."""
+    plan = plan_of(term, outer, shortcuts=False)
+    if not plan.normalised or plan.event.args:
+        return None
+    last = {unit.key: unit for unit in plan.units if unit.degree < np.inf and not unit.atoms}
+    for chosen in last.values():
+        grid = Grid.start(_conditioned(term, plan, outer)[0], ())
+        for place, unit in enumerate(each for each in plan.units if each is not chosen):
+            grid = grid.drawn(unit, np.array([0.3 + 0.4 * (place * 0.618 % 1)]))
+        grid = grid.extended(chosen, 16, prune=False)
+        body, terms, _ = _weighted(plan, grid, grid.log_weights - grid.log_weights.max())
+        if not is_matrix(body) and not (total := quadrature.add_up(terms, grid.coarse, grid.band)).error:
+            outer.trial.diverged = not np.isfinite(total.value)
+            return Estimate(total.value[()], 0.0) if outer.trial.diverged else None
+    return None
+
+
 def _one_by_one(term: Term, scope: Scope) -> Estimate:
     value = scope.one_by_one(term, _moment)
     return Estimate(value, 0 * np.nan_to_num(entries(value)))
 
 
+@lru_cache(1024)
+def _of_first_member(term: Term, model: Model) -> Term:
+    """An expectation about one member of a sample of like members is the same for each of them."""
+    indices = {index for index, letter in indices_in(term.args[0]) if letter in model.owner}
+    if len(indices) != 1 or any(key.endswith("[]") for key in model.fact_names.difference(model.owner)):
+        return term
+    [index] = indices
+    samples = [key for key in term.args[0].free if key in model.owner and key.endswith("[]")]
+    own = {Term("member", name(key), name(index)): ONE for key in samples if model.owner[key].identical}
+    rest = replaced(
+        substituted(term.args[0], {index: name("@one")}),
+        {substituted(k, {index: name("@one")}): v for k, v in own.items()}.get,
+    )
+    if any(part.op == "name" and part.label in ("@one", *samples) for part in rest.walk()):
+        return term
+    return term.remade(substituted(term.args[0], {index: ONE}), *term.args[1:])
+
+
 @operation("moment", "density")
 def _moment(term: Term, scope: Scope) -> Value:
+    term = _of_first_member(term, scope.trial.model)
     if scope.depth and scope.is_batched(structure(term, scope).free):
         return scope.one_by_one(term, _moment)
     if scope.trial.draws:

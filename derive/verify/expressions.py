@@ -48,7 +48,11 @@ def applied(function: str, *arguments: Term) -> Term | None:
     if function in COMPOSITES and COMPOSITES[function].__code__.co_argcount == len(arguments):
         return COMPOSITES[function](*arguments)
     unary = function in FUNCTIONS or function in ("indicator", "transpose", "norm", "tr", "det", "diag")
-    if (unary and len(arguments) == 1) or (function in _SEVERAL and arguments):
+    if (
+        (unary and len(arguments) == 1)
+        or (function in _SEVERAL and arguments)
+        or (function, len(arguments)) == ("norm", 2)
+    ):
         return Term(function, *arguments)
     return None
 

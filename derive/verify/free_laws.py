@@ -126,12 +126,12 @@ def _free_law(term: Term, scope: Scope) -> Atoms:
         if sum(not event and key in fact.free for key, event in zip(letters, is_event, strict=True)) == 1
         and "indicator" not in fact.ops
     ]
-    for attempt in range(3):
+    for attempt in range(2):
         rng = np.random.default_rng([int(scope(term.args[1])) + 1, attempt, *"".join(letters).encode()])
         spread = np.tile(np.linspace(-1.5, 1.5, each), reals) + rng.uniform(-0.4, 0.4, rows[-1])
         centres = np.repeat(rng.choice([-1.0, 1.0], reals) * rng.uniform(0.5, 1.5, reals), each)
         atoms = np.round(
-            np.exp(spread) / (1 + 4 * attempt) if limits.args else spread + centres, 1 + bool(limits.args)
+            np.exp(spread) / (1 + 8 * attempt) if limits.args else spread + centres, 1 + bool(limits.args)
         )
         roots = np.sqrt(rng.uniform(0.15, 1, cells.shape[1]))
         if single:

@@ -122,7 +122,7 @@ def _thinned(unit: Unit, rule: Nodes, scope: Scope) -> Nodes:
     if not scope.depth and not error < 1e-3:
         return rule
     if ordinary:
-        nodes, masses = quadrature.gauss_rule(values[0], weights, degree // 2 + 1)
+        nodes, masses = quadrature.gauss_rule(values[0], weights, max(degree // 2 + 1, 2))
     else:
         powers = combinations_with_replacement([np.ones(len(weights)), *centred], degree)
         chosen, masses = quadrature.skeleton(

@@ -22,7 +22,7 @@ from derive.verify.blocks import Mismatch, is_matrix
 from derive.verify.compare import WORKING, Comparison, Outcome, compare
 from derive.verify.equivalence import judge_equivalence, moves
 from derive.verify.expressions import from_sympy
-from derive.verify.points import SMALLEST
+from derive.verify.points import SMALL, SMALLEST
 from derive.verify.proof import proves_equal
 from derive.verify.setting import Point, Sampler, Setting, undeclared_variables
 from derive.verify.terms import COMPARISONS, ONE, ZERO, Term, Undecided, let, name, number
@@ -31,7 +31,7 @@ from derive.verify.verdicts import SEEMS_FALSE, Verdict, counterexample, guarded
 
 __all__ = ["Verdict", "judge", "judge_equivalence"]
 
-POINTS, ROUGH_POINTS, KINKED_POINTS, SEEDS = 5, 3, 14, 48
+POINTS, ROUGH_POINTS, KINKED_POINTS, SEEDS = 4, 3, 12, 48
 KINKED = frozenset({*COMPARISONS, "abs", "sign", "max", "min", "floor", "ceiling"})
 ACCEPTS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (1, 0), "!=": (-1, 1)}
 CONSTANT_WORDS = (t.Sym("const"), t.Sym("constant"))
@@ -101,9 +101,14 @@ def _all(parts: Sequence[t.Node], rules: Rules) -> Verdict:
 def _link(left: t.Node, sign: str, right: t.Node, rules: Rules) -> Verdict:
     if sign in ("=>", "<=>"):
         verdict = judge_equivalence(
-            left, right, next(iter(rules.varying), None), rules.problem, pinned=rules.pinned
+            left,
+            right,
+            next(iter(rules.varying), None),
+            rules.problem,
+            pinned=rules.pinned,
+            implies=sign == "=>",
         )
-        return Verdict(True) if sign == "=>" and verdict.holds is False and not verdict.lost else verdict
+        return verdict
     if sign == "~" or (sign == "=" and isinstance(left, t.Call) and left.name == "Distribution"):
         return distributions.judge_law(left, right, rules.problem, rules.pinned, _equal)
     if sign == "->":
@@ -142,7 +147,7 @@ def _needed(setting: Setting, sampler: Sampler) -> int:
     if sampler.is_closed:
         return 1
     if any(term.approximate for term in setting.terms):
-        return ROUGH_POINTS
+        return ROUGH_POINTS - all(term.ops.isdisjoint((*KINKED, "sqrt")) for term in setting.terms)
     return POINTS if all(term.ops.isdisjoint(KINKED) for term in setting.terms) else KINKED_POINTS
 
 
@@ -166,7 +171,10 @@ def _equal(setting: Setting) -> Verdict:
 
     try:
         verdict = weigh(
-            sampler.points(range(1 if closed else SEEDS)), test, _needed(setting, sampler), refute
+            sampler.points([0] if closed else SMALL if "moment" in left.ops | right.ops else range(SEEDS)),
+            test,
+            _needed(setting, sampler),
+            refute,
         )
     except Mismatch as clash:
         if setting.reader.notes.shapes.keys() - setting.problem.symbols.shapes.keys():

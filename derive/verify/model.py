@@ -13,7 +13,7 @@ from derive.algebra.functions import named_law
 from derive.model.law import Law
 from derive.model.problem import Variable, base_of
 from derive.verify.expressions import from_sympy
-from derive.verify.terms import INFINITY, ONE, ZERO, Term, all_of, member, name, substituted
+from derive.verify.terms import INFINITY, ONE, ZERO, Term, all_of, member, name, replaced, substituted
 
 SEED = "@seed"
 """The name under which a point says which of all the laws with the stated moments it uses."""
@@ -55,6 +55,8 @@ class Source:
     size: Term = ONE
     proper: bool = True
     cdf: Term | None = None
+    stands_for: Term | None = None
+    """For the hidden standard normals behind a correlated vector: that vector's density at its observed value."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -69,6 +71,16 @@ class Source:
         """Its parameters, covariates and parents."""
         ends = [term for each in self.coordinates for term in (each.lower, each.upper, *each.values)]
         return Term("and", self.density or ONE, self.size, *ends).free - {*self.names, self.index}
+
+    @cached_property
+    def identical(self) -> bool:
+        """Whether it is a sample whose members all have one law."""
+        ends = [term for each in self.coordinates for term in (each.lower, each.upper, *each.values)]
+        own = dict.fromkeys(map(self.own, self.names), ONE)
+        return (
+            bool(self.index)
+            and self.index not in replaced(Term("pack", self.density or ONE, *ends), own.get).free
+        )
 
     @property
     def bounded_by_parameters(self) -> bool:

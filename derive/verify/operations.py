@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from functools import reduce
 from zlib import crc32
@@ -11,10 +12,11 @@ import numpy as np
 from derive.verify import blocks
 from derive.verify.arithmetic import DOUBLE, Value, doubles
 from derive.verify.blocks import Block, Identity, entries, is_matrix, mapped
-from derive.verify.scope import OPERATIONS, Scope, operation
+from derive.verify.scope import OPERATIONS, Scope, operation, wobble
 from derive.verify.terms import COMPARISONS, Term, Undecided
 
 LARGEST_MATRIX_POWER = 64
+JITTER = 1e-13
 MAKE_MATRICES = ("matrix", "vector", "identity")
 
 
@@ -74,7 +76,10 @@ def _array_first(commuting: Value, first: Value, second: Value) -> Value:
 
 @operation("add")
 def _add(term: Term, scope: Scope) -> Value:
-    return reduce(_plus, map(scope, term.args))
+    terms = map(scope, term.args)
+    if scope.trial.jitter:
+        terms = (_times(value, 1 + JITTER * wobble(place, 1)) for place, value in enumerate(terms))
+    return reduce(_plus, terms)
 
 
 @operation("neg")
@@ -177,6 +182,11 @@ def signed_log(term: Term, scope: Scope) -> tuple[Value, Value]:
             (sign, size), exponent = signed_log(term.args[0], scope), scope(term.args[1])
             sign = sign**exponent
             return sign, np.where(exponent == 0, 0.0, exponent * size) + 0 * sign
+        case "number" if term.label:
+            size = math.log(abs(term.label.numerator)) - math.log(term.label.denominator)
+            return (1.0 if term.label > 0 else -1.0), np.float64(size)
+        case "transpose" | "smooth":
+            return signed_log(term.args[0], scope)
         case "exp":
             return 1.0, scope(term.args[0])
         case "Gamma":
@@ -186,7 +196,7 @@ def signed_log(term: Term, scope: Scope) -> tuple[Value, Value]:
             bound = dict(zip(term.bound, map(scope, term.args[1:]), strict=True))
             return signed_log(term.args[0], scope.having(bound))
         case "cases":
-            sign, size = 1.0, -np.inf
+            sign, size = 1.0, np.float64(-np.inf)
             for value, condition in reversed(list(zip(term.args[::2], term.args[1::2], strict=True))):
                 holds, (own_sign, own_size) = scope(condition), signed_log(value, scope)
                 sign, size = np.where(holds, own_sign, sign), np.where(holds, own_size, size)
@@ -284,10 +294,10 @@ def _cases(term: Term, scope: Scope) -> Value:
     result = scope.numbers.exact(0)
     for value, condition in reversed(list(zip(term.args[::2], term.args[1::2], strict=True))):
         holds = scope(condition)
-        if np.ndim(holds) == 0:
-            result = scope(value) if holds else result
-        else:
+        if np.ndim(holds):
             result = np.where(holds, scope(value), result)
+        elif holds:
+            result = scope(value)
     return result
 
 
@@ -317,7 +327,12 @@ def _norm(term: Term, scope: Scope) -> Value:
     value = scope(term.args[0])
     if not isinstance(value, Block):
         return abs(entries(value))
-    return scope.numbers.functions["sqrt"]((value.entries * value.entries).sum(axis=(-1, -2)))
+    if not term.args[1:]:
+        return scope.numbers.functions["sqrt"]((value.entries * value.entries).sum(axis=(-1, -2)))
+    order, power = scope(term.args[1]), scope.numbers.functions["pow"]
+    if order == np.inf:
+        return abs(value.entries).max(axis=(-1, -2))
+    return power(power(abs(value.entries), order).sum(axis=(-1, -2)), 1 / order)
 
 
 @operation("total")

@@ -185,10 +185,11 @@ def degree_in(
     """The term's degree in some names. Given a list, a part in one unit alone is noted there as a feature."""
     if term.free.isdisjoint(degrees):
         return 0
-    if features is not None and term.free.isdisjoint(others) and term.op != "name":
-        if not (term.op == "pow" and is_natural(term.args[1])) and degree_in(term, degrees, None, others) > 1:
-            features.append(term)
-            return 1
+    alone = features is not None and term.free.isdisjoint(others)
+    is_power = term.op == "pow" and is_natural(term.args[1])
+    if features is not None and alone and not is_power and degree_in(term, degrees, None, others) > 1:
+        features.append(term)
+        return 1
 
     def inner(part: Term) -> float:
         return degree_in(part, degrees, features, others)
@@ -205,7 +206,7 @@ def degree_in(
         return inner(term.args[0])
     if term.op == "pow" and is_natural(term.args[1]):
         base, power = term.args[0], term.args[1].label
-        if base.op in ("norm", "abs", "sqrt") and power % 2 == 0:
+        if base.op in ("norm", "abs", "sqrt") and power % 2 == 0 and not base.args[1:]:
             return inner(base.args[0]) * (power // 2 if base.op == "sqrt" else power)
         return inner(base) * power if power else 0
     if term.op in ("let", "diff") and features is None:

@@ -18,8 +18,10 @@ from derive.verify.terms import COMPARISONS, ONE, REDUCTIONS, Term, Undecided, a
 from numeric.crossings import settle
 from numeric.quadrature import locate
 
-SIZES = ((3, 4, 5, 3, 8, 5, 4, 7), (4, 3, 3, 5, 5, 8, 7, 4), (2, 5, 4, 4, 3, 6, 2, 3))
+SIZES = ((3, 4, 5, 3, 8, 5, 4, 7), (4, 3, 3, 5, 5, 8, 3, 7), (2, 5, 4, 4, 3, 6, 2, 3))
 """The first sample's size at each point in turn, the second's, and any other whole number's."""
+SMALL = tuple(seed for seed in range(80) if seed % 8 in (0, 1, 2, 6))
+"""The seeds whose samples are small enough for an expectation to be quick."""
 SMALLEST = -1
 """The seed of a point with samples of two, where an integral over the whole sample is within reach."""
 PLAIN = (0.6, 0.7, 0.8, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 2.2, 2.4, 2.5, 2.7, 3.0)

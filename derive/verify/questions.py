@@ -15,6 +15,7 @@ from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import plain
 from derive.verify.expressions import from_sympy
 from derive.verify.model import Model, Source
+from derive.verify.shapes import shape_of
 from derive.verify.terms import (
     ONE,
     REDUCTIONS,
@@ -194,7 +195,7 @@ def _density(outer: Translator, call: t.Call) -> Term | None:
 def _observed_sources(outer: Translator) -> list[Source]:
     letters = {base_of(each.symbol).name for each in outer.problem.observed_variables}
     letters |= {law.variables[0].name for law in outer.problem.matrix_laws}
-    sources = [each for each in outer.model.sources if each.names[0].removesuffix("[]") in letters]
+    sources = [each for each in outer.model.sources if each.names[0].strip("@[]") in letters]
     return [each for each in sources if each.coordinates[0].observed != each.names[0]] or sources
 
 
@@ -204,8 +205,14 @@ def _over_sample(outer: Translator, op: str, each_term: Callable[[Term], Term]) 
     names = {key for source in sources for key in source.names}
     for source in sources:
         hidden = [key for key in source.free - names if outer.model.observed.get(key, key) != key]
-        if source.density is None or hidden or source.names[0].startswith("@"):
+        if source.density is None or hidden:
             return None
+        if source.stands_for is not None:
+            outer.notes.shapes.update(
+                {key: shape_of(outer, key) for key in source.stands_for.free if shape_of(outer, key)}
+            )
+            parts.append(each_term(source.stands_for))
+            continue
         inside = (
             Term("cases", source.density, source.support) if source.bounded_by_parameters else source.density
         )
@@ -235,7 +242,7 @@ def _parameters(outer: Translator, call: t.Call, count: int) -> list[list[Term]]
     every = [from_sympy(each) for each in outer.problem.parameters if str(each) not in _constraints(outer)]
     if outer.problem.matrix_laws:
         every = [outer(t.Sym(key)) for key, shape in outer.problem.symbols.shapes.items() if len(shape) == 1]
-        used = {key for source in _observed_sources(outer) for key in source.free}
+        used = {key for source in _observed_sources(outer) for key in (source.stands_for or source).free}
         every = [each for each in every if not each.free.isdisjoint(used - outer.notes.whole)][:1]
     return [every] * count if every else None
 

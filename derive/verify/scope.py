@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 from zlib import crc32
 
@@ -47,6 +48,10 @@ class Trial:
 
     model: Model
     shake: int = 0
+    jitter: bool = False
+    """Whether each term of each addition is disturbed a little, to show what is only rounding."""
+    recheck: bool = False
+    """Whether integrands are evaluated with jitter."""
     draws: int = 0
     """If set, each outermost expectation is simulated with this many draws."""
     vagueness: float = 0.0
@@ -70,6 +75,10 @@ class Scope:
 
     def having(self, values: Mapping[str, Value], axes: int = 0) -> Scope:
         return Scope({**self.values, **values}, self.trial, self.numbers, self.depth + axes, self.runs)
+
+    @property
+    def for_integrand(self) -> Scope:
+        return replace(self, trial=replace(self.trial, jitter=True)) if self.trial.recheck else self
 
     def axis(self, values: np.ndarray) -> np.ndarray:
         """These values along the next new axis."""
@@ -121,7 +130,7 @@ class Scope:
         """A value computed in doubles, once for each setting of the names that it depends on."""
         if missing := sorted(term.free.difference(self.values)):
             raise Undecided(f"{missing[0].removesuffix('[]')} has no value")
-        trial, inner = self.trial, Trial(self.trial.model)
+        trial, inner = self.trial, Trial(self.trial.model, recheck=self.trial.recheck)
         depth = self.depth if self.depth and self.is_batched(term.free) else 0
         scope = Scope({key: mapped(doubles, self.values[key]) for key in term.free}, inner, DOUBLE, depth)
 
@@ -131,7 +140,7 @@ class Scope:
             except Undecided as doubt:
                 return str(doubt), inner
 
-        estimate, inner = scope.remembered(term, attempt, depth)
+        estimate, inner = scope.remembered(term, attempt, (depth, trial.recheck))
         if isinstance(estimate, str):
             raise Undecided(estimate)
         trial.vagueness = max(trial.vagueness, estimate.vagueness, inner.vagueness)
@@ -144,6 +153,7 @@ class Scope:
         return mapped(self.numbers.of, value)
 
 
+@lru_cache(4096)
 def wobble(identity: object, seed: int) -> float:
     """A factor between 1/2 and 1 in size and of either sign, the same on every run."""
     bits = crc32(repr(identity).encode()) * (2 * seed + 1) * 2654435761 >> 20

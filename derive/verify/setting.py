@@ -37,6 +37,7 @@ from derive.verify.shapes import shape_of
 from derive.verify.terms import (
     ONE,
     REDUCTIONS,
+    TWO,
     ZERO,
     Term,
     all_of,
@@ -67,13 +68,10 @@ def model_of(problem: Problem, extra: tuple[Source, ...] = ()) -> Model:
         problem.independent,
         problem.matrix_laws,
     )
-    lawless = extra or any(each.law is None for each in problem.variables)
-    key = (
-        *map(id, (*parts, problem.disjoint)),
-        extra,
-        problem.assumptions if lawless else (),
-        *problem.symbols.shapes,
-    )
+    lawless = {base for each in problem.variables if each.law is None for base in each.bases}
+    lawless |= {problem.symbols.table.get(source.names[0].removesuffix("[]")) for source in extra}
+    limits = tuple(each for each in problem.assumptions if lawless and each.free_symbols & lawless)
+    key = (*map(id, (*parts, problem.disjoint)), extra, limits, *problem.symbols.shapes)
     if (found := _models.get(key)) is None:
         found = _models[key] = problem, _build_model(problem, extra)
         if len(_models) > MODELS_KEPT:
@@ -130,9 +128,16 @@ def _with_vector(model: Model, law: s.Distributed, problem: Problem) -> Model:
     if not diagonal:
         hidden = Source((Coordinate(f"@{key}[]", f"@{key} seen[]"),), None, "@row", shape[0])
         vector = parameters[0] + Term("cholesky", parameters[1]) * vector_of(f"@{key}", shape[0])
-        model = replace(model, sources=(*model.sources, with_family(hidden, kind, [ZERO, ONE])))
+        gap, spread = name(observed) - parameters[0], parameters[1]
+        distance = Term("mul", Term("transpose", gap), spread**-ONE, gap)
+        density = Term("exp", -distance / TWO) / Term(
+            "sqrt", Term("det", TWO * Term("constant", label="pi") * spread)
+        )
+        hidden = replace(with_family(hidden, kind, [ZERO, ONE]), stands_for=density)
         return replace(
-            model, correlated={**model.correlated, key: vector, observed: model.as_observed(vector)}
+            model,
+            sources=(*model.sources, hidden),
+            correlated={**model.correlated, key: vector, observed: vector},
         )
     parameters[1:] = [Term("diag", parameters[1])] if kind == "Normal" else parameters[1:]
     bare = Source((Coordinate(f"{key}[]", f"{observed}[]"),), None, "@row", shape[0])
@@ -182,10 +187,10 @@ def undeclared_variables(nodes: Iterable[t.Node], problem: Problem) -> tuple[Sou
     for symbol in inside:
         for key in sorted(reader(symbol).free - taken):
             letter = key.removesuffix("[]")
-            usual = symbol.name in ALWAYS_RANDOM or symbol.name in NOISE
-            if letter.startswith(symbol.name) and (usual or (letter[0].isupper() and symbol not in outside)):
+            usual = symbol.name in ALWAYS_RANDOM or symbol.name in NOISE or symbol.accent in ("hat", "tilde")
+            if symbol.name in letter and (usual or (letter[0].isupper() and symbol not in outside)):
                 index = problem.symbols.indexed.get(letter, "i") if key.endswith("[]") else None
-                observed = key.lower() if symbol.name in ALWAYS_RANDOM else f"@seen {key}"
+                observed = key.lower() if letter[0] in ALWAYS_RANDOM else f"@seen {key}"
                 found[key] = Source(
                     (Coordinate(key, observed),), None, index, reader.size_of(index) if index else ONE
                 )
@@ -301,8 +306,8 @@ class Setting:
         pins: Values = {}
         for key, column in self.problem.data.items():
             single = key in self.model.random and f"{key}[]" not in self.model.random
-            if len(shape_of(self.reader, key)) == 1 and f"{key}[]" not in self.model.random:
-                pins[key] = Block(np.asarray(column, dtype=float)[:, None])
+            if shape_of(self.reader, key) and f"{key}[]" not in self.model.random:
+                pins[key] = Block(np.asarray(column, dtype=float).reshape(len(column), -1))
             else:
                 pins[key if single else f"{key}[]"] = (
                     np.float64(column[0]) if single else np.asarray(column, dtype=float)

@@ -19,7 +19,7 @@ def shape_of(outer: Translator, key: str) -> tuple[Term, ...]:
     for each in (
         key,
         key.removeprefix("hat(").removesuffix(")"),
-        key.upper() * (f"{key}[]" in outer.model.random),
+        key.upper() * (f"{key}[]" in outer.model.random or key in outer.model.correlated),
     ):
         if each in shapes:
             return tuple(map(from_sympy, shapes[each]))
@@ -35,8 +35,9 @@ def matrix_named(outer: Translator, symbol: t.Sym) -> Term | None:
         return None
     if symbol.name == "I" and not symbol.accent and key not in outer.problem.symbols.shapes:
         return Term("identity", *([outer(symbol.sub)] if symbol.sub else []))
-    if key in outer.model.correlated:
+    if key in outer.model.correlated and outer.random:
         return outer.model.correlated[key]
+    key = key.lower() if key in outer.model.correlated else key
     shape = shape_of(outer, key)
     if not shape and symbol.bold and symbol.sub is None and f"{key}[]" not in outer.model.random:
         shape = _usual_shape(symbol.name)

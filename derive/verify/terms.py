@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 REDUCTIONS = frozenset({"sum", "prod", "mean", "least", "greatest", "median", "order"})
 COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
@@ -20,9 +22,12 @@ class Undecided(Exception):
 
 
 class Term:
-    """`op(*args)`, with the names in `bound` bound inside the first argument. Never changed once made."""
+    """`op(*args)`, with the names in `bound` bound inside the first argument.
 
-    __slots__ = ("op", "args", "label", "bound", "free", "ops", "_hash")
+    Equal terms are one object, so they hash and compare at no cost.
+    """
+
+    __slots__ = ("op", "args", "label", "bound", "free", "ops", "__weakref__")
     op: str
     args: tuple[Term, ...]
     label: Any
@@ -30,27 +35,18 @@ class Term:
     free: frozenset[str]
     ops: frozenset[str]
 
-    def __init__(self, op: str, *args: Term, label: Any = None, bound: tuple[str, ...] = ()) -> None:
-        self.op, self.args, self.label, self.bound = op, args, label, bound
-        free, ops = {label} if op == "name" else set(), {op}
-        for argument in args:
-            free |= argument.free
-            ops |= argument.ops
+    def __new__(cls, op: str, *args: Term, label: Any = None, bound: tuple[str, ...] = ()) -> Term:
+        key = (op, args, label, bound)
+        if (term := _made.get(key)) is not None:
+            return term
+        term = super().__new__(cls)
+        term.op, term.args, term.label, term.bound = key
+        frees = [argument.free for argument in args]
         if bound:
-            free = set(args[0].free.difference(bound)).union(*(argument.free for argument in args[1:]))
-        self.free, self.ops = frozenset(free), frozenset(ops)
-        self._hash = hash((op, args, label, bound))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Term)
-            and self._hash == other._hash
-            and (self.op, self.label, self.bound, self.args)
-            == (other.op, other.label, other.bound, other.args)
-        )
+            frees[0] = frees[0].difference(bound)
+        term.free = frozenset((label,) if op == "name" else ()).union(*frees)
+        term.ops = frozenset((op,)).union(*[argument.ops for argument in args])
+        return _made.setdefault(key, term)
 
     def __repr__(self) -> str:
         parts = [*([] if self.label is None else [self.label]), *self.bound, *self.args]
@@ -89,6 +85,9 @@ class Term:
             yield from argument.walk()
 
 
+_made: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+
+
 def name(text: str) -> Term:
     return Term("name", label=text)
 
@@ -118,7 +117,7 @@ def let(body: Term, values: Mapping[str, Term]) -> Term:
 
 def replaced(term: Term, change: Callable[[Term], Term | None]) -> Term:
     """Replace subterms, outermost first, wherever `change` offers another."""
-    return change(term) or term.remade(*(replaced(argument, change) for argument in term.args))
+    return change(term) or term.remade(*[replaced(argument, change) for argument in term.args])
 
 
 def assign(body: Term, target: Term, value: Term) -> Term:
@@ -161,18 +160,24 @@ def conjuncts(condition: Term) -> list[Term]:
 
 def substituted(term: Term, values: Mapping[str, Term]) -> Term:
     """Put terms in for free names. An index that would capture one of them is renamed."""
+    return _substituted(term, tuple(pair for pair in values.items() if pair[0] in term.free))
+
+
+@lru_cache(20_000)
+def _substituted(term: Term, pairs: tuple[tuple[str, Term], ...]) -> Term:
+    values = dict(pairs)
     if term.free.isdisjoint(values):
         return term
     if term.op == "name":
         return values[term.label]
     if not term.bound:
-        return term.remade(*(substituted(argument, values) for argument in term.args))
-    inner = {key: value for key, value in values.items() if key not in term.bound}
+        return term.remade(*[_substituted(argument, pairs) for argument in term.args])
+    inner = {key: value for key, value in pairs if key not in term.bound}
     bound = term.bound
     if term.op in REDUCTIONS and any(bound[0] in value.free for value in inner.values()):
         bound = (f"{bound[0]}'",)
         inner[term.bound[0]] = name(bound[0])
-    rest = (substituted(argument, values) for argument in term.args[1:])
+    rest = (_substituted(argument, pairs) for argument in term.args[1:])
     return Term(term.op, substituted(term.args[0], inner), *rest, label=term.label, bound=bound)
 
 

@@ -18,6 +18,7 @@ from derive.verify.terms import Undecided
 Number = float | list[Any]
 Arguments = ParamSpec("Arguments")
 LONGEST_SHOWN = 12
+PATIENCE = 8
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ def weigh(
         diverging = diverging or ((point, found) if found.outcome is Outcome.ONE_DIVERGES else None)
         agreeing = counts[Outcome.SAME] + counts[Outcome.BOTH_DIVERGE]
         if agreeing >= needed + 3 * counts[Outcome.UNSURE] or counts[Outcome.UNSURE] > 1:
+            break
+        if counts[Outcome.VAGUE] + counts[Outcome.ONE_DIVERGES] + len(doubts) > PATIENCE * (1 + agreeing):
             break
     if counts[Outcome.SAME] + counts[Outcome.BOTH_DIVERGE] >= min(needed, least) + 3 * counts[Outcome.UNSURE]:
         return Verdict(True)
