@@ -90,11 +90,13 @@ def _aligns(run: list[_Halves], chain: list[_Halves], single: bool, setter: Sett
 
 
 def _lines(run: list[_Halves], setter: Setter, room: float) -> list[Line]:
-    rest = room - max(half.left_width for half in run)
+    widest = max(half.left_width for half in run)
     lines = []
     for row, left, right, _, _ in run:
-        texts = setter.lines(right, rest)
-        parts = [Line("", text.strip(), hangs=place > 0) for place, text in enumerate(texts)]
+        # Under a first line that is not aligned, the rest of its chain hangs.
+        hangs = row.continues and not widest
+        texts = setter.lines(right, room - widest - hangs * setter.indent)
+        parts = [Line("", text.strip(), hangs=hangs or place > 0) for place, text in enumerate(texts)]
         parts[0] = parts[0]._replace(left=setter.lines(left, room)[0] if left else "")
         parts[-1] = parts[-1]._replace(reason=row.reason, tone=row.tone)
         lines += parts

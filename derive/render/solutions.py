@@ -7,6 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from string import ascii_lowercase
 
+import numpy as np
+
+from derive.errors import Unsolved
 from derive.numbers import numeral
 from derive.render.document import Block, Boxed, Given, Heading, Paragraph, Picture
 from derive.render.working import Detail, joined, working
@@ -63,8 +66,8 @@ def shortened(statement: Node) -> Node:
 
 def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> Iterator[Block]:
     shown: list[Step] = []
-    captions: list[Words] = []
-    for answer, title in zip(solution.answers, question_titles(solution), strict=True):
+    plotted: list[object] = []
+    for answer, title in zip(solution.answers, _question_titles(solution), strict=True):
         if titled:
             yield Heading(title, 2)
         fresh = _not_yet_shown(answer.steps, shown)
@@ -72,12 +75,29 @@ def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> I
             yield Paragraph(("This builds on the steps above.",), "quiet")
         yield from answer_blocks(answer, detail, fresh)
         shown += answer.steps
-        if plots and answer.figure and (figure := answer.figure()).caption not in captions:
-            captions.append(figure.caption)
+        if plots:
+            yield from _plot(answer, plotted)
+
+
+def _plot(answer: Answer, plotted: list[object]) -> Iterator[Block]:
+    """Its plot, unless that is among those `plotted`. A plot that fails costs the page nothing else."""
+    try:
+        figure = answer.figure() if answer.figure else None
+    except Unsolved:
+        return
+    except Exception as error:
+        yield Paragraph((f"The plot could not be drawn ({type(error).__name__}: {error}).",), "quiet")
+        return
+    if figure:
+        curves = [
+            (each.label, np.asarray(each.x).tobytes()) for panel in figure.panels for each in panel.series
+        ]
+        if (figure.caption, curves) not in plotted:
+            plotted.append((figure.caption, curves))
             yield Picture(figure)
 
 
-def question_titles(solution: Solution) -> list[Words]:
+def _question_titles(solution: Solution) -> list[Words]:
     asked = [_as_asked(answer) for answer in solution.answers]
     if len(asked) == 1:
         return [("Find ", asked[0])]

@@ -182,7 +182,7 @@ class Terminal:
 
     def _reason_column(self, widths: list[int]) -> int:
         """Beside the widest line that leaves room for a reason, and seldom left of the middle."""
-        furthest = self.columns - max(18, self.columns // 4)
+        furthest = self.columns - max(18, self.columns // 3)
         fitting = [width + GAP for width in widths if width + GAP <= furthest]
         return max([*fitting, min(self.columns // 2, furthest)]) if fitting else self.columns // 3
 

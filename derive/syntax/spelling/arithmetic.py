@@ -109,6 +109,7 @@ def _between(before: Node, left: Piece, after: Node, right: Piece, dialect: Dial
         or right.text[0].isdigit()
         or (isinstance(after, Div | Derivative) and isinstance(before, Num | Div) and dialect.stacked)
         or (isinstance(before, Sym) and before.name in _CALLABLE and _opens_with_bracket(right))
+        or before == Sym("E")
         or (_is_word(before) and _is_word(after))
         or (not dialect.typeset and _runs_together(before, left, after, right))
     )
@@ -162,7 +163,7 @@ def _quotient(node: Div, dialect: Dialect) -> Piece:
     leading_sign = above.level == Level.NEGATIVE
     if (above.reaching and not spaced) or (above.level < Level.PRODUCT and not leading_sign):
         above = bracketed(above, dialect)
-    if below.level < Level.OPERATOR:
+    if below.level < Level.OPERATOR or (below.reaching and "/" in below.text):
         below = bracketed(below, dialect)
     text = above.text + dialect["wide /" if spaced else "/"] + below.text
     return Piece(text, min(above.level, Level.QUOTIENT), below.reaching)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling.dialects import Dialect
 from derive.syntax.spelling.printer import Level, Piece, bracketed, listed, spell, subscript, tight
-from derive.syntax.tree import Apply, Call, Div, Group, Neg, Node, Num, Pair, Pow, Reduce, Sym, walk
+from derive.syntax.tree import Apply, Call, Div, Group, Mul, Neg, Node, Num, Pair, Pow, Reduce, Sym, walk
 
 SHORT_EXPONENT = 10
 """The most nodes that are set as a power of e."""
@@ -64,11 +64,16 @@ def _root(node: Call, dialect: Dialect) -> Piece:
     return Piece(dialect["sqrt"] % radicand.text, Level.POWER)
 
 
+def _crowds_a_script(node: Node) -> bool:
+    if isinstance(node, Mul):
+        return any(isinstance(factor, Div) for factor in node.factors)
+    return isinstance(node, Reduce) or (isinstance(node, Call) and node.name == "exp")
+
+
 def _exponential(node: Call, dialect: Dialect) -> Piece | None:
     parts = list(walk(node.args[0]))
     slashes = sum(isinstance(part, Div) for part in parts)
-    tall = any(isinstance(part, Reduce) or (isinstance(part, Call) and part.name == "exp") for part in parts)
-    if not dialect.typeset or len(parts) > SHORT_EXPONENT or slashes > 1 or tall:
+    if not dialect.typeset or len(parts) > SHORT_EXPONENT or slashes > 1 or any(map(_crowds_a_script, parts)):
         return None
     return spell(Pow(Sym("e"), node.args[0]), dialect)
 

@@ -69,8 +69,7 @@ def _reduction(node: Reduce, dialect: Dialect) -> Piece:
     if dialect.abbreviates and node.operation in ("sum", "prod"):
         sign, body = _big_operator(node, dialect), tight(node.body, Level.QUOTIENT, dialect)
         snug = len(sign) == 1 and body.level >= Level.PRODUCT and not body.text[0].isdigit()
-        level = Level.QUOTIENT if body.level == Level.QUOTIENT else Level.OPERATOR
-        return Piece(sign + ("" if snug else " ") + body.text, level, reaching=True)
+        return Piece(sign + ("" if snug else " ") + body.text, Level.OPERATOR, reaching=True)
     match node:
         case Reduce("mean", Sym(name, Sym() as sub, ""), index, None, None, None) if dialect.abbreviates:
             if index in (None, sub):
