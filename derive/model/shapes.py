@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.matrices.values import Matrix, entries_in
-from derive.errors import InputError, Unsolved
+from derive.algebra.matrices.values import Matrix, diagonal, entries_in, entrywise, identity
+from derive.errors import InputError
 from derive.model.catalogue import family_name
 from derive.model.spellings import index_of, names_in
 from derive.notation.arrange import arrange
 from derive.notation.matrices import MatrixReader, by_entries
+from derive.notation.matrix_layout import show
 from derive.notation.read import Reader
 from derive.notation.symbols import Definition, Symbols
 from derive.syntax import statements as s
@@ -23,7 +24,9 @@ Statements = list[s.Statement]
 
 
 def with_shapes(statements: Sequence[s.Statement]) -> Statements:
-    written = _with_designs(_response_for_noise(list(statements)))
+    written = _with_designs(_response_for_noise(_laws_for_moments(list(statements))))
+    for fact in (each for each in written if isinstance(each, s.Fact)):
+        _refuse_matrix_fact(fact, _shapes(written))
     laws = [each for each in written if isinstance(each, s.Distributed)]
     # A prior's variable is declared already, so one pass finds every response.
     for law in laws:
@@ -58,6 +61,42 @@ def _reader(statements: Statements) -> MatrixReader:
         {name: tuple(map(scalars.number, shape)) for name, shape in _shapes(statements).items()}
     )
     return MatrixReader(scalars)
+
+
+def _laws_for_moments(statements: Statements) -> Statements:
+    """A normal law stands in for `E[Y] = m, Var[Y] = V`. It keeps the second's place, by which it is known."""
+    facts: dict[tuple[str, t.Node], s.Fact] = {}
+    for each in statements:
+        match each:
+            case s.Fact(
+                relation=t.Rel(
+                    operands=(t.Call(name=name, args=(t.Sym() as vector,), given=None), _), signs=("=",)
+                )
+            ):
+                facts[name.replace("Cov", "Var"), vector] = each
+    for (name, variable), spread in facts.items():
+        centre, used = facts.get(("E", variable)), names_in([spread])
+        if (
+            name == "Var"
+            and centre
+            and any(each == t.Sym("I") or t.key(each) in _shapes(statements) for each in used)
+        ):
+            assert isinstance(variable, t.Sym)
+            law = t.Call(
+                "Normal", (centre.relation.operands[1], spread.relation.operands[1]), span=spread.span
+            )
+            stand_in = s.Distributed((variable,), law, span=spread.span)
+            statements = [stand_in if each is spread else each for each in statements if each is not centre]
+    return statements
+
+
+def _refuse_matrix_fact(fact: s.Fact, shapes: Mapping[str, object]) -> None:
+    defines = isinstance(fact.relation.operands[0], t.Sym | t.Apply) and fact.relation.signs[0] in ("=", ":=")
+    if not defines and any(t.key(name) in shapes for name in names_in([fact])):
+        mend = (
+            "Declare a matrix `symmetric` or `positive definite`, or bound a vector's entries, as in w_i > 0."
+        )
+        raise InputError("This cannot be assumed of a vector or a matrix.", mend, fact.span)
 
 
 def _response_for_noise(statements: Statements) -> Statements:
@@ -116,7 +155,12 @@ def _completed(law: s.Distributed, reader: MatrixReader) -> Statements:
     assert isinstance(call, t.Call)
     if not any(t.key(each) in reader.shapes for each in names_in([name, call])):
         return [law]
-    if len(law.variables) > 1 or not isinstance(name, t.Sym) or family_name(call.name) is None:
+    if (
+        len(law.variables) > 1
+        or not call.args
+        or not isinstance(name, t.Sym)
+        or family_name(call.name) is None
+    ):
         raise InputError(
             "A vector takes one named law, such as Y ~ Normal(X*beta, sigma^2*I).", span=law.span
         )
@@ -126,16 +170,31 @@ def _completed(law: s.Distributed, reader: MatrixReader) -> Statements:
     added: Statements = [
         s.Shaped(each, (arrange(length),)) for each in dict.fromkeys([whole, *_observed(whole, reader)])
     ]
+    if isinstance(mean := call.args[0], t.Sym) and values[0].is_number and not values[-1].is_number:
+        added.append(s.Shaped(mean, (arrange(length),)))
+    if index_of(name):
+        values = [_for_all_rows(each, length) for each in values]
+        call = replace(call, args=tuple(map(_with_value, call.args, map(show, values))))
     if family_name(call.name) == "Normal" and len(values) == 2:
         spread = values[1]
-        if spread.is_number and not index_of(name) and not isinstance(call.args[1], t.Rel):
-            call = replace(call, args=(call.args[0], t.Mul((call.args[1], t.Sym("I")))))
+        if spread.shape[1] == 1 and length != 1 and not isinstance(call.args[1], t.Rel):
+            spread = diagonal(spread) if spread.is_vector else identity().scaled(spread.number)
+            call = replace(call, args=(call.args[0], show(spread)))
         scale = spread.terms[0].scale if len(spread.terms) == 1 else sp.S.One
         letters = sorted((each for each in scale.free_symbols if type(each) is sp.Symbol), key=str)
         added += [
             s.Fact(t.relation(arrange(each), ">", t.Num("0"))) for each in letters if not scale.has(sp.Add)
         ]
-    return [replace(law, law=call), *added]
+    return [replace(law, variables=(whole,), law=call, size=None), *added]
+
+
+def _for_all_rows(parameter: Matrix, length: sp.Expr) -> Matrix:
+    general = by_entries(parameter.entry)
+    return entrywise(general, length) if entries_in(general) else parameter
+
+
+def _with_value(argument: t.Node, value: t.Node) -> t.Node:
+    return t.relation(argument.operands[0], "=", value) if isinstance(argument, t.Rel) else value
 
 
 def _observed(name: t.Sym, reader: MatrixReader) -> list[t.Sym]:
@@ -155,8 +214,12 @@ def _length(name: t.Sym, call: t.Call, values: list[Matrix], reader: MatrixReade
                 place == 1 and family_name(call.name) == "Normal" and value.shape[0] == value.shape[1]
             )
             found[plain(node)] = value.shape[:1] if value.is_vector or is_covariance else value.shape
+    if not found and not values[0].terms:
+        raise InputError(
+            f"The length of {plain(name)} is not known.", f"Add: {plain(name)} vector(n)", call.span
+        )
     if not found:
-        raise Unsolved(f"The length of {plain(name)} is not known. Add: {plain(name)} vector(n)")
+        return sp.S.One
     if len(set(found.values())) > 1 or any(len(shape) > 1 for shape in found.values()):
         sizes = "; ".join(f"{text} has size {' by '.join(map(str, shape))}" for text, shape in found.items())
         raise InputError(

@@ -153,6 +153,10 @@ class MatrixReader:
             raise Unsolved(
                 f"{plain(name)} is one entry of {name.name}. Write it as c'*{name.name}, with c a vector."
             )
+        if len(name.name) > 1 and not name.sub and all(letter in self.shapes for letter in name.name):
+            raise InputError(
+                f"{name.name} is one name.", f"For a product, write {'*'.join(name.name)}.", name.span
+            )
         return m.number(self.scalars.number(name))
 
     def _power(self, base: t.Node, exponent: t.Node) -> Matrix:

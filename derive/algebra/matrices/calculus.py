@@ -61,7 +61,7 @@ def jacobian(matrix: Matrix, vector: Letter) -> Matrix:
             if mentions(held.matrix, vector):
                 parts.append((body @ _of_held(held, vector)).scaled(scale.diff(held)))
         # A number u'Av is also v'A'u, so each of its ends takes a turn on the right.
-        for chain in (flipped(factors), factors) if matrix.is_number else (factors,):
+        for chain in (flipped(factors), factors) if matrix.is_number and len(factors) > 1 else (factors,):
             if chain and mentions(single(chain[-1]), vector):
                 parts.append((chained(chain[:-1], shape[0]) @ _of_column(chain[-1], vector)).scaled(scale))
         for at in range(matrix.is_number, len(factors) - 1):
@@ -100,7 +100,9 @@ def _slopes(body: sp.Expr, length: sp.Expr | None, vector: Letter) -> list[tuple
         sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise
     ):
         raise Unsolved("The function has corners or couples its entries, so no gradient is derived.")
-    return [(entrywise(body.diff(held), length), held.matrix) for held in moving]
+    slopes = (body.diff(held) for held in moving)
+    shortest = (min(slope, sp.expand(slope), sp.factor(slope), key=sp.count_ops) for slope in slopes)
+    return [(entrywise(slope, length), held.matrix) for slope, held in zip(shortest, moving, strict=True)]
 
 
 def _of_held(held: Held, vector: Letter) -> Matrix:

@@ -96,6 +96,13 @@ def _beside(factors: tuple[Factor, ...], at: int, wanted: tuple[Factor, ...]) ->
 
 def _cancel(factors: tuple[Factor, ...]) -> tuple[Factor, ...]:
     for at, factor in enumerate(factors):
+        following = factors[at + 1] if at + 1 < len(factors) else None
+        if (
+            isinstance(factor, Diagonal)
+            and isinstance(following, Diagonal)
+            and factor.inner.entry * following.inner.entry == 1
+        ):
+            return _cancel(factors[:at] + factors[at + 2 :])
         if isinstance(factor, Inverse):
             terms = factor.inner.terms
             for start, end in _beside(
@@ -134,7 +141,10 @@ def traces_turned(matrix: Matrix) -> Matrix:
 def collected(matrix: Matrix) -> Matrix:
     """Like terms together, where each first stood. A 1 by 1 product is like its transpose."""
     scales: dict[tuple[Factor, ...], sp.Expr] = {}
-    for scale, factors in matrix.terms:
+    for part in matrix.parts:
+        scale, factors = part.terms[0]
+        if matrix.is_number and factors and product(1, factors, matrix.shape).number in held_in(scale):
+            scale, factors = part.number, ()
         like = flipped(factors) if matrix.is_number and flipped(factors) in scales else factors
         scales[like] = scales.get(like, sp.S.Zero) + scale
     if matrix.is_number and len(scales) < len(matrix.terms):

@@ -249,7 +249,7 @@ class Held(sp.Symbol):
     def __new__(cls, role: str, matrix: Matrix) -> Held:
         factors = matrix.terms[0].factors if role == "value" else ()
         square = len(factors) % 2 == 0 and role == "value" and factors == flipped(factors)
-        held = sp.Symbol.__xnew__(cls, f"{role}{matrix}", real=True, positive=square or None)
+        held = sp.Symbol.__xnew__(cls, f"{role}{matrix}", **{"positive" if square else "real": True})
         held.role, held.matrix = role, matrix
         return held
 
@@ -315,6 +315,8 @@ def inverse(matrix: Matrix) -> Matrix:
     match factors:
         case ():
             return matrix.scaled(scale**-2)
+        case (Diagonal(inner=inner),):
+            return diagonal(entrywise(1 / (scale * inner.entry), inner.shape[0]))
         case (Inverse(inner=inner),):
             return inner.scaled(1 / scale)
     return single(Inverse(product(1, factors, matrix.shape))).scaled(1 / scale)

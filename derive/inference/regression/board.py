@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.matrices import values as m
-from derive.algebra.matrices.calculus import Unknown, as_matrix
+from derive.algebra.matrices.calculus import Unknown, as_matrix, definiteness
 from derive.algebra.matrices.rewriting import factored, moves, size
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.algebra.sums import Obs
@@ -16,7 +16,7 @@ from derive.notation.matrices import MatrixReader
 from derive.notation.matrix_layout import show
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
-from derive.syntax.statements import Declared
+from derive.syntax.statements import Declared, Fact
 from derive.work import Chain, Reason, Result, Work, tree
 
 
@@ -72,6 +72,10 @@ def sign_of(scalar: sp.Expr, work: Work) -> int | None:
     for held in m.held_in(scalar):
         if held.role == "entry" and (letter := held.matrix.letter):
             members[held] = Obs(symbols[letter.symbol.name], symbols.index("i"))
+        elif held.role == "value" and (
+            found := definiteness(held.matrix, lambda inner: sign_of(inner, work))
+        ):
+            members[held] = found.sign * sp.Dummy(positive=True)
     return work.problem.signs.sign(scalar.xreplace(members))
 
 
@@ -79,6 +83,17 @@ def require(condition: sp.Basic, work: Work) -> None:
     """A condition on a matrix, which is no fact for the scalar sign oracle."""
     if condition not in work.conditions:
         work.conditions.append(condition)
+
+
+def require_free(unknown: Unknown, work: Work) -> None:
+    """A stationary point need not be the optimum once the unknown is restricted."""
+    letters = {part.name for part in t.walk(show(as_matrix(unknown))) if isinstance(part, t.Sym)}
+    for fact in (each.relation for each in work.problem.statements if isinstance(each, Fact)):
+        defines = fact.signs[0] in ("=", ":=") and isinstance(fact.operands[0], t.Sym | t.Apply | t.Call)
+        if not defines and any(isinstance(part, t.Sym) and part.name in letters for part in t.walk(fact)):
+            raise Unsolved(
+                f"Among matrices, no optimum is derived under a restriction such as {plain(fact)}."
+            )
 
 
 def invertible(matrix: Matrix) -> sp.Basic:

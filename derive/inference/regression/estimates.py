@@ -7,12 +7,13 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.matrices import values as m
-from derive.algebra.matrices.calculus import Unknown, as_matrix, derivative
+from derive.algebra.matrices.calculus import Unknown, as_matrix, derivative, jacobian
 from derive.algebra.matrices.rewriting import simplified
 from derive.algebra.matrices.values import Letter, Matrix
 from derive.errors import InputError, Unsolved
 from derive.inference.regression.board import defining, free_name, hat, reader_for, result, sign_of, simplify
-from derive.inference.regression.expressions import ZERO, differentiate, optimum
+from derive.inference.regression.existence import require_determined
+from derive.inference.regression.expressions import ZERO, differentiate, estimates, joint_optimum, optimum
 from derive.inference.regression.laws import VectorLaw, parameters_of, response_law, vector_laws
 from derive.inference.regression.likelihood import (
     asked_parameters,
@@ -22,7 +23,7 @@ from derive.inference.regression.likelihood import (
 )
 from derive.inference.regression.moments import mean_of
 from derive.inference.regression.predictor import predictor_of
-from derive.inference.regression.reweighting import in_matrices
+from derive.inference.regression.reweighting import entry_names, in_matrices
 from derive.notation.matrix_layout import show
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
@@ -42,10 +43,7 @@ def mle(call: t.Call, work: Work) -> Result | None:
         )
     found = _normal_estimates(law, parameters, wanted, work)
     if len(targets) > 1:
-        return Result(
-            formula=t.Group(tuple(show(found[each]) for each in parameters)),
-            subject=t.Group(tuple(map(hat, parameters))),
-        )
+        return estimates(found, parameters)
     return _at_estimates(call, targets[0], found, work)
 
 
@@ -62,35 +60,42 @@ def _at_estimates(call: t.Call, target: Matrix, found: dict[Unknown, Matrix], wo
     for unknown, estimate in found.items():
         if target == as_matrix(unknown):
             return result(estimate, hat(unknown))
+    reason = "invariance: the estimate of a function is that function of the estimate"
+    return result(_with_estimates(call, target, found, reason, work))
+
+
+def _with_estimates(
+    name: t.Node, function: Matrix, found: dict[Unknown, Matrix], reason: str, work: Work
+) -> Matrix:
+    """Define the name by a function of the hatted parameters, and put their formulas in."""
+    hatted = t.swap(show(function), {show(as_matrix(each)): hat(each) for each in found})
     for unknown, estimate in found.items():
-        target = m.substituted(target, unknown, estimate)
-    chain = defining(
-        call, show(target), "invariance: the estimate of a function is that function of the estimate", work
-    )
-    return result(simplify(chain, target))
+        function = m.substituted(function, unknown, estimate)
+    if any(m.mentions(reader_for(work).read(hatted), each) for each in found):
+        hatted = show(function)
+    defining(name, hatted, reason, work).equals(show(function), "put in the estimates")
+    return function
 
 
 def _normal_estimates(
     law: VectorLaw, parameters: list[Unknown], wanted: list[Unknown], work: Work
 ) -> dict[Unknown, Matrix]:
-    """The mean's parameter, whose estimate must be free of the rest, and then the covariance's scale."""
+    """The mean's parameters, whose estimates are free of the scale, and then the covariance's scale."""
     mean, covariance = law.moments
     located = [each for each in parameters if m.mentions(mean, each)]
     scales = [each for each in parameters if m.mentions(covariance, each)]
-    if (
-        len(located) > 1
-        or len(scales) > 1
-        or set(located) & set(scales)
-        or (scales and len(covariance.terms) > 1)
-    ):
+    if len(scales) > 1 or set(located) & set(scales) or (scales and len(covariance.terms) > 1):
         raise Unsolved(
-            "A closed form needs one unknown in the mean and one scale in the covariance. Declare the rest known."
+            "A closed form needs a covariance that is known up to one scale. Declare the rest known."
         )
     name, value, _ = normal_log_likelihood(law, work)
+    for vector in (each for each in located if isinstance(each, Letter) and each in wanted):
+        design = jacobian(mean, vector).letter
+        if design and (X := work.problem.data.get(t.key(design.symbol))) is not None:
+            require_determined(X, entry_names(vector, X.shape[1]), work, range(X.shape[1]))
     found: dict[Unknown, Matrix] = work.memory.setdefault("vector estimates", {})
-    for unknown in located:
-        if unknown not in found:
-            found[unknown] = optimum(name, value, unknown, 1, work)
+    if located and not found:
+        found |= joint_optimum(name, value, sorted(located, key=lambda each: each not in wanted), 1, work)
     for scale in scales:
         if scale in wanted and scale not in found:
             with work.section("Solve for {}", scale):
@@ -103,6 +108,8 @@ def _best_scale(
 ) -> Matrix:
     slope, variable = differentiate(name, value, [scale], work), show(as_matrix(scale))
     symbol, power = scale.as_base_exp()
+    if work.problem.signs.bounds(symbol) != (0, sp.oo):
+        raise Unsolved("The covariance's scale is estimated only when it may be any positive number.")
     positive = sp.Dummy(positive=True)
     in_scale = slope.number.xreplace({symbol: positive ** (1 / power)})
     roots = sp.solve(in_scale, positive)
@@ -116,10 +123,7 @@ def _best_scale(
     if sign_of(sp.factor(in_scale.diff(positive).xreplace({positive: roots[0]})), work) != -1:
         raise Unsolved("The stationary point could not be shown to be a maximum.")
     work.say("The derivative is positive below this value and negative above it, so this is the maximum.")
-    for unknown, point in found.items():
-        estimate = m.substituted(estimate, unknown, point)
-    work.define(hat(scale), show(estimate), "put in the estimate of the mean, which is best at every scale")
-    return estimate
+    return _with_estimates(hat(scale), estimate, found, "the mean's estimate is best at every scale", work)
 
 
 def posterior(work: Work) -> tuple[Letter, Matrix, Matrix]:
@@ -143,10 +147,13 @@ def posterior(work: Work) -> tuple[Letter, Matrix, Matrix]:
                 name, show(varying), words("the two exponents add; the rest is free of {}", vector.name)
             )
         point = optimum(name, varying, vector, 1, work)
-        work.memory["vector posterior"] = point, simplified(-derivative(derivative(varying, vector), vector))
-    point, precision = work.memory["vector posterior"]
-    scale = precision.terms[0].scale
-    return vector, point, m.inverse(precision.distributed(1 / scale)).scaled(1 / scale)
+        precision = simplified(-derivative(derivative(varying, vector), vector))
+        scale = precision.terms[0].scale
+        covariance = m.inverse(precision.distributed(1 / scale)).scaled(1 / scale)
+        inverted = t.Pow(t.Neg(t.Derivative(name, (vector.name,) * 2)), t.Neg(t.Num("1")))
+        work.chain(inverted).equals(show(covariance), "the posterior covariance")
+        work.memory["vector posterior"] = vector, point, covariance
+    return work.memory["vector posterior"]
 
 
 def mode(call: t.Call, work: Work) -> Result:
@@ -166,4 +173,31 @@ def fisher(call: t.Call, work: Work) -> Result:
         work.given(t.relation(call, "=", expected), "minus the expected Hessian")
         if law.is_normal:
             return result(mean_of(-reader_for(work).read(curvature.formula), [law], work))
-        return result(predictor_of(law, work).information(work))
+        return result(predictor_of(law, work).information(call, work))
+
+
+def lower_bound(call: t.Call, work: Work) -> Result:
+    """For the coefficients or a linear function of them. They share no information with a normal law's scale."""
+    law, target = response_law(work), reader_for(work).read(call.args[0])
+    parameters = parameters_of(law, work)
+    asked = [each for each in parameters if m.mentions(target, each)]
+    sides = (
+        [[each for each in parameters if m.mentions(moment, each)] for moment in law.moments]
+        if law.is_normal
+        else [parameters]
+    )
+    if (
+        len(asked) != 1
+        or sides.count(asked) != 1
+        or len(call.args) > 1
+        or any(asked[0] in side for side in sides if side != asked)
+    ):
+        raise Unsolved(
+            "The bound is derived for a function of one parameter that shares no information with another."
+        )
+    information = reader_for(work).read(t.Call("Fisher", (show(as_matrix(asked[0])),)))
+    slope = jacobian(target, asked[0]) if isinstance(asked[0], Letter) else derivative(target, asked[0])
+    bound = slope @ m.inverse(information) @ slope.across
+    return result(
+        simplify(defining(call, show(bound), "the Cramér-Rao bound inverts the information", work), bound)
+    )

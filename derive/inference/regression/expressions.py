@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
@@ -20,6 +20,7 @@ from derive.inference.regression.board import (
     opened,
     reader_for,
     require,
+    require_free,
     result,
     sign_of,
     simplify,
@@ -64,20 +65,22 @@ def _derivative(node: t.Derivative, work: Work) -> Result:
         whole = t.Derivative(inner.body, inner.variables + whole.variables)
     body, variables = whole.body, whole.variables
     unknowns = [reader_for(work).unknown(each) for each in variables]
-    name, function = named_function(body, unknowns[0], work, "f", "g", "h")
+    name, function = named_function(body, list(dict.fromkeys(unknowns)), work, "f", "g", "h")
     for order in range(1, len(unknowns) + 1):
         function = differentiate(name, function, unknowns[:order], work)
     return result(in_final_form(function, work), node)
 
 
-def named_function(body: t.Node, unknown: Unknown, work: Work, *letters: str) -> tuple[t.Node, Matrix]:
+def named_function(
+    body: t.Node, unknowns: Sequence[Unknown], work: Work, *letters: str
+) -> tuple[t.Node, Matrix]:
     """Give the function a name, unless it has one, and multiply it out."""
     reader, name = reader_for(work), body
     written = reader.written_out(body)
     if isinstance(body, t.Sym | t.Apply) and written != body:
         chain, function = opened(body, work)
     else:
-        name = t.Apply(free_name(work, *letters), (show(as_matrix(unknown)),))
+        name = _function_of(unknowns, work, *letters)
         chain, function = opened(written, work, defining(name, written, "the function", work))
     return name, simplify(chain, function, whole_way=True)
 
@@ -142,18 +145,52 @@ def _rule(function: Matrix, unknown: Unknown) -> Words:
 
 
 def optimiser(call: t.Call, work: Work) -> Result:
-    if isinstance(call.args[1], t.Group):
-        raise Unsolved("Among matrices, one unknown is optimised at a time. Join several into one vector.")
-    unknown = reader_for(work).unknown(call.args[1])
-    name, function = named_function(call.args[0], unknown, work, "Q", "R", "J")
+    variables = call.args[1].items if isinstance(call.args[1], t.Group) else call.args[1:]
+    unknowns = [reader_for(work).unknown(each) for each in variables]
+    name, function = named_function(call.args[0], unknowns, work, "Q", "R", "J")
     if not function.is_number:
         raise Unsolved("Only a number can be least or greatest, and this is a vector or a matrix.")
-    return result(optimum(name, function, unknown, 1 if call.name == "ArgMax" else -1, work), hat(unknown))
+    return estimates(
+        joint_optimum(name, function, unknowns, 1 if call.name == "ArgMax" else -1, work), unknowns
+    )
+
+
+def estimates(found: Mapping[Unknown, Matrix], unknowns: Sequence[Unknown]) -> Result:
+    if len(unknowns) == 1:
+        return result(found[unknowns[0]], hat(unknowns[0]))
+    return Result(
+        formula=t.Group(tuple(show(found[each]) for each in unknowns)),
+        subject=t.Group(tuple(map(hat, unknowns))),
+    )
+
+
+def joint_optimum(
+    name: t.Node, function: Matrix, unknowns: Sequence[Unknown], sense: int, work: Work
+) -> dict[Unknown, Matrix]:
+    """The last unknown is solved for in terms of the others and put in, and so on to the first."""
+    *others, last = unknowns
+    point, found = optimum(name, function, last, sense, work), {}
+    if others:
+        profile, reduced = (
+            _function_of(others, work, "g", "h", "G", "J"),
+            m.substituted(function, last, point),
+        )
+        chain = defining(profile, show(reduced), words("put in that best {}", show(as_matrix(last))), work)
+        found = joint_optimum(profile, simplify(chain, reduced, whole_way=True), others, sense, work)
+        for unknown, value in found.items():
+            point = m.substituted(point, unknown, value)
+    work.bind(hat(last), show(point))
+    return {**found, last: point}
+
+
+def _function_of(unknowns: Sequence[Unknown], work: Work, *letters: str) -> t.Node:
+    return t.Apply(free_name(work, *letters), tuple(show(as_matrix(each)) for each in unknowns))
 
 
 def optimum(name: t.Node, function: Matrix, unknown: Unknown, sense: int, work: Work) -> Matrix:
     """Where a quadratic function is greatest (sense 1) or least (-1)."""
     variable, extreme = show(as_matrix(unknown)), "maximum" if sense > 0 else "minimum"
+    require_free(unknown, work)
     with work.section("Solve for {}", variable):
         slope = differentiate(name, function, [unknown], work)
         curvature = simplified(derivative(slope, unknown))
@@ -163,11 +200,17 @@ def optimum(name: t.Node, function: Matrix, unknown: Unknown, sense: int, work: 
             raise Undefined(
                 spoken(words("The function is linear in {}, so it has no single {}.", variable, extreme))
             )
+        if len(curvature.terms) == 1 and any(
+            sign_of(sp.S(curvature.shape[0]) - m.shape_of(factor)[0], work) == 1
+            for factor in curvature.terms[0].factors
+        ):
+            raise Undefined(
+                f"There are more unknowns than rows, so the Hessian is singular and no {extreme} is unique."
+            )
         point, system = _root(slope, curvature, unknown, work)
     with work.section("It is a " + extreme):
         differentiate(name, slope, [unknown, unknown], work)
         _confirm(curvature, system, sense, work)
-    work.bind(hat(unknown), show(point))
     return point
 
 

@@ -15,11 +15,10 @@ from derive.errors import Unsolved
 from derive.inference.regression.board import reader_for
 from derive.model.catalogue import family_name
 from derive.model.families import read_named_law, stated
-from derive.model.spellings import index_of
-from derive.notation.matrices import MatrixReader, by_entries
+from derive.notation.matrices import MatrixReader
 from derive.notation.read import Reader
 from derive.syntax import tree as t
-from derive.syntax.statements import Distributed
+from derive.syntax.statements import Distributed, Fact
 from derive.work import Work
 
 
@@ -30,8 +29,7 @@ class VectorLaw:
 
     @cached_property
     def random(self) -> Letter:
-        name = self.statement.variables[0]
-        letter = self.reader.letter(replace(name, sub=None) if index_of(name) else name)
+        letter = self.reader.letter(self.statement.variables[0])
         assert letter is not None
         return letter
 
@@ -49,6 +47,11 @@ class VectorLaw:
     def is_normal(self) -> bool:
         return family_name(self.statement.law.name) == "Normal"
 
+    def is_truly_normal(self, work: Work) -> bool:
+        """Unlike a vector of which only the mean and covariance were stated, for which a normal one stands in."""
+        stated_here = (each for each in work.problem.statements if each.span == self.statement.span)
+        return self.is_normal and not any(isinstance(each, Fact) for each in stated_here)
+
     @cached_property
     def entry_law(self) -> NamedLaw:
         """The law of one entry, its parameters written in the general entries of vectors."""
@@ -57,7 +60,7 @@ class VectorLaw:
         def stand_in(node: t.Node) -> t.Node:
             if isinstance(node, t.Rel):
                 return replace(node, operands=(node.operands[0], stand_in(node.operands[1])))
-            values[name := f"argument{len(values)}"] = by_entries(self.reader.read(node).entry)
+            values[name := f"argument{len(values)}"] = self.reader.read(node).entry
             return t.Sym(name)
 
         call = replace(call, args=tuple(map(stand_in, call.args)))
@@ -69,6 +72,8 @@ class VectorLaw:
         arguments = self.statement.law.args
         if self.is_normal and len(arguments) == 2 and not isinstance(arguments[1], t.Rel):
             mean, covariance = map(self.reader.read, arguments)
+            if self.length == 1:
+                return mean, covariance
             if not covariance.is_number:
                 square = Matrix((), (self.length, self.length))
                 return m.entrywise(mean.number, self.length) if mean.is_number else mean, square + covariance
@@ -100,8 +105,12 @@ def response_law(work: Work) -> VectorLaw:
     """The law of the vector on which no other depends."""
     laws = vector_laws(work)
     last = [law for law in laws if not any(other.mentions(law.random) for other in laws)]
+    # A single new observation beside the vector is there to be predicted.
+    last = [law for law in last if law.length != 1] or last
     if len(last) != 1:
         raise Unsolved("The likelihood of several vectors at once is not derived. Stack them into one.")
+    if last[0].is_normal and not last[0].is_truly_normal(work):
+        raise Unsolved("A likelihood needs a whole law, and only moments were stated.")
     return last[0]
 
 

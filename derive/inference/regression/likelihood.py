@@ -96,20 +96,21 @@ def asked_parameters(call: t.Call, law: VectorLaw, work: Work) -> list[Unknown]:
 
 def derivatives(law: VectorLaw, unknowns: list[Unknown], work: Work) -> Result:
     """The log-likelihood's derivative by each unknown in turn."""
+    variables = tuple(show(as_matrix(each)) for each in unknowns)
     if law.is_normal:
         name, value, _ = normal_log_likelihood(law, work)
         with work.section("Derivative" + "s" * (len(unknowns) > 1)):
             for order in range(1, len(unknowns) + 1):
                 value = differentiate(name, value, unknowns[:order], work)
-    else:
-        model = predictor_of(law, work)
-        if any(each != model.vector for each in unknowns):
-            raise Unsolved("For this law, only the derivatives by the coefficients are derived.")
-        name, value = (
-            model.name,
-            model.spelt_out(model.score(work) if len(unknowns) == 1 else model.hessian(work)),
-        )
-    return result(value, t.Derivative(name, tuple(show(as_matrix(each)) for each in unknowns)))
+        return result(value, t.Derivative(name, variables))
+    model = predictor_of(law, work)
+    if any(each != model.vector for each in unknowns):
+        raise Unsolved("For this law, only the derivatives by the coefficients are derived.")
+    subject, value = (
+        t.Derivative(model.name, variables),
+        model.score(work) if len(unknowns) == 1 else model.hessian(work),
+    )
+    return result(model.spelt_out(value, subject, work), subject)
 
 
 def score(call: t.Call, work: Work) -> Result:

@@ -82,8 +82,10 @@ def _in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
         return statistic
     with work.section("As a quadratic form"):
         chain = work.chain(show(statistic))
-        if len(simplify(chain, statistic, whole_way=True).terms) != len(standard.terms):
-            chain.equals(show(standard), words("take {} out on both sides", show(form.random)))
+        reached = simplify(chain, statistic, whole_way=True)
+        if len(reached.terms) == len(standard.terms):
+            return reached
+        chain.equals(show(standard), words("take {} out on both sides", show(form.random)))
     return standard
 
 
@@ -138,10 +140,10 @@ def _begin(start: t.Node, first: Matrix, second: Matrix, work: Work) -> Chain:
 def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Work, start: t.Node) -> Matrix:
     """For a normal vector: the slopes at the mean act linearly, and two quadratic parts add 2 tr(AVBV)."""
     (first, second), *others = pairs
-    if others or not first.law.is_normal:
+    if others or not first.law.is_truly_normal(work):
         raise Unsolved("The variance of a quadratic form is derived for one normal vector only.")
     mean, covariance = first.law.moments
-    _in_standard_form(statistic, first, work)
+    shown = _in_standard_form(statistic, first, work)
     a, b = (
         form.linear if form.quadratic is None else (mean.across @ form.quadratic).scaled(2) + form.linear
         for form in (first, second)
@@ -149,7 +151,7 @@ def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Wor
     value = a @ covariance @ b.across
     if first.quadratic is not None and second.quadratic is not None:
         value = m.number(2 * m.trace(first.quadratic @ covariance @ second.quadratic @ covariance)) + value
-    chain = _begin(start, first.at(first.random), second.at(second.random), work)
+    chain = _begin(start, shown, shown if first == second else second.at(second.random), work)
     chain.equals(show(value), "the covariance of quadratic forms in a normal vector")
     return simplify(chain, value)
 
@@ -240,7 +242,12 @@ def _moment(call: t.Call, statistics: list[Matrix], laws: list[VectorLaw], work:
         if first.is_number
         else "the covariance's trace plus the bias's squared length"
     )
-    return simplify(defining(call, show(error), reason, work), error)
+    chain = (
+        work.chain(call).equals(show(error), reason)
+        if first.is_number
+        else defining(call, show(error), reason, work)
+    )
+    return simplify(chain, error)
 
 
 def distribution(call: t.Call, work: Work) -> Result:
@@ -253,7 +260,7 @@ def distribution(call: t.Call, work: Work) -> Result:
         )
     statistic = _statistic(call.args[0], laws, work)
     forms = [_form(statistic, law) for law in _involved([statistic], laws)]
-    if not forms or not all(form.law.is_normal for form in forms):
+    if not forms or not all(form.law.is_truly_normal(work) for form in forms):
         raise Unsolved("A law is derived only for a function of a normal vector.")
     if forms[0].quadratic is not None and len(forms) == 1:
         law = _law_of_quadratic(statistic, forms[0], forms[0].quadratic, work)

@@ -20,6 +20,7 @@ from derive.model.families import law_of, stated
 from derive.model.law import Law
 from derive.notation.matrix_layout import show, times, transposed
 from derive.syntax import tree as t
+from derive.verify.judge import judge
 from derive.work import Work, tree, words
 
 INDEX = t.Sym("i")
@@ -124,11 +125,14 @@ class Predictor:
     def _mean_letter(self, link: Link) -> Letter:
         return Letter(t.Sym(link.mean.name), (self.design.shape[0], sp.S.One))
 
-    def spelt_out(self, matrix: Matrix) -> Matrix:
-        link = self.row.link
-        return (
-            m.substituted(matrix, self._mean_letter(link), self.as_vector(link.formula)) if link else matrix
-        )
+    def spelt_out(self, matrix: Matrix, name: t.Node, work: Work) -> Matrix:
+        """Without the link's letter."""
+        if (link := self.row.link) is None:
+            return matrix
+        written = m.substituted(matrix, self._mean_letter(link), self.as_vector(link.formula))
+        line, claim = (t.relation(left, "=", show(written)) for left in (name, show(matrix)))
+        work.record(line, words("with {} written out", link.mean), lambda: judge(claim, work.problem))
+        return written
 
     @property
     def value(self) -> Matrix:
@@ -195,7 +199,7 @@ class Predictor:
                 )
         return hessian
 
-    def information(self, work: Work) -> Matrix:
+    def information(self, name: t.Node, work: Work) -> Matrix:
         """The Hessian's weights averaged over the response, in which they must be linear."""
         weight, response = self.row.weight, self.law.point
         mean = stated(self.law.named, "mean") if self.law.named else None
@@ -203,7 +207,7 @@ class Predictor:
             raise Unsolved("The weights are not linear in the response, so their means are not derived.")
         if not self.row.named_weight.has(response):
             work.say("The Hessian is free of the response, so it is its own mean.")
-            return self.spelt_out(self.design.T @ self.weights @ self.design)
+            return self.spelt_out(self.design.T @ self.weights @ self.design, name, work)
         expected = tidy(in_exponentials(weight.xreplace({response: mean})), self.signs)
         put_in = t.swap(self.indexed(self.row.weight), {self.indexed(response): self.indexed(mean)})
         work.say("Each weight is linear in {}, whose mean is {}.", self.indexed(response), self.indexed(mean))

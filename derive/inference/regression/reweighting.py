@@ -16,6 +16,7 @@ from derive.inference.regression.board import (
     free_name,
     invertible,
     require,
+    require_free,
     simplify,
 )
 from derive.inference.regression.expressions import differentiate
@@ -35,6 +36,7 @@ def in_matrices(call: t.Call, work: Work) -> Result:
     vector = next((each for each in parameters_of(law, work) if isinstance(each, m.Letter)), None)
     if vector is None:
         raise Unsolved("The iteration needs a vector of coefficients.")
+    require_free(vector, work)
     subject = updated(vector.name)
     if law.is_normal:
         return Result(formula=show(_normal_update(law, vector, rate, work)), subject=subject)
@@ -48,11 +50,11 @@ def in_matrices(call: t.Call, work: Work) -> Result:
             work.given(t.relation(subject, "=", show(update)), "a step up the gradient")
         else:
             _reweighted(model, score, subject, work)
-    rule = Result(formula=show(model.spelt_out(update)), subject=subject)
+    rule = Result(formula=show(model.spelt_out(update, subject, work)), subject=subject)
     speed, surface = number_of(work.read(rate), work) if rate else None, _surface(model, work)
     if surface is None or (rate and speed is None):
         return rule
-    names = _entry_names(vector, len(surface.lower))
+    names = entry_names(vector, len(surface.lower))
     start = work.problem.start.get(work.problem.symbols[t.key(vector.symbol)], [0] * len(names))
     if np.shape(start) != (len(names),):
         raise InputError(f"The start needs {len(names)} numbers.", "Write start beta = (0, 0, ...).")
@@ -61,7 +63,7 @@ def in_matrices(call: t.Call, work: Work) -> Result:
     )
 
 
-def _entry_names(vector: m.Letter, count: int) -> list[t.Node]:
+def entry_names(vector: m.Letter, count: int) -> list[t.Node]:
     return [replace(vector.symbol, sub=t.Num(str(at + 1))) for at in range(count)]
 
 
@@ -118,7 +120,7 @@ def _surface(model: Predictor, work: Work) -> Surface | None:
     existence.require_overlap(
         X, existence.directions(model.law.density, row.eta, data, model.signs), model.vector.name, work
     )
-    existence.require_determined(X, _entry_names(model.vector, X.shape[1]), work, range(X.shape[1]))
+    existence.require_determined(X, entry_names(model.vector, X.shape[1]), work, range(X.shape[1]))
     height, slope, weight = (compile_formula(each, [row.eta], data) for each in parts)
     bound = np.full(X.shape[1], np.inf)
     return Surface(
