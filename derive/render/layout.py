@@ -10,8 +10,8 @@ from derive.render.document import Row, Tone
 from derive.steps import Words
 from derive.syntax.tree import Group, Node, Num, Rel
 
-LEFT_SHARE = 0.4
-"""A left side that takes more of the room than this is not aligned."""
+LEFT_SHARE = 0.2
+"""A left side that takes more of the room than this is not aligned, if that would break a line."""
 
 
 class Setter(Protocol):
@@ -49,11 +49,8 @@ class _Halves(NamedTuple):
 
 def lay_out(rows: Sequence[Row], setter: Setter, room: float) -> list[list[Line]]:
     """Runs of lines. The lines of one run are aligned with each other."""
-    chains: list[list[_Halves]] = []
-    for row in rows:
-        if not (row.continues and chains):
-            chains.append([])
-        chains[-1].append(_halve(row, setter, room))
+    starts = [place for place, row in enumerate(rows) if place == 0 or not row.continues]
+    chains = [_chain(rows[start:end], setter, room) for start, end in pairwise([*starts, len(rows)])]
     runs = chains[:1]
     for before, chain in pairwise(chains):
         if _aligns(runs[-1], chain, len(before) == len(chain) == 1, setter, room):
@@ -63,16 +60,24 @@ def lay_out(rows: Sequence[Row], setter: Setter, room: float) -> list[list[Line]
     return [_lines(run, setter, room) for run in runs]
 
 
-def _halve(row: Row, setter: Setter, room: float) -> _Halves:
+def _chain(rows: Sequence[Row], setter: Setter, room: float) -> list[_Halves]:
+    head, *rest = [_halve(row, setter) for row in rows]
+    too_wide = head.left_width + max(half.right_width for half in (head, *rest)) > room
+    if too_wide and head.left_width > LEFT_SHARE * room:
+        head = _whole(head.row, setter)
+    return [head, *rest]
+
+
+def _whole(row: Row, setter: Setter) -> _Halves:
+    return _Halves(row, None, row.line, 0, setter.width(row.line))
+
+
+def _halve(row: Row, setter: Setter) -> _Halves:
     line = row.line
-    if isinstance(line, Rel) and _splits(line):
-        left, right = line.operands[0], Rel((Num(""), *line.operands[1:]), line.signs)
-        if row.continues:
-            return _Halves(row, None, right, 0, setter.width(right))
-        left_width, right_width = setter.width(left), setter.width(right)
-        if left_width <= LEFT_SHARE * room or left_width + right_width <= 0.7 * room:
-            return _Halves(row, left, right, left_width, right_width)
-    return _Halves(row, None, line, 0, setter.width(line))
+    if not (isinstance(line, Rel) and _splits(line)):
+        return _whole(row, setter)
+    left, right = None if row.continues else line.operands[0], Rel((Num(""), *line.operands[1:]), line.signs)
+    return _Halves(row, left, right, setter.width(left) if left else 0, setter.width(right))
 
 
 def _splits(line: Rel) -> bool:

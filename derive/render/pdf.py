@@ -25,8 +25,10 @@ from derive.render.document import (
 from derive.render.layout import Line, flush_left, lay_out
 from derive.steps import Words
 from derive.syntax.spelling.dialects import TYPST, typst_string
+from derive.syntax.tree import Node
 
 ROOM = 40.0
+INLINE_ROOM = 28.0
 CONTENTS_FROM = 2
 """Chapters, from which number on a document has a table of contents."""
 _SETTER = Typesetter(TYPST)
@@ -50,13 +52,13 @@ def as_typst(document: Document) -> str:
 
 def _content(words: Words) -> str:
     """Text goes in as a string, in which Typst reads no markup."""
-    parts = (
-        f"#{typst_string(part)};"
-        if isinstance(part, str)
-        else " ".join(map(_math, _SETTER.lines(part, ROOM)))
-        for part in words
-    )
+    parts = (f"#{typst_string(part)};" if isinstance(part, str) else _inline(part) for part in words)
     return f"[{''.join(parts)}]"
+
+
+def _inline(node: Node) -> str:
+    """In a box, a formula does not break."""
+    return " ".join(f"#box({_math(line)});" for line in _SETTER.lines(node, INLINE_ROOM))
 
 
 def _math(formula: str) -> str:
