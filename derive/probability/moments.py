@@ -87,9 +87,9 @@ def _answer(call: t.Call, work: Work) -> Result:
 
 def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:
     variable = work.problem.variable(operand) if isinstance(operand, sp.Symbol | Obs) else None
-    return bool(
-        variable and variable.law and not work.problem.is_random(sp.Tuple(*variable.law.free_symbols))
-    )
+    if variable is None or variable.law is None or len(variable.symbols) > 1:
+        return False
+    return not work.problem.is_random(sp.Tuple(*variable.law.free_symbols))
 
 
 def result_of(value: sp.Expr) -> Result:

@@ -39,7 +39,7 @@ def term_law(reduction: Reduction, work: Work) -> Law:
 
 
 @contextmanager
-def _inside(support: Support, points: tuple[sp.Symbol, ...], work: Work) -> Iterator[None]:
+def inside(support: Support, points: tuple[sp.Symbol, ...], work: Work) -> Iterator[None]:
     below = sp.Le if support.discrete else sp.Lt
     ends = (support.lower, *points, support.upper)
     facts = [
@@ -80,7 +80,7 @@ def _rank(reduction: Reduction, work: Work) -> sp.Expr:
         known = work.problem.at.get(size, size)
         if not known.is_odd:
             raise Unsolved(
-                "The median's law is worked out for an odd sample size: give one, as in `at n = 5`."
+                "The median's law depends on whether the sample size is odd: give it, as in `at n = 5`."
             )
         work.require(sp.Eq(size, known))
         return (known + 1) / 2
@@ -100,7 +100,7 @@ def order_law(reduction: Reduction, work: Work) -> Law:
     point = work.problem.symbols.fresh(
         ["w", "v", "u", "y"], **sign, **({"integer": True} if law.discrete else {})
     )
-    with _inside(law.support, (point,), work):
+    with inside(law.support, (point,), work):
         cdf = _cdf(reduction, law, point, work)
         extreme = isinstance(reduction, Minimum | Maximum)
         whole = _extreme_cdf(reduction, cdf, point, work) if extreme else None
@@ -198,7 +198,7 @@ def joint_order_law(first: Reduction, second: Reduction, work: Work) -> tuple[La
     work.require(sp.Gt(k, j))
     sign = {"positive": True} if work.problem.signs.nonnegative(law.support.lower) else {}
     u, v = (work.problem.symbols.fresh(["u", "v", "y", "z"], **sign) for _ in range(2))
-    with _inside(law.support, (u, v), work):
+    with inside(law.support, (u, v), work):
         signs = work.problem.signs
         low = _cdf(first, law, u, work)
         high = substitute(low, {u: v})
@@ -218,10 +218,10 @@ def population_median(reduction: Reduction, work: Work) -> sp.Expr:
     law = term_law(reduction, work)
     if law.discrete:
         raise Unsolved("The large-sample behaviour of a median is worked out only for a continuous law.")
-    median, reason = _centre_of_symmetry(law, work), "the density is symmetric about it"
+    median, reason = centre_of_symmetry(law, work), "the density is symmetric about it"
     if median is None:
         point = work.problem.symbols.fresh(["m", "w", "v"])
-        with _inside(law.support, (point,), work):
+        with inside(law.support, (point,), work):
             cdf = _cdf(reduction, law, point, work)
             roots = solve_equation([cdf], [sp.S.Half], point, work.problem.signs).roots
         if not (roots and len(roots) == 1) and law.named is None:
@@ -232,7 +232,7 @@ def population_median(reduction: Reduction, work: Work) -> sp.Expr:
     return median
 
 
-def _centre_of_symmetry(law: Law, work: Work) -> sp.Expr | None:
+def centre_of_symmetry(law: Law, work: Work) -> sp.Expr | None:
     lower, upper, offset = law.support.lower, law.support.upper, sp.Dummy(positive=True)
     if lower.is_infinite != upper.is_infinite or law.density.has(sp.Piecewise, Indicator):
         return None

@@ -13,7 +13,7 @@ import sympy as sp
 from derive.algebra.sums import Obs, Product, Reduction, Total, depends
 from derive.algebra.tidy import tidy
 from derive.errors import Refuted, Undefined, Unsolved
-from derive.probability import rules, values
+from derive.probability import order_rules, rules, values
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, innermost_moments, tidy_around
 from derive.probability.rules import Rewrite, Rule, Task
@@ -44,18 +44,22 @@ RULES: tuple[Rule, ...] = (
     rules.variance_of_total,
     rules.covariance_of_totals,
     values.of_family,
+    values.between_classes,
     values.by_symmetry,
     values.given_the_total,
     rules.independent_factors,
     rules.tower,
     rules.second_moment,
     rules.product_moment,
+    order_rules.symmetric_median,
+    order_rules.middle_members,
     values.function_of_statistic,
     rules.coinciding_indices,
     rules.expansion,
     rules.shortcut,
     values.implied_by_stated,
     values.over_components,
+    order_rules.beside_an_extreme,
     values.by_definition,
     values.whole_statistic,
 )
@@ -67,6 +71,7 @@ VALUE_RULES = (
     values.as_stated,
     values.implied_by_stated,
     values.of_family,
+    values.between_classes,
     values.over_components,
 )
 """These wait until no other rule applies anywhere in the line, and then leave its layout as it is."""
@@ -190,9 +195,9 @@ class _Derivation:
         shown = tree(after)
         if all(choice.rule in VALUE_RULES for choice in move.values()):
             if (
-                expression in results
-                and len(self.work.steps) > written
-                and self.chain.last == tree(expression)
+                len(self.work.steps) > written
+                and expression in move
+                and move[expression].rule is not values.given_the_total
             ):
                 # The lines just written end with this very value.
                 self.chain.last = shown

@@ -12,11 +12,12 @@ from itertools import combinations
 
 import sympy as sp
 
+from derive.algebra.functions import NamedLaw
 from derive.algebra.sums import Mean, Obs, Product, Reduction, Total, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
 from derive.model.families import stated
-from derive.model.problem import Variable
+from derive.model.problem import Variable, base_of
 from derive.probability import cumulants
 from derive.probability.dependence import Setting
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
@@ -88,8 +89,25 @@ class Task:
             return None
         if self.setting.ancestors([variable]) or not self.setting.keeps_laws(symbol):
             return None
-        value = stated(variable.law.named, fact)
+        if len(variable.symbols) > 1:
+            place = variable.bases.index(base_of(symbol))
+            value = class_moment(variable.law.named, *[place] * (1 + (fact == "variance")))
+        else:
+            value = stated(variable.law.named, fact)
         return None if value is None else self.setting.at_member(value, variable, symbol)
+
+
+def class_moment(law: NamedLaw, *places: int) -> sp.Expr:
+    """Of a multinomial or Dirichlet vector: one coordinate's mean, or the covariance of two."""
+    if law.family == "Multinomial":
+        scale, *shares = law.parameters
+        spread = scale
+    else:
+        whole = sp.Add(*law.parameters)
+        scale, shares, spread = 1, [shape / whole for shape in law.parameters], 1 / (whole + 1)
+    if len(places) == 1:
+        return scale * shares[places[0]]
+    return spread * shares[places[0]] * (int(places[0] == places[1]) - shares[places[1]])
 
 
 Rule = Callable[[Task], Rewrite | None]
@@ -466,16 +484,20 @@ def product_moment(task: Task) -> Rewrite | None:
     moment, pair = task.moment, task.moment.operand.args
     if not (isinstance(moment, Expectation) and moment.operand.is_Mul and len(pair) == 2):
         return None
+    if task.is_one_variable and all(task.quoted(part, "mean") is not None for part in pair):
+        return _through_covariance(moment, *pair)
     if task.is_one_variable or any(part.is_Add or not _has_simple_variance(part, task) for part in pair):
         return None
     if not task.setting.reductions(moment.operand):
         bare = all(isinstance(part, sp.Symbol | Obs) for part in pair)
         if task.has_laws or not bare:
             return None
-    return Rewrite(
-        moment.covariance(*pair) + moment.mean(pair[0]) * moment.mean(pair[1]),
-        "covariance plus the product of the means",
-    )
+    return _through_covariance(moment, *pair)
+
+
+def _through_covariance(moment: Moment, first: sp.Expr, second: sp.Expr) -> Rewrite:
+    result = moment.covariance(first, second) + moment.mean(first) * moment.mean(second)
+    return Rewrite(result, "covariance plus the product of the means")
 
 
 def _as_factor(part: sp.Expr, setting: Setting) -> cumulants.Factor | None:

@@ -23,11 +23,12 @@ from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.model.families import stated
 from derive.model.law import Law
-from derive.model.problem import Variable
+from derive.model.problem import Variable, base_of
 from derive.probability.dependence import Setting
-from derive.probability.operators import Expectation, Moment, Variance
+from derive.probability.operators import Covariance, Expectation, Moment, Variance
+from derive.probability.order_rules import written_out
 from derive.probability.polynomials import as_totals, degree, is_nested, term_at
-from derive.probability.rules import Rewrite, Task, as_product
+from derive.probability.rules import Rewrite, Task, as_product, class_moment
 from derive.probability.stated import stated_moments
 from derive.syntax.tree import Group, relation
 from derive.work import Work, tree, words
@@ -71,6 +72,23 @@ def of_family(task: Task) -> Rewrite | None:
     return Rewrite(tidy(value, task.work.problem.signs), reason, () if needs is None else (needs,))
 
 
+def between_classes(task: Task) -> Rewrite | None:
+    """The covariance of two coordinates of a multinomial or Dirichlet vector."""
+    moment = task.moment
+    means = [task.quoted(operand, "mean") for operand in moment.operands]
+    if not (isinstance(moment, Covariance) and None not in means and task.is_one_variable):
+        return None
+    [variable] = task.setting.variables(moment)
+    assert variable.law and variable.law.named
+    value = class_moment(
+        variable.law.named, *(variable.bases.index(base_of(each)) for each in moment.operands)
+    )
+    return Rewrite(
+        task.setting.at_member(value, variable, moment.operand),
+        words("the covariance in {}", variable.law.named),
+    )
+
+
 def over_components(task: Task) -> Rewrite | None:
     """E[g(Y)] is the weighted mean of E[g(Y) | component]."""
     moment, work = task.moment, task.work
@@ -82,7 +100,7 @@ def over_components(task: Task) -> Rewrite | None:
     for weight, law in variable.law.components:
         board = replace(work.scratch(), problem=work.problem.declaring(replace(variable, law=law)), memory={})
         value = task.on_board(board, moment)
-        if value is None:
+        if value is None or value.has(sp.Integral, sp.Sum):
             return None
         terms.append(sp.Mul(weight, value))
     reason = "the tower rule: each component's value, times its weight"
@@ -300,7 +318,19 @@ def _through_law(task: Task) -> Rewrite:
             raise Unsolved("The statistic is not a function of one sum or one order statistic.")
         return task.moment.with_operands(*result)
 
-    return Rewrite(renamed, "in terms of that variable")
+    small = written_out(task)
+    return (
+        small
+        if small and not _has_law(side * core, task.work)
+        else Rewrite(renamed, "in terms of that variable")
+    )
+
+
+def _has_law(statistic: sp.Expr, work: Work) -> bool:
+    board = replace(work.scratch(), problem=replace(work.problem, symbols=work.problem.symbols.copy()))
+    with board.attempt():
+        return bool(_named_statistic(statistic, board))
+    return False
 
 
 def _named_statistic(statistic: sp.Expr, work: Work) -> sp.Symbol:

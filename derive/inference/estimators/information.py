@@ -102,7 +102,7 @@ def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work)
 
 
 def _neat(term: sp.Expr, work: Work) -> sp.Expr:
-    if term.has(Logistic, *KINKS):
+    if term.has(Logistic, *KINKS) or len(term.atoms(sp.exp)) > 1:
         return term
     return tidy(term, work.problem.signs)
 

@@ -49,7 +49,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Estimates:
-    """In the letters of `letters`. An unknown with no closed form has a Float, if there are data."""
+    """In the letters of `letters`. An unknown with no closed form has its number, if there are data."""
 
     letters: Letters
     values: dict[sp.Symbol, sp.Expr]
@@ -220,7 +220,7 @@ def _numerically(
         root = next((each for each in roots if each is not None), None)
     if root is None:
         raise Unsolved("No solution of the moment equations was found inside the parameters' range.")
-    return {unknown: sp.Float(value, 17) for unknown, value in zip(unknowns, root, strict=True)}
+    return {unknown: sp.Rational(value) for unknown, value in zip(unknowns, root, strict=True)}
 
 
 def _solved(
@@ -286,7 +286,7 @@ def estimates(work: Work) -> Estimates:
     verdict = _confirmed(forward, values, work) if closed and work.checking else Verdict(None, "numeric")
     for unknown, value in values.items():
         name = tree(hat(unknown, work.problem.symbols))
-        line = t.relation(name, "=" if closed else "approx", tree(value))
+        line = t.relation(name, "=" if closed else "approx", tree(value if closed else value.evalf()))
         if closed:
             work.record(line, "the method of moments estimate", lambda: verdict)
         else:

@@ -1,0 +1,142 @@
+"""Rules of expectation for medians, for sums beside an extreme, and for samples small enough to write out."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import sympy as sp
+
+from derive.algebra.sums import (
+    Maximum,
+    Mean,
+    Median,
+    Minimum,
+    OrderStatistic,
+    Product,
+    Reduction,
+    Total,
+    substitute,
+)
+from derive.probability.dependence import Setting
+from derive.probability.operators import Expectation
+from derive.probability.polynomials import as_totals, term_at
+from derive.probability.rules import Rewrite, Task
+from derive.work import Work, words
+
+MOST_WRITTEN_OUT = {True: 6, False: 3}
+"""Members of a discrete sample, and of a continuous one."""
+WRITTEN_OUT = {Total: sp.Add, Product: sp.Mul, Minimum: sp.Min, Maximum: sp.Max}
+
+
+def _known_size(reduction: Reduction, task: Task) -> sp.Expr:
+    return task.work.problem.at.get(reduction.size, reduction.size)
+
+
+def symmetric_median(task: Task) -> Rewrite | None:
+    """The sample median of a symmetric law is symmetric about the same point."""
+    from derive.probability.order import centre_of_symmetry, term_law
+
+    moment, median = task.moment, task.moment.operand
+    if not (isinstance(moment, Expectation) and isinstance(median, Median) and task.has_laws) or moment.given:
+        return None
+    centre = centre_of_symmetry(term_law(median, task.work.scratch()), task.work)
+    if centre is None or task.quietly(moment.mean(median.body)) is None:
+        return None
+    return Rewrite(centre, words("the law is symmetric about {}, and so is the median's", centre))
+
+
+def middle_members(task: Task) -> Rewrite | None:
+    """The median is the middle order statistic, or the mean of the middle two."""
+    medians = [each for each in task.setting.reductions(task.moment) if isinstance(each, Median)]
+    if not medians or not (size := _known_size(medians[0], task)).is_Integer:
+        return None
+    ranks = {(size + 1) // 2, size // 2 + 1}
+    middle = sp.Add(*(OrderStatistic(*medians[0].args, rank) for rank in ranks)) / len(ranks)
+    reason = "the middle one" if len(ranks) == 1 else "the mean of the middle two"
+    return Rewrite(substitute(task.moment, {medians[0]: middle}), reason, (sp.Eq(medians[0].size, size),))
+
+
+def beside_an_extreme(task: Task) -> Rewrite | None:
+    """Given the maximum, one member equals it and the other n - 1 are a sample from the law cut off there."""
+    moment, free = task.moment, Setting(task.work.problem)
+    extremes = [each for each in free.reductions(moment) if isinstance(each, Minimum | Maximum)]
+    variables = free.variables(moment)
+    if not (isinstance(moment, Expectation) and len(extremes) == len(variables) == 1):
+        return None
+    [extreme], [variable] = extremes, variables
+    if (
+        variable.law is None
+        or variable.law.discrete
+        or extreme.body != variable.symbol
+        or free.ancestors(variables)
+    ):
+        return None
+    value = extreme
+    if moment.given:
+        [condition, *others] = moment.given
+        statistic, value = condition.args if isinstance(condition, sp.Eq) else (condition, extreme)
+        if others or statistic != extreme:
+            return None
+    factors = sp.Mul.make_args(as_totals(moment.operand, free))
+    rest = [each for each in factors if free.is_random(substitute(each, {extreme: sp.Dummy()}))]
+    if len(rest) != 1 or rest[0].has(extreme) or not free.has_identical_terms(extreme):
+        return None
+    [part] = rest
+    if (
+        isinstance(part, Total)
+        and part.size == extreme.size
+        and free.is_term_of(part)
+        and free.has_identical_terms(part)
+    ):
+        term, count = term_at(part, extreme.index), part.size
+    elif free.is_one_unit(part) and not part.has(Reduction):
+        term, count = substitute(part, {free.members(part)[0]: extreme.index}), sp.S.One
+    else:
+        return None
+
+    def result() -> sp.Expr:
+        share = count * _share_given(term, extreme, task.work)
+        averaged = sp.Mul(*(share if each == part else each for each in factors))
+        return substitute(averaged, {extreme: value}) if moment.given else moment.mean(averaged)
+
+    return Rewrite(result, words("given {}, one member equals it and the others lie beyond", extreme))
+
+
+def _share_given(term: sp.Expr, extreme: Reduction, work: Work) -> sp.Expr:
+    """E[term | extreme]"""
+    from derive.probability.direct import expect_directly
+    from derive.probability.order import inside, term_law
+
+    support, member, size = term_law(extreme, work).support, extreme.body, extreme.size
+    point = work.problem.symbols.fresh(["c", "s", "y"])
+    with inside(support, (point,), work):
+        others = expect_directly(
+            term, work, member < point if isinstance(extreme, Maximum) else member > point
+        )
+    return substitute((substitute(term, {member: point}) + (size - 1) * others) / size, {point: extreme})
+
+
+def written_out(task: Task) -> Rewrite | None:
+    """A sample of two or three is just a few variables."""
+    moment = task.moment
+    reductions = [each for each in moment.atoms(Reduction) if task.setting.is_random(each)]
+    discrete = all(each.law and each.law.discrete for each in task.setting.variables(moment))
+    sizes = {each.size: _known_size(each, task) for each in reductions}
+    if not (reductions and all(size.is_Integer for size in sizes.values())):
+        return None
+    if sum(sizes.values()) > MOST_WRITTEN_OUT[discrete] or any(
+        type(each) not in (Mean, *WRITTEN_OUT) for each in reductions
+    ):
+        return None
+    result = moment.replace(lambda part: isinstance(part, Reduction), partial(_members_of, sizes))
+    conditions = tuple(sp.Eq(size, value) for size, value in sorted(sizes.items(), key=str))
+    return Rewrite(substitute(result, sizes), "write the sample out", conditions)
+
+
+def _members_of(sizes: dict[sp.Expr, sp.Expr], reduction: Reduction) -> sp.Expr:
+    if reduction.size not in sizes:
+        return reduction
+    terms = [term_at(reduction, sp.Integer(place)) for place in range(1, sizes[reduction.size] + 1)]
+    return (
+        sp.Add(*terms) / len(terms) if isinstance(reduction, Mean) else WRITTEN_OUT[type(reduction)](*terms)
+    )
