@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import sympy as sp
 
 from derive.algebra.centring import centred, one_index
 from derive.algebra.functions import Indicator, Logistic, NamedLaw, Phi
+from derive.algebra.gammas import absorbed, shifted_gammas
+from derive.algebra.length import common_factor, length
 from derive.algebra.logs import expand_logs, irreducible_logs
 from derive.algebra.rational import Ratio, as_ratio
 from derive.algebra.signs import Signs
@@ -17,7 +19,6 @@ from derive.algebra.sums import Mean, Obs, Reduction, Total, normal_form, outer_
 __all__ = ["centred", "expand_logs", "factored", "is_zero", "length", "product_of", "tidy"]
 
 MOST_TERMS_TO_FACTOR = 80
-LONGEST_GAMMA_SHIFT = 12
 INFINITE = (sp.oo, -sp.oo, sp.zoo, sp.nan)
 
 
@@ -44,7 +45,7 @@ def _tidy(expression: sp.Basic, facts: tuple[sp.Basic, ...]) -> sp.Basic:
     if expression.has(sp.zoo, sp.nan) or any(part in INFINITE for part in expression.args):
         return expression
     signs = Signs(facts)
-    inner = _absorbed(_tidy_inside(expression, signs))
+    inner = absorbed(_tidy_inside(expression, signs))
     try:
         return min(dict.fromkeys(_candidates(inner, signs)), key=length)
     except ZeroDivisionError:
@@ -131,7 +132,7 @@ def _candidates(expression: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
 def _rewritings(expression: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
     yield expression
     if expression.has(sp.gamma, sp.factorial, sp.beta, sp.binomial, sp.polygamma):
-        yield from (_shifted_gammas(expression, end) for end in (min, max))
+        yield from (shifted_gammas(expression, end) for end in (min, max))
     if any(power.base.is_Mul and not power.exp.is_Integer for power in expression.atoms(sp.Pow)):
         yield _split_bases(expression, signs)
     if len(expression.atoms(sp.log)) > 1:
@@ -171,35 +172,6 @@ def _split_bases(expression: sp.Expr, signs: Signs) -> sp.Expr:
         return sp.Mul(*(factor ** (power * exponent) for factor, power in powers))
 
     return expression.replace(sp.Pow, split)
-
-
-def _shifted_gammas(expression: sp.Expr, end: Callable[..., sp.Expr]) -> sp.Expr:
-    """Gamma functions whose arguments differ by integers, in terms of the least or greatest of them."""
-    factorials = not expression.has(sp.gamma, sp.beta)
-    expression = expression.replace(sp.beta, lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b))
-    expression = expression.replace(sp.factorial, lambda a: sp.gamma(a + 1))
-    expression = expression.replace(
-        sp.binomial, lambda a, b: sp.gamma(a + 1) / (sp.gamma(b + 1) * sp.gamma(a - b + 1))
-    )
-    calls = sorted(expression.atoms(sp.gamma, sp.polygamma), key=sp.default_sort_key)
-    points = {call: sp.expand_mul(call.args[-1]) for call in calls}
-    shifted = {}
-    for call, point in points.items():
-        gaps = (points[other] - point for other in calls if other.args[:-1] == call.args[:-1])
-        gap = end(gap for gap in gaps if gap.is_Integer and abs(gap) <= LONGEST_GAMMA_SHIFT)
-        between, side = [point + k for k in range(min(gap, 0), max(gap, 0))], -sp.sign(gap)
-        if isinstance(call, sp.polygamma):
-            steps = (
-                sp.diff(sp.log(_STEP), _STEP, call.args[0] + 1).xreplace({_STEP: each}) for each in between
-            )
-            shifted[call] = sp.polygamma(call.args[0], point + gap) + side * sp.Add(*steps)
-        else:
-            moved = sp.factorial(point + gap - 1) if factorials else sp.gamma(point + gap)
-            shifted[call] = moved * sp.Mul(*between) ** side
-    return expression.xreplace(shifted)
-
-
-_STEP = sp.Dummy("step")
 
 
 def product_of(*factors: sp.Expr) -> sp.Expr:
@@ -288,85 +260,8 @@ def _groupings(ratio: Ratio, signs: Signs) -> Iterator[sp.Expr]:
 
 def _with_and_without_bracket(total: sp.Expr) -> Iterator[sp.Expr]:
     yield total
-    if total.is_Add and (common := _common_factor(total)) != 1:
+    if total.is_Add and (common := common_factor(total)) != 1:
         yield common * sp.Add(*(term / common for term in total.args))
-
-
-def _common_factor(total: sp.Expr) -> sp.Expr:
-    """What stands above the bar in every term."""
-    shared = set.intersection(*(set(sp.Mul.make_args(term)) for term in sp.Add.make_args(total)))
-    return sp.Mul(*(factor for factor in shared if not factor.is_Number and _under_the_bar(factor) == 1))
-
-
-def _absorbed(product: sp.Expr) -> sp.Expr:
-    """a*Gamma(a) = Gamma(a + 1)"""
-    for factor in product.args if product.is_Mul else ():
-        if isinstance(factor, sp.gamma) and factor.args[0] in product.args:
-            return product / (factor * factor.args[0]) * sp.gamma(factor.args[0] + 1)
-    return product
-
-
-@lru_cache(maxsize=16384)
-def length(expression: sp.Basic) -> float:
-    """Roughly the symbols that a reader must take in. Means and sums of deviations count as one idea."""
-    if expression.is_Rational:
-        decimal = expression.q % 5 == 0 and 1000 % expression.q == 0
-        return 1 if expression.q == 1 else 1.2 if decimal else 1.5 + 0.5 * (abs(expression.p) > 1)
-    if not expression.args or isinstance(expression, Obs):
-        return 1
-    if isinstance(expression, Mean) and isinstance(expression.body, Obs):
-        return 1
-    if isinstance(expression, Total) and _is_of_deviations(expression):
-        return 1 + length(expression.body) / 4
-    if isinstance(expression, Reduction):
-        return (
-            length(expression.body)
-            + (0 if isinstance(expression.body, Obs) else 1)
-            + 1.5 * isinstance(expression, Mean)
-        )
-    if expression.is_Add:
-        return _length_of_sum(expression)
-    if expression.is_Mul:
-        # Unlike terms, such as those of a log-likelihood, read badly over one denominator.
-        terms = [term for factor in expression.args if factor.is_Add for term in factor.args]
-        unlike = sum(term.has(sp.log) or any(t.body.has(sp.Pow) for t in term.atoms(Total)) for term in terms)
-        weighted = any(not term.as_coeff_Mul()[1].is_Atom and term.is_Mul for term in terms)
-        return 2.5 * unlike * weighted + sum(
-            0.02 if factor == -1 else length(factor) for factor in expression.args
-        )
-    if expression.is_Pow:
-        power = expression.exp
-        return length(expression.base) + (0.1 if power == -1 else 1 if power.is_Number else length(power))
-    return 1 + sum(map(length, expression.args))
-
-
-def _length_of_sum(total: sp.Expr) -> float:
-    """A denominator is better written once, and 1/n + 1 as (n + 1)/n."""
-    bars = [_under_the_bar(term) for term in total.args]
-    repeated = len(set(bars)) == 1 and bars[0] != 1
-    beside_number = bool(total.as_coeff_Add()[0].is_positive) and any(
-        bar.is_Symbol and bar.is_integer for bar in bars
-    )
-    beside_number |= len(bars) == 2 and any(bar.is_Symbol and total == 1 / bar - 1 for bar in bars)
-    all_negative = all(term.as_coeff_Mul()[0].is_negative for term in total.args)
-    signs = 0.6 * (len(total.args) - 1) + 0.2 * all_negative
-    shared = _common_factor(total) != 1
-    return 1.05 * sum(map(length, total.args)) + signs + shared + 3 * repeated + 1.5 * beside_number
-
-
-def _under_the_bar(term: sp.Expr) -> sp.Expr:
-    below = (factor for factor in sp.Mul.make_args(term) if factor.is_Pow and factor.exp.is_negative)
-    number = term.as_coeff_Mul()[0]
-    return 1 / sp.Mul(*below) * (number.q if number.is_Rational and number.q % 5 else 1)
-
-
-def _is_of_deviations(total: Total) -> bool:
-    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(total.body))
-    centred_terms = (
-        base.is_Add and any(Mean(term, *total.args[1:]) == term - base for term in base.args)
-        for base in bases
-    )
-    return not total.body.is_Add and all(centred_terms)
 
 
 def is_zero(expression: sp.Expr, signs: Signs | None = None) -> bool:
@@ -391,7 +286,7 @@ def _normal(expression: sp.Expr, signs: Signs, numerator_only: bool = False) -> 
     """A form in which equal expressions are nearly always identical."""
     expression = expression.replace(Logistic, lambda z: 1 / (1 + sp.exp(-z)))
     expression = expression.replace(sp.loggamma, lambda z: sp.log(sp.gamma(z)))
-    expression = _split_bases(_shifted_gammas(expression, min), signs)
+    expression = _split_bases(shifted_gammas(expression, min), signs)
     expression = normal_form(irreducible_logs(one_index(expression), signs))
     atoms = {atom: _normal_atom(atom, signs) for atom in as_ratio(expression).atoms}
     ratio = as_ratio(substitute(expression, atoms), True)

@@ -6,7 +6,6 @@ A new kind of node is shown by registering it: `@layout.register`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache, singledispatch
 from typing import Any
@@ -19,12 +18,17 @@ from sympy.logic.boolalg import BooleanAtom
 from derive.algebra.functions import Given, NamedLaw, Phi, Written
 from derive.algebra.sums import Obs, OrderStatistic, Product, Reduction, Total
 from derive.errors import InputError, Unsolved
+from derive.notation.numerals import (
+    coefficient,
+    rational,
+    rounded,
+    signed,
+)
 from derive.notation.order import is_observation, ordered_factors, ordered_terms
 from derive.syntax import tree
+from derive.syntax.parser import parse
 from derive.syntax.tree import Add, Call, Div, Group, Mul, Neg, Node, Num, Pow, Rel, Sym
 
-SIGNIFICANT_DIGITS = 6
-MOST_DECIMAL_PLACES = 12
 ONE = Num("1")
 FUNCTION_NAMES = {"gamma": "Gamma", "beta": "B", "Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil"}
 CONSTANTS: dict[sp.Basic, Node] = {
@@ -68,45 +72,14 @@ def layout(expression: Any) -> Node:
     raise Unsolved(f"The result holds something that has no notation here ({type(expression).__name__}).")
 
 
-def _signed(negative: bool, node: Node) -> Node:
-    return Neg(node) if negative else node
-
-
-def _decimal(number: sp.Rational) -> Num | None:
-    """The exact decimal, if it is short."""
-    places = next((k for k in range(MOST_DECIMAL_PLACES + 1) if 10**k % number.q == 0), None)
-    if places is None:
-        return None
-    digits = str(abs(number.p) * 10**places // number.q).rjust(places + 1, "0")
-    return Num(f"{digits[:-places]}.{digits[-places:]}")
-
-
-@layout.register
-def _rational(number: sp.Rational) -> Node:
-    """Fractions that people say as fractions (1/2, 3/5, 5/32) stay so."""
-    top, bottom = abs(number.p), number.q
-    if bottom == 1:
-        return _signed(number.p < 0, Num(str(Decimal(top))))
-    typed_as_decimal = (bottom % 5 == 0 and max(top, bottom) > 5) or (bottom <= 8 and top > 20)
-    decimal = _decimal(number) if typed_as_decimal else None
-    return _signed(number.p < 0, decimal or Div(arrange(top), arrange(bottom)))
-
-
-@layout.register
-def _float(number: sp.Float) -> Node:
-    size = Decimal(str(abs(number)))
-    digits = max(SIGNIFICANT_DIGITS, size.adjusted() + 1 if size.adjusted() < 12 else 0)
-    mantissa, _, power = format(size, f".{digits}g").partition("e")
-    mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
-    return _signed(bool(number < 0), Num(f"{mantissa}e{int(power)}" if power else mantissa))
+layout.register(sp.Rational, rational)
+layout.register(sp.Float, rounded)
 
 
 @cache
 def _name(spelling: str) -> Node:
     if spelling.isalnum():
         return Sym(spelling)
-    from derive.syntax.parser import parse
-
     try:
         return parse(spelling)
     except InputError:
@@ -154,6 +127,8 @@ def _sum(total: Any) -> Node:
 @layout.register(sp.Mul)
 @layout.register(sp.Pow)
 def _product(product: Any) -> Node:
+    if product.has(sp.nan, sp.zoo):
+        raise Unsolved("The result divides by zero.")
     number, factors = sp.S.One, []
     for factor in _flattened(product):
         if factor.is_Number and number in (1, -1):
@@ -164,7 +139,7 @@ def _product(product: Any) -> Node:
             number, factors = -number, [*factors, sp.polygamma(0, 1, evaluate=False)]
         else:
             factors.append(factor)
-    return _signed(bool(number.is_extended_negative), _fraction(abs(number), factors))
+    return signed(bool(number.is_extended_negative), _fraction(abs(number), factors))
 
 
 def _flattened(product: sp.Expr) -> list[sp.Expr]:
@@ -176,7 +151,7 @@ def _fraction(number: sp.Expr, factors: Sequence[sp.Expr]) -> Node:
     number, factors = _merge_roots(number, factors)
     top = ordered_factors(factor for factor in factors if not _is_reciprocal(factor))
     bottom = ordered_factors(_inverted(factor) for factor in factors if _is_reciprocal(factor))
-    above, below = _coefficient(number)
+    above, below = coefficient(number)
     below += map(_factor, bottom)
     if not below:
         return _joined([*above, *map(_factor, top)])
@@ -187,17 +162,6 @@ def _fraction(number: sp.Expr, factors: Sequence[sp.Expr]) -> Node:
 
 def _joined(factors: Sequence[Node]) -> Node:
     return Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else ONE
-
-
-def _coefficient(number: sp.Expr) -> tuple[list[Node], list[Node]]:
-    if not number.is_Rational:
-        return [arrange(number)], []
-    typed_as_decimal = (
-        number.p > 1 and number.q % 5 == 0 and (number.p > 10 or number.q % 100 == 0 or number.q == 10)
-    )
-    if typed_as_decimal and (decimal := _decimal(number)):
-        return [decimal], []
-    return [arrange(number.p)] * (number.p != 1), [arrange(number.q)] * (number.q != 1)
 
 
 def _is_reciprocal(factor: sp.Expr) -> bool:
@@ -387,7 +351,7 @@ def _matrix_product(product: sp.MatMul) -> Node:
     scalar, matrices = product.as_coeff_matrices()
     negative = scalar.could_extract_minus_sign()
     scalar = -scalar if negative else scalar
-    return _signed(negative, _joined(_each([scalar] * (scalar != 1) + list(matrices))))
+    return signed(negative, _joined(_each([scalar] * (scalar != 1) + list(matrices))))
 
 
 @layout.register

@@ -14,26 +14,8 @@ from derive.algebra.sums import Obs, Product, Reduction, Total
 
 SIZES = ("n", "m")
 DATA_LETTERS = "tuvwxyzXYZUVWTN"
-GREEK = [
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "eta",
-    "theta",
-    "kappa",
-    "lambda",
-    "mu",
-    "nu",
-    "xi",
-    "rho",
-    "sigma",
-    "tau",
-    "phi",
-    "psi",
-    "omega",
-]
+GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu xi rho sigma tau phi psi omega"
+_GREEK_PLACES = {letter: place for place, letter in enumerate(GREEK.split(), 1)}
 LEADING_CALLS = {"Var": 0, "Cov": 1}
 OPERATORS = (Total, Product, sp.Sum, sp.Integral, sp.Derivative)
 
@@ -72,9 +54,7 @@ def _alphabetical(expression: sp.Expr) -> tuple[tuple[int, str], ...]:
 
     def place(symbol: sp.Basic) -> tuple[int, str]:
         letter = _letter(symbol)
-        rank = (
-            SIZES.index(letter) - 2 if letter in SIZES else GREEK.index(letter) + 1 if letter in GREEK else 0
-        )
+        rank = SIZES.index(letter) - 2 if letter in SIZES else _GREEK_PLACES.get(letter, 0)
         return rank, symbol.name
 
     return tuple(sorted(place(symbol) for symbol in expression.atoms(sp.Symbol)))
@@ -165,10 +145,7 @@ def ordered_terms(terms: Iterable[sp.Expr]) -> list[sp.Expr]:
     if all(term.is_commutative for term in listed):
         listed.sort(key=_term_key)
     if len(listed) == 2 and listed[1] == 1 and (listed[0].has(sp.exp) or _role(listed[0]) == Role.DATA):
-        return (
-            listed
-            if _is_random(listed[0]) and not listed[0].has(sp.exp) and not _is_negative(listed[0])
-            else listed[::-1]
-        )
+        leads = _is_random(listed[0]) and not listed[0].has(sp.exp) and not _is_negative(listed[0])
+        return listed if leads else listed[::-1]
     leader = next((place for place, term in enumerate(listed) if not _is_negative(term)), 0)
     return [listed.pop(leader), *listed]

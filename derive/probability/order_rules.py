@@ -20,7 +20,7 @@ from derive.algebra.sums import (
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation
 from derive.probability.polynomials import as_totals, term_at
-from derive.probability.rules import Rewrite, Task
+from derive.probability.task import Rewrite, Task
 from derive.work import Work, words
 
 MOST_WRITTEN_OUT = {True: 6, False: 3}

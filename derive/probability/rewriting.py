@@ -13,11 +13,11 @@ import sympy as sp
 from derive.algebra.sums import Obs, Product, Reduction, Total, depends
 from derive.algebra.tidy import tidy
 from derive.errors import Refuted, Undefined, Unsolved
-from derive.probability import order_rules, rules, values
+from derive.probability import order_rules, rules, sum_rules, tower_rules, values
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, innermost_moments, tidy_around
-from derive.probability.rules import Rewrite, Rule, Task
 from derive.probability.stated import stated_moments
+from derive.probability.task import Rewrite, Rule, Task
 from derive.steps import Words, spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Maths, Reason, Work, tree, words
@@ -26,35 +26,35 @@ MOST_LINES = 80
 RULES: tuple[Rule, ...] = (
     values.found_above,
     values.as_stated,
-    rules.held_value,
+    tower_rules.held_value,
     rules.constant,
     rules.squared_sign,
-    rules.idle_condition,
+    tower_rules.idle_condition,
     rules.linearity,
     rules.scaling,
     rules.bilinearity,
     rules.uncorrelated,
-    rules.random_number_of_terms,
+    tower_rules.random_number_of_terms,
     values.mean_and_deviations,
     values.normal_sum_of_squares,
-    rules.centring,
-    rules.unnesting,
+    sum_rules.centring,
+    sum_rules.unnesting,
     rules.variance_of_sum,
-    rules.mean_of_total,
-    rules.variance_of_total,
-    rules.covariance_of_totals,
+    sum_rules.mean_of_total,
+    sum_rules.variance_of_total,
+    sum_rules.covariance_of_totals,
     values.of_family,
     values.between_classes,
     values.by_symmetry,
     values.given_the_total,
     rules.independent_factors,
-    rules.tower,
+    tower_rules.tower,
     rules.second_moment,
     rules.product_moment,
     order_rules.symmetric_median,
     order_rules.middle_members,
     values.function_of_statistic,
-    rules.coinciding_indices,
+    sum_rules.coinciding_indices,
     rules.expansion,
     rules.shortcut,
     values.implied_by_stated,
@@ -77,16 +77,16 @@ VALUE_RULES = (
 """These wait until no other rule applies anywhere in the line, and then leave its layout as it is."""
 GROWING_RULES = (
     rules.variance_of_sum,
-    rules.coinciding_indices,
+    sum_rules.coinciding_indices,
     rules.shortcut,
-    rules.tower,
+    tower_rules.tower,
     rules.expansion,
 )
 """These lengthen a line too much to be applied in the midst of other moments."""
 SMALL_RULES = (
-    rules.held_value,
+    tower_rules.held_value,
     rules.constant,
-    rules.idle_condition,
+    tower_rules.idle_condition,
     rules.linearity,
     rules.scaling,
     rules.bilinearity,
@@ -294,7 +294,7 @@ def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
     """End the chain with the textbook form."""
     value = tidy(expression, chain.work.problem.signs)
     if _signs_in(chain.last) != _signs_in(tree(value)) or value != expression:
-        chain.equals(value, _how_tidied(expression, value))
+        chain.equals(value, _how_tidied(expression, value, isinstance(chain.last, t.Add)))
     return value
 
 
@@ -308,7 +308,7 @@ def _signs_in(node: t.Node) -> Counter[object]:
     return Counter(part if isinstance(part, t.Sym | t.Num) else type(part) for part in t.walk(node))
 
 
-def _how_tidied(before: sp.Expr, after: sp.Expr) -> Reason:
+def _how_tidied(before: sp.Expr, after: sp.Expr, shown_as_sum: bool) -> Reason:
     if after.is_number:
         return "work out"
     if len(before.atoms(sp.gamma)) > len(after.atoms(sp.gamma)):
@@ -316,9 +316,9 @@ def _how_tidied(before: sp.Expr, after: sp.Expr) -> Reason:
         return words("{}, and cancel", sp.Eq(sp.gamma(z + 1), z * sp.gamma(z), evaluate=False))
     if before.atoms(Total) != after.atoms(Total):
         return "multiply out and collect the sums"
-    if not before.is_Add:
+    if not before.is_Add and not shown_as_sum:
         return "multiply out and cancel" if before.has(sp.Add) and before != after else "multiply"
-    denominators = {sp.denom(term.as_coeff_Mul()[1]) for term in before.args}
+    denominators = {sp.denom(term.as_coeff_Mul()[1]) for term in sp.Add.make_args(before)}
     return "put over a common denominator" if len(denominators) > 1 and not after.is_Add else "collect terms"
 
 

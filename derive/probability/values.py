@@ -28,8 +28,9 @@ from derive.probability.dependence import Setting
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.order_rules import written_out
 from derive.probability.polynomials import as_totals, degree, is_nested, term_at
-from derive.probability.rules import Rewrite, Task, as_product, class_moment
+from derive.probability.rules import as_product
 from derive.probability.stated import stated_moments
+from derive.probability.task import Rewrite, Task, class_moment
 from derive.syntax.tree import Group, relation
 from derive.work import Work, tree, words
 

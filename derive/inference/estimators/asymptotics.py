@@ -80,10 +80,21 @@ def delta_variance(statistic: sp.Expr, work: Work, name: t.Node | None = None) -
         raise Unsolved("The delta method needs a differentiable function of the averages.")
     with work.section("The averages"):
         centres = {letter: population_value(part, work)[0] for letter, part in smooth.parts.items()}
-        spreads = _covariances(smooth, centres, work)
+        spreads = _covariances(_moving_parts(smooth, centres, work), centres, work)
     if all(is_zero(spread, work.problem.signs) for spread in spreads.values()):
         raise Unsolved("The averages have variance 0 to first order, so the delta method gives nothing.")
     return _delta_method(smooth, centres, spreads, work, name)
+
+
+def _moving_parts(smooth: Smooth, centres: dict[sp.Symbol, sp.Expr], work: Work) -> Smooth:
+    """An average in which the derivative is 0 adds nothing, so its variance is not needed."""
+    slopes = {letter: substitute(smooth.function.diff(letter), centres) for letter in smooth.parts}
+    moving = {
+        letter: part
+        for letter, part in smooth.parts.items()
+        if not is_zero(slopes[letter], work.problem.signs)
+    }
+    return Smooth(smooth.function, moving or smooth.parts)
 
 
 def _without_small_terms(smooth: Smooth, work: Work) -> Smooth:
@@ -180,8 +191,8 @@ def _delta_method(
             for (a, b), term in terms.items()
             if term != 0
         ]
-        reason = "each variance times its squared derivative" + ", with the covariances" * (
-            len(spreads) > len(slopes)
+        reason = "each variance times its squared derivative" + ", with the covariances" * any(
+            a != b for a, b in spreads
         )
         chain = continued(
             work,

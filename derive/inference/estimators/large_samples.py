@@ -43,6 +43,12 @@ class Smooth:
 
 
 def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
+    if (Smooth, statistic) not in work.memory:
+        work.memory[Smooth, statistic] = _in_averages(statistic, work)
+    return work.memory[Smooth, statistic]
+
+
+def _in_averages(statistic: sp.Expr, work: Work) -> Smooth:
     setting, signs = Setting(work.problem), work.problem.signs
 
     def averaged(part: sp.Basic) -> sp.Basic:
@@ -63,9 +69,11 @@ def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
 
     whole = averaged(statistic)
     reductions = sorted(setting.reductions(whole), key=sp.count_ops)
-    names = ["u"] if len(reductions) == 1 else [f"u_{k}" for k in range(1, len(reductions) + 1)]
-    letters = [work.problem.symbols.fresh([name, name.replace("u", "v"), name.replace("u", "w")], **_sign_of(each, signs))
-               for name, each in zip(names, reductions, strict=False)]  # fmt: skip
+    subscripts = [f"_{place}" * (len(reductions) > 1) for place in range(1, len(reductions) + 1)]
+    letters = [
+        work.problem.symbols.fresh([letter + subscript for letter in "uvw"], **_sign_of(each, signs))
+        for subscript, each in zip(subscripts, reductions, strict=True)
+    ]
     function = substitute(whole, dict(zip(reductions, letters, strict=True)))
     if setting.is_random(function):
         raise Unsolved(

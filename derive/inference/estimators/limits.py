@@ -266,7 +266,13 @@ def _as_interval(event: sp.Basic, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr
     scale, core = statistic.as_independent(sp.Abs, as_Add=False)
     if isinstance(core, sp.Abs) and work.problem.signs.nonnegative(scale):
         work.require(bound > 0)
-        return scale * core.args[0], -bound, bound, below
+        inner = core.args[0]
+        backwards = all(
+            term.could_extract_minus_sign()
+            for term in sp.Add.make_args(inner)
+            if work.problem.is_random(term)
+        )
+        return scale * (-inner if backwards else inner), -bound, bound, below
     return (statistic, -sp.oo, bound, True) if below else (statistic, bound, sp.oo, True)
 
 

@@ -98,7 +98,7 @@ def _matches(parameters: list[sp.Expr], work: Work) -> list[Match]:
     raise Unsolved("The first moments do not determine the parameters.")
 
 
-def _with_variances(matches: list[Match], work: Work) -> list[Match]:
+def _with_variances(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> list[Match]:
     """Matching the first two moments is matching the mean and the variance, which is often shorter."""
     signs, means = work.problem.signs, {each.sample: each for each in matches}
     if len(matches) > 1:
@@ -109,7 +109,7 @@ def _with_variances(matches: list[Match], work: Work) -> list[Match]:
     for match in matches:
         square = match.sample.body if isinstance(match.sample, Mean) else sp.S.One
         first = means.get(match.sample.over(square.base)) if square.is_Pow and square.exp == 2 else None
-        if first is not None:
+        if first is not None and sum(depends(first.population, each) for each in unknowns) > 1:
             variance = tidy(match.population - first.population**2, signs)
             if length(variance) <= length(match.population):
                 spread = tidy(match.sample - first.sample**2, signs)
@@ -154,7 +154,13 @@ def _solutions(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> l
         )
     match, unknown = easiest
     solutions = []
-    for root in solve_on_board(match.population, match.sample, unknown, work, match.reason):
+    shown_already = match.population == unknown and isinstance(match.reason, str)
+    roots = (
+        [match.sample]
+        if shown_already
+        else solve_on_board(match.population, match.sample, unknown, work, match.reason)
+    )
+    for root in roots:
         rest = [_put_in(each, unknown, root, work) for each in matches if each is not match]
         for later in _solutions(rest, [each for each in unknowns if each != unknown], work):
             solutions.append({unknown: tidy(substitute(root, later), work.problem.signs), **later})
@@ -278,7 +284,7 @@ def estimates(work: Work) -> Estimates:
             work.section("Match them to the sample"),
             work.supposing(replace(work.problem, assumptions=assumptions)),
         ):
-            values, closed = _solved(_with_variances(forward, work), unknowns, work)
+            values, closed = _solved(_with_variances(forward, unknowns, work), unknowns, work)
     values = {unknown: values[unknown] for unknown in unknowns}
     values |= {
         letter: tidy(substitute(formula, values), work.problem.signs) for letter, formula in tied.items()

@@ -1,0 +1,61 @@
+"""Numbers as people write them: 1/2 but 0.37."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+
+import sympy as sp
+
+from derive.syntax.tree import Div, Neg, Node, Num, Sym
+
+SIGNIFICANT_DIGITS = 6
+
+
+MOST_DECIMAL_PLACES = 12
+
+
+def signed(negative: bool, node: Node) -> Node:
+    return Neg(node) if negative else node
+
+
+def _whole(number: int) -> Num:
+    """Through Decimal, since Python refuses to print a very long integer."""
+    return Num(str(Decimal(number)))
+
+
+def _decimal(number: sp.Rational) -> Num | None:
+    """The exact decimal, if it is short."""
+    places = next((k for k in range(MOST_DECIMAL_PLACES + 1) if 10**k % number.q == 0), None)
+    if places is None:
+        return None
+    digits = str(abs(number.p) * 10**places // number.q).rjust(places + 1, "0")
+    return Num(f"{digits[:-places]}.{digits[-places:]}")
+
+
+def rational(number: sp.Rational) -> Node:
+    """Fractions that people say as fractions (1/2, 3/5, 5/32) stay so."""
+    top, bottom = abs(number.p), number.q
+    if bottom == 1:
+        return signed(number.p < 0, _whole(top))
+    typed_as_decimal = (bottom % 5 == 0 and max(top, bottom) > 5) or (bottom <= 8 and top > 20)
+    decimal = _decimal(number) if typed_as_decimal else None
+    return signed(number.p < 0, decimal or Div(_whole(top), _whole(bottom)))
+
+
+def rounded(number: sp.Float) -> Node:
+    size = Decimal(str(abs(number)))
+    digits = max(SIGNIFICANT_DIGITS, size.adjusted() + 1 if size.adjusted() < 12 else 0)
+    mantissa, _, power = format(size, f".{digits}g").partition("e")
+    mantissa = mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa
+    return signed(bool(number < 0), Num(f"{mantissa}e{int(power)}" if power else mantissa))
+
+
+def coefficient(number: sp.Expr) -> tuple[list[Node], list[Node]]:
+    if not number.is_Rational:
+        return [rounded(number) if number.is_Float else Sym("oo")], []
+    typed_as_decimal = (
+        number.p > 1 and number.q % 5 == 0 and (number.p > 10 or number.q % 100 == 0 or number.q == 10)
+    )
+    if typed_as_decimal and (decimal := _decimal(number)):
+        return [decimal], []
+    return [_whole(number.p)] * (number.p != 1), [_whole(number.q)] * (number.q != 1)
