@@ -75,7 +75,12 @@ def statistic(call: t.Call, work: Work) -> Result:
         work.given(t.relation(call, "=", formula), "the statistic of the stated region")
         return result(call, tree(work.read(formula)), work)
     test = procedure_for(options.method, work)
-    return _pictured(result(test.statistic, test.statistic, work), test, options, work)
+    subject = (
+        test.statistic
+        if isinstance(test.statistic, t.Sym) and test.null.family and not test.null.discrete
+        else call
+    )
+    return _pictured(result(subject, test.statistic, work), test, options, work)
 
 
 def _say_rule(test: Procedure, cuts: list[Cut], work: Work) -> None:
@@ -313,7 +318,7 @@ def _own_power(own: t.Node, values: Values, hypotheses: Hypotheses, work: Work) 
 def likelihood_ratio(call: t.Call, work: Work) -> Result:
     options, hypotheses = options_of_test(call.args, work), read_hypotheses(work)
     ratio = log_ratio(hypotheses, work)
-    formula = written(ratio.expression, work)
+    formula = ratio.formula
     if hypotheses.side and hypotheses.rival is None:
         formula = _one_sided(formula, estimated_gap(hypotheses, ratio, work), hypotheses, work)
     elif hypotheses.one_sided_null:

@@ -89,8 +89,8 @@ def normal_pivot(target: sp.Expr, shown: t.Node, method: str, work: Work) -> Piv
             core = next((each for each in coefficients if monotone(target, each, problem)), None)
             if core is None:
                 return None
-            target, shown = core, written(core, work)
-        pivot = mean_pivot(target, shown, pools, work)
+            shown = written(core, work)
+        pivot = mean_pivot(shown, pools, work)
         return as_large_sample(pivot, work) if method == "large" else pivot
     return (
         None if method == "large" else _of_variances(target, [each for each in pools if not each.known], work)
@@ -108,9 +108,9 @@ def _of_variances(target: sp.Expr, pools: Sequence[Pool], work: Work) -> Pivot |
     return None
 
 
-def prediction_pivot(mean: sp.Expr, noise: sp.Expr | None, shown: t.Node, work: Work) -> Pivot:
+def prediction_pivot(centre: t.Node, noise: sp.Expr | None, name: t.Node, work: Work) -> Pivot:
     """For a new observation, whose variance is the sample's unless it is given."""
-    pools = pools_of(work.problem)
+    mean, pools = work.read(centre), pools_of(work.problem)
     if pools is None or not is_linear(mean, unknown_letters(work.problem)):
         raise Unsolved("A prediction interval is known for normal models with a linear mean.")
     pool = (pools_holding(mean, pools) or pools)[0]
@@ -118,4 +118,4 @@ def prediction_pivot(mean: sp.Expr, noise: sp.Expr | None, shown: t.Node, work: 
         raise Unsolved(
             spoken(words("The variances differ, so declare the new observation with its own law."))
         )
-    return mean_pivot(mean, shown, pools, work, pool.scale if noise is None else noise)
+    return mean_pivot(centre, pools, work, (name, pool.scale if noise is None else noise))

@@ -8,11 +8,14 @@ from functools import partial
 
 import sympy as sp
 
+from derive.algebra.solving import occurrences
 from derive.algebra.sums import Mean, Total, depends, normal_form, substitute
-from derive.algebra.tidy import tidy
+from derive.algebra.tidy import product_of, tidy
 from derive.errors import Unsolved
+from derive.inference.likelihood import log_likelihood
 from derive.inference.testing.exact import carrier, direction_in, sole_statistic
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
+from derive.inference.testing.linear import unknown_letters
 from derive.inference.testing.maxima import Values, equations
 from derive.inference.testing.names import introduce, written
 from derive.inference.testing.procedure import Procedure, Tail
@@ -46,15 +49,18 @@ def _side_of(hypotheses: Hypotheses, name: t.Sym) -> Values | Sequence[t.Node]:
 
 def reduce_ratio(hypotheses: Hypotheses, ratio: Ratio, work: Work) -> Reduced | None:
     """Find the statistic through which the data enter, and say which way the ratio moves with it."""
-    with work.supposing(problem := under(_side_of(hypotheses, H0), work)):
-        whole = problem.as_random(work.read(tree(ratio.expression)))
+    problem = work.problem if hypotheses.claims else under(hypotheses.null, work)
+    with work.supposing(problem):
+        whole = problem.as_random(work.read(ratio.formula))
         found = _monotone_in_one(whole, problem) or _support_alone(ratio, whole, work)
     if found is None:
         return None
     statistic, function, direction = found
+    if not direction and not (direction := _by_monotone_score(statistic, hypotheses, work)):
+        return None
     with work.section("From the ratio to a cut-off"):
-        shown = written(problem.as_observed(function), work)
         if function != whole:
+            shown = written(problem.as_observed(function), work)
             work.chain(LRT).equals(shown, words("collect the terms in {}", problem.as_observed(statistic)))
         trend, sign = ("rises", ">") if direction > 0 else ("falls", "<")
         rule = t.relation(tree(statistic), sign, t.Sym("c"))
@@ -67,28 +73,38 @@ def reduce_ratio(hypotheses: Hypotheses, ratio: Ratio, work: Work) -> Reduced | 
 
 
 def _monotone_in_one(whole: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Expr, int] | None:
-    setting = Setting(problem)
-    for form in (whole, sp.expand(normal_form(whole), log=False, power_base=False, power_exp=False)):
-        if (statistic := sole_statistic(form, problem)) is None:
-            continue
-        direction = direction_in(form, statistic, problem) or _direction_at_numbers(form, statistic, problem)
-        if direction is None:
-            continue
-        dummy = sp.Dummy()
-        slope = substitute(form, {statistic: dummy}).diff(dummy)
-        if form != whole and not depends(slope, dummy):
-            rest = tidy(substitute(form, {statistic: sp.S.Zero}), problem.signs)
-            form = sp.Add(sp.Mul(tidy(slope, problem.signs), statistic), rest)
-        if problem.signs.possible(statistic) <= {-1, 0}:
-            return -statistic, form, -direction
-        return statistic, form, direction
-    random = sp.Add(*(term for term in sp.Add.make_args(form) if setting.is_random(term)))
-    return (random, form, 1) if random != 0 and setting.reductions(random) else None
+    """The statistic, the log ratio in terms of it, and the direction: 0 where no sign is proved."""
+    setting, signs, letter = Setting(problem), problem.signs, sp.Dummy(real=True)
+    form = whole if sole_statistic(whole, problem) is not None else normal_form(whole)
+    if (statistic := sole_statistic(form, problem)) is None:
+        terms = sp.Add.make_args(sp.expand_mul(form))
+        random = tidy(sp.Add(*filter(setting.is_random, terms)), signs)
+        return (random, whole, 1) if setting.reductions(random) else None
+    direction = direction_in(form, statistic, problem) or 0
+    mean = {Mean(*statistic.args): letter / statistic.size} if isinstance(statistic, Total) else {}
+    function = substitute(form, {statistic: letter, **mean})
+    if not depends(slope := sp.expand(function.diff(letter), log=False), letter):
+        slope, rest = (
+            tidy(sp.logcombine(each), signs) for each in (slope, substitute(function, {letter: 0}))
+        )
+        collected = product_of(slope, statistic) + rest
+        form = collected if form != whole or occurrences(function, letter) > 1 else whole
+    if signs.possible(statistic) <= {-1, 0}:
+        return -statistic, form, -direction
+    return statistic, form, direction
 
 
-def _direction_at_numbers(form: sp.Expr, statistic: sp.Expr, problem: Problem) -> int | None:
-    numbers = {name: number for name, number in problem.at.items() if not depends(statistic, name)}
-    return direction_in(substitute(form, numbers), statistic, problem) if numbers else None
+def _by_monotone_score(statistic: sp.Expr, hypotheses: Hypotheses, work: Work) -> int:
+    """If the score rises with the statistic at every value of the parameter, so does the ratio of any two."""
+    problem = work.problem
+    if hypotheses.single is None or len(problem.parameters) != 1:
+        return 0
+    [letter] = unknown_letters(problem)
+    score = normal_form(problem.as_random(log_likelihood(work).diff(letter)))
+    core = -statistic if statistic.could_extract_minus_sign() else statistic
+    direction = direction_in(score, core, problem) if sole_statistic(score, problem) == core else None
+    turn = problem.signs.sign(hypotheses.single.target.diff(letter))
+    return (direction or 0) * (turn or 0) * hypotheses.side * (1 if core == statistic else -1)
 
 
 def _support_alone(ratio: Ratio, whole: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, int] | None:
@@ -142,14 +158,6 @@ def _translated(law: Reference, work: Work) -> Reference:
     return law.at({each: work.problem.symbols[each.name] for each in law.free_symbols if each.is_Symbol})
 
 
-def _named(statistic: t.Node, work: Work) -> t.Node:
-    return (
-        statistic
-        if isinstance(statistic, t.Sym) and not statistic.accent
-        else introduce(map(t.Sym, "TUV"), statistic, "the statistic", work)
-    )
-
-
 def most_powerful_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     reduced = reduce_ratio(hypotheses, log_ratio(hypotheses, work), work)
     work.say(
@@ -164,9 +172,7 @@ def most_powerful_test(hypotheses: Hypotheses, work: Work) -> Procedure:
             return _tail_of(_law_under(reduced.statistic, hypotheses.alternative, H1, work)[0], work)
         return _tail_of(_any_law(work.read(reduced.statistic), work)[0], work)
 
-    return Procedure(
-        _named(reduced.statistic, work), null, reduced.direction, "Neyman-Pearson", exact, alternative
-    )
+    return Procedure(reduced.statistic, null, reduced.direction, "Neyman-Pearson", exact, alternative)
 
 
 def _tail_of(law: Reference, work: Work) -> Tail:
@@ -184,7 +190,7 @@ def exact_test(hypotheses: Hypotheses, work: Work) -> Procedure:
         if turn is None:
             raise Unsolved("The hypothesis is no monotone function of the parameter.")
         law = reference_of(statistic, work)
-        name, null = _named(tree(statistic), work), law.at(values)
+        name, null = tree(statistic), law.at(values)
         if null.named is not None:
             line = t.relation(null.standardised(name, work), "~", written(null.named, work))
             work.given(line, words("at {}", equations(values, work)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 
 import sympy as sp
 
@@ -45,10 +46,16 @@ def _ratio(hypotheses: Hypotheses, work: Work) -> tuple[t.Node, Reduced | None]:
         raise Unsolved("The Bayes test here needs two simple hypotheses, each of which fixes the whole law.")
     ratio = log_ratio(hypotheses, work)
     reduced = reduce_ratio(hypotheses, ratio, work)
-    body = t.Call("exp", (written(tidy(ratio.expression / 2, work.problem.signs), work),))
+    body = t.Call("exp", (_halved(ratio.formula),))
     return introduce(
         map(t.Sym, ("Lambda", "R")), body, words("the likelihood ratio, {} over {}", H1, H0), work
     ), reduced
+
+
+def _halved(node: t.Node) -> t.Node:
+    if isinstance(node, t.Mul) and node.factors[0] == TWO:
+        return reduce(times, node.factors[1:])
+    return over(node, TWO)
 
 
 def _posterior(ratio: t.Node, null: t.Node, rival: t.Node, work: Work) -> tuple[t.Node, t.Node]:

@@ -14,7 +14,7 @@ from derive.inference.optimise.objective import Objective, merged_alike, sum_tre
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
 from derive.inference.testing.formulas import listing
-from derive.inference.testing.names import written
+from derive.inference.testing.names import put_in, written
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -52,7 +52,8 @@ def restricted_objective(values: Values, extra: tuple[sp.Symbol, ...], name: t.S
 
 def restricted_optimum(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym, work: Work) -> Optimum:
     objective = restricted_objective(values, extra, name, work)
-    work.define(objective.call, sum_tree(objective.terms), words("put in {}", equations(values, work)))
+    shown = put_in(sum_tree(likelihood_of(work).logarithm(work).terms), values, work)
+    work.define(objective.call, shown, words("put in {}", equations(values, work)))
     if not objective.unknowns:
         return Optimum(objective, {})
     problem, remarks = work.problem, list(work.remarks)

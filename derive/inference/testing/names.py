@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derive.algebra.tidy import is_zero
-from derive.inference.testing.formulas import decimal, root
+from derive.inference.testing.formulas import decimal, root, times
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.numbers import numeral, put_numbers_in
@@ -87,7 +87,12 @@ def symbol_of(name: t.Node, work: Work, **assumptions: bool) -> sp.Expr:
 
 def _expanded(node: t.Node, entries: Iterable[Entry]) -> t.Node:
     for name, body, _ in reversed(list(entries)):
-        node = t.swap(node, {name: body, **({name.base: root(body)} if isinstance(name, t.Pow) else {})})
+        bodies = {name: body}
+        if isinstance(name, t.Pow):
+            bodies[name.base] = root(body)
+        if isinstance(body, t.Div):
+            bodies[times(body.denominator, name)] = body.numerator
+        node = t.swap(node, bodies)
     return node
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import named_law
-from derive.algebra.sums import Mean, Obs, Total, depends
+from derive.algebra.sums import Mean, Total, depends
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.testing.formulas import minus, over, plus, root, square, times
 from derive.inference.testing.linear import Fit, Pool, fit, pools_holding, unknown_letters
@@ -17,7 +17,6 @@ from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
 from derive.inference.testing.references import STANDARD_NORMAL, Reference
 from derive.model.problem import Variable
 from derive.probability.sampling_normal import explain_lost_freedom, state_law
-from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -34,7 +33,8 @@ def sample_variance(
         raise Undefined(
             "There are too few observations to estimate the variance: no degree of freedom is left."
         )
-    work.require(freedom > 0)
+    constant, sizes = freedom.as_coeff_Add()
+    work.require(sizes > -constant)
     names = [square(t.Sym(letter, label)) for letter in ("s", "S", "v")]
     reason = (
         "the pooled estimate of the variance"
@@ -93,18 +93,19 @@ def _variance(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work) -> t.N
 
 
 def mean_pivot(
-    target: sp.Expr, shown: t.Node, pools: Sequence[Pool], work: Work, noise: sp.Expr | None = None
+    mean: t.Node, pools: Sequence[Pool], work: Work, new: tuple[t.Node, sp.Expr] | None = None
 ) -> Pivot:
-    """For a linear function of the coefficients, or for a new observation with that mean and variance `noise`."""
+    """For a linear function of the coefficients, or for a `new` observation (its name and variance) with that mean."""
+    target, shown = work.read(mean), new[0] if new else mean
     fits = [fit(pool, work) for pool in pools_holding(target, pools) or pools[:1]]
     estimates = {name: formula for each in fits for name, formula in each.estimates.items()}
-    estimate = t.swap(written(target, work), {tree(name): tree(each) for name, each in estimates.items()})
+    estimate = t.swap(mean, {tree(name): tree(each) for name, each in estimates.items()})
     weights = {name: target.diff(name) for name in estimates}
     parts = [(each.pool.scale, each.variance_terms(weights)) for each in fits]
     if all(each.by_formula for each in fits) and estimates:
-        _moments(estimate, written(target, work), _variance(parts, work), work)
-    if noise is not None:
-        parts = _with_new_observation(parts, noise, work)
+        _moments(estimate, mean, _variance(parts, work), work)
+    if new is not None:
+        parts = _with_new_observation(parts, new[1], work)
         law = t.Call("Normal", (t.Num("0"), _variance(parts, work)))
         reason = "the new observation is independent of the fit, so the variances add"
         work.given(t.relation(minus(estimate, shown), "~", law), reason)
@@ -212,8 +213,9 @@ def paired_pivot(difference: sp.Expr, target: t.Node, work: Work) -> Pivot:
     work.say(
         "The differences are taken to be a normal sample, with mean {} and a variance of their own.", target
     )
-    estimate = tree(Mean(Obs(sp.Symbol(member.name), index), index, size))
-    estimate = introduce([estimate], Mean(difference, index, size), "their mean", work)
+    estimate = introduce(
+        [t.Sym(member.name, accent="bar")], Mean(difference, index, size), "their mean", work
+    )
     squares = t.Reduce("sum", square(minus(member, estimate)))
     name = sample_variance(squares, size - 1, variables, t.Sym(member.name), work)
     error, law = over(name.base, root(tree(size))), named_law("StudentT", size - 1)
@@ -223,14 +225,9 @@ def paired_pivot(difference: sp.Expr, target: t.Node, work: Work) -> Pivot:
 
 
 def several_restrictions(
-    pools: Sequence[Pool], restriction: Mapping[sp.Expr, sp.Expr], work: Work
+    pool: Pool, restriction: Mapping[sp.Expr, sp.Expr], work: Work
 ) -> tuple[t.Node, Reference]:
     """The rise in the residual sum of squares that linear restrictions cause, on its F or chi-square scale."""
-    [pool, *others] = pools_holding(sp.Tuple(*restriction, *restriction.values()), pools)
-    if others:
-        raise Unsolved(
-            spoken(words("An F test needs one variance, but {} and {} differ.", pool.scale, others[0].scale))
-        )
     count, sums = sp.S(len(restriction)), []
     for model, accent, label in ((pool, "hat", "1"), (pool.restricted(restriction), "tilde", "0")):
         with work.section("The fit under {}", t.Sym("H" + label)):

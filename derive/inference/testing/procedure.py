@@ -62,6 +62,8 @@ def _is_attained(test: Procedure, point: t.Node, side: int, tail: sp.Expr, work:
 
 def region_of(test: Procedure, cuts: list[Cut], statistic: t.Node | None = None) -> t.Node:
     subject, closed = statistic or test.statistic, "=" * test.null.discrete
+    if statistic is None and cuts[1:] and test.null.symmetric:
+        return t.relation(t.Call("abs", (subject,)), ">", cuts[1].point)
     parts = tuple(t.relation(subject, "<>"[cut.side > 0] + closed, cut.point) for cut in cuts)
     return t.Logic("or", parts) if parts[1:] else parts[0]
 

@@ -8,14 +8,14 @@ import sympy as sp
 
 from derive.algebra.functions import named_law
 from derive.algebra.logs import expand_logs
-from derive.algebra.sums import depends, substitute
+from derive.algebra.sums import Maximum, Minimum, depends, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.sampling import free_parameters
 from derive.inference.likelihood import estimates, likelihood_of
 from derive.inference.optimise.objective import sum_tree
 from derive.inference.optimise.optimum import Optimum
-from derive.inference.testing.formulas import TWO, minus, root, times
+from derive.inference.testing.formulas import TWO, minus, over, plus, root, times
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, shown_sides, under
 from derive.inference.testing.maxima import Values, restricted_optimum
 from derive.inference.testing.names import computed, introduce, symbol_of, value, written
@@ -38,11 +38,14 @@ class Height:
     expression: sp.Expr
     limits: tuple[sp.Basic, ...] = ()
     optimum: Optimum | None = None
+    point: Values | None = None
+    """Where it is reached, in the log-likelihood's letters, if that has a closed form."""
 
 
 @dataclass(frozen=True)
 class Ratio:
     expression: sp.Expr
+    formula: t.Node
     null: Height
     rival: Height
 
@@ -51,46 +54,41 @@ def _label(hypothesis: t.Sym) -> t.Sym:
     return t.Sym("ell", t.Num(hypothesis.name[1]))
 
 
-def _height(optimum: Optimum, hypothesis: t.Sym, work: Work) -> Height:
-    objective = optimum.objective
-    limits = tuple(
-        objective.letters.back(substitute(limit, optimum.formulas)) for limit in _limits(optimum, work)
-    )
-    if not objective.unknowns:
-        return Height(
-            objective.call, objective.letters.back(objective.spelled_out(objective.expression)), limits
-        )
-    name, back = replace(_label(hypothesis), accent="hat"), objective.letters.back
+def _height(optimum: Optimum, values: Values, hypothesis: t.Sym, work: Work) -> Height:
+    """The optimum is over the parameters that the values leave free."""
+    objective, likelihood = optimum.objective, likelihood_of(work)
+    back, name = objective.letters.back, replace(_label(hypothesis), accent="hat")
     if optimum.implicit:
-        number = optimum.number(objective.expression, work) if None not in optimum.implicit.values() else None
+        number = None if None in optimum.implicit.values() else optimum.number(objective.expression, work)
         if number is None:
             raise Unsolved("The maximum has no closed form. With data, it is found numerically.")
         named = computed([name], number, "the log-likelihood at its maximum", work)
         return Height(named, symbol_of(named, work), (), optimum)
-    raw = [back(substitute(term, optimum.formulas)) for term in objective.terms]
-    neat = [min(term, tidy(term, work.problem.signs), key=length) for term in raw]
-    work.define(name, sum_tree(raw), "put in the estimates")
-    work.chain(sum_tree(raw), head=name).equals(sum_tree(neat), "cancel")
-    return Height(name, objective.spelled_out(sp.Add(*neat)), (), optimum)
-
-
-def _limits(optimum: Optimum, work: Work) -> list[sp.Basic]:
-    from derive.inference.likelihood.product import _on_extremes
-
-    return [_on_extremes(bound, work.problem) for bound in optimum.objective.bounds]
+    point = {
+        unknown: substitute(objective.letters.forward(substitute(back(unknown), values)), optimum.formulas)
+        for unknown in likelihood.blank.unknowns
+    }
+    limits = tuple(back(substitute(limit, point)) for limit in likelihood.limits)
+    terms = [back(substitute(term, optimum.formulas)) for term in objective.terms]
+    if objective.unknowns:
+        work.define(name, sum_tree(terms), "put in the estimates")
+        neat = [min(term, tidy(term, work.problem.signs), key=length) for term in terms]
+        work.chain(sum_tree(terms), head=name).equals(sum_tree(terms := neat), "cancel")
+    expression = objective.spelled_out(sp.Add(*terms))
+    return Height(name if objective.unknowns else objective.call, expression, limits, optimum, point)
 
 
 def _under_values(values: Values, extra: tuple[sp.Symbol, ...], hypothesis: t.Sym, work: Work) -> Height:
     likelihood_of(work).logarithm(work)
     with work.section("Under {}", hypothesis):
-        return _height(restricted_optimum(values, extra, _label(hypothesis), work), hypothesis, work)
+        return _height(restricted_optimum(values, extra, _label(hypothesis), work), values, hypothesis, work)
 
 
 def _under_law(claims: tuple[t.Node, ...], hypothesis: t.Sym, work: Work) -> Height:
     problem = under(claims, work)
     with work.section("Under {}", hypothesis), work.supposing(problem):
         if problem.parameters:
-            height = _height(estimates(work), hypothesis, work)
+            height = _height(estimates(work), {}, hypothesis, work)
             formula, limits = tree(height.expression), []
         else:
             formula, limits = _log_density(problem, work)
@@ -100,7 +98,6 @@ def _under_law(claims: tuple[t.Node, ...], hypothesis: t.Sym, work: Work) -> Hei
 
 def _log_density(problem: Problem, work: Work) -> tuple[t.Node, list[t.Node]]:
     """With the ends of the supports, which no parameter moves here but the other hypothesis may."""
-    from derive.algebra.sums import Maximum, Minimum
 
     objective = likelihood_of(work).logarithm(work)
     limits = []
@@ -127,18 +124,62 @@ def log_ratio(hypotheses: Hypotheses, work: Work) -> Ratio:
         null = _under_values(hypotheses.restriction, hypotheses.extra, H0, work)
         if hypotheses.rival is None:
             with work.section("With no restriction"):
-                rival = _height(estimates(work), H1, work)
+                rival = _height(estimates(work), {}, H1, work)
         else:
             rival = _under_values(hypotheses.rival, (), H1, work)
     _check_supports(null, rival, work)
-    difference = 2 * (rival.expression - null.expression)
-    expression = _neatest(difference, work)
+    shown = _term_by_term(null, rival, work) or written(
+        _neatest(2 * (rival.expression - null.expression), work), work
+    )
     with work.section("The ratio"):
         first = times(TWO, minus(rival.name, null.name))
         work.define(LRT, first, words("twice the log of the likelihood ratio, {} over {}", H1, H0))
-        work.chain(first, head=LRT).equals(written(expression, work), "subtract, and collect the logarithms")
-    work.memory[Ratio] = Ratio(expression, null, rival)
+        work.chain(first, head=LRT).equals(
+            shown, "subtract term by term; a difference of logs is the log of a ratio"
+        )
+    counts = likelihood_of(work).blank.abbreviations if null.point else {}
+    formula = t.swap(shown, {tree(name): tree(total) for name, total in counts.items()})
+    work.memory[Ratio] = Ratio(2 * (rival.expression - null.expression), formula, null, rival)
     return work.memory[Ratio]
+
+
+def _term_by_term(null: Height, rival: Height, work: Work) -> t.Node | None:
+    """Both heights come from one log-likelihood, so each a*log(u) of it gives a*log(u_1/u_0)."""
+    if null.point is None or rival.point is None:
+        return None
+    objective, signs = likelihood_of(work).logarithm(work), work.problem.signs
+    parts, rest = [], sp.S.Zero
+    for term in objective.terms:
+        factor, varying = term.as_independent(*objective.unknowns, as_Add=False)
+        if not isinstance(varying, sp.log):
+            rest += substitute(term, rival.point) - substitute(term, null.point)
+            continue
+        inner = varying.args[0].as_independent(*objective.unknowns, as_Add=False)[1]
+        top, bottom = (
+            tidy(objective.letters.back(substitute(inner, each.point or {})), signs) for each in (rival, null)
+        )
+        if factor.could_extract_minus_sign() and not factor.is_Add:
+            factor, top, bottom = -factor, bottom, top
+        if top != bottom:
+            parts.append((factor, t.Call("log", (_quotient(top, bottom, work),))))
+    rest = _neatest(objective.letters.back(rest), work)
+    if any(factor.as_coeff_Mul()[0].q == 2 for factor, _ in parts) or len(parts) + (rest != 0) < 2:
+        return plus(
+            *(times(tree(2 * factor), log) for factor, log in parts), written(tidy(2 * rest, signs), work)
+        )
+    return times(TWO, plus(*(times(tree(factor), log) for factor, log in parts), written(rest, work)))
+
+
+def _quotient(top: sp.Expr, bottom: sp.Expr, work: Work) -> t.Node:
+    """Cancelled only where that leaves it shorter, so that a typed 0.35 stays in sight."""
+    whole = top / bottom
+    if top.is_number != bottom.is_number and not all(
+        each.as_numer_denom()[1] == 1 or each.is_number for each in (top, bottom)
+    ):
+        return written(whole, work)
+    if not (top.is_number or bottom.is_number) and length(whole) < length(top) + length(bottom):
+        return written(whole, work)
+    return over(written(top, work), written(bottom, work))
 
 
 def _neatest(difference: sp.Expr, work: Work) -> sp.Expr:
@@ -170,7 +211,7 @@ def freedom_of(hypotheses: Hypotheses, work: Work) -> sp.Expr:
         raise Unsolved(
             "The chi-square law needs a null hypothesis that is a special case of the alternative."
         )
-    work.say("There are {} free parameters in all and {} under {}.", str(everything), str(left), H0)
+    work.say("The number of free parameters is {} in all, and {} under {}.", str(everything), str(left), H0)
     return sp.S(everything - left)
 
 
@@ -192,7 +233,8 @@ def wilks_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     _refuse_boundary(hypotheses, work)
     with work.section("The law under {}", H0):
         law = named_law("ChiSquared", freedom_of(hypotheses, work))
-        name = introduce(map(t.Sym, "WGQ"), written(ratio.expression, work), "the statistic", work)
+        name = introduce(map(t.Sym, "WGQ"), ratio.formula, None, work)
+        work.given(t.relation(name, "=", LRT), "the statistic")
         state_law(
             name,
             law,

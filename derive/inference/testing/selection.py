@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
+import sympy as sp
+
 from derive.algebra.sums import Obs, depends
 from derive.errors import Unsolved
 from derive.inference.testing.choice import distribution_free, is_regular, normal_pivot
 from derive.inference.testing.counts import cells_of, pearson_test
 from derive.inference.testing.cutoffs import exact_test, mean_only_test, most_powerful_test
+from derive.inference.testing.exact import direction_in
+from derive.inference.testing.formulas import ONE, over, plus, square, times
 from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses, shown_sides, under
 from derive.inference.testing.large_samples import estimate_of, null_pivot, wald_pivot
 from derive.inference.testing.linear import Pool, is_linear, pools_of, unknown_letters
@@ -14,9 +20,11 @@ from derive.inference.testing.normal import several_restrictions
 from derive.inference.testing.pivot import Pivot
 from derive.inference.testing.pivotal import from_pivot, name_statistic
 from derive.inference.testing.procedure import Procedure
-from derive.inference.testing.ratios import wilks_test
+from derive.inference.testing.ratios import log_ratio, wilks_test
+from derive.model.problem import Problem
 from derive.probability.sampling_normal import state_law
-from derive.work import Work, words
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
 
 
 def procedure_for(method: str, work: Work) -> Procedure:
@@ -34,12 +42,12 @@ def _chosen(hypotheses: Hypotheses, method: str, work: Work) -> Procedure:
     if hypotheses.restriction is None:
         return (pearson_test if cells_of(under(hypotheses.null, work)) else mean_only_test)(hypotheses, work)
     if method == "lrt":
-        return wilks_test(hypotheses, work) if is_regular(work) else exact_test(hypotheses, work)
+        return _generalised_ratio_test(hypotheses, work)
     if hypotheses.single is None:
-        pools = _linear_in_means(hypotheses, work)
-        if pools is None and (method == "exact" or not is_regular(work)):
+        pool = _linear_in_means(hypotheses, work)
+        if pool is None and (method == "exact" or not is_regular(work)):
             raise Unsolved("No exact test of several restrictions is known in this model.")
-        return wilks_test(hypotheses, work) if pools is None else _f_test(hypotheses, pools, work)
+        return wilks_test(hypotheses, work) if pool is None else _f_test(hypotheses, pool, work)
     pivot = _pivot(hypotheses, method, work)
     if pivot is not None:
         return from_pivot(pivot, hypotheses, work)
@@ -50,6 +58,41 @@ def _chosen(hypotheses: Hypotheses, method: str, work: Work) -> Procedure:
     )
 
 
+def _generalised_ratio_test(hypotheses: Hypotheses, work: Work) -> Procedure:
+    """Exactly where the ratio is a monotone function of a statistic with a known law, and else by Wilks."""
+    ratio = log_ratio(hypotheses, work)
+    if not is_regular(work):
+        test = exact_test(hypotheses, work)
+        if hypotheses.side:
+            return test
+        side = direction_in(work.problem.as_random(ratio.expression), work.read(test.statistic), work.problem)
+        if side is None:
+            raise Unsolved("The support depends on the parameter, so the chi-square law does not apply.")
+        work.remark("Data that are impossible under {} reject it too, at no cost to the size.", H0)
+        return replace(test, side=side)
+    pool = _linear_in_means(hypotheses, work)
+    if pool is None or hypotheses.rival is not None:
+        return wilks_test(hypotheses, work)
+    test = procedure_for("", work)
+    count = tree(sp.S(len(hypotheses.restriction or ())))
+    gain = (
+        square(test.statistic)
+        if test.null.symmetric
+        else times(count, test.statistic)
+        if not pool.known
+        else test.statistic
+    )
+    if not pool.known:
+        gain = times(tree(pool.count), t.Call("log", (plus(ONE, over(gain, tree(pool.freedom))),)))
+    with work.section("The ratio and the {} statistic", test.method):
+        line = t.relation(tree(work.problem.as_random(work.read(ratio.formula))), "=", gain)
+        work.claim(
+            line,
+            "split the null sum of squares: the ratio grows with the statistic's size, so the tests agree",
+        )
+    return test
+
+
 def _pivot(hypotheses: Hypotheses, method: str, work: Work) -> Pivot | None:
     claim, problem = hypotheses.single, work.problem
     assert claim is not None and hypotheses.restriction is not None
@@ -57,18 +100,19 @@ def _pivot(hypotheses: Hypotheses, method: str, work: Work) -> Pivot | None:
     with work.section("The pivot"):
         pivot = distribution_free(target, shown, method, work) or normal_pivot(target, shown, method, work)
         pivot = pivot or _variance_ratio(hypotheses, method, work)
-    if pivot is not None or method == "exact" or not is_regular(work):
-        return pivot
-    found = estimate_of(target, shown, work)
-    covariates = any(
-        isinstance(symbol, Obs)
-        for each in problem.observed_variables
-        if each.law
-        for symbol in each.law.free_symbols
-    )
-    if method == "wald" or (covariates and len(problem.parameters) > 1):
-        return wald_pivot(found, work)
-    return null_pivot(found, hypotheses.restriction, work) or wald_pivot(found, work)
+        if pivot is None and method != "exact" and is_regular(work):
+            found = estimate_of(target, shown, work)
+            # A regression coefficient is tested with its own standard error, as every package prints it.
+            by_wald = method == "wald" or (_has_covariates(problem) and len(problem.parameters) > 1)
+            pivot = (None if by_wald else null_pivot(found, hypotheses.restriction, work)) or wald_pivot(
+                found, work
+            )
+    return pivot
+
+
+def _has_covariates(problem: Problem) -> bool:
+    laws = (each.law for each in problem.observed_variables if each.law)
+    return any(isinstance(symbol, Obs) for law in laws for symbol in law.free_symbols)
 
 
 def _variance_ratio(hypotheses: Hypotheses, method: str, work: Work) -> Pivot | None:
@@ -81,20 +125,20 @@ def _variance_ratio(hypotheses: Hypotheses, method: str, work: Work) -> Pivot | 
     return normal_pivot(left / right, hypotheses.single.typed, method, work)
 
 
-def _linear_in_means(hypotheses: Hypotheses, work: Work) -> list[Pool] | None:
-    pools = pools_of(work.problem) or []
-    for pool in pools:
+def _linear_in_means(hypotheses: Hypotheses, work: Work) -> Pool | None:
+    """The samples with one variance about whose means H0 is a set of linear equations."""
+    for pool in pools_of(work.problem) or ():
         others = [each for each in unknown_letters(work.problem) if each not in pool.coefficients]
         if not hypotheses.extra and all(
             is_linear(claim.target, pool.coefficients) and not depends(claim.target, *others)
             for claim in hypotheses.claims
         ):
-            return pools
+            return pool
     return None
 
 
-def _f_test(hypotheses: Hypotheses, pools: list[Pool], work: Work) -> Procedure:
-    formula, law = several_restrictions(pools, hypotheses.restriction or {}, work)
+def _f_test(hypotheses: Hypotheses, pool: Pool, work: Work) -> Procedure:
+    formula, law = several_restrictions(pool, hypotheses.restriction or {}, work)
     with work.section("The statistic"):
         name = name_statistic(formula, law, "large when the restrictions spoil the fit", work)
         assert law.named is not None
