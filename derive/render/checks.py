@@ -107,11 +107,12 @@ def _marked(report: Report) -> Iterator[Block]:
     rows: list[Row] = []
     for before, link in zip([None, *report.links], report.links, strict=False):
         tone = TONES[link.verdict]
-        verdict = f"line {link.line}: {link.verdict}"
         if link.claim:
             follows = bool(rows) and before is not None and _follows(before, link)
-            rows.append(Row(link.claim, (BADGES.get(tone, "") + verdict,), follows, tone))
-        if link.verdict in ("wrong", "undecided") or not link.claim:
+            why = (". ", *link.note) if link.verdict == "undecided" else ()
+            verdict = f"{BADGES.get(tone, '')}line {link.line}: {link.verdict}"
+            rows.append(Row(link.claim, (verdict, *why), follows, tone))
+        if link.verdict == "wrong" or (link.verdict == "undecided" and not link.claim):
             yield from [Rows(tuple(rows))] * bool(rows)
             rows = []
             source = () if link.claim else (_source(link),)

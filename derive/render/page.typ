@@ -7,8 +7,8 @@
 #show heading.where(level: 2): it => block(width: 100%, stroke: (bottom: 0.5pt + luma(160)), inset: (bottom: 5pt), text(size: 14pt, it))
 #show heading.where(level: 3): set text(size: 12pt)
 
-#let tones = (plain: black, strong: rgb("0b4f8a"), quiet: luma(85), good: rgb("17692f"), bad: rgb("b3261e"), doubt: rgb("8a5a00"))
-#let toned(tone, body) = text(fill: tones.at(tone), size: if tone in ("quiet", "good") { 0.92em } else { 1em }, body)
+#let tones = (plain: black, strong: black, quiet: luma(85), good: rgb("17692f"), bad: rgb("b3261e"), doubt: rgb("8a5a00"))
+#let toned(tone, body) = text(fill: tones.at(tone), weight: if tone == "strong" { "bold" } else { "regular" }, size: if tone in ("quiet", "good") { 0.92em } else { 1em }, body)
 
 // Scale down what is wider than the room, so that nothing runs off the page.
 #let fitted(body, room) = {
@@ -57,7 +57,7 @@
 #let ruled(aligns, header, ..cells) = {
   let made = table(columns: aligns.len(), align: aligns.map(side => side + horizon), stroke: none, inset: (x: 6pt, y: 4pt),
     table.hline(), table.header(..header), table.hline(stroke: 0.5pt), ..cells, table.hline())
-  align(center, if aligns.filter(side => side == left).len() > 1 and aligns.len() < 6 { made } else { whole(made) })
+  pad(left: 1.5em, if aligns.filter(side => side == left).len() > 1 and aligns.len() < 6 { made } else { whole(made) })
 }
 
 #let picture(svg, caption) = align(center, block(breakable: false, {

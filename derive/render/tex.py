@@ -44,6 +44,7 @@ PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 """
 _DISPLAYS = (r"\begin{align*}", r"\[")
 _FONTS = {"quiet": r"\small", "good": r"\small", "strong": r"\bfseries"}
+_TABLE = "\\smallskip\\noindent\\quad{\\renewcommand{\\arraystretch}{1.3}%%\n%s}\\par\\medskip"
 _SECTIONS = (r"\part*", r"\section*", r"\subsection*")
 
 
@@ -151,10 +152,8 @@ def _table(grid: Grid) -> str:
         lines = [r"\hline", header, r"\hline", *rows[start : start + LONG_TABLE], r"\hline"]
         tabular = _environment("tabular", lines, columns)
         if sum(widths) > ROOM:
-            tabular = f"\\resizebox{{\\linewidth}}{{!}}{{%\n{tabular}}}"
-        parts.append(
-            f"\\smallskip{{\\centering\\renewcommand{{\\arraystretch}}{{1.3}}\n{tabular}\\par}}\\medskip"
-        )
+            tabular = f"\\resizebox{{{ROOM}em}}{{!}}{{%\n{tabular}}}"
+        parts.append(_TABLE % tabular)
     return "\n".join(parts)
 
 
