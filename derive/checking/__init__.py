@@ -9,12 +9,13 @@ from pathlib import Path
 
 from derive.checking.grader import Grader
 from derive.checking.link import Link, Outcome, Report
-from derive.checking.passages import LATEX, MARKDOWN, MAX_DOCUMENT, Claim, Said, read_passages
+from derive.checking.passages import LATEX, MARKDOWN, Claim, Said, read_passages
 from derive.checking.sides import read_side
 from derive.checking.trial import Trials
 from derive.engine import DEFAULT_SECONDS, RECURSION_LIMIT
 from derive.errors import InputError
 from derive.files import read_text
+from derive.steps import Results
 from derive.syntax.cursor import Context
 from derive.syntax.spelling import plain
 from derive.syntax.tree import Node, Rel
@@ -29,7 +30,7 @@ def check(source: str | Path, *, timeout: float = DEFAULT_SECONDS) -> list[Link]
     >>> [link.verdict for link in check("E[X^2] = Var[X] + E[X]^2")]
     ['correct']
     """
-    return list(report(source, timeout=timeout).links)
+    return Results(report(source, timeout=timeout).links)
 
 
 def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str = "") -> Report:

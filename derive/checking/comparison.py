@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from derive.algebra.timelimit import within
 from derive.checking.doubts import doubt, numbers_put_in
 from derive.checking.fairness import Setting, carried, described_moments, settings, with_values
-from derive.checking.feedback import explained, unread
+from derive.checking.feedback import SEARCH_SECONDS, refuted, unread, unsettled
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import (
     CONSTANTS,
+    MOMENTS,
     calls,
     has,
     is_law,
@@ -24,6 +27,7 @@ from derive.checking.letters import (
 )  # fmt: skip
 from derive.checking.link import Finding
 from derive.checking.sides import Side
+from derive.checking.slips import find_slip
 from derive.checking.trial import Trials
 from derive.model.catalogue import family_name
 from derive.steps import Words
@@ -34,6 +38,7 @@ from derive.work import tree, words
 
 MAX_VARIANTS = 40
 _DROPS_CONSTANTS = re.compile(r"constant|ignor|drop|omit|not (depend|involv)|up to", re.IGNORECASE)
+_APPROXIMATE = re.compile(r"approx|asymptot|large|central limit|CLT|roughly|Wilks", re.IGNORECASE)
 _CARRIED = ("It follows from what was written earlier.",)
 _NOT_STRICT = {"<": "<=", ">": ">="}
 
@@ -50,6 +55,8 @@ class Pair:
     """The next side, if `=` leads to it."""
     closed: bool = False
     prose: str = ""
+    mark: str = ""
+    """What is written over the sign."""
 
     @property
     def claim(self) -> t.Rel:
@@ -72,7 +79,7 @@ class Examiner:
     def compare(self, pair: Pair, explain: bool = True) -> Finding:
         if not (pair.left.readings and pair.right.readings):
             return unread(pair.left, pair.right)
-        pair = self._with_constants(pair)
+        pair = self._with_density(self._with_constants(pair))
         claim, statements = pair.claim, self.statements(pair.claim)
         verdict = self.tried(claim, statements, pair)
         if verdict.holds:
@@ -95,14 +102,53 @@ class Examiner:
             return Finding("given", claim, note=words("It puts in {}.", values))
         if note := self._doubt(pair, verdict, statements):
             return Finding("undecided", claim, note=note)
-        if not explain:
-            return Finding("wrong", claim)
-        return explained(
-            claim,
-            verdict,
-            lambda line: self._holds(pair, line, statements),
-            lambda: self._true_form(pair, statements),
+        wrong = refuted(claim, verdict)
+        return self._explained(wrong, pair, statements) if explain else wrong
+
+    def is_true(self, pair: Pair) -> bool | None:
+        """Whether the link holds outright, owing nothing to an earlier slip."""
+        claim = pair.claim
+        holds = self.tried(claim, self.statements(claim), pair).holds
+        if holds is False and is_number(pair.right.node):
+            return self.tried(claim, with_values(self.statements(claim), claim, self.ledger), pair).holds
+        return holds
+
+    def _explained(self, wrong: Finding, pair: Pair, statements: Statements) -> Finding:
+        left, right = pair.claim.operands
+        if pair.sign[0] in "<>":
+            return replace(wrong, advice=("The inequality fails at these values.",))
+        if (
+            pair.sign == "="
+            and pair.head == t.Call("LogLik")
+            and self._holds(pair, t.Add((right, CONSTANTS[0])), statements)
+        ):
+            return replace(
+                wrong,
+                advice=("A constant term was dropped or changed. Say so.",),
+                mended=t.Add((right, CONSTANTS[0])),
+            )
+        names = [name for each in statements for name in symbols(each) if not isinstance(each, s.Values)]
+        # A mend that holds in general is likelier than one that the model's numbers make hold by chance.
+        for model in dict.fromkeys(
+            [*[()] * bool(calls(left, *MOMENTS) and calls(right, *MOMENTS)), statements]
+        ):
+            if not isinstance(right.operand if isinstance(right, t.Neg) else right, t.Num):
+                if edit := within(
+                    SEARCH_SECONDS,
+                    find_slip,
+                    left,
+                    right,
+                    partial(self._holds, pair, statements=model),
+                    names,
+                ):
+                    return replace(wrong, mended=edit[0], advice=edit[1])
+        mended = self._true_form(pair, statements) or left
+        advice = (
+            words("The line before comes to {}.", mended)
+            if mended != left
+            else ("No one small slip explains this line.",)
         )
+        return replace(wrong, mended=mended, advice=advice)
 
     def value(self, node: t.Node) -> float | None:
         """The number that it comes to with the values given so far, if they settle it."""
@@ -146,6 +192,28 @@ class Examiner:
             if letter(name) in letters(claim.operands[0]) and name.name not in ("n", "m")
         ]
         return [(name,) for name in shared] or [()]
+
+    def _with_density(self, pair: Pair) -> Pair:
+        """In a chain of densities a law stands for its density; but `p(theta | x) = LAW` is a claim of that law."""
+        head, left, right = pair.head, pair.left.node, pair.right.node
+        if is_law(left) and is_law(right) and isinstance(left, t.Call) and isinstance(right, t.Call):
+            if family_name(left.name) == family_name(right.name):
+                return replace(
+                    pair,
+                    left=Side((t.Group(left.args),)),
+                    sign="approx" if pair.sign == "approx" else "=",
+                    right=Side((t.Group(right.args),)),
+                )
+        if not (is_law(right) or is_law(left)) or not isinstance(head, t.Apply) or len(head.args) != 1:
+            return pair
+        if left == head:
+            return replace(pair, sign="~")
+        statements = self.statements(pair.claim)
+        sides = [
+            Side((self.trials.density(side, head.args[0], statements) if is_law(side) else side,))
+            for side in (left, right)
+        ]
+        return replace(pair, left=sides[0], sign="propto" if is_law(right) else pair.sign, right=sides[1])
 
     def _with_constants(self, pair: Pair) -> Pair:
         """A new `c` or `C` that is added, or that multiplies, only gathers constants."""
@@ -207,6 +275,8 @@ class Examiner:
         for sides in written:
             claim = t.Rel(sides, usual.signs)
             yield Variant(claim, Setting(self.statements(claim), _CARRIED), usual)
+        if kernel := self._written_kernel(usual):
+            yield Variant(kernel, Setting(statements, _CARRIED), usual)
         yield from (
             Variant(claim, replace(plain_setting, note=note), claim) for claim, note in self._customs(pair)
         )
@@ -216,6 +286,21 @@ class Examiner:
             claim = t.Rel(sides, usual.signs)
             if (valued := with_values(self.statements(claim), claim, self.ledger)) != self.statements(claim):
                 yield Variant(claim, Setting(valued, ("with the numbers given earlier",)), usual)
+
+    def _written_kernel(self, claim: t.Rel) -> t.Rel | None:
+        """A posterior's law may be read off the kernel that an earlier chain reached."""
+        subject, law = claim.operands
+        variables = (
+            subject.args if isinstance(subject, t.Apply | t.Call) and subject.given and is_law(law) else ()
+        )
+        for head, kernel in self.ledger.written.items():
+            if isinstance(head, t.Apply) and head.given and head.args == variables and len(variables) == 1:
+                sides = [
+                    self.trials.density(each, variables[0], self.statements(claim)) if is_law(each) else each
+                    for each in (kernel, law)
+                ]
+                return t.Rel(tuple(sides), ("propto",))
+        return None
 
     def _customs(self, pair: Pair) -> Iterator[tuple[t.Rel, Words]]:
         """Loose usage that a marker would accept."""
@@ -271,8 +356,12 @@ class Examiner:
         return is_number(right) or bool(named & letters(left) - letters(right))
 
     def _doubt(self, pair: Pair, verdict: Verdict, statements: Statements) -> Words:
-        if verdict.holds is None:
-            return (f"It could be neither confirmed nor refuted: {verdict.reason}.".replace("..", "."),)
+        if note := unsettled(verdict):
+            return note
+        if pair.sign == "~" and (
+            _APPROXIMATE.search(pair.prose) and not pair.closed or pair.mark and "iid" not in pair.mark
+        ):
+            return ("It is not the exact law, but may be meant as an approximation.",)
         if pair.left.is_guessed or pair.right.is_guessed:
             return ("It is not clear where this row ends.",)
         if pair.sign == "approx" and (note := _approximation(pair.claim, verdict, statements)):
@@ -295,7 +384,11 @@ class Examiner:
             t.Call("Distribution", (left,)) if pair.sign == "~" and not calls(left, "Distribution") else left,
             statements,
         )
-        return found.formula if found else None
+        return (
+            found.formula
+            if found and found.formula and self._holds(pair, found.formula, statements)
+            else None
+        )
 
 
 def _sums(node: t.Node) -> list[int]:

@@ -62,10 +62,8 @@ def numbers_put_in(left: t.Node, right: t.Node, ledger: Ledger) -> Substitution:
             or bool(name_of(name))
             and not any(entry.defined for entry in ledger.about(name))
         )
-        is_new = (
-            name not in ledger.values
-            or any(each.text in ledger.quoted for each in numerals(value))
-            and ledger.values[name] != value
+        is_new = ledger.values.get(name, value) == value or any(
+            each.text in ledger.quoted for each in numerals(value)
         )
         if not (is_number(value) and is_free and is_new):
             return {}

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from derive.algebra.timelimit import within
 from derive.checking.documents import COMPUTED
 from derive.checking.link import Finding
 from derive.checking.sides import Side
-from derive.checking.slips import find_slip
 from derive.errors import InputError
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
 from derive.verify.judge import Verdict
-from derive.work import words
 
 SEARCH_SECONDS = 8
 
@@ -29,34 +26,28 @@ def unread(*sides: Side) -> Finding:
     return Finding("undecided", note=(f"It cannot be read. {error.cause} {error.mend}".strip(),))
 
 
-def explained(
-    claim: t.Rel, verdict: Verdict, holds: Callable[[t.Node], bool], true_form: Callable[[], t.Node | None]
-) -> Finding:
-    left, right = claim.operands
-    bare = right.operand if isinstance(right, t.Neg) else right
-    edit = None if isinstance(bare, t.Num) else within(SEARCH_SECONDS, find_slip, left, right, holds)
-    if claim.signs[0][0] in "<>":
-        mended, advice = None, words("The inequality fails at these values.")
-    elif edit:
-        mended, advice = edit
-    else:
-        mended = true_form() or left
-        advice = (
-            words("The line before comes to {}.", mended)
-            if mended != left
-            else ("No single small slip explains this line.",)
-        )
-    return Finding(
-        "wrong", claim, None, (), advice, mended, dict(verdict.counterexample or {}), evidence(verdict)
+def given(claim: t.Node | None, note: str) -> Finding:
+    return Finding("given", claim, note=(note,))
+
+
+def unsettled(verdict: Verdict) -> Words:
+    return (
+        (f"It could be neither confirmed nor refuted: {verdict.reason.rstrip('.')}.",)
+        if verdict.holds is None
+        else ()
     )
 
 
-def evidence(verdict: Verdict, subjects: tuple[str, str] = ("the line before", "this line")) -> Words:
+def refuted(claim: t.Rel, verdict: Verdict) -> Finding:
+    return Finding("wrong", claim, counterexample=dict(verdict.counterexample), evidence=evidence(verdict))
+
+
+def evidence(verdict: Verdict) -> Words:
     at = point(verdict.counterexample or {})
     if verdict.left is None or verdict.right is None:
         return ("It fails", *((" at ", *at) if at else ()), f": {verdict.reason}." if verdict.reason else ".")
     first, second = _distinct(verdict.left, verdict.right)
-    sentence = f"{subjects[0]} is {first} and {subjects[1]} is {second}."
+    sentence = f"the line before is {first} and this line is {second}."
     return ("At ", *at, f" {sentence}") if at else (sentence[0].upper() + sentence[1:],)
 
 

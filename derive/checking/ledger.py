@@ -39,8 +39,6 @@ class Ledger:
     solved: dict[t.Node, t.Node] = field(default_factory=dict)
     """The unknowns that rows were solved for."""
     has_slip: bool = False
-    last_inequality: int = -2
-    """The formula in which an inequality was last being solved."""
     settled: set[s.Statement] = field(default_factory=set)
     """Laws whose convention the prose has named."""
     described: set[t.Node] = field(default_factory=set)

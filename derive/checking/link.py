@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from derive.steps import Words, spoken
+from derive.steps import Typeset, Words, spoken
 from derive.syntax.spelling import plain
 from derive.syntax.tree import Node
 
@@ -44,7 +44,7 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Link(Finding):
+class Link(Finding, Typeset):
     """A finding at the sign that it is about."""
 
     line: int

@@ -10,12 +10,14 @@ from decimal import Decimal
 from derive.checking.documents import COMPUTED
 from derive.checking.ledger import Ledger
 from derive.checking.letters import ESTIMATE_MARKS, name_of, symbols, without_hats
+from derive.checking.passages import Claim
 from derive.errors import InputError
 from derive.syntax import calls
 from derive.syntax import tree as t
 from derive.syntax.brackets import level, pair_brackets, resolve_bars
 from derive.syntax.cursor import Context
 from derive.syntax.parser import Parser, readings
+from derive.syntax.source import defined_function, standing_alone
 from derive.syntax.tokens import Token
 
 _LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "LogLik"}
@@ -36,8 +38,18 @@ class Side:
     def node(self) -> t.Node:
         return self.readings[0]
 
-    def preferring(self, reading: t.Node) -> Side:
-        return replace(self, readings=tuple(dict.fromkeys((reading, *self.readings))))
+
+def sides_of(claim: Claim, ledger: Ledger) -> list[Side]:
+    chain = claim.chain
+    context = ledger.context(claim.latex, standing_alone(chain.tokens))
+    defined = defined_function(chain.tokens) - ledger.context(claim.latex, ()).numbers - {"p"}
+    context = replace(context, functions=context.functions | defined)
+    follows_law = [False, *(sign.text == "~" for sign in chain.signs)]
+    sides = (
+        read_side(side, context, follows_law[rank], rank in chain.cut)
+        for rank, side in enumerate(chain.sides)
+    )
+    return [_understood(side, ledger) for side in sides]
 
 
 def read_side(tokens: Sequence[Token], context: Context, is_law: bool = False, is_cut: bool = False) -> Side:
@@ -100,7 +112,7 @@ def _rebalanced(tokens: Sequence[Token]) -> Iterator[list[Token]]:
         yield from ([*tokens[:at], *tokens[at + 1 :]] for at in places[:6])
 
 
-def understood(side: Side, ledger: Ledger) -> Side:
+def _understood(side: Side, ledger: Ledger) -> Side:
     """With the customary letters of a stated model spelled as the questions that they are."""
     return replace(
         side, readings=tuple(dict.fromkeys(_meaning(reading, ledger) for reading in side.readings))
@@ -167,6 +179,11 @@ def _function(call: t.Apply, ledger: Ledger) -> t.Node:
     if (whole := _likelihood(name, ledger)) and are_plain:
         variables = (arguments or _parameters(ledger))[:1]
         return t.Derivative(whole, tuple(variables) * call.primes) if call.primes and variables else whole
+    if len(arguments) == 1 and call.primes and name.name in ("M", "F"):
+        dummy = t.Sym("t" if name.name == "M" else "x")
+        if isinstance(whole := _function(replace(call, args=(dummy,), primes=0), ledger), t.Call):
+            slope = t.Derivative(whole, (dummy,) * call.primes)
+            return slope if arguments[0] == dummy else t.Between(slope, dummy, None, arguments[0])
     if len(arguments) != 1 or call.primes or name.accent in ESTIMATE_MARKS:
         return call
     if name.name in ("SE", "se"):

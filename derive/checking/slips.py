@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, islice
 
-from derive.checking.letters import calls, has, is_member, is_number, symbols
+from derive.checking.letters import calls, has, is_member, is_number, numerals, symbols
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.work import words
@@ -27,7 +27,7 @@ class Place:
     node: t.Node
     parent: t.Node | None
     before: t.Node
-    line: t.Node
+    letters: tuple[t.Sym, ...]
 
     @property
     def is_term(self) -> bool:
@@ -58,17 +58,22 @@ def rule(function: Rule) -> Rule:
     return function
 
 
-def find_slip(before: t.Node, line: t.Node, holds: Callable[[t.Node], bool]) -> Edit | None:
+def find_slip(
+    before: t.Node, line: t.Node, holds: Callable[[t.Node], bool], names: Sequence[t.Sym] = ()
+) -> Edit | None:
     """The mended line and the slip. Parts that were copied from the line before are suspected last."""
-    copied = set(t.walk(before))
-    places = sorted(
-        _places(line, None, lambda node: node), key=lambda place: place[0] in copied and has(place[0], t.Add)
-    )
+    copied = {part for part in t.walk(before) if isinstance(part, t.Add | t.Div | t.Call | t.Reduce)}
+    copied -= {line} if not isinstance(line, t.Rel) else set()
+    inside = {id(inner) for part in t.walk(line) if part in copied for inner in list(t.walk(part))[1:]}
+    places = list(_places(line, None, lambda node: node))
+    letters = tuple(dict.fromkeys([*symbols(before), *symbols(line), *names, N]))
     edits = (
         (rebuild(edited), slip)
+        for was_copied in (False, True)
         for each in RULES
         for node, parent, rebuild in places
-        for edited, slip in each(Place(node, parent, before, line))
+        if (id(node) in inside) == was_copied
+        for edited, slip in each(Place(node, parent, before, letters))
     )
     tried = {line}
     for mended, slip in islice(edits, MAX_EDITS):
@@ -216,13 +221,17 @@ def _inside(term: t.Node, function: str) -> t.Node | None:
 
 @rule
 def constant_out_of_a_variance(place: Place) -> Iterator[Edit]:
-    if calls(place.before, "Var") and place.is_factor and not calls(place.node) and place.node != ONE:
+    if place.is_factor and not calls(place.node) and place.node != ONE and _is_in_variance(place):
         yield (
             _squared(place.node),
             words(
                 "A constant comes out of a variance squared: {}, not {}.", _squared(place.node), place.node
             ),
         )
+
+
+def _is_in_variance(place: Place) -> bool:
+    return any(place.node in t.walk(variance) for variance in calls(place.before, "Var"))
 
 
 @rule
@@ -271,12 +280,13 @@ def lost_factor(place: Place) -> Iterator[Edit]:
 
 
 def _rescaled(place: Place, factor: t.Node) -> Iterator[Edit]:
-    where = "the exponent {}" if place.is_exponent else "{}"
-    yield _times(place.node, factor), words(f"A factor of {{}} is missing from {where}.", factor, place.node)
-    yield (
-        _over(place.node, factor),
-        words(f"There is a factor of {{}} too many in {where}.", factor, place.node),
-    )
+    node = place.node
+    if place.is_exponent:
+        for power in (_times(node, factor), _over(node, factor)):
+            yield from [(power, words("The exponent {} should be {}.", node, power))] * (power != ONE)
+        return
+    yield _times(node, factor), words("A factor of {} is missing from {}.", factor, node)
+    yield _over(node, factor), words("{} should be divided by {}.", node, factor)
 
 
 @rule
@@ -344,7 +354,16 @@ def order_and_inverse(place: Place) -> Iterator[Edit]:
     match place.node:
         case t.Div(above, below):
             yield _over(below, above), words("{} is upside down.", place.node)
-            yield _product([above, below]), words("{} should multiply, not divide.", below)
+            for factor in _factors(below):
+                yield (
+                    _times(_times(place.node, factor), factor),
+                    words("{} should multiply, not divide.", factor),
+                )
+            for factor in (each for each in _factors(above) if each != ONE):
+                yield (
+                    _over(_over(place.node, factor), factor),
+                    words("{} should divide, not multiply.", factor),
+                )
         case t.Mul(factors) if any(name.bold for name in symbols(place.node)) or calls(
             place.node, "transpose", "inv"
         ):
@@ -355,22 +374,6 @@ def order_and_inverse(place: Place) -> Iterator[Edit]:
                     t.Mul(tuple(swapped)),
                     words("{} and {} are in the wrong order.", factors[first], factors[second]),
                 )
-
-
-@rule
-def numeral(place: Place) -> Iterator[Edit]:
-    if isinstance(place.node, t.Num):
-        value = Decimal(place.node.text)
-        if "." in place.node.text:
-            for moved in (value / 10, value * 10):
-                yield (
-                    t.Num(f"{moved.normalize():f}"),
-                    words("The decimal point of {} is misplaced.", place.node),
-                )
-        for near in (
-            value + step for step in (1, -1, 2, -2) if value + step > 0 and place.parent is not None
-        ):
-            yield t.Num(str(near)), words("{} stands where {} should.", place.node, t.Num(str(near)))
 
 
 @rule
@@ -393,20 +396,45 @@ def whole_term(place: Place) -> Iterator[Edit]:
 
 
 @rule
+def decimal_point(place: Place) -> Iterator[Edit]:
+    if isinstance(place.node, t.Num) and "." in place.node.text and place.node not in numerals(place.before):
+        for moved in (Decimal(place.node.text).scaleb(shift) for shift in (-1, 1)):
+            yield t.Num(f"{moved:f}"), words("The decimal point of {} is misplaced.", place.node)
+
+
+@rule
 def other_letter(place: Place) -> Iterator[Edit]:
-    """A letter or a factor of either line, in the wrong place or left out."""
-    names = list(dict.fromkeys([*symbols(place.before), *symbols(place.line), N]))
-    if isinstance(place.node, t.Sym):
-        for name in (each for each in names if is_member(each) == is_member(place.node)):
-            yield name, words("{} stands where {} should.", place.node, name)
-    if place.is_term:
+    node = place.node
+    if isinstance(node, t.Sym) or node == ONE and isinstance(place.parent, t.Div):
+        is_indexed = isinstance(node, t.Sym) and is_member(node)
+        for name in (each for each in place.letters if is_member(each) == is_indexed):
+            yield name, words("{} stands where {} should.", node, name)
+    if place.is_exponent and not is_number(node):
+        for power in dict.fromkeys(part.exponent for part in t.walk(place.before) if isinstance(part, t.Pow)):
+            yield power, words("The exponent {} should be {}.", node, power)
+
+
+@rule
+def other_factor(place: Place) -> Iterator[Edit]:
+    """A factor of the line before, or a letter, left out of a term."""
+    if place.is_term and (place.node != ONE or place.parent is None):
         parts = [
             part
             for each in t.walk(place.before)
             if isinstance(each, t.Mul | t.Div)
             for part in t.children(each)
         ]
-        constants = [name for name in names if name.name.islower() and not name.accent]
-        for factor in dict.fromkeys([*constants, *parts, *map(_squared, constants)]):
-            if factor != ONE and (is_number(factor) or not is_number(place.line)):
+        constants = [name for name in place.letters if name.name.islower() and not name.accent]
+        factors = [*parts] if is_number(place.before) else [*constants, *parts, *map(_squared, constants)]
+        for factor in dict.fromkeys(factors):
+            if factor not in (ONE, t.Num("0")) and not calls(factor) and len(list(t.walk(factor))) < 12:
                 yield from _rescaled(place, factor)
+
+
+@rule
+def numeral(place: Place) -> Iterator[Edit]:
+    if isinstance(place.node, t.Num) and place.node.text.isdigit() and place.parent is not None:
+        for near in (int(place.node.text) + step for step in (1, -1, 2, -2)):
+            yield from [
+                (t.Num(str(near)), words("{} stands where {} should.", place.node, t.Num(str(near))))
+            ] * (near > 0)

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from derive.algebra.timelimit import within
 from derive.checking.comparison import Examiner
-from derive.checking.fairness import carried, settings
-from derive.checking.feedback import SEARCH_SECONDS, point
-from derive.checking.ledger import Ledger, Statements, defined_name
+from derive.checking.fairness import Setting, carried, settings
+from derive.checking.feedback import SEARCH_SECONDS, point, unsettled
+from derive.checking.ledger import Ledger, defined_name
 from derive.checking.letters import (
     ESTIMATE_MARKS,
     is_member,
-    is_number,
     letter,
     letters,
     name_of,
+    numerals,
     symbols,
     without_hats,
 )  # fmt: skip
 from derive.checking.link import Finding
+from derive.checking.passages import Claim
 from derive.checking.slips import find_slip
+from derive.steps import Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
 from derive.work import words
@@ -29,28 +33,66 @@ from derive.work import words
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
+def _each_side(row: t.Rel, change: Callable[[t.Node], t.Node]) -> t.Rel:
+    return replace(row, operands=tuple(map(change, row.operands)))
+
+
+def _bare(row: t.Rel) -> t.Rel:
+    return _each_side(row, without_hats)
+
+
 @dataclass(frozen=True)
-class Equation:
-    """A row that the next may solve. `unknown` is the letter that it was set up for, where that is known."""
+class Row:
+    """A relation that the next may solve. `unknown` is the letter that it was set up for, where that is known."""
 
     readings: tuple[t.Rel, ...]
-    formula: int
+    claim: Claim
+    number: int
     unknown: t.Node | None = None
 
     @property
-    def row(self) -> t.Rel:
+    def relation(self) -> t.Rel:
         return self.readings[0]
 
+    @cached_property
+    def bare(self) -> t.Rel:
+        return _bare(self.relation)
 
-def solved_for(row: t.Rel) -> t.Node | None:
-    """The letter that stands alone on one side."""
-    for side in row.operands:
-        name = name_of(side)
-        if name and not isinstance(side, t.Apply) and name.accent != "bar":
-            others = (each for each in row.operands if each is not side)
-            if letter(name) not in letters(*others):
+    @property
+    def arrow(self) -> str | None:
+        return self.claim.chain.arrow.text if self.claim.chain.arrow else None
+
+    @property
+    def is_equation(self) -> bool:
+        return self.relation.signs == ("=",)
+
+    @property
+    def is_lopsided(self) -> bool:
+        """Whether its sides have different letters, as those of an identity seldom do."""
+        return letters(self.bare.operands[0]) - {"n"} != letters(self.bare.operands[-1]) - {"n"}
+
+    @cached_property
+    def solved_for(self) -> t.Node | None:
+        """The letter that stands alone on one side."""
+        for side in self.relation.operands:
+            name = name_of(side)
+            others = [each for each in self.relation.operands if each is not side]
+            if (
+                name
+                and not isinstance(side, t.Apply)
+                and name.accent != "bar"
+                and letter(name) not in letters(*others)
+            ):
                 return side
-    return None
+        return None
+
+
+class Step(NamedTuple):
+    """Two rows, without their hats, on one reading."""
+
+    before: t.Rel
+    after: t.Rel
+    setting: Setting
 
 
 @dataclass
@@ -61,48 +103,35 @@ class Solver:
     def ledger(self) -> Ledger:
         return self.examiner.ledger
 
-    def step(
-        self, before: Equation, after: Equation, arrow: str, closed: bool, explain: bool = True
-    ) -> Finding:
-        claim = t.relation(before.row, arrow, after.row)
-        first, second = without_hats(before.row), without_hats(after.row)
-        assert isinstance(first, t.Rel) and isinstance(second, t.Rel)
-        unknowns = self._unknowns(before, after, first, second)
-        statements = self._statements(first, second, unknowns)
-        verdict = self._tried(first, second, unknowns, statements, arrow)
+    def step(self, before: Row, after: Row, strict: bool, explain: bool = True) -> Finding:
+        """Unless it is `strict`, a row that no `<=>` leads to may gain solutions."""
+        claim = t.relation(before.relation, after.arrow or "=>", after.relation)
+        unknowns, strict = self._unknowns(before, after), strict or after.arrow == "<=>"
+        usual = self._step(before.bare, after.bare, unknowns)
+        verdict = self._tried(usual, unknowns, strict)
         if verdict.holds:
             return Finding("correct", claim, verdict.how)
-        for rows, others, guess in self._variants(before, after, statements, unknowns, closed):
-            if (again := self._tried(*rows, unknowns, others, arrow)).holds:
+        for variant in self._variants(before, after, usual, unknowns):
+            if (again := self._tried(variant, unknowns, True)).holds:
+                note = variant.setting.note
                 return (
-                    Finding("undecided", claim, note=guess) if guess else Finding("correct", claim, again.how)
+                    Finding("undecided", claim, note=note)
+                    if variant.setting.guess
+                    else Finding("correct", claim, again.how, note)
                 )
-        if verdict.holds is None:
-            return Finding(
-                "undecided", claim, note=(f"It could be neither confirmed nor refuted: {verdict.reason}.",)
-            )
-        known = letters(first, *statements) | {"n"}
-        if new := [name for name in symbols(second) if letter(name) not in known]:
-            return Finding(
-                "undecided", claim, note=words("Nothing says how {} is related to the row before.", new[0])
-            )
-        if (
-            not closed
-            and not is_number(first)
-            and letters(first) - letters(second)
-            and _has_new_numbers(first, second)
-        ):
-            return Finding(
-                "undecided", claim, note=("It holds for particular numbers only, and they are not stated.",)
-            )
-        if not explain:
-            return Finding("wrong", claim)
-        return self._explained(claim, verdict, first, unknowns, statements, arrow)
+        if note := unsettled(verdict) or self._doubt(usual, after.claim.closed):
+            return Finding("undecided", claim, note=note)
+        return self._explained(claim, verdict, usual, unknowns if explain else ())
 
-    def _unknowns(self, before: Equation, after: Equation, first: t.Rel, second: t.Rel) -> list[t.Node]:
-        named = [solved_for(after.row), after.unknown, before.unknown]
-        hatted = [name for name in symbols(t.Group((after.row, before.row))) if name.accent in ESTIMATE_MARKS]
-        shared = [name for name in symbols(second) if letter(name) in letters(first) and not is_member(name)]
+    def _unknowns(self, before: Row, after: Row) -> list[t.Node]:
+        hatted = [
+            name for row in (after, before) for name in symbols(row.relation) if name.accent in ESTIMATE_MARKS
+        ]
+        shared = [
+            name
+            for name in symbols(after.bare)
+            if letter(name) in letters(before.bare) and not is_member(name)
+        ]
         shared.sort(
             key=lambda name: (
                 not self.ledger.is_parameter(name),
@@ -110,104 +139,103 @@ class Solver:
                 name.name.isupper(),
             )
         )
-        reach = letters(first, *self.ledger.statements_about(first))
-        likely = [without_hats(each) for each in (*named, *hatted, *shared, *symbols(second)) if each]
-        return [each for each in dict.fromkeys(likely) if letters(each) <= reach][:3]
+        reach = letters(before.bare, *self.ledger.statements_about(before.bare))
+        named = [after.solved_for, before.unknown, *hatted, *shared, *symbols(after.bare)]
+        likely = dict.fromkeys(without_hats(each) for each in named if each)
+        return [each for each in likely if letters(each) <= reach][:3]
 
-    def _statements(self, first: t.Rel, second: t.Rel, unknowns: Sequence[t.Node]) -> Statements:
-        """An unknown is free, whatever it was defined as."""
-        about = self.ledger.statements_about(first, second)
-        return tuple(
+    def _step(self, before: t.Rel, after: t.Rel, unknowns: Sequence[t.Node], note: Words = ()) -> Step:
+        """The unknown is free whatever it was defined as, and so is a name that the first row defines."""
+        about = self.ledger.statements_about(before, after)
+        free = [name_of(each) for each in unknowns[:1]]
+        kept = (
             each
             for each in about
-            if not (defined_name(each) and defined_name(each) in map(name_of, unknowns[:1]))
+            if not (
+                defined_name(each)
+                and (defined_name(each) in free or getattr(each, "relation", None) == before)
+            )
         )
+        return Step(before, after, Setting(tuple(kept), note))
 
-    def _tried(
-        self, first: t.Rel, second: t.Rel, unknowns: Sequence[t.Node], statements: Statements, arrow: str
-    ) -> Verdict:
+    def _tried(self, step: Step, unknowns: Sequence[t.Node], strict: bool) -> Verdict:
         verdict = Verdict(None, reason="it is not clear what is solved for")
         for unknown in unknowns:
-            verdict = self.examiner.trials.step(first, second, unknown, statements, arrow)
+            verdict = self.examiner.trials.step(
+                step.before, step.after, unknown, step.setting.statements, strict
+            )
             if verdict.holds is not None:
                 break
         return verdict
 
-    def _variants(
-        self,
-        before: Equation,
-        after: Equation,
-        statements: Statements,
-        unknowns: Sequence[t.Node],
-        closed: bool,
-    ) -> Iterator[tuple[tuple[t.Rel, t.Rel], Statements, tuple[str | t.Node, ...]]]:
-        first, second = _relation(without_hats(before.row)), _relation(without_hats(after.row))
-        pairs = [(each, second) for each in (*before.readings[1:], *carried(first, self.ledger))]
-        pairs += [(first, each) for each in after.readings[1:] if not _differs_in_reach(each, after.row)]
-        if estimates := self._estimates(first, second, unknowns):
-            pairs.append((t.swap(first, estimates), t.swap(second, estimates)))
-        for rows in ((_relation(without_hats(a)), _relation(without_hats(b))) for a, b in pairs):
-            yield rows, self._statements(*rows, unknowns), ()
-        both = t.Rel((*first.operands, t.Call("abs", second.operands)), ("=",) * len(first.operands))
-        for setting in settings(both, statements, self.ledger, closed):
-            yield (first, second), setting.statements, setting.note if setting.guess else ()
+    def _variants(self, before: Row, after: Row, usual: Step, unknowns: Sequence[t.Node]) -> Iterator[Step]:
+        for reading in before.readings[1:]:
+            if _sums(reading) == _sums(before.relation):
+                yield self._step(_bare(reading), usual.after, unknowns)
+        for reading in after.readings[1:]:
+            if _sums(reading) == _sums(after.relation):
+                yield self._step(usual.before, _bare(reading), unknowns)
+        for written in carried(usual.before, self.ledger):
+            if isinstance(written, t.Rel):
+                yield self._step(
+                    _bare(written), usual.after, unknowns, ("It follows from what was written earlier.",)
+                )
+        if estimates := self._estimates(usual, unknowns):
+            first, second = (_each_side(row, lambda side: t.swap(side, estimates)) for row in usual[:2])
+            yield self._step(first, second, unknowns, ("with the earlier solution put in",))
+        whole = t.relation(usual.before, "<=>", usual.after)
+        for setting in settings(whole, usual.setting.statements, self.ledger, after.claim.closed):
+            yield usual._replace(setting=setting)
 
-    def _estimates(self, first: t.Rel, second: t.Rel, unknowns: Sequence[t.Node]) -> dict[t.Node, t.Node]:
+    def _estimates(self, step: Step, unknowns: Sequence[t.Node]) -> dict[t.Node, t.Node]:
         """The other unknowns of a system, with what they were solved for."""
         found: dict[t.Node, t.Node] = {}
         for name, value in self.ledger.solved.items():
-            if letters(name) <= letters(first, second) and letters(name).isdisjoint(letters(*unknowns[:1])):
+            if letters(name) <= letters(step.before, step.after) and letters(name).isdisjoint(
+                letters(*unknowns[:1])
+            ):
                 found = {each: t.swap(form, {name: value}) for each, form in found.items()} | {
                     name: t.swap(value, found)
                 }
         return found
 
-    def _explained(
-        self,
-        claim: t.Rel,
-        verdict: Verdict,
-        first: t.Rel,
-        unknowns: Sequence[t.Node],
-        statements: Statements,
-        arrow: str,
-    ) -> Finding:
-        before, after = map(_relation, claim.operands)
+    def _doubt(self, step: Step, closed: bool) -> Words:
+        known = letters(step.before, *step.setting.statements) | {"n"}
+        if new := [name for name in symbols(step.after) if letter(name) not in known]:
+            return words("Nothing says how {} is related to the row before.", new[0])
+        fresh = [
+            each
+            for each in numerals(step.after)
+            if each not in numerals(step.before) and (each.value > 4 or "." in each.text)
+        ]
+        if not closed and fresh and letters(step.before) - letters(step.after):
+            return ("It holds for particular numbers only, and they are not stated.",)
+        return ()
+
+    def _explained(self, claim: t.Rel, verdict: Verdict, step: Step, unknowns: Sequence[t.Node]) -> Finding:
+        before, after = claim.operands
 
         def holds(row: t.Node) -> bool:
-            return bool(
-                self._tried(first, _relation(without_hats(row)), unknowns[:1], statements, "<=>").holds
+            return isinstance(row, t.Rel) and bool(
+                self._tried(step._replace(after=_bare(row)), unknowns[:1], True).holds
             )
 
+        assert isinstance(after, t.Rel)
         flipped = replace(after, signs=tuple(_REVERSED.get(sign, sign) for sign in after.signs))
         edit = (
             (flipped, words("The inequality points the wrong way."))
             if flipped != after and holds(flipped)
             else None
         )
-        edit = edit or within(SEARCH_SECONDS, find_slip, before, after, holds)
+        edit = edit or (within(SEARCH_SECONDS, find_slip, before, after, holds) if unknowns else None)
         mended, advice = edit or (
             None,
             (f"A solution is {'lost' if verdict.lost else 'gained'}: {verdict.reason}.",),
         )
-        at = point(verdict.counterexample or {})
+        at = point(verdict.counterexample)
         evidence = (*(("At ", *at, ", ") if at else ()), f"{verdict.reason}.")
         return Finding("wrong", claim, None, (), advice, mended, dict(verdict.counterexample), evidence)
 
 
-def _relation(node: t.Node) -> t.Rel:
-    assert isinstance(node, t.Rel)
-    return node
-
-
-def _differs_in_reach(reading: t.Node, usual: t.Node) -> bool:
-    return [part.body for part in t.walk(reading) if isinstance(part, t.Reduce)] != [
-        part.body for part in t.walk(usual) if isinstance(part, t.Reduce)
-    ]
-
-
-def _has_new_numbers(first: t.Node, second: t.Node) -> bool:
-    old = set(t.walk(first))
-    return any(
-        isinstance(part, t.Num) and part not in old and (part.value > 4 or "." in part.text)
-        for part in t.walk(second)
-    )
+def _sums(row: t.Node) -> list[t.Node]:
+    return [part.body for part in t.walk(row) if isinstance(part, t.Reduce)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from derive.checking.ledger import Statements
 from derive.checking.letters import calls, is_member, symbols
 from derive.engine import answer, checked_problem
 from derive.errors import InputError, Undefined
+from derive.model.families import law_of, read_named_law
 from derive.model.problem import Problem
+from derive.notation.read import Reader
 from derive.steps import Answer
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -36,9 +38,16 @@ class Trials:
         members = [
             name for node in nodes for name in symbols(node) if is_member(name) and name.accent in ("", "bar")
         ]
+        single = {
+            name.name
+            for law in statements
+            if isinstance(law, s.Distributed)
+            for name in symbols(law.variables[0])
+        }
         indexed = {
-            t.Sym(name.name, name.sub if _is_index(name.sub) else t.Sym("i"))
+            t.Sym(spelling, name.sub if _is_index(name.sub) else t.Sym("i"))
             for name in members
+            for spelling in (name.name, *{name.name.upper()} & single)
             if not isinstance(name.sub, t.Num)
         }
         wholes = {
@@ -85,26 +94,32 @@ class Trials:
         def under(problem: Problem) -> Verdict:
             return judge(claim, problem, varying, pinned=True, rounding=True, any_law=True)
 
-        try:
+        def decide() -> Verdict:
             verdict = under(self._prepared(statements, claim))
             if verdict.holds is None and not quick and calls(claim):
                 derived = under(self._prepared(statements, claim, everything=True))
                 return verdict if derived.holds is None else derived
             return verdict
-        except InputError as error:
-            return _unusable(error)
+
+        return _guarded(decide)
 
     def step(
-        self, before: t.Rel, after: t.Rel, unknown: t.Node, statements: Statements, arrow: str
+        self, before: t.Rel, after: t.Rel, unknown: t.Node, statements: Statements, strict: bool
     ) -> Verdict:
-        """Whether a row keeps the solutions of the one before. After `=>` it may gain some."""
-        try:
-            verdict = judge_equivalence(
-                before, after, unknown, self._prepared(statements, before, after), pinned=True
-            )
-        except InputError as error:
-            return _unusable(error)
-        return Verdict(True) if arrow == "=>" and verdict.gained and not verdict.lost else verdict
+        """Whether a row keeps the solutions of the one before. Unless `strict`, it may gain some."""
+
+        def decide() -> Verdict:
+            problem = self._prepared(statements, before, after)
+            return judge_equivalence(before, after, unknown, problem, pinned=True)
+
+        return _guarded(decide)
+
+    def density(self, law: t.Node, variable: t.Node, statements: Statements) -> t.Node:
+        """A named law's density, in this variable."""
+        assert isinstance(law, t.Call)
+        problem = self.problem(statements, law)
+        reader, point = Reader(problem.symbols.copy(), problem.definitions), sp.Symbol("point", real=True)
+        return t.swap(tree(law_of(read_named_law(law, reader), point).density), {t.Sym(point.name): variable})
 
     def parameters(self, statements: Statements, claim: t.Node) -> tuple[sp.Expr, ...]:
         try:
@@ -124,8 +139,14 @@ def _is_index(sub: t.Node | None) -> bool:
     return isinstance(sub, t.Sym) and sub.name in ("i", "j")
 
 
-def _unusable(error: InputError) -> Verdict:
-    return Verdict(None, reason=f"the statements before it cannot be used. {error.cause}")
+def _guarded(decide: Callable[[], Verdict]) -> Verdict:
+    try:
+        return decide()
+    except InputError as error:
+        return Verdict(None, reason=f"the statements before it cannot be used. {error.cause}")
+    except Exception as error:
+        # A document may hold any formula at all, and SymPy and NumPy raise almost anything on some.
+        return Verdict(None, reason=f"it could not be evaluated ({type(error).__name__})")
 
 
 def _formula(found: Answer) -> t.Node:

@@ -12,6 +12,7 @@ from derive.syntax.indices import free_letters, product_of
 from derive.syntax.tokens import Token
 from derive.syntax.tree import (
     Add,
+    Apply,
     Between,
     Call,
     Derivative,
@@ -213,14 +214,16 @@ def _reach(parser: Parser, operation: str, index: Sym | None) -> Node:
             break
         factors.append(following)
         ends.append(parser.position)
-    kept = max(
-        (rank for rank, (_, factor) in enumerate(factors, 1) if free_letters(factor) & indices), default=0
-    )
-    parser.position = ends[kept - 1]
-    if not (
-        operation == "prod" and 0 < kept < len(factors) and parser.choose(kept == 1 and opener.is_sign("["))
-    ):
-        kept = len(factors)
+    indexed = [rank for rank, (_, factor) in enumerate(factors, 1) if free_letters(factor) & indices]
+    kept = len(factors)
+    for cut in range(indexed[-1], len(factors)) if indexed and operation == "prod" else ():
+        # A prior may follow a likelihood's product, but a lone last factor belongs inside it.
+        parser.position = ends[cut - 1]
+        is_closed_off = cut == 1 and opener.is_sign("[")
+        is_apart = factors[cut][0] == "*" or isinstance(factors[cut][1], Apply) or cut + 1 < len(factors)
+        if (is_closed_off or is_apart or cut == 1 and opener.is_sign("(")) and parser.choose(is_closed_off):
+            kept = cut
+            break
     parser.position = ends[kept - 1]
     return parser.spanned(product_of(factors[:kept]), start)
 

@@ -1,0 +1,295 @@
+"""Which rows are equations to be solved, and which earlier row each one goes on from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import chain, product
+
+from derive.checking.comparison import Examiner, Pair
+from derive.checking.ledger import Ledger
+from derive.checking.letters import (
+    ESTIMATE_MARKS,
+    MOMENTS,
+    calls,
+    has,
+    is_member,
+    is_number,
+    letter,
+    letters,
+    name_of,
+    symbols,
+    without_hats,
+)  # fmt: skip
+from derive.checking.link import Finding
+from derive.checking.passages import Claim
+from derive.checking.sides import Side
+from derive.checking.solving import Row, Solver
+from derive.syntax import tree as t
+
+INEQUALITIES = ("<", "<=", ">", ">=")
+KEPT_ROWS = 8
+LONG_PROSE = 240
+ZERO = t.Num("0")
+
+
+def row_of(claim: Claim, number: int, left: Side, sign: str, right: Side, head: t.Node | None = None) -> Row:
+    readings = tuple(t.relation(a, sign, b) for a, b in product(left.readings[:3], right.readings[:3]))
+    moving = [part.variables[-1] for part in t.walk(head or left.node) if isinstance(part, t.Derivative)]
+    return Row(readings, claim, number, moving[0] if moving else None)
+
+
+@dataclass
+class Equations:
+    examiner: Examiner
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.examiner.ledger
+
+    @property
+    def is_open(self) -> bool:
+        """Whether an inequality is part of the way to being solved."""
+        return bool(self.rows) and not self.rows[-1].is_equation and self.rows[-1].solved_for is None
+
+    def keep(self, row: Row, is_constraint: bool = False) -> None:
+        self.rows = [*self.rows[-KEPT_ROWS:], row]
+        if not row.is_equation:
+            return
+        if (unknown := row.solved_for) is not None:
+            value = next(side for side in row.relation.operands if side is not unknown)
+            self.ledger.solved[without_hats(unknown)] = without_hats(value)
+        elif is_constraint and not has(row.relation, t.Derivative, t.Apply):
+            self.ledger.constraints.append(row.relation)
+
+    def _reach(self, row: Row) -> set[str]:
+        """Its letters, with those of the definitions and the likelihood that it mentions."""
+        whole = calls(row.relation) or has(row.relation, t.Apply)
+        entries = [entry for entry in self.ledger.about(row.relation, row.bare) if entry.defined or whole]
+        defined = [
+            entry
+            for entry in self.ledger.entries.values()
+            if entry.defined and entry.letters & letters(row.bare)
+        ]
+        return letters(row.bare).union(
+            {"n"}, *(entry.letters for entry in entries), (each.defined for each in defined)
+        )
+
+    def follow(self, row: Row, latest: int) -> Finding | None:
+        """The verdict on a row as the next step of solving; None if it is an unrelated fact.
+
+        `latest` is the number of the last chain that could have come between.
+        """
+        earlier = [each for each in reversed(self.rows) if self._may_lead_to(each, row)]
+        if not earlier or self._is_identity(row):
+            return None
+        solver, last = Solver(self.examiner), earlier[0]
+        is_next = last is self.rows[-1] and last.number >= latest and _is_close(last, row)
+        found = solver.step(last, row, strict=not (is_next and row.arrow), explain=False)
+        if found.verdict == "correct":
+            return found
+        for other in earlier[1:]:
+            if (back := solver.step(other, row, strict=True, explain=False)).verdict == "correct":
+                return (
+                    self._jump_back(last, row, back)
+                    if is_next and row.arrow and found.verdict == "wrong"
+                    else back
+                )
+        if not is_next or not row.arrow and self._is_unrelated(last, row, found):
+            return None
+        return solver.step(last, row, strict=False)
+
+    def _jump_back(self, last: Row, row: Row, back: Finding) -> Finding:
+        found = Solver(self.examiner).step(last, row, strict=False, explain=False)
+        advice = ("This row is right, but it does not follow from the row before, which holds the slip.",)
+        is_same_unknown = (
+            last.solved_for is None
+            or row.solved_for is None
+            or letters(without_hats(last.solved_for)) == letters(without_hats(row.solved_for))
+        )
+        return (
+            replace(found, advice=advice, mended=row.relation)
+            if self.ledger.has_slip and is_same_unknown
+            else back
+        )
+
+    def _may_lead_to(self, earlier: Row, row: Row) -> bool:
+        left = row.relation.operands[0]
+        if (
+            earlier.is_equation != row.is_equation
+            or row.claim.closed
+            and earlier.claim.formula != row.claim.formula
+        ):
+            return False
+        if (
+            calls(left)
+            and not calls(earlier.relation)
+            or has(left, t.Derivative, t.Apply)
+            and not (row.arrow and has(earlier.relation, t.Derivative, t.Apply))
+        ):
+            return False
+        own = letters(without_hats(row.solved_for) if row.solved_for else row.bare) - {"n"}
+        return not (own or {"n"}).isdisjoint(self._reach(earlier) - ({"n"} - letters(earlier.bare)))
+
+    def _is_identity(self, row: Row) -> bool:
+        relation = row.relation
+        if len(relation.signs) > 1 or name_of(relation.operands[0]) or not row.is_equation:
+            return False
+        return bool(self.examiner.trials.link(relation, self.examiner.statements(relation), quick=True).holds)
+
+    def _is_unrelated(self, last: Row, row: Row, found: Finding) -> bool:
+        """With no arrow, a row that does not follow may begin another equation of a system."""
+        if last.solved_for is not None:
+            return (
+                row.solved_for is None
+                or without_hats(last.solved_for) != without_hats(row.solved_for)
+                or is_number(row.relation.operands[-1])
+                and found.verdict != "wrong"
+            )
+        if found.verdict == "undecided" and row.solved_for is None:
+            return True
+        names = dict.fromkeys(symbols(last.relation))
+        unknowns = [name for name in names if name.accent in ESTIMATE_MARKS or self.ledger.is_parameter(name)]
+        unknowns = unknowns or [name for name in names if not is_member(name) and name.name not in ("n", "m")]
+        has_zeros = all(ZERO in each.relation.operands for each in (last, row))
+        has_other_data = any(each.endswith("_") for each in letters(row.bare) ^ letters(last.bare))
+        has_higher_moment = _powers_of_data(row) != _powers_of_data(last)
+        return (
+            len(unknowns) > 1
+            and row.solved_for is None
+            and (has_zeros or has_other_data or has_higher_moment)
+        )
+
+    def is_solved(self, row: Row, ahead: Iterable[Row]) -> bool:
+        """Whether the next rows solve this one for an unknown."""
+        rows = iter(ahead)
+        following = next(rows, None)
+        left, right = row.relation.operands[0], row.relation.operands[-1]
+        if (
+            following is None
+            or not _is_close(row, following)
+            or following.is_equation != row.is_equation
+            and not row.is_equation
+        ):
+            return False
+        if (has(left, t.Derivative, t.Apply) or calls(left, "LogLik", "Likelihood")) and not is_number(right):
+            return False
+        if following.arrow and (not row.is_equation or row.claim.closed and not calls(row.relation)):
+            return True
+        if not self._ends_solved(row, chain([following], rows)):
+            return following.arrow is not None and not calls(row.relation) and self._leads_to(row, following)
+        return row.is_lopsided or following.arrow is not None or self._leads_to(row, following)
+
+    def _leads_to(self, row: Row, following: Row) -> bool:
+        return Solver(self.examiner).step(row, following, strict=True, explain=False).verdict == "correct"
+
+    def _ends_solved(self, row: Row, rows: Iterable[Row]) -> bool:
+        reach = self._reach(row)
+        for each in rows:
+            if not letters(each.bare) <= reach or calls(each.relation, *MOMENTS) and not calls(row.relation):
+                return False
+            if each.solved_for is not None:
+                name = name_of(without_hats(each.solved_for))
+                is_matched = any(
+                    is_member(other)
+                    for side in row.relation.operands
+                    if not calls(side)
+                    for other in symbols(side)
+                )
+                is_claim = (
+                    bool(calls(row.relation))
+                    and name is not None
+                    and self.ledger.is_parameter(name)
+                    and not is_matched
+                    and not is_number(row.relation.operands[-1])
+                )
+                return name is not None and not self.ledger.definition(name) and not is_claim
+        return False
+
+
+def _is_close(first: Row, second: Row) -> bool:
+    apart = second.claim.formula - first.claim.formula
+    return apart == 0 or not second.claim.closed and apart <= 3 and len(second.claim.before) < LONG_PROSE
+
+
+def _powers_of_data(row: Row) -> set[t.Node]:
+    return {
+        part.exponent
+        for total in t.walk(row.relation)
+        if isinstance(total, t.Reduce)
+        for part in t.walk(total)
+        if isinstance(part, t.Pow)
+    }
+
+
+def _is_slope(node: t.Node | None) -> bool:
+    return node is not None and any(
+        isinstance(part, t.Derivative)
+        and len(part.variables) == 1
+        or isinstance(part, t.Apply)
+        and part.primes == 1
+        for part in t.walk(node)
+    )
+
+
+def sets_up(pair: Pair, ledger: Ledger) -> bool:
+    """A derivative set to zero, or a moment matched to the sample's."""
+    left, right = pair.claim.operands
+    if pair.sign != "=":
+        return False
+    if right == ZERO and (_is_slope(pair.head) or _is_slope(left)) or left == ZERO and _is_slope(right):
+        return True
+    if re.search(r"set|!", pair.mark):
+        return True
+    data = [name for name in symbols(right) if is_member(name)]
+    is_sample_moment = (
+        bool(data) and all(map(ledger.law_of, data)) and (isinstance(right, t.Sym) or has(right, t.Reduce))
+    )
+    is_moment = (
+        pair.head is not None
+        and isinstance(pair.head, t.Call)
+        and pair.head.name in ("E", "Var")
+        and pair.head.given is None
+    )
+    has_data = not calls(left) and any(map(is_member, symbols(left)))
+    return is_moment and is_sample_moment and not (has_data or calls(right) or pair.closed)
+
+
+def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
+    """A first link that fails as an identity, but was never meant as one."""
+    left, right = pair.claim.operands
+    if sets_up(pair, ledger):
+        return True
+    if claim.closed or is_number(pair.claim) or pair.sign == "approx":
+        return False
+    if pair.sign != "=":
+        is_threshold = is_number(right) or name_of(right) is not None
+        return not calls(pair.claim, *MOMENTS) and (is_threshold or not claim.is_display)
+    if calls(pair.claim, *MOMENTS):
+        return _asks_for_constant(left, right, ledger)
+    if (
+        calls(left)
+        or has(pair.claim, t.Derivative, t.Integral)
+        and not is_number(right)
+        or len(claim.chain.signs) > 1
+    ):
+        return False
+    names = list(symbols(pair.claim))
+    if any(name.accent in ESTIMATE_MARKS and not ledger.definition(name) for name in names):
+        return letters(left) != letters(right)
+    if any(entry.defined for entry in ledger.about(pair.claim)) or not names:
+        return False
+    has_unknown = any(not is_member(name) and name.name != "n" for name in names)
+    is_lopsided = bool(letters(left) - letters(right) - {"n"}) and bool(
+        letters(right) - letters(left) - {"n"}
+    )
+    is_constant = isinstance(left, t.Num) or isinstance(right, t.Num)
+    return is_constant and (has_unknown or not claim.is_display) or is_lopsided and not claim.is_display
+
+
+def _asks_for_constant(left: t.Node, right: t.Node, ledger: Ledger) -> bool:
+    """As in `P(X > c) = alpha` or `E[c T] = theta`, where nothing has said what c is."""
+    free = [name for name in symbols(left) if name.name in ("c", "k") and not ledger.knows(name)]
+    return any(letter(name) not in letters(right) for name in free) and not calls(right)

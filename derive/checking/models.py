@@ -1,0 +1,270 @@
+"""The formulas and words of a document that state its model: laws, densities, assumptions and hypotheses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from derive.checking.comparison import Examiner
+from derive.checking.fairness import in_other_convention
+from derive.checking.feedback import given
+from derive.checking.ledger import Ledger
+from derive.checking.letters import (
+    has,
+    is_number,
+    letter,
+    letters,
+    name_of,
+    symbols,
+)  # fmt: skip
+from derive.checking.link import Finding
+from derive.checking.passages import Claim, Prose
+from derive.checking.trial import Trials
+from derive.errors import InputError
+from derive.model.catalogue import family_name
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.clauses import read_clauses
+from derive.syntax.parser import Parser
+from derive.syntax.source import defined_function, hypothesis
+from derive.syntax.tokens import Token
+from derive.syntax.vocabulary import OWN_LAWS
+
+_CONVENTION = {
+    "Exponential": (r"\brate\b", r"\b(mean|scale)\b"),
+    "Gamma": (r"\brate\b", r"\bscale\b"),
+    "Normal": (r"\bvariance\b", r"\bstandard deviation\b"),
+}
+"""The words that name a family's usual convention, and its other one."""
+
+
+def state_outright(statements: Sequence[s.Statement], ledger: Ledger) -> None:
+    for statement in statements:
+        ledger.state(statement, is_outright=True)
+        ledger.settled.add(statement)
+
+
+def hear(prose: Prose, ledger: Ledger) -> None:
+    """Take from the prose that a name is known, or is a mean or a variance."""
+    ledger.hear(prose.text)
+    ledger.hear(prose.after)
+    with suppress(InputError):
+        name = Parser(prose.name, ledger.context(True, ())).formula()
+        if name_of(name) and re.search(r"(mean|expectation|variance)\s*$", prose.text[-40:]):
+            ledger.described.add(name)
+        if name_of(name) and (
+            re.search(r"\bknown\s*(\w+\s*)?$", prose.text[-40:])
+            or re.match(r"\s*(is |being )?known", prose.after)
+        ):
+            ledger.state(s.Declared((name,), "known"))
+
+
+def _clauses(tokens: Sequence[Token], claim: Claim, ledger: Ledger) -> list[s.Statement]:
+    context = ledger.context(claim.latex, ())
+    with suppress(InputError):
+        return read_clauses(
+            Parser(tokens, replace(context, functions=context.functions | defined_function(tokens)))
+        )
+    return []
+
+
+def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding | None:
+    """A whole chain that is a hypothesis, a law, a density with its range, or an assumption.
+
+    A bound that `is_solved` for, or from, is no assumption.
+    """
+    ledger, trials = examiner.ledger, examiner.trials
+    chain = claim.chain
+    signs = [sign.text for sign in chain.signs]
+    if chain.label:
+        with suppress(InputError):
+            ledger.state(
+                stated := hypothesis(chain.label, Parser(chain.tokens, ledger.context(claim.latex, ())))
+            )
+            return given(stated, "It is a hypothesis.")
+        return given(None, "It is a hypothesis.")
+    if chain.continues or chain.arrow and signs != ["~"] or claim.closed and signs != ["~"]:
+        return None
+    if signs == ["~"] or not signs and any(token.is_name("iid") for token in chain.tokens):
+        return _law_stated(claim, ledger, trials)
+    if signs == ["="] and (density := _density_stated(claim, ledger, trials)):
+        return density
+    if "=" in signs or ":=" in signs or "approx" in signs:
+        return None
+    statements = _clauses(chain.tokens, claim, ledger)
+    is_assumed = all(_is_assumption(each, ledger) for each in statements)
+    if not statements or not is_assumed or is_solved:
+        return None
+    _assume(statements, ledger)
+    assume_conditions(claim, ledger)
+    return given(
+        statements[0] if len(statements) == 1 else t.Group(tuple(statements), ""), "It is an assumption."
+    )
+
+
+def _is_assumption(statement: s.Statement, ledger: Ledger) -> bool:
+    """A declaration, or a plain bound on a name."""
+    if not isinstance(statement, s.Fact):
+        return isinstance(statement, s.Shaped | s.Declared)
+    sides = statement.relation.operands
+    are_plain = all(is_number(side) or name_of(side) and not isinstance(side, t.Apply) for side in sides)
+    return (
+        are_plain
+        and not is_number(statement.relation)
+        and statement.relation.signs[0] not in ("propto", "->", "~")
+    )
+
+
+def _assume(statements: Sequence[s.Statement], ledger: Ledger) -> None:
+    """A bound on a random or defined quantity is an event or a result, and narrows nothing."""
+    for statement in statements:
+        names = list(symbols(statement))
+        is_event = any(name.name.isupper() or name.accent or ledger.definition(name) for name in names)
+        if (
+            not isinstance(statement, s.Fact)
+            or not is_event
+            and statement.relation.signs[0] not in ("=", "in")
+        ):
+            ledger.state(statement)
+
+
+def assume_conditions(claim: Claim, ledger: Ledger) -> None:
+    """What follows a formula, as in `, for t < lambda`."""
+    tail = claim.chain.tail
+    start = next(
+        (
+            at
+            for at, token in enumerate(tail)
+            if token.kind in ("name", "number")
+            and token.style != "prose"
+            and token.text not in ("if", "where", "when", "all", "with")
+        ),
+        0,
+    )
+    _assume([each for each in _clauses(tail[start:], claim, ledger) if _is_assumption(each, ledger)], ledger)
+
+
+def _law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
+    chain = claim.chain
+    statements = _clauses([*chain.tokens, *chain.tail], claim, ledger) or _clauses(
+        chain.tokens, claim, ledger
+    )
+    laws = [each for each in statements if isinstance(each, s.Distributed)]
+    if not laws:
+        names = [token for token in chain.sides[0] if token.kind == "name"]
+        if not names or any(
+            token.is_sign("+", "-", "/", "(") or token.kind == "command" for token in chain.sides[0]
+        ):
+            return None
+        ledger.forget_law([t.Sym(names[0].text, t.Sym("i")), t.Sym(names[0].text)])
+        return given(None, "It states a law, which is not one that can be used here.")
+    if any(_is_derived(law, ledger) for law in laws):
+        return None
+    for law in laws:
+        _state_law(law, claim, ledger, trials)
+    _assume([each for each in statements if each not in laws], ledger)
+    return given(laws[-1] if len(laws) == 1 else t.Group(tuple(laws), ""), "It states the model.")
+
+
+def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
+    """Whether what stands before `~` has a law already by what was stated: a statistic or a posterior."""
+    name = name_of(law.variables[0])
+    if name is None:
+        return True
+    if law.given is not None:
+        observed = [each for each in ledger.laws if letter(name) in letters(each.law)]
+        return any(not letters(*each.variables).isdisjoint(letters(law.given)) for each in observed)
+    entry = ledger.definition(name)
+    has_random_parts = bool(entry) and any(
+        isinstance(each, s.Distributed) for each in ledger.statements_about(name)
+    )
+    return bool(name.accent) or has_random_parts and entry is not None and entry.problem == ledger.problem
+
+
+def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
+    family = family_name(law.law.name)
+    if family is None and law.law.name not in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture"):
+        ledger.forget_law(law.variables)
+        return
+    if family in _CONVENTION:
+        sentence = (
+            claim.before[-200:].rpartition(". ")[2] + claim.chain.remarks + claim.after.partition(". ")[0]
+        )
+        usual, other = (bool(re.search(pattern, sentence)) for pattern in _CONVENTION[family])
+        if other and not usual and family != "Normal" and not has(law.law, t.Div):
+            law = in_other_convention(law) or law
+        ledger.settled |= {law} if usual else set()
+    before = dict(ledger.entries)
+    ledger.state(law)
+    try:
+        trials.problem(ledger.statements_about(*law.variables))
+    except InputError:
+        kept = {
+            subject: entry
+            for subject, entry in ledger.entries.items()
+            if entry.is_outright or entry.statement == law
+        }
+        ledger.entries = kept
+        try:
+            trials.problem(ledger.statements_about(*law.variables))
+        except InputError:
+            ledger.entries = before
+            ledger.forget_law(law.variables)
+
+
+def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
+    """`f(x) = ..., 0 < x < 1`, whose range may also stand in the next formula."""
+    chain = claim.chain
+    ranges = chain.tail or claim.range_after
+    [stated, *_] = _clauses([*chain.tokens, *ranges], claim, ledger) or [None]
+    law = stated if isinstance(stated, s.Distributed) else None
+    if isinstance(stated, s.FunctionStated) and stated.function.function.name in ("f", "p", "F", "pi"):
+        law = _law_of_density(stated)
+    if law is None or _is_derived(law, ledger):
+        return None
+    current = ledger.law_of(law.variables[0])
+    if (
+        current
+        and ledger.is_current(current)
+        and letters(law.law) <= letters(current) | letters(*law.variables)
+    ):
+        return None
+    if (
+        ledger.speaks_of_independence
+        and len(law.variables) == 1
+        and not law.variables[0].sub
+        and law.variables[0].name.isupper()
+    ):
+        law = replace(law, variables=(t.Sym(law.variables[0].name, t.Sym("i")),))
+    _state_law(law, claim, ledger, trials)
+    if isinstance(stated, s.FunctionStated):
+        ledger.state(replace(stated, ranges=(), body=law.law.args[0]))
+    return given(stated, "It states the model.")
+
+
+def _law_of_density(stated: s.FunctionStated) -> s.Distributed | None:
+    call, body, ranges = stated.function, stated.body, stated.ranges
+    match body:
+        case t.Call("cases", (t.Pair(inside, condition), t.Pair(t.Num("0"), _))):
+            body, ranges = inside, condition.operands if isinstance(condition, t.Logic) else (condition,)
+    points = [each for each in call.args if isinstance(each, t.Sym) and each.name in _points_of(ranges)]
+    if not points or call.primes or call.given is not None and points[0].name not in "xyz":
+        return None
+    is_counted = any(isinstance(each, t.Rel) and each.signs[0] in ("=", "in") for each in ranges) and (
+        call.function.name == "p" or has(t.Group(ranges), t.Dots, t.Range)
+    )
+    kind = "cdf" if call.function.name == "F" else "pmf" if is_counted else "pdf"
+    named = isinstance(call.function.sub, t.Sym) and call.function.sub.name.isupper() and len(points) == 1
+    variables = (
+        (call.function.sub,)
+        if named
+        else tuple(t.Sym(each.name.upper() if len(each.name) == 1 else each.name) for each in points)
+    )
+    return s.Distributed(variables, t.Call(kind, (body, *ranges)))  # type: ignore[arg-type]
+
+
+def _points_of(ranges: Sequence[t.Node]) -> set[str]:
+    names = [name.name for each in ranges[:2] for name in symbols(each)]
+    return {name for name in names if name in tuple("xyzktuw")} or set(names[:1])
