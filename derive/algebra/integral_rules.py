@@ -163,10 +163,15 @@ def bell_moment(area: Area, signs: Signs) -> Iterator[Move]:
     if isinstance(rest, Phi) and (line := linear(rest.args[0], z)):
         reason = ("this is the chance that one standard normal is below {} for another", rest.args[0])
         yield become(reason, Phi(line[0] / sp.sqrt(1 + line[1] ** 2)), sp.sqrt(2 * sp.pi))
-    base, degree = rest.as_base_exp()
-    if base == z and degree.is_Integer and degree.is_even and degree > 0:
-        lowered = Area(z ** (degree - 2) * sp.exp(-(z**2) / 2), area.over)
-        yield become(("integrate by parts; the boundary terms vanish",), lowered, degree - 1)
+    if rest == z**2:
+        yield become(("integrate by parts; the boundary terms vanish",), Area(area.body / rest, area.over))
+    elif coefficients := polynomial(rest, z):
+        moments = [ZERO if k % 2 else sp.factorial2(k - 1) for k in range(len(coefficients))]
+        terms = tuple(Term(c, moment) for c, moment in zip(coefficients, moments, strict=True) if c != 0)
+        reason = ("the standard normal moments, from order 0, are {}", sp.Tuple(*moments))
+        move = Move(reason, (Term(sp.sqrt(2 * sp.pi), terms),))
+        expanded = Area(sp.Add(*_summands(Area(rest, area.over))) * sp.exp(-(z**2) / 2), area.over)
+        yield move if expanded == area else Move(("multiply out",), (Term(ONE, expanded, move),))
 
 
 def split_sum(area: Area, signs: Signs) -> Iterator[Move]:
@@ -266,8 +271,10 @@ def _changes(area: Area, signs: Signs) -> Iterator[Change]:
             yield term, U ** (1 / exponent)
         elif base == sp.E and (line := linear(exponent, x)) and signs.sign(line[1]):
             yield term, (sp.log(U) - line[0]) / line[1]
-    if area.body.has(sp.log(x)) and at_most(ZERO, lower, signs):
-        yield (-sp.log(x), sp.exp(-U)) if at_most(upper, ONE, signs) else (sp.log(x), sp.exp(U))
+    for log in sorted(area.body.atoms(sp.log), key=sp.default_sort_key):
+        if line := linear(log.args[0], x):
+            side = area.over.inside(signs).sign(log) or 1
+            yield side * log, (sp.exp(side * U) - line[0]) / line[1]
     if area.over.finite and (lower, upper) != (0, 1):
         yield (x - lower) / (upper - lower), lower + (upper - lower) * U
     elif lower.is_infinite != upper.is_infinite and lower != 0:
@@ -278,8 +285,6 @@ def _changes(area: Area, signs: Signs) -> Iterator[Change]:
             yield x / base, coefficients[0] * U / (1 - U)
         elif len(coefficients) == 3 and coefficients[1] != 0:
             yield x + coefficients[1] / 2, U - coefficients[1] / 2
-    if area.body.has(sp.log(1 - x)):
-        yield 1 - x, 1 - U
 
 
 def substitution(area: Area, signs: Signs) -> Iterator[Move]:

@@ -25,7 +25,11 @@ MOST_AREAS = 150
 
 
 class NoClosedForm(Unsolved):
-    """No rule gave a formula. The value may still be found numerically."""
+    """No rule gave a formula. Under the conditions, the value may still be found numerically."""
+
+    def __init__(self, message: str, conditions: tuple[sp.Basic, ...] = ()) -> None:
+        super().__init__(message)
+        self.conditions = conditions
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,11 @@ def work_out(area: Area, signs: Signs) -> Worked:
     return Worked(tidy(evaluated(value_of(terms)), signs), tuple(conditions), terms)
 
 
+def follows_the_rules(area: Area, signs: Signs) -> bool:
+    """Whether a smooth area can be done without the slow last resort."""
+    return _Search(signs).finish(area, MOST_SUBSTITUTIONS) is not None
+
+
 def _plan(area: Area, signs: Signs) -> Move:
     """Cut at kinks and poles, make sure of convergence, and search for moves on each piece."""
     if move := _at_kinks(area, signs) or _at_poles(area, signs):
@@ -71,7 +80,9 @@ def _plan(area: Area, signs: Signs) -> Move:
     conditions = convergence_conditions(area, signs)
     signs = signs.assuming(*conditions)
     if not (move := _Search(signs).finish(area, MOST_SUBSTITUTIONS) or by_sympy(area, signs)):
-        raise NoClosedForm(f"No closed form was found for the {'sum' if area.over.discrete else 'integral'}.")
+        raise NoClosedForm(
+            f"No closed form was found for the {'sum' if area.over.discrete else 'integral'}.", conditions
+        )
     return replace(move, conditions=(*conditions, *move.conditions))
 
 

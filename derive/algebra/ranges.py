@@ -36,6 +36,13 @@ class Range(NamedTuple):
         gap = self.upper - self.lower
         return max(int(gap) + 1, 0) if self.discrete and gap.is_Integer else None
 
+    @property
+    def whole_line(self) -> Range:
+        """Every value that the letter can stand for."""
+        if not self.variable.is_nonnegative:
+            return self.between(-sp.oo, sp.oo)
+        return self.between(int(self.discrete and bool(self.variable.is_positive)), sp.oo)
+
     def between(self, lower: sp.Expr, upper: sp.Expr) -> Range:
         return self._replace(lower=sp.S(lower), upper=sp.S(upper))
 

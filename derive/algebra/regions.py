@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -16,6 +16,7 @@ from derive.errors import Unsolved
 
 KINKS = (sp.Abs, sp.sign, Indicator, sp.Piecewise, sp.Min, sp.Max)
 MOST_CUTS = 200
+Numbers = Mapping[sp.Expr, sp.Expr]
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,14 @@ def has_kinks(body: sp.Expr, *variables: sp.Expr) -> bool:
     return any(depends(kink, *variables) for kink in body.atoms(*KINKS))
 
 
-def partition(body: sp.Expr, ranges: Sequence[Range], signs: Signs) -> Partition:
-    """Where a cut depends on a parameter alone, it is taken to fall inside the range, as a condition."""
-    cutter = _Cutter(signs)
+def partition(
+    body: sp.Expr, ranges: Sequence[Range], signs: Signs, numbers: Numbers | None = None
+) -> Partition:
+    """Where a cut depends on a parameter alone, its place becomes a condition.
+
+    It is put where the numbers put it, or else inside the range.
+    """
+    cutter = _Cutter(signs, numbers or {})
     cells = [cell for cell in cutter.cells(body, tuple(ranges), ()) if cell.body != 0]
     return Partition(tuple(_joined(cells)), tuple(cutter.conditions))
 
@@ -59,6 +65,7 @@ Known = tuple[tuple[sp.Expr, int], ...]
 @dataclass
 class _Cutter:
     signs: Signs
+    numbers: Numbers
     conditions: list[sp.Basic] = field(default_factory=list)
     cuts: int = 0
 
@@ -76,17 +83,21 @@ class _Cutter:
             raise Unsolved("The region falls into too many pieces.")
         levels = [level for level, over in enumerate(ranges) if depends(gap, over.variable)]
         if not levels:
-            condition = positive(gap, self.signs)
-            condition = condition.weak if question.weak else condition
-            self.conditions.append(condition)
-            self.signs = self.signs.assuming(condition)
-            return [(ranges, known if question.weak else (*known, (gap, 1)))]
+            return [(ranges, (*known, *self._assume(question)))]
         level = levels[-1]
         try:
             parts = _Place(ranges[:level], known, self.signs).cut(gap, ranges[level])
         except Undecided as undecided:
             return self._cut(undecided, ranges, known)
         return [((*ranges[:level], part, *ranges[level + 1 :]), (*known, (gap, s))) for part, s in parts]
+
+    def _assume(self, question: Undecided) -> Known:
+        sign = -1 if question.gap.xreplace(self.numbers).is_negative else 1
+        weak = question.weak and sign > 0
+        condition = positive(sign * question.gap, self.signs)
+        self.conditions.append(condition.weak if weak else condition)
+        self.signs = self.signs.assuming(self.conditions[-1])
+        return () if weak else ((question.gap, sign),)
 
 
 @dataclass(frozen=True)
@@ -188,7 +199,9 @@ class _Place:
     def _ordered(self, points: list[sp.Expr]) -> list[sp.Expr]:
         ordered: list[sp.Expr] = []
         for point in points:
-            sides = [self.sign(point - other) for other in ordered]
+            # Where the order is open, a letter is taken to exceed a number.
+            gaps = [point - other for other in ordered]
+            sides = [-self.sign(-gap) if point.is_number else self.sign(gap) for gap in gaps]
             if 0 not in sides:
                 ordered.insert(sides.count(1), point)
         return ordered

@@ -153,8 +153,8 @@ def collect_powers(expression: sp.Expr, over: Range, signs: Signs) -> tuple[sp.E
             constant *= base**exponent
     varying = ONE
     for base, exponent in powers.items():
-        if base == sp.E and (line := linear(exponent, x)):
-            constant, exponent = constant * sp.exp(line[0]), _signed(line[1], x)
+        if base == sp.E and (line := polynomial(exponent, x)) and len(line) <= 2:
+            constant, exponent = constant * sp.exp(line[0]), _signed(sp.Add(*line[1:]), x)
         varying *= base**exponent
     scale, varying = varying.as_coeff_Mul()
     return constant * scale, varying

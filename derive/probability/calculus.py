@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import sympy as sp
 
 from derive.algebra.convergence import Divergent
-from derive.algebra.integrals import NoClosedForm, Worked, work_out
+from derive.algebra.functions import Indicator
+from derive.algebra.integrals import NoClosedForm, Worked, follows_the_rules, work_out
 from derive.algebra.moves import Area, Bracket, Line, Term
 from derive.algebra.ranges import Range, compare
 from derive.algebra.regions import Cell, partition
@@ -80,7 +82,7 @@ def signs_for(ranges: Sequence[Range], work: Work) -> Signs:
 
 def cells_of(body: sp.Expr, ranges: Sequence[Range], work: Work, collapse: bool = True) -> list[Cell]:
     """Smooth pieces of a region. A sum of one term is that term."""
-    parts = partition(body, ranges, signs_for(ranges, work))
+    parts = partition(body, ranges, signs_for(ranges, work), work.problem.at)
     work.require(*parts.conditions)
     return [collapsed(cell) if collapse else cell for cell in parts.cells]
 
@@ -96,12 +98,17 @@ def collapsed(cell: Cell, start: int = 0) -> Cell:
 
 def carry_out(chain: Chain, cell: Cell, work: Work) -> sp.Expr:
     """Continue a chain that ends in the cell's integral, innermost first. With no closed form, it stays."""
+    if turned := _in_other_order(cell, work):
+        return over_cells(chain, turned, "change the order of integration", work)
     body, ranges = cell.body, cell.ranges
     for depth in reversed(range(len(ranges))):
         outer = ranges[:depth]
         try:
             worked = _worked(Area(body, ranges[depth]), outer, work)
-        except NoClosedForm:
+        except NoClosedForm as failure:
+            work.require(
+                *(each for each in failure.conditions if not depends(each, *(o.variable for o in outer)))
+            )
             work.remark(
                 "No closed form was found, so the value comes from numerical integration or summation."
             )
@@ -116,6 +123,27 @@ def carry_out(chain: Chain, cell: Cell, work: Work) -> sp.Expr:
             chain.equals(under(_written(line.terms, work), outer), _reason(line))
         chain.equals(under(tree(body), outer), closing)
     return body
+
+
+def _in_other_order(cell: Cell, work: Work) -> list[Cell] | None:
+    """The same double integral the other way round, where only that lets the inner one be done."""
+
+    def is_doable(each: Cell) -> bool:
+        signs = each.ranges[0].inside(signs_for(each.ranges, work))
+        return follows_the_rules(Area(each.body, each.ranges[1]), signs)
+
+    if len(cell.ranges) != 2 or is_doable(cell):
+        return None
+    outer, inner = cell.ranges
+    body = cell.body
+    if depends(sp.Tuple(inner.lower, inner.upper), outer.variable):
+        body *= Indicator(sp.And(*inner.facts))
+        inner = inner.whole_line
+    with suppress(Unsolved):
+        parts = partition(body, (inner, outer), signs_for(cell.ranges, work))
+        if not parts.conditions and all(map(is_doable, parts.cells)):
+            return list(parts.cells)
+    return None
 
 
 def _integrable(value: sp.Expr, outer: Sequence[Range]) -> sp.Expr:

@@ -15,8 +15,9 @@ from derive.probability.calculus import closing_reason
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.dependence import Setting
 from derive.probability.direct import average
+from derive.probability.event_rules import joined
 from derive.probability.intervals import by_law, normal_approximation
-from derive.probability.joint import distinct, units_of, with_values
+from derive.probability.joint import state_conditions, units_of, with_values
 from derive.probability.moments import expectation, opened, read_statistic, result_of, variance_of
 from derive.probability.polynomials import as_totals
 from derive.probability.stated import read_condition
@@ -70,7 +71,7 @@ def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
             value, "it holds for every possible value" if event else "no possible value satisfies it"
         )
         return value
-    distinct(event, work)
+    state_conditions(sp.Tuple(event, *condition.parts), work)
     for route in (_by_own_law, _by_independence, _by_statistic):
         if (value := route(chain, event, condition, work)) is not None:
             return value
@@ -104,7 +105,7 @@ def _sign(work: Work) -> str:
 def _given_event(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr:
     below, rest = chance_of_condition(condition, work), condition.values_only
     both = sp.And(event, condition.event)
-    name = t.Call("P", (t.Logic("and", (tree(event), tree(condition.event))),), rest.written)
+    name = t.Call("P", (joined("and", tree(event), tree(condition.event)),), rest.written)
     above = _chance(work.chain(name), both, rest, work)
     return ratio_of(chain, (name, above), below, "the definition of conditional probability", work)
 
@@ -113,7 +114,7 @@ def _by_own_law(chain: Chain, event: sp.Basic, condition: Condition, work: Work)
     """One variable, whose parameters are fixed or held."""
     setting = Setting(work.problem, condition.parts)
     if (
-        setting.reductions(event)
+        setting.reductions(sp.Tuple(event, *condition.held))
         or not setting.keeps_laws(event)
         or not all(each.law for each in work.problem.variables_in(event))
     ):
@@ -206,7 +207,9 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
             chain.equals(t.Call("P", (tree(counted),)), "in terms of the sum")
             return by_law(chain, counted, total, law, work)
     with work.attempt():
-        return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
+        if statistics[0] in setting.reductions(event):
+            return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
+        return average(chain, Indicator(event), joint_under(event, condition, work), work)
     return _by_central_limit(chain, event, statistics[0], work)
 
 

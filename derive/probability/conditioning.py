@@ -26,6 +26,7 @@ from derive.probability.joint import (
     units_of,
     with_values,
 )
+from derive.probability.stand_ins import stand_ins
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -88,9 +89,8 @@ def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr) -> Branch:
     formula, level = branch.of(quantity), sp.Dummy("level", real=True)
     if not depends(formula, *branch.letters):
         return replace(branch, weight=branch.weight * Indicator(sp.Eq(formula, value)))
-    for over in sorted(
-        branch.ranges[::-1], key=lambda each: (each.discrete, not linear(formula, each.variable))
-    ):
+    innermost_first = branch.ranges[::-1]
+    for over in sorted(innermost_first, key=lambda each: (each.discrete, not linear(formula, each.variable))):
         inverse = solved_for(formula, level, over.variable) if depends(formula, over.variable) else None
         if inverse is None or (over.discrete and abs(inverse.diff(level)) != 1):
             continue
@@ -116,33 +116,45 @@ def _freed(ranges: list[Range], gone: Range, put: dict[sp.Expr, sp.Expr]) -> tup
     for place, over in enumerate(each.put(put) for each in ranges):
         if depends(sp.Tuple(over.lower, over.upper), *(each.variable for each in ranges[place:])):
             limits *= inside(over, over.variable)
-            over = over.between(0 if over.variable.is_nonnegative else -sp.oo, sp.oo)
+            over = over.whole_line
         freed.append(over)
     return freed, limits
 
 
 def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Branch]:
     """The branches of the conditional law, given the held values. The event is left to the caller."""
-    units = units_of(sp.Tuple(subject, condition.event, *condition.held), work.problem)
-    units, known = _with_parameters_held(units, condition.held, subject, work)
-    branches = [by_whole_parts(branch, subject, work) for branch in branches_of(units, Branch(known))]
+    whole = sp.Tuple(subject, *condition.parts)
+    statistics, formulas = stand_ins(whole, work)
+    units, known = _with_parameters_held(
+        units_of(substitute(whole, formulas), work.problem), condition.held, work
+    )
+    branches = [
+        by_whole_parts(
+            replace(b, values={**b.values, **{name: b.of(each) for name, each in formulas.items()}}),
+            subject,
+            work,
+        )
+        for b in branches_of([*units, *statistics], Branch(known))
+    ]
     observed = {name: value for name, value in condition.held.items() if name not in known}
     if not observed:
         return branches
-    stand_ins = {name: _stand_in(name, value, work) for name, value in observed.items()}
-    for name, value in stand_ins.items():
+    letters = {name: _letter_for(name, value) for name, value in observed.items()}
+    for name, value in letters.items():
         branches = [sliced(branch, name, value) for branch in branches]
-    branches = [part for branch in branches for part in _restored(branch, stand_ins, observed)]
+    branches = [part for branch in branches for part in _restored(branch, letters, observed)]
     return _normalised(branches, observed, work)
 
 
-def _stand_in(name: sp.Expr, value: sp.Expr, work: Work) -> sp.Expr:
+def _letter_for(name: sp.Expr, value: sp.Expr) -> sp.Expr:
     """A quantity held at itself needs a letter that is no variable's while the law is sliced."""
     return sp.Dummy("held", **{"integer" if name.is_integer else "real": True}) if value == name else value
 
 
-def _restored(branch: Branch, stand_ins: dict, observed: dict) -> Iterator[Branch]:
-    back = {stand_ins[name]: value for name, value in observed.items()}
+def _restored(
+    branch: Branch, letters: dict[sp.Expr, sp.Expr], observed: dict[sp.Expr, sp.Expr]
+) -> Iterator[Branch]:
+    back = {letters[name]: value for name, value in observed.items()}
     if (weight := substitute(branch.weight, back)) != 0:
         values = {name: substitute(value, back) for name, value in branch.values.items()}
         yield Branch(
@@ -151,7 +163,7 @@ def _restored(branch: Branch, stand_ins: dict, observed: dict) -> Iterator[Branc
 
 
 def _with_parameters_held(
-    units: list[Unit], held: dict[sp.Expr, sp.Expr], subject: sp.Basic, work: Work
+    units: list[Unit], held: dict[sp.Expr, sp.Expr], work: Work
 ) -> tuple[list[Unit], dict[sp.Expr, sp.Expr]]:
     """A held variable with no random parent is just a parameter of the others: its own law cancels."""
     known: dict[sp.Expr, sp.Expr] = {}

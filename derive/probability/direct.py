@@ -29,7 +29,7 @@ from derive.probability.calculus import (
     under,
 )
 from derive.probability.conditioning import Condition, joint_under
-from derive.probability.joint import Branch, distinct
+from derive.probability.joint import Branch, state_conditions
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
@@ -41,7 +41,7 @@ SECONDS_FOR_ABSOLUTE_VALUE = 3.0
 def expect_directly(expression: sp.Expr, work: Work, given: sp.Basic | None = None) -> sp.Expr:
     """For a few plain variables or single members of samples. With no closed form, the integral is returned."""
     condition = Condition.of(given, work.problem)
-    distinct(sp.Tuple(expression, *condition.held, condition.event), work)
+    state_conditions(sp.Tuple(expression, *condition.parts), work)
     if condition.event != sp.true:
         return _given_event(expression, condition, work)
     branches = joint_under(expression, condition, work)

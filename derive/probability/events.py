@@ -75,7 +75,33 @@ def probability(call: t.Call, work: Work) -> Result | None:
         ):
             _solved(unknown, fact, equation, work)
             return Result(found.value if argument.value is not None else _written(argument, work, call))
+    with work.attempt():
+        return Result(_by_equations(call, facts, work))
+    if causes := _apparent_partition(facts):
+        _take_as_disjoint(causes, work)
+        return probability(call, work)
     return Result(_by_equations(call, facts, work))
+
+
+def _apparent_partition(facts: Facts) -> list[t.Node]:
+    """The conditions of one event's stated probabilities, where their own probabilities add to 1."""
+    plain_values = {fact.event: fact.value for fact in facts.stated if fact.given is None}
+    for event in dict.fromkeys(fact.event for fact in facts.stated):
+        causes = [fact.given for fact in facts.stated if fact.event == event and fact.given in plain_values]
+        overlap = any(facts.outcomes(a) & facts.outcomes(b) for a, b in combinations(causes, 2))
+        if overlap and sp.expand(sum(plain_values[cause] for cause in causes)) == 1:
+            return list(filter(None, causes))
+    return []
+
+
+def _take_as_disjoint(causes: list[t.Node], work: Work) -> None:
+    """That is an assumption, so the answer lists it among its conditions."""
+    work.say(
+        "The probabilities of {} add to 1, so they are taken to be disjoint.", t.Group(tuple(causes), "")
+    )
+    work.problem = replace(work.problem, disjoint=(*work.problem.disjoint, tuple(causes)))
+    overlaps = (chance_of(t.Logic("and", pair)) for pair in combinations(causes, 2))
+    work.conditions += [sp.Eq(sp.Symbol(plain(overlap)), 0) for overlap in overlaps]
 
 
 def _value(argument: Argument, work: Work) -> sp.Expr:
@@ -99,7 +125,6 @@ def _written(argument: Argument, work: Work, name: t.Node | None = None) -> sp.E
         below = _value(replace(argument, formula=argument.formula.denominator), work)
         if below == 0:
             raise Undefined("The condition has probability 0.")
-        work.require(*[below > 0] * (not below.is_number))
     chain = work.chain(name or argument.quantity.call).equals(argument.formula, argument.reason)
     chain.equals(t.swap(argument.formula, dict[t.Node, t.Node](values.items())), "put in the probabilities")
     chain.equals(value, closing_reason(value))

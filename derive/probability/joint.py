@@ -82,14 +82,15 @@ def with_values(law: Law, values: Mapping[sp.Expr, sp.Expr]) -> Law:
 def random_symbols(expression: sp.Basic, problem: Problem) -> list[sp.Expr]:
     """The variables and single members in it, in a fixed order."""
     found = (each for each in expression.free_symbols if problem.variable(each))
-    whole = (each for each in found if isinstance(each, Obs) or problem.variable(each).index is None)  # type: ignore[union-attr]
+    samples = {
+        base for variable in problem.variables if variable.index is not None for base in variable.bases
+    }
+    whole = (each for each in found if each not in samples)
     return sorted(whole, key=sp.default_sort_key)
 
 
 def units_of(expression: sp.Basic, problem: Problem) -> list[Unit]:
     """Those that it mentions and their ancestors, parents first."""
-    if Setting(problem).reductions(expression):
-        raise Unsolved("This needs the joint law of a statistic and another variable, which is not known.")
     members: dict[tuple[int, sp.Expr | None], Variable] = {}
     pending = random_symbols(expression, problem)
     while pending:
@@ -103,7 +104,21 @@ def units_of(expression: sp.Basic, problem: Problem) -> list[Unit]:
             pending += random_symbols(sp.Tuple(*parents), problem)
     order = sorted(members, key=lambda place: (place[0], sp.default_sort_key(place[1] or 0)))
     several = len({index for _, index in order if index is not None}) > 1
-    return [_unit(members[place], place[1], several) for place in order]
+    units = [_unit(members[place], place[1], several) for place in order]
+    in_use = expression.free_symbols.union(*(unit.law.free_symbols for unit in units))
+    return [_with_free_letters(unit, in_use, problem) for unit in units]
+
+
+def _with_free_letters(unit: Unit, in_use: set[sp.Basic], problem: Problem) -> Unit:
+    """In P(X <= x) the variable of integration cannot be x."""
+    taken = [point for point in unit.law.points if point in in_use and point not in unit.symbols]
+    letters = {point: problem.symbols.fresh("uvwst", **kind_of(point)) for point in taken}
+    return replace(unit, law=with_values(unit.law, letters))
+
+
+def kind_of(point: sp.Symbol) -> dict[str, bool]:
+    """Its assumptions, for another letter that is to stand in its place."""
+    return {name: True for name in ("integer", "nonnegative", "positive") if point.assumptions0.get(name)}
 
 
 def _law_at(variable: Variable, index: sp.Expr | None) -> Law:
@@ -209,6 +224,18 @@ def by_whole_parts(branch: Branch, subject: sp.Basic, work: Work) -> Branch:
     return branch
 
 
-def distinct(expression: sp.Basic, work: Work) -> None:
-    """Members under different indices are taken to be different members."""
+def state_conditions(expression: sp.Basic, work: Work) -> None:
+    """What the notation takes for granted: X_1 and X_n are two members, and x is a value that X can take."""
     work.require(*Setting(work.problem).distinct_members(expression))
+    laws = (each.law for each in work.problem.variables if each.law and each.observed != each.symbols)
+    for x, lower, upper, discrete in (over for law in laws for over in ranges_of(law)):
+        above, below = (sp.Ge, sp.Le) if discrete else (sp.Gt, sp.Lt)
+        ends = (
+            [(above, lower), (below, upper)]
+            if depends(expression, x) and not work.problem.variable(x)
+            else []
+        )
+        for sign, end in ends:
+            condition = sign(x, work.problem.as_observed(end), evaluate=False)
+            if not (end.is_infinite or work.problem.is_random(end) or condition in work.conditions):
+                work.conditions.append(condition)

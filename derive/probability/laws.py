@@ -16,7 +16,15 @@ from derive.probability.calculus import cells_of
 from derive.probability.chance import carriers, chance, chance_of_condition
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.dependence import Setting
-from derive.probability.joint import Branch, Unit, branches_of, distinct, ranges_of, units_of, with_values
+from derive.probability.joint import (
+    Branch,
+    Unit,
+    branches_of,
+    ranges_of,
+    state_conditions,
+    units_of,
+    with_values,
+)
 from derive.probability.moments import read_statistic, result_of
 from derive.probability.pieces import conditional, named, where
 from derive.probability.stated import read_condition
@@ -47,7 +55,7 @@ def _law(
 ) -> Law:
     if not work.problem.is_random(quantity):
         raise Unsolved(spoken(words("{} is not random.", subject)))
-    distinct(quantity, work)
+    state_conditions(quantity, work)
     written = condition.written
     if (law := _declared(quantity, condition, work)) is None and written is None:
         law = _of_statistic(quantity, work)
@@ -99,9 +107,13 @@ def _branches(quantity: sp.Expr, condition: Condition, work: Work) -> list[Branc
     ):
         core = inner[-1]
         law = closure_law(core, work)
-        if law is None and (
-            setting.reductions(quantity)
-            or not (quantity.is_rational_function() or is_discrete(core, work.problem))
+        if (
+            law is None
+            and len(setting.reductions(core)) < 2
+            and (
+                setting.reductions(quantity)
+                or not (quantity.is_rational_function() or is_discrete(core, work.problem))
+            )
         ):
             law = find_law(core, work)
         if law is not None:

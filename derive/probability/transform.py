@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import sympy as sp
 
@@ -33,6 +34,11 @@ from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch, 
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
+MOST_VALUES_SHOWN = 12
+MIXED = "The law is partly discrete and partly continuous, so it has no density. P(...) gives its cdf."
+BESIDE = sp.Function("beside")
+"""Keeps formulas side by side, so that a region is cut for all of them at once."""
+
 
 @dataclass(frozen=True)
 class Target:
@@ -51,10 +57,13 @@ class Target:
     def chance(self, sign: str) -> t.Node:
         return t.Call("P", (t.relation(self.subject, sign, tree(self.point)),), self.given)
 
+    @cached_property
+    def level(self) -> sp.Symbol:
+        """Stands for the point while it may also be a variable of integration."""
+        return sp.Dummy("level", **self.point.assumptions0)
+
     def line(self, discrete: bool) -> Range:
-        """Every value that the letter can stand for."""
-        start = sp.S(int(discrete and bool(self.point.is_positive))) if self.point.is_nonnegative else -sp.oo
-        return Range(self.point, start, sp.oo, discrete)
+        return Range(self.point, -sp.oo, sp.oo, discrete).whole_line
 
 
 def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
@@ -82,9 +91,6 @@ def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
         with work.attempt():
             return assembled(method(target, branches, discrete, work), work.problem.signs)
     return assembled(methods[-1](target, branches, discrete, work), work.problem.signs)
-
-
-MIXED = "The law is partly discrete and partly continuous, so it has no density. P(...) gives its cdf."
 
 
 def _listed(target: Target, branches: Sequence[Branch], work: Work) -> Law:
@@ -116,9 +122,6 @@ def _listed(target: Target, branches: Sequence[Branch], work: Work) -> Law:
     return tabulated((target.point,), rows)
 
 
-MOST_VALUES_SHOWN = 12
-
-
 def _has_value(formula: sp.Expr, value: sp.Expr) -> sp.Basic:
     if isinstance(formula, Indicator):
         return formula.args[0] if value else sp.Not(formula.args[0])
@@ -127,19 +130,10 @@ def _has_value(formula: sp.Expr, value: sp.Expr) -> sp.Basic:
 
 def _by_slicing(target: Target, branches: Sequence[Branch], discrete: bool, work: Work) -> list[Piece]:
     """Solve for one variable, and add up over the others: a marginal, a convolution or a ratio."""
-    line, level = target.line(discrete), sp.Dummy("level", **target.point.assumptions0)
     cells = []
-    for branch in branches:
-        part = sliced(branch, target.quantity, level)
-        ranges = (line._replace(variable=level), *part.ranges)
-        for cell in cells_of(part.weight * part.density, ranges, work, collapse=False):
-            inner = (over.put({level: target.point}) for over in cell.ranges[1:])
-            cells.append(
-                Cell(
-                    cell.body.subs(level, target.point),
-                    (cell.ranges[0]._replace(variable=target.point), *inner),
-                )
-            )
+    for branch in (part for whole in branches for part in _smooth_parts(target.quantity, whole, work)):
+        part = sliced(branch, target.quantity, target.level)
+        cells += _cells_by_point(target, part.weight * part.density, part.ranges, discrete, work)
     reason = _slicing_reason(target, branches[0], discrete)
     pieces = []
     for stretch, parts in by_stretch(cells, work.problem.signs):
@@ -149,10 +143,38 @@ def _by_slicing(target: Target, branches: Sequence[Branch], discrete: bool, work
     return pieces
 
 
+def _smooth_parts(quantity: sp.Expr, branch: Branch, work: Work) -> list[Branch]:
+    """Parts of the branch on which the quantity and the density are plain formulas."""
+    cells = cells_of(BESIDE(branch.of(quantity), branch.density), branch.ranges, work)
+    pairs = ((*cell.body.args, cell.ranges) for cell in cells)
+    return [
+        Branch({quantity: formula}, branch.weight, density, ranges)
+        for formula, density, ranges in pairs
+        if density != 0
+    ]
+
+
+def _cells_by_point(
+    target: Target, body: sp.Expr, ranges: Sequence[Range], discrete: bool, work: Work
+) -> list[Cell]:
+    """The cells of a body that mentions the level, with the target's point as the outermost variable."""
+    line, back = target.line(discrete), {target.level: target.point}
+    cells = cells_of(body, (line._replace(variable=target.level), *ranges), work, collapse=False)
+    return [
+        Cell(
+            substitute(cell.body, back),
+            (line.between(*cell.ranges[0][1:3]), *(over.put(back) for over in cell.ranges[1:])),
+        )
+        for cell in cells
+    ]
+
+
 def _slicing_reason(target: Target, branch: Branch, discrete: bool) -> str:
     formula = branch.of(target.quantity)
+    if target.given and formula.is_Symbol:
+        return "the conditional law"
     if len(branch.ranges) < 2:
-        return "the conditional law" if target.given else "add up the ways in which it can happen"
+        return "add up the ways in which it can happen"
     if formula.is_Symbol:
         return "the marginal law: add up the joint law over the other variables"
     if formula.is_Add and formula.is_polynomial(*branch.letters):
@@ -207,11 +229,8 @@ def _by_change_of_variable(
 def _monotone_parts(target: Target, branch: Branch, work: Work) -> list[tuple[Range, sp.Expr, sp.Expr, int]]:
     """(range, function, density, direction)"""
     [x], parts = branch.letters, []
-    pair = sp.Function("pair")
-    for cell in cells_of(pair(branch.of(target.quantity), branch.density), branch.ranges, work):
-        formula, density = cell.body.args
-        if density == 0:
-            continue
+    for smooth in _smooth_parts(target.quantity, branch, work):
+        formula, density = smooth.of(target.quantity), smooth.density
         if not depends(formula, x):
             raise Unsolved(MIXED)
         # A pole is a break too, though the slope may keep its sign across it.
@@ -222,7 +241,9 @@ def _monotone_parts(target: Target, branch: Branch, work: Work) -> list[tuple[Ra
             sp.together(formula.diff(x)),
             *(base for base in bottom.as_powers_dict() if depends(base, x)),
         )
-        for part in cells_of(pair(*(sp.sign(each, evaluate=False) for each in breaks)), cell.ranges, work):
+        for part in cells_of(
+            BESIDE(*(sp.sign(each, evaluate=False) for each in breaks)), smooth.ranges, work
+        ):
             if work.problem.signs.sign(part.body.args[0]) is None:
                 work.require(positive(breaks[0], work.problem.signs))
             parts.append((part.ranges[0], formula, density, work.problem.signs.sign(part.body.args[0]) or 1))
@@ -235,17 +256,15 @@ def _tangent(angle: sp.Expr) -> sp.Expr:
 
 def _by_cdf(target: Target, branches: Sequence[Branch], discrete: bool, work: Work) -> list[Piece]:
     """Find P(T <= t), and differentiate. A minimum goes through P(T > t)."""
-    level = sp.Dummy("level", **target.point.assumptions0)
-    survival = isinstance(target.quantity, sp.Min)
+    level, survival = target.level, isinstance(target.quantity, sp.Min)
     cells = []
     for branch in branches:
         formula = branch.of(target.quantity)
         parts = formula.args if isinstance(formula, sp.Min | sp.Max) else (formula,)
         event = sp.And(*(part > level if survival else part <= level for part in parts))
-        ranges = (target.line(False)._replace(variable=level), *branch.ranges)
-        for cell in cells_of(branch.weight * branch.density * Indicator(event), ranges, work, collapse=False):
-            inner = (over.put({level: target.point}) for over in cell.ranges[1:])
-            cells.append(Cell(cell.body, (cell.ranges[0]._replace(variable=target.point), *inner)))
+        cells += _cells_by_point(
+            target, branch.weight * branch.density * Indicator(event), branch.ranges, False, work
+        )
     name, pieces = target.chance(">" if survival else "<="), []
     for stretch, parts in by_stretch(cells, work.problem.signs):
         if not any(
@@ -271,7 +290,8 @@ def _by_cdf(target: Target, branches: Sequence[Branch], discrete: bool, work: Wo
 def _check_no_atoms(target: Target, branches: Sequence[Branch], work: Work) -> None:
     """A function that is constant on part of the region puts a lump of probability there."""
     for branch in branches:
-        flat = sp.Function("flat")
-        for cell in cells_of(flat(branch.of(target.quantity)), branch.ranges, work.scratch()):
-            if not depends(cell.body, *(over.variable for over in cell.ranges if not over.discrete)):
+        for part in _smooth_parts(target.quantity, branch, work.scratch()):
+            if not depends(
+                part.of(target.quantity), *(over.variable for over in part.ranges if not over.discrete)
+            ):
                 raise Unsolved(MIXED)
