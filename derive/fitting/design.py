@@ -142,7 +142,7 @@ def rows_for(terms: Iterable[Term], table: Table) -> Rows:
 
 
 def levels_of(name: str, rows: Rows) -> list[str]:
-    levels = np.unique(rows.labels[name]).tolist()
+    levels = sorted(set(rows.labels[name].tolist()))
     if len(levels) > MAX_LEVELS or len(levels) == len(rows) > 2:
         raise InputError(
             f'The column "{name}" holds {len(levels)} texts, such as "{levels[0][:40]}": too many categories.',
@@ -216,7 +216,7 @@ class Design:
         if len(self.names) > MAX_COLUMNS or len(self.names) * len(rows) > MAX_ENTRIES:
             limits = f"{MAX_COLUMNS} columns and {MAX_ENTRIES:,} entries"
             raise InputError(f"The design is past the limits of {limits}.", "Use fewer terms or rows.")
-        for name, levels in self.levels.items():
+        for name, levels in self.levels.items() if rows is not self.rows else ():
             if (unseen := ~np.isin(rows.labels[name], np.array(levels, rows.labels[name].dtype))).any():
                 cause = f'{name} is "{rows.labels[name][unseen][0]}", which the fitted rows never show'
                 raise rows.fault(unseen, cause, f"Use one of {', '.join(levels[:20])}.")

@@ -60,7 +60,8 @@ class Table:
     lines: Sequence[int] | np.ndarray
     """Where each row stands in the file."""
     row_word: str = "line"
-    separator: str = ","
+    usual_mark: str = "."
+    """The decimal mark to expect where no cell proves one."""
     notes: tuple[str, ...] = ()
     """What was passed over in reading, for the user to be told."""
     _read: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
@@ -105,7 +106,8 @@ class Table:
             with suppress(InputError):
                 distinct, codes = np.unique(self.numbers(name), return_inverse=True)
                 return np.array([f"{value:.15g}".replace("nan", "") for value in distinct], TEXT)[codes]
-        return np.where(np.isin(np.strings.lower(cells), np.array(sorted(BLANKS), TEXT)), "", cells)
+        blanks = [label for label in set(cells.tolist()) if label.casefold() in BLANKS]
+        return np.where(np.isin(cells, np.array(blanks, TEXT)), "", cells)
 
     def complete(self, numbers: Iterable[str], labels: Iterable[str] = ()) -> Complete:
         columns = {name: self.numbers(name) for name in numbers} | {
@@ -184,8 +186,8 @@ class Table:
         return marks.pop() if len(marks) == 1 else ""
 
     def _customary_mark(self, at: int) -> str:
-        """With nothing to prove the mark, `1,234` is trusted between semicolons and `1.234` elsewhere."""
-        mark, other = ",." if self.separator == ";" else ".,"
+        """With nothing to prove the mark, a cell such as `1,234` is trusted only if it has the usual one."""
+        mark, other = ",." if self.usual_mark == "," else ".,"
         for row in np.flatnonzero(np.strings.find(self.cells[at], other) >= 0).tolist():
             both = readings(self.cells[at][row])
             if both.mark:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import csv
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -17,13 +18,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.errors import InputError
-from derive.model.cells import is_word
+from derive.model.cells import is_word, readings
 from derive.model.columns import TEXT, Table, as_column, as_text, folded, positions
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 10_000
+MAX_CELLS = 30_000_000
 HEADER_WITHIN = 50
 """The header is sought in this many rows from the top."""
+QUICK_BYTES = 200_000
 ROWS_AT_ONCE = 20_000
 SEPARATORS = ",\t;| "
 ENCODINGS = ["ascii", "utf_8", "utf_32", "utf_16", "cp1252"]
@@ -54,7 +57,7 @@ def read_table(source: str | PathLike[str] | Upload, wanted: Iterable[str] = ())
     if name.lower().endswith(WORKBOOKS):
         table = _read_workbook(name, content, tuple(wanted))
     else:
-        text = _decode(name, content)
+        text = _as_utf8(name, content)
         del content
         table = _read_text(name, text, tuple(wanted))
     table = _without_footer(table)
@@ -80,14 +83,14 @@ def _limit_size(name: str, size: int) -> None:
         raise InputError(f"{name} holds more than {MAX_BYTES // 10**6} MB.", "Keep only the columns in use.")
 
 
-def _decode(name: str, content: bytes) -> str:
+def _as_utf8(name: str, content: bytes) -> bytes:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=100)
     text = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{name} is not a text file.", "Save it as CSV (UTF-8) or xlsx, with that suffix.")
-    return str(text)
+    return str(text).encode()
 
 
 def _find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> _Header:
@@ -118,57 +121,80 @@ def _require(name: str, header: _Header) -> int:
     return -header.earliness
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (found.group() for found in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
+def _lines(text: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
 
 
-def _rows(text: str, separator: str) -> Any:
+def _rows(text: bytes, separator: str) -> Any:
     return csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
 
 
-def _top(text: str, separator: str) -> list[list[str]]:
+def _top(text: bytes, separator: str) -> list[list[str]]:
     try:
         return [[cell.strip() for cell in row] for row in islice(_rows(text, separator), HEADER_WITHIN + 10)]
     except csv.Error:
         return []
 
 
-def _read_text(name: str, text: str, wanted: Sequence[str]) -> Table:
-    separators = [mark for mark in SEPARATORS if mark in text or mark == ";"]
-    headers = {mark: _find_header(_top(text, mark), wanted) for mark in separators}
+def _read_text(name: str, text: bytes, wanted: Sequence[str]) -> Table:
+    tops = {mark: _top(text, mark) for mark in SEPARATORS if mark.encode() in text or mark == ";"}
+    headers = {mark: _find_header(rows, wanted) for mark, rows in tops.items()}
     if " " in headers and any(header.fits and header.words > 1 for header in list(headers.values())[:-1]):
         del headers[" "]
     separator = max(headers, key=lambda mark: headers[mark][:3])
-    rows = _rows(text, separator)
-    header = [" ".join(cell.split()) for cell in next(islice(rows, _require(name, headers[separator]), None))]
-    if (
-        separator != ";"
-        and (block := _numeric_block(text, separator, rows.line_num, len(header))) is not None
-    ):
-        lines = range(rows.line_num + 1, rows.line_num + 1 + len(block))
-        return _named(Table(name, tuple(header), tuple(block.T), lines))
+    rows, at = _rows(text, separator), _require(name, headers[separator])
+    header = [" ".join(cell.split()) for cell in next(islice(rows, at, None))]
+    # One column shows no separator, and so says nothing of the decimal mark.
+    mark = "," if separator == ";" and len(header) > 1 else "."
+    sample = [row for row in tops[separator][at + 1 :] if len(row) == len(header)]
+    proven = {readings(cell).mark for row in sample for cell in row} - {""}
+    if len(text) > QUICK_BYTES and len(proven) < 2:
+        likely = next(iter(proven), mark)
+        if cells := _regular_columns(text, separator, rows.line_num, sample, likely):
+            lines = range(rows.line_num + 1, rows.line_num + 1 + len(cells[0]))
+            return _named(Table(name, tuple(header), cells, lines, usual_mark=likely))
     try:
         cells, numbers = _text_columns(name, rows, header)
     except csv.Error:
         raise InputError(
             f"{name}, line {rows.line_num}: a cell is too long.", "Close its quotation mark."
         ) from None
-    # One column shows no separator, and so says nothing of the decimal mark.
-    return _named(Table(name, tuple(header), cells, numbers, separator=separator if len(header) > 1 else ","))
+    return _named(Table(name, tuple(header), cells, numbers, usual_mark=mark))
 
 
-def _numeric_block(text: str, separator: str, skipped: int, width: int) -> np.ndarray | None:
-    """The rows at NumPy's speed, if they are all plain numbers with no empty line between."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
+def _regular_columns(
+    text: bytes, separator: str, skipped: int, sample: list[list[str]], mark: str
+) -> tuple[np.ndarray, ...]:
+    """The columns at NumPy's speed; none unless every line is one row that is like those of the sample."""
+
+    def number(cell: str) -> float:
+        if "_" in cell or ("." in cell and mark == ","):
+            raise ValueError(cell)
+        return float(cell.replace(mark, ".")) if cell and cell != "NA" else np.nan
+
+    def is_numeric(column: Iterable[str]) -> bool:
+        with suppress(ValueError):
+            return bool([number(cell) for cell in column])
+        return False
+
+    numeric = [is_numeric(column) for column in zip(*sample, strict=True)]
+    kinds = [(f"c{at}", float if flag else object) for at, flag in enumerate(numeric)]
+    careful: Any = {at: number for at, flag in enumerate(numeric) if flag}
+    for converters in [None] * (mark == ".") + [careful] if careful else ():
+        with suppress(ValueError):
             body = islice(_lines(text), skipped, None)
-            block = np.loadtxt(body, delimiter=separator, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    end = len(text)
-    while end and text[end - 1] in "\r\n":
-        end -= 1
-    return block if block.shape == (text.count("\n", 0, end) + 1 - skipped, width) else None
+            block = np.loadtxt(body, kinds, None, separator, converters, ndmin=1, quotechar='"')
+            columns = (
+                block[key] if kind is float else np.strings.strip(block[key].astype(TEXT))
+                for key, kind in kinds
+            )
+            may_be_empty = reduce(np.logical_and, (np.isnan(block[f"c{at}"]) for at in careful)).any()
+            return (
+                ()
+                if may_be_empty or len(block) != text.rstrip().count(b"\n") + 1 - skipped
+                else tuple(columns)
+            )
+    return ()
 
 
 def _text_columns(name: str, rows: Any, header: list[str]) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
@@ -194,15 +220,34 @@ def _text_columns(name: str, rows: Any, header: list[str]) -> tuple[tuple[np.nda
     return tuple(np.concatenate([block[:, at] for block in blocks]) for at in range(width)), np.array(lines)
 
 
+def _limit_workbook(name: str, archive: zipfile.ZipFile) -> None:
+    """A sheet is held as a full rectangle, so one far cell can make a small file huge."""
+    _limit_size(name, sum(part.file_size for part in archive.infolist()))
+    for part in (each for each in archive.namelist() if each.startswith("xl/worksheets/")):
+        with archive.open(part) as sheet:
+            corner = re.search(
+                r'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4000).decode("latin-1")
+            )
+        if (
+            corner
+            and reduce(lambda count, letter: 26 * count + ord(letter) - 64, corner[1], 0) * int(corner[2])
+            > MAX_CELLS
+        ):
+            cause = (
+                f"A sheet of {name} reaches to {corner[1]}{corner[2]}, past the limit of {MAX_CELLS:,} cells."
+            )
+            raise InputError(cause, "Clear what stands outside the table, or save it as CSV.")
+
+
 def _read_workbook(name: str, content: bytes, wanted: Sequence[str]) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            _limit_size(name, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+            _limit_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
             for title in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile):

@@ -47,7 +47,7 @@ NORMAL = "Y ~ Normal(X*beta, sigma^2*I); at sigma = 2; "
         (NORMAL + "find Var[MLE[sigma^2]]", 2 * 16 * 4 / 49),
         (
             NORMAL + "find MSE[inv(X'X + 3*I)*X'*Y, beta]",
-            4 * ((RIDGE @ X.T) ** 2).sum() + 9 * ((RIDGE @ beta) ** 2).sum(),
+            4 * np.trace(RIDGE @ X.T @ X @ RIDGE) + 9 * beta @ RIDGE @ RIDGE @ beta,
         ),
         (
             NORMAL + "c vector(p); Y_0 ~ N(c'*beta, sigma^2); find Var[Y_0 - c'*MLE[beta]]",

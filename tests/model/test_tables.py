@@ -34,7 +34,9 @@ def read(text, encoding="utf-8", wanted=("size", "price")):
         (CLEAN + "Source: the land registry\n", "utf-8"),
     ],
 )
-def test_a_file_as_people_save_it_gives_the_clean_values(text, encoding):
+@pytest.mark.parametrize("quick_bytes", [0, tables.QUICK_BYTES])
+def test_a_file_as_people_save_it_gives_the_clean_values(text, encoding, quick_bytes, monkeypatch):
+    monkeypatch.setattr(tables, "QUICK_BYTES", quick_bytes)
     table = read(text, encoding)
     assert table.numbers("size").tolist() == [12.5, -3]
     assert table.numbers("price").tolist() == [1250.75, 980]
@@ -56,6 +58,10 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns():
     assert table.numbers("price").tolist() == [5, 6, 7]
     with pytest.raises(InputError, match='column "Size".*decimal mark'):
         table.numbers("size")
+    sheet["XFD5000"], file = "stray", io.BytesIO()
+    book.save(file)
+    with pytest.raises(InputError, match="reaches to XFD5000"):
+        read_table(Upload("houses.xlsx", file.getvalue()))
 
 
 def test_missing_values_are_counted_aloud():
@@ -82,6 +88,20 @@ def test_missing_values_are_counted_aloud():
 def test_what_cannot_be_read_is_named(text, message):
     with pytest.raises(InputError, match=re.escape(message)):
         read(text).numbers("size")
+
+
+@pytest.mark.parametrize(("separator", "half"), [(",", "0.5"), (";", "0,5")])
+def test_a_long_file_still_names_its_faults(separator, half):
+    rows = [["town", "size", "price"]] + [['"Bern"', half, "7"]] * 30_000
+
+    def ending_with(*last):
+        return read("\n".join(map(separator.join, [*rows, last])))
+
+    columns, _, note = ending_with("Chur", "", "7").complete(["size"], ["town"])
+    assert (columns["size"].sum(), set(columns["town"])) == (15_000, {"Bern"})
+    assert "line 30002" in note
+    with pytest.raises(InputError, match='line 30002, column "size": "1_0" is not a number'):
+        ending_with("Chur", "1_0", "7").numbers("size")
 
 
 def test_a_stray_word_does_not_make_categories():
