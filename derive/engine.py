@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from derive.algebra.timelimit import OutOfTime, time_limit
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
-from derive.numbers import number_of, numeral, put_numbers_in
+from derive.numbers import number_of, numeral, put_numbers_in, typed_decimals
 from derive.steps import Answer, Solution, Status, spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS, Question
@@ -128,17 +130,21 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
     formula = result.formula or (None if result.expression is None else tree(result.expression))
     value = result.value
     if value is None and formula is not None:
-        value = put_numbers_in(result.subject or find.question, formula, work)
+        value = put_numbers_in(result.subject or find.question, formula, work, sign=result.sign)
+    if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
+        raise Undefined("At these numbers it is infinite, or too large to represent.")
+    decimals = typed_decimals(problem)
+    as_typed = partial(t.swap, replacements=decimals)
     numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())
     return Answer(
         find.typed,
         "numeric" if numeric else result.status,
         result.subject or find.question,
-        formula,
+        formula and as_typed(formula),
         result.sign,
         value,
         requires=tuple(map(tree, work.conditions)),
-        steps=tuple(work.steps),
+        steps=tuple(step.rewritten(as_typed) if decimals else step for step in work.steps),
         remarks=tuple(work.remarks),
         expression=result.expression,
         problem=work.problem,
@@ -164,9 +170,17 @@ def _answered_at(broken: list[sp.Basic], find: Find, problem: Problem, work: Wor
         for each in broken
     ):
         raise Unsolved(spoken(words("The formula needs {}, which these numbers break.", broken[0])))
-    statements = [each for each in problem.statements if not isinstance(each, Data | DataFile)]
+    # The x of P(X <= x) is also the letter of X's density, where no number may replace it.
+    observed = {base_of(value) for each in problem.variables for value in each.observed}
+    asked = t.swap(
+        find.question, {tree(letter): tree(problem.at[letter]) for letter in letters if letter in observed}
+    )
+    facts = [Fact(value) for letter, value in zip(letters, values, strict=True) if letter not in observed]
+    statements = [each for each in problem.statements if not isinstance(each, Data | DataFile | Find)]
     try:
-        special = build_problem([*statements, *map(Fact, values)], problem.heading, problem.data)
+        special = build_problem(
+            [*statements, *facts, replace(find, question=asked)], problem.heading, problem.data
+        )
     except InputError as error:
         raise Undefined(f"At these values: {error.cause}") from None
     work.problem, work.memory = special, {}
@@ -174,9 +188,7 @@ def _answered_at(broken: list[sp.Basic], find: Find, problem: Problem, work: Wor
     work.say(
         "The general formula needs {}, so it is derived again at {}.", broken[0], t.Group(tuple(values), "")
     )
-    return _answered(
-        replace(find, question=special.questions[problem.questions.index(find)].question), special, work
-    )
+    return _answered(special.questions[0], special, work)
 
 
 def derivation(question: t.Node, work: Work) -> Result:

@@ -11,9 +11,11 @@ import sympy as sp
 
 from derive.algebra.summaries import from_summaries
 from derive.errors import Undefined, Unsolved
+from derive.model.problem import Problem
 from derive.steps import Value
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
+from derive.syntax.statements import Data, Values
 from derive.verify.judge import Verdict
 from derive.verify.values import value_of
 from derive.work import Work, tree
@@ -36,6 +38,21 @@ def numeral(value: Any, digits: int = SHOWN_DIGITS) -> t.Node:
     return t.Neg(size) if value < 0 else size
 
 
+def typed_decimals(problem: Problem) -> dict[t.Node, t.Node]:
+    """The fractions that the user typed as decimals, and so expects to see as decimals."""
+    typed = [
+        part for each in problem.statements if not isinstance(each, Data | Values) for part in t.walk(each)
+    ]
+    decimals = (
+        part for part in typed if isinstance(part, t.Num) and "." in part.text and part.value.denominator > 1
+    )
+    pairs = (
+        (t.Div(t.Num(str(each.value.numerator)), t.Num(str(each.value.denominator))), each)
+        for each in decimals
+    )
+    return {fraction: decimal for fraction, decimal in pairs if fraction not in typed}
+
+
 def exact(value: float) -> sp.Rational:
     """A computed number with all its digits, which a printed Float would lose."""
     return sp.Rational(repr(float(value)))
@@ -50,7 +67,9 @@ def number_of(expression: Any, work: Work) -> float | None:
     return None if isinstance(value, list) else value
 
 
-def put_numbers_in(subject: t.Node, formula: t.Node, work: Work, titled: bool = True) -> Value:
+def put_numbers_in(
+    subject: t.Node, formula: t.Node, work: Work, titled: bool = True, sign: str = "="
+) -> Value:
     """Show the formula with its numbers, rounded no further than its value can bear."""
     problem = work.problem
     formula = _with_summaries(formula, work)
@@ -74,7 +93,9 @@ def put_numbers_in(subject: t.Node, formula: t.Node, work: Work, titled: bool = 
         for line, reason in ((shown, "put in the numbers"), (rounded, "work out")):
             if line != last and (line is rounded or line != formula):
                 exact = _agree(_value_or_none(line, work), value, 1e-15)
-                link = t.relation(last, "=" if exact else "approx", line)
+                link = t.relation(
+                    last, sign if last is subject and sign != "=" else "=" if exact else "approx", line
+                )
                 work.record(link, reason, _agreement(line, value, work), continues=last is not subject)
                 last = line
     return value

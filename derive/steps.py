@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from derive.syntax.spelling import latex, plain, unicode
@@ -66,6 +66,11 @@ class Step:
     @property
     def latex(self) -> str:
         return latex(self.line) if self.line else ""
+
+    def rewritten(self, change: Callable[[Node], Node]) -> Step:
+        words = tuple(part if isinstance(part, str) else change(part) for part in self.words)
+        steps = tuple(step.rewritten(change) for step in self.steps)
+        return replace(self, words=words, line=self.line and change(self.line), steps=steps)
 
     def walk(self) -> Iterator[Step]:
         yield self

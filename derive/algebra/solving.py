@@ -17,6 +17,7 @@ from derive.algebra.sums import (
     Reduction,
     Total,
     depends,
+    masked,
     normal_form,
     outer_reductions,
     substitute,
@@ -93,7 +94,11 @@ def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr) -> sp.Expr:
     constant, varying = (sp.Mul(*factors) for factors in _by_dependence(parts, total.index))
     whole = total.over(varying)
     # A body of the first degree is always split: sum(x_i - a) is sum(x_i) - n*a.
-    if varying.is_Add and length(split := normal_form(whole)) <= length(whole) + 2 * len(varying.args):
+    if (
+        varying.is_Add
+        and own == 1
+        and length(split := normal_form(whole)) <= length(whole) + 2 * len(varying.args)
+    ):
         whole = split
     return constant * whole
 
@@ -277,6 +282,12 @@ class _Solver:
             return self._moved(own_term, self._neat(-coefficients[0]), "multiply out and collect {}", atom)
         return self._polynomial(atom, coefficients)
 
+    def _final(self, root: sp.Expr) -> sp.Expr:
+        """Tidied, without taking a sum of squares or a weighted sum apart."""
+        if any(total.body.has(sp.Add) for total in outer_reductions(root)):
+            return masked(tidy, root)
+        return tidy(root, self.signs)
+
     def _neat(self, expression: sp.Expr) -> sp.Expr:
         return min((expression, factored(expression, self.signs)), key=length)
 
@@ -384,7 +395,7 @@ class _Solver:
         left, right, reason, maths = undone
         if right.has(sp.I, sp.zoo, sp.nan):
             return []
-        right = tidy(right, self.signs) if left == self.unknown else self._neat(right)
+        right = self._final(right) if left == self.unknown else self._neat(right)
         self._row([left], [right], reason, *maths)
         return self._isolate(left, right)
 

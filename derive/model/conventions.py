@@ -19,7 +19,7 @@ from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 
-WHOLE_LETTERS = ("j", "k", "m", "n", "r")
+WHOLE_LETTERS = ("c", "j", "k", "m", "n", "r")
 
 
 def typed_laws(model: Declarations) -> list[t.Node]:
@@ -105,16 +105,31 @@ def _counted_letters(model: Declarations) -> Iterator[sp.Expr]:
         for base in each.bases
     }
     in_laws = names_in(each for each in model.statements if isinstance(each, s.Distributed | s.Fact))
-    for part in (part for find in model.of_kind(s.Find) for part in t.walk(find)):
+    for part in (
+        part for each in (*model.of_kind(s.Find), *model.of_kind(s.Reject)) for part in t.walk(each)
+    ):
         is_density = isinstance(part, t.Call) and part.name == "Density"
         sides = list(t.children(part)) if isinstance(part, t.Rel) or is_density else []
-        names = [side for side in sides if isinstance(side, t.Sym) and not side.accent]
-        if any(name.name in counting for name in names):
-            yield from (
-                model.symbols[t.key(name)]
-                for name in names
-                if name.name in WHOLE_LETTERS and name not in in_laws
-            )
+        counts = [side for side in sides if _is_count(side, counting)]
+        for name in (side for side in sides if counts and isinstance(side, t.Sym) and side not in counts):
+            if (
+                name.name.islower()
+                and len(name.name) == 1
+                and name not in in_laws
+                and (name.name in WHOLE_LETTERS or getattr(part, "signs", ("=",)) == ("=",))
+            ):
+                yield model.symbols[t.key(name)]
+
+
+def _is_count(node: t.Node, counting: set[str]) -> bool:
+    match node:
+        case t.Sym(accent="") | t.Ordered():
+            return node.name in counting
+        case t.Add() | t.Neg() | t.Call(name="min" | "max"):
+            return all(_is_count(part, counting) for part in t.children(node))
+        case t.Reduce(operation="sum" | "min" | "max"):
+            return _is_count(node.body, counting)
+    return False
 
 
 def _positive_by_convention(

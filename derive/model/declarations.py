@@ -45,6 +45,8 @@ class Declarations:
     moments: list[t.Rel] = field(default_factory=list)
     probabilities: list[t.Rel] = field(default_factory=list)
     matrix_laws: list[s.Distributed] = field(default_factory=list)
+    spare: dict[str, str] = field(default_factory=dict)
+    """Observed letters for the variables whose own lower case is taken."""
     derived: dict[t.Sym, t.Node] = field(default_factory=dict)
     """Variables with a law and a formula too, as paired differences have. The formula gives their data."""
 
@@ -128,6 +130,7 @@ class Declarations:
             assert index is not None
             if index not in self.symbols.sizes:
                 taken = {size.name for size in self.symbols.sizes.values() if size.is_Symbol}
+                taken |= {name.name for name in names_in(self.statements) if index_of(name)}
                 self.symbols.sizes[index] = self._size(t.Sym(next(n for n in SIZE_LETTERS if n not in taken)))
             self.symbols.indexed[letter] = self.symbols.indexed[self._observed_letter(letter)] = index
         self.symbols.sizes = dict(sorted(self.symbols.sizes.items()))
@@ -157,8 +160,14 @@ class Declarations:
             ]
             used = lower in [name.name for name in names_in([law.law, *law.variables]) if not name.sub]
             if used and not own and lower != letter:
-                return f"{lower}_obs"
-        return f"{lower}_obs" if letter == "N" and self.symbols.sizes else lower
+                return self._spare_letter(letter)
+        return self._spare_letter(letter) if letter == "N" and self.symbols.sizes else lower
+
+    def _spare_letter(self, letter: str) -> str:
+        taken = {name.name.lower() for name in names_in(self.statements)} | set(self.spare.values())
+        return self.spare.setdefault(
+            letter, next((each for each in "uwvzyxt" if each not in taken), f"{letter}obs")
+        )
 
     def _letters(self, name: t.Node, index: str | None) -> tuple[sp.Expr, sp.Expr]:
         """A declared name as a random variable and as an observed value."""

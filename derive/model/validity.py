@@ -223,7 +223,7 @@ class _Inspection:
         stated = {symbol for bound in self.model.bounds for symbol in bound.quantity.free_symbols}
         for quantity in self._heights() if not law.free_symbols <= stated else ():
             self._assume(Bound(quantity, True), "The density is negative on part of its range.")
-        for point in () if self._is_nonnegative() else self._trial_points(8):
+        for point in () if self._is_nonnegative() else self._trial_points(12):
             self._search_negative(point)
 
     def _is_nonnegative(self) -> bool:
@@ -273,10 +273,11 @@ class _Inspection:
         parts = {part for member in free if isinstance(member, Obs) for part in (member.base, member.index)}
         letters = sorted(free - parts, key=str)
         facts, generator = self.signs.facts, random.Random(0)
-        for _ in range(400 if letters else 1):
-            point: Point = {
-                letter: generator.choice([v for v in TRIAL_VALUES if _suits(letter, v)]) for letter in letters
-            }
+        choices = {letter: [value for value in TRIAL_VALUES if _suits(letter, value)] for letter in letters}
+        for attempt in range(400 if letters else 1):
+            # The first letter takes each of its values in turn, so that a lone parameter misses none.
+            point: Point = {letter: generator.choice(values) for letter, values in choices.items()}
+            point |= {letter: choices[letter][attempt % len(choices[letter])] for letter in letters[:1]}
             if count and all(substitute(fact, point) is not sp.false for fact in facts):
                 count -= 1
                 yield point

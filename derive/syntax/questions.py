@@ -71,7 +71,7 @@ QUESTIONS = dict([
     _question("Fisher", "? a, b", "The whole sample's expected information",
               _MATRIX + "fisher", _MIXTURE + "summed_out", "inference.estimators.information:fisher"),
     _question("CRLB", "g ? T", "The Cramér-Rao bound, and whether T attains it",
-              _MIXTURE + "summed_out", "inference.estimators.information:lower_bound"),
+              _MATRIX + "lower_bound", _MIXTURE + "summed_out", "inference.estimators.information:lower_bound"),
     _question("Bias", "T, g", "The bias of T as an estimator of g",
               _MATRIX + "moment", "inference.estimators.risk:bias"),
     _question("MSE", "T, g", "The mean squared error of T for g",

@@ -126,8 +126,9 @@ def logarithm(power: Power) -> sp.Expr:
     base, exponent = power
     if base == sp.E:
         return exponent
-    negative = exponent.is_Add and all(term.could_extract_minus_sign() for term in exponent.args)
-    scale = (-1, -exponent) if negative else (exponent,)
+    number, rest = exponent.as_content_primitive() if exponent.is_Add and base.is_Mul else (1, exponent)
+    negative = rest.is_Add and all(term.could_extract_minus_sign() for term in rest.args)
+    scale = (-number, -rest) if negative else (number, rest)
     if not isinstance(base, Product):
         return product_of(*scale, sp.log(base, evaluate=not base.is_Rational))
     inner, own = (base.body, sp.S.One) if base.body.as_base_exp()[1].is_even else base.body.as_base_exp()

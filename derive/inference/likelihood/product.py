@@ -237,7 +237,7 @@ def _density(
         law.table
         or law.written is None
         or law.components
-        or problem.is_random(law.density)
+        or problem.as_observed(law.density) != law.density
         or law.density.has(sp.Piecewise, LongFactorial)
     ):
         density = observed(law.at(*variable.observed))

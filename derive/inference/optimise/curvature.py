@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution
-from derive.algebra.sums import Mean, Obs, Total, depends, outer_reductions, substitute
-from derive.algebra.tidy import is_zero, length, tidy
+from derive.algebra.sums import Mean, Obs, Total, depends, masked, outer_reductions, substitute
+from derive.algebra.tidy import is_zero, tidy
 from derive.inference.optimise.objective import Objective, hat, show_derivative, sum_tree
 from derive.inference.optimise.stages import NOT_SMOOTH
 from derive.notation.symbols import Symbols
@@ -35,7 +36,7 @@ class Stationary(NamedTuple):
 def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument | None:
     """Lines that prove the roots to be a maximum, or None."""
     objective, roots, solution = point
-    unknowns = list(roots)
+    unknowns = [unknown for unknown in objective.unknowns if unknown in roots]
     hessian = sp.Matrix([[sp.Add(*objective.derivative(a, b)) for b in unknowns] for a in unknowns])
     if not hessian.is_diagonal() and (argument := by_composition(objective, unknowns, signs)):
         return argument
@@ -52,11 +53,15 @@ def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument 
     if solution is not None:
         # The derivative is reduced/multiplier, and reduced is 0 at the root.
         slope = solution.reduced.diff(unknowns[0])
-        sign = signs.possible(tidy(substitute(slope, full), signs) / solution.multiplier * objective.sense)
+        sign = signs.possible(masked(tidy, substitute(slope, full)) / solution.multiplier * objective.sense)
+        if 1 in sign:
+            sign = signs.possible(
+                tidy(substitute(slope, full), signs) / solution.multiplier * objective.sense
+            )
         if 1 in sign or sign == {0}:
             return None
         relation = ("<" if objective.sense > 0 else ">") + "=" * (0 in sign)
-        there = tidy(substitute(slope / solution.multiplier, places), signs)
+        there = masked(tidy, substitute(slope / solution.multiplier, places))
         return partial(_write, objective, unknowns, [(there, relation)], (point_of, sp.Matrix([there])))
     there = hessian.applyfunc(lambda entry: _at_roots(entry, roots, places, signs))
     facts = signs.assuming(*(substitute(fact, places) for fact in signs.facts if not fact.has(Obs)))
@@ -118,23 +123,20 @@ def _at_roots(
     """An entry at the estimates. Each root's own equation replaces the sum that it holds."""
     if entry == 0 or is_zero(substitute(entry, _in_full(roots)), signs):
         return sp.S.Zero
-    candidates = [entry]
-    if all(place.is_Symbol for place in places.values()):
-        for unknown, root in roots.items():
-            for total in outer_reductions(root)[:1]:
-                candidates.append(_using(candidates[-1], unknown, root, total))
-    return min((tidy(substitute(each, places), signs) for each in reversed(candidates)), key=length)
+    for unknown, root in roots.items() if all(place.is_Symbol for place in places.values()) else ():
+        entry = _using(entry, unknown, root)
+    return tidy(substitute(entry, places), signs)
 
 
-def _using(entry: sp.Expr, unknown: sp.Symbol, root: sp.Expr, total: sp.Expr) -> sp.Expr:
-    """With theta = c*T or c/T or the root of one, T is written through theta."""
-    scale, power = root.as_independent(total, as_Add=False)
-    base, exponent = power.as_base_exp()
-    if base != total or not exponent.is_Rational:
-        return entry
-    value = (unknown / scale) ** (1 / exponent)
-    twins = {Total(*total.args): total.size * value} if isinstance(total, Mean) else {}
-    return substitute(entry, {total: value} | twins)
+def _using(entry: sp.Expr, unknown: sp.Symbol, root: sp.Expr) -> sp.Expr:
+    """The equation `unknown = root`, solved for a sum that the entry holds too, and put in."""
+    root = root.replace(Mean, lambda body, index, size: Total(body, index, size) / size)
+    for total in (each for each in outer_reductions(root) if each in outer_reductions(entry)):
+        base, exponent = root.as_base_exp() if root.is_Pow else (root, sp.S.One)
+        coefficients = as_ratio(base - unknown ** (1 / exponent)).coefficients(total)
+        if len(coefficients) == 2:
+            return masked(sp.expand_mul, substitute(entry, {total: -coefficients[0] / coefficients[1]}))
+    return entry
 
 
 def _definite(hessian: sp.Matrix, sense: int, signs: Signs) -> list[tuple[sp.Expr, str]] | None:
@@ -164,8 +166,12 @@ def _write(
     at_roots: tuple[list[sp.Expr], sp.Matrix] | None,
     work: Work,
 ) -> None:
-    for pair in combinations_with_replacement(unknowns, 2):
+    pairs = list(combinations_with_replacement(unknowns, 2))
+    shown = [pair for pair in pairs if objective.derivative(*pair) or len(unknowns) < 3]
+    for pair in shown:
         last = sum_tree(show_derivative(objective, pair, work))
+    if shown != pairs:
+        work.say("No term holds any other pair of unknowns, so the other second derivatives are 0.")
     shape = "concave" if objective.sense > 0 else "convex"
     conclusion = f"so the function is {shape} and the root is its {objective.extreme}"
     if at_roots is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -119,6 +120,12 @@ def sum_tree(terms: Sequence[sp.Expr | t.Node]) -> t.Node:
 
 def derivative_terms(terms: Terms, unknown: sp.Symbol, signs: Signs) -> Terms:
     """Each term's derivative, with constant factors brought out of the sums."""
+    return _derivative_terms(terms, unknown, signs.facts)
+
+
+@lru_cache(maxsize=256)
+def _derivative_terms(terms: Terms, unknown: sp.Symbol, facts: tuple[sp.Basic, ...]) -> Terms:
+    signs = Signs(facts)
     found: list[sp.Expr] = []
     for term in terms:
         constants = [factor for factor in sp.Mul.make_args(term) if not depends(factor, unknown)]

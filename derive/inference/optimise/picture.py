@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import sympy as sp
 
 from derive.algebra.sums import substitute
 from derive.errors import Unsolved
@@ -21,6 +22,8 @@ DROP = 3.0
 
 def picture(optimum: Optimum, domain: Domain, work: Work) -> Figure:
     objective = optimum.objective
+    if any(isinstance(each, sp.Eq) for each in work.problem.assumptions):
+        raise Unsolved("Unknowns under a constraint cannot be varied one at a time, so there is no plot.")
     numbers, source = Numbers.of(objective, work.problem), ""
     if numbers.compiled(objective.expression, objective.unknowns) is None and (
         drawn := specimen(work.problem, 30)
@@ -31,7 +34,7 @@ def picture(optimum: Optimum, domain: Domain, work: Work) -> Figure:
     }
     unknowns = objective.unknowns[:2]
     held = {unknown: formula for unknown, formula in formulas.items() if unknown not in unknowns}
-    surface = numbers.surface(substitute(objective.expression, held), unknowns, domain)
+    surface = numbers.surface(substitute(objective.expression, held), unknowns, domain, smooth=False)
     places = [numbers.compiled(formulas[unknown], ()) for unknown in unknowns]
     if surface is None or None in places:
         raise Unsolved("There are no numbers to plot.")

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cmp_to_key, partial
+from itertools import pairwise
 
+import numpy as np
 import sympy as sp
 
 from derive.algebra.rational import as_ratio
@@ -17,6 +20,8 @@ from derive.inference.optimise.domain import LOWER, UPPER, Domain, End, domain_o
 from derive.inference.optimise.equations import equation_tree, show_rows
 from derive.inference.optimise.objective import Objective, objective_of
 from derive.inference.optimise.surface import Numbers
+from derive.model.law import Bound
+from derive.notation.read import RELATIONS
 from derive.numbers import exact, number_of, numeral
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -24,6 +29,7 @@ from derive.verify.judge import Verdict, judge_equivalence
 from derive.work import Result, Work, tree, words
 from numeric.roots import sign_changes
 
+WHOLE_NUMBERS_TRIED = 300
 FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -52,6 +58,9 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     left, right = map(objective.letters.forward, sides)
     bounds = [
         replace(each, quantity=objective.letters.forward(each.quantity)) for each in work.problem.bounds
+    ]
+    bounds += [
+        Bound(each.gts - each.lts, "=" in each.rel_op) for each in work.conditions if hasattr(each, "gts")
     ]
     domain = domain_of([letter], bounds, objective.signs, work.problem.symbols)
     line = t.relation(tree(left), sign, tree(right))
@@ -191,7 +200,9 @@ def _range(lower: sp.Expr, upper: sp.Expr, relation: _Relation, work: Work) -> R
 
 def _numerically(relation: _Relation, work: Work) -> Result:
     objective, unknown, name = relation.objective, relation.unknown, tree(relation.unknown)
-    surface = Numbers.of(objective, work.problem).surface(objective.expression, (unknown,), relation.domain)
+    surface = Numbers.of(objective, work.problem).surface(
+        objective.expression, (unknown,), relation.domain, smooth=False
+    )
     if surface is None:
         raise Unsolved(
             spoken(words("No closed form is found for {}. Give the other letters values with at.", name))
@@ -200,6 +211,8 @@ def _numerically(relation: _Relation, work: Work) -> Result:
     def gap(value: float) -> float:
         return float(surface.value([value]))
 
+    if relation.sign != "=" and unknown.is_integer:
+        return _among_whole_numbers(relation, gap, surface.lower[0], surface.upper[0], work)
     roots = sign_changes(gap, surface.lower[0], surface.upper[0])
     if len(roots) != 1 and (relation.sign != "=" or not roots):
         raise Unsolved(f"No closed form is found, and a numerical scan finds {len(roots)} changes of sign.")
@@ -213,16 +226,58 @@ def _numerically(relation: _Relation, work: Work) -> Result:
     if relation.sign == "=":
         return Result(subject=name, status="numeric", value=roots[0] if len(roots) == 1 else roots)
     above = (gap(roots[0] + 1e-6 * abs(roots[0]) + 1e-12) > 0) == (">" in relation.sign)
-    value = float((math.ceil if above else math.floor)(roots[0])) if unknown.is_integer else roots[0]
-    sign = (">" if above else "<") + "=" * ("=" in relation.sign or bool(unknown.is_integer))
-    return Result(subject=name, sign=sign, status="numeric", value=value)
+    sign = (">" if above else "<") + "=" * ("=" in relation.sign)
+    return Result(subject=name, sign=sign, status="numeric", value=roots[0])
+
+
+def _among_whole_numbers(
+    relation: _Relation, gap: Callable[[float], float], lower: float, upper: float, work: Work
+) -> Result:
+    """The one place at which an inequality in a count starts or stops holding."""
+    near = np.arange(-WHOLE_NUMBERS_TRIED, WHOLE_NUMBERS_TRIED + 1)
+    places = np.unique(np.concatenate([near, np.geomspace(WHOLE_NUMBERS_TRIED, 1e9, 60).round()]))
+    tried = [
+        (int(k), height)
+        for k in places[(places >= lower) & (places <= upper)]
+        if np.isfinite(height := gap(k))
+    ]
+    holds = RELATIONS[relation.sign]
+    turns = [(a, b) for (a, first), (b, second) in pairwise(tried) if holds(first, 0) != holds(second, 0)]
+    if len(turns) != 1:
+        raise Unsolved(
+            f"Among whole numbers the inequality starts or stops holding {len(turns)} times, not once."
+        )
+    [(low, high)] = turns
+    above = bool(holds(gap(high), 0))
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if bool(holds(gap(middle), 0)) == above else (middle, high)
+    name = tree(relation.unknown)
+    for place in (low, high):
+        true = above == (place == high)
+        line = t.relation(name, "=", tree(place))
+        work.record(
+            line,
+            "here it holds" if true else "here it fails",
+            partial(_holds_at, place, true, relation, work),
+        )
+    return Result(
+        subject=name, sign=">=" if above else "<=", status="numeric", value=float(high if above else low)
+    )
+
+
+def _gap_at(value: float, relation: _Relation, work: Work) -> float | None:
+    objective = relation.objective
+    return number_of(
+        objective.letters.back(substitute(objective.expression, {relation.unknown: exact(value)})), work
+    )
+
+
+def _holds_at(place: int, expected: bool, relation: _Relation, work: Work) -> Verdict:
+    gap = _gap_at(place, relation, work)
+    return Verdict(None if gap is None else bool(RELATIONS[relation.sign](gap, 0)) == expected, "numeric")
 
 
 def _crosses(root: float, relation: _Relation, work: Work) -> Verdict:
-    objective = relation.objective
-    near = (exact(root + side * (1e-6 * abs(root) + 1e-12)) for side in (1, -1))
-    gaps = [
-        number_of(objective.letters.back(substitute(objective.expression, {relation.unknown: x})), work)
-        for x in near
-    ]
-    return Verdict(None if gaps[0] is None or gaps[1] is None else gaps[0] * gaps[1] <= 0, "numeric")
+    above, below = (_gap_at(root + side * (1e-6 * abs(root) + 1e-12), relation, work) for side in (1, -1))
+    return Verdict(None if above is None or below is None else above * below <= 0, "numeric")

@@ -243,13 +243,10 @@ class _Search:
         before = self.objective
         self.found[unknown] = value
         rest = [each for each in before.unknowns if each != unknown]
-        signs = before.signs.assuming(
-            *(substitute(fact, {unknown: value}) for fact in before.signs.facts if not fact.has(Reduction))
-        )
-        terms = _profile_terms(replace(before, signs=signs), unknown, value, rest)
+        terms = _profile_terms(before, unknown, value, rest)
         depth = len(self.original.unknowns) - len(rest)
         name = replace(self.original.name, sub=t.Sym("p") if depth == 1 else t.Num(str(depth)))
-        self.objective = replace(before.renamed(name, terms, rest), signs=signs)
+        self.objective = before.renamed(name, terms, rest)
         inner = t.Apply(
             before.name, tuple(tree(value if each == unknown else each) for each in before.unknowns)
         )
@@ -326,7 +323,12 @@ class _Search:
             return second_order(point, point.objective.signs.assuming(*inside), symbols)
 
         unprofiled = all(point.objective.name == self.original.name for point in self.stationary)
-        together = unprofiled and len(self.stationary) > 1 and len(roots) <= MOST_IN_HESSIAN
+        together = (
+            unprofiled
+            and all(point.solution for point in self.stationary)
+            and len(self.stationary) > 1
+            and len(roots) <= MOST_IN_HESSIAN
+        )
         whole = argument_for(Stationary(self.objective, roots)) if together else None
         with self.work.section(f"It is a {self.original.extreme}"):
             if len(self.stationary) > 1 and not whole:

@@ -304,8 +304,9 @@ def _one_kink(part: Slice) -> Stage | None:
     def beyond(value: sp.Expr, side: int) -> sp.Basic:
         distance = as_ratio(value - corner)
         own = distance.top if part.signs.nonnegative(distance.bottom) else value - corner
-        constant, varying = own.as_independent(Reduction, as_Add=True)
-        return (sp.Gt if side > 0 else sp.Lt)(*((varying, -constant) if varying != 0 else (own, 0)))
+        varying = sp.Add(*(term for term in sp.Add.make_args(own) if term.has(Reduction)))
+        scale, varying = varying.as_coeff_Mul() if varying != 0 else (sp.S.One, own)
+        return (sp.Gt if side * scale > 0 else sp.Lt)(varying, (varying * scale - own) / scale)
 
     def write(work: Work) -> None:
         for side, (piece, solution, root) in pieces.items():

@@ -95,8 +95,10 @@ class Numbers:
         }
         return substitute(expression, {part: value for part, value in values.items() if value is not None})
 
-    def surface(self, expression: sp.Expr, unknowns: tuple[sp.Symbol, ...], domain: Domain) -> Surface | None:
-        """The function to be maximised."""
+    def surface(
+        self, expression: sp.Expr, unknowns: tuple[sp.Symbol, ...], domain: Domain, smooth: bool = True
+    ) -> Surface | None:
+        """The function to be maximised, with its derivatives where they exist and are wanted."""
         height = self.objective.sense * expression
         value = self.compiled(height, unknowns)
         ends = [
@@ -110,7 +112,7 @@ class Numbers:
         def inside(point: np.ndarray) -> float:
             return value(point) if all(np.all(limit(point) >= 0) for limit in limits if limit) else -np.inf
 
-        if any(part.has(*unknowns) for part in height.atoms(*NOT_SMOOTH)):
+        if not smooth or any(part.has(*unknowns) for part in height.atoms(*NOT_SMOOTH)):
             return Surface(inside, None, None, ends[0](()), ends[1](()))
         slopes = [height.diff(unknown) for unknown in unknowns]
         curvature = sp.ImmutableMatrix(

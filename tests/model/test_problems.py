@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import stats
+
+from derive import InputError, solve
+from derive.algebra.functions import named_law
+from derive.algebra.lambdify import compile_formula
+from derive.model.catalogue import FAMILIES
+from derive.model.families import law_of, stated
+
+PEERS = {
+    "Bernoulli": ((0.3,), stats.bernoulli(0.3)),
+    "Binomial": ((7, 0.3), stats.binom(7, 0.3)),
+    "Poisson": ((2.5,), stats.poisson(2.5)),
+    "Geometric": ((0.3,), stats.geom(0.3)),
+    "NegativeBinomial": ((4, 0.3), stats.nbinom(4, 0.3)),
+    "DiscreteUniform": ((2, 9), stats.randint(2, 10)),
+    "Normal": ((1.5, 4), stats.norm(1.5, 2)),
+    "Exponential": ((2.5,), stats.expon(scale=0.4)),
+    "Gamma": ((3.5, 2), stats.gamma(3.5, scale=0.5)),
+    "InverseGamma": ((3.5, 2), stats.invgamma(3.5, scale=2)),
+    "Beta": ((2.5, 4), stats.beta(2.5, 4)),
+    "Uniform": ((1, 4), stats.uniform(1, 3)),
+    "LogNormal": ((0.5, 0.25), stats.lognorm(0.5, scale=np.exp(0.5))),
+    "Laplace": ((1, 2.5), stats.laplace(1, 2.5)),
+    "Cauchy": ((1, 2.5), stats.cauchy(1, 2.5)),
+    "Logistic": ((1, 2.5), stats.logistic(1, 2.5)),
+    "Pareto": ((2, 3.5), stats.pareto(3.5, scale=2)),
+    "Weibull": ((1.5, 3), stats.weibull_min(1.5, scale=3)),
+    "Rayleigh": ((1.5,), stats.rayleigh(scale=1.5)),
+    "ChiSquared": ((5,), stats.chi2(5)),
+    "StudentT": ((5,), stats.t(5)),
+    "NoncentralT": ((5, 1), stats.nct(5, 1)),
+    "F": ((4, 9), stats.f(4, 9)),
+}
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_stated_fact_agrees_with_scipy(name):
+    parameters, peer = PEERS[name]
+    named, x = named_law(name, *(sp.Rational(str(value)) for value in parameters)), sp.Symbol("x", real=True)
+    law, points = law_of(named, x), peer.ppf([0.1, 0.5, 0.9])
+    densities = [float(law.at(sp.Rational(str(point)))) for point in points]
+    np.testing.assert_allclose(densities, (peer.pmf if law.discrete else peer.pdf)(points))
+    assert (float(law.support.lower), float(law.support.upper)) == peer.support()
+    if law.cdf is not None:
+        np.testing.assert_allclose(compile_formula(law.cdf, [x])(points), peer.cdf(points))
+    for fact, expected in (("mean", peer.mean()), ("variance", peer.var())):
+        if (formula := stated(named, fact)) is not None:
+            assert float(formula) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "X_i ~ Exponential(1/t)",
+        "X_i ~ Exp(mean=t)",
+        "X_1, ..., X_n ~ iid Gamma(1, scale=t)",
+        "X ~ exponential(scale=t)",
+        "X_i ~ pdf(exp(-x/t)/t, x > 0)",
+        "X_i ~ pdf(exp(-y/t)/t, y >= 0, t > 0)",
+        "X_i ~ pdf(exp(-x/t)/t*1(x > 0))",
+        "X_i ~ pdf(cases(exp(-x/t)/t: x > 0, 0: otherwise))",
+        "X_i ~ propto(exp(-x/t), 0 < x < oo)",
+        "X_i ~ cdf(1 - exp(-x/t), x > 0)",
+        "f(x) = exp(-x/t)/t, x > 0",
+        r"X_i \sim \text{Exponential}(\frac{1}{t})",
+    ],
+)
+def test_spellings_of_one_model(answer, model):
+    assert answer(f"{model}\ndata X = 1, 2, 6\nfind MLE[t]").value == pytest.approx(3)
+
+
+def test_two_samples_may_share_an_index(answer):
+    model = "X_1, ..., X_n ~ Poisson(a); Y_1, ..., Y_m ~ Poisson(a); data X = 1, 2; data Y = 3, 4, 5"
+    assert answer(f"{model}; find MLE[a]").value == pytest.approx(3)
+
+
+def test_data_as_counts(answer):
+    assert answer("X_i ~ Bernoulli(p); data X = 0: 12, 1: 8; find MLE[p]").value == pytest.approx(0.4)
+
+
+def test_data_file_is_found_beside_the_problem(tmp_path):
+    (tmp_path / "waits.csv").write_text("Waiting times\n\nid;X\n1;1,5\n2;\n3;2,5\n")
+    (tmp_path / "hw.txt").write_text("X_i ~ Exponential(mean=t)\ndata waits.csv\nfind MLE[t]\n")
+    [found] = solve(tmp_path / "hw.txt")
+    assert found.value == pytest.approx(2)
+    assert "missing" in found.steps[0].reason
+
+
+def test_multinomial_counts(answer):
+    model = "X ~ Multinomial(n, (2 + t)/4, (1 - t)/4, (1 - t)/4, t/4); data X = 125, 18, 20, 34"
+    assert answer(f"{model}; find MLE[t]").value == pytest.approx((15 + np.sqrt(53809)) / 394)
+
+
+def test_paired_differences_take_their_data_from_the_pairs(answer):
+    model = "D_i = X_i - Y_i; D_i ~ Normal(d, s^2); data X = 5, 7, 9; data Y = 4, 4, 4"
+    assert answer(f"{model}; find MLE[d]").value == pytest.approx(3)
+
+
+def test_numbers_outside_a_condition_are_derived_again():
+    general, special = (solve(f"X ~ Pareto(1, a); find E[X]; at a = {a}")[0] for a in (3, 1))
+    assert (general.value, general.conditions) == (1.5, ["a > 1"])
+    assert special.status == "undefined"
+
+
+@pytest.mark.parametrize(
+    ("problem", "line", "cause"),
+    [
+        ("X_i ~ Poison(l)\nfind MLE", 1, "Did you mean Poisson"),
+        ("X_i ~ Gamma(a, sd=2)\nfind MLE", 1, 'no parameter called "sd"'),
+        ("X_i ~ Normal(mu)\nfind MLE", 1, "takes 2 parameters"),
+        ("X_i ~ pdf(x, 0 < x < 1)\nfind MLE", 1, "mass is 1/2"),
+        ("X_i ~ pdf(c*x, 0 < x < 1)\nfind MLE", 1, "mass is c/2"),
+        ("X_i ~ pdf(4*x - 1, 0 < x < 1)\nfind E[X_i]", 1, "negative"),
+        ("X_i ~ pdf((1 + a*x)/2, -1 < x < 1)\n-3 < a < 3\nfind MLE", 1, "negative"),
+        ("X_i ~ pdf(1/x, x > 1)\nfind E[X_i]", 1, "mass"),
+        ("X_i ~ pmf(0: 0.5, 1: 0.6)\nfind E[X_i]", 1, "not 1"),
+        ("X_i ~ pmf(0: t, 1: t/2)\nfind MLE", 1, "not 1"),
+        ("Y_i ~ Mixture(0.5: Poisson(a), 0.6: Poisson(b))\nfind EM", 1, "not 1"),
+        ("X_i ~ Binomial(n, p)\nfind MLE[p]", 1, "both the size"),
+        ("X_i ~ Poisson(l)\ndata X = 1, 2.5\nfind MLE", 2, "outside the support"),
+        ("X_i ~ Uniform(0, t)\ndata X = 1, -2\nfind MLE", 2, "outside the support"),
+        ("X_i ~ Pareto(c, a)\ndata X = 1, -2\nfind MLE", 2, "outside the support"),
+        ("X_i ~ Gamma(a, b)\ndata X = 1, 0\nfind MLE", 2, "outside the support"),
+        ("X_i ~ Poisson(l)\ndata Z = 1, 2\nfind MLE", 2, "Nothing in the model"),
+        ("X_i ~ Poisson(l)\ndata X = 1, 2\nat n = 3\nfind MLE", 2, "3 are expected"),
+        ("X_i ~ Bernoulli(p)\nat p = 1.5\nfind LogLik", 2, "outside its range"),
+        ("X_i ~ Bernoulli(p)\nfind MLE[q]", 2, "not an unknown parameter"),
+        ("T = T + 1\nfind T", 1, "in terms of itself"),
+        ("X ~ Normal(Y, 1)\nY ~ Normal(X, 1)\nfind E[X]", 1, "depends on itself"),
+        ("find 9^9^9^9", 1, "too large"),
+        ("find (10^9)!", 1, "up to"),
+    ],
+)
+def test_bad_input_names_its_line_and_cause(problem, line, cause):
+    with pytest.raises(InputError) as caught:
+        solve(problem)
+    assert caught.value.line == line
+    assert cause in str(caught.value)
+    assert "^" in str(caught.value)
+
+
+def test_a_question_past_its_time_is_unsolved():
+    [found] = solve("Y_i ~ Normal(a + b*x_i + c*z_i + d*w_i, s^2); find MLE", timeout=0.001)
+    assert found.status == "unsolved"
+    assert "seconds" in found.reason
