@@ -286,13 +286,12 @@ class _Compiler:
         for base, power in powers:
             if isinstance(base, sp.log) and power == 1:
                 return self._apply(_weighted, [product / base, base], axes)
-            if power.is_Integer and power < 0 and base.is_Add and isinstance(growth := base - 1, sp.exp):
-                if product.has(growth) and (growth in product.args or growth**-power in product.args):
-                    # 1/(1 + e^z) = logistic(-z), and each e^z above the bar turns one into logistic(z).
-                    count = 1 if growth in product.args else -power
-                    rest = product / (base**power * growth**count)
-                    turned = Logistic(growth.exp) ** count * Logistic(-growth.exp) ** (-power - count)
-                    return self.compile(rest * turned, axes)
+            if (
+                power.is_Integer
+                and power < 0
+                and (turned := _in_logistics(product, base, -power)) is not None
+            ):
+                return self.compile(turned, axes)
         large = [(b, k) for b, k in powers if isinstance(b, sp.gamma | sp.factorial) and k.is_Integer]
         if len(large) < 2:
             return None
@@ -300,6 +299,16 @@ class _Compiler:
         logs = sp.Add(*(power * sp.log(base, evaluate=False) for base, power in large))
         signs = sp.Mul(*(sp.sign(base, evaluate=False) ** abs(power) for base, power in large))
         return self._apply(lambda r, s, z: r * s * np.exp(z), [rest, signs, logs], axes)
+
+
+def _in_logistics(product: sp.Expr, base: sp.Expr, order: sp.Expr) -> sp.Expr | None:
+    """1/(1 + e^z) = logistic(-z), and each e^z above the bar turns one into logistic(z)."""
+    growth = base - 1
+    count = next((k for k in (1, order) if isinstance(growth, sp.exp) and growth**k in product.args), None)
+    if count is None:
+        return None
+    rest = product * base**order / growth**count
+    return rest * Logistic(growth.exp) ** count * Logistic(-growth.exp) ** (order - count)
 
 
 def _innermost(bound: Sequence[sp.Basic], index: sp.Basic) -> int:

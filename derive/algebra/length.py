@@ -59,7 +59,8 @@ def _length_of_sum(total: sp.Expr) -> float:
     beside_number |= len(bars) == 2 and any(bar.is_Symbol and total == 1 / bar - 1 for bar in bars)
     all_negative = all(term.as_coeff_Mul()[0].is_negative for term in total.args)
     signs = 0.6 * (len(total.args) - 1) + 0.2 * all_negative
-    shared = common_factor(total) != 1
+    letters = [factor for term in total.args for factor in sp.Mul.make_args(term) if factor.is_Symbol]
+    shared = (common_factor(total) != 1) + 0.3 * (len(letters) - len(set(letters)))
     return 1.05 * sum(map(length, total.args)) + signs + shared + 3 * repeated + 1.5 * beside_number
 
 

@@ -168,4 +168,5 @@ def as_ratio(expression: sp.Expr, split_powers: bool = False) -> Ratio:
         return ring.mul([top for top, _ in pairs]), ring.mul([bottom for _, bottom in pairs])
 
     top, bottom = convert(expression)
-    return Ratio(*top.cancel(bottom), tuple(base ** sp.Rational(1, roots.get(base, 1)) for base in bases))
+    top, bottom = top.cancel(bottom)
+    return Ratio(top, bottom, tuple(base ** sp.Rational(1, roots.get(base, 1)) for base in bases))

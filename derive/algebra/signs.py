@@ -254,7 +254,7 @@ class _Prover(AtomRules):
         self.budget -= len(ratio.numerator) > 1
         coefficients, spent = ratio.coefficients(atom), spent | {atom}
         if len(coefficients) == 2 and atom.is_Pow and atom.exp == sp.S.Half:
-            yield self._with_root(*coefficients, atom, spent)
+            yield self._with_root(coefficients[0], coefficients[1], atom, spent)
         bounds = [*self.bounds(atom), *self._bounds_among(atom, atoms)]
         usable = [bound for bound in bounds if spent.isdisjoint(as_ratio(bound.value).atoms)]
         lowers, uppers = ([bound for bound in usable if bound.side == side] for side in (1, -1))

@@ -119,7 +119,7 @@ def _candidates(expression: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
             continue
         yield _from_factors(ratio, signs)
         if form.is_Add:
-            yield sp.Add(*(factored(term, signs) for term in form.args))
+            yield from _with_and_without_bracket(sp.Add(*(factored(term, signs) for term in form.args)))
             if len(form.args) <= 3 and len(ratio.denominator) > 1:
                 bottom = factored(ratio.bottom, signs)
                 yield sp.Add(*(factored(term * bottom, signs) for term in form.args)) / bottom
@@ -188,7 +188,7 @@ def factored(expression: sp.Expr, signs: Signs) -> sp.Expr:
 
 def _from_factors(ratio: Ratio, signs: Signs) -> sp.Expr:
     constant, factors = ratio.factors()
-    turned, free = [], []
+    turned, free = list[tuple[sp.Expr, int]](), list[int]()
     for base, power in factors:
         side = _natural_side(base, signs)
         if power % 2 and (side is None or (base.is_Add and base.has(Obs) and _either_sign(base, signs))):

@@ -129,7 +129,7 @@ def _sum(total: Any) -> Node:
 def _product(product: Any) -> Node:
     if product.has(sp.nan, sp.zoo):
         raise Unsolved("The result divides by zero.")
-    number, factors = sp.S.One, []
+    number, factors = sp.S.One, list[sp.Expr]()
     for factor in _flattened(product):
         if factor.is_Number and number in (1, -1):
             number *= factor

@@ -266,9 +266,11 @@ def shortcut(task: Task) -> Rewrite | None:
     if isinstance(moment, Expectation):
         return None
     first, second = moment.operands[0], moment.operands[-1]
-    if not task.has_laws and all(isinstance(operand, sp.Symbol | Obs) for operand in moment.operands):
-        if stated_moments(task.work).as_written(moment.mean(first * second)) is None:
-            return None
+    only_stated = not task.has_laws and all(
+        isinstance(operand, sp.Symbol | Obs) for operand in moment.operands
+    )
+    if only_stated and stated_moments(task.work).as_written(moment.mean(first * second)) is None:
+        return None
     result = moment.mean(first * second) - moment.mean(first) * moment.mean(second)
     if isinstance(moment, Variance):
         return Rewrite(result, "the mean of the square minus the square of the mean")

@@ -46,7 +46,7 @@ def confirm_by_simulation(question: t.Node, value: sp.Expr, work: Work) -> None:
         f"{DRAWS:,} simulated samples{{}}{{}} give {{}} with standard error {{}}; the formula gives {{}}.",
         " at " * bool(shown),
         t.Group(tuple(shown), "") if shown else "",
-        t.relation(question, "approx", numeral(float(estimate[0]))),
-        numeral(float(estimate[1]), ERROR_DIGITS),
+        t.relation(question, "approx", numeral(estimate[0])),
+        numeral(estimate[1], ERROR_DIGITS),
         numeral(exact),
     )

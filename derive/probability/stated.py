@@ -90,7 +90,7 @@ class Stated:
         samples = [each for each in setting.variables(moment) if each.index is not None]
         if not members or len(members) > 2:
             return moment, {}
-        indices = [samples[0].index, self.problem.symbols.index("j" if samples[0].index.name == "i" else "i")]
+        indices = [samples[0].index, self.problem.symbols.index("j" if str(samples[0].index) == "i" else "i")]
         renaming = dict(zip(members, indices, strict=False))
         if set(members) <= set(indices) and indices[0] in members:
             return moment, {}

@@ -351,7 +351,7 @@ def _in_joint_law(task: Task, statistics: list[Reduction]) -> sp.Expr:
     work, key = task.work, (Law, *sorted(statistics, key=sp.default_sort_key))
     if key not in work.memory:
         with work.section("The joint law of {} and {}", *statistics):
-            law, ordered = joint_order_law(*statistics, work)
+            law, ordered = joint_order_law(statistics[0], statistics[1], work)
             work.memory[key] = dict(zip(ordered, _declared(law, ordered, work), strict=True))
     return task.moment.mean(substitute(task.moment.operand, work.memory[key]))
 

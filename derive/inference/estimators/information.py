@@ -137,7 +137,11 @@ def information_entry(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:
     )
     adds = "; information adds over independent observations" * any(each.index for each in _observed(work))
     chain = continued(work, question, total, how + adds if parts else "no observation depends on both")
-    work.memory[key] = value = work_out(total, work, chain)
+    value, tied = work_out(total, work, chain), free_parameters(work.problem)[1]
+    if depends(value, *tied):
+        value = tidy(substitute(value, tied), work.problem.signs)
+        chain.equals(value, "the probabilities add to 1")
+    work.memory[key] = value
     work.bind(question, value)
     return value
 

@@ -98,7 +98,9 @@ def limit_of(expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, signs: Si
         for side in (1, -1)
         if side * point != sp.oo and (point in INFINITIES or side in signs.possible(variable - point))
     ]
-    values = [within(LIMIT_SECONDS, _by_sympy, expression, variable, point, side, signs) for side in sides]
+    values: list[sp.Expr] = [
+        within(LIMIT_SECONDS, _by_sympy, expression, variable, point, side, signs) for side in sides
+    ]
     if not values or None in values:
         raise Unsolved("The limit could not be found; it may depend on a sign or a range that is not stated.")
     if values[0] != values[-1] and (values[0] in INFINITIES or not is_zero(values[0] - values[-1], signs)):
@@ -185,7 +187,9 @@ def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Wor
             "The averages' limits do not fix this one: their errors are magnified as the sample grows. "
             "For its limit law, ask for Limit[P(STATISTIC <= c), n -> oo]."
         )
-    chain = opened(call, replace(call, args=(tree(statistic), call.args[1])), work)
+    spelled = replace(call, args=(tree(statistic), call.args[1]))
+    estimated = any(isinstance(part, t.Call) and part in work.memory for part in t.walk(call.args[0]))
+    chain = continued(work, call, spelled, "the estimator") if estimated else opened(call, spelled, work)
     if statistic.atoms(Reduction) != smooth.statistic.atoms(Reduction):
         chain.equals(replace(call, args=(tree(smooth.statistic), call.args[1])), "write it in averages")
     chain.equals(

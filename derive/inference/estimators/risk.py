@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from derive.algebra.sums import Obs
 from derive.algebra.tidy import is_zero
 from derive.errors import Undefined, Unsolved
 from derive.figures import Figure, Panel, Series
-from derive.inference.estimators.sampling import parameters_fixed
+from derive.inference.estimators.sampling import parameters_fixed, without_priors
 from derive.model.problem import Problem
 from derive.probability.moments import opened, read_statistic, result_of
 from derive.probability.operators import Expectation, Variance
@@ -25,8 +26,15 @@ PLOTTED_SIZE = 10
 """The sample size of a figure, where the problem gives none."""
 
 
-def _estimator_and_target(call: t.Call, work: Work) -> tuple[sp.Expr, sp.Expr]:
-    return read_statistic(call.args[0], work), read_statistic(call.args[1], work)
+def _spelled_out(call: t.Call, work: Work) -> tuple[t.Call, sp.Expr, sp.Expr]:
+    """The question, its estimator and its target. A Bayes estimator is put in while there is still a prior."""
+    statistic, target = (read_statistic(argument, work) for argument in call.args)
+    nested = any(isinstance(part, t.Call) and part in work.memory for part in t.walk(call.args[0]))
+    if not nested or without_priors(work.problem) is work.problem:
+        return call, statistic, target
+    spelled = replace(call, args=(tree(statistic), call.args[1]))
+    work.given(t.relation(call, "=", spelled), "put in the estimator, and hold the parameter fixed")
+    return spelled, statistic, target
 
 
 def _bias(call: t.Call, statistic: sp.Expr, target: sp.Expr, work: Work) -> sp.Expr:
@@ -43,7 +51,7 @@ def _bias(call: t.Call, statistic: sp.Expr, target: sp.Expr, work: Work) -> sp.E
 
 
 def bias(call: t.Call, work: Work) -> Result:
-    statistic, target = _estimator_and_target(call, work)
+    call, statistic, target = _spelled_out(call, work)
     with parameters_fixed(work):
         value = _bias(call, statistic, target, work)
         confirm_by_simulation(call, value, work)
@@ -53,7 +61,7 @@ def bias(call: t.Call, work: Work) -> Result:
 
 
 def squared_error(call: t.Call, work: Work) -> Result:
-    statistic, target = _estimator_and_target(call, work)
+    call, statistic, target = _spelled_out(call, work)
     bias_call, variance_call = t.Call("Bias", call.args), t.Call("Var", call.args[:1])
     with parameters_fixed(work):
         square = Expectation.of((statistic - target) ** 2)

@@ -1,0 +1,83 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from derive import solve
+from derive.steps import spoken
+
+S2 = "S2 = sum((X_i - mean(X_i))^2)/(n - 1)"
+NORMAL = f"X_i ~ Normal(mu, sigma^2); {S2}; at n = 10, mu = 1, sigma = 2"
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "expected"),
+    [
+        ("X_i ~ Uniform(a, b); data X = 1, 3", "MoM[a]", 2 - math.sqrt(3)),
+        ("X_i ~ Uniform(-theta, theta); theta > 0; data X = 1, -1", "MoM[theta]", math.sqrt(3)),
+        ("X_i ~ Beta(a, b); data X = 0.2, 0.5, 0.6, 0.3", "MoM[b]", 5.16),
+        ("X_i ~ LogNormal(mu, sigma^2); data X = 1, 2, 3, 6", "MoM[sigma^2]", math.log(12.5 / 9)),
+        ("Y_i ~ Poisson(b*x_i); data x = 1, 3; data Y = 2, 4", "MoM[b]", 1.5),
+        ("X_i ~ Laplace(mu, 2); at n = 8", "Fisher[mu]", 2),
+        ("X_i ~ Bernoulli(p); p ~ Beta(1, 1); at n = 8, p = 0.5", "Fisher[p]", 32),
+        ("X_i ~ Categorical(p_1, p_2, p_3); at n = 8, p_1 = 0.5", "CRLB[p_1]", 1 / 32),
+        ("X_i ~ Gamma(a, b); at n = 1, a = 1", "CRLB[a]", 1 / (math.pi**2 / 6 - 1)),
+        (NORMAL, "CRLB[mu + 2*sigma]", 1.2),
+        (NORMAL, "AVar[mean(X_i)/sqrt(S2)]", 1.125 / 10),
+        (NORMAL, "AVar[median(X_i)]", math.pi / 5),
+        ("X_i ~ Normal(0, 1); at n = 10", "AVar[mean(X_i)^2]", 0.02),
+        ("X_i ~ Uniform(0, theta); at n = 10, theta = 2", "AVar[MLE[theta]]", 0.04),
+        ("X ~ Binomial(n, p); at n = 10, p = 0.2", "AVar[log(X/n)]", 0.4),
+        (NORMAL, "Limit[S2, n -> oo]", 4),
+        (NORMAL, "Limit[P(abs(mean(X_i) - mu) < 2*sqrt(S2/n)), n -> oo]", 0.9544997361),
+        ("X_i ~ Uniform(0, 1)", "Limit[prod(X_i)^(1/n), n -> oo]", 1 / math.e),
+        ("X_i ~ Uniform(0, theta); at theta = 2", "Limit[MLE[theta], n -> oo]", 2),
+        ("0 < p < 1", "Limit[p^n, n -> oo]", 0),
+    ],
+)
+def test_textbook_value(model, question, expected):
+    [found] = solve(f"{model}; find {question}", timeout=120)
+    assert found.value == pytest.approx(expected), found.reason
+
+
+@pytest.mark.parametrize(
+    ("problem", "status", "cause"),
+    [
+        ("X_i ~ Uniform(0, theta); find CRLB[theta]", "undefined", "support"),
+        ("X_i ~ Normal(a + b, 1); find CRLB[a]", "undefined", "singular"),
+        ("X_i ~ Cauchy(theta, 1); find MoM[theta]", "undefined", "diverges"),
+        ("X_i ~ Normal(theta^2, 1); find MoM[theta]", "undefined", "not unique"),
+        ("X_i ~ Normal(0, 1); find AVar[abs(mean(X_i))]", "unsolved", "not differentiable"),
+        ("X_i ~ Normal(mu, 1); find Limit[sqrt(n)*(mean(X_i) - mu), n -> oo]", "unsolved", "magnified"),
+        ("X_i ~ Uniform(0, 1); find Limit[max(X_i)^n, n -> oo]", "unsolved", "magnified"),
+    ],
+)
+def test_no_formula_is_given_where_the_theorem_fails(problem, status, cause):
+    [found] = solve(problem, timeout=120)
+    assert (found.status, cause in found.reason) == (status, True), found.reason
+
+
+def test_a_numerical_moment_estimate_matches_both_moments():
+    shape, scale = solve("X_i ~ Weibull(k, lambda); data X = 1, 2, 3, 6; find MoM", timeout=120)[0].value
+    assert stats.weibull_min(shape, scale=scale).stats() == pytest.approx((3, 3.5), rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("problem", "words"),
+    [
+        ("X_i ~ Poisson(lambda); find CRLB[lambda, mean(X_i)]", "is efficient"),
+        ("X_i ~ Poisson(lambda); find CRLB[lambda, X_1]", "efficiency is 1/n"),
+        ("X_i ~ Poisson(lambda); find CRLB[lambda, mean(X_i) + 1]", "has bias 1"),
+        ("X_i ~ Uniform(0, theta); data X = 1, 1, 10; find MoM[theta]", "does not enforce"),
+    ],
+)
+def test_conclusion(problem, words):
+    assert words in spoken(solve(problem, timeout=120)[0].remarks[-1])
+
+
+def test_the_figure_compares_every_estimator_of_the_target():
+    problem = "X_i ~ Bernoulli(p); at n = 4; find MSE[mean(X_i), p]; find MSE[(sum(X_i) + 1)/6, p]"
+    plain, shrunken = solve(problem, timeout=120)[0].figure().panels[0].series
+    assert plain.y == pytest.approx(plain.x * (1 - plain.x) / 4)
+    assert shrunken.y == pytest.approx(np.full_like(plain.x, 1 / 36))
