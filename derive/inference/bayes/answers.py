@@ -26,6 +26,7 @@ from derive.inference.bayes.picture import picture
 from derive.inference.bayes.posterior import joint_of, posterior_of
 from derive.inference.bayes.summaries import summarise
 from derive.inference.bayes.units import about_one_unit
+from derive.model.problem import Problem
 from derive.numbers import number_of
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
@@ -47,7 +48,9 @@ def answer(call: t.Call, work: Work) -> Result | None:
             replace(call, args=(*call.args, *[extra] * bool(extra))), target, evidence, work
         )
     result = _answer(call, operands, extra, evidence, work)
-    return replace(result, figure=partial(picture, joint_of(evidence, work), work.problem))
+    is_shaded = call.name == "Credible" and work.problem.as_observed(target) == evidence.letters
+    level = _level(extra, work) if is_shaded else None
+    return replace(result, figure=partial(picture, joint_of(evidence, work), work.problem, level))
 
 
 def _answer(
@@ -72,12 +75,19 @@ def _regular(call: t.Call, work: Work) -> tuple[t.Call, t.Node | None]:
     """The question with its condition spelled out, and apart from it the level or the point."""
     problem, parts = work.problem, conditions_in(call.given)
     arguments = list(call.args)
-    if call.name in ("Density", "Credible") and len(parts) > 1 and not isinstance(parts[-1], t.Rel):
-        if not (whole_variable(parts[-1], problem) or problem.is_random(work.read(parts[-1]))):
-            arguments.append(parts.pop())
-    extra = arguments.pop() if call.name in ("Density", "Credible") and len(arguments) > 1 else None
+    takes_extra, last = call.name in ("Density", "Credible"), parts[-1] if len(parts) > 1 else None
+    if (
+        takes_extra
+        and last
+        and not (
+            isinstance(last, t.Rel) or whole_variable(last, problem) or problem.is_random(work.read(last))
+        )
+    ):
+        arguments.append(parts.pop())
+    extra = arguments.pop() if takes_extra and len(arguments) > 1 else None
     if parts == [t.Sym("data")] or not parts:
         parts = conditions_in(all_data(problem))
+    parts = [each for part in parts for each in _spelled_out(part, call, problem)]
     if not arguments:
         seen = problem.observed_variables
         above = [each for each in ancestors(seen, problem.variables) if each not in seen]
@@ -86,6 +96,17 @@ def _regular(call: t.Call, work: Work) -> tuple[t.Call, t.Node | None]:
             raise no_prior(problem.parameters[0] if problem.parameters else sp.Symbol("theta"))
         arguments = [t.Group(tuple(names)) if len(names) > 1 else names[0]]
     return replace(call, args=tuple(arguments), given=listed(parts) if parts else None), extra
+
+
+def _spelled_out(part: t.Node, call: t.Call, problem: Problem) -> list[t.Node]:
+    """Counts under one letter as a list, and X_i as the whole sample unless the question is about unit i."""
+    if (counts := whole_variable(part, problem)) and counts.index is None:
+        return [tree(symbol) for symbol in counts.symbols]
+    if isinstance(part, t.Sym) and part.sub and not any(part.sub in t.walk(each) for each in call.args):
+        sample = whole_variable(replace(part, sub=None), problem)
+        if sample and sample.index is not None and part.sub == tree(sample.index):
+            return [replace(part, sub=None)]
+    return [part]
 
 
 def _operands(call: t.Call, work: Work) -> list[sp.Basic]:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw
+from derive.algebra.ranges import positive
 from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in, listed
 from derive.inference.bayes.naming import Part
+from derive.inference.bayes.posterior import Posterior
+from derive.inference.bayes.several import share_of
 from derive.model.families import law_of
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.joint import with_values
@@ -20,142 +23,132 @@ from derive.syntax import tree as t
 from derive.work import Work, tree
 
 CONDITIONAL = {"E", "Var", "SD", "Cov", "Corr", "P", "Density", "Distribution"}
+SIGNS = ("integer", "positive", "nonnegative")
 
 
-@dataclass
 class Board:
     """Work in a problem that holds only under a condition. Its lines join the main board with that condition."""
 
-    work: Work
-    evidence: Evidence
-    given: t.Node
-    variables: list[Variable] = field(default_factory=list)
-    replacements: dict[sp.Expr, sp.Expr] = field(default_factory=dict)
-    """What stands here for a variable of the main problem."""
-    names: dict[sp.Expr, sp.Expr] = field(default_factory=dict)
-    """Each letter that is short for a formula in the data."""
+    def __init__(self, work: Work, evidence: Evidence, given: t.Node) -> None:
+        self.work, self.problem, self.evidence, self.given = work, work.problem, evidence, given
+        self.variables: list[Variable] = []
+        self.replacements: dict[sp.Expr, sp.Expr] = {}
+        """What stands here for a variable of the main problem."""
+        self.names: dict[sp.Expr, sp.Expr] = {}
+        """Each letter that is short for a formula in the data."""
 
-    def __post_init__(self) -> None:
-        self.problem = self.work.problem
+    @classmethod
+    def after_the_data(
+        cls, target: sp.Basic, posterior: Posterior, work: Work, shorten: bool = True
+    ) -> Board:
+        """The unknowns have their posterior laws."""
+        joint, problem = posterior.joint, work.problem
+        board = cls(work, joint.evidence, joint.evidence.given)
+        later = [each for each in problem.variables_in(target) if each.observed[0] not in joint.letters]
+        above = {letter for each in ancestors(later, problem.variables) for letter in each.observed}
+        needed = problem.as_observed(target).free_symbols | above
+        parts: list[Part] = []
+        for part in reversed(posterior.parts):
+            if not needed.isdisjoint(part.law.points):
+                parts.insert(0, share_of(part, needed, joint, work))
+                needed = needed | part.law.free_symbols
+        for part in parts:
+            board._declare(part, shorten)
+        board._include(target)
+        return board
 
-    def declare(self, part: Part, shorten: bool) -> None:
-        law = part.law
-        if shorten and part.standard is not None and law.named is None:
-            self._declare_standard(part)
+    @classmethod
+    def given_the_unknowns(cls, target: sp.Basic, evidence: Evidence, work: Work) -> Board:
+        """The unknowns are held fixed."""
+        unknowns = {work.problem.as_random(letter): letter for letter in evidence.letters}
+        board = cls(work, evidence, listed([tree(unknown) for unknown in unknowns]))
+        board.replacements |= unknowns
+        board._include(target)
+        return board
+
+    def _declare(self, part: Part, shorten: bool) -> None:
+        law, problem = part.law, self.problem
+        if part.standard is not None and law.named is None:
+            self._declare_standard(part, part.standard)
             return
         if shorten and law.named is not None:
             law = law_of(self._shortened(law.named), *law.points)
-        symbols = tuple(map(self.problem.as_random, law.points))
-        unknowns = {
-            x: self.put(self.problem.as_random(x)) for x in self.evidence.letters if x not in law.points
-        }
-        self.variables.append(Variable(symbols, law.points, with_values(law, unknowns)))
-
-    def _declare_standard(self, part: Part) -> None:
-        assert part.standard is not None
-        symbols, discrete = self.problem.symbols, part.law.discrete
-        location, scale = self._name(part.location, "m"), self._name(part.scale, "s")
-        letters = [each for each in "UTVW" if each.lower() not in symbols.table]
-        variable = symbols.fresh(letters or ["U"], **{"integer": True} if discrete else {})
-        point = symbols.fresh([variable.name.lower()], **{"integer": True} if discrete else {})
-        unknown, named = self.problem.as_random(part.law.point), self._shortened(part.standard)
-        self.work.say(
-            "Write {}, where {} given the data.",
-            sp.Eq(unknown, location + scale * variable),
-            t.relation(tree(variable), "~", tree(named)),
+        others = {x: self.put(problem.as_random(x)) for x in self.evidence.letters if x not in law.points}
+        self.variables.append(
+            Variable(tuple(map(problem.as_random, law.points)), law.points, with_values(law, others))
         )
-        self.work.bind(variable, (unknown - location) / scale)
-        self.variables.append(Variable((variable,), (point,), law_of(named, point)))
+
+    def _declare_standard(self, part: Part, standard: NamedLaw) -> None:
+        location, scale = self._name(part.location, "m"), self._name(part.scale, "s")
+        named, unknown = self._shortened(standard), self.problem.as_random(part.law.point)
+        variable, point = self._letters("UTVW", {"integer": True} if part.law.discrete else {})
         self.replacements[unknown] = location + scale * variable
+        self.variables.append(Variable((variable,), (point,), law_of(named, point)))
+        self.work.bind(variable, (unknown - location) / scale)
+        law = t.relation(tree(variable), "~", tree(named))
+        self.work.say("Write {}, where {} given the data.", sp.Eq(unknown, self.replacements[unknown]), law)
+
+    def _letters(self, names: Any, facts: dict[str, bool]) -> tuple[sp.Symbol, sp.Symbol]:
+        """A new variable and its value."""
+        symbols = self.problem.symbols
+        variable = symbols.fresh(
+            [each for each in names if each.lower() not in symbols.table] or ["U"], **facts
+        )
+        return variable, symbols.fresh([variable.name.lower()], **facts)
 
     def _shortened(self, named: NamedLaw) -> NamedLaw:
-        letters = "mv" if named.family == "Normal" else "abcdgh"
-        parameters = (
-            self._name(value, letters[place % len(letters)]) for place, value in enumerate(named.parameters)
-        )
-        return named.func(named.args[0], *parameters)
+        letters = {"Normal": "mv", "StudentT": ["nu"]}.get(named.family, "abcd")
+        values = (self._name(value, letters[k % len(letters)]) for k, value in enumerate(named.parameters))
+        return named.func(named.args[0], *values)
 
     def _name(self, value: sp.Expr, letter: str) -> sp.Expr:
         if value.is_number or value.is_Atom or depends(value, *self.evidence.letters):
             return value
-        signs = self.work.problem.signs
-        facts = {"positive": True} if signs.positive(value) else {}
-        facts |= {"integer": True} if value.is_integer else {}
+        facts = {"positive": self.work.problem.signs.positive(value), "integer": value.is_integer}
         candidates = [f"tilde({letter})", *(f"tilde({letter}_{count})" for count in range(2, 30))]
-        name = self.problem.symbols.fresh(candidates, **facts)
+        name = self.problem.symbols.fresh(
+            candidates, **{fact: True for fact, holds in facts.items() if holds}
+        )
         self.work.define(name, value, "for short")
         self.names[name] = value
         return name
 
-    def include(self, target: sp.Basic) -> None:
+    def _include(self, target: sp.Basic) -> None:
         """Declare what the target holds beside the unknowns: observations that are yet to be made."""
         problem, evidence = self.problem, self.evidence
-        done = {each.symbols for each in (*evidence.seen, *evidence.unknowns) if each.index is None}
-        later = [each for each in problem.variables if each.symbols not in done]
-        whole = {each.symbols for each in evidence.seen}
-        for variable in ancestors(problem.variables_in(target), later):
-            assert variable.law is not None
-            variable = replace(variable, law=with_values(variable.law, evidence.values | self.replacements))
-            members = sorted(
-                (m for m in target.atoms(Obs) if m.base in variable.bases), key=sp.default_sort_key
-            )
-            if variable.symbols in whole or any(
-                each.symbol in evidence.values and base_of(each.symbol) in variable.bases
-                for each in evidence.seen
-            ):
-                for member in members:
-                    self._declare_member(
-                        member,
-                        variable,
-                        is_seen=member in evidence.values
-                        or (
-                            variable.symbols in whole
-                            and not problem.signs.positive(member.index - variable.size)
-                            and not _is_later(member, variable, problem)
-                        ),
-                    )
+        settled = {each.symbols for each in (*evidence.seen, *evidence.unknowns) if each.index is None}
+        others = [each for each in problem.variables if each.symbols not in settled]
+        for variable in ancestors(problem.variables_in(target), others):
+            if evidence.touches(variable):
+                for member in sorted(target.atoms(Obs), key=sp.default_sort_key):
+                    if member.base in variable.bases and evidence.is_new(member, problem):
+                        self._declare_member(member, variable)
             else:
-                self.variables.append(variable)
+                self.variables.append(self._here(variable))
 
-    def _declare_member(self, member: Obs, sample: Variable, is_seen: bool) -> None:
+    def _here(self, variable: Variable) -> Variable:
+        assert variable.law is not None
+        return replace(variable, law=with_values(variable.law, self.evidence.values | self.replacements))
+
+    def _declare_member(self, member: Obs, sample: Variable) -> None:
         assert sample.law is not None
-        if is_seen:
-            self.replacements[member] = self.evidence.values.get(member, self.problem.as_observed(member))
-            return
-        symbols, point = self.problem.symbols, sample.law.point
-        letters = [f"tilde({member.base})", *(each for each in "WVU" if each.lower() not in symbols.table)]
-        new = symbols.fresh(
-            letters,
-            **member.base.assumptions0
-            and {k: True for k in ("integer", "positive", "nonnegative") if member.base.assumptions0.get(k)},
-        )
-        value = symbols.fresh(
-            [new.name.lower()],
-            **{k: True for k in ("integer", "positive", "nonnegative") if point.assumptions0.get(k)},
-        )
+        facts = {fact: True for fact in SIGNS if member.base.assumptions0.get(fact)}
+        new, value = self._letters([f"tilde({member.base})", *"WVU"], facts)
+        law = with_values(sample.law, {sample.law.point: value, sample.index: member.index})
         self.work.say("Write {} for the new observation {}.", new, member)
-        law = with_values(sample.law, {point: value, sample.index: member.index})
-        self.variables.append(Variable((new,), (value,), law))
+        self.work.problem = self.work.problem.declaring(Variable((new,), (value,), law))
+        self.variables.append(self._here(Variable((new,), (value,), law)))
         self.replacements[member] = new
-        self.work.problem = self.work.problem.declaring(
-            Variable(
-                (new,),
-                (value,),
-                with_values(self.problem.variable(member).law, {point: value, sample.index: member.index}),
-            )
-        )
 
     def put(self, expression: Any) -> Any:
-        seen = {name: value for name, value in self.evidence.values.items() if not isinstance(name, Obs)}
-        whole = {
-            part: self.problem.as_observed(part)
-            for part in expression.atoms(Reduction)
-            if all(
-                each.symbols in {s.symbols for s in self.evidence.seen}
-                for each in self.problem.variables_in(part)
-            )
+        """In this board's letters, with what is seen at its value."""
+        problem, evidence = self.problem, self.evidence
+        seen = {
+            part: problem.as_observed(part)
+            for part in expression.atoms(Reduction, Obs)
+            if all(each.symbol in evidence.values for each in problem.variables_in(part))
         }
-        return substitute(expression, seen | self.replacements | whole)
+        return substitute(expression, seen | evidence.values | self.replacements)
 
     def run(self, method: Callable[[Work], Any]) -> Any:
         """The method's lines and conditions pass to the main board. Its value is still in the short names."""
@@ -166,31 +159,21 @@ class Board:
         finally:
             work.steps += [self._conditioned(step) for step in inner.steps]
             work.remarks += [each for each in inner.remarks if each not in work.remarks]
-            work.require(*(substitute(condition, self.names) for condition in inner.conditions))
+            work.require(*map(self._spelled_out, inner.conditions))
+
+    def _spelled_out(self, condition: sp.Basic) -> sp.Basic:
+        if isinstance(condition, sp.Gt | sp.Lt):
+            return positive(substitute(condition.gts - condition.lts, self.names), self.work.problem.signs)
+        return substitute(condition, self.names)
 
     def _world(self) -> Problem:
-        problem, letters = self.problem, self.evidence.letters
-        gone = [*letters, *map(problem.as_random, letters)] if self.given == self.evidence.given else []
-        facts = [
-            problem.as_observed(fact) if not depends(fact, *gone) else fact for fact in problem.signs.facts
-        ]
-        data = {base_of(x) for each in self.evidence.seen for x in each.observed}
-        kept = [
-            fact
-            for fact in facts
-            if not (depends(fact, *gone) and (depends(fact, *data) or problem.variables_in(fact)[1:]))
-        ]
-        kept = [
-            fact
-            for fact in kept
-            if not depends(fact, *self.replacements)
-            and all(
-                each in self.evidence.unknowns or each.symbols in {u.symbols for u in self.evidence.unknowns}
-                for each in problem.variables_in(fact)
-            )
-        ]
-        future = {base_of(x) for each in self.variables for x in each.observed} - set(letters)
-        kept = [fact for fact in kept if not depends(fact, *future)]
+        """It keeps the facts about constants, about the data alone, and about fixed unknowns alone."""
+        problem, evidence = self.problem, self.evidence
+        letters = {base_of(x) for each in problem.variables for x in each.observed}
+        data = {base_of(problem.as_observed(name)) for name in evidence.values}
+        fixed = set(self.replacements.values()) & set(evidence.letters)
+        facts = (problem.as_observed(fact) for fact in self.work.problem.signs.facts)
+        kept = (fact for fact in facts if any(fact.free_symbols & letters <= each for each in (data, fixed)))
         return replace(problem, variables=tuple(self.variables), assumptions=tuple(kept), answered={})
 
     def _conditioned(self, step: Step) -> Step:
@@ -200,22 +183,14 @@ class Board:
 
     def _given(self, node: t.Node) -> t.Node:
         node = t.map_children(node, self._given)
-        if (
-            isinstance(node, t.Rel)
-            and node.signs == ("~",)
-            and getattr(node.operands[0], "name", "") != "Distribution"
-        ):
-            return t.relation(t.Call("Distribution", node.operands[:1], self.given), "~", node.operands[1])
-        if not (isinstance(node, t.Call) and node.name in CONDITIONAL):
-            return node
-        own = conditions_in(node.given)
-        unknowns = {tree(self.problem.as_random(letter)) for letter in self.evidence.letters}
-        # Given the unknowns, the data say no more about a new observation.
-        return (
-            node if unknowns <= set(own) else replace(node, given=listed([*own, *conditions_in(self.given)]))
-        )
-
-
-def _is_later(member: Obs, sample: Variable, problem: Problem) -> bool:
-    """X_8, when the data are seven."""
-    return bool(substitute(member.index - sample.size, problem.at).is_positive)
+        match node:
+            case t.Rel(operands=(subject, law), signs=("~",)) if (
+                getattr(subject, "name", "") != "Distribution"
+            ):
+                return t.relation(t.Call("Distribution", (subject,), self.given), "~", law)
+            case t.Call(name=name) if name in CONDITIONAL:
+                own = conditions_in(node.given)
+                # Given the unknowns, the data say no more about a new observation.
+                if not all(tree(self.problem.as_random(letter)) in own for letter in self.evidence.letters):
+                    return replace(node, given=listed([*own, *conditions_in(self.given)]))
+        return node

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.algebra.sums import Obs, Reduction, depends
+from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.errors import InputError, Unsolved
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.joint import with_values
@@ -41,6 +41,19 @@ class Evidence:
         """Those that make the likelihood."""
         return tuple(each for each in self.seen if _parents(each, self.unknowns))
 
+    def touches(self, variable: Variable) -> bool:
+        """Whether it is seen, or some of its members are."""
+        return any(base_of(name) in variable.bases for name in self.values)
+
+    def is_new(self, member: Obs, problem: Problem) -> bool:
+        """Whether a member of a sample is not among those seen, as X_{n+1} is not."""
+        sample = next(
+            (each for each in self.seen if each.index is not None and member.base in each.bases), None
+        )
+        if sample is None:
+            return member not in self.values
+        return bool(substitute(member.index - sample.size, problem.at).is_positive)
+
     @property
     def is_proper(self) -> bool:
         return all(each.law and each.law.kind == "proper" for each in self.unknowns)
@@ -72,10 +85,6 @@ def all_data(problem: Problem) -> t.Node | None:
     if not observed:
         observed = [each for each in problem.observed_variables if _parents(each, problem.variables)]
     return listed([tree(base) for each in observed for base in each.bases]) if observed else None
-
-
-def has_hierarchy(problem: Problem) -> bool:
-    return any(_parents(each, problem.variables) for each in problem.variables)
 
 
 def _parents(child: Variable, candidates: Iterable[Variable]) -> list[Variable]:
@@ -122,15 +131,18 @@ def read_evidence(given: t.Node, target: sp.Basic, work: Work) -> Evidence | Non
         return None
     complete = {each.symbols for each in seen}
     hidden = [_with(each, reading.values) for each in problem.variables if each.symbols not in complete]
+    evidence = Evidence(given, seen, (), tuple(reading.statistics.items()))
+    members = [member for member in target.atoms(Obs) if problem.is_random(member)]
+    new = sp.Tuple(*(member for member in members if evidence.is_new(member, problem)))
+    old = problem.variables_in(sp.Tuple(*(member for member in members if member not in new)))
+    if reading.statistics and any(map(evidence.touches, old)):
+        return None
     asked = [each for each in hidden if depends(target, *each.bases)]
-    unknowns = _linked(ancestors(asked, hidden), ancestors(seen, hidden), seen)
-    if unknowns:
-        return Evidence(given, seen, tuple(unknowns), tuple(reading.statistics.items()))
-    if (
-        samples
-        and not problem.is_random(target)
-        and depends(target, *sp.Tuple(*problem.parameters).free_symbols)
-    ):
+    asked += [each for each in seen if depends(new, *each.bases)]
+    if unknowns := _linked(ancestors(asked, hidden), ancestors(seen, hidden), seen):
+        return replace(evidence, unknowns=tuple(unknowns))
+    parameters = sp.Tuple(*problem.parameters).free_symbols
+    if samples and not problem.is_random(target) and depends(target, *parameters):
         raise no_prior(target)
     return None
 

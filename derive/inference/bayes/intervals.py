@@ -9,13 +9,14 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
 from derive.errors import Unsolved
+from derive.inference.bayes.boards import Board
+from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
-from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA, after_the_data, share_of
+from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA
 from derive.numbers import number_of, numeral
 from derive.probability.laws import find_law
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.verify.judge import Verdict
 from derive.work import Result, Work, tree, words
 
 SYMMETRIC = {"Normal", "StudentT"}
@@ -27,7 +28,7 @@ def credible_interval(
     tail = sp.expand((1 - level) / 2)
     with work.section("Credible interval"):
         work.say("Cut {} of the posterior probability from each end.", tail)
-        if posterior.parts and not posterior.is_listed:
+        if posterior.parts and not posterior.table:
             with work.attempt():
                 return _closed(call, target, tail, posterior, work)
         return _numerical(call, target, tail, posterior, work)
@@ -47,7 +48,7 @@ def _closed(call: t.Call, target: sp.Expr, tail: sp.Expr, posterior: Posterior, 
     ends = [substitute(value, {u: quantile}) for quantile in quantiles][:: 1 if rising else -1]
     shown: t.Node = t.Group(tuple(map(tree, ends)), "[]")
     if law.family in SYMMETRIC and not depends(slope := value.diff(u), u):
-        shown = t.PlusMinus(tree(value.subs(u, 0)), t.Mul((tree(top), tree(slope if rising else -slope))))
+        shown = t.PlusMinus(tree(value.subs(u, 0)), tree(top * (slope if rising else -slope)))
     inside = t.Call(
         "P",
         (t.Rel((tree(ends[0]), call.args[0], tree(ends[1])), ("<=", "<=")),),
@@ -71,12 +72,12 @@ def _monotone(
     held = [letter for letter in joint.letters if depends(function, letter)]
     if len(held) != 1 or len(problem.variables_in(target)) > 1:
         return None
-    part = posterior.part_of(held[0]) or share_of(posterior.parts[0], set(held), posterior, work)
+    part = posterior.part_of(held[0], work)
     direction = joint.signs.sign(tidy(function.diff(held[0]), joint.signs))
     has_pole = any(
         power.exp.is_negative and not joint.signs.sign(power.base) for power in function.atoms(sp.Pow)
     )
-    if part.standard is None or part.law.points != (held[0],) or not direction or has_pole:
+    if part is None or part.standard is None or not direction or has_pole:
         return None
     return part.standard, function.subs(held[0], part.location + part.scale * u), direction > 0
 
@@ -84,7 +85,7 @@ def _monotone(
 def _by_its_law(
     target: sp.Expr, u: sp.Symbol, posterior: Posterior, work: Work
 ) -> tuple[NamedLaw, sp.Expr, bool]:
-    board = after_the_data(target, posterior, work)
+    board = Board.after_the_data(target, posterior, work)
     law = within(SECONDS_FOR_A_FORMULA / 2, board.run, lambda inner: find_law(board.put(target), inner))
     if law is None or law.named is None:
         raise Unsolved
@@ -101,10 +102,12 @@ def _numerical(call: t.Call, target: sp.Expr, tail: sp.Expr, posterior: Posterio
         )
     if (share := number_of(tail, work)) is None:
         raise Unsolved("The quantiles have no closed form, so the level must be a number.")
+    if not posterior.parts:
+        show_constant(posterior.quadrature, work)
     ends = [posterior.quadrature.quantile(function, level) for level in (share, 1 - share)]
     discrete = joint.supports[joint.letters[0]].discrete
     for end, sign in zip(ends, "<>", strict=True):
-        beyond = t.Call("P", (t.relation(call.args[0], sign, numeral(end)),), joint.evidence.given)
+        beyond = t.Call("P", (t.relation(call.args[0], sign, numeral(end, 9)),), joint.evidence.given)
         line = t.relation(beyond, "<=" if discrete else "approx", tree(tail))
-        work.record(line, "found numerically", lambda: Verdict(True, "numeric"))
+        show_number(line, "found numerically", work)
     return Result(status="numeric", value=ends)

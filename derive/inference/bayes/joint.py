@@ -9,22 +9,22 @@ import sympy as sp
 
 from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Total, depends, normal_form, substitute
+from derive.algebra.sums import Obs, Total, normal_form, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
-from derive.inference.bayes.evidence import Evidence, listed
-from derive.inference.bayes.kernel import Powers, as_expression, without_constants, written
+from derive.inference.bayes.evidence import Evidence, conditions_in, listed
+from derive.inference.bayes.kernel import Powers, as_expression, at, without_constants, written
 from derive.inference.likelihood.factors import Power, powers_as_written, powers_of, product_tree
 from derive.inference.likelihood.product import Likelihood, describe, free_name, likelihood_of
 from derive.inference.optimise.domain import LOWER, UPPER, Domain, domain_of
 from derive.model.law import Bound, Law, Support
-from derive.model.problem import Problem, Variable, base_of
+from derive.model.problem import Problem, Variable
 from derive.numbers import number_of
 from derive.probability.calculus import times
 from derive.probability.joint import with_values
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Chain, Work, tree, words
+from derive.work import Chain, Reason, Work, tree, words
 
 MOST_LISTED = 12
 
@@ -71,19 +71,22 @@ class Joint:
 
     def density(self, *letters: sp.Expr, given: tuple[sp.Expr, ...] = ()) -> t.Node:
         """f(theta | x), which may be given other unknowns too."""
-        seen = [tree(base_of(name)) if each.index is not None else tree(name) if name == value else
-                tree(value) if value.is_Symbol else t.relation(tree(name), "=", tree(value))
-                for each in self.evidence.seen
-                for name, value in zip(each.observed if each.index is not None else each.symbols, each.observed, strict=True)]  # fmt: skip
-        condition = listed([*map(tree, given), *seen])
-        return t.Apply(
-            self.letter,
-            tuple(map(tree, letters)),
-            self.evidence.given if self.evidence.statistics else condition,
-        )
+        seen = [_as_seen(name, value) for name, value in self.evidence.values.items()]
+        seen = conditions_in(self.evidence.given) if self.evidence.statistics else seen
+        return t.Apply(self.letter, tuple(map(tree, letters)), listed([*map(tree, given), *seen]))
 
     def spelled_out(self, expression: sp.Basic) -> sp.Basic:
         return self.likelihood.blank.spelled_out(expression)
+
+
+def _as_seen(name: sp.Expr, value: sp.Expr) -> t.Node:
+    if isinstance(value, Obs) and value.index.is_Symbol:
+        return tree(value.base)
+    return tree(value if str(value) == str(name).lower() else sp.Eq(name, value, evaluate=False))
+
+
+def impossible(letter: sp.Symbol) -> Undefined:
+    return Undefined(spoken(words("No value of {} that the prior allows could give these data.", letter)))
 
 
 def multiply(evidence: Evidence, work: Work) -> Joint:
@@ -108,7 +111,7 @@ def multiply(evidence: Evidence, work: Work) -> Joint:
         fact for x, each in supports.items() for fact in Range(x, each.lower, each.upper, each.discrete).facts
     ]
     signs = likelihood.blank.signs.assuming(*facts)
-    kernel = _in_statistics(without_constants(likelihood.powers, letters, signs), evidence, signs)
+    kernel = _in_statistics(likelihood, evidence, signs)
     prior = without_constants([power for law in priors for power in prior_powers(law, work)], letters, signs)
     name = free_name(["f", "p", "pi"], work.problem)
     joint = Joint(evidence, likelihood, priors, kernel, prior, supports, bounds, domain.loose, signs, name)
@@ -119,6 +122,9 @@ def multiply(evidence: Evidence, work: Work) -> Joint:
 def bayes_rule(joint: Joint, work: Work) -> Chain:
     """Write the product and drop its constants."""
     evidence, letters = joint.evidence, joint.letters
+    for letter, support in joint.supports.items():
+        if joint.likelihood.limits and not (joint.loose or support.values):
+            work.say("The data and the prior together allow only {}. There:", support.written(letter))
     prior = t.Apply(joint.letter, tuple(map(tree, letters)))
     product = t.Mul((joint.likelihood.call, prior))
     work.given(t.relation(joint.density(*letters), "propto", product), "Bayes' rule")
@@ -126,19 +132,23 @@ def bayes_rule(joint: Joint, work: Work) -> Chain:
         return Chain(work, product, work.steps[-1])
     densities = [_written(law, work.problem) for law in joint.priors]
     whole = times(product_tree(joint.likelihood.powers), *densities)
-    work.given(t.relation(product, "=", whole), "put in the likelihood and the prior")
-    work.steps[-1] = replace(work.steps[-1], continues=True)
-    chain = Chain(work, whole, work.steps[-1])
+    chain = _go_on(work, t.relation(product, "=", whole), "put in the likelihood and the prior")
     reason = words("drop the factors that are free of {}", listed([tree(letter) for letter in letters]))
     if not evidence.statistics:
         return chain.link("propto", written(joint.powers), reason, varying=letters)
     data = without_constants(joint.likelihood.powers, letters, joint.signs)
     chain.link("propto", written((*data, *joint.prior)), reason, varying=letters)
-    if data != joint.data:
-        line = t.relation(chain.last, "propto", written(joint.powers))
-        work.given(line, words("the data enter only through {}", evidence.given))
-        work.steps[-1] = replace(work.steps[-1], continues=True)
-    return Chain(work, written(joint.powers), work.steps[-1])
+    if data == joint.data:
+        return chain
+    line = t.relation(chain.last, "propto", written(joint.powers))
+    return _go_on(work, line, words("the data enter only through {}", evidence.given))
+
+
+def _go_on(work: Work, line: t.Rel, reason: Reason) -> Chain:
+    """A link that only puts in what is stated."""
+    work.given(line, reason)
+    work.steps[-1] = replace(work.steps[-1], continues=True)
+    return Chain(work, line.operands[-1], work.steps[-1])
 
 
 def _written(law: Law, problem: Problem) -> t.Node:
@@ -248,8 +258,9 @@ def _jeffreys(points: tuple[sp.Symbol, ...], work: Work) -> sp.Expr:
     return density
 
 
-def _in_statistics(data: Powers, evidence: Evidence, signs: Signs) -> Powers:
+def _in_statistics(likelihood: Likelihood, evidence: Evidence, signs: Signs) -> Powers:
     """Given a sufficient statistic, the posterior is the same as given the whole sample."""
+    data, limited = without_constants(likelihood.powers, evidence.letters, signs), bool(likelihood.limits)
     if not evidence.statistics:
         return data
     totals, stand_ins = {}, {}
@@ -257,31 +268,15 @@ def _in_statistics(data: Powers, evidence: Evidence, signs: Signs) -> Powers:
         scale, core = normal_form(statistic).as_independent(Total, as_Add=False)
         totals[core] = (stand_in := sp.Dummy(real=True)) / scale
         stand_ins[stand_in] = value
-    opened = [
-        Power(*(sp.expand_mul(normal_form(part)) if part.has(Total) else part for part in power))
-        for power in data
-    ]
-    put = [Power(*(substitute(part, totals) for part in power)) for power in opened]
-    short = without_constants(put, evidence.letters, signs)
-    samples = {
-        base
-        for statistic, _ in evidence.statistics
-        for base in statistic.free_symbols
-        if not base.is_integer or base not in statistic.size.free_symbols
-    }
-    moving = any(
-        depends(bound, *evidence.letters)
-        for each in evidence.data
-        if each.law
-        for s in each.law.supports
-        for bound in (s.lower, s.upper)
-    )
-    if moving or depends(as_expression(short), *samples):
+    opened = tuple(Power(*(sp.expand_mul(normal_form(part)) for part in power)) for power in data)
+    short = without_constants(at(opened, totals), evidence.letters, signs)
+    members = sp.Tuple(*(statistic for statistic, _ in evidence.statistics)).atoms(Obs)
+    if limited or as_expression(short).has(*members):
         cause = words(
             "The likelihood does not rest on {} alone. Condition on the whole sample.", evidence.given
         )
         raise Unsolved(spoken(cause))
-    return tuple(Power(*(part.xreplace(stand_ins) for part in power)) for power in short)
+    return at(short, stand_ins)
 
 
 def _check_possible(joint: Joint, work: Work) -> None:
@@ -298,8 +293,7 @@ def _check_possible(joint: Joint, work: Work) -> None:
         if not (width.has(sp.oo) or support.values):
             number = number_of(joint.spelled_out(width), work)
             if number is not None and (number < 0 or (number == 0 and not support.discrete)):
-                cause = words("No value of {} that the prior allows could give these data.", letter)
-                raise Undefined(spoken(cause))
+                raise impossible(letter)
 
 
 def _is_skipped(value: sp.Expr, support: Support) -> bool:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import sympy as sp
 
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Product, Total, depends
+from derive.algebra.sums import Product, depends, substitute
 from derive.algebra.tidy import product_of
 from derive.inference.likelihood.factors import Power, logarithm, powers_of
-from derive.inference.optimise.objective import sum_tree
 from derive.syntax import tree as t
 
 Powers = tuple[Power, ...]
@@ -25,6 +24,10 @@ def as_expression(powers: Powers) -> sp.Expr:
     return sp.Mul(*(power.expression for power in powers))
 
 
+def at(powers: Powers, values: Mapping[sp.Expr, sp.Expr]) -> Powers:
+    return tuple(Power(substitute(base, values), substitute(exponent, values)) for base, exponent in powers)
+
+
 def log_terms(powers: Powers) -> list[sp.Expr]:
     return [
         term
@@ -35,10 +38,7 @@ def log_terms(powers: Powers) -> list[sp.Expr]:
 
 def written(powers: Powers) -> t.Node:
     """Side by side, in their order, with nothing merged."""
-    factors = [
-        t.Call("exp", (sum_tree([power.exponent]),)) if power.base == sp.E else power.written
-        for power in powers
-    ]
+    factors = [power.written for power in powers]
     return t.Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else t.Num("1")
 
 
@@ -98,6 +98,5 @@ def split(term: sp.Expr, letters: Letters) -> tuple[sp.Expr, sp.Expr]:
 
 
 def is_inside_a_product(powers: Powers, letter: sp.Expr) -> bool:
-    """Whether the letter stays in a product or a sum over the sample, which no named law's density has."""
-    parts = (part for power in powers for part in power.base.atoms(Product, Total))
-    return any(isinstance(part, Product) and depends(part, letter) for part in parts)
+    """Whether the letter stays in a product over the sample, which no named law's density has."""
+    return any(depends(part, letter) for power in powers for part in power.base.atoms(Product))

@@ -8,16 +8,15 @@ from derive.algebra.functions import Indicator
 from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.errors import Unsolved
+from derive.inference.bayes.boards import Board
 from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.kernel import as_expression, collected
-from derive.inference.bayes.naming import law_formula
 from derive.inference.bayes.posterior import Posterior, joint_of
-from derive.inference.bayes.summaries import after_the_data, has_numbers, share_of
 from derive.model.law import Law
 from derive.numbers import numeral
 from derive.probability.calculus import evaluate, times, under, unevaluated
 from derive.probability.joint import ranges_of, with_values
-from derive.probability.laws import find_law
+from derive.probability.laws import find_law, law_formula
 from derive.probability.pieces import where
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -75,16 +74,14 @@ def _law(target: sp.Basic, posterior: Posterior, work: Work) -> Law:
                 "The joint posterior is the product of the laws above. Ask for one unknown at a time."
             )
         return posterior.parts[0].law
-    if letter in joint.letters:
-        part = posterior.part_of(letter) or share_of(posterior.parts[0], {letter}, posterior, work)
-        if part.law.points == (letter,):
-            return part.law
+    if letter in joint.letters and (part := posterior.part_of(letter, work)):
+        return part.law
     with work.section("The law of {}", target):
-        board = after_the_data(target, posterior, work)
+        board = Board.after_the_data(target, posterior, work)
         law = with_values(board.run(lambda inner: find_law(board.put(target), inner)), board.names)
-        if board.names:
+        if board.names and law.named is not None:
             subject = t.Call("Distribution", (tree(board.put(target)),), joint.evidence.given)
-            work.claim(t.relation(subject, "~", law_formula(law)), "in terms of the data")
+            work.claim(t.relation(subject, "~", law_formula(law)), "in the problem's own letters")
     return law
 
 
@@ -93,7 +90,7 @@ def _unnormalised(letter: sp.Symbol, posterior: Posterior, work: Work) -> Law:
     joint = posterior.joint
     if joint.loose:
         raise Unsolved("The posterior has no closed form. Ask for its moments, probabilities or Credible.")
-    if has_numbers(posterior):
+    if posterior.quadrature.has_numbers:
         _describe(letter, posterior, work)
     elif not joint.evidence.is_proper:
         work.remark("This is a density only if the integral is finite.")

@@ -7,17 +7,19 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from derive.algebra.sums import substitute
+from derive.algebra.ranges import positive
+from derive.algebra.sums import depends
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined
 from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.joint import Joint, bayes_rule
-from derive.inference.bayes.kernel import collected, log_terms, split, written
-from derive.inference.bayes.posterior import joint_of, note_range, posterior_of
-from derive.inference.likelihood.product import free_name
-from derive.inference.optimise.objective import sum_tree
+from derive.inference.bayes.kernel import Powers, log_terms, split, written
+from derive.inference.bayes.naming import collect
+from derive.inference.bayes.posterior import joint_of, posterior_of
+from derive.inference.likelihood.product import free_name, merged
+from derive.inference.optimise.objective import Objective, sum_tree
 from derive.inference.optimise.search import optimise
-from derive.numbers import numeral
+from derive.numbers import number_of, numeral
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
@@ -48,15 +50,19 @@ def _check_proper(evidence: Evidence, target: sp.Basic, work: Work) -> None:
         _ = posterior.parts or posterior.quadrature.density
 
 
-def _log_posterior(joint: Joint, work: Work):
+def _log_posterior(joint: Joint, work: Work) -> Objective:
     letters = joint.letters
     with work.section("Posterior"):
-        note_range(joint, work)
-        powers = collected(joint.powers, letters, continuous=True)
-        bayes_rule(joint, work).equals(written(powers), "collect the powers")
+        powers = collect(bayes_rule(joint, work), joint.powers, letters, joint)
+        signs = joint.likelihood.blank.signs.assuming(*_for_an_inner_peak(powers, joint, work))
         name, terms = free_name(["g", "h"], work.problem), tuple(log_terms(powers))
         objective = replace(
-            joint.likelihood.blank, name=name, terms=terms, bounds=joint.bounds, noun="log-posterior"
+            joint.likelihood.blank,
+            name=name,
+            terms=terms,
+            signs=signs,
+            bounds=joint.bounds,
+            noun="log-posterior",
         )
         logarithm = t.Call("log", (written(powers),))
         work.define(objective.call, logarithm, "the mode maximises the logarithm too")
@@ -64,6 +70,28 @@ def _log_posterior(joint: Joint, work: Work):
         work.bind(objective.call, sum_tree(terms))
         _read_as_penalty(joint, work)
     return objective
+
+
+def _for_an_inner_peak(powers: Powers, joint: Joint, work: Work) -> list[sp.Basic]:
+    """p^(a + sum(x_i) - 1) peaks inside its range only if its exponent is positive, as it is for a > 1."""
+    facts, from_data = [], dict(merged(joint.data))
+    for base, exponent in powers:
+        own = from_data.get(base, sp.S.Zero)
+        if (
+            not depends(base, *joint.letters)
+            or joint.signs.sign(exponent)
+            or not joint.signs.nonnegative(own)
+        ):
+            continue
+        for quantity in map(joint.spelled_out, (exponent - own, exponent)):
+            if joint.signs.nonnegative(quantity):
+                break
+            number, condition = number_of(quantity, work), positive(quantity, joint.signs)
+            if (number is None or number > 0) and condition is not sp.false:
+                work.require(condition)
+                facts += [condition, exponent > 0]
+                break
+    return facts
 
 
 def _read_as_penalty(joint: Joint, work: Work) -> None:
@@ -94,9 +122,4 @@ def _most_probable(call: t.Call, target: sp.Basic, evidence: Evidence, work: Wor
         numeral(best[0]),
         numeral(np.max(shares)),
     )
-    exact = [
-        value
-        for value in posterior.joint.supports[letter].values
-        if posterior.quadrature.number(value) == best[0]
-    ]
-    return Result(substitute(target, {letter: exact[0] if exact else sp.Integer(int(best[0]))}))
+    return Result(status="numeric", value=float(posterior.quadrature.function(target)(best)[0]))

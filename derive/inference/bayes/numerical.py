@@ -14,19 +14,27 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.logs import expand_logs
 from derive.algebra.sums import Obs, Reduction, depends, substitute
+from derive.algebra.timelimit import within
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.inference.bayes.joint import Joint
-from derive.inference.bayes.kernel import Powers, log_terms
+from derive.inference.bayes.kernel import Powers, log_terms, written
 from derive.inference.bayes.naming import Part, improper
 from derive.inference.bayes.squares import about_centres
 from derive.inference.optimise.surface import Numbers
 from derive.model.problem import Problem
+from derive.numbers import numeral
+from derive.probability.calculus import under
+from derive.syntax import tree as t
+from derive.verify.judge import Verdict, judge
+from derive.verify.simulation import specimen
 from derive.work import Work
 from numeric.posterior import Atoms, Density, Function, Imprecise, Line
 
 BATCH = 200_000
 """How many terms of a sum over the sample are computed at once."""
 SIMULATED_SIZE = 20
+SECONDS_FOR_A_SECOND_OPINION = 1.5
+MOST_RECOMPUTED = 400
 
 
 class NoNumbers(Unsolved):
@@ -85,15 +93,22 @@ class Quadrature:
     @cached_property
     def log_likelihood(self) -> Function:
         joint = self.joint
-        limits = [*joint.likelihood.limits] if any(each.values for each in joint.supports.values()) else []
-        limits += [bound.relation for bound in joint.loose if not bound.quantity.has(Obs)]
-        limits += joint.likelihood.limits if joint.loose else []
+        limits = [bound.relation for bound in joint.loose if not bound.quantity.has(Obs)]
+        if joint.loose or any(each.values for each in joint.supports.values()):
+            limits += joint.likelihood.limits
         height, inside = self.log_of(joint.data), self.function(Indicator(sp.And(*limits)))
         return lambda *point: np.where(inside(*point) > 0, height(*point), -np.inf)
 
     def ends(self, letter: sp.Symbol) -> tuple[float, float]:
         support = self.joint.supports[letter]
         return self.number(support.lower), self.number(support.upper)
+
+    @cached_property
+    def has_numbers(self) -> bool:
+        try:
+            return all([self.log_likelihood, self.log_prior, *map(self.ends, self.joint.letters)])
+        except NoNumbers:
+            return False
 
     @cached_property
     def hints(self) -> list[float]:
@@ -135,7 +150,8 @@ class Quadrature:
                 event = expression.args[0]
                 sides = (side for part in event.atoms(sp.Rel) for side in part.args)
                 cuts = [self.number(side) for side in sides if not depends(side, *self.joint.letters)]
-                return self.density.chance(self.function(event), cuts)
+                holds = self.function(expression)
+                return self.density.chance(lambda *point: holds(*point) > 0, cuts)
             value = self.density.mean(self.function(expression))
         if not math.isfinite(value):
             raise Undefined(
@@ -158,25 +174,43 @@ def _in_batches(formula: Callable[..., np.ndarray], size: int) -> Function:
     return function
 
 
+def show_number(
+    line: t.Rel, reason: str, work: Work, continues: bool = False, subject: t.Node | None = None
+) -> None:
+    """A number from quadrature, which has passed its own test of error. The verifier recomputes it where it can."""
+    claim = t.Rel((subject or line.operands[0], *line.operands[1:]), line.signs)
+
+    def check() -> Verdict:
+        is_small = all(len(column) <= MOST_RECOMPUTED for column in work.problem.data.values())
+        verdict = is_small and within(
+            SECONDS_FOR_A_SECOND_OPINION, lambda: judge(claim, work.problem, pinned=True)
+        )
+        return Verdict(not verdict or verdict.holds is not False, "numeric")
+
+    work.record(line, reason, check, continues)
+
+
+def show_constant(quadrature: Quadrature, work: Work) -> None:
+    """What the kernel is divided by, once for each board."""
+    joint, log_mass = quadrature.joint, quadrature.density.log_mass
+    if (key := (show_constant, joint.evidence.given, joint.letters)) in work.memory:
+        return
+    work.memory[key] = log_mass
+    total = under(written(joint.powers), [joint.range_of(letter) for letter in joint.letters])
+    size = numeral(math.exp(log_mass)) if abs(log_mass) < 600 else t.Call("exp", (numeral(log_mass, 12),))
+    work.say("The density is the kernel divided by {}, found numerically.", t.relation(total, "approx", size))
+
+
 def with_numbers(joint: Joint, problem: Problem) -> tuple[Quadrature, str] | None:
     """On the problem's own numbers or else on simulated ones, with the words that say which."""
-    from derive.verify.simulation import specimen
-
-    def is_complete(quadrature: Quadrature) -> bool:
-        try:
-            _ = quadrature.log_likelihood, quadrature.log_prior, [quadrature.ends(x) for x in joint.letters]
-        except NoNumbers:
-            return False
-        return True
-
-    if is_complete(own := Quadrature(joint, problem)):
+    if (own := Quadrature(joint, problem)).has_numbers:
         return own, "on these numbers"
     if (drawn := specimen(problem, SIMULATED_SIZE)) is None:
         return None
     simulated = Quadrature(
         joint, replace(problem, data=drawn[0], at={k: sp.S(v) for k, v in drawn[1].items()})
     )
-    return (simulated, "on simulated data") if is_complete(simulated) else None
+    return (simulated, "on simulated data") if simulated.has_numbers else None
 
 
 def confirm(joint: Joint, parts: list[Part], work: Work) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import sympy as sp
 
 from derive.errors import Unsolved
 from derive.figures import Contours, Figure, Panel, Series
@@ -16,7 +17,7 @@ POINTS = 400
 MOST_STEMS = 60
 
 
-def picture(joint: Joint, problem: Problem, interval: tuple[float, float] | None = None) -> Figure:
+def picture(joint: Joint, problem: Problem, level: sp.Expr | None = None) -> Figure:
     if (found := with_numbers(joint, problem)) is None:
         raise Unsolved("There are no numbers to plot.")
     quadrature, source = found
@@ -48,8 +49,9 @@ def picture(joint: Joint, problem: Problem, interval: tuple[float, float] | None
         ),
         Series("stems" if discrete else "line", places, posterior, words("posterior")),
     ]
-    if interval and not discrete:
-        inside = (places >= interval[0]) & (places <= interval[1])
+    if level is not None and level.is_number and not discrete:
+        first, last = (quadrature.quantile(letter, float(1 + side * level) / 2) for side in (-1, 1))
+        inside = (places >= first) & (places <= last)
         series.append(Series("shade", places[inside], posterior[inside], words("credible interval")))
     panel = Panel(words("{}", letter), words("probability" if discrete else "density"), tuple(series))
     return Figure(words(f"The prior, the likelihood and the posterior{note}"), (panel,))

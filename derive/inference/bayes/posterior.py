@@ -12,9 +12,12 @@ from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.joint import Joint, bayes_rule, multiply
 from derive.inference.bayes.naming import Namer, Part
 from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
+from derive.inference.bayes.several import factorise, share_of
+from derive.inference.bayes.tables import Table
 from derive.numbers import numeral
-from derive.work import Work, tree, words
-from numeric.posterior import Atoms
+from derive.work import Work
+
+SMALLEST_LOG = -600
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,16 @@ class Posterior:
     quadrature: Quadrature
 
     @property
-    def is_listed(self) -> bool:
-        return len(self.parts) == 1 and bool(self.parts[0].law.table)
+    def table(self) -> Table | None:
+        return self.parts[0].table if self.joint.is_listed else None
 
-    def part_of(self, letter: sp.Symbol) -> Part | None:
+    def part_of(self, letter: sp.Symbol, work: Work) -> Part | None:
         """Its marginal law, where that is known."""
-        own = (part for part in self.parts if part.law.points == (letter,))
-        return next((part for part in own if part.law.free_symbols.isdisjoint(self.joint.letters)), None)
+        for part in self.parts:
+            if letter in part.law.points and part.law.free_symbols.isdisjoint(self.joint.letters):
+                marginal = share_of(part, {letter}, self.joint, work)
+                return marginal if len(marginal.law.points) == 1 else None
+        return None
 
 
 def joint_of(evidence: Evidence, work: Work) -> Joint:
@@ -43,62 +49,40 @@ def joint_of(evidence: Evidence, work: Work) -> Joint:
 
 def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
     """Of several unknowns, those that are not `wanted` are integrated out first."""
-    key = (
-        Posterior,
-        evidence.given,
-        tuple(depends(wanted, letter) for letter in evidence.letters),
-        evidence.letters,
-    )
-    if len(evidence.letters) == 1:
-        key = (Posterior, evidence.given, (), evidence.letters)
-    if key not in work.memory:
-        joint = joint_of(evidence, work)
-        with work.section("Posterior"):
-            note_range(joint, work)
-            parts = Namer(joint, work).parts(bayes_rule(joint, work), wanted)
-            posterior = Posterior(joint, tuple(parts or ()), Quadrature(joint, work.problem))
-            if posterior.is_listed:
-                _tabulate(posterior, work)
-            elif not parts:
-                work.say("This is the kernel of no named law, and no formula is found for its integral.")
-        if parts and not posterior.is_listed:
-            confirm(joint, parts, work)
-        work.memory[key] = posterior
-    return work.memory[key]
+    letters = evidence.letters
+    key = (Posterior, evidence.given, letters, tuple(depends(wanted, x) for x in letters if len(letters) > 1))
+    if key in work.memory:
+        return work.memory[key]
+    joint = joint_of(evidence, work)
+    with work.section("Posterior"):
+        chain = bayes_rule(joint, work)
+        if len(letters) > 1:
+            parts = factorise(chain, joint, wanted, work) or []
+        else:
+            parts = [part] if (part := Namer(joint, letters[0], work).name(chain, joint.powers)) else []
+        posterior = work.memory[key] = Posterior(joint, tuple(parts), Quadrature(joint, work.problem))
+        if posterior.table:
+            _tabulate(posterior.quadrature, work)
+        elif not parts:
+            work.say("This is no named law's kernel, and no formula is found for its total.")
+    if sum(len(part.law.points) for part in parts) == len(letters) and not posterior.table:
+        confirm(joint, parts, work)
+    return posterior
 
 
-def note_range(joint: Joint, work: Work) -> None:
-    if joint.likelihood.limits and not joint.loose:
-        for letter, support in joint.supports.items():
-            if not support.values:
-                work.say("The data and the prior together allow only {}. There:", support.written(letter))
-
-
-def _tabulate(posterior: Posterior, work: Work) -> None:
-    """The table of Bayes' rule: in numbers where there are any."""
-    joint, law = posterior.joint, posterior.parts[0].law
-    caption = "Multiply at each value, and divide by the total"
+def _tabulate(quadrature: Quadrature, work: Work) -> None:
+    """Bayes' rule in numbers, where there are any."""
+    joint = quadrature.joint
     try:
-        density = posterior.quadrature.density
+        (values,), shares = quadrature.density.atoms()
+        logs = np.where(
+            shares > 0, quadrature.log_of(joint.likelihood.powers)(values), quadrature.log_likelihood(values)
+        )
     except NoNumbers:
-        work.table(caption, [law.point, "posterior"], [(value, mass) for (value,), mass in law.table])
         return
-    assert isinstance(density, Atoms)
-    (values,), shares = density.atoms()
-    prior = np.exp(posterior.quadrature.log_prior(values))
-    logs = posterior.quadrature.log_likelihood(values)
-    likelihood = np.exp(
-        np.nan_to_num(logs, nan=-np.inf, neginf=-np.inf)
-        - (0 if abs(np.nanmax(logs)) < 300 else np.nanmax(logs))
-    )
-    prior /= prior.sum()
-    rows = zip(
-        (tree(value) for (value,), _ in law.table),
-        *(map(numeral, c) for c in (prior, likelihood, prior * likelihood, shares)),
-        strict=True,
-    )
-    work.table(
-        words(caption),
-        [joint.letters[0], "prior", "likelihood, up to a constant", "product", "posterior"],
-        rows,
-    )
+    logs, prior = np.nan_to_num(logs, nan=-np.inf, neginf=-np.inf), np.exp(quadrature.log_prior(values))
+    is_tiny = abs(logs.max()) > -SMALLEST_LOG
+    prior, likelihood = prior / prior.sum(), np.exp(logs - logs.max() * is_tiny)
+    columns = (map(numeral, column) for column in (prior, likelihood, prior * likelihood, shares))
+    header = [joint.letters[0], "prior", "relative " * int(is_tiny) + "likelihood", "product", "posterior"]
+    work.table("In numbers", header, zip(joint.listed_values(joint.letters[0]), *columns, strict=True))

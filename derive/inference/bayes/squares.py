@@ -12,11 +12,11 @@ from derive.algebra.shapes import polynomial
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
 from derive.algebra.tidy import product_of, tidy
-from derive.inference.bayes.kernel import split
+from derive.inference.bayes.kernel import Powers, split
 from derive.inference.optimise.objective import sum_tree
 from derive.probability.calculus import times
 from derive.syntax import tree as t
-from derive.work import Chain, Work, tree, words
+from derive.work import Chain, Reason, Work, tree, words
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,15 @@ def squares_of(expression: sp.Expr, x: sp.Expr) -> list[Square] | None:
         squares.append(Square(scale, core, *map(_with_means, coefficients)))
     squares.sort(key=lambda square: not square.core.has(Obs))
     return squares if any(square.quadratic != 0 for square in squares) else None
+
+
+def in_exponent(powers: Powers, x: sp.Expr) -> list[Square] | None:
+    """The terms of q, if the powers multiply to exp(-q/2) and q is of the second degree in x."""
+    if not all(power.base == sp.E for power in powers):
+        return None
+    return squares_of(
+        sp.Add(*(-2 * term for power in powers for term in sp.Add.make_args(power.exponent))), x
+    )
 
 
 def _with_means(expression: sp.Expr) -> sp.Expr:
@@ -117,10 +126,8 @@ def complete_the_square(chain: Chain, squares: list[Square], x: sp.Symbol, work:
     )
     if pull == 0:
         return named_law("Normal", 0, tidy(1 / weight, signs))
-    k, h = (_name(names, value, reason, work) for names, value, reason in (
-        (("k", "A", "K"), weight, words("the coefficient of {}", x**2)),
-        (("h", "B", "H"), pull, words("that of {}", product_of(-2, x))),
-    ))  # fmt: skip
+    k = _name(("k", "A", "K"), weight, words("the coefficient of {}", x**2), work)
+    h = _name(("h", "B", "H"), pull, words("that of {}", product_of(-2, x)), work)
     short = _bell(t.Add((times(k, t.Pow(letter, two)), t.Neg(times(two, h, letter)))))
     square = times(k, t.Pow(t.Add((letter, t.Neg(t.Div(h, k)))), two))
     chain.equals(short, "in these letters")
@@ -129,18 +136,14 @@ def complete_the_square(chain: Chain, squares: list[Square], x: sp.Symbol, work:
     work.say("This is a normal kernel, with mean {} and variance {}.", t.Div(h, k), t.Div(t.Num("1"), k))
     if len(squares) > 1 and all(signs.positive(each.weight) for each in squares):
         work.say("The precisions add, and each weights its own centre in the mean.")
-    if len({each.scale.free_symbols and sp.denom(each.scale) or 1 for each in squares}) == len(
-        squares
-    ) > 1 and not _is_numerical(squares):
+    # Precisions that share a letter are shorter over one denominator.
+    letters = [each.scale.free_symbols for each in squares]
+    if len(squares) == 2 and any(letters) and letters[0].isdisjoint(letters[1]):
         return named_law("Normal", product_of(pull, 1 / weight), 1 / weight)
     return named_law("Normal", tidy(pull / weight, signs), tidy(1 / weight, signs))
 
 
-def _is_numerical(squares: list[Square]) -> bool:
-    return all(each.scale.is_number for each in squares)
-
-
-def _name(names: tuple[str, ...], value: sp.Expr, reason: tuple, work: Work) -> t.Node:
+def _name(names: tuple[str, ...], value: sp.Expr, reason: Reason, work: Work) -> t.Node:
     name = tree(work.problem.symbols.fresh(names))
     work.define(name, value, reason)
     return name

@@ -9,21 +9,26 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, Reduction, substitute
 from derive.errors import InputError, Unsolved
-from derive.inference.bayes.evidence import Evidence, listed
+from derive.inference.bayes.evidence import Evidence, ancestors, listed
+from derive.inference.mixtures.labels import without
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.joint import with_values
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
 
+TANGLED = "This posterior has an unknown for each observation, and they do not come apart."
+
 
 def about_one_unit(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result | None:
     """Independent units say nothing of each other, so one of them is a problem of its own."""
     problem = work.problem
+    if not target.has(Obs) and any(each.index is not None for each in evidence.seen):
+        return _without_units(call, evidence, work)
     places = {member.index for member in target.atoms(Obs)}
     if any(each.index is None for each in evidence.unknowns) or len(places) != 1 or target.has(Reduction):
         if all(each.index is None for each in evidence.seen):
             return None
-        raise Unsolved("This posterior has an unknown for each observation, and they do not come apart.")
+        raise Unsolved(TANGLED)
     [place] = places
     seen = [
         each
@@ -59,6 +64,19 @@ def about_one_unit(call: t.Call, target: sp.Basic, evidence: Evidence, work: Wor
         formula = t.swap(formula, {tree(k): tree(v) for k, v in back.items() if tree(k) not in own})
     expression = result.expression if result.expression is None else result.expression.xreplace(back)
     return replace(result, expression=expression, formula=formula, subject=None)
+
+
+def _without_units(call: t.Call, evidence: Evidence, work: Work) -> Result:
+    """A parameter that the units share is learnt from the law of the data with their own unknowns summed out."""
+    problem = work.problem
+    child = next(each for each in problem.variables if each.index is not None and evidence.touches(each))
+    hidden = [
+        each for each in ancestors([child], problem.variables) if each.index is not None and each != child
+    ]
+    if not hidden:
+        raise Unsolved(TANGLED)
+    with work.supposing(without(hidden[-1], child, work)):
+        return work.answer(call, work)
 
 
 def _unit(problem: Problem, place: sp.Expr) -> tuple[Problem, list[str]]:

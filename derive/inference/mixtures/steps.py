@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
+from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Mean, Obs, Total, depends, substitute
-from derive.algebra.tidy import length, tidy
+from derive.algebra.tidy import length, product_of, tidy
 from derive.errors import InputError, Unsolved
+from derive.inference.bayes.kernel import log_terms, split, without_constants
 from derive.inference.likelihood.factors import (
     Power,
-    over_sample,
     powers_as_written,
     powers_of,
-    product_tree,
     simplest_bases,
 )  # fmt: skip
-from derive.inference.likelihood.product import Likelihood, describe, free_name, merged, unknown_parameters
+from derive.inference.likelihood.product import describe, free_name, unknown_parameters
 from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
@@ -26,6 +27,7 @@ from derive.model.law import Law
 from derive.model.problem import Variable
 from derive.probability.calculus import plus
 from derive.syntax import tree as t
+from derive.verify.judge import judge
 from derive.work import Work, tree, words
 
 
@@ -147,31 +149,39 @@ def _complete_data(
         work.say("Let {} be 1 if {} came from {}, and 0 if not.", label, sample.observed[0], component.name)
     signs = Signs(map(blank.letters.forward, work.problem.signs.facts))
     blank = replace(blank, name=replace(blank.name, sub=t.Sym("c")), signs=signs)
+    pairs = list(zip(terms, map(tree, _each(labels)), strict=True))
+    product = _over("prod", t.Mul(tuple(t.Pow(term, label) for term, label in pairs)), sample)
     name = replace(free_name(["L", "Lambda"], work.problem), sub=t.Sym("c"))
-    product = _over(
-        "prod",
-        t.Mul(tuple(t.Pow(term, tree(z)) for term, z in zip(terms, _each(labels), strict=True))),
-        sample,
-    )
-    powers = [
-        over_sample(Power(power.base, power.exponent * label), sample.index, sample.size)
+    work.define(replace(blank, name=name).call, product, "each observation keeps its own component's factor")
+    logs = plus([_over("sum", t.Mul((label, t.Call("log", (term,)))), sample) for term, label in pairs])
+    work.define(blank.call, logs, "take logarithms: now they split")
+    weighted = tuple(
+        _summed(label, term, sample)
         for component, label in zip(components, _each(labels), strict=True)
-        for power in simplest_bases(component.powers, sample.index, signs)
-    ]
-    likelihood = Likelihood(tuple(merged(powers)), name, blank, ())
-    work.define(likelihood.call, product, "each observation keeps the factor of its own component")
-    on_one_range = all(sample.law and each.law.support == sample.law.support for each in components)
-    if on_one_range:
-        work.chain(product, head=likelihood.call).equals(
-            product_tree(likelihood.powers), "multiply: the exponents add"
+        for term in log_terms(
+            without_constants(simplest_bases(component.powers, sample.index, signs), blank.unknowns, signs)
         )
-    else:
-        work.define(
-            likelihood.call,
-            product_tree(likelihood.powers),
-            "each observation lies in its own component's range",
-        )
-    return likelihood.logarithm(work)
+    )
+    ranges = (fact for each in components for fact in _range_facts(each.law, sample))
+    with work.inside(*ranges):
+        line = t.relation(logs, "=", sum_tree([*weighted, t.Sym("const")]))
+        check = partial(judge, line, work.problem, tuple(map(tree, blank.unknowns)))
+        work.record(line, "put in the components, and set the constants aside", check, continues=True)
+    return replace(blank, terms=weighted)
+
+
+def _range_facts(law: Law, sample: Variable) -> list[sp.Basic]:
+    """A component's formula is used only inside its range. A table has no formula to outrun."""
+    support = law.support
+    return (
+        [] if law.table else Range(sample.observed[0], support.lower, support.upper, support.discrete).facts
+    )
+
+
+def _summed(label: sp.Expr, term: sp.Expr, sample: Variable) -> sp.Expr:
+    """The sum of label times term, with the factors that all observations share outside."""
+    constant, own = split(term, [sample.index])
+    return product_of(*sp.Mul.make_args(constant), Total(product_of(label, own), sample.index, sample.size))
 
 
 def _expectation(complete: Objective, terms: list[t.Mul], weights: dict[Obs, Obs], work: Work) -> Objective:
@@ -186,7 +196,7 @@ def _expectation(complete: Objective, terms: list[t.Mul], weights: dict[Obs, Obs
     work.define(
         expected.call,
         sum_tree(expected.terms),
-        words("{} is linear in the labels, so each becomes its mean", complete.name),
+        words("{} is linear in the labels, so each becomes its weight", complete.name),
     )
     return replace(
         expected,

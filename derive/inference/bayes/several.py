@@ -1,0 +1,155 @@
+"""A posterior of several unknowns: a Dirichlet law, or a marginal law followed by conditional ones."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derive.algebra.functions import named_law
+from derive.algebra.kernels import match_dirichlet
+from derive.algebra.sums import depends, substitute
+from derive.algebra.tidy import length
+from derive.errors import Unsolved
+from derive.inference.bayes.evidence import listed
+from derive.inference.bayes.joint import Joint
+from derive.inference.bayes.kernel import (
+    Powers,
+    as_expression,
+    holds,
+    is_inside_a_product,
+    without_constants,
+    written,
+)
+from derive.inference.bayes.naming import IS_KERNEL, Namer, Part, collect
+from derive.inference.bayes.squares import in_exponent, vertex
+from derive.inference.likelihood.factors import Power, powers_of
+from derive.inference.likelihood.product import merged
+from derive.model.families import law_of
+from derive.probability.calculus import under
+from derive.syntax import tree as t
+from derive.work import Chain, Work, tree
+
+
+def factorise(chain: Chain, joint: Joint, wanted: sp.Basic, work: Work) -> list[Part] | None:
+    """The parts that others are conditional on come first. What is not `wanted` is integrated out first."""
+    letters, last = joint.letters, joint.priors[0].supports[-1]
+    if any(len(law.points) > 1 and law.table for law in joint.priors):
+        raise Unsolved(
+            "A prior that is a table of pairs is not handled. State one law, and the other given it."
+        )
+    powers = collect(chain, joint.powers, letters, joint)
+    if len(joint.priors) == 1 and last.lower == last.upper == 1 - sum(letters[:-1]):
+        return [_dirichlet(powers, joint, work)]
+    if not joint.loose:
+        with work.attempt():
+            return _one_at_a_time(powers, list(letters), joint, wanted, work)
+    return None
+
+
+def _dirichlet(powers: Powers, joint: Joint, work: Work) -> Part:
+    kernel = match_dirichlet(as_expression(powers), joint.letters, joint.signs)
+    if kernel is None:
+        raise Unsolved(
+            "The likelihood is no product of powers of the shares, so the posterior is not Dirichlet."
+        )
+    shares = t.Group(tuple(tree(work.problem.as_random(letter)) for letter in joint.letters))
+    work.claim(
+        t.relation(t.Call("Distribution", (shares,), joint.evidence.given), "~", tree(kernel.law)), IS_KERNEL
+    )
+    return Part(law_of(joint.spelled_out(kernel.law), *joint.letters))
+
+
+def share_of(part: Part, needed: set[sp.Basic], joint: Joint, work: Work) -> Part:
+    """One share of a Dirichlet law alone has a beta law. Any other part is returned as it is."""
+    named, points = part.law.named, [point for point in part.law.points if point in needed]
+    if named is None or named.family != "Dirichlet" or len(points) != 1:
+        return part
+    own, total = named.parameters[part.law.points.index(points[0])], sp.Add(*named.parameters)
+    counts = {
+        joint.spelled_out(k): joint.spelled_out(v) for k, v in joint.likelihood.blank.identities.items()
+    }
+    beta = named_law("Beta", own, min(total - own, sp.expand(substitute(total, counts)) - own, key=length))
+    subject = t.Call("Distribution", (tree(work.problem.as_random(points[0])),), joint.evidence.given)
+    work.given(t.relation(subject, "~", tree(beta)), "one share of a Dirichlet law: the other shapes add")
+    return Part(law_of(beta, points[0]), beta)
+
+
+def _one_at_a_time(
+    powers: Powers, letters: list[sp.Symbol], joint: Joint, wanted: sp.Basic, work: Work
+) -> list[Part]:
+    if all(sum(holds(factor, [letter]) for letter in letters) < 2 for factor in _factors(powers)):
+        work.say("No factor holds two of the unknowns, so they are independent given the data.")
+        return [_conditional(powers, letter, (), joint, work) for letter in letters]
+
+    def order(letter: sp.Symbol) -> tuple[bool, bool, int]:
+        is_normal = in_exponent(without_constants(powers, [letter], joint.signs), letter)
+        return depends(wanted, letter), not is_normal, -letters.index(letter)
+
+    for letter in sorted(letters, key=order):
+        others = [each for each in letters if each != letter]
+        with work.attempt():
+            rest = without_constants(_integrated(powers, Namer(joint, letter, work)), others, joint.signs)
+            part = _conditional(powers, letter, tuple(others), joint, work)
+            with work.section("Integrate out {}", letter):
+                area = under(written(powers), [joint.range_of(letter)])
+                work.given(t.relation(joint.density(*others), "propto", area), "the marginal density")
+                chain = Chain(work, area, work.steps[-1])
+                chain.link(
+                    "propto", written(rest), "that kernel's integral is known from its law", varying=others
+                )
+                if len(others) > 1:
+                    return [
+                        *_one_at_a_time(collect(chain, rest, others, joint), others, joint, wanted, work),
+                        part,
+                    ]
+                return [_or_unsolved(Namer(joint, others[0], work).name(chain, rest)), part]
+    raise Unsolved
+
+
+def _factors(powers: Powers) -> list[Power]:
+    return [Power(base, term) for base, exponent in powers for term in sp.Add.make_args(exponent)]
+
+
+def _or_unsolved(part: Part | None) -> Part:
+    if part is None:
+        raise Unsolved
+    return part
+
+
+def _conditional(
+    powers: Powers, letter: sp.Symbol, given: tuple[sp.Symbol, ...], joint: Joint, work: Work
+) -> Part:
+    own = without_constants(powers, [letter], joint.signs)
+    title = (
+        ("{} given {}", letter, listed([tree(each) for each in given]))
+        if given
+        else ("The law of {}", letter)
+    )
+    with work.section(*title):
+        work.given(
+            t.relation(joint.density(letter, given=given), "propto", written(own)),
+            "keep the factors that hold it",
+        )
+        chain = Chain(work, written(own), work.steps[-1])
+        return _or_unsolved(Namer(joint, letter, work, given).name(chain, own))
+
+
+def _integrated(powers: Powers, namer: Namer) -> list[Power]:
+    """What is left when one unknown is integrated out, which its kernel must be a named law's to allow."""
+    x, joint = namer.x, namer.joint
+    own = without_constants(powers, [x], joint.signs)
+    if joint.listed_values(x) or is_inside_a_product(own, x) or (kernel := namer.match(own)) is None:
+        raise Unsolved
+    outside = [factor for factor in _factors(powers) if not holds(factor, [x])]
+    mixed = (
+        part for power in powers if power.base.is_Mul and depends(power.base, x) for part in powers_of(*power)
+    )
+    outside += [part for part in mixed if not holds(part, [x])]
+    if squares := in_exponent(own, x):
+        weight, _, residual = vertex(squares, x, joint.signs)
+        inside = [
+            Power(weight, -sp.S.Half),
+            Power(sp.E, sp.Add(*(-term / 2 for term in sp.Add.make_args(residual)))),
+        ]
+    else:
+        inside = list(powers_of(kernel.mass))
+    return [*merged(outside), *inside]
