@@ -14,7 +14,7 @@ from derive.algebra.signs import Signs
 from derive.algebra.sums import mask
 from derive.algebra.timelimit import within
 
-SECONDS = 3.0
+SECONDS = 2.0
 POINTS = 3
 TOLERANCE = 1e-7
 READABLE = (sp.exp, sp.log, sp.gamma, sp.polygamma, sp.sin, sp.cos, sp.atan, sp.factorial, sp.binomial, Phi)

@@ -28,8 +28,11 @@ def under(body: t.Node, ranges: Sequence[Range]) -> t.Node:
     """The body under an integral or sum sign for each range, the first outermost."""
     for variable, lower, upper, discrete in reversed(ranges):
         letter, ends = tree(variable), (tree(lower), tree(upper))
-        assert isinstance(letter, t.Sym)
-        body = t.Reduce("sum", body, letter, *ends) if discrete else t.Integral(body, letter, *ends)
+        if discrete:
+            assert isinstance(letter, t.Sym)
+            body = t.Reduce("sum", body, letter, *ends)
+        else:
+            body = t.Integral(body, letter, *ends)
     return body
 
 
@@ -39,6 +42,8 @@ def times(*factors: sp.Expr | t.Node) -> t.Node:
     if len(shown) < 2:
         return shown[0] if shown else t.Num("1")
     first, *rest = shown
+    if rest == [first]:
+        return t.Pow(first, t.Num("2"))
     if isinstance(first, t.Neg):
         return t.Neg(times(first.operand, *rest))
     return t.Mul(

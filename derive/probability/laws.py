@@ -186,18 +186,26 @@ def distribution(call: t.Call, work: Work) -> Result:
     quantity, _, condition = _question(call, work)
     before, subject = len(work.steps), call.args[0]
     law = _law(quantity, subject, None, condition, work)
-    if law.named is not None:
-        formula = tree(law.named)
-    elif law.table:
-        formula = t.Call("pmf", tuple(t.Pair(tree(value), tree(mass)) for (value,), mass in law.table))
-    else:
-        formula = t.Call("pmf" if law.discrete else "pdf", (tree(law.density), *_written_support(law)))
+    formula = law_formula(law)
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
         work.given(t.relation(subject, "~", formula), "as stated")
     return Result(
         law.named, formula, subject, "~", "numeric" if law.density.has(sp.Integral, sp.Sum) else "exact"
     )
+
+
+def law_formula(law: Law) -> t.Node:
+    """What stands right of `~`, as a user would type it."""
+    if law.named is not None:
+        return tree(law.named)
+    if law.components:
+        return t.Call(
+            "Mixture", tuple(t.Pair(tree(weight), law_formula(part)) for weight, part in law.components)
+        )
+    if law.table:
+        return t.Call("pmf", tuple(t.Pair(tree(value), tree(mass)) for (value,), mass in law.table))
+    return t.Call("pmf" if law.discrete else "pdf", (tree(law.density), *_written_support(law)))
 
 
 def _written_support(law: Law) -> tuple[t.Node, ...]:

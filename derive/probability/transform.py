@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import sympy as sp
 
@@ -28,7 +29,9 @@ from derive.probability.calculus import (
     signs_for,
     times,
 )
+from derive.probability.chance import chance
 from derive.probability.conditioning import sliced
+from derive.probability.dependence import Setting
 from derive.probability.joint import Branch
 from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch, written_range
 from derive.syntax import tree as t
@@ -272,9 +275,7 @@ def _by_cdf(target: Target, branches: Sequence[Branch], discrete: bool, work: Wo
         ):
             continue
         with on_stretch(stretch, work):
-            tail = over_cells(
-                work.chain(name), parts, "the cdf method: integrate the density over the event", work
-            )
+            tail = _tail(target, name, parts, work)
             slope = t.Derivative(tree(tail), (tree(target.point),))
             value = tidy((-1 if survival else 1) * tail.diff(target.point), work.problem.signs)
             chain = work.chain(target.density(False))
@@ -285,6 +286,15 @@ def _by_cdf(target: Target, branches: Sequence[Branch], discrete: bool, work: Wo
             pieces.append((stretch, value))
     _check_no_atoms(target, branches, work)
     return pieces
+
+
+def _tail(target: Target, name: t.Node, cells: list[Cell], work: Work) -> sp.Expr:
+    """The least or greatest of independent variables needs no joint integral."""
+    quantity, setting = target.quantity, Setting(work.problem)
+    extreme = isinstance(quantity, sp.Min | sp.Max) and target.given is None
+    if extreme and all(setting.independent(*pair) for pair in combinations(quantity.args, 2)):
+        return chance((sp.Gt if isinstance(quantity, sp.Min) else sp.Le)(quantity, target.point), work)
+    return over_cells(work.chain(name), cells, "the cdf method: integrate the density over the event", work)
 
 
 def _check_no_atoms(target: Target, branches: Sequence[Branch], work: Work) -> None:

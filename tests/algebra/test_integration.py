@@ -168,7 +168,7 @@ def test_series_that_sympy_leaves_undone():
 
 def test_polynomial_is_shown_between_limits():
     lines = integrate(20 * x**4 * (1 - x), x, 0, 1, SIGNS).lines
-    assert [type(line.terms[0].part) for line in lines] == [Area, Area, Bracket, tuple]
+    assert [type(line.terms[0].part) for line in lines] == [Area, Bracket, sp.Rational]
 
 
 def test_region_is_cut_where_an_edge_meets_another():
