@@ -216,12 +216,13 @@ def _explain(part: Squares, work: Work) -> None:
 
 def explain_lost_freedom(standard: Maths, count: sp.Expr, lost: sp.Expr, work: Work) -> None:
     """Why a sum of `count` squared residuals has fewer degrees of freedom than terms."""
-    taken = "direction, which holds" if lost == 1 else "directions, which hold"
-    work.say(
-        "The {} standardised errors are independent standard normal variables, and stay so in any rotated "
-        f"axes. Take axes of which the fit uses up {{}} {taken} everything that was estimated. "
-        "The residuals lie along the other {}.",
-        count, lost, count - lost,
-    )  # fmt: skip
+    if explain_lost_freedom not in work.memory:
+        work.memory[explain_lost_freedom] = True
+        work.say(
+            "The {} standardised errors are independent standard normal variables, and stay so in any rotated "
+            "axes. Choose axes so that the estimates depend on just {} of the new coordinates. "
+            "The residuals then depend only on the other {}.",
+            count, lost, count - lost,
+        )  # fmt: skip
     reason = words("{} squares are left, independent of the estimates (Cochran's theorem)", count - lost)
     state_law(standard, named_law("ChiSquared", count - lost), reason, work)

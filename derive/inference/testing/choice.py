@@ -57,6 +57,17 @@ def is_regular(work: Work) -> bool:
     return True
 
 
+def suits_large_samples(work: Work) -> bool:
+    """One continuous observation is no large sample, though one count may be."""
+    observed = work.problem.observed_variables
+    lone = (
+        len(observed) == 1
+        and observed[0].index is None
+        and not (observed[0].law and observed[0].law.discrete)
+    )
+    return is_regular(work) and not lone
+
+
 def distribution_free(target: sp.Expr, shown: t.Node, method: str, work: Work) -> Pivot | None:
     """The pivots that use only the samples' means."""
     if method == "paired":

@@ -32,7 +32,10 @@ def _manner(exact: bool) -> str:
 
 def say_test_method(test: Procedure, work: Work) -> None:
     manner = "approximate" if test.method == "Welch t" else _manner(test.exact)
-    work.remark(f"Method: the {test.method} test, which is {manner}.")
+    if test.method.startswith("exact"):
+        work.remark(f"Method: the {test.method} test, from the statistic's own law, with no approximation.")
+    else:
+        work.remark(f"Method: the {test.method} test, which is {manner}.")
 
 
 def say_interval_method(interval: Interval, work: Work) -> None:

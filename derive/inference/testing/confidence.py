@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-import sympy as sp
-
-from derive.algebra.sums import outer_reductions, substitute
 from derive.inference.testing.conclusions import compare_with_exact_interval, say_interval_method
 from derive.inference.testing.intervals import interval_for, margin_of
 from derive.inference.testing.names import result
@@ -35,22 +30,4 @@ def margin(call: t.Call, work: Work) -> Result:
     formula = margin_of(found, work)
     work.given(t.relation(call, "=", formula), "how far the interval reaches from its centre")
     say_interval_method(found, work)
-    answer = result(call, formula, work)
-    return (
-        answer
-        if answer.expression is None
-        else replace(answer, expression=_with_pilot(answer.expression, work))
-    )
-
-
-def _with_pilot(margin: sp.Expr, work: Work) -> sp.Expr:
-    """While the size is open, summaries in `at` come from a pilot study, and stay fixed as the size is solved for."""
-    at = work.problem.at
-    if all(size in at for size in work.problem.symbols.sizes.values()):
-        return margin
-    for summary, number in at.items():
-        for part in outer_reductions(summary)[:1]:
-            letter = sp.Dummy(positive=True)
-            roots = sp.solve(substitute(summary, {part: letter}) - number, letter)
-            margin = substitute(margin, {part: roots[0]}) if len(roots) == 1 else margin
-    return margin
+    return result(call, formula, work)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import sympy as sp
@@ -11,10 +12,10 @@ import sympy as sp
 from derive.algebra.functions import Indicator, named_law
 from derive.algebra.sums import Total, substitute
 from derive.errors import Unsolved
-from derive.inference.testing.formulas import minus, over, plus, square, times
+from derive.inference.testing.formulas import minus, over, plus, square
 from derive.inference.testing.hypotheses import H0, Hypotheses, under
 from derive.inference.testing.maxima import restricted_optimum
-from derive.inference.testing.names import introduce, value, written
+from derive.inference.testing.names import introduce, symbol_of, value, written
 from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.references import Reference
 from derive.model.problem import Problem
@@ -61,8 +62,16 @@ def _null_cells(hypotheses: Hypotheses, work: Work) -> tuple[list[list[Cell]], i
     optimum = restricted_optimum(values, hypotheses.extra, t.Sym("ell", t.Num("0")), scratch)
     if optimum.implicit:
         raise Unsolved("The estimates under the null hypothesis have no closed form.")
+    names = {}
+    for unknown in optimum.formulas:
+        name = tree(unknown)
+        assert isinstance(name, t.Sym)
+        reason = words("the maximum likelihood estimate under {}", H0)
+        names[unknown] = symbol_of(
+            introduce([replace(name, accent="tilde")], optimum.formula(unknown), reason, work), work
+        )
     fitted = [
-        [(*cell[:3], optimum.formula(substitute(cell[3], values))) for cell in table] for table in tables
+        [(*cell[:3], substitute(substitute(cell[3], values), names)) for cell in table] for table in tables
     ]
     return fitted, len(optimum.formulas)
 
@@ -71,12 +80,14 @@ def pearson_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     tables, estimated = _null_cells(hypotheses, work)
     cells = [cell for table in tables for cell in table]
     counts = [tree(cell[1]) for cell in cells]
-    expected = [times(tree(cell[2]), written(cell[3], work)) for cell in cells]
+    expected = [written(cell[2] * cell[3], work) for cell in cells]
     terms = [over(square(minus(count, mean)), mean) for count, mean in zip(counts, expected, strict=True)]
     with work.section("Pearson's chi-square"):
         _tabulate([cell[0] for cell in cells], (counts, expected, terms), work)
         reason = "add the squared gap between observed and expected counts, over the expected"
-        name = introduce(map(t.Sym, "QWV"), plus(*terms), reason, work)
+        name = introduce(map(t.Sym, "QWV"), plus(*terms), None, work)
+        seen, mean = (t.Sym(letter, t.Sym("k")) for letter in "OE")
+        work.given(t.relation(name, "=", t.Reduce("sum", over(square(minus(seen, mean)), mean))), reason)
         law = named_law("ChiSquared", len(cells) - len(tables) - estimated)
         reason = "approximately, under {}: {} classes, less {} for the totals and {} for estimated parameters"
         state_law(name, law, words(reason, H0, *map(str, (len(cells), len(tables), estimated))), work)
@@ -86,6 +97,7 @@ def pearson_test(hypotheses: Hypotheses, work: Work) -> Procedure:
 def _tabulate(classes: Sequence[sp.Expr], columns: Sequence[Sequence[t.Node]], work: Work) -> None:
     numbers = [[value(node, work) for node in column] for column in columns]
     if any(None in column for column in numbers):
+        work.table("The counts", ("class", "observed", "expected"), zip(classes, *columns[:2], strict=True))
         return
     rows = ((name, *map(numeral, row)) for name, *row in zip(classes, *numbers, strict=True))
     work.table("The counts", ("class", "observed", "expected", "contribution"), rows)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,9 +13,9 @@ from derive.algebra.tidy import product_of, tidy
 from derive.errors import Unsolved
 from derive.inference.likelihood import log_likelihood
 from derive.inference.testing.exact import carrier, direction_in, sole_statistic
-from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
+from derive.inference.testing.hypotheses import H0, H1, Hypotheses, model_under, under
 from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.maxima import Values, equations
+from derive.inference.testing.maxima import equations
 from derive.inference.testing.names import introduce, written
 from derive.inference.testing.procedure import Procedure, Tail
 from derive.inference.testing.ratios import LRT, Ratio, log_ratio
@@ -38,21 +37,16 @@ class Reduced:
     direction: int
 
 
-def _side_of(hypotheses: Hypotheses, name: t.Sym) -> Values | Sequence[t.Node]:
-    values, claims = (
-        (hypotheses.restriction, hypotheses.null)
-        if name == H0
-        else (hypotheses.rival, hypotheses.alternative)
-    )
-    return claims if values is None else values
-
-
 def reduce_ratio(hypotheses: Hypotheses, ratio: Ratio, work: Work) -> Reduced | None:
     """Find the statistic through which the data enter, and say which way the ratio moves with it."""
     problem = work.problem if hypotheses.claims else under(hypotheses.null, work)
     with work.supposing(problem):
         whole = problem.as_random(work.read(ratio.formula))
-        found = _monotone_in_one(whole, problem) or _support_alone(ratio, whole, work)
+        found = _monotone_in_one(whole, problem)
+        if set(ratio.null.limits) != set(ratio.rival.limits):
+            step = _step_at_the_end(ratio, work)
+            agrees = step is not None and (not problem.is_random(whole) or (found and found[::2] == step))
+            found = (step[0], whole, step[1]) if step and agrees else None
     if found is None:
         return None
     statistic, function, direction = found
@@ -83,10 +77,9 @@ def _monotone_in_one(whole: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Expr
     direction = direction_in(form, statistic, problem) or 0
     mean = {Mean(*statistic.args): letter / statistic.size} if isinstance(statistic, Total) else {}
     function = substitute(form, {statistic: letter, **mean})
-    if not depends(slope := sp.expand(function.diff(letter), log=False), letter):
-        slope, rest = (
-            tidy(sp.logcombine(each), signs) for each in (slope, substitute(function, {letter: 0}))
-        )
+    if not depends(slope := function.diff(letter), letter):
+        number, logs = sp.factor_terms(slope).as_coeff_Mul()
+        slope, rest = number * tidy(sp.logcombine(logs), signs), substitute(function, {letter: sp.S.Zero})
         collected = product_of(slope, statistic) + rest
         form = collected if form != whole or occurrences(function, letter) > 1 else whole
     if signs.possible(statistic) <= {-1, 0}:
@@ -107,31 +100,30 @@ def _by_monotone_score(statistic: sp.Expr, hypotheses: Hypotheses, work: Work) -
     return (direction or 0) * (turn or 0) * hypotheses.side * (1 if core == statistic else -1)
 
 
-def _support_alone(ratio: Ratio, whole: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, int] | None:
-    """Where only the ends of the supports tell the hypotheses apart, the ratio steps up at one extreme."""
+def _step_at_the_end(ratio: Ratio, work: Work) -> tuple[sp.Expr, int] | None:
+    """Where one support reaches further, the ratio jumps at one extreme of the data: which, and which way."""
     problem = work.problem
-    limits = [
-        each for each in ratio.null.limits if isinstance(each, sp.Rel) and each not in ratio.rival.limits
-    ]
-    if problem.is_random(whole) or len(limits) != 1:
+    own, other = (
+        [
+            problem.as_random(work.read(tree(each.gts - each.lts)))
+            for each in first.limits
+            if each not in second.limits
+        ]
+        for first, second in ((ratio.null, ratio.rival), (ratio.rival, ratio.null))
+    )
+    if own[1:] or other[1:] or (statistic := sole_statistic(sp.Tuple(*own, *other), problem)) is None:
         return None
-    rivals = [each for each in ratio.rival.limits if each not in ratio.null.limits]
-    slack, other = (
-        problem.as_random(work.read(tree(each.gts - each.lts))) for each in (limits[0], *rivals[:1])
-    )
-    statistic = sole_statistic(slack, problem)
-    wider, direction = (
-        problem.signs.sign(other - slack),
-        statistic and direction_in(slack, statistic, problem),
-    )
-    return (statistic, whole, -direction * wider) if statistic is not None and direction and wider else None
+    wider = problem.signs.sign(other[0] - own[0]) if own and other else 1 if own else -1
+    direction = direction_in((own or other)[0], statistic, problem)
+    return (statistic, -direction * wider) if direction and wider else None
 
 
-def _law_under(
-    statistic: t.Node, side: Values | Sequence[t.Node], name: t.Sym, work: Work
-) -> tuple[Reference, bool]:
+def _law_under(statistic: t.Node, hypotheses: Hypotheses, name: t.Sym, work: Work) -> tuple[Reference, bool]:
     """Exactly if possible, and else by the central limit theorem."""
-    with work.section("The law of {} under {}", statistic, name), work.supposing(under(side, work)):
+    with (
+        work.section("The law of {} under {}", statistic, name),
+        work.supposing(model_under(hypotheses, name, work)),
+    ):
         law, exact = _any_law(work.read(statistic), work)
     return _translated(law, work), exact
 
@@ -165,11 +157,11 @@ def most_powerful_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     )
     if reduced is None:
         raise Unsolved("The ratio is no monotone function of one statistic, so its cut-off has no formula.")
-    null, exact = _law_under(reduced.statistic, _side_of(hypotheses, H0), H0, work)
+    null, exact = _law_under(reduced.statistic, hypotheses, H0, work)
 
     def alternative(work: Work) -> Tail:
         if hypotheses.restriction is None:
-            return _tail_of(_law_under(reduced.statistic, hypotheses.alternative, H1, work)[0], work)
+            return _tail_of(_law_under(reduced.statistic, hypotheses, H1, work)[0], work)
         return _tail_of(_any_law(work.read(reduced.statistic), work)[0], work)
 
     return Procedure(reduced.statistic, null, reduced.direction, "Neyman-Pearson", exact, alternative)

@@ -15,7 +15,7 @@ from derive.inference.testing.cutoffs import Reduced, reduce_ratio
 from derive.inference.testing.formulas import ONE, TWO, minus, over, plus, times
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, read_hypotheses
 from derive.inference.testing.names import introduce, result, value, written
-from derive.inference.testing.ratios import log_ratio
+from derive.inference.testing.ratios import check_supports, log_ratio
 from derive.numbers import numeral
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
@@ -45,6 +45,7 @@ def _ratio(hypotheses: Hypotheses, work: Work) -> tuple[t.Node, Reduced | None]:
     if not hypotheses.are_simple(work.problem):
         raise Unsolved("The Bayes test here needs two simple hypotheses, each of which fixes the whole law.")
     ratio = log_ratio(hypotheses, work)
+    check_supports(ratio, work)
     reduced = reduce_ratio(hypotheses, ratio, work)
     body = t.Call("exp", (_halved(ratio.formula),))
     return introduce(

@@ -15,7 +15,7 @@ from derive.errors import InputError, Unsolved
 from derive.inference.testing.formulas import listing, minus
 from derive.inference.testing.linear import unknown_letters
 from derive.inference.testing.maxima import Values
-from derive.inference.testing.names import written
+from derive.inference.testing.names import as_typed, written
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
 from derive.notation.ellipsis import listed
@@ -75,7 +75,7 @@ def read_hypotheses(work: Work) -> Hypotheses:
     """Say them on the board, once."""
     if Hypotheses not in work.memory:
         work.memory[Hypotheses] = found = _read(work)
-        rival = listing(found.alternative) if found.alternative else "its opposite"
+        rival = listing(found.alternative) if found.alternative else "anything else"
         work.say(
             "Test {}: {} against {}: {}.",
             H0,
@@ -188,14 +188,11 @@ def _claim(typed: t.Rel, work: Work) -> Claim:
 def shown_sides(claim: Claim, work: Work) -> tuple[t.Node, t.Node]:
     """The target and its null value, as the user typed them where that is possible."""
     left, right = claim.typed.operands
-    target = written(claim.target, work)
     if not depends(work.read(right), *unknown_letters(work.problem)):
-        return target, right
-    if claim.value == 0 and all(
-        isinstance(side, t.Sym) and tree(work.read(side)) == side for side in (left, right)
-    ):
-        return minus(left, right), tree(claim.value)
-    return target, written(claim.value, work)
+        return as_typed(left, work), right
+    if claim.value == 0:
+        return minus(as_typed(left, work), as_typed(right, work)), tree(claim.value)
+    return written(claim.target, work), written(claim.value, work)
 
 
 def _restriction(claims: Sequence[Claim], work: Work) -> Values:
@@ -225,7 +222,7 @@ def solved_for_one(gap: sp.Expr, letters: Sequence[sp.Symbol], work: Work) -> Va
     signs = work.problem.signs
     for letter in letters:
         if not depends(slope := gap.diff(letter), letter):
-            return {letter: sp.expand(letter - gap / slope)}
+            return {letter: -substitute(gap, {letter: sp.S.Zero}) / slope}
         roots = solve_equation(sp.Add.make_args(gap), [], letter, signs).roots
         if roots == []:
             raise InputError(
@@ -270,6 +267,16 @@ def _side(null: Claim, rivals: Sequence[Claim], work: Work) -> int:
     if touching or reaching or SIDES[null.sign] not in (0, -side):
         raise _overlap(rival.typed)
     return side
+
+
+def model_under(hypotheses: Hypotheses, name: t.Sym, work: Work) -> Problem:
+    """The model under H0, or under an H1 that is a law or a set of equations."""
+    values, claims = (
+        (hypotheses.restriction, hypotheses.null)
+        if name == H0
+        else (hypotheses.rival, hypotheses.alternative)
+    )
+    return under(claims if values is None else values, work)
 
 
 def under(hypothesis: Values | Sequence[t.Node], work: Work) -> Problem:

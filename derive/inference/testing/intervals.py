@@ -15,20 +15,24 @@ from derive.inference.testing.choice import (
     monotone,
     normal_pivot,
     prediction_pivot,
+    suits_large_samples,
 )
 from derive.inference.testing.exact import carrier, continuous_pivot, count_limits, users_pivot
 from derive.inference.testing.formulas import TWO, decimal, minus, negative, over, plus, root, square, times
 from derive.inference.testing.large_samples import Estimate, estimate_of, wald_pivot
 from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.names import written
+from derive.inference.testing.names import as_typed, value, written
 from derive.inference.testing.options import Options
 from derive.inference.testing.pivot import Ends, Move, Pivot, between, moved, moves
 from derive.inference.testing.references import STANDARD_NORMAL, Reference, reference_of
+from derive.numbers import numeral
 from derive.probability.sampling_forms import normal_parameters
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.work import Work, tree, words
+
+PILOT_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -56,12 +60,7 @@ class Interval:
 
 def interval_for(typed: t.Node, options: Options, work: Work) -> Interval:
     target, problem = work.reader.number(typed), work.problem
-    shown = (
-        typed
-        if not any(isinstance(part, t.Call) for part in t.walk(typed))
-        and all(tree(each) in t.walk(typed) for each in target.atoms(sp.Symbol))
-        else written(target, work)
-    )
+    shown = as_typed(typed, work)
     if problem.is_random(target) or options.method == "predict":
         return _prediction(target, typed, options, work)
     if not depends(target, *unknown_letters(problem)):
@@ -79,14 +78,17 @@ def interval_for(typed: t.Node, options: Options, work: Work) -> Interval:
             else distribution_free(target, shown, options.method, work)
         )
         pivot = pivot or normal_pivot(target, shown, options.method, work)
+        found = None
+        if pivot is None and options.method != "exact" and suits_large_samples(work):
+            found = estimate_of(target, shown, work)
+            pivot = None if options.method == "score" else wald_pivot(found, work)
     if pivot is not None:
         return _inverted(pivot, target, shown, options, work)
-    if options.method == "exact" or not is_regular(work):
-        return exact_interval(target, shown, options, work)
-    found = estimate_of(target, shown, work)
-    if options.method == "score":
-        return _score_interval(found, target, options, work)
-    return _inverted(wald_pivot(found, work), target, shown, options, work)
+    return (
+        _score_interval(found, target, options, work)
+        if found
+        else exact_interval(target, shown, options, work)
+    )
 
 
 def _prediction(target: sp.Expr, typed: t.Node, options: Options, work: Work) -> Interval:
@@ -98,15 +100,16 @@ def _prediction(target: sp.Expr, typed: t.Node, options: Options, work: Work) ->
             mend = "Name a parameter, or a new observation such as X_{n+1}."
             raise InputError(f"{plain(typed)} is a statistic, not something to estimate.", mend, typed.span)
         try:
-            target, noise = normal_parameters(target, problem)
+            mean, noise = normal_parameters(target, problem)
         except Unsolved:
             raise Unsolved("A prediction interval is known for normal models with a linear mean.") from None
+        centre = written(mean, work)
     else:
         base = problem.observed_variables[0].bases[0].name if problem.observed_variables else "Y"
-        typed = t.Sym(base, t.Sym("new"))
-        work.say("Let {} be a new observation with mean {}.", typed, written(target, work))
+        centre, typed = as_typed(typed, work), t.Sym(base, t.Sym("new"))
+        work.say("Let {} be a new observation with mean {}.", typed, centre)
     with work.section("The pivot"):
-        pivot = prediction_pivot(target, noise, typed, work)
+        pivot = prediction_pivot(centre, noise, typed, work)
     return _inverted(replace(pivot, method=f"{pivot.method} prediction"), None, typed, options, work)
 
 
@@ -229,4 +232,16 @@ def margin_of(interval: Interval, work: Work) -> t.Node:
     if planned and all(each in problem.at for each in planned) and not (problem.data or summarised):
         work.say("There are no data yet, so the planning values in at stand for the estimates.")
         return times(interval.critical, pivot.spread)
-    return times(interval.critical, pivot.error)
+    return times(interval.critical, _from_pilot(pivot.error, work))
+
+
+def _from_pilot(error: t.Node, work: Work) -> t.Node:
+    """While the size is open, summaries in `at` come from a pilot study, and stay fixed as the size varies."""
+    problem = work.problem
+    if all(size in problem.at or size.is_number for size in problem.symbols.sizes.values()):
+        return error
+    names = (part for part in t.walk(error) if isinstance(part, t.Sym) and t.key(part) in problem.definitions)
+    pilot = {name: numeral(v, PILOT_DIGITS) for name in names if (v := value(name, work)) is not None}
+    if pilot:
+        work.say("The summaries in at are taken from a pilot study, whatever the size of the new one.")
+    return t.swap(error, dict[t.Node, t.Node](pilot.items()))

@@ -18,7 +18,7 @@ from derive.inference.optimise.optimum import Optimum
 from derive.inference.testing.formulas import plus, root
 from derive.inference.testing.linear import is_linear, unknown_letters
 from derive.inference.testing.maxima import Values, restricted_optimum
-from derive.inference.testing.names import computed, introduce, put_in, written
+from derive.inference.testing.names import computed, introduce, put_in
 from derive.inference.testing.normal import sample_variance
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
 from derive.inference.testing.references import STANDARD_NORMAL, Reference
@@ -29,6 +29,8 @@ from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
+MOST_NODES_IN_A_ROW = 45
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -38,6 +40,8 @@ class Estimate:
     formula: t.Node
     variance: t.Node
     optimum: Optimum
+    derived: bool = False
+    """Whether the board already shows how the estimates were found."""
 
 
 def _parameters_in(node: t.Node, work: Work) -> list[sp.Expr]:
@@ -56,13 +60,13 @@ def _named_estimate(
     return computed([name], number, reason, work)
 
 
-def _hatted(node: t.Node, optimum: Optimum, work: Work, shown: bool = True) -> t.Node:
-    """Each parameter replaced by its estimate's name, which is defined in a line if it is to be `shown`."""
+def _hatted(node: t.Node, optimum: Optimum, work: Work, announce: bool = True) -> t.Node:
+    """Each parameter replaced by its estimate's name, whose definition is written if it is to `announce`."""
     names = {}
     for parameter in _parameters_in(node, work):
         name = tree(hat(optimum.objective.letters.forward(parameter), work.problem.symbols))
         name = _named_estimate(
-            parameter, optimum, name, "the maximum likelihood estimate" if shown else None, work
+            parameter, optimum, name, "the maximum likelihood estimate" if announce else None, work
         )
         names[tree(parameter.as_base_exp()[0])] = name.base if isinstance(name, t.Pow) else name
     return t.swap(node, names)
@@ -94,7 +98,7 @@ def estimate_of(target: sp.Expr, shown: t.Node, work: Work) -> Estimate:
         if terms and is_zero(
             expectation(problem.as_random(optimum.formula(target)), scratch) - target, problem.signs
         ):
-            formula = _hatted(written(target, work), optimum, work)
+            formula = _hatted(shown, optimum, work)
             variance = plus(*(tree(variance_of(term, scratch)) for term in terms))
             work.claim(
                 t.relation(t.Call("E", (formula,)), "=", shown), "linearity of expectation: it is unbiased"
@@ -105,13 +109,17 @@ def estimate_of(target: sp.Expr, shown: t.Node, work: Work) -> Estimate:
             _nearly_normal(formula, shown, variance, "the central limit theorem", work)
             return Estimate(shown, formula, variance, optimum)
     optimum = estimates(work, target)
-    formula = _hatted(written(target, work), optimum, work, shown=False)
+    formula = _hatted(shown, optimum, work, announce=False)
+    name = t.Call("AVar", (formula,))
     delta = "" if target in free_parameters(problem)[0] else ", by the delta method"
-    variance = tree(
-        information_bound(target, work, t.Call("AVar", (formula,)), "the large-sample variance" + delta)
-    )
-    _nearly_normal(formula, shown, variance, "the large-sample law of a maximum likelihood estimate", work)
-    return Estimate(shown, formula, variance, optimum)
+    variance = tree(information_bound(target, work, name, "the large-sample variance" + delta))
+    theorem = "the large-sample law of a maximum likelihood estimate"
+    _nearly_normal(formula, shown, name if _is_long(variance) else variance, theorem, work)
+    return Estimate(shown, formula, variance, optimum, True)
+
+
+def _is_long(node: t.Node) -> bool:
+    return sum(1 for _ in t.walk(node)) > MOST_NODES_IN_A_ROW
 
 
 def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: str, work: Work) -> None:
@@ -121,7 +129,9 @@ def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: 
 
 
 def wald_pivot(found: Estimate, work: Work) -> Pivot:
-    error = root(_hatted(found.variance, found.optimum, work))
+    error = root(_hatted(found.variance, found.optimum, work, announce=not found.derived))
+    if _is_long(error):
+        error = introduce([t.Sym("SE")], error, "the standard error, at the estimates", work)
     if error != root(found.variance):
         reason = "still approximately, with the estimates in the variance (Slutsky's theorem)"
         state_law(standardised(found.formula, found.target, error), STANDARD_NORMAL, reason, work)
@@ -201,7 +211,7 @@ def means_pivot(target: sp.Expr, shown: t.Node, work: Work) -> Pivot:
         factor = tidy(target.diff(mean) ** 2 / variable.size, problem.signs)
         true_terms.append(tree(factor * true))
         terms.append(tree(factor * estimated))
-    estimate, spread = t.swap(written(target, work), averages), plus(*true_terms)
+    estimate, spread = t.swap(shown, averages), plus(*true_terms)
     theorem = "the central limit theorem" + " and the delta method" * (not is_linear(target, list(members)))
     _nearly_normal(estimate, shown, spread, theorem, work)
     error = root(t.swap(plus(*terms), averages))
@@ -236,14 +246,17 @@ def _member_variance(member: Obs, labelled: bool, work: Work) -> tuple[sp.Expr, 
 
 
 def settled(error: t.Node, work: Work) -> t.Node:
-    """Where an estimated standard error settles in a large sample: each average at its expectation."""
-    scratch, problem = work.scratch(), work.problem
-    expression = problem.as_random(work.read(error))
-    singles = [each.symbol for each in problem.variables_in(expression) if each.index is None]
-    parts = [each for each in (*outer_reductions(expression), *singles) if problem.is_random(each)]
-    if not parts:
-        return error
-    return written(
-        tidy(substitute(expression, {part: expectation(part, scratch) for part in parts}), problem.signs),
-        work,
-    )
+    """Where a standard error under H0 settles in a large sample: each average in it at its expectation."""
+    scratch, problem, limits = work.scratch(), work.problem, dict[t.Node, t.Node]()
+    for name in dict.fromkeys(
+        part for part in t.walk(error) if isinstance(part, t.Sym) and part.accent == "tilde"
+    ):
+        estimate = problem.as_random(work.read(name))
+        singles = [each.symbol for each in problem.variables_in(estimate) if each.index is None]
+        parts = [each for each in (*outer_reductions(estimate), *singles) if problem.is_random(each)]
+        limit = tidy(
+            substitute(estimate, {part: expectation(part, scratch) for part in parts}), problem.signs
+        )
+        reason = words("where {} settles in a large sample", name)
+        limits[name] = introduce([replace(name, accent="star")], limit, reason, work, "inline")
+    return t.swap(error, limits)

@@ -16,6 +16,7 @@ from derive.numbers import numeral, put_numbers_in
 from derive.steps import Value
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.verify.values import value_of
 from derive.work import Maths, Reason, Result, Work, tree
 
@@ -23,7 +24,7 @@ ALL_DIGITS = 17
 
 
 class Entry(NamedTuple):
-    """`kind` is `statistic`, `table` (a quantile to look up) or `computed` (found numerically)."""
+    """`kind` is `statistic`, `inline` (it gets no line among the numbers) or `computed` (found numerically)."""
 
     name: t.Node
     body: t.Node
@@ -134,6 +135,17 @@ def written(expression: Maths, work: Work) -> t.Node:
     return t.swap(tree(expression), {tree(number): decimal(number) for number in numbers})
 
 
+def as_typed(node: t.Node, work: Work) -> t.Node:
+    """The user's own spelling of a function of the parameters, unless a definition or a question hides them."""
+    parts, expression = list(t.walk(node)), work.read(node)
+    hidden = any(
+        (isinstance(part, t.Sym) and t.key(part) in work.problem.definitions)
+        or (isinstance(part, t.Call) and part.name in QUESTIONS)
+        for part in parts
+    )
+    return written(expression, work) if hidden else node
+
+
 def put_in(node: t.Node, values: Mapping[sp.Expr, sp.Expr], work: Work) -> t.Node:
     """Values for parameters, with nothing worked out but the square of a scale such as sigma."""
     squares = {
@@ -160,7 +172,7 @@ def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
     if number is None:
         return None
     needed, problem = _needed(formula, work), work.problem
-    tables = [entry for entry in needed if entry.kind == "table"]
+    tables = [entry for entry in needed if entry.kind == "inline"]
     with work.section("With the numbers"):
         for name, body, kind in needed:
             letter, body = (name.base, root(body)) if isinstance(name, t.Pow) else (name, body)

@@ -207,7 +207,7 @@ def paired_pivot(difference: sp.Expr, target: t.Node, work: Work) -> Pivot:
         difference,
         "the difference in each pair",
         work,
-        "table",
+        "inline",
     )
     assert isinstance(member, t.Sym)
     work.say(

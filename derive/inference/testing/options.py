@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.algebra.sums import depends
 from derive.errors import InputError
 from derive.inference.testing.formulas import decimal
 from derive.model.spellings import names_in
-from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.work import Work
@@ -106,10 +106,11 @@ def _unknown(node: t.Node, allowed: Sequence[str]) -> InputError:
 def _stated_alpha(work: Work) -> sp.Expr:
     """From `at level = 0.01`, or from an `alpha` that the model does not use."""
     problem = work.problem
-    model = (each for each in problem.statements if isinstance(each, s.Distributed | s.Hypothesis))
-    for word in ("level", "alpha")[: 1 if t.Sym("alpha") in names_in(model) else 2]:
+    in_model = {symbol for each in problem.variables if each.law for symbol in each.law.free_symbols}
+    in_model |= sp.Tuple(*problem.parameters).free_symbols
+    for word in ("level", "alpha"):
         letter = work.read(t.Sym(word))
-        if (number := problem.at.get(letter, letter)).is_number:
+        if letter not in in_model and (number := problem.at.get(letter, letter)).is_number:
             place = next((each for each in problem.statements if t.Sym(word) in names_in([each])), None)
             return _significance(number, place, work)
     return DEFAULT_ALPHA
@@ -130,6 +131,12 @@ def _level(level: sp.Expr, kind: str, place: t.Node | None, work: Work) -> sp.Ex
     number = level.xreplace(work.problem.at)
     if number.is_number and number.is_real and LEAST_PERCENTAGE[kind] <= number < 100:
         return number / 100
+    if depends(level, *sp.Tuple(*work.problem.parameters).free_symbols):
+        raise InputError(
+            "The level uses a letter that is a parameter.",
+            "Choose another, as in 1 - a.",
+            place.span if place else None,
+        )
     if work.problem.is_random(level) or (number.is_number and not (number.is_real and 0 < number < 1)):
         example = "0.95" if kind == "confidence" else "0.05"
         cause = f"A {kind} level must lie strictly between 0 and 1."

@@ -84,6 +84,8 @@ def _undo(node: t.Node, inner: t.Node, work: Work) -> Move | None:
             if isinstance(inner, t.Neg):
                 reason = words("subtract from {}, which turns the inequality round", rest)
                 return Move(inner.operand, lambda end: minus(rest, end), -1, reason)
+            if isinstance(rest, t.Neg):
+                return Move(inner, lambda end: plus(negative(rest), end), 1, words("add {}", rest.operand))
             return Move(inner, lambda end: minus(end, rest), 1, words("subtract {}", rest))
         case t.Neg():
             return Move(inner, negative, -1, words("change the sign, which turns the inequality round"))

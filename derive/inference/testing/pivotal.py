@@ -88,8 +88,7 @@ def _shifted(pivot: Pivot, name: t.Node, centre: t.Node, work: Work) -> Tail:
         reason = "the estimate is centred on the true value" + ", approximately" * (not pivot.exact)
         work.given(t.relation(name, "~", t.Call("Normal", (shift, ONE))), reason)
         return lambda cut, side: t.Call("Phi", (minus(shift, cut) if side > 0 else minus(cut, shift),))
-    if error != pivot.error:
-        work.say("In a large sample the standard error under {} settles at {}.", H0, error)
+
     reason = "approximately, with the variance of the alternative"
     state_law(standardised(pivot.estimate, pivot.target, spread), STANDARD_NORMAL, reason, work)
 

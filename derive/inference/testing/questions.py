@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 
+import sympy as sp
+
 from derive.inference.estimators.sampling import parameters_fixed
+from derive.model.problem import Problem
 from derive.syntax import tree as t
 from derive.work import Result, Work
+
+
+def _estimable(problem: Problem) -> tuple[sp.Expr, ...]:
+    """The parameters of what is observed. A new point x_0, or a number of trials, is part of the design."""
+    laws = [each.law for each in problem.observed_variables if each.law]
+    used = {symbol for law in laws for symbol in law.free_symbols}
+    kept = tuple(each for each in problem.parameters if each.free_symbols <= used or not laws)
+    trials = {law.named.parameters[0] for law in laws if law.named and law.named.family == "Binomial"}
+    return tuple(each for each in kept if each not in trials) or kept
 
 
 def _method(module: str, name: str) -> Callable[[t.Call, Work], Result]:
@@ -15,7 +28,11 @@ def _method(module: str, name: str) -> Callable[[t.Call, Work], Result]:
 
     def answer(call: t.Call, work: Work) -> Result:
         with parameters_fixed(work):
-            return getattr(import_module(f"derive.inference.testing.{module}"), name)(call, work)
+            parameters = work.problem.parameters
+            work.problem = replace(work.problem, parameters=_estimable(work.problem))
+            found = getattr(import_module(f"derive.inference.testing.{module}"), name)(call, work)
+            work.problem = replace(work.problem, parameters=parameters)
+            return found
 
     return answer
 
@@ -26,7 +43,7 @@ test = p_value = _method("answers", "p_value")
 statistic = _method("answers", "statistic")
 region = _method("answers", "region")
 size = _method("answers", "size")
-power = _method("answers", "power")
+power = _method("power", "power")
 likelihood_ratio = _method("answers", "likelihood_ratio")
 decision = _method("decision", "bayes_test")
 bonferroni = _method("multiple", "bonferroni_table")

@@ -96,6 +96,19 @@ def _under_law(claims: tuple[t.Node, ...], hypothesis: t.Sym, work: Work) -> Hei
     return Height(name, work.read(formula), tuple(work.read(limit) for limit in limits))
 
 
+def _check_comparable(hypotheses: Hypotheses, work: Work) -> None:
+    shapes = [
+        [
+            (each.bases[0].name, each.law.discrete, set(each.law.support.values))
+            for each in problem.observed_variables
+            if each.law
+        ]
+        for problem in (under(hypotheses.null, work), under(hypotheses.alternative, work))
+    ]
+    if shapes[0] != shapes[1]:
+        raise Unsolved("The two laws are not on the same outcomes, so their ratio has no single formula.")
+
+
 def _log_density(problem: Problem, work: Work) -> tuple[t.Node, list[t.Node]]:
     """With the ends of the supports, which no parameter moves here but the other hypothesis may."""
 
@@ -119,6 +132,7 @@ def log_ratio(hypotheses: Hypotheses, work: Work) -> Ratio:
     if hypotheses.restriction is None:
         if not hypotheses.alternative:
             raise Unsolved("A likelihood ratio needs a law under each hypothesis.")
+        _check_comparable(hypotheses, work)
         null, rival = _under_law(hypotheses.null, H0, work), _under_law(hypotheses.alternative, H1, work)
     else:
         null = _under_values(hypotheses.restriction, hypotheses.extra, H0, work)
@@ -127,16 +141,19 @@ def log_ratio(hypotheses: Hypotheses, work: Work) -> Ratio:
                 rival = _height(estimates(work), {}, H1, work)
         else:
             rival = _under_values(hypotheses.rival, (), H1, work)
-    _check_supports(null, rival, work)
     shown = _term_by_term(null, rival, work) or written(
         _neatest(2 * (rival.expression - null.expression), work), work
+    )
+    logs = null.point and any(isinstance(part, t.Call) and part.name == "log" for part in t.walk(shown))
+    reason = (
+        "subtract term by term; a difference of logs is the log of a ratio"
+        if logs
+        else "subtract and collect"
     )
     with work.section("The ratio"):
         first = times(TWO, minus(rival.name, null.name))
         work.define(LRT, first, words("twice the log of the likelihood ratio, {} over {}", H1, H0))
-        work.chain(first, head=LRT).equals(
-            shown, "subtract term by term; a difference of logs is the log of a ratio"
-        )
+        work.chain(first, head=LRT).equals(shown, reason)
     counts = likelihood_of(work).blank.abbreviations if null.point else {}
     formula = t.swap(shown, {tree(name): tree(total) for name, total in counts.items()})
     work.memory[Ratio] = Ratio(2 * (rival.expression - null.expression), formula, null, rival)
@@ -158,16 +175,19 @@ def _term_by_term(null: Height, rival: Height, work: Work) -> t.Node | None:
         top, bottom = (
             tidy(objective.letters.back(substitute(inner, each.point or {})), signs) for each in (rival, null)
         )
-        if factor.could_extract_minus_sign() and not factor.is_Add:
+        if signs.sign(factor) == -1:
             factor, top, bottom = -factor, bottom, top
         if top != bottom:
             parts.append((factor, t.Call("log", (_quotient(top, bottom, work),))))
     rest = _neatest(objective.letters.back(rest), work)
-    if any(factor.as_coeff_Mul()[0].q == 2 for factor, _ in parts) or len(parts) + (rest != 0) < 2:
+    if any(factor.as_numer_denom()[1] == 2 for factor, _ in parts) or len(parts) + (rest != 0) < 2:
         return plus(
             *(times(tree(2 * factor), log) for factor, log in parts), written(tidy(2 * rest, signs), work)
         )
-    return times(TWO, plus(*(times(tree(factor), log) for factor, log in parts), written(rest, work)))
+    others = written(rest, work)
+    return times(
+        TWO, plus(*(times(tree(factor), log) for factor, log in parts), *getattr(others, "terms", [others]))
+    )
 
 
 def _quotient(top: sp.Expr, bottom: sp.Expr, work: Work) -> t.Node:
@@ -189,7 +209,9 @@ def _neatest(difference: sp.Expr, work: Work) -> sp.Expr:
     )
 
 
-def _check_supports(null: Height, rival: Height, work: Work) -> None:
+def check_supports(ratio: Ratio, work: Work) -> None:
+    """The formula holds only for data that both hypotheses allow."""
+    null, rival = ratio.null, ratio.rival
     for height, other, hypothesis, outcome in ((null, rival, H0, "infinite"), (rival, null, H1, "0")):
         for limit in height.limits:
             if not isinstance(limit, sp.Rel) or limit in other.limits:

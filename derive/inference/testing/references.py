@@ -118,7 +118,7 @@ def _table_value(law: NamedLaw, tail: sp.Expr, work: Work) -> t.Node:
     name: t.Node = t.Sym(LETTERS[law.family], t.Group(labels, "") if labels[1:] else labels[0])
     name = square(name) if law.family == "ChiSquared" else name
     reason = words("the point of {} with probability {} above it", law, decimal(tail))
-    return introduce([name], quantile, reason, work, "table")
+    return introduce([name], quantile, reason, work, "inline")
 
 
 def reference_of(statistic: sp.Expr, work: Work) -> Reference:

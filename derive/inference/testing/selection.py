@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, depends
 from derive.errors import Unsolved
-from derive.inference.testing.choice import distribution_free, is_regular, normal_pivot
+from derive.inference.testing.choice import distribution_free, is_regular, normal_pivot, suits_large_samples
 from derive.inference.testing.counts import cells_of, pearson_test
 from derive.inference.testing.cutoffs import exact_test, mean_only_test, most_powerful_test
 from derive.inference.testing.exact import direction_in
@@ -100,7 +100,7 @@ def _pivot(hypotheses: Hypotheses, method: str, work: Work) -> Pivot | None:
     with work.section("The pivot"):
         pivot = distribution_free(target, shown, method, work) or normal_pivot(target, shown, method, work)
         pivot = pivot or _variance_ratio(hypotheses, method, work)
-        if pivot is None and method != "exact" and is_regular(work):
+        if pivot is None and method != "exact" and suits_large_samples(work):
             found = estimate_of(target, shown, work)
             # A regression coefficient is tested with its own standard error, as every package prints it.
             by_wald = method == "wald" or (_has_covariates(problem) and len(problem.parameters) > 1)

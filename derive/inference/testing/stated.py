@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 import sympy as sp
@@ -10,9 +11,12 @@ import sympy as sp
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
-from derive.inference.testing.hypotheses import H0, Hypotheses, under
+from derive.inference.testing.formulas import decimal
+from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses, under
 from derive.inference.testing.maxima import Values, equations
 from derive.inference.testing.names import observed, value
+from derive.inference.testing.options import Options
+from derive.inference.testing.ranking import Ranking, ranking_of
 from derive.numbers import number_of, numeral
 from derive.probability.chance import chance
 from derive.steps import spoken
@@ -21,6 +25,7 @@ from derive.syntax.spelling import plain
 from derive.work import Work, tree, words
 
 GRID = 24
+MOST_DENOMINATOR = 100_000
 
 
 def chance_under(region: t.Node, side: Values | Sequence[t.Node], work: Work) -> sp.Expr:
@@ -137,14 +142,31 @@ def p_value_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.
     """The size of the region of the same shape that only just holds the data."""
     [part, *others] = comparisons(region, work)
     seen = value(part.operands[0], work)
-    if others or part.signs[0] not in ("<", "<=", ">", ">="):
+    ranking = work.memory.get(Ranking)
+    if not ranking and (others or part.signs[0] not in ("<", "<=", ">", ">=")):
         raise Unsolved("A p-value needs a region with one cut-off, which orders the outcomes.")
     if seen is None:
         raise Unsolved("The p-value of a stated region needs the observed value of its statistic.")
-    tightest = t.relation(part.operands[0], part.signs[0][0] + "=", numeral(seen, 15))
+    # An observed 2/3 must not be rounded out of its own tail.
+    near = Fraction(seen).limit_denominator(MOST_DENOMINATOR)
+    point = decimal(sp.Rational(near)) if abs(near - seen) <= 1e-12 * abs(seen) else numeral(seen, 15)
+    tightest: t.Node = t.relation(part.operands[0], part.signs[0][0] + "=", point)
+    if ranking:
+        ratio = next((each.ratio for each in ranking.outcomes if each.value == work.read(point)), None)
+        if ratio is None:
+            raise InputError("The observation is impossible under both hypotheses.", "Mend the data.")
+        tightest = ranking.event(ranking.down_to(ratio))
     work.say(
         "The p-value is the chance under {} of a result at least as extreme as the one observed: {}.",
         H0,
         tightest,
     )
     return size_of_region(tightest, hypotheses, work)
+
+
+def region_in_force(options: Options, work: Work) -> t.Node | None:
+    """The user's own, unless a method is asked for by name, or else the best one from a table of outcomes."""
+    if work.problem.region is not None and options.method in ("", "exact"):
+        return work.problem.region
+    ranking = ranking_of(read_hypotheses(work), work) if options.alpha.is_number else None
+    return None if ranking is None else ranking.region(options.alpha)
