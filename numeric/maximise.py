@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 MAX_ITERATIONS = 200
-STEP_TOLERANCE = 1e-11
+STEP_TOLERANCE = 1e-8
+"""Newton's method squares the error, so one more step of this size reaches rounding."""
 ROUNDING = 1e-13
 Vector = np.ndarray
 
@@ -58,6 +59,8 @@ def climb(surface: Surface, start: Vector) -> Summit:
         reach = np.abs(point) + np.minimum(widths, 1 + np.abs(point))
         settled = np.all(np.abs(step) <= STEP_TOLERANCE * reach)
         reached = None if settled else _line_search(surface, point, height, step, gradient[free] @ step[free])
+        if settled and curvature > 1e-11:
+            point = np.clip(point + step, surface.lower, surface.upper)
         if reached is None:
             if np.any((np.abs(point) > 1e4 * (1 + np.abs(start))) & (widths > 10 * np.abs(point))):
                 return Summit(point, height, "escaped", iteration)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -141,9 +142,12 @@ def _attach_data(model: Declarations, observations: Observations) -> dict[str, A
             columns[name.lower() if is_response else name] = values
             observations.places |= {name.lower(): place} if place and is_response else {}
             continue
-        classes = [observed.get(f"{name}_{k}") for k in range(1, len(values) + 2)]
-        if name not in observed and all(classes[:-1]) and not classes[-1]:
-            columns |= {letter: values[k : k + 1] for k, letter in enumerate(classes[:-1])}
+        classes = list(takewhile(bool, (observed.get(f"{name}_{k}", "") for k in count(1))))
+        if name not in observed and classes:
+            if len(classes) != len(values):
+                cause = f"{name} has {len(classes)} classes, but there are {len(values)} numbers."
+                raise InputError(cause, "Give one number for each class.", place.span if place else None)
+            columns |= {letter: values[k : k + 1] for k, letter in enumerate(classes)}
             continue
         spellings = [name, name.lower(), name.upper()]
         letter = next((observed[each] for each in spellings if each in observed), None)
@@ -259,7 +263,7 @@ def _set_sizes(at: dict[sp.Expr, sp.Expr], problem: Problem, observations: Obser
         named = variable.law.named if variable.law else None
         if named and named.family == "Multinomial" and named.parameters[0].is_Symbol:
             counts = [problem.data.get(base_of(value).name) for value in variable.observed]
-            if all(count is not None for count in counts):
+            if all(each is not None for each in counts):
                 at.setdefault(
-                    named.parameters[0], sp.Integer(sum(count[0] for count in counts if count is not None))
+                    named.parameters[0], sp.Integer(sum(each[0] for each in counts if each is not None))
                 )

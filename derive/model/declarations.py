@@ -254,6 +254,8 @@ class Declarations:
             ]
             self.whole += whole_parameters(law.named)
             shares = list(probabilities_of(law.named))
+        if law.discrete and not (law.named or law.table or law.components):
+            self._counting_assumptions(law, place)
         self.law_bounds += [b for share in shares for b in as_interval(Bound(share, True, place))]
         self.law_bounds += [Bound(1 - share, True, place) for share in shares if share.is_Symbol]
         # A table of formulas may hold a normalising constant, so its mass is checked with the densities'.
@@ -261,6 +263,15 @@ class Declarations:
             self._add_to_one(shares, place)
         for _, part in law.components:
             self._law_assumptions(part, place)
+
+    def _counting_assumptions(self, law: Law, place: t.Call) -> None:
+        """The ends of a range of integers are whole, and so is the size of a set that is chosen from."""
+        choices = sorted(law.density.atoms(sp.binomial), key=sp.default_sort_key)
+        sizes = [choice.args[0] for choice in choices if not depends(choice.args[0], *law.points)]
+        ends = [end for support in law.supports for end in (support.lower, support.upper) if end.is_finite]
+        self.whole += sorted(sp.Tuple(*sizes, *ends).free_symbols & law.free_symbols, key=str)
+        gaps = [part for choice in choices for part in (choice.args[1], choice.args[0] - choice.args[1])]
+        self.law_bounds += [Bound(q, True, place) for q in (*sizes, *gaps) if not depends(q, *law.points)]
 
     def _add_to_one(self, shares: list[sp.Expr], place: t.Node) -> None:
         total = sp.cancel(sum(shares))

@@ -12,7 +12,7 @@ from derive.algebra.sums import depends, substitute
 from derive.errors import InputError
 from derive.model.families import law_of, read_named_law, tabulated, without_spare_gammas
 from derive.model.law import Law, Support
-from derive.model.ranges import read_supports
+from derive.model.ranges import NotRanges, read_supports
 from derive.model.spellings import names_in
 from derive.notation.arrange import arrange
 from derive.notation.read import Reader
@@ -63,7 +63,15 @@ def _in_points(call: t.Call, points: tuple[sp.Symbol, ...]) -> t.Call:
 
 def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law:
     written, ranges = _with_ranges_apart(call.args[0], call.args[1:], points, reader)
-    points, supports = read_supports(points, ranges, reader, discrete=kind == "pmf")
+    try:
+        points, supports = read_supports(points, ranges, reader, discrete=kind == "pmf")
+    except NotRanges:
+        if kind in ("cdf", "pmf"):
+            raise
+        supports = (Support(),) * len(points)
+        written = t.Mul(
+            (written, t.Call("indicator", (t.Logic("and", tuple(ranges)) if ranges[1:] else ranges[0],)))
+        )
     formula = reader.number(written)
     if (shorter := without_spare_gammas(formula)) != formula:
         formula, written = shorter, arrange(shorter)

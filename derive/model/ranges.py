@@ -19,6 +19,10 @@ RANGE_MEND = "Write a range such as 0 < x < theta, x = 0, 1, ... or x = 1..k."
 Ends = tuple[list[sp.Expr], list[sp.Expr]]
 
 
+class NotRanges(InputError):
+    """The inequalities make sense, but give no lower and upper end for each variable."""
+
+
 def read_bounds(node: t.Node, reader: Reader) -> Iterator[Bound]:
     """Each link of `0 <= p <= 1`, `p in [0, 1)` or `abs(a) < 1`; an infinite end binds nothing."""
     match node:
@@ -75,6 +79,10 @@ def read_supports(
         for node in rest
         for bound in read_bounds(node, reader)
     ]
+    for point, support in list(counted.items()) if len(points) > 1 else ():
+        if not support.values:
+            quantities += [gap for gap in (point - support.lower, support.upper - point) if gap.is_finite]
+            counted[point] = Support(discrete=True)
     place = ranges[0].span if ranges else None
     if any(symbol not in points for symbol in counted) or not all(depends(q, *points) for q in quantities):
         names = " or ".join(map(str, points))
@@ -82,7 +90,7 @@ def read_supports(
     for order in dict.fromkeys((points, points[::-1])):
         if (ends := _nested_ends(order, quantities)) is not None:
             return order, tuple(_support(ends[point], counted.get(point), discrete) for point in order)
-    raise InputError("This region cannot be described by ranges.", RANGE_MEND, place)
+    raise NotRanges("This region cannot be described by ranges.", RANGE_MEND, place)
 
 
 def _support(ends: Ends, counted: Support | None, discrete: bool) -> Support:
@@ -100,6 +108,8 @@ def _nested_ends(order: tuple[sp.Symbol, ...], quantities: list[sp.Expr]) -> dic
             slope = quantity.diff(point)
             if slope == 0:
                 remaining.append(quantity)
+            elif slope.has(sp.sign):
+                return None
             elif not depends(slope, point) and (slope.is_positive or slope.is_negative):
                 (lowers if slope.is_positive else uppers).append(sp.expand(-quantity.subs(point, 0) / slope))
             elif (curvature := slope / point).is_negative and not depends(curvature, point):

@@ -17,6 +17,9 @@ class Lomax(stats.rv_continuous):
     def _pdf(self, x, a):
         return a / (1 + x) ** (a + 1)
 
+    def _fitstart(self, data):
+        return 1.0, 0.0, 1.0
+
 
 def beside(name, model, data, peer, fixed, order, target):
     ours = solve(f"X_i ~ {model}; find MLE", data={"X": data})[0].value

@@ -10,13 +10,13 @@ from itertools import product
 import numpy as np
 import sympy as sp
 
-from derive.algebra.sums import substitute
+from derive.algebra.sums import depends, outer_reductions, substitute
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, Domain
 from derive.inference.optimise.objective import Objective, hat
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.surface import Numbers
-from derive.numbers import exact, numeral, put_numbers_in
+from derive.numbers import exact, number_of, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
@@ -172,19 +172,25 @@ def _is_summit(
     problem = work.problem
     numbers = Numbers.of(objective, problem)
 
+    whole = numbers.with_summaries(objective.spelled_out(substitute(objective.expression, held)))
+    statistics = {
+        part: number_of(part, work) for part in outer_reductions(whole) if not depends(part, *point)
+    }
+    whole = substitute(whole, {part: exact(value) for part, value in statistics.items() if value is not None})
+
     def height(values: Mapping[sp.Symbol, sp.Expr]) -> float | None:
-        whole = substitute(objective.spelled_out(substitute(objective.expression, held)), values)
         try:
-            value = value_of(tree(numbers.with_summaries(whole)), problem)
+            value = value_of(tree(substitute(whole, values)), problem)
         except Undefined:
             return None
         return objective.sense * value if isinstance(value, float) else None
 
     if not work.checking or (top := height(point)) is None:
         return Verdict(None, "numeric")
+    reaches = (1e-4, 0.7) if numbers.count <= THINNED_SIZE else (1e-4,)
     for unknown, value in point.items():
         for (side, end), reach in product(
-            domain.ends[unknown].items(), (1, 1) if unknown.is_integer else (1e-4, 0.7)
+            domain.ends[unknown].items(), reaches[: 1 if unknown.is_integer else None]
         ):
             moved = (
                 value + side
