@@ -64,7 +64,7 @@ def settle(
         now, slopes = table[:, 0], (table[:, 1:] - table[:, :1]) / nudge
         scale = np.maximum(np.abs(slopes) @ np.maximum(np.abs(x), 1e-2), 1e-300)
         miss = np.linalg.norm(now / scale)
-        if miss < 3e-16 or np.abs(now).max() < 1e-21:
+        if miss < tolerance / 300:
             return x
         history.append(np.linalg.norm(now))
         if len(history) > 5 and history[-1] > history[-5] / 2:

@@ -9,8 +9,6 @@ from functools import cache
 import numpy as np
 
 Function = Callable[[np.ndarray], np.ndarray]
-Part = tuple[np.ndarray, np.ndarray]
-"""A discrete law: its atoms and their masses."""
 
 SCAN = 48
 REACH = 4.0
@@ -60,27 +58,26 @@ def stretch(t: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> tuple[np.nda
 
 
 def locate(
-    log_size: Function, lower: np.ndarray, upper: np.ndarray, rank: int
+    log_size: Function, lower: np.ndarray, upper: np.ndarray, rank: int, costly: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where an integrand's mass lies and how widely, by scanning its logarithm ever more closely."""
-    centre, step, offsets = (
-        np.zeros((1,) * rank),
-        np.ones((1,) * rank),
-        _column(np.arange(-SCAN, SCAN + 1.0), rank),
-    )
-    for _ in range(12):
-        t = centre + step * offsets
-        x, slope = stretch(t, lower, upper)
+    reach = SCAN // 4 if costly or rank else SCAN
+    centre, step = np.zeros((1,) * rank), np.full((1,) * rank, SCAN / reach)
+    found = np.True_
+    for zoom in range(14):
+        offsets = _column(np.arange(-reach, reach + 1.0), rank)
+        x, slope = stretch(centre + step * offsets, lower, upper)
         height = log_size(x) + np.log(slope)
         height = np.where(np.isfinite(height), height, -np.inf)
-        top, best = height.max(axis=0), height.argmax(axis=0)
-        found = np.isfinite(top) & ((step < 1) | (np.abs(best - SCAN) < SCAN - 1))
-        centre = np.where(found, centre + step * (best - SCAN), centre)
+        top, best = height.max(axis=0), height.argmax(axis=0) - reach
+        found = np.isfinite(top) & (found if zoom else np.abs(best) < reach - 1)
+        centre = np.where(found, centre + step * best, centre)
         near = (height > top - 2).sum(axis=0)
         narrow = found & (near < 3)
         if not narrow.any():
             break
-        step = np.where(narrow, step / 12, step)
+        step = np.where(narrow, step / 8, step)
+        reach = SCAN // 4
     x, slope = stretch(centre, lower, upper)
     return x, slope * np.where(found, np.minimum(near * step / 2, 1.0), 1.0)
 
@@ -161,7 +158,7 @@ def _two_sided(log_size: Function, upper: np.ndarray, least: int, rank: int) -> 
 
 
 def add_up(
-    terms: np.ndarray, coarse: np.ndarray, band: np.ndarray, starts: np.ndarray | None = None
+    terms: np.ndarray, coarse: np.ndarray | float, band: np.ndarray, starts: np.ndarray | None = None
 ) -> Integral:
     """Add weighted values along the first axis, whole or in the runs that begin at `starts`.
 
@@ -175,8 +172,8 @@ def add_up(
         return total(np.where(band == NEAR, values, 0)), total(np.where(band == NEAREST, values, 0))
 
     value, whole = total(terms), total(np.abs(terms))
-    error = np.abs(value - total(terms * coarse)) + 1e-14 * whole
-    if not band.any():
+    error = np.abs(value - total(terms * coarse)) + 1e-12 * whole
+    if not np.any(band):
         return Integral(value, error, whole)
     near, nearest = ends(np.abs(terms))
     error = error + 3 * np.where(nearest < STALLED * near, nearest**2 / (near - nearest), nearest)
@@ -188,44 +185,6 @@ def add_up(
         )
         value = np.where(diverges, np.where(up == down, np.nan, np.where(up, np.inf, -np.inf)), value)
     return Integral(value, np.where(diverges, 0.0, error), whole)
-
-
-def gauss_rule(nodes: np.ndarray, weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """`count` atoms with the same moments, up to order 2*count - 1, as a finer discrete law.
-
-    Each column is a law of its own. One with too few atoms gets some of no weight.
-    """
-    mass = weights.sum(axis=0)
-    share = weights / np.maximum(mass, 1e-300)
-    mean = (share * nodes).sum(axis=0)
-    x, basis = nodes - mean, [np.sqrt(share)]
-    jacobi = np.zeros((*mean.shape, count, count))
-    for k in range(1, count):
-        step = x * basis[-1]
-        before = np.sqrt((step * step).sum(axis=0))
-        for known in basis[:-3:-1]:
-            step = step - (known * step).sum(axis=0) * known
-        length = np.sqrt((step * step).sum(axis=0))
-        alive = length > 1e-10 * before
-        basis.append(np.where(alive, step / length, 0.0))
-        jacobi[..., k, k - 1], jacobi[..., k, k] = alive * length, (x * basis[-1] ** 2).sum(axis=0)
-    atoms, vectors = np.linalg.eigh(np.nan_to_num(jacobi))
-    return atoms.T + mean, mass * vectors[..., 0, :].T ** 2
-
-
-def skeleton(functions: np.ndarray, weights: np.ndarray) -> tuple[list[int], np.ndarray]:
-    """A few of a rule's nodes, with weights that integrate the rows of `functions` as the whole rule does."""
-    rest = functions * weights
-    rest = rest / np.maximum(np.abs(rest).sum(axis=1, keepdims=True), 1e-300)
-    chosen, rows = [], []
-    while np.abs(rest).max() > 1e-13 and len(chosen) < len(functions):
-        row, node = np.unravel_index(np.argmax(np.abs(rest)), rest.shape)
-        pivot = rest[row] / rest[row, node]
-        rest = rest - np.outer(rest[:, node], pivot)
-        chosen.append(int(node))
-        rows.append(pivot)
-    basis = np.array(rows)
-    return chosen, np.linalg.solve(basis[:, chosen], basis.sum(axis=1)) * weights[chosen]
 
 
 @cache
@@ -260,47 +219,3 @@ def extrapolate(terms: np.ndarray, plain: Integral) -> Integral:
     return Integral(
         np.asarray(best[int(changes.argmin()) + 1]), changes.min() + 1e-13 * plain.size, plain.size
     )
-
-
-def law_of_sum(parts: Sequence[Part], count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Atoms for a sum of independent terms, thinned after each addition so that smooth means are kept.
-
-    A sum of one sign is thinned on the log scale, which also keeps its negative powers.
-    """
-    signs = {sign for nodes, _ in parts for sign in np.sign(nodes[[nodes.argmin(), nodes.argmax()]])}
-    sign = signs.pop() if len(signs) == 1 else 0
-
-    def thinned(nodes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        atoms, masses = gauss_rule(np.log(sign * nodes) if sign else nodes, weights, count)
-        return sign * np.exp(atoms) if sign else atoms, masses
-
-    def add(a: Part, b: Part) -> Part:
-        return thinned(np.add.outer(a[0], b[0]).ravel(), np.outer(a[1], b[1]).ravel())
-
-    return _pairwise(add, parts, lambda part: thinned(*part))
-
-
-def law_of_count(parts: Sequence[Part]) -> tuple[np.ndarray, np.ndarray]:
-    """The exact law of a sum of independent whole numbers."""
-
-    def tally(part: Part) -> Part:
-        return part[0].min(), np.bincount((part[0] - part[0].min()).astype(int), part[1])
-
-    least, masses = _pairwise(lambda a, b: (a[0] + b[0], np.convolve(a[1], b[1])), parts, tally)
-    return least + np.arange(len(masses)), masses
-
-
-def _pairwise(
-    add: Callable[[Part, Part], Part], parts: Sequence[Part], prepare: Callable[[Part], Part]
-) -> Part:
-    """Add by halves. Where the parts are one and the same object, each partial sum is found once."""
-    same = all(part is parts[0] for part in parts)
-
-    @cache
-    def total(start: int, count: int) -> Part:
-        if count == 1:
-            return prepare(parts[start])
-        half = count // 2
-        return add(total(start, half), total(start if same else start + half, count - half))
-
-    return total(0, len(parts))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-KOROBOV = {509: 35, 2039: 1487, 8191: 5130}
+KOROBOV = {509: 35, 2039: 1487, 8191: 1716}
 """Lattice sizes, each with the multiplier that generates it."""
 SHIFTS = 8
 
@@ -23,22 +23,27 @@ def lattice(size: int, dimension: int, seed: int = 0) -> np.ndarray:
     return (1 - np.abs(2 * shifted - 1)).ravel()
 
 
-def invert(nodes: np.ndarray, weights: np.ndarray, uniforms: np.ndarray, discrete: bool) -> np.ndarray:
-    """Quantiles of the laws in the columns: of one law at every uniform number, or of each at its own."""
+def invert(
+    nodes: np.ndarray,
+    weights: np.ndarray,
+    uniforms: np.ndarray,
+    discrete: bool,
+    columns: np.ndarray | int = 0,
+) -> np.ndarray:
+    """A quantile for each uniform number, of the law in its own column of nodes and weights."""
     order = np.argsort(nodes, axis=0, kind="stable")
     nodes, weights = np.take_along_axis(nodes, order, axis=0), np.take_along_axis(weights, order, axis=0)
     reached = np.cumsum(weights, axis=0)
-    levels = (reached if discrete else reached - weights / 2) / reached[-1]
-    if nodes.shape[1] == 1:
-        above, column = np.searchsorted(levels[:, 0], uniforms), np.zeros(1, dtype=int)
-    else:
-        above, column = (levels < uniforms).sum(axis=0), np.arange(len(uniforms))
+    levels = np.nan_to_num((reached if discrete else reached - weights / 2) / reached[-1])
+    # Lifting each column above the last lets one search serve them all.
+    lifted = (levels + 2 * np.arange(nodes.shape[1])).T.ravel()
+    above = np.searchsorted(lifted, uniforms + 2 * columns) - len(nodes) * columns
     if discrete:
-        return nodes[np.minimum(above, len(nodes) - 1), column]
+        return nodes[np.minimum(above, len(nodes) - 1), columns]
     above = np.clip(above, 1, len(nodes) - 1)
-    low, high = levels[above - 1, column], levels[above, column]
+    low, high = levels[above - 1, columns], levels[above, columns]
     share = np.clip(np.nan_to_num((uniforms - low) / (high - low)), 0, 1)
-    return nodes[above - 1, column] * (1 - share) + nodes[above, column] * share
+    return nodes[above - 1, columns] * (1 - share) + nodes[above, columns] * share
 
 
 def over_batches(estimates: np.ndarray) -> Simulated:

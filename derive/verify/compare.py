@@ -3,149 +3,175 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum
-from typing import NamedTuple
+from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
-from derive.verify import blocks
-from derive.verify.arithmetic import DOUBLE, Arithmetic, Value, doubles, precise
-from derive.verify.scope import Trial
-from derive.verify.setting import Point
-from derive.verify.terms import ZERO, Term
+from derive.verify.evaluator import blocks
+from derive.verify.evaluator.arithmetic import DOUBLE, Arithmetic, Value, doubles, precise
+from derive.verify.evaluator.scope import Trial
+from derive.verify.meaning.terms import INFINITY, ZERO, Term
+from derive.verify.sampler import Point
 
 WORKING, FINER, FINEST = 60, 120, 420
 """Digits. The last is enough to hold a tail of 1e-300 beside 1."""
-ROUGH = 1e-9
-"""The relative agreement that is asked of quadrature and of differences taken in doubles."""
+EXACT, IN_DOUBLES, ROUGH = 1e-17, 1e-13, 1e-9
+"""The relative agreement that is asked of many digits, of doubles, and of quadrature or differences."""
 
 
 class Outcome(Enum):
-    SAME = "same"
-    DIFFERENT = "different"
-    UNSURE = "unsure"
+    SAME = auto()
+    DIFFERENT = auto()
+    UNSURE = auto()
     """They seem to differ, but by simulation or by little more than the error."""
-    VAGUE = "vague"
+    VAGUE = auto()
     """The error is too large a share of the values for their agreement to mean anything."""
-    UNDEFINED = "undefined"
-    ONE_DIVERGES = "one diverges"
-    BOTH_DIVERGE = "both diverge"
+    UNDEFINED = auto()
+    ONE_DIVERGES = auto()
 
 
 @dataclass(frozen=True)
 class Comparison:
     outcome: Outcome
-    left: Value = None
-    right: Value = None
+    point: Point
+    left: Value = np.nan
+    right: Value = np.nan
     order: int = 0
     """The sign of left minus right, where they differ."""
+    simulated: bool = False
 
 
-class Sides(NamedTuple):
-    left: Value
-    right: Value
+def _largest_gap(first: np.ndarray, second: np.ndarray) -> Value:
+    return np.where(first == second, 0, abs(first - second)).max()
+
+
+@dataclass(frozen=True)
+class Sides:
+    point: Point
+    left: np.ndarray
+    right: np.ndarray
     trial: Trial
     diverged: tuple[bool, bool]
 
-    @property
+    @cached_property
     def gap(self) -> Value:
-        return np.max(np.where(self.left == self.right, 0, np.abs(self.left - self.right)))
+        return _largest_gap(self.left, self.right)
 
-    @property
+    @cached_property
     def size(self) -> Value:
-        sizes = np.maximum(np.abs(self.left), np.abs(self.right))
-        return np.max(np.where(sizes < np.inf, sizes, 0))
+        sizes = np.maximum(abs(self.left), abs(self.right))
+        return np.where(sizes < np.inf, sizes, 0).max()
+
+    @cached_property
+    def defined(self) -> bool:
+        return bool(np.all((self.left == self.left) & (self.right == self.right)))
+
+    def agree(self, tolerance: float) -> bool:
+        return self.defined and self.size > 1e-290 and self.gap <= tolerance * self.size
 
     def distance(self, other: Sides) -> Value:
-        pairs = ((self.left, other.left), (self.right, other.right))
-        return sum(np.max(np.where(a == b, 0, np.abs(a - b))) for a, b in pairs)
+        return _largest_gap(self.left, other.left) + _largest_gap(self.right, other.right)
 
-    @property
-    def defined(self) -> bool:
-        return bool(np.all(self.left == self.left) and np.all(self.right == self.right))
-
-    def verdict(self, outcome: Outcome) -> Comparison:
+    def found(self, outcome: Outcome) -> Comparison:
         order = 0 if outcome is Outcome.SAME else 1 if np.all(self.left > self.right) else -1
-        return Comparison(outcome, doubles(self.left), doubles(self.right), order)
+        return Comparison(
+            outcome, self.point, doubles(self.left), doubles(self.right), order, self.trial.simulated
+        )
 
 
-def sides(
-    left: Term, right: Term, point: Point, numbers: Arithmetic = DOUBLE, shake: int = 0, recheck: bool = False
-) -> Sides:
-    scope = point.scope(numbers, shake)
-    scope.trial.recheck = recheck
-    first, diverged = scope(left), scope.trial.diverged
-    scope.trial.diverged = False
-    second = scope(right)
-    if blocks.is_matrix(first) or blocks.is_matrix(second):
-        first, second = _matrices(first, second, left.op == "matrix" or right.op == "matrix")
-    return Sides(np.asarray(first), np.asarray(second), scope.trial, (diverged, scope.trial.diverged))
+@dataclass(frozen=True)
+class Pair:
+    left: Term
+    right: Term
+    point: Point
+
+    def sides(self, numbers: Arithmetic = DOUBLE, shake: int = 0, recheck: bool = False) -> Sides:
+        scope = self.point.scope(numbers, shake)
+        scope.trial.recheck = recheck
+        first, diverged = scope(self.left), scope.trial.diverged
+        scope.trial.diverged = False
+        second = scope(self.right)
+        if blocks.is_matrix(first) or blocks.is_matrix(second):
+            first, second = _entries(first, second, "matrix" in (self.left.op, self.right.op))
+        return Sides(
+            self.point, np.asarray(first), np.asarray(second), scope.trial, (diverged, scope.trial.diverged)
+        )
 
 
-def _matrices(first: Value, second: Value, listed: bool) -> tuple[Value, Value]:
+def _entries(first: Value, second: Value, listed: bool) -> tuple[Value, ...]:
     """A list in brackets is no more a column than a row; and only 0 is both a number and a matrix."""
-    both = isinstance(first, blocks.Block) and isinstance(second, blocks.Block)
-    if listed and both and first.is_vector and first.shape == second.shape[::-1]:
+    shapes = [each.shape if isinstance(each, blocks.Block) else (1, 1) for each in (first, second)]
+    if listed and 1 in shapes[0] and shapes[0] == shapes[1][::-1]:
         second = blocks.transpose(second)
-    for matrix, other in ((first, second), (second, first)):
-        if isinstance(matrix, blocks.Block) and not blocks.is_matrix(other) and other != 0 and other == other:
-            raise blocks.Mismatch(
-                "compare", *((matrix.shape, (1, 1)) if matrix is first else ((1, 1), matrix.shape))
-            )
+    numbers = [each for each in (first, second) if not blocks.is_matrix(each)]
+    if shapes[0] != shapes[1] and numbers and abs(numbers[0]) > 0:
+        raise blocks.Mismatch("compare", *shapes)
     return tuple(np.broadcast_arrays(*blocks.aligned(first, second, "compare")))
 
 
 def compare(left: Term, right: Term, point: Point, closed: bool = False) -> Comparison:
-    """Agreement is relative, with no absolute floor: a value counts as 0 only if it shrinks with the error."""
-    rough = left.approximate or right.approximate or point.inexact
-    if not closed or rough:
-        quick = sides(left, right, point)
-        tolerance = ROUGH if rough or "diff" in left.ops | right.ops else 1e-13
-        if quick.defined and quick.gap <= tolerance * quick.size and quick.size > 1e-290:
-            return quick.verdict(Outcome.SAME)
-    if rough:
-        return _with_errors(left, right, point, closed)
-    working = sides(left, right, point, precise(WORKING))
-    if working.defined and working.size > 0 and working.gap <= 1e-17 * working.size:
-        return working.verdict(Outcome.SAME)
-    finer = sides(left, right, point, precise(FINER))
-    if not (working.defined and finer.defined):
-        return Comparison(Outcome.UNDEFINED)
+    """Agreement is relative, with no absolute floor: a value counts as 0 only if it shrinks with the error.
+
+    A `closed` line has no other point to be tried at, so it is never settled in doubles if it need not be.
+    """
+    pair, rough = Pair(left, right, point), left.approximate or right.approximate or point.inexact
+    if rough or not closed:
+        quick = pair.sides()
+        if quick.agree(ROUGH if rough or "diff" in left.ops | right.ops else IN_DOUBLES):
+            return quick.found(Outcome.SAME)
+    return _with_errors(pair, closed) if rough else _with_digits(pair, closed)
+
+
+def _with_digits(pair: Pair, closed: bool) -> Comparison:
+    working = pair.sides(precise(WORKING))
+    if working.agree(EXACT):
+        return working.found(Outcome.SAME)
+    if not (working.defined and (finer := pair.sides(precise(FINER))).defined):
+        return Comparison(Outcome.UNDEFINED, pair.point)
     if closed and finer.size < 1e-50:
-        finest = sides(left, right, point, precise(FINEST))
-        same = finest.gap <= 1e-17 * finest.size or finest.size < 1e-380
-        return finest.verdict(Outcome.SAME if same else Outcome.DIFFERENT)
+        finest = pair.sides(precise(FINEST))
+        same = finest.gap <= EXACT * finest.size or finest.size * 1e190 < 1e-190
+        return finest.found(Outcome.SAME if same else Outcome.DIFFERENT)
     noise = working.distance(finer)
     vanishing = finer.gap <= 1e-6 * noise < np.inf or (finer.gap <= 2 * noise and finer.size < 1e-100)
-    if finer.gap <= 1e-17 * finer.size or vanishing:
-        return finer.verdict(Outcome.SAME)
-    if finer.gap > 100 * noise and (finer.size > 1e-90 or np.all(finer.left * finer.right != 0)):
-        infinite = finer.gap == np.inf and not closed
-        return finer.verdict(Outcome.UNDEFINED if infinite else Outcome.DIFFERENT)
-    return Comparison(Outcome.UNDEFINED if noise > 1e20 else Outcome.VAGUE)
+    if finer.gap <= EXACT * finer.size or vanishing:
+        return finer.found(Outcome.SAME)
+    # A tail that is subtracted from 1 may have vanished at both precisions.
+    may_have_vanished = finer.size < 1e-90 and not np.all(finer.left * finer.right != 0)
+    if finer.gap > 100 * noise and not may_have_vanished:
+        return finer.found(Outcome.UNDEFINED if finer.gap == np.inf and not closed else Outcome.DIFFERENT)
+    return Comparison(Outcome.UNDEFINED if noise > 1e20 else Outcome.VAGUE, pair.point)
 
 
-def _with_errors(left: Term, right: Term, point: Point, closed: bool) -> Comparison:
-    numbers = precise(FINEST if closed and "CDF" in left.ops | right.ops else WORKING)
-    found = sides(left, right, point, numbers)
+def _without_value(pair: Pair, found: Sides) -> Comparison:
+    lost = [not np.all(abs(side) < np.inf) for side in (found.left, found.right)]
+    if all(lost):
+        return found.found(Outcome.SAME if all(found.diverged) and not found.defined else Outcome.UNDEFINED)
+    side = lost.index(True)
+    is_said = (pair.left, pair.right)[side] in (INFINITY, -INFINITY)
+    return found.found(Outcome.ONE_DIVERGES if found.diverged[side] or is_said else Outcome.UNDEFINED)
+
+
+def _with_errors(pair: Pair, closed: bool) -> Comparison:
+    numbers = precise(FINEST if closed and "CDF" in pair.left.ops | pair.right.ops else WORKING)
+    found = pair.sides(numbers)
     if not found.defined or found.gap == np.inf:
-        lost = [not np.all(np.abs(side) < np.inf) for side in found[:2]]
-        if all(lost) and all(found.diverged) and not found.defined:
-            return Comparison(Outcome.BOTH_DIVERGE)
-        diverges = lost.count(True) == 1 and found.diverged[lost.index(True)]
-        infinite = found.defined and "constant" in (left.op, right.op)
-        return found.verdict(Outcome.ONE_DIVERGES if diverges or infinite else Outcome.UNDEFINED)
+        return _without_value(pair, found)
     trial, gap, size = found.trial, found.gap, found.size
-    if gap <= ROUGH * size and (size > 0 or not trial.simulated or ZERO in (left, right)):
-        return found.verdict(Outcome.SAME)
-    noise = max(found.distance(sides(left, right, point, numbers, shake)) for shake in (1, 2, 3))
-    if not gap <= 3 * noise:
-        noise += found.distance(sides(left, right, point, numbers, recheck=True))
+    says_zero = ZERO in (pair.left, pair.right)
+    telling = size > 0 or says_zero or not trial.simulated
+    if gap <= ROUGH * size:
+        return found.found(Outcome.SAME if telling else Outcome.VAGUE)
+    noise = max(found.distance(pair.sides(numbers, shake)) for shake in (1, 2, 3))
+    slack = 1.5 if trial.simulated else 3
+    if not gap <= slack * noise:
+        noise += found.distance(pair.sides(numbers, recheck=True))
     if not noise < np.inf:
-        return Comparison(Outcome.VAGUE)
-    if gap <= 3 * noise + 1e-50 * (size < 1e-50 and not closed):
-        sharp = noise <= 0.03 * size or trial.vagueness < 3e-3 or ZERO in (left, right)
-        return found.verdict(Outcome.SAME if sharp and (size > 0 or not trial.simulated) else Outcome.VAGUE)
+        return Comparison(Outcome.VAGUE, pair.point)
+    if gap <= slack * noise or (size < 1e-50 and not closed):
+        sharp = noise <= 0.03 * size or trial.vagueness < 1e-2 or says_zero
+        return found.found(Outcome.SAME if sharp and gap <= max(slack * noise, 1e-55) else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-7 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
-    return found.verdict(Outcome.DIFFERENT if certain else Outcome.UNSURE)
+    return found.found(Outcome.DIFFERENT if certain else Outcome.UNSURE)

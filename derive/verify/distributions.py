@@ -3,230 +3,217 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
-from fractions import Fraction
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
-import sympy as sp
 
 from derive.errors import InputError, Unsolved
-from derive.model.problem import Problem
+from derive.model.families import read_named_law
+from derive.model.own_laws import read_law
+from derive.notation.read import Reader
 from derive.syntax import tree as t
-from derive.verify.arithmetic import Value
-from derive.verify.blocks import Block
-from derive.verify.grids import unit_rule
-from derive.verify.model import Coordinate, Source, with_family, with_law
-from derive.verify.plans import Piece, X, build_units
-from derive.verify.questions import density, estimator, family_of, is_variable, moment, read_given
-from derive.verify.scope import Scope, operation
-from derive.verify.setting import Setting
-from derive.verify.terms import ONE, TRUE, Term, Undecided, let, name, number
-from derive.verify.translate import Translator
+from derive.syntax.parser import parse
+from derive.syntax.spelling import plain
+from derive.verify.evaluator.arithmetic import Value
+from derive.verify.evaluator.blocks import Block
+from derive.verify.evaluator.scope import Estimate, Scope, Trial, operation
+from derive.verify.identities import equal
+from derive.verify.meaning.model import Coordinate, Source, with_family, with_law
+from derive.verify.meaning.moments import density, estimator, moment, read_given
+from derive.verify.meaning.questions import family_of
+from derive.verify.meaning.terms import ONE, REDUCTIONS, Term, Undecided, let, name, number, pack
+from derive.verify.meaning.translate import Translator
+from derive.verify.oracle.rules import unit_rule
+from derive.verify.oracle.units import X, single_unit
+from derive.verify.setting import Rules
 from derive.verify.verdicts import Verdict
 from numeric.simulate import invert
 
-LEVELS = (Fraction(1, 5), Fraction(3, 4))
-POLYNOMIAL = {
-    "add",
-    "neg",
-    "mul",
-    "div",
-    "pow",
-    "sum",
-    "mean",
-    "member",
-    "name",
-    "matrix",
-    "vector",
-    "transpose",
-}
+LEVELS = (0.1, 0.7)
+"""Where two laws are compared. Near relations, such as t laws, differ most in a tail."""
+POLYNOMIAL = {"add", "neg", "mul", "div", "pow", "sum", "mean", "member", "name"}
+POINT_LETTERS = tuple("xyztuvwsk")
+
+Pairs = list[tuple[Term, Term]]
 
 
-def _claimed(reader: Translator, law: t.Node, count: int) -> Source:
-    bare = Source(tuple(Coordinate(X + "'" * place, X + "'" * place) for place in range(count)))
-    if (family := family_of(reader, law)) is not None:
-        return with_family(bare, family[0], [reader.model.as_observed(each) for each in family[1]])
-    from derive.model.families import read_named_law
-    from derive.model.own_laws import read_law
-    from derive.notation.read import Reader
+def has_law(subject: t.Node, law: t.Node, rules: Rules) -> Verdict:
+    """By the first moments of a polynomial in a sample, else by the density or the distribution function."""
+    parts, given = (subject,), None
+    if isinstance(subject, t.Apply) or (isinstance(subject, t.Call) and subject.name == "Distribution"):
+        parts, given = subject.args, subject.given
+    parts = parts[0].items if isinstance(parts[0], t.Group) else parts
 
-    if not isinstance(law, t.Call):
-        raise Undecided("the right side is not a law")
-    symbols = reader.problem.symbols.copy()
-    letters = [part for each in law.args[1:] for part in t.walk(each) if isinstance(part, t.Sym)]
-    letters = [each for each in letters if each in t.walk(law.args[0]) and each.name in "xyztuvwsk"] or [
-        t.Sym("x")
+    def read(method: Callable[[_Claim], Pairs], reader: Translator) -> list[Term]:
+        statistics = [reader.model.as_random(estimator(reader, part)) for part in parts]
+        random = [reader.model.owner[key] for key in pack(*statistics).free if key in reader.model.owner]
+        if not random or not all(source.density for source in random):
+            raise Undecided("the left side has no stated law")
+        sides = zip(*method(_Claim(reader, statistics, given, law)), strict=True)
+        return [Term("matrix", *side, label=1) if side[1:] else side[0] for side in sides]
+
+    verdict = Verdict(None, reason="the law could not be checked")
+    methods = [
+        (_Claim.normal_vector, "moments"),
+        (_Claim.moments, "moments"),
+        (_Claim.densities, "densities"),
     ]
-    inner: Reader = Reader(symbols, reader.problem.definitions, lambda call: read_named_law(call, inner))
-    try:
-        points = tuple(symbols[t.key(each)] for each in list(dict.fromkeys(letters))[:count])
-        return with_law(bare, read_law(law, points, inner))
-    except (InputError, Unsolved, ValueError, sp.SympifyError) as error:
-        raise Undecided(f"the law could not be read: {getattr(error, 'cause', error)}") from None
+    for method, what in (*methods, (_Claim.chances, "probabilities")):
+        setting = rules.read([subject, law], partial(read, method))
+        if setting.terms:
+            verdict = equal(setting)
+        if verdict.holds is False:
+            return replace(verdict, reason=verdict.reason or f"the {what} differ", left=None, right=None)
+        if verdict.holds or (setting.terms and method is _Claim.normal_vector):
+            break
+    return verdict
 
 
-@operation("quantile")
-def _quantile(term: Term, scope: Scope) -> Value:
-    """Roughly a quantile of a law: any value in its bulk would do."""
-    unit, level = term.label
-    rule = unit_rule(unit, scope, 8)
-    weights = np.exp(rule.log_weights - rule.log_weights.max())
-    nodes = invert(rule.nodes[:, None], weights[:, None], np.array([float(level)]), unit.range.discrete)
-    return scope.numbers.of(np.float64(f"{nodes[0]:.6g}"))
+@dataclass(frozen=True)
+class _Claim:
+    """Each method gives quantities that must agree if the statistics have the law, or none if it does not suit."""
 
+    reader: Translator
+    statistics: list[Term]
+    given: t.Node | None
+    law: t.Node
 
-@operation("in_doubles")
-def _in_doubles(term: Term, scope: Scope) -> Value:
-    from derive.verify.scope import Estimate
+    @cached_property
+    def source(self) -> Source:
+        """The claimed law, in X, X' and so on."""
+        bare = Source(tuple(Coordinate(X + "'" * place, "") for place in range(len(self.statistics))))
+        if (family := family_of(self.reader, self.law)) is not None:
+            return with_family(bare, family[0], [self.reader.model.as_observed(each) for each in family[1]])
+        if not (isinstance(self.law, t.Call) and self.law.args):
+            raise Undecided("the right side is not a law")
+        problem, formula = self.reader.problem, list(t.walk(self.law.args[0]))
+        ranged = [part for each in self.law.args[1:] for part in t.walk(each) if isinstance(part, t.Sym)]
+        own = [parse(self.reader.model.observed[each.label]) for each in self.statistics if each.op == "name"]
+        letters = [plain(each) for each in own if each in formula + ranged]
+        letters += [each.name for each in ranged if each.name in POINT_LETTERS]
+        letters += [each for each in POINT_LETTERS if t.Sym(each) in formula] + list(POINT_LETTERS)
+        inner: Reader = Reader(
+            problem.symbols.copy(), problem.definitions, lambda call: read_named_law(call, inner)
+        )
+        points = tuple(inner.symbols[each] for each in list(dict.fromkeys(letters))[: len(self.statistics)])
+        if self.law.name.lower() == "mixture":
+            points = (inner.symbols.fresh(["point"]),)
+        try:
+            return with_law(bare, read_law(self.law, points, inner))
+        except (InputError, Unsolved):
+            raise Undecided("the law on the right could not be read") from None
 
-    return scope.estimated(term, lambda _, inner: Estimate(inner(term.args[0]), 0.0))
+    def _mean(self, body: Term) -> Term:
+        """Under the claimed law, which may lack its constant."""
+        own = self.source.coordinates[0]
+
+        def total(term: Term) -> Term:
+            weighted = term * (self.source.density or ONE)
+            if own.values:
+                return Term("add", *(let(weighted, {X: value}) for value in own.values))
+            return Term("series" if own.discrete else "integral", weighted, own.lower, own.upper, bound=(X,))
+
+        return total(body) if self.source.proper else total(body) / total(ONE) if body != ONE else total(ONE)
+
+    @cached_property
+    def _bulk(self) -> list[Term]:
+        scope = Scope({}, Trial(self.reader.model))
+        unit = single_unit(self.source.coordinates[0], self.source.density or ONE, scope)
+        return [Term("in_doubles", Term("rough_quantile", unit.key, label=(unit, level))) for level in LEVELS]
+
+    def normal_vector(self) -> Pairs:
+        """Through one combination of the entries, standardised: 1 + Z has the moments 1, 2 and 10."""
+        family, model = family_of(self.reader, self.law), self.reader.model
+        if not (family and family[0] == "Normal" and self.reader.problem.matrix_laws):
+            return []
+        (mean, spread), vector = map(model.as_observed, family[1]), self.statistics[0]
+        direction = Term("direction", model.as_observed(vector))
+        row = Term("transpose", direction)
+        standard = row * (vector - mean) / Term("sqrt", row * (spread * direction))
+        condition = read_given(self.reader, self.given)
+        return [
+            (moment(model, (standard + ONE) ** number(k), *condition), number(m))
+            for k, m in ((1, 1), (2, 2), (4, 10))
+        ]
+
+    def moments(self) -> Pairs:
+        statistic, model = self.statistics[0], self.reader.model
+        of_sample = not statistic.ops.isdisjoint(REDUCTIONS)
+        if (
+            self.given
+            or self.statistics[1:]
+            or not (of_sample and _is_polynomial(statistic, frozenset(model.owner)))
+        ):
+            return []
+        low, high = self._bulk
+
+        def power(value: Term, k: int) -> Term:
+            return ((value - low) / (high - low + Term("indicator", Term("=", low, high)))) ** number(k)
+
+        return [(moment(model, power(statistic, k)), self._mean(power(name(X), k))) for k in (1, 2, 3, 4)]
+
+    def densities(self) -> Pairs:
+        source, model = self.source, self.reader.model
+        if not pack(*self.statistics).ops.isdisjoint(("sum", "mean", "prod")):
+            return []
+        places = (
+            [list(map(model.as_observed, self.statistics))]
+            if self.statistics[1:]
+            else [[x] for x in self._bulk]
+        )
+        claimed = (source.density or ONE) / (ONE if source.proper else self._mean(ONE))
+        return [
+            (
+                density(self.reader, list(zip(self.statistics, at, strict=True)), self.given)
+                / let(claimed, dict(zip(source.names, at, strict=True))),
+                ONE,
+            )
+            for at in places
+        ]
+
+    def chances(self) -> Pairs:
+        if self.statistics[1:]:
+            return []
+        model, condition = self.reader.model, read_given(self.reader, self.given)
+        below = [
+            [Term("indicator", Term("<=", value, end)) for value in (self.statistics[0], name(X))]
+            for end in self._bulk
+        ]
+        return [(moment(model, actual, *condition) / self._mean(claimed), ONE) for actual, claimed in below]
 
 
 def _is_polynomial(term: Term, random: frozenset[str]) -> bool:
     if term.free.isdisjoint(random):
         return True
-    fixed = term.args[1:] if term.op in ("div", "pow") else ()
-    natural = term.op != "pow" or (term.args[1].op == "number" and term.args[1].label in (1, 2))
-    plain = term.op in POLYNOMIAL and natural and all(part.free.isdisjoint(random) for part in fixed)
-    return plain and all(_is_polynomial(part, random) for part in term.args)
+    steady = all(part.free.isdisjoint(random) for part in term.args[1:]) or term.op not in ("div", "pow")
+    natural = term.op != "pow" or term.args[1].label in (1, 2)
+    return (
+        term.op in POLYNOMIAL
+        and steady
+        and natural
+        and all(_is_polynomial(part, random) for part in term.args)
+    )
 
 
-def judge_law(
-    subject: t.Node, law: t.Node, problem: Problem, pinned: bool, equal: Callable[[Setting], Verdict]
-) -> Verdict:
-    """By the first four moments of a polynomial, else by the density or the distribution function."""
-    given = None
-    if isinstance(subject, t.Apply) or (isinstance(subject, t.Call) and subject.name == "Distribution"):
-        subject, given = subject.args[0] if len(subject.args) == 1 else t.Group(subject.args), subject.given
-    parts = subject.items if isinstance(subject, t.Group) else (subject,)
-    verdict = Verdict(None, reason="the law could not be checked")
-    for method in (_by_vector, _by_moments, _by_density, _by_distribution):
-
-        def read(reader: Translator, method: Callable = method) -> list[Term]:
-            statistics = [reader.model.as_random(estimator(reader, part)) for part in parts]
-            if Term("pack", *statistics).free.isdisjoint(reader.model.owner):
-                raise Undecided("the left side has no stated law")
-            pairs = method(reader, statistics, law, given)
-            return [
-                Term("matrix", *side, label=1) if side[1:] else side[0] for side in zip(*pairs, strict=True)
-            ]
-
-        setting = Setting.of(problem, [subject, law], read, pinned)
-        if setting.terms:
-            found = equal(setting)
-            if found.holds is not None:
-                what = {_by_moments: "their moments differ", _by_vector: "their moments differ"}.get(
-                    method, "their probabilities differ"
-                )
-                return (
-                    found
-                    if found.holds
-                    else replace(found, reason=found.reason or what, left=None, right=None)
-                )
-            verdict = found
-    return verdict
+@operation("rough_quantile")
+def _rough_quantile(term: Term, scope: Scope) -> Value:
+    """Any value thereabouts would do."""
+    unit, level = term.label
+    rule = unit_rule(unit, scope, 8)
+    nodes = invert(rule.nodes[:, None], rule.scaled()[0][:, None], np.array([level]), unit.range.discrete)
+    return np.float64(f"{nodes[0]:.6g}")
 
 
-def _by_vector(
-    reader: Translator, statistics: list[Term], law: t.Node, given: t.Node | None
-) -> list[tuple[Term, Term]]:
-    """A normal vector, through one combination of its entries: the mean, the variance, and no skew or excess."""
-    family, shaped = family_of(reader, law), reader.problem.symbols.shapes
-    if not (family and family[0] == "Normal" and shaped and reader.problem.matrix_laws):
-        return []
-    (mean, spread), [vector] = (reader.model.as_observed(each) for each in family[1]), statistics
-    direction = Term("direction", reader.model.as_observed(vector))
-    row = Term("transpose", direction)
-    centred = (row * (vector - mean)) / Term("sqrt", row * (spread * direction))
-    if given is not None:
-        raise Undecided("the conditional law of a vector cannot be checked")
-    return [
-        (moment(reader.model, (centred + ONE) ** number(k)), number(m)) for k, m in ((1, 1), (2, 2), (4, 10))
-    ]
+@operation("in_doubles")
+def _in_doubles(term: Term, scope: Scope) -> Value:
+    return scope.estimated(term, lambda _, inner: Estimate(inner(term.args[0]), 0.0))
 
 
 @operation("direction")
 def _direction(term: Term, scope: Scope) -> Value:
+    """A column as long as the argument, with no pattern in its entries."""
     value = scope(term.args[0])
     if not isinstance(value, Block):
         return scope.numbers.exact(1)
     return Block(scope.numbers.of(np.round(np.cos(1 + 2.3 * np.arange(value.shape[0])), 2))[:, None])
-
-
-def _mean_of(source: Source, body: Term) -> Term:
-    own = source.coordinates[0]
-    weighted = body * (source.density or ONE)
-    if own.values:
-        return Term("add", *(let(weighted, {X: value}) for value in own.values))
-    return Term("series" if own.discrete else "integral", weighted, own.lower, own.upper, bound=(X,))
-
-
-def _bulk(reader: Translator, source: Source) -> list[Term]:
-    from derive.verify.scope import Trial
-
-    piece = Piece(source.coordinates, source.density)
-    [unit], _, _ = build_units([piece], {}, [], Term("sin", name(X)), TRUE, Scope({}, Trial(reader.model)))
-    quantiles = (Term("quantile", unit.key, label=(unit, level), bound=(X,)) for level in LEVELS)
-    return [Term("in_doubles", each) for each in quantiles]
-
-
-def _by_moments(
-    reader: Translator, statistics: list[Term], law: t.Node, given: t.Node | None
-) -> list[tuple[Term, Term]]:
-    statistic, model = statistics[0], reader.model
-    if (
-        given
-        or statistics[1:]
-        or is_variable(model, statistic)
-        or not _is_polynomial(statistic, frozenset(model.owner))
-    ):
-        return []
-    if any(model.owner[key].density is None for key in statistic.free & model.owner.keys()):
-        raise Undecided("the left side has no stated law")
-    source = _claimed(reader, law, 1)
-    low, high = _bulk(reader, source)
-
-    def power(value: Term, k: int) -> Term:
-        return ((value - low) / (high - low + ONE)) ** number(k) + ONE
-
-    return [
-        (moment(model, power(statistic, k)) / _mean_of(source, power(name(X), k)), ONE) for k in (1, 2, 3, 4)
-    ]
-
-
-def _by_density(
-    reader: Translator, statistics: list[Term], law: t.Node, given: t.Node | None
-) -> list[tuple[Term, Term]]:
-    source = _claimed(reader, law, len(statistics))
-    assert source.density is not None
-    if statistics[1:]:
-        places = [[reader.model.as_observed(each) for each in statistics]]
-    else:
-        places = [[each] for each in _bulk(reader, source)]
-    claimed = source.density if source.proper else source.density / _mean_of(source, ONE)
-    return [
-        (
-            density(reader, list(zip(statistics, at, strict=True)), given),
-            let(claimed, dict(zip(source.names, at, strict=True))),
-        )
-        for at in places
-    ]
-
-
-def _by_distribution(
-    reader: Translator, statistics: list[Term], law: t.Node, given: t.Node | None
-) -> list[tuple[Term, Term]]:
-    if statistics[1:]:
-        return []
-    source, (event, fixed) = _claimed(reader, law, 1), read_given(reader, given)
-
-    def below(value: Term, end: Term) -> Term:
-        return Term("indicator", Term("<=", value, end))
-
-    return [
-        (
-            moment(reader.model, below(statistics[0], end), event, fixed),
-            _mean_of(source, below(name(X), end)) / _mean_of(source, ONE),
-        )
-        for end in _bulk(reader, source)
-    ]

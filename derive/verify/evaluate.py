@@ -10,12 +10,13 @@ import numpy as np
 from derive.model.problem import Problem
 from derive.notation.symbols import Symbols
 from derive.syntax.tree import Node
-from derive.verify.arithmetic import doubles, precise
-from derive.verify.blocks import Block, Mismatch, entries
 from derive.verify.compare import WORKING
-from derive.verify.model import SEED
-from derive.verify.setting import Point, Setting
-from derive.verify.terms import Undecided
+from derive.verify.evaluator.arithmetic import doubles, precise
+from derive.verify.evaluator.blocks import Block, Mismatch, entries
+from derive.verify.meaning.model import SEED
+from derive.verify.meaning.terms import Undecided
+from derive.verify.sampler import Point
+from derive.verify.setting import Rules, Setting
 
 __all__ = ["Undecided", "evaluate"]
 
@@ -34,7 +35,7 @@ def point_at(values: Mapping[str, Any], setting: Setting) -> Point:
         if key.endswith("[]"):
             size = setting.reader.size_of(setting.problem.symbols.indexed.get(key[:-2], "i"))
             found.setdefault(size.label if size.op == "name" else "", np.float64(len(column)))
-    return Point(found, setting.model, inexact=False)
+    return Point(found, setting.model)
 
 
 def evaluate(node: Node, values: Mapping[str, Any], problem: Problem | None = None) -> Any:
@@ -46,7 +47,7 @@ def evaluate(node: Node, values: Mapping[str, Any], problem: Problem | None = No
     >>> evaluate(parse("sum((x_i - mu)^2)/n"), {"x": [1, 2, 6], "mu": 3})
     4.666666666666667
     """
-    setting = Setting.of(problem or Problem(Symbols()), [node])
+    setting = Rules(problem or Problem(Symbols())).read([node])
     with np.errstate(all="ignore"):
         try:
             value = point_at(values, setting).scope(precise(WORKING))(setting.terms[0])

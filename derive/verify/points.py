@@ -2,37 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from derive.verify.arithmetic import Value
-from derive.verify.blocks import Block, Mismatch
-from derive.verify.model import SEED, Coordinate, Model, Source
-from derive.verify.scope import Scope, Trial
-from derive.verify.terms import COMPARISONS, ONE, REDUCTIONS, Term, Undecided, all_of, name
+from derive.verify.evaluator.arithmetic import Value
+from derive.verify.evaluator.blocks import Block, Mismatch
+from derive.verify.evaluator.operations import signed_log
+from derive.verify.evaluator.scope import Scope, Trial
+from derive.verify.meaning.model import SEED, Coordinate, Model, Source
+from derive.verify.meaning.terms import COMPARISONS, ONE, REDUCTIONS, Term, Undecided, all_of, name, pack
 from numeric.crossings import settle
 from numeric.quadrature import locate
 
-SIZES = ((3, 4, 5, 3, 8, 5, 4, 7), (4, 3, 3, 5, 5, 8, 3, 7), (2, 5, 4, 4, 3, 6, 2, 3))
-"""The first sample's size at each point in turn, the second's, and any other whole number's."""
+SIZES = (
+    (3, 4, 5, 3, 8, 5, 4, 7),
+    (4, 3, 3, 5, 5, 8, 3, 7),
+    (2, 5, 4, 4, 3, 6, 2, 3),
+    (2, 3, 2, 3, 4, 2, 2, 3),
+)
+"""At each point in turn: the first sample's size, the second's, any other whole number, a matrix's columns."""
+OTHER, COLUMNS = 2, 3
 SMALL = tuple(seed for seed in range(80) if seed % 8 in (0, 1, 2, 6))
 """The seeds whose samples are small enough for an expectation to be quick."""
 SMALLEST = -1
-"""The seed of a point with samples of two, where an integral over the whole sample is within reach."""
+"""The seed of a point with a sample of two, where an integral over the whole sample is within reach."""
+
 PLAIN = (0.6, 0.7, 0.8, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 2.2, 2.4, 2.5, 2.7, 3.0)
 SHARES = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8)
 WIDE = (0.15, 0.1, 0.05, 0.02, 0.01, 1e-3, 1e-4, 1e-6, 4.0, 5.0, 7.0, 12.0, 30.0, 100.0, 1e3, 1e6)
+OFFSETS = np.array([0.3, 0.4, 0.9, 1.1, 1.9, 2.1, 3.5, 4.0, *PLAIN])
 SPARE = 12
 """The least length of a covariate, so that a sum may run to any small limit."""
 MOST_DRAWN = 5000
 TRIES = 40
 FAR = -14.0
 """Below this log density, simple numbers are no fair sample and the law's own centre is sought."""
+EVERY = "@every"
+"""The index of a condition on every member."""
 
 Values = dict[str, Value]
 
@@ -42,11 +54,20 @@ class Kind(NamedTuple):
 
     whole: bool = False
     sign: int = 0
-    rank: int = 2
-    """For a whole number, which row of SIZES it follows."""
+    row: int = OTHER
+    """For a whole number, the row of SIZES that it follows."""
     shape: tuple[Term, ...] = ()
     symmetric: bool = False
     length: Term = ONE
+
+
+def _both_signs(numbers: Iterable[float]) -> list[float]:
+    return [sign * each for each in numbers for sign in (1, -1)]
+
+
+def _decimals(width: float) -> int:
+    """Enough places to tell apart a hundred values across this width."""
+    return 2 - int(np.floor(np.log10(width))) if 0 < width < np.inf else 2
 
 
 @dataclass
@@ -57,110 +78,107 @@ class Drawing:
     conditions: Sequence[Term]
     kinds: Mapping[str, Kind]
     seed: int
-    attempt: int = 0
-    values: Values = field(default_factory=dict)
+    attempt: int
+    values: Values
 
     @property
     def scope(self) -> Scope:
         return Scope(self.values, Trial(self.model))
 
-    def stream(self, key: str) -> Random:
+    def _stream(self, key: str) -> Random:
         return Random(
             crc32(f"{key.lower() if key.endswith('[]') else key} {self.seed} {self.attempt}".encode())
         )
 
-    def turn(self, key: str) -> bool:
-        """True at the first point, and both ways among the first three, in another pattern for each name."""
-        if self.attempt or not 0 < self.seed < 3:
-            return self.seed <= 0 and not self.attempt or self.stream(key + "?").random() < 0.5
-        return crc32(key.encode()) % 3 == self.seed
+    def _one_of(self, key: str, options: list[float]) -> float:
+        """From the upper half at the first point, and from both halves among the first three."""
+        ordered = sorted(options)
+        low, high = [each for each in ordered if each < 0], [each for each in ordered if each > 0]
+        if not (low and high):
+            low, high = ordered[: (len(ordered) + 1) // 2], ordered[len(ordered) // 2 :]
+        if self.attempt or self.seed > 2:
+            return self._stream(key).choice(ordered)
+        return self._stream(key).choice(
+            high if self.seed <= 0 or crc32(key.encode()) % 3 == self.seed else low
+        )
 
-    def ready(self, key: str, extra: Iterable[str] = ()) -> list[Term]:
+    def _ready(self, key: str) -> list[Term]:
         """The conditions that this name is the last to be drawn for."""
-        known = {key, *self.values, *extra}
-        return [each for each in self.conditions if key in each.free and each.free <= known]
+        return [each for each in self.conditions if key in each.free and each.free <= {key, *self.values}]
+
+    def _used(self) -> set[float]:
+        return {abs(float(value)) for value in self.values.values() if isinstance(value, np.float64)}
 
     def draw(self, key: str) -> bool:
-        kind = self.kinds.get(key, Kind())
+        kind = self.kinds[key]
         if kind.shape:
             value = self._matrix(key, kind)
         elif key.endswith("[]"):
             length = max((self.scope.whole(kind.length) or 0) + 1, SPARE)
-            value = self._members(key, None, Coordinate(key, key), length) if length <= MOST_DRAWN else None
+            value = self._members(Coordinate(key, key), None, length, "i") if length <= MOST_DRAWN else None
         else:
             value = self._number(key, kind)
-        if value is not None:
-            self.values[key] = value
+        self.values[key] = value
         return value is not None
 
     def _number(self, key: str, kind: Kind) -> Value | None:
-        conditions = all_of([each for each in self.ready(key) if kind.whole or each.op != "="])
-        used = {abs(float(value)) for value in self.values.values() if isinstance(value, np.float64)}
-
-        def allowed(candidates: Iterable[float]) -> list[float]:
-            array = np.array([each for each in candidates if each * kind.sign > 0 or not kind.sign])
-            holds = self.scope.having({key: array}, 1)(conditions) if len(array) else True
-            inside = array[np.broadcast_to(holds, array.shape)].tolist()
-            return [each for each in inside if abs(each) not in used] or inside
-
-        if kind.whole:
-            row = SIZES[min(kind.rank, 2)]
-            first = 2 + kind.rank if self.seed == SMALLEST else row[self.seed % len(row)]
-            first += self.stream(key).randrange(4) if self.attempt > 3 else 0
-            near = [
-                round(mark) + step for mark in self._landmarks(key, conditions) for step in (1, 2, -1, -2, 0)
-            ]
-            found = allowed(
-                map(float, [first, *range(first + 1, first + 9), *range(first - 1, -1, -1), *near, 30, 100])
+        """Equal numbers would hide a slip between two letters, so those in use are avoided."""
+        conditions, used = (
+            all_of([each for each in self._ready(key) if kind.whole or each.op != "="]),
+            self._used(),
+        )
+        pools = self._whole_numbers(key, kind, conditions) if kind.whole else self._pools(key, conditions)
+        for pool in pools:
+            array = np.array([each for each in pool if each * kind.sign > 0 or not kind.sign], dtype=float)
+            inside = (
+                array[self.scope.having({key: array}, 1)(conditions) & (array == array)].tolist()
+                if len(array)
+                else []
             )
-            return np.float64(found[0]) if found else None
-        for pool in self._pools(key, conditions):
-            if found := allowed(pool):
-                found.sort()
-                lower, upper = [each for each in found if each < 0], [each for each in found if each > 0]
-                if not (lower and upper):
-                    lower, upper = found[: (len(found) + 1) // 2], found[len(found) // 2 :]
-                return np.float64(self.stream(key).choice(upper if self.turn(key) else lower))
+            if kind.whole or len(inside) > 3 or (inside and pool[0] != PLAIN[0]):
+                fresh = [each for each in inside if abs(each) not in used] or inside
+                if fresh and not (pool[0] == PLAIN[0] and max(map(abs, inside)) < 1):
+                    return np.float64(fresh[0] if kind.whole else self._one_of(key, fresh))
         return None
 
-    def _pools(self, key: str, conditions: Term) -> Iterable[list[float]]:
-        plain = [*PLAIN, *(SHARES if self.seed > 2 or self.attempt else ())]
-        beyond = self.scope.having({key: np.array([1.2, 3.0, -1.2, -3.0])}, 1)(conditions)
-        if np.any(
-            np.broadcast_to(beyond, 4) & (np.array([1, 1, -1, -1]) * self.kinds.get(key, Kind()).sign >= 0)
-        ):
-            yield [sign * each for each in plain for sign in (1, -1)]
-        yield [sign * each for each in SHARES for sign in (1, -1)]
+    def _whole_numbers(self, key: str, kind: Kind, conditions: Term) -> Iterator[list[float]]:
+        first = (
+            2 + kind.row % COLUMNS if self.seed == SMALLEST else SIZES[kind.row][self.seed % len(SIZES[0])]
+        )
+        first += self._stream(key).randrange(4) if self.attempt > 3 else 0
+        yield [*range(first, first + 9), *range(first - 1, -1, -1)]
+        yield [
+            round(mark) + step for mark in self._landmarks(key, conditions) for step in (1, 2, -1, -2, 0)
+        ] + [30, 100]
+
+    def _pools(self, key: str, conditions: Term) -> Iterator[list[float]]:
+        """The simplest first. A range that ends by 1 skips the first pool, which would only reach its top."""
+        yield _both_signs([*PLAIN, *(SHARES if self.seed > 2 or self.attempt else ())])
+        yield _both_signs(SHARES)
         marks = self._landmarks(key, conditions)
-        yield [_rounded(mark + sign * each, 0.1) for mark in marks for each in PLAIN for sign in (1, -1)]
-        pairs = zip([0.0, *marks], marks, strict=False)
-        yield [_rounded(a + share * (b - a), abs(b - a)) for a, b in pairs for share in SHARES if a != b]
-        yield [sign * each for each in WIDE for sign in (1, -1)]
+        yield [round(mark + each, 3) for mark in marks for each in _both_signs(PLAIN)]
+        gaps = pairwise(sorted({0.0, *marks}))
+        yield [round(a + share * (b - a), _decimals(b - a)) for a, b in gaps for share in SHARES]
+        yield _both_signs(WIDE)
 
     def _landmarks(self, key: str, conditions: Term) -> list[float]:
         """The values that the conditions compare with, and the ends of any data that they mention."""
         sides = [side for part in conditions.walk() if part.op in COMPARISONS for side in part.args]
-        known = [side for side in sides if side.free.issubset(self.values) and key not in side.free]
-        values = [self.scope(side) for side in known] + [
-            self.values[k] for k in sorted(conditions.free - {key}) if k in self.values
+        sides += map(name, sorted(conditions.free))
+        values = [
+            self.scope(side) for side in sides if side.free.issubset(self.values) and key not in side.free
         ]
-        numbers = [
-            end
-            for value in values
-            if not isinstance(value, Block)
-            for end in (np.nanmin(value), np.nanmax(value))
+        ends = [
+            end(value) for value in values if not isinstance(value, Block) for end in (np.nanmin, np.nanmax)
         ]
-        return sorted({float(each) for each in numbers if np.isfinite(each)})
+        return sorted({float(each) for each in ends if np.isfinite(each)})
 
     def _matrix(self, key: str, kind: Kind) -> Block | None:
         rows, columns = (*(self.scope.whole(size) or 1 for size in kind.shape), 1)[:2]
         if rows * columns > MOST_DRAWN:
             return None
-        stream = self.stream(key)
-        numbers = [
-            stream.choice(PLAIN) * stream.choice((1, kind.sign or -1)) / 2 for _ in range(rows * columns)
-        ]
-        matrix = np.array(numbers).reshape(rows, columns)
+        numbers = self._stream(key).choices(PLAIN if kind.sign > 0 else _both_signs(PLAIN), k=rows * columns)
+        matrix = np.array(numbers).reshape(rows, columns) / 2
         return Block(
             np.round(matrix @ matrix.T / 2, 2) + np.eye(rows)
             if kind.symmetric and rows == columns
@@ -170,151 +188,136 @@ class Drawing:
     def draw_source(self, source: Source) -> bool:
         """Values on the support for the letters that have none; a sample gets one to spare, for `X_{n+1}`."""
         size = self.scope.whole(source.size) or 0
-        if size > MOST_DRAWN and any(each.observed not in self.values for each in source.coordinates):
-            return False
-        for coordinate in source.coordinates:
-            if coordinate.observed not in self.values:
-                observed = coordinate.changed({k: name(v) for k, v in self.model.observed.items()})
-                last = source if coordinate is source.coordinates[-1] else None
-                members = self._members(
-                    coordinate.observed, last, observed, size + bool(source.index), source.index
+        observed = {key: name(letter) for key, letter in self.model.observed.items()}
+        usable = source.density is not None and "unknown" not in source.density.ops
+        for own in source.coordinates:
+            if own.observed not in self.values:
+                density = source.density if usable and own is source.coordinates[-1] else None
+                count = size + bool(source.index)
+                members = (
+                    self._members(own.changed(observed), density, count, source.index)
+                    if size <= MOST_DRAWN
+                    else None
                 )
                 if members is None or np.isnan(members[:size]).any():
                     return False
-                self.values[coordinate.observed] = members if source.index else members[0]
+                self.values[own.observed] = members if source.index else members[0]
         return True
 
     def _members(
-        self, key: str, source: Source | None, own: Coordinate, count: int, index: str | None = None
+        self, own: Coordinate, density: Term | None, count: int, index: str | None
     ) -> np.ndarray | None:
         """A row of candidates for each member, and from each row one that has a density and meets the conditions."""
-        places = np.arange(1.0, count + 1)[:, None]
-        rows = self.scope.having({index or "i": places}, 2)
-        limits = [each.args[0].args[0].args[0] for each in self.ready(key) if each.label == "every"]
-        limits += [each for each in self.ready(key) if not key.endswith("[]") and each.op != "="]
-        limits = [each for each in limits if each.ops.isdisjoint(REDUCTIONS)]
-        rows = rows.having(
-            {each: places for limit in limits for each in limit.free if each.startswith("@every")}
+        key, places = own.observed, np.arange(1.0, count + 1)[:, None]
+        rows = self.scope.having({index or EVERY: places, EVERY: places}, 2)
+        ready = [each.args[0] if each.op == "every" else each for each in self._ready(key) if each.op != "="]
+        limits = all_of(
+            [each for each in ready if each.ops.isdisjoint(REDUCTIONS) and (EVERY in each.free or not index)]
         )
         lower, upper = (np.broadcast_to(rows(end), (count, 1)) for end in (own.lower, own.upper))
-        density = (
-            Term("log_size", self.model.as_observed(source.density)) if source and source.density else None
-        )
+        sign = self.kinds.get(key, Kind()).sign
 
-        def height(candidates: np.ndarray) -> np.ndarray:
+        def heights_of(candidates: np.ndarray) -> np.ndarray:
             full = np.broadcast_to(candidates, (count, candidates.shape[1]))
             at = rows.having({key: full})
-            logs = np.broadcast_to(at(density) if density else 0.0, full.shape)
-            positive = at(Term("sign_of", density.args[0])) > 0 if density else True
-            closed = own.discrete or own.determined
-            inside = (full >= lower) & (full <= upper) if closed else (full > lower) & (full < upper)
-            return np.where(inside & at(all_of(limits)) & positive & np.isfinite(logs), logs, -np.inf)
-
-        sign = self.kinds.get(key, Kind()).sign
-        candidates = _candidates(own, lower, upper, rows)
-        if not density and (sign or limits):
-            candidates = np.array([[*PLAIN, *SHARES, *(-np.array(PLAIN)), 0.0, 1.0, *WIDE]])
-            candidates = candidates * np.where(candidates * sign >= 0, 1, np.nan)
-        heights = height(candidates)
-        if density and not (own.values or own.determined) and heights[0].max() < FAR:
-            centre, scale = locate(lambda x: height(x.reshape(len(x), -1).T).T, lower[:, 0], upper[:, 0], 1)
-            candidates = centre[:, None] + scale[:, None] * np.linspace(-1, 1, 13)
-            candidates = np.round(
-                candidates,
-                0 if own.discrete else 2 - int(np.floor(np.log10(np.nan_to_num(scale.min(), nan=1)))),
+            signs, logs = signed_log(self.model.as_observed(density), at) if density else (1, 0.0)
+            margin = np.minimum(full - lower, upper - full)
+            inside = (margin > -1e-12) if own.discrete or own.determined else (margin > 0)
+            return np.where(
+                inside & at(limits) & (signs > 0) & np.isfinite(logs) & (full * sign >= 0), logs, -np.inf
             )
-            heights = height(candidates)
-        if not density and (sign or limits) and np.isfinite(heights[0, : -len(WIDE) - 2]).any():
-            heights[:, -len(WIDE) - 2 :] = -np.inf
-        return self._chosen(key, np.broadcast_to(candidates, heights.shape), heights, not own.discrete)
+
+        candidates = _candidates(own, lower, upper, rows)
+        heights = heights_of(candidates)
+        if density and heights[0].max() < FAR and not (own.values or own.determined):
+            centre, scale = locate(
+                lambda x: heights_of(np.round(x.T) if own.discrete else x.T).T, lower[:, 0], upper[:, 0], 1
+            )
+            candidates = centre[:, None] + scale[:, None] * np.linspace(-1, 1, 13)
+            candidates = np.round(candidates, 0 if own.discrete else _decimals(scale.min()))
+            heights = heights_of(candidates)
+        elif np.isfinite(heights[0]).sum() < 4 and limits.args and not (own.discrete or own.determined):
+            candidates = np.array([[0.0, 1.0, *_both_signs((*SHARES, *PLAIN, *WIDE[:3], *WIDE[8:-2]))]])
+            heights = heights_of(candidates)
+        return self._chosen(key, np.broadcast_to(candidates, heights.shape), heights, own.discrete)
 
     def _chosen(
-        self, key: str, candidates: np.ndarray, heights: np.ndarray, distinct: bool
+        self, key: str, candidates: np.ndarray, heights: np.ndarray, discrete: bool
     ) -> np.ndarray | None:
-        stream, chosen = self.stream(key), list[float]()
-        used = (
-            {float(value) for value in self.values.values() if isinstance(value, np.float64)}
-            if distinct
-            else set()
-        )
-        fair = np.isfinite(heights) & (heights > heights.max(axis=1, keepdims=True) + FAR)
-        for row, keep in zip(candidates, fair, strict=True):
-            options = row[keep].tolist()
-            fresh = [each for each in options if each not in used] or options
-            if len(candidates) == 1 and len(fresh) > 1:
-                fresh = (
-                    sorted(fresh)[len(fresh) // 2 :] if self.turn(key) else sorted(fresh)[: len(fresh) // 2]
-                )
-            chosen.append(stream.choice(fresh) if fresh else np.nan)
-            used.update(chosen[-1:] if distinct or len(chosen) == 1 else ())
-            used = used if distinct or len(chosen) == 1 else set()
+        """Continuous values all differ, and so do the first two counts."""
+        stream, chosen, used = self._stream(key), list[float](), set() if discrete else self._used()
+        for row, fair in zip(candidates, heights > heights.max(axis=1, keepdims=True) + FAR, strict=True):
+            fresh = [each for each in row[fair].tolist() if abs(each) not in used] or row[fair].tolist()
+            if not fresh:
+                chosen.append(np.nan)
+                continue
+            chosen.append(self._one_of(key, fresh) if len(candidates) == 1 else stream.choice(fresh))
+            used = set() if discrete and len(chosen) > 1 else used | {abs(chosen[-1])}
         return None if np.isnan(chosen[0]) else np.array(chosen)
 
-    def solve(self, equations: list[Term], movable: list[str]) -> bool:
-        """Move these names until the equations hold: by factors, which keep their signs, or else by shifts."""
-        if not movable:
-            return bool(np.all(self.scope(all_of(equations))))
-        starts = {key: np.atleast_1d(self.values[key]) for key in movable}
-        bases = {key: _basis(start, starts.values()) for key, start in starts.items()}
-        ends = np.cumsum([0, *(basis.shape[1] for basis in bases.values())])
+    def meet_equations(self, pins: Values) -> bool:
+        """Move data, or else real numbers, until the equations among the drawn names hold."""
+        ready = [each for each in self.conditions if each.op == "=" and each.free.issubset(self.values)]
+        free = pack(*(each for each in ready if not np.all(self.scope(each)))).free
+        real = [
+            key for key in sorted(free - pins.keys()) if not (self.kinds[key].whole or self.kinds[key].shape)
+        ]
+        movable = [key for key in real if key.endswith("[]")] or real
+        equations = [each for each in ready if each.free.intersection(movable)]
+        ways = (False, True) if self.attempt % 2 else (True, False)
+        return not free or (bool(movable) and any(self._solve(equations, movable, each) for each in ways))
 
-        def moved(x: np.ndarray, by_factors: bool) -> Values:
+    def _solve(self, equations: list[Term], movable: list[str], by_factors: bool) -> bool:
+        """Factors keep the numbers' signs, and shifts need not."""
+        starts = {key: np.atleast_1d(self.values[key]) for key in movable}
+        bases = [_basis(start, starts.values()) for start in starts.values()]
+        ends = np.cumsum([basis.shape[1] for basis in bases])
+
+        def moved(x: np.ndarray) -> Values:
             values = {}
-            for (key, start), basis, first in zip(starts.items(), bases.values(), ends, strict=False):
-                change = basis @ (x[first : first + basis.shape[1]] - 1)
-                column = start[:, None] * np.exp(change) if by_factors else start[:, None] + change
+            for (key, start), basis, part in zip(starts.items(), bases, np.split(x - 1, ends), strict=False):
+                column = (
+                    start[:, None] * np.exp(basis @ part) if by_factors else start[:, None] + basis @ part
+                )
                 values[key] = column if key.endswith("[]") else column[0]
             return values
 
-        for by_factors in (True, False)[:: 1 if self.attempt % 2 == 0 else -1]:
+        def residuals(x: np.ndarray) -> np.ndarray:
+            at = self.scope.having(moved(x), 1)
+            return np.array(
+                [np.broadcast_to(at(each.args[0] - each.args[1]), x.shape[1:]) for each in equations]
+            )
 
-            def residuals(x: np.ndarray, by_factors: bool = by_factors) -> np.ndarray:
-                at = self.scope.having(moved(x, by_factors), 1)
-                return np.array(
-                    [np.broadcast_to(at(each.args[0] - each.args[1]), x.shape[1:]) for each in equations]
-                )
-
-            if (x := settle(residuals, np.ones(ends[-1]))) is not None:
-                self.values |= {
-                    key: value[..., 0][()] for key, value in moved(x[:, None], by_factors).items()
-                }
-                return True
-        return False
+        if (x := settle(residuals, np.ones(ends[-1]))) is not None:
+            self.values |= {key: value[..., 0][()] for key, value in moved(x[:, None]).items()}
+        return x is not None
 
 
 def _basis(start: np.ndarray, others: Iterable[np.ndarray]) -> np.ndarray:
     """The directions in which a sample may move: any for a small one, a few for a large one."""
     if len(start) <= 2 * SPARE:
         return np.eye(len(start))
-    own = np.nan_to_num(start)
     columns = [
-        np.ones(len(own)),
-        own**2,
-        np.abs(own),
-        *(np.nan_to_num(each) for each in others if len(each) == len(own)),
+        np.ones(len(start)),
+        start**2,
+        np.abs(start),
+        *(each for each in others if len(each) == len(start)),
     ]
-    return np.array(columns).T / 4
-
-
-def _rounded(value: float, width: float) -> float:
-    return round(value, 2 - int(np.floor(np.log10(width))))
+    return np.nan_to_num(np.array(columns).T) / 4
 
 
 def _candidates(own: Coordinate, lower: np.ndarray, upper: np.ndarray, rows: Scope) -> np.ndarray:
     if own.values or own.determined:
-        columns = [np.broadcast_to(rows(value), lower.shape) for value in own.values or (own.lower,)]
-        return np.round(np.hstack(columns), 14)
+        return np.hstack([np.broadcast_to(rows(value), lower.shape) for value in own.values or (own.lower,)])
     below, above = np.isfinite(lower[0, 0]), np.isfinite(upper[0, 0])
     if own.discrete:
         steps = np.arange(7.0)
         return np.ceil(lower) + steps if below else np.floor(upper) - steps if above else steps[None] - 3
-    offsets = np.array([0.3, 0.4, 0.9, 1.1, 1.9, 2.1, 3.5, 4.0, *PLAIN])
     if below and above:
-        width = max(float(np.nanmin(upper - lower)), 1e-12)
         shares = np.array([0.1, 0.15, *SHARES, 0.85, 0.9])
-        return np.round(lower + (upper - lower) * shares, 2 - int(np.floor(np.log10(width))))
+        return np.round(lower + (upper - lower) * shares, _decimals(np.nanmin(upper - lower)))
     return np.round(
-        lower + offsets if below else upper - offsets if above else np.hstack([offsets, -offsets])[None], 12
+        lower + OFFSETS if below else upper - OFFSETS if above else np.hstack([OFFSETS, -OFFSETS])[None], 12
     )
 
 
@@ -326,46 +329,36 @@ def draw_point(
     pins: Values,
     seed: int,
 ) -> Values | None:
-    """Values for the names in `kinds` and for these variables, or None if none were found."""
-    later = {each.observed for source in sources for each in source.coordinates}
-    early = {key for source in sources for key in source.free} | {
-        key for key, kind in kinds.items() if kind.whole
+    """Values for the names in `kinds`, these variables among them, or None if none were found."""
+    observed = {each.observed for source in sources for each in source.coordinates}
+    order = {
+        key: (not kind.whole, kind.row != COLUMNS, kind.row, key.endswith("[]"))
+        for key, kind in kinds.items()
     }
-    names = sorted(
-        kinds.keys() - later - pins.keys(),
-        key=lambda key: (not kinds[key].whole, kinds[key].rank, key.endswith("[]"), key),
-    )
-    open_conditions = [each for each in conditions if not each.free.issubset(pins)]
-    equations = [each for each in open_conditions if each.op == "=" and each.label != "every"]
+    names = sorted(kinds.keys() - observed - pins.keys(), key=lambda key: (order[key], key))
+    first = [key for key in names if kinds[key].whole or any(key in source.free for source in sources)]
+    # A whole number that no size or law needs may be bounded by the data, so it waits for them.
+    first = [
+        key for key in first if kinds[key].row != OTHER or not _waits(key, conditions, observed, sources)
+    ]
+    unsettled = [each for each in conditions if not each.free.issubset(pins)]
     for attempt in range(TRIES):
-        drawing = Drawing(model, open_conditions, kinds, seed, attempt, {**pins, SEED: np.float64(seed)})
-
-        def solved(drawing: Drawing = drawing) -> bool:
-            ready = [each for each in equations if each.free.issubset(drawing.values)]
-            broken = [each for each in ready if not np.all(drawing.scope(each))]
-            free = {key for each in broken for key in each.free if key not in pins}
-            movable = [
-                key
-                for key in sorted(free)
-                if not (kinds.get(key, Kind()).whole or kinds.get(key, Kind()).shape)
-            ]
-            movable = [key for key in movable if key.endswith("[]")] or movable
-            return not broken or drawing.solve(
-                [each for each in ready if not each.free.isdisjoint(free)], movable
-            )
-
+        drawing = Drawing(model, unsettled, kinds, seed, attempt, {**pins, SEED: np.float64(seed)})
         try:
             if (
-                all(drawing.draw(key) for key in names if key in early)
-                and solved()
-                and all(drawing.draw_source(source) for source in sources)
-                and all(drawing.draw(key) for key in names if key not in early)
-                and solved()
-                and all(
-                    np.all(drawing.scope(each)) for each in open_conditions if each.op != "=" or each.label
-                )
+                all(map(drawing.draw, first))
+                and drawing.meet_equations(pins)
+                and all(map(drawing.draw_source, sources))
+                and all(drawing.draw(key) for key in names if key not in first)
+                and drawing.meet_equations(pins)
+                and all(np.all(drawing.scope(each)) for each in unsettled if each.op != "=")
             ):
                 return drawing.values
         except (Undecided, Mismatch):
             return None
     return None
+
+
+def _waits(key: str, conditions: Sequence[Term], observed: set[str], sources: Sequence[Source]) -> bool:
+    is_bounded = any(key in each.free and each.free & observed for each in conditions)
+    return is_bounded and not any(key in source.free for source in sources)

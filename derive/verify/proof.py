@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from derive.verify.operations import MAKE_MATRICES
-from derive.verify.terms import Term
+from derive.verify.evaluator.operations import MAKE_MATRICES
+from derive.verify.meaning.terms import Term
 
 MOST_PRODUCTS = 400
 LARGEST_POWER = 12

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,133 +11,132 @@ import sympy as sp
 
 from derive.model.problem import Problem, base_of
 from derive.syntax.tree import Node
-from derive.verify.blocks import entries
 from derive.verify.evaluate import point_at
-from derive.verify.grids import Grid
-from derive.verify.plans import Piece, build_units
-from derive.verify.scope import Scope, Trial
-from derive.verify.setting import Setting
-from derive.verify.terms import TRUE, Term, Undecided, name, replaced
-from derive.verify.verdicts import Number, counterexample, plain_number
+from derive.verify.evaluator.blocks import entries
+from derive.verify.evaluator.scope import Scope, Trial
+from derive.verify.meaning.model import Source
+from derive.verify.meaning.terms import TRUE, ZERO, Undecided, name, replaced
+from derive.verify.oracle.grids import Grid
+from derive.verify.oracle.units import Unit, build_units
+from derive.verify.oracle.unrolling import Piece
+from derive.verify.points import Values
+from derive.verify.sampler import sampler_of
+from derive.verify.setting import Rules, Setting
+from derive.verify.verdicts import Number, plain_number, shown
 
 DRAWS = 100_000
 AT_ONCE = 4000
+SHAKES = range(1, 9)
 
 
-def typical_values(problem: Problem, seed: int = 0) -> dict[str, Any]:
-    """Simple values inside the assumptions for every parameter and size, with `at` kept."""
-    setting = Setting.of(replace(problem, data={}), [], pinned=True)
-    wanted = [key for source in setting.model.sources for key in source.free if not key.endswith("[]")]
-    symbols = problem.symbols
-    wanted += [
-        key
-        for key, each in symbols.table.items()
-        if each.is_Symbol
-        and key not in (*symbols.indexed, *symbols.sizes, "i", *problem.definitions)
-        and setting.model.observed.get(key, key) == key == setting.model.random.get(key, key)
-    ]
-    sampler = setting.sampler(key for key in wanted if setting.model.observed.get(key, key) == key)
-    with np.errstate(all="ignore"):
-        for point in sampler.points(range(seed, seed + 8)):
-            return {
-                key: value
-                for key, value in counterexample(point, sampler, sampler.kinds).items()
-                if not isinstance(value, list)
-            }
+def _inputs(setting: Setting) -> list[str]:
+    """The parameters, sizes and covariates of the laws."""
+    return sorted(
+        {key for source in setting.model.sources for key in source.free}.difference(setting.model.owner)
+    )
+
+
+def _typical(setting: Setting, names: Iterable[str]) -> tuple[Values, dict[str, Number]]:
+    sampler = sampler_of(setting, names)
+    for point in sampler.points(range(8)):
+        return point.values, shown(point, sampler, sampler.kinds)
     raise Undecided("no values were found inside the assumptions")
 
 
+@np.errstate(all="ignore")
+def typical_values(problem: Problem) -> dict[str, float]:
+    """Simple values inside the assumptions for every parameter, size and other letter, with `at` kept."""
+    setting, symbols = Rules(replace(problem, data={}), pinned=True).read([]), problem.symbols
+    model = setting.model
+    letters = [key for key, symbol in symbols.table.items() if symbol.is_Symbol]
+    taken = {*symbols.indexed, *symbols.sizes, "i", *problem.definitions}
+    taken |= {key for pair in model.observed.items() if pair[0] != pair[1] for key in pair}
+    _, values = _typical(
+        setting, {key for key in (*letters, *_inputs(setting)) if not key.endswith("[]")} - taken
+    )
+    return {key: value for key, value in values.items() if not isinstance(value, list)}
+
+
+@np.errstate(all="ignore")
 def draw_sample(
     problem: Problem, values: Mapping[Any, Any], size: int, seed: int = 0
 ) -> dict[str, np.ndarray]:
     """A column for each variable and covariate, under its observed name as in `Problem.data`.
 
-    `values` maps names or symbols to numbers, or to arrays for covariates. A parameter that is left out gets a
-    typical value, and a covariate that is left out is drawn. Raises Undecided for a law that cannot be drawn from.
+    `values` maps names or symbols to numbers, or to arrays for covariates; what it leaves out gets typical
+    values. Raises Undecided for a law that cannot be drawn from.
     """
-    setting = Setting.of(problem, [])
-    model, rng = setting.model, np.random.default_rng(seed)
+    setting, rng = Rules(problem).read([]), np.random.default_rng(seed)
+    model = setting.model
     sizes = {key: size for source in model.sources for key in source.size.free}
-    stated = {str(key): value for key, value in values.items()}
-    lacking = (
-        {
-            key
-            for source in model.sources
-            for key in source.free
-            if key not in model.owner and not key.endswith("[]")
-        }
-        - stated.keys()
-        - sizes.keys()
-    )
-    typical = (
-        {key: value for key, value in typical_values(problem).items() if key in lacking} if lacking else {}
-    )
-    known = point_at({**typical, **sizes, **stated}, setting).values
-    covariates = sorted(
-        {key for source in model.sources for key in source.free if key.endswith("[]")}
-        - model.owner.keys()
-        - known.keys()
-    )
-    with np.errstate(all="ignore"):
-        for point in setting.sampler(covariates).points(range(1)) if covariates else ():
-            lengths = {
-                key: Scope(known, Trial(model))(
-                    setting.reader.size_of(problem.symbols.indexed.get(key[:-2], "i"))
-                )
-                for key in covariates
-            }
-            known |= {key: rng.choice(point.values[key], int(length)) for key, length in lengths.items()}
-        drawn = {key[:-2]: known[key] for key in known if key.endswith("[]")}
-        for source in model.sources:
-            if source.coordinates[0].observed in known:
-                known |= {each.name: known[each.observed] for each in source.coordinates}
-                continue
-            if source.density is None or not source.proper:
-                raise Undecided("a variable has no law to draw from")
-            scope = Scope(known, Trial(model))
-            count = scope.whole(source.size) or 1
-            own = {source.own(key): name(f"@draw {key[0]}{place}") for place, key in enumerate(source.names)}
-
-            def single(term: Term, own: dict[Term, Term] = own) -> Term:
-                return replaced(term, own.get)
-
-            coordinates = tuple(
-                replace(each, name=fresh.label, lower=single(each.lower), upper=single(each.upper))
-                for each, fresh in zip(source.coordinates, own.values(), strict=True)
+    known = point_at(sizes | {str(key): value for key, value in values.items()}, setting).values
+    if lacking := [key for key in _inputs(setting) if key not in known]:
+        typical, _ = _typical(setting, lacking)
+        known |= {key: typical[key] for key in lacking}
+        for key in (key for key in lacking if key.endswith("[]")):
+            length = Scope(known, Trial(model)).whole(
+                setting.reader.size_of(problem.symbols.indexed.get(key[:-2], "i"))
             )
-            units, _, _ = build_units(
-                [Piece(coordinates, single(source.density))], {}, [], name("@none"), TRUE, scope
-            )
-            columns = []
-            for start in range(0, count, AT_ONCE):
-                places = np.arange(start, min(start + AT_ONCE, count)) + 1.0
-                grid = replace(Grid.start(scope, (), len(places)), columns={source.index or "@one": places})
-                grid = (
-                    _resampled(grid, units, rng)
-                    if len(units) > 1
-                    else grid.drawn(units[0], rng.random(len(places)))
-                )
-                columns.append([grid.columns[fresh.label] for fresh in own.values()])
-            for each, column in zip(source.coordinates, np.hstack(columns), strict=True):
-                known[each.name] = column if source.index else column[0]
-                drawn[each.observed.removesuffix("[]")] = column
+            known[key] = rng.choice(typical[key], length or size)
+    drawn = {key[:-2]: column for key, column in known.items() if key.endswith("[]")}
+    for source in model.sources:
+        if source.coordinates[0].observed not in known:
+            for own, column in zip(
+                source.coordinates, _draw(source, Scope(known, Trial(model)), rng), strict=True
+            ):
+                drawn[own.observed.removesuffix("[]")] = column
+                known[own.observed] = column if source.index else column[0]
+        known |= {own.name: known[own.observed] for own in source.coordinates}
     return drawn
 
 
+def _draw(source: Source, scope: Scope, rng: np.random.Generator) -> np.ndarray:
+    """A row for each of the variable's letters."""
+    if source.density is None or not source.proper:
+        raise Undecided("a variable has no law to draw from")
+    letters = {source.own(key): name(f"@drawn{place}") for place, key in enumerate(source.names)}
+    coordinates = tuple(
+        replace(
+            own,
+            name=letter.label,
+            lower=replaced(own.lower, letters.get),
+            upper=replaced(own.upper, letters.get),
+        )
+        for own, letter in zip(source.coordinates, letters.values(), strict=True)
+    )
+    units, _, _ = build_units(
+        [Piece(coordinates, replaced(source.density, letters.get))], (), (), ZERO, TRUE, scope
+    )
+    count = scope.whole(source.size) or 1
+    if units[1:]:
+        return _from_grid(units, count, scope, rng)
+    blocks = []
+    for places in np.array_split(np.arange(1.0, count + 1), count // AT_ONCE + 1):
+        grid = replace(Grid.start(scope, copies=len(places)), columns={source.index or "": places})
+        blocks.append(grid.drawn(units[0], rng.random(len(places))).columns[units[0].names[0]])
+    return np.concatenate(blocks)[None]
+
+
+def _from_grid(units: tuple[Unit, ...], count: int, scope: Scope, rng: np.random.Generator) -> np.ndarray:
+    """A joint law has no density for its first letter alone, so draw from its whole grid of nodes."""
+    grid = Grid.start(scope)
+    for unit in units:
+        grid = grid.extended(unit.bare, 16 if len(units) < 3 else 4, prune=True)
+    weights = np.exp(grid.log_weights - grid.log_weights.max())
+    chosen = rng.choice(len(weights), count, p=weights / weights.sum())
+    return np.array([grid.columns[unit.names[0]][chosen] for unit in units])
+
+
 def specimen(problem: Problem, size: int) -> tuple[dict[str, np.ndarray], dict[Any, Any]] | None:
-    """Simulated `data` of about this size, and the `at` that they were drawn under."""
+    """Simulated `data` of about this size, or that of the covariates, and the `at` that they were drawn under."""
     lengths = [each for each in dict.fromkeys(problem.symbols.sizes.values()) if each.is_Symbol]
     sizes = {each: sp.Integer(size + 7 * place) for place, each in enumerate(lengths)}
-    stated = {
-        key: value
-        for key, value in problem.at.items()
-        if key.is_Symbol and (problem.data or key not in sizes)
-    }
+    stated = {key: value for key, value in problem.at.items() if key.is_Symbol}
     observed = {base_of(letter).name for each in problem.variables for letter in each.observed}
     covariates = {key: column for key, column in problem.data.items() if key not in observed}
     at = sizes | stated if covariates else stated | sizes
     try:
-        values = typical_values(replace(problem, at={k: v for k, v in at.items() if k not in sizes}))
+        values = typical_values(replace(problem, at={key: at[key] for key in at if key not in sizes}))
         values |= {str(key): float(value) for key, value in at.items()}
         data = draw_sample(problem, {**values, **covariates}, size)
     except Undecided:
@@ -146,36 +145,19 @@ def specimen(problem: Problem, size: int) -> tuple[dict[str, np.ndarray], dict[A
     return data, {table[key]: sp.Rational(str(value)) for key, value in values.items() if key in table} | at
 
 
-def _resampled(grid: Grid, units: tuple, rng: np.random.Generator) -> Grid:
-    """A joint law has no density for its first coordinate alone, so draw from its whole grid of nodes."""
-    count = len(grid.owner)
-    if any(not unit.key.free.isdisjoint(grid.columns) for unit in units):
-        raise Undecided("a joint law with covariates cannot be drawn from")
-    full = Grid.start(grid.scope, ())
-    for unit in units:
-        full = full.extended(replace(unit, degree=np.inf), 16 if len(units) < 3 else 4, prune=True)
-    weights = np.exp(full.log_weights - full.log_weights.max())
-    chosen = rng.choice(len(weights), count, p=weights / weights.sum())
-    return replace(grid, columns={key: column[chosen] for key, column in full.columns.items()})
-
-
+@np.errstate(all="ignore")
 def simulate(node: Node, problem: Problem, draws: int = DRAWS) -> tuple[Number, Number] | None:
-    """A Monte Carlo estimate of a question at `at` and `data`, with its standard error; None if they leave it open."""
-    setting = Setting.of(
-        replace(problem, answered={k: v for k, v in problem.answered.items() if k != node}),
-        [node],
-        pinned=True,
-    )
-    [term], pins = setting.terms, setting.pins()
-    if "moment" not in term.ops or not term.free.issubset(pins):
+    """A Monte Carlo value of a question at `at` and `data`, with its standard error; None if they leave it open."""
+    answered = {question: formula for question, formula in problem.answered.items() if question != node}
+    setting = Rules(replace(problem, answered=answered), pinned=True).read([node])
+    [term] = setting.terms
+    if "moment" not in term.ops or not term.free.issubset(setting.pins):
         return None
     try:
-        with np.errstate(all="ignore"):
-            estimate, *shaken = (
-                entries(Scope(pins, Trial(setting.model, shake, draws))(term)) for shake in range(9)
-            )
+        scopes = (Scope(setting.pins, Trial(setting.model, shake, draws=draws)) for shake in (0, *SHAKES))
+        estimate, *shaken = (entries(scope(term)) for scope in scopes)
     except Undecided:
         return None
-    # Each shake moves an estimate by between a half and the whole of its standard error.
+    # A shake moves each estimate by between a half and the whole of its standard error: 7/12 in mean square.
     spread = np.sqrt(np.mean((np.array(shaken) - estimate) ** 2, axis=0) * 12 / 7)
     return (plain_number(estimate), plain_number(spread, 2)) if np.isfinite(estimate).all() else None

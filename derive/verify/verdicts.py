@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -9,16 +10,22 @@ from typing import Any, Literal, ParamSpec
 
 import numpy as np
 
-from derive.verify.arithmetic import Value, doubles
-from derive.verify.blocks import Block, Mismatch, entries
 from derive.verify.compare import Comparison, Outcome
-from derive.verify.setting import Point, Sampler
-from derive.verify.terms import Undecided
+from derive.verify.evaluator.arithmetic import Value, doubles
+from derive.verify.evaluator.blocks import Block, Mismatch, entries
+from derive.verify.evaluator.scope import Exhausted, allowance
+from derive.verify.meaning.terms import Undecided
+from derive.verify.sampler import Point, Sampler
+from derive.verify.setting import Setting
 
 Number = float | list[Any]
 Arguments = ParamSpec("Arguments")
+
 LONGEST_SHOWN = 12
 PATIENCE = 8
+"""How many points may prove useless for each one that agrees."""
+ALLOWANCE = 12_000_000
+"""The values of integrands that one line may cost: about a second's work."""
 
 
 @dataclass(frozen=True)
@@ -46,23 +53,44 @@ def plain_number(value: Value, digits: int = 12) -> Number:
     return int(number) if number.is_integer() and abs(number) < 1e15 else number
 
 
-def counterexample(point: Point, sampler: Sampler, wanted: Iterable[str]) -> dict[str, Number]:
-    """The point in the writer's own names, whole numbers first, and each sample at its own length."""
-    scope, shown = point.scope(), {}
-    wanted = {*wanted, *(key for key, kind in sampler.kinds.items() if kind.whole)}
-    for key in sorted(
-        wanted,
-        key=lambda key: (key not in sampler.kinds or not sampler.kinds[key].whole, key.endswith("[]"), key),
-    ):
+def shown(point: Point, sampler: Sampler, names: Iterable[str]) -> dict[str, Number]:
+    """Part of a point in the writer's own names: whole numbers first, and each sample at its own length."""
+    wholes = [key for key, kind in sampler.kinds.items() if kind.whole]
+    found = {}
+    for key in dict.fromkeys([*wholes, *sorted(names, key=lambda key: (key.endswith("[]"), key))]):
         value = point.values.get(key)
         if value is None or key.startswith("@"):
             continue
         if key.endswith("[]") and key in sampler.kinds:
-            source = sampler.model.owner.get(sampler.model.random.get(key, key))
-            value = value[: scope.whole(source.size if source else sampler.kinds[key].length)]
+            source = sampler.source_of(key)
+            value = value[: point.scope().whole(source.size if source else sampler.kinds[key].length)]
         if isinstance(value, Block) or np.size(value) <= LONGEST_SHOWN:
-            shown[key.removesuffix("[]")] = plain_number(value, 6)
-    return shown
+            found[key.removesuffix("[]")] = plain_number(value, 6)
+    return found
+
+
+def refutation(setting: Setting, sampler: Sampler, point: Point, reason: str = "", **details: Any) -> Verdict:
+    if "arbitrary" in setting.whole.ops:
+        return Verdict(None, reason="it depends on a function that is not defined")
+    reason = reason or "it fails for some laws that fit the stated facts" * sampler.has_free_laws
+    return Verdict(False, counterexample=shown(point, sampler, setting.whole.free), reason=reason, **details)
+
+
+def difference(setting: Setting, sampler: Sampler) -> Callable[[Comparison], Verdict]:
+    """How a comparison of the setting's two sides refutes."""
+
+    def refute(found: Comparison) -> Verdict:
+        reason = "one side is infinite or does not exist" * (found.outcome is Outcome.ONE_DIVERGES)
+        return refutation(
+            setting,
+            sampler,
+            found.point,
+            reason,
+            left=plain_number(found.left),
+            right=plain_number(found.right),
+        )
+
+    return refute
 
 
 def guarded(function: Callable[Arguments, Verdict]) -> Callable[Arguments, Verdict]:
@@ -70,15 +98,18 @@ def guarded(function: Callable[Arguments, Verdict]) -> Callable[Arguments, Verdi
 
     @wraps(function)
     def judged(*arguments: Arguments.args, **options: Arguments.kwargs) -> Verdict:
+        token = allowance.set(min(ALLOWANCE, allowance.get()))
         try:
             with np.errstate(all="ignore"):
                 return function(*arguments, **options)
-        except Undecided as doubt:
+        except (Undecided, Mismatch) as doubt:
             return Verdict(None, reason=str(doubt))
-        except Mismatch as clash:
-            return Verdict(None, reason=str(clash))
+        except Exhausted:
+            return Verdict(None, reason="it takes too much computing to check")
         except RecursionError:
             return Verdict(None, reason="the line is nested too deeply to be evaluated")
+        finally:
+            allowance.reset(token)
 
     return judged
 
@@ -87,40 +118,42 @@ def weigh(
     points: Iterable[Point],
     test: Callable[[Point], Comparison],
     needed: int,
-    refute: Callable[[Point, Comparison], Verdict],
-    least: int = 2,
+    refute: Callable[[Comparison], Verdict],
 ) -> Verdict:
-    """One sure difference refutes. To confirm takes `needed` agreements, or `least` if the points run out."""
-    counts: dict[Outcome, int] = dict.fromkeys(Outcome, 0)
-    doubts, diverging = list[str](), None
+    """One sure difference refutes. To confirm takes `needed` agreements, or two if the points run out.
+
+    A side that diverges refutes only if it does so everywhere, since a formula may need a condition such as n > 1.
+    """
+    counts, doubts, diverging = Counter[Outcome](), list[str](), list[Comparison]()
+
+    def confirmed(least: int) -> bool:
+        return counts[Outcome.SAME] >= least + 3 * counts[Outcome.UNSURE]
+
     for point in points:
         try:
             found = test(point)
         except Undecided as doubt:
             doubts.append(str(doubt))
-            if len(doubts) > 5 and not counts[Outcome.SAME]:
-                break
-            continue
-        if found.outcome is Outcome.DIFFERENT:
-            return refute(point, found)
-        counts[found.outcome] += 1
-        diverging = diverging or ((point, found) if found.outcome is Outcome.ONE_DIVERGES else None)
-        agreeing = counts[Outcome.SAME] + counts[Outcome.BOTH_DIVERGE]
-        if agreeing >= needed + 3 * counts[Outcome.UNSURE] or counts[Outcome.UNSURE] > 1:
+        except Exhausted:
+            if not confirmed(1):
+                raise
+            return Verdict(True)
+        else:
+            if found.outcome is Outcome.DIFFERENT:
+                return refute(found)
+            counts[found.outcome] += 1
+            diverging += [found] * (found.outcome is Outcome.ONE_DIVERGES)
+        useless = counts[Outcome.VAGUE] + len(diverging) + len(doubts)
+        if confirmed(needed) or counts[Outcome.UNSURE] > 1 or useless > PATIENCE * (1 + counts[Outcome.SAME]):
             break
-        if counts[Outcome.VAGUE] + counts[Outcome.ONE_DIVERGES] + len(doubts) > PATIENCE * (1 + agreeing):
-            break
-    if counts[Outcome.SAME] + counts[Outcome.BOTH_DIVERGE] >= min(needed, least) + 3 * counts[Outcome.UNSURE]:
+    if confirmed(min(needed, 2)):
         return Verdict(True)
     if counts[Outcome.UNSURE]:
-        return Verdict(None, reason=SEEMS_FALSE)
-    if diverging and not (counts[Outcome.SAME] or counts[Outcome.VAGUE] or doubts):
-        return refute(*diverging)
+        return Verdict(None, reason="the two sides seem to differ, but only an approximation says so")
     if doubts or counts[Outcome.VAGUE]:
         return Verdict(
             None, reason=doubts[0] if doubts else "the two sides could not be computed accurately enough"
         )
+    if diverging and not counts[Outcome.SAME]:
+        return refute(diverging[0])
     return Verdict(None, reason="no point was found inside the assumptions at which both sides have a value")
-
-
-SEEMS_FALSE = "the two sides seem to differ, but only an approximation says so"

@@ -59,6 +59,8 @@ ALGEBRA = [
     ("0 < p < 1", "Limit[p^n, n -> oo]", "0", "p"),
     ("", "Limit[(1 + a/n)^n, n -> oo]", "exp(a)", "1"),
     (MOMENTS, f"Limit[{SPREAD}/(n - 1), n -> oo]", "sigma^2", "sigma^2 + mu^2"),
+    ("X_i ~ Uniform(0, theta); T = max(x_i)", "Limit[T, n -> oo]", "theta", "theta/2"),
+    ("", "between(sqrt(2*pi)*Phi(z) - z*exp(-z^2/2), z = 0..oo)", "sqrt(pi/2)", "0"),
     ("", "CDF[StudentT(1), x]", "1/2 + atan(x)/pi", "Phi(x)"),
     ("", "Quantile[Exponential(mean=2), 0.5]", "2*log(2)", "log(2)/2"),
 ]
@@ -115,6 +117,25 @@ EXPECTATIONS = [
     ("X_i ~ Uniform(0, theta); theta ~ Pareto(0.1, 2)", "E[theta | X]", "(n + 2)*max(x_i)/(n + 1)", "max(x_i)"),
     (f"{NORMAL}; mu ~ Normal(0, tau^2)", "Var[mean(X_i)]", "tau^2 + sigma^2/n", "sigma^2/n"),
     ("X_i ~ Categorical(p_1, p_2, p_3); (p_1, p_2, p_3) ~ Dirichlet(2, 3, 1)", "E[p_2 | X]", "(3 + sum(1(x_i = 2)))/(6 + n)", "1/2"),
+    ("X ~ Uniform(-theta, theta)", "E[X]", "0", "1e-6"),
+    (NORMAL, "E[sum(X_i - mean(X_i))]", "0", "sigma"),
+    ("X ~ Normal(mu, sigma^2)", "Var[exp(X)]", "E[exp(2*X)] - E[exp(X)]^2", "exp(sigma^2)"),
+    (NORMAL, f"E[sqrt({SPREAD})] - sigma", "sigma*(sqrt(2)*Gamma(n/2)/Gamma((n - 1)/2) - 1)", "sigma*(sqrt(n - 1) - 1)"),
+    ("X_i ~ Poisson(lambda)", "MGF[sum(X_i), t]", "exp(n*lambda*(exp(t) - 1))", "exp(lambda*(exp(t) - 1))"),
+    ("X_i ~ Geometric(p)", "P(X_i = x)", "(1 - p)^(x - 1)*p", "(1 - p)^x*p"),
+    ("X_i ~ Cauchy(theta, 1)", "E[mean(X_i)]", "E[sum(X_i)]/n", "theta"),
+    ("X_i ~ Exponential(b); c > 0", "P(mean(X_i) < c)", "CDF[Gamma(n, n*b), c]", "CDF[Gamma(n, b), c]"),
+    ("X_i ~ Gamma(2, b)", "E[min(X_i)]", "integral((1 + b*x)^n*exp(-n*b*x), x = 0..oo)", "2/(n*b)"),
+    ("N ~ Poisson(a); X_i ~ Exponential(b)", "Var[sum(X_i, i = 1..N)]", "2*a/b^2", "a/b^2"),
+    ("N ~ Poisson(a); X_i ~ Exponential(b)", "E[sum(X_i, i = 1..N) | N]", "N/b", "a/b"),
+    ("E[Y | X] = 2*X; Var[Y | X] = X^2; E[X] = 1; Var[X] = 3", "Var[Y]", "16", "12"),
+    ("P(A) = 0.2; P(B) = 0.3; P(C) = 0.5; A, B, C disjoint; P(D | A) = 0.1; P(D | B) = 0.2; P(D | C) = 0.4", "P(D)", "0.28", "0.7"),
+    ("X ~ Uniform(0, 1)", "P(X = 0.5)", "0", "1/2"),
+    ("Z ~ Normal(0, 1)", "P((Z - 0.3)^2 < 0.0001)", "Phi(0.31) - Phi(0.29)", "0"),
+    (MOMENTS, "Var[sum(X_i - mean(X_i))]", "Var[0]", "sigma^2"),
+    (f"{MOMENTS}; Cov[X_i, X_j] = c", "Var[sum(X_i)]", "n*sigma^2 + n*(n - 1)*c", "n*sigma^2"),
+    ("X_i ~ Uniform(-theta, theta)", "E[max(abs(X_i))]", "n*theta/(n + 1)", "theta/2"),
+    ("", "integral(integral(integral(exp(-x - y - z), x = y + z..oo), y = 0..oo), z = 0..oo)", "1/4", "1"),
 ]
 MATRICES = [
     (DESIGN, "diff(norm(y - X*beta)^2, beta)", "-2*X'*(y - X*beta)", "2*X'*(y - X*beta)"),
@@ -126,6 +147,9 @@ MATRICES = [
     (DESIGN, "sum(x_i*(y_i - x_i'*beta))", "X'*(y - X*beta)", "X'*y"),
     ("A matrix(n, n); B matrix(n, n)", "inv(A*B)", "inv(B)*inv(A)", "inv(A)*inv(B)"),
     ("X matrix(n, p); beta vector(p); Y ~ Bernoulli(logistic(X*beta))", "Score[beta]", "X'*(y - logistic(X*beta))", "X'*y"),
+    (f"{DESIGN}; Z matrix(n, q)", "(Z'*X*beta)'", "beta'*X'*Z", "Z'*X*beta"),
+    ("X matrix(n, p); beta vector(p); V matrix(n, n); Y ~ Normal(X*beta, V)", "Score[beta]", "X'*inv(V)*(y - X*beta)", "X'*(y - X*beta)"),
+    ("X matrix(n, p); beta vector(p); V matrix(n, n); Y ~ Normal(X*beta, V)", "Var[X'*Y]", "X'*V*X", "X'*X"),
 ]
 LAWS = [
     (NORMAL, f"{SPREAD}/sigma^2", "ChiSquared(n - 1)", "ChiSquared(n)"),
@@ -136,6 +160,12 @@ LAWS = [
     ("X ~ Normal(0, 1); Y ~ Normal(0, 1)", "X/Y", "Cauchy(0, 1)", "Normal(0, 1)"),
     ("X_i ~ Poisson(lambda); lambda ~ Gamma(a, b)", "Distribution[lambda | X]", "Gamma(a + sum(x_i), b + n)", "Gamma(a + sum(x_i), b + 1)"),
     (DESIGN, "X'*Y", "Normal(X'*X*beta, sigma^2*X'*X)", "Normal(X'*X*beta, sigma^2*I)"),
+    ("X ~ Pareto(c, a)", "X/c", "Pareto(1, a)", "Pareto(c, a)"),
+    (NORMAL, f"(mean(X_i) - mu)/sqrt({SPREAD}/(n*(n - 1)))", "StudentT(n - 1)", "StudentT(n)"),
+    ("X_i ~ Exponential(lambda)", "1/mean(X_i)", "InverseGamma(n, n*lambda)", "InverseGamma(n, lambda)"),
+    ("X ~ Uniform(0, 1)", "X^2", "pdf(1/(2*sqrt(y)), 0 < y < 1)", "pdf(2*y, 0 < y < 1)"),
+    ("X ~ Cauchy(0, 1)", "X^2", "F(1, 1)", "F(1, 2)"),
+    ("X ~ Exponential(t); t ~ Uniform(0, 2)", "Distribution[t | X]", "propto(t*exp(-x*t), 0 < t < 2)", "propto(t, 0 < t < 2)"),
 ]
 OTHER_SIGNS = [
     ("", "a^2 + b^2 >= 2*a*b", "a^2 >= a"),

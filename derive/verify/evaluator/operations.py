@@ -9,11 +9,11 @@ from zlib import crc32
 
 import numpy as np
 
-from derive.verify import blocks
-from derive.verify.arithmetic import DOUBLE, Value, doubles
-from derive.verify.blocks import Block, Identity, entries, is_matrix, mapped
-from derive.verify.scope import OPERATIONS, Scope, operation, wobble
-from derive.verify.terms import COMPARISONS, Term, Undecided
+from derive.verify.evaluator import blocks
+from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles
+from derive.verify.evaluator.blocks import Block, Identity, entries, is_matrix, mapped
+from derive.verify.evaluator.scope import OPERATIONS, Scope, operation, wobble
+from derive.verify.meaning.terms import COMPARISONS, Term, Undecided
 
 LARGEST_MATRIX_POWER = 64
 JITTER = 1e-13

@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from derive.verify.arithmetic import DOUBLE, Value, doubles, precise
-from derive.verify.blocks import Block, entries, is_matrix, mapped
-from derive.verify.operations import signed_log
-from derive.verify.scope import Estimate, Scope, operation
-from derive.verify.terms import COMPARISONS, REDUCTIONS, ZERO, Term, Undecided, let, number, substituted
+from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles, precise
+from derive.verify.evaluator.blocks import Block, entries, is_matrix, mapped
+from derive.verify.evaluator.operations import signed_log
+from derive.verify.evaluator.scope import Estimate, Scope, operation
+from derive.verify.meaning.terms import (
+    COMPARISONS,
+    COSTLY,
+    REDUCTIONS,
+    ZERO,
+    Term,
+    Undecided,
+    let,
+    number,
+    substituted,
+)
 from numeric import quadrature
 from numeric.crossings import crossings
 
@@ -62,6 +72,8 @@ def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
     """Quantities in these variables at whose zeros the term may jump, bend or blow up."""
     if term.free.isdisjoint(names) or term.op == "smooth":
         return
+    for argument in term.args[bool(term.bound) :]:
+        yield from kinks(argument, names, scope)
     if term.op == "let":
         values = dict(zip(term.bound, term.args[1:], strict=True))
         moving = names.difference(values).union(
@@ -73,6 +85,8 @@ def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
     elif term.op in REDUCTIONS:
         yield from _kinks_of_terms(term, names, scope)
     elif term.op in COMPARISONS:
+        # A square is least where its base is 0, so a short stretch below a level lies there.
+        yield from (part.args[0] for part in term.walk() if part.op == "pow" and is_natural(part.args[1]))
         yield term.args[0] - term.args[1]
     elif term.op in ("max", "min") or (term.op == "combine" and term.label[0] not in ("sum", "mean", "prod")):
         yield from (first - second for first, second in combinations(term.args, 2))
@@ -82,8 +96,6 @@ def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
         yield term.args[1]
     if term.op in ("integral", "series"):
         yield term.args[2] - term.args[1]
-    for argument in term.args[bool(term.bound) :]:
-        yield from kinks(argument, names, scope)
 
 
 def _kinks_of_terms(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
@@ -108,37 +120,63 @@ def _may_vanish(kink: Term) -> list[Term]:
     return [] if kink.op in ("exp", "Gamma", "logistic", "Phi") else [kink]
 
 
-def scan_grid(
-    lower: Value, upper: Value, centre: Value, scale: Value, scope: Scope, per_unit: int = 4
-) -> np.ndarray:
-    nodes = quadrature.split_rule(lower, upper, [centre], scale, per_unit, scope.depth)
-    return np.sort(nodes.nodes, axis=0)
+def as_function(term: Term, variable: str, scope: Scope) -> quadrature.Function:
+    """The term at each value of a variable along a new first axis."""
+
+    def function(x: np.ndarray) -> np.ndarray:
+        values = scope.along(scope.having({variable: x}, 1)(term), len(x))
+        scope.spend(values.size)
+        return values
+
+    return function
 
 
-def continuous_rule(
-    variable: str, log_size: Term, edges: list[Term], ends: tuple[Value, Value], scope: Scope, per_unit: int
-) -> quadrature.Rule:
-    """A rule centred where `log_size` is large and split wherever one of the `edges` changes sign."""
+@dataclass(frozen=True)
+class Stretch:
+    """The range of one variable, with where its weight lies."""
 
-    def at(term: Term) -> quadrature.Function:
-        return lambda x: scope.along(scope.having({variable: x}, 1)(term), len(x))
+    variable: str
+    ends: tuple[Value, Value]
+    centre: Value
+    scale: Value
+    scope: Scope
 
-    centre, scale = quadrature.locate(at(log_size), *ends, scope.depth)
-    breaks, grid = [centre], None
-    for edge in dict.fromkeys(factor for kink in edges for factor in _may_vanish(kink)):
-        if variable not in edge.free or not edge.free.issubset((variable, *scope.values)):
-            continue
-        if edge.op == "name":
-            breaks += [np.float64(0)] if np.any((ends[0] < 0) & (ends[1] > 0)) else []
-            continue
-        grid = scan_grid(*ends, centre, scale, scope) if grid is None else grid
-        if not is_matrix(scope.having({variable: centre})(edge)):
-            breaks += list(crossings(at(edge), grid))
-    return quadrature.split_rule(*ends, breaks, scale, per_unit, scope.depth)
+    @classmethod
+    def of(cls, variable: str, log_size: Term, ends: tuple[Value, Value], scope: Scope) -> Stretch:
+        located = quadrature.locate(
+            as_function(log_size, variable, scope), *ends, scope.depth, log_size.approximate
+        )
+        return cls(variable, ends, *located, scope)
+
+    def scan(self, marks: Sequence[Value]) -> np.ndarray:
+        """Increasing points over the whole range, these marks among them."""
+        nodes = quadrature.split_rule(*self.ends, [self.centre], self.scale, 4, self.scope.depth).nodes
+        inside = (
+            np.where((mark > self.ends[0]) & (mark < self.ends[1]), mark, self.centre) for mark in marks
+        )
+        rows = [*nodes, *inside] if marks else nodes
+        return np.sort(np.stack(np.broadcast_arrays(*rows)) if marks else nodes, axis=0)
+
+    def breaks(self, edges: Sequence[Term]) -> list[Value]:
+        """Where the edges change sign. An inner one comes first, as it may lie between two zeros of the next."""
+        found: list[Value] = []
+        for edge in dict.fromkeys(factor for kink in edges for factor in _may_vanish(kink)):
+            if self.variable not in edge.free or not edge.free.issubset((self.variable, *self.scope.values)):
+                continue
+            if edge.op == "name":
+                found += [np.float64(0)] if np.any((self.ends[0] < 0) & (self.ends[1] > 0)) else []
+            elif not is_matrix(self.scope.having({self.variable: self.centre})(edge)):
+                found += list(crossings(as_function(edge, self.variable, self.scope), self.scan(found)))
+        return found
+
+    def rule(self, edges: Sequence[Term], per_unit: int) -> quadrature.Rule:
+        breaks = [self.centre, *self.breaks(edges)]
+        return quadrature.split_rule(*self.ends, breaks, self.scale, per_unit, self.scope.depth)
 
 
 def _summed(term: Term, scope: Scope, rule: quadrature.Rule) -> quadrature.Integral:
     sign, size = signed_log(term.args[0], scope.for_integrand.having({term.bound[0]: rule.nodes}, 1))
+    scope.spend(np.size(size))
     terms = np.where(rule.weights > 0, sign * np.exp(size + np.log(rule.weights)), 0.0)
     terms = np.where(np.isnan(terms) & (rule.band > 0), 0.0, terms)
     return quadrature.add_up(scope.along(terms, len(rule.nodes)), rule.coarse, rule.band)
@@ -165,24 +203,27 @@ def typical_share(errors: np.ndarray) -> float:
     return max(float(ordered[len(ordered) * 3 // 5]), 2e-8)
 
 
+def _nesting(term: Term) -> int:
+    inner = max(map(_nesting, term.args), default=0) if not term.ops.isdisjoint(COSTLY) else 0
+    return inner + (term.op in COSTLY)
+
+
 def _integrate(term: Term, scope: Scope) -> Estimate:
     body, variable = term.args[0], term.bound[0]
     start, end = map(scope, term.args[1:])
     ends = np.minimum(start, end), np.maximum(start, end)
     edges = list(kinks(body, frozenset({variable}), scope))
-    for per_unit in (8,) if scope.depth else (8, 32) if body.approximate else (16, 64):
-        result = _summed(
-            term, scope, continuous_rule(variable, Term("log_size", body), edges, ends, scope, per_unit)
-        )
+    stretch = Stretch.of(variable, Term("log_size", body), ends, scope)
+    levels = scope.depth + _nesting(term)
+    for per_unit in (5,) if levels > 2 else (8,) if scope.depth else (8, 32) if levels > 1 else (16, 64):
+        result = _summed(term, scope, stretch.rule(edges, per_unit))
         if vagueness(result) < (1e-3 if body.approximate else 1e-6):
             break
     return _accepted(result, scope, np.where(start > end, -1, 1))
 
 
 def _add_series(term: Term, scope: Scope) -> Estimate:
-    def log_size(k: np.ndarray) -> np.ndarray:
-        return scope.along(signed_log(term.args[0], scope.having({term.bound[0]: k}, 1))[1], len(k))
-
+    log_size = as_function(Term("log_size", term.args[0]), term.bound[0], scope)
     lower, upper = map(scope, term.args[1:])
     rule = quadrature.counting_rule(log_size, lower, upper, 0, scope.depth)
     result = _summed(term, scope, rule)

@@ -10,8 +10,20 @@ import sympy as sp
 
 from derive.algebra.functions import NamedLaw
 from derive.algebra.sums import Obs, Reduction
-from derive.verify.operations import FUNCTIONS
-from derive.verify.terms import INFINITY, ONE, TRUE, ZERO, Term, gamma, log, member, name, number, unknown
+from derive.verify.evaluator.operations import FUNCTIONS
+from derive.verify.meaning.terms import (
+    INFINITY,
+    ONE,
+    TRUE,
+    ZERO,
+    Term,
+    gamma,
+    log,
+    member,
+    name,
+    number,
+    unknown,
+)
 
 REDUCTION_NAMES = {"min": "least", "max": "greatest"}
 

@@ -11,9 +11,12 @@ from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
-REDUCTIONS = frozenset({"sum", "prod", "mean", "least", "greatest", "median", "order"})
+REDUCTIONS = frozenset({"sum", "prod", "mean", "least", "greatest", "median", "order", "every"})
 COMPARISONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
-APPROXIMATE = frozenset({"moment", "density", "integral", "series", "limit", "CDF", "Quantile"})
+EXPECTATIONS = frozenset({"moment", "density"})
+COSTLY = EXPECTATIONS | {"integral", "series", "limit"}
+KINKED = COMPARISONS | {"abs", "sign", "max", "min", "floor", "ceiling"}
+APPROXIMATE = COSTLY | {"end", "CDF", "Quantile", "in_doubles"}
 """Operations that are computed in double precision, whatever precision is asked for."""
 
 
@@ -183,6 +186,16 @@ def _substituted(term: Term, pairs: tuple[tuple[str, Term], ...]) -> Term:
 
 def reduction(op: str, body: Term, index: str, upper: Term, *rank: Term) -> Term:
     return Term(op, body, ONE, upper, *rank, bound=(index,))
+
+
+def pack(*parts: Term) -> Term:
+    """Several terms as one, for the names and operations that they hold between them."""
+    return Term("pack", *parts)
+
+
+def outside_expectations(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace subterms, but not in an inner expectation, which has a sample of its own."""
+    return replaced(term, lambda part: part if part.op in EXPECTATIONS else values.get(part))
 
 
 def log(term: Term) -> Term:

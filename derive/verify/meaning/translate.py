@@ -12,10 +12,10 @@ from derive.notation.ellipsis import without_dots
 from derive.notation.symbols import INDEX_LETTERS, Definition
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
-from derive.verify import questions, shapes
-from derive.verify.expressions import REDUCTION_NAMES, applied, from_sympy
-from derive.verify.model import Model
-from derive.verify.terms import (
+from derive.verify.meaning import questions, shapes
+from derive.verify.meaning.expressions import REDUCTION_NAMES, applied, from_sympy
+from derive.verify.meaning.model import Model
+from derive.verify.meaning.terms import (
     COMPARISONS,
     INFINITY,
     ONE,
@@ -35,7 +35,7 @@ from derive.verify.terms import (
     reduction,
     substituted,
     unknown,
-)  # fmt: skip
+)
 
 CONSTANTS = ("pi", "e", "oo")
 WRITTEN_OUT = 40
@@ -169,7 +169,7 @@ class Translator:
         inner, targets = self._binding(variables)
         term = inner(body)
         for variable, target in zip(variables, targets, strict=True):
-            if term.free.isdisjoint(target.free) and (bare := _without_accent(variable)) != variable:
+            if term.free.isdisjoint(target.free) and (bare := without_accents(variable)) != variable:
                 term = assign(term, self(bare), target)
             term = derivative(term, target)
         if inner is not self:
@@ -389,7 +389,7 @@ class Translator:
             definition = self.problem.definitions.get(t.key(replace(call.function, sub=t.Sym("i"))))
         if definition is None or t.key(definition.name) in self.expanding:
             return questions.undefined_function(self, call)
-        _, targets = self._binding(definition.arguments or [_without_accent(each) for each in call.args])
+        _, targets = self._binding(definition.arguments or [without_accents(each) for each in call.args])
         body = self._expand(definition)
         if call.function.sub is not None and definition.name != call.function:
             body = substituted(body, {"i": self(call.function.sub)})
@@ -457,7 +457,7 @@ def _letter(symbol: t.Sym) -> str:
     return f"{symbol.accent}({symbol.name})" if symbol.accent else symbol.name
 
 
-def _without_accent(node: t.Node) -> t.Node:
+def without_accents(node: t.Node) -> t.Node:
     if isinstance(node, t.Sym):
         return node if node.accent == "bar" else replace(node, accent="")
-    return t.map_children(node, _without_accent)
+    return t.map_children(node, without_accents)

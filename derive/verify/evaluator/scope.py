@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,17 +11,20 @@ from zlib import crc32
 
 import numpy as np
 
-from derive.verify.arithmetic import DOUBLE, Arithmetic, Value, doubles
-from derive.verify.blocks import Block, entries, mapped
-from derive.verify.terms import Term, Undecided
+from derive.verify.evaluator.arithmetic import DOUBLE, Arithmetic, Value, doubles
+from derive.verify.evaluator.blocks import Block, entries, mapped
+from derive.verify.meaning.terms import Term, Undecided
 
 if TYPE_CHECKING:
-    from derive.verify.model import Model
+    from derive.verify.meaning.model import Model
 
 Operation = Callable[[Term, "Scope"], Value]
 Kept = TypeVar("Kept")
 OPERATIONS: dict[str, Operation] = {}
 MEMORY_LIMIT = 4000
+OVERHEAD = 4000
+"""Any one computation costs about as much as this many values of an integrand."""
+allowance: ContextVar[float] = ContextVar("allowance", default=np.inf)
 
 
 def operation(*names: str) -> Callable[[Operation], Operation]:
@@ -29,6 +33,10 @@ def operation(*names: str) -> Callable[[Operation], Operation]:
         return function
 
     return register
+
+
+class Exhausted(Exception):
+    """A line has had its share of computing."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,13 @@ class Scope:
     @property
     def for_integrand(self) -> Scope:
         return replace(self, trial=replace(self.trial, jitter=True)) if self.trial.recheck else self
+
+    def spend(self, values: int) -> None:
+        """Count work, not time, so that the same line gets the same verdict on every machine."""
+        left = allowance.get() - values - OVERHEAD
+        allowance.set(left)
+        if left < 0:
+            raise Exhausted
 
     def axis(self, values: np.ndarray) -> np.ndarray:
         """These values along the next new axis."""

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from derive.verify.arithmetic import DOUBLE, Value, doubles, precise
-from derive.verify.scope import Scope, operation, wobble
-from derive.verify.terms import Term, Undecided
+from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles, precise
+from derive.verify.evaluator.scope import Scope, operation, wobble
+from derive.verify.meaning.terms import Term, Undecided
 
 ACCURACY = 1e-13
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from derive.verify.arithmetic import Value, doubles
+from derive.verify.evaluator.arithmetic import Value, doubles
 
 
 class Mismatch(Exception):

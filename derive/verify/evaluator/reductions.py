@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from derive.verify.arithmetic import DOUBLE, Value, doubles
-from derive.verify.blocks import Block, assemble, entries, mapped
-from derive.verify.scope import Scope, operation
-from derive.verify.terms import REDUCTIONS, Term, Undecided
+from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles
+from derive.verify.evaluator.blocks import Block, assemble, entries, mapped
+from derive.verify.evaluator.scope import Scope, operation
+from derive.verify.meaning.terms import REDUCTIONS, Term, Undecided
 
 MOST_TERMS = 20_000_000
 MOST_PRECISE_TERMS = 20_000
@@ -89,7 +89,9 @@ def _reduce(term: Term, scope: Scope) -> Value:
     if lower is None or upper is None or None in rank:
         return scope.numbers.nan
     if upper < lower:
-        return {"sum": scope.numbers.exact(0), "prod": scope.numbers.exact(1)}.get(term.op, scope.numbers.nan)
+        return {"sum": scope.numbers.exact(0), "prod": scope.numbers.exact(1), "every": np.True_}.get(
+            term.op, scope.numbers.nan
+        )
     body = over_index(term, scope, lower, upper)(term.args[0])
     values = scope.along(body, upper - lower + 1)
     return mapped(lambda _: combine(term.op, values, *rank), body)
@@ -99,6 +101,8 @@ def combine(op: str, values: np.ndarray, rank: int | None = None) -> Value:
     count = len(values)
     if op in ("sum", "mean"):
         return values.sum(axis=0) if op == "sum" else values.sum(axis=0) / count
+    if op == "every":
+        return values.all(axis=0)
     if op == "prod":
         return values.prod(axis=0)
     if op in ("least", "greatest"):

@@ -10,10 +10,11 @@ from typing import Any
 import sympy as sp
 
 from derive.algebra.functions import named_law
+from derive.model.families import law_of
 from derive.model.law import Law
 from derive.model.problem import Variable, base_of
-from derive.verify.expressions import from_sympy
-from derive.verify.terms import INFINITY, ONE, ZERO, Term, all_of, member, name, replaced, substituted
+from derive.verify.meaning.expressions import from_sympy
+from derive.verify.meaning.terms import INFINITY, ONE, ZERO, Term, all_of, member, name, replaced, substituted
 
 SEED = "@seed"
 """The name under which a point says which of all the laws with the stated moments it uses."""
@@ -199,8 +200,6 @@ def _tabulated(law: Law) -> Term:
 
 @lru_cache(64)
 def _general_law(family: str, parameters: int, points: int) -> Law:
-    from derive.model.families import law_of
-
     letters = [sp.Symbol(f"@p{place}", real=True) for place in range(parameters)]
     return law_of(
         named_law(family, *letters), *(sp.Symbol(f"@x{place}", real=True) for place in range(points))

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derive.syntax import tree as t
-from derive.verify.expressions import from_sympy
-from derive.verify.model import vector_of
-from derive.verify.terms import Term, name, substituted
+from derive.verify.meaning.expressions import from_sympy
+from derive.verify.meaning.model import vector_of
+from derive.verify.meaning.terms import Term, name, substituted
 
 if TYPE_CHECKING:
-    from derive.verify.translate import Translator
+    from derive.verify.meaning.translate import Translator
 
 
 def shape_of(outer: Translator, key: str) -> tuple[Term, ...]:

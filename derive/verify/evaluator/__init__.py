@@ -1,0 +1,1 @@
+"""The value of a term at given numbers, in doubles or to any precision."""

@@ -1,0 +1,170 @@
+"""Equalities and inequalities that must hold at every point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from derive.syntax import tree as t
+from derive.verify.compare import WORKING, Comparison, Outcome, compare
+from derive.verify.evaluator.arithmetic import precise
+from derive.verify.evaluator.blocks import Mismatch, is_matrix
+from derive.verify.meaning.terms import EXPECTATIONS, KINKED, ZERO, Term, Undecided, let, name, number
+from derive.verify.meaning.translate import Translator
+from derive.verify.points import SMALL, SMALLEST
+from derive.verify.proof import proves_equal
+from derive.verify.sampler import Point, Sampler, sampler_of
+from derive.verify.searches import WHOLE, movable
+from derive.verify.setting import Rules, Setting
+from derive.verify.verdicts import Verdict, difference, refutation, weigh
+
+SEEDS = range(48)
+ACCEPTS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (1, 0), "!=": (-1, 1)}
+"""For each sign, the signs of left minus right that meet it."""
+SIMPLE = np.array(
+    [1.5, 0.7, 2, 0.5, 3, 0.3, 1.1, 0.9, 0.8, 0.2, 5, 0.1, 10, 0.95, 0.05, 30, 0.99, 0.01, 100, 1e-3, 1e3]
+)
+RATIONAL = {"number", "add", "neg", "mul", "div", "pow", "pack"}
+
+
+def seeds_for(setting: Setting, sampler: Sampler) -> Iterable[int]:
+    return [0] if sampler.is_closed else SEEDS if setting.whole.ops.isdisjoint(EXPECTATIONS) else SMALL
+
+
+def points_needed(setting: Setting, sampler: Sampler) -> int:
+    """A smooth identity that holds at a few general points holds everywhere; one with cases needs more."""
+    ops = setting.whole.ops
+    if sampler.is_closed:
+        return 1
+    if setting.whole.approximate:
+        return 2 if ops.isdisjoint((*KINKED, "sqrt")) else 3
+    return 4 if ops.isdisjoint(KINKED) else 12
+
+
+def equal(setting: Setting) -> Verdict:
+    left, right = setting.terms
+    if left == right or (not setting.has_matrices and proves_equal(left, right)):
+        return Verdict(True, "symbolic")
+    setting.require_values()
+    sampler, results = sampler_of(setting), list[Comparison]()
+    refute = difference(setting, sampler)
+
+    def test(point: Point) -> Comparison:
+        results.append(compare(left, right, point, sampler.is_closed))
+        return results[-1]
+
+    try:
+        verdict = weigh(
+            sampler.points(seeds_for(setting, sampler)), test, points_needed(setting, sampler), refute
+        )
+    except Mismatch as clash:
+        if setting.guessed_shapes:
+            raise
+        return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
+    simulated = verdict.holds and any(
+        each.simulated and np.any(abs(each.left - each.right) > 1e-9) for each in results
+    )
+    if (simulated or verdict.holds is None) and not (
+        sampler.is_closed or setting.whole.ops.isdisjoint(EXPECTATIONS)
+    ):
+        smallest = weigh(sampler.points([SMALLEST]), test, 1, refute)
+        return smallest if smallest.holds is False and results[-1].outcome is Outcome.DIFFERENT else verdict
+    return verdict
+
+
+def ordered(setting: Setting, sign: str) -> Verdict:
+    setting.require_values()
+    (left, right), sampler = setting.terms, sampler_of(setting)
+    ties = list[Point]()
+
+    def test(point: Point) -> Comparison:
+        if any(is_matrix(point.scope()(side)) for side in setting.terms):
+            raise Undecided("an inequality between matrices cannot be checked")
+        if sign != "!=" and not setting.whole.approximate:
+            point = _worst_nearby(setting.terms if "<" in sign else setting.terms[::-1], point, sampler)
+        found = compare(left, right, point, sampler.is_closed)
+        if np.isnan(found.left) or np.isnan(found.right):
+            return replace(found, outcome=Outcome.UNDEFINED)
+        if found.order in ACCEPTS[sign]:
+            return replace(found, outcome=Outcome.SAME)
+        if not found.order and "member" in setting.whole.ops and not sampler.is_closed:
+            # Data with no spread make many a strict inequality an equality; that alone refutes nothing.
+            ties.append(point)
+            return replace(found, outcome=Outcome.UNDEFINED if len(ties) < 8 else Outcome.DIFFERENT)
+        doubtful = found.outcome in (Outcome.UNSURE, Outcome.VAGUE)
+        return found if doubtful else replace(found, outcome=Outcome.DIFFERENT)
+
+    needed = 1 if sampler.is_closed else 6 if setting.whole.approximate else 8
+    verdict = weigh(sampler.points(seeds_for(setting, sampler)), test, needed, difference(setting, sampler))
+    return replace(verdict, how="symbolic") if setting.whole.ops <= RATIONAL else verdict
+
+
+def _worst_nearby(sides: tuple[Term, ...], point: Point, sampler: Sampler) -> Point:
+    """A point where the first side is the larger, if moving one number over its whole range finds one."""
+    for key in movable(sides[0].free | sides[1].free, point, sampler):
+        values = WHOLE[:20] if sampler.is_whole(key) else np.outer(SIMPLE, [1, -1]).ravel()
+        scope = point.scope().having({key: values}, 1)
+        small, large = map(scope, sides)
+        gap = small - large
+        clear = np.isfinite(gap) & (gap > 1e-6 * np.maximum(abs(small), abs(large))) & (gap > 1e-9)
+        broken = np.broadcast_to(
+            clear & sampler.admits(scope) & scope(sampler.on_support) & scope(sampler.range_of(key)),
+            values.shape,
+        )
+        if broken.any():
+            return point.having({key: values[broken.argmax()]})
+    return point
+
+
+def _last_digit(numeral: t.Num) -> Fraction:
+    return Fraction(10) ** int(Decimal(numeral.text).as_tuple().exponent)
+
+
+def _loose_numerals(left: t.Node, right: t.Node, approximate: bool) -> list[t.Num]:
+    """The decimals that are new on the right. After `approx`, failing those, a side that is one number."""
+    repeated = {part.value for part in t.walk(left) if isinstance(part, t.Num)}
+    numerals = dict.fromkeys(part for part in t.walk(right) if isinstance(part, t.Num))
+    loose = [each for each in numerals if not each.text.isdigit() and each.value not in repeated]
+    bare = [side.operand if isinstance(side, t.Neg) else side for side in (right, left) if approximate]
+    return loose or [side for side in bare if isinstance(side, t.Num)][:1]
+
+
+def rounded(left: t.Node, right: t.Node, rules: Rules, exactly: Verdict, approximate: bool) -> Verdict:
+    """Whether a gap that was found `exactly` is within what rounding explains."""
+    names = {each: f"@rounded{place}" for place, each in enumerate(_loose_numerals(left, right, approximate))}
+
+    def read(reader: Translator) -> list[Term]:
+        marked = replace(reader, given={numeral: name(key) for numeral, key in names.items()})
+        gap, typed = (
+            marked(left) - marked(right),
+            {key: number(numeral.value) for numeral, key in names.items()},
+        )
+        slack = [ZERO]
+        for numeral, key in names.items():
+            ends = (
+                let(gap, typed | {key: number(numeral.value + side * _last_digit(numeral))})
+                for side in (1, -1)
+            )
+            slack.append(Term("max", *(Term("abs", end - let(gap, typed)) for end in ends)))
+        return [
+            Term("<=", Term("abs", let(gap, typed)), Term("add", *slack) * number(1 + Fraction(1, 10**6)))
+        ]
+
+    setting = rules.read([left, right], read)
+    sampler = sampler_of(setting)
+    if approximate and not (sampler.is_closed and names):
+        exactly = Verdict(None, reason="it is an approximation, with no stated accuracy")
+    if not names:
+        return exactly
+
+    def test(point: Point) -> Comparison:
+        within = np.all(point.scope(precise(WORKING))(setting.terms[0]))
+        return Comparison(Outcome.SAME if within else Outcome.DIFFERENT, point)
+
+    return weigh(
+        sampler.points(seeds_for(setting, sampler)), test, points_needed(setting, sampler), lambda _: exactly
+    )

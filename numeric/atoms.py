@@ -1,0 +1,106 @@
+"""Discrete laws of a few atoms that stand in for finer ones, and the laws of their sums."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+Law = tuple[np.ndarray, np.ndarray]
+"""Atoms and their masses."""
+
+
+def gauss_rule(nodes: np.ndarray, weights: np.ndarray, count: int) -> Law:
+    """`count` atoms with the same moments, up to order 2*count - 1, as a finer discrete law.
+
+    Each column is a law of its own. One with too few atoms gets some of no weight.
+    """
+    mass = weights.sum(axis=0)
+    share = weights / np.maximum(mass, 1e-300)
+    mean = (share * nodes).sum(axis=0)
+    x, basis = nodes - mean, [np.sqrt(share)]
+    jacobi = np.zeros((*mean.shape, count, count))
+    for k in range(1, count):
+        step = x * basis[-1]
+        before = np.sqrt((step * step).sum(axis=0))
+        for known in basis[:-3:-1]:
+            step = step - (known * step).sum(axis=0) * known
+        length = np.sqrt((step * step).sum(axis=0))
+        alive = length > 1e-10 * before
+        basis.append(np.where(alive, step / length, 0.0))
+        jacobi[..., k, k - 1], jacobi[..., k, k] = alive * length, (x * basis[-1] ** 2).sum(axis=0)
+    atoms, vectors = np.linalg.eigh(np.nan_to_num(jacobi))
+    return atoms.T + mean, mass * vectors[..., 0, :].T ** 2
+
+
+def skeleton(functions: np.ndarray, weights: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """A few of a rule's nodes, with weights that integrate the rows of `functions` as the whole rule does."""
+    rest = functions * weights
+    rest = rest / np.maximum(np.abs(rest).sum(axis=1, keepdims=True), 1e-300)
+    chosen, rows = [], []
+    while np.abs(rest).max() > 1e-13 and len(chosen) < len(functions):
+        row, node = np.unravel_index(np.argmax(np.abs(rest)), rest.shape)
+        pivot = rest[row] / rest[row, node]
+        rest = rest - np.outer(rest[:, node], pivot)
+        chosen.append(int(node))
+        rows.append(pivot)
+    basis = np.array(rows)
+    return chosen, np.linalg.solve(basis[:, chosen], basis.sum(axis=1)) * weights[chosen]
+
+
+def law_of_sum(parts: Sequence[Law], count: int) -> Law:
+    """Atoms for a sum of independent terms, thinned after each addition so that smooth means are kept.
+
+    A sum of one sign is thinned on the log scale, which also keeps its negative powers.
+    """
+    signs = {sign for nodes, _ in parts for sign in np.sign(nodes[[nodes.argmin(), nodes.argmax()]])}
+    sign = signs.pop() if len(signs) == 1 else 0
+
+    def thinned(nodes: np.ndarray, weights: np.ndarray) -> Law:
+        atoms, masses = gauss_rule(np.log(sign * nodes) if sign else nodes, weights, count)
+        return sign * np.exp(atoms) if sign else atoms, masses
+
+    def add(a: Law, b: Law) -> Law:
+        return thinned(np.add.outer(a[0], b[0]).ravel(), np.outer(a[1], b[1]).ravel())
+
+    return _pairwise(add, parts, lambda part: thinned(*part))
+
+
+def law_of_count(parts: Sequence[Law]) -> Law:
+    """The exact law of a sum of independent whole numbers."""
+
+    def tally(part: Law) -> Law:
+        return part[0].min(), np.bincount((part[0] - part[0].min()).astype(int), part[1])
+
+    least, masses = _pairwise(lambda a, b: (a[0] + b[0], np.convolve(a[1], b[1])), parts, tally)
+    return least + np.arange(len(masses)), masses
+
+
+def _pairwise(add: Callable[[Law, Law], Law], parts: Sequence[Law], prepare: Callable[[Law], Law]) -> Law:
+    """Add by halves. Where the parts are one and the same object, each partial sum is found once."""
+    same = all(part is parts[0] for part in parts)
+
+    @cache
+    def total(start: int, count: int) -> Law:
+        if count == 1:
+            return prepare(parts[start])
+        half = count // 2
+        return add(total(start, half), total(start if same else start + half, count - half))
+
+    return total(0, len(parts))
+
+
+def partial_sums(term: Law, longest: int, count: int) -> Law:
+    """`count` atoms for the sum of k like terms, in column k, for each k up to `longest`."""
+    nodes, masses = gauss_rule(*term, count)
+    sums = np.zeros((count, 1)), np.eye(count, 1)
+    for _ in range(math.ceil(math.log2(longest + 1))):
+        added = (sums[0][:, None] + nodes[:, None]), (sums[1][:, None] * masses[:, None])
+        more = gauss_rule(*(each.reshape(count * count, -1) for each in added), count)
+        sums = np.hstack([sums[0], more[0]]), np.hstack([sums[1], more[1]])
+        nodes, masses = gauss_rule(
+            np.add.outer(nodes, nodes).ravel(), np.outer(masses, masses).ravel(), count
+        )
+    return sums
