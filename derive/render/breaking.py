@@ -43,7 +43,7 @@ class Typesetter:
     def lines(self, node: Node, room: float) -> list[str]:
         if self.width(node) <= room:
             return [spell(node, self.dialect).text]
-        node = _opened(node, room - self.indent - 2)
+        node = _opened(node, room - self.indent - 4)
         guide, marks = _pieces(node, LATEX)
         pieces, _ = _pieces(node, self.dialect)
         widths = [ems(piece) for piece in guide]

@@ -30,8 +30,11 @@ CONVERTIBLE = replace(
 
 _THIN = '<mspace width="0.17em"/>'
 _OPERATOR_NAME = r"<mi>(?:log|exp|sin|cos|tan)</mi>"
+_BIG_BRACKETS = {"[lr]vert": "|", "[lr]Vert": "‖", r"\{": "{", r"\}": "}", "lfloor": "⌊", "rfloor": "⌋"}
+_BIG_BRACKETS |= {"lceil": "⌈", "rceil": "⌉"}
 # The converter mistakes some signs for letters and some letters for signs, and a browser spaces them so.
 _REPAIRS = (
+    *((rf">\\{command}</mo>", f">{glyph}</mo>") for command, glyph in _BIG_BRACKETS.items()),
     (' display="block"', ' displaystyle="true"'),
     (r"<mo>([A-Za-z]\w+|&#x0221E;|&#x02202;|&#x022A4;|&#x0003F;)</mo>", r"<mi>\1</mi>"),
     (r"<mi>&#x0007E;</mi>", "<mo>∼</mo>"),

@@ -20,7 +20,7 @@ _WIDTHS = (
     | _each(r"' . ! \lvert \rvert", 0.3)
     | _each(r"( ) [ ] i j l t r I \ell", 0.42)
     | _each(r"0 1 2 3 4 5 6 7 8 9 / , \{ \} \lVert \rVert", 0.5)
-    | _each(r"\left \right \bigl \bigr \Bigl \Bigr \biggl \biggr", 0.42)
+    | _each(r"\left \right \Bigl \Bigr", 0.42)
     | _each(r"m w \cdot \mid \colon \top", 0.88)
     | _each(r"\quad \infty \int M W \sqrt", 1.1)
     | _each(r"+ - \pm \times \cap \cup", 1.23)

@@ -9,6 +9,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from matplotlib.ticker import MaxNLocator
 
 from derive.figures import Contours, Figure, Panel, Series
 from derive.steps import spoken
@@ -16,6 +17,8 @@ from derive.steps import spoken
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
 DASHES = ("-", "--", "-.", ":")
+HATCHES = ("", "////")
+MOST_BINS = 40
 MANY_POINTS = 2000
 LEGEND_LIMIT = 12
 _STYLE = {
@@ -47,12 +50,20 @@ def draw(figure: Figure, kind: str) -> bytes:
 def _panel(axes: Axes, panel: Panel) -> None:
     if panel.contours:
         _contours(axes, panel.contours)
-    colours, dashes = cycle(COLOURS[1:] if panel.contours else COLOURS), cycle(DASHES)
+    labelled = sum(bool(series.label) for series in panel.series)
+    colours = cycle(COLOURS[1:] if panel.contours else COLOURS)
+    patterns = {"line": cycle(DASHES), "shade": cycle(HATCHES)}
+    latest: dict[str, tuple[str, str]] = {}
     for series in panel.series:
         if series.style in ("histogram", "rule"):
             _backdrop(axes, series)
-        else:
-            _series(axes, series, next(colours), next(dashes) if series.style == "line" else "")
+            continue
+        # A piece with no label of its own, such as a second tail, belongs to the series before it.
+        if series.label or series.style not in latest or not labelled:
+            latest[series.style] = next(colours), next(patterns.get(series.style, iter([""])))
+        _series(axes, series, *latest[series.style])
+    if any(series.style == "stems" and _whole_numbers(series.x) for series in panel.series):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel=spoken(panel.x_label), ylabel=spoken(panel.y_label))
     if panel.log_x:
         axes.set_xscale("log")
@@ -60,7 +71,7 @@ def _panel(axes: Axes, panel: Panel) -> None:
         axes.xaxis.set_minor_formatter("")
     if any(series.style in ("shade", "stems") for series in panel.series) and _never_negative(panel):
         axes.set_ylim(bottom=0)
-    if 0 < sum(bool(series.label) for series in panel.series) <= LEGEND_LIMIT:
+    if 0 < labelled <= LEGEND_LIMIT:
         axes.legend()
 
 
@@ -68,11 +79,28 @@ def _never_negative(panel: Panel) -> bool:
     return not any(series.y is not None and np.any(np.asarray(series.y) < 0) for series in panel.series)
 
 
+def _whole_numbers(values: np.ndarray) -> bool:
+    return bool(np.all(np.round(values) == values))
+
+
+def _bin_edges(values: np.ndarray) -> list[float]:
+    """Counts get a bin for each whole number, so that the heights are probabilities."""
+    if _whole_numbers(values) and np.ptp(values) <= MOST_BINS:
+        return np.arange(values.min() - 0.5, values.max() + 1).tolist()
+    return np.histogram_bin_edges(values, int(np.clip(2 * np.sqrt(values.size), 5, MOST_BINS))).tolist()
+
+
 def _backdrop(axes: Axes, series: Series) -> None:
     label = spoken(series.label)
     if series.style == "histogram":
-        bins = int(np.clip(2 * np.sqrt(len(series.x)), 5, 40))
-        axes.hist(series.x, bins=bins, density=True, color="#D5D8DC", edgecolor="white", label=label)
+        axes.hist(
+            series.x,
+            bins=_bin_edges(np.asarray(series.x)),
+            density=True,
+            color="#D5D8DC",
+            edgecolor="white",
+            label=label,
+        )
         return
     earlier = sum(line.get_gid() == "rule" for line in axes.lines)
     for place, x in enumerate(np.atleast_1d(series.x)):
@@ -81,17 +109,18 @@ def _backdrop(axes: Axes, series: Series) -> None:
             line.set(label=label, gid="rule")
 
 
-def _series(axes: Axes, series: Series, colour: str, dash: str) -> None:
+def _series(axes: Axes, series: Series, colour: str, pattern: str) -> None:
     x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
     look = {"color": colour, "label": spoken(series.label)}
     if series.style == "line":
-        axes.plot(x, y, linewidth=1.7, linestyle=dash).pop().set(**look)
+        axes.plot(x, y, linewidth=1.7, linestyle=pattern).pop().set(**look)
     elif series.style == "shade":
-        axes.fill_between(x, y, alpha=0.35, linewidth=0).set(**look)
+        fill = {"facecolor": "none", "hatch": pattern} if pattern else {"alpha": 0.4}
+        axes.fill_between(x, y, linewidth=0, color=colour).set(label=look["label"], **fill)
     elif series.style == "stems":
         axes.vlines(x, 0, y, linewidth=float(np.clip(120 / max(x.size, 1), 1, 4))).set(**look)
     else:
-        size = 36 if x.size == 1 else 14 if x.size < 200 else 4
+        size = 36 if x.size < 6 else 14 if x.size < 200 else 4
         axes.scatter(x, y, s=size, zorder=3, linewidths=0, rasterized=x.size > MANY_POINTS).set(**look)
 
 

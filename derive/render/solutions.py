@@ -27,12 +27,14 @@ from derive.syntax.tree import (
     PlusMinus,
     Rel,
     Sym,
+    relation,
     walk,
 )
 
 DATA_SHOWN = 24
 FULL_DIGITS = 14
 """Beyond these, a float holds noise."""
+_ITERATIONS = ("Newton", "GradientAscent", "EM")
 _INTERVALS = ("CI", "Credible")
 
 
@@ -146,17 +148,12 @@ def answer_blocks(
 def result_lines(answer: Answer) -> tuple[Node, ...]:
     """`name = formula ≈ number`, a line for each name."""
     subject, formula, value = answer.subject, answer.formula, answer.value
-    if isinstance(formula, Rel | Logic) or answer.sign not in (
-        "=",
-        "approx",
-        "~",
-        "propto",
-        "in",
-        "->",
-        "<=",
-        ">=",
-    ):
-        return (formula,) if formula else ()
+    asked = _as_asked(answer)
+    if isinstance(asked, Call) and asked.name in _ITERATIONS and formula and value is not None:
+        # The formula is the update rule, and the value is where it leads.
+        return (*result_lines(replace(answer, value=None)), relation(subject, "->", numeral(value)))
+    if isinstance(formula, Rel | Logic):
+        return (formula,)
     if isinstance(subject, Group) and answer.sign == "=":
         count = len(subject.items)
         formulas = formula.items if isinstance(formula, Group) else [None] * count * (formula is None)

@@ -65,6 +65,13 @@ def test_a_rounded_value_is_never_called_equal(subject, formula, value, expected
     assert list(map(plain, result_lines(answer))) == expected
 
 
+def test_an_update_rule_is_not_equated_with_the_estimate():
+    [solution] = solve_text("X_i ~ Exponential(b); data X = 1, 2, 6; start b = 0.3; find Newton")
+    rule, estimate = map(plain, result_lines(solution.answers[0]))
+    assert "approx" not in rule
+    assert estimate.endswith("-> 0.333333")
+
+
 def test_steps_shared_by_two_answers_are_printed_once():
     solutions = solve_text("X_i ~ Normal(mu, sigma^2); find MLE[mu]; find MLE[sigma^2]")
     assert (

@@ -21,6 +21,8 @@ from derive.syntax.tree import (
     Pow,
     Reduce,
     Sym,
+    children,
+    walk,
 )
 
 # Before a bracket, these letters would read as functions.
@@ -122,7 +124,7 @@ def _between(before: Node, left: Piece, after: Node, right: Piece, dialect: Dial
 
 
 def _opens_with_bracket(piece: Piece) -> bool:
-    return piece.text.lstrip().startswith(("(", r"\left(", r"\biggl(", r"lr(\("))
+    return piece.text.lstrip().startswith(("(", r"\left(", r"\Bigl(", r"lr(\("))
 
 
 def _is_word(node: Node) -> bool:
@@ -155,9 +157,10 @@ def _runs_together(before: Node, left: Piece, after: Node, right: Piece) -> bool
 
 @spell.register
 def _quotient(node: Div, dialect: Dialect) -> Piece:
-    above, below = spell(node.numerator, dialect), spell(node.denominator, dialect)
     if dialect.stacked:
-        return Piece(dialect["fraction"] % (above.text, below.text), Level.OPERATOR)
+        storeys = tuple(_storey(part, dialect) for part in (node.numerator, node.denominator))
+        return Piece(dialect["fraction"] % storeys, Level.OPERATOR)
+    above, below = spell(node.numerator, dialect), spell(node.denominator, dialect)
     # A sum over a divisor is the sum of the quotients, so there its reach does no harm.
     spaced = above.reaching and _ends_in_sum(node.numerator) and above.level >= Level.PRODUCT
     spaced = spaced and (below.reaching or above.text[-1] in ")²³⁴")
@@ -168,6 +171,15 @@ def _quotient(node: Div, dialect: Dialect) -> Piece:
         below = bracketed(below, dialect)
     text = above.text + dialect["wide /" if spaced else "/"] + below.text
     return Piece(text, min(above.level, Level.QUOTIENT), below.reaching)
+
+
+def _storey(node: Node, dialect: Dialect) -> str:
+    """A simple fraction inside a fraction takes a slash, as a standard error does."""
+    inside = [part for child in children(node) for part in walk(child)]
+    simple = isinstance(node, Div) and not any(
+        isinstance(part, Add | Derivative | Div | Reduce) for part in inside
+    )
+    return spell(node, dialect.inline if simple else dialect).text
 
 
 def _ends_in_sum(node: Node) -> bool:

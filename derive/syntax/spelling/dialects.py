@@ -221,7 +221,7 @@ def _typst_fence(opening: str, text: str, closing: str) -> str:
 
 
 def _typst_loose_fence(opening: str, text: str, closing: str) -> str:
-    size = "2.2em" if re.search(r"\b(frac|sum|product|integral|binom|mat|cases)(?![a-z])", text) else "1em"
+    size = "1.8em" if re.search(r"\b(frac|sum|product|integral|binom|mat|cases)(?![a-z])", text) else "1em"
     return f" lr(\\{opening}, size: #{size}) {text} lr(\\{closing}, size: #{size})"
 
 
@@ -254,7 +254,7 @@ LATEX = Dialect(
     sub=_latex_script("_"),
     sup=_latex_script("^"),
     fence=_latex_fence(r"\left", r"\right"),
-    loose_fence=_latex_fence(r"\biggl", r"\biggr"),
+    loose_fence=_latex_fence(r"\Bigl", r"\Bigr"),
     adjoin=_latex_adjoin,
     typeset=True,
     stacked=True,
