@@ -166,6 +166,11 @@ def _needed(node: t.Node, work: Work) -> list[Entry]:
     return needed
 
 
+def is_by_formula(node: t.Node, work: Work) -> bool:
+    """Whether it rests on no number that was computed from these data."""
+    return all(entry.kind != "computed" for entry in _needed(node, work))
+
+
 def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
     """Work out each name in turn, and then the formula."""
     number = value_of(spelled_out(formula, work), work.problem)
@@ -194,6 +199,6 @@ def result(
     """The answer, from a formula in short names. Its numbers are shown under `asked`, if that is given."""
     whole = spelled_out(formula, work)
     number = with_numbers(asked or subject, formula, work)
-    if any(entry.kind == "computed" for entry in _needed(formula, work)):
+    if not is_by_formula(formula, work):
         return Result(subject=subject, sign=sign, status="numeric", value=number)
     return Result(work.problem.as_observed(work.read(whole)), whole, subject, sign, value=number)

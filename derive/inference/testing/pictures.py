@@ -53,15 +53,16 @@ def null_law_picture(test: Procedure, alpha: sp.Expr, work: Work) -> Figure:
         edges = np.linspace(lower, upper, POINTS + 1)
         x, height = (edges[1:] + edges[:-1]) / 2, np.diff(below(edges)) / np.diff(edges)
     series = [Series("stems" if test.null.discrete else "line", x, height)]
-    series += _shaded(x, height, cuts, "rejection region", test.null.discrete)
+    areas = {"rejection region": cuts}
     if seen is not None:
         chance = below(np.array(seen))
         own = test.side or (1 if chance > 0.5 else -1)
         mirror = float(np.interp(1 - chance, below(x), x))
-        series += _shaded(
-            x, height, [(own, seen), *[(-own, mirror)] * (not test.side)], "p-value", test.null.discrete
-        )
+        areas["p-value"] = [(own, seen), *[(-own, mirror)] * (not test.side)]
         series.append(Series("rule", np.array([seen]), label=words("observed {}", test.statistic)))
+    # The larger area goes underneath.
+    for label in sorted(areas, key=lambda each: sum(side * point for side, point in areas[each])):
+        series += _shaded(x, height, areas[label], label, test.null.discrete)
     panel = Panel(
         words("{}", test.statistic), words("probability" if test.null.discrete else "density"), tuple(series)
     )
@@ -72,7 +73,7 @@ def _shaded(
     x: np.ndarray, height: np.ndarray, tails: list[tuple[int, float]], label: str, discrete: bool
 ) -> list[Series]:
     parts = [inside for side, point in tails if (inside := side * (x - point) >= 0).any()]
-    style = "points" if discrete else "shade"
+    style = "stems" if discrete else "shade"
     return [
         Series(style, x[inside], height[inside], words(label) if k == 0 else ())
         for k, inside in enumerate(parts)

@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.functions import named_law
 from derive.algebra.logs import expand_logs
-from derive.algebra.sums import Maximum, Minimum, depends, substitute
+from derive.algebra.sums import Maximum, Minimum, Reduction, depends, masked, outer_reductions, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.sampling import free_parameters
@@ -54,6 +54,17 @@ def _label(hypothesis: t.Sym) -> t.Sym:
     return t.Sym("ell", t.Num(hypothesis.name[1]))
 
 
+def _cancelled(expression: sp.Expr) -> sp.Expr:
+    return min(expression, masked(sp.factor, expression), key=length)
+
+
+def _brief(expression: sp.Expr, work: Work) -> sp.Expr:
+    """Tidied, unless it holds sums of squares, which tidying takes apart at great cost."""
+    if any(total.body.has(Reduction) for total in outer_reductions(expression)):
+        return expression
+    return min(expression, tidy(expression, work.problem.signs), key=length)
+
+
 def _height(optimum: Optimum, values: Values, hypothesis: t.Sym, work: Work) -> Height:
     """The optimum is over the parameters that the values leave free."""
     objective, likelihood = optimum.objective, likelihood_of(work)
@@ -72,8 +83,11 @@ def _height(optimum: Optimum, values: Values, hypothesis: t.Sym, work: Work) -> 
     terms = [back(substitute(term, optimum.formulas)) for term in objective.terms]
     if objective.unknowns:
         work.define(name, sum_tree(terms), "put in the estimates")
-        neat = [min(term, tidy(term, work.problem.signs), key=length) for term in terms]
-        work.chain(sum_tree(terms), head=name).equals(sum_tree(terms := neat), "cancel")
+        logs, others = ([term for term in terms if term.has(sp.log) == kind] for kind in (True, False))
+        neat = [*(_brief(term, work) for term in logs), *sp.Add.make_args(_cancelled(sp.Add(*others)))]
+        work.chain(sum_tree(terms), head=name).equals(
+            sum_tree(terms := [each for each in neat if each != 0]), "cancel"
+        )
     expression = objective.spelled_out(sp.Add(*terms))
     return Height(name if objective.unknowns else objective.call, expression, limits, optimum, point)
 
@@ -165,28 +179,36 @@ def _term_by_term(null: Height, rival: Height, work: Work) -> t.Node | None:
     if null.point is None or rival.point is None:
         return None
     objective, signs = likelihood_of(work).logarithm(work), work.problem.signs
-    parts, rest = [], sp.S.Zero
+    parts, others = [], sp.S.Zero
     for term in objective.terms:
         factor, varying = term.as_independent(*objective.unknowns, as_Add=False)
         if not isinstance(varying, sp.log):
-            rest += substitute(term, rival.point) - substitute(term, null.point)
+            others += term
             continue
         inner = varying.args[0].as_independent(*objective.unknowns, as_Add=False)[1]
         top, bottom = (
-            tidy(objective.letters.back(substitute(inner, each.point or {})), signs) for each in (rival, null)
+            _brief(objective.letters.back(substitute(inner, each.point or {})), work)
+            for each in (rival, null)
         )
         if signs.sign(factor) == -1:
             factor, top, bottom = -factor, bottom, top
         if top != bottom:
             parts.append((factor, t.Call("log", (_quotient(top, bottom, work),))))
-    rest = _neatest(objective.letters.back(rest), work)
+    high, low = (
+        _cancelled(objective.letters.back(substitute(others, each))) for each in (rival.point, null.point)
+    )
+    rest = _neatest(high - low, work)
     if any(factor.as_numer_denom()[1] == 2 for factor, _ in parts) or len(parts) + (rest != 0) < 2:
         return plus(
             *(times(tree(2 * factor), log) for factor, log in parts), written(tidy(2 * rest, signs), work)
         )
-    others = written(rest, work)
+    last = written(rest, work)
     return times(
-        TWO, plus(*(times(tree(factor), log) for factor, log in parts), *getattr(others, "terms", [others]))
+        TWO,
+        plus(
+            *(times(tree(factor), log) for factor, log in parts),
+            *(last.terms if isinstance(last, t.Add) else [last]),
+        ),
     )
 
 

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
+import numpy as np
 import sympy as sp
 
-from derive.algebra.sums import substitute
+from derive.algebra.functions import Indicator
+from derive.algebra.lambdify import compile_formula
+from derive.algebra.sums import Obs, substitute
+from derive.errors import Unsolved
 from derive.inference.testing.formulas import decimal, listing
 from derive.inference.testing.linear import unknown_letters
 from derive.inference.testing.maxima import Values
-from derive.inference.testing.names import spelled_out
-from derive.model.problem import Problem, base_of
+from derive.inference.testing.names import is_by_formula, spelled_out
+from derive.model.problem import Problem, Variable, base_of
 from derive.numbers import numeral
 from derive.syntax import tree as t
-from derive.verify.simulation import DRAWS, simulate, typical_values
+from derive.verify.simulation import draw_sample, typical_values
+from derive.verify.terms import Undecided
 from derive.work import Work, tree
+
+MOST_SAMPLES = 20_000
+FEWEST_SAMPLES = 200
+MOST_VALUES = 400_000
+USUAL_SIZE = 30
 
 
 def confirm_chance(
@@ -25,31 +36,82 @@ def confirm_chance(
     if not work.simulate:
         return
     problem = problem or work.problem
-    responses = {base_of(letter).name for each in problem.variables for letter in each.observed}
-    at = {
-        name: v
-        for name, v in problem.at.items()
-        if name.is_Symbol and name.name not in responses and name not in values
-    }
-    bare = replace(
-        problem, at=at, data={name: v for name, v in problem.data.items() if name not in responses}
-    )
-    whole = spelled_out(event, work)
-    typical = {
-        problem.symbols[name]: sp.nsimplify(number, rational=True)
-        for name, number in typical_values(bare).items()
-        if name in problem.symbols.table and isinstance(number, int | float)
-    }
-    chosen = {name: number for name, number in typical.items() if name not in at and name not in values}
-    chosen |= {name: substitute(v, {**at, **chosen}) for name, v in values.items()}
-    random = tree(problem.as_random(work.reader.condition(whole)))
-    estimate = simulate(t.Call("P", (random,)), replace(bare, at={**at, **chosen}))
-    if estimate is None:
-        work.remark(f"The {what} was not simulated: that needs a full law and a formula for every estimate.")
+    try:
+        if not is_by_formula(event, work):
+            raise Unsolved("an estimate has no formula")
+        happens = Indicator(
+            problem.as_observed(replace(work, problem=problem).reader.condition(spelled_out(event, work)))
+        )
+        point = _point(happens, values, problem)
+        outcomes = _outcomes(happens, point, problem)
+    except (Unsolved, Undecided) as cause:
+        work.remark(f"The {what} was not simulated: {str(cause).rstrip('.')}.")
         return
-    named = {**{name: at[name] for name in unknown_letters(problem) if name in at}, **chosen}
-    place = tuple(t.relation(tree(name), "=", decimal(number)) for name, number in named.items())
+    share, count = float(outcomes.mean()), len(outcomes)
+    named = (each for each in point if each not in problem.at or each in unknown_letters(problem))
+    place = tuple(t.relation(tree(name), "=", decimal(point[name])) for name in named)
     work.remark(
-        f"In {DRAWS:,} simulated samples{' at ' * bool(place)}{{}} the {what} is {{}}, with standard error {{}}.",
-        listing(place) if place else "", numeral(float(estimate[0]), 4), numeral(float(estimate[1]), 2),
+        f"In {count:,} simulated samples{' at ' * bool(place)}{{}} the {what} is {{}}, with standard error {{}}.",
+        listing(place) if place else "", numeral(share, 4), numeral(math.sqrt(share * (1 - share) / count), 2),
     )  # fmt: skip
+
+
+def _point(happens: sp.Expr, values: Values, problem: Problem) -> dict[sp.Expr, sp.Expr]:
+    """A number for each letter of the laws and of the event."""
+    laws = [each.law.free_symbols for each in problem.variables if each.law]
+    sizes = sp.Tuple(*(each.size for each in problem.variables)).free_symbols
+    drawn = {base_of(letter) for each in problem.variables for letter in each.observed}
+    letters = set().union(happens.free_symbols, sizes, *laws) - drawn
+    wanted = [
+        each
+        for each in letters
+        if each.is_Symbol and each.name not in (*problem.symbols.indexed, *problem.symbols.sizes)
+    ]
+    stated = {name: v for name, v in problem.at.items() if name.is_Symbol and name not in (*values, *drawn)}
+    typical = typical_values(replace(problem, at=stated))
+    point = {
+        each: stated.get(each, USUAL_SIZE if each in sizes else sp.Rational(str(typical.get(each.name, 1))))
+        for each in sorted(wanted, key=str)
+    }
+    return {name: sp.S(substitute(values.get(name, sp.S(v)), point)) for name, v in point.items()}
+
+
+def _outcomes(happens: sp.Expr, point: Values, problem: Problem) -> np.ndarray:
+    variables = [each for each in problem.variables if each.law]
+    if not variables or any(each.law and problem.is_random(each.law.density) for each in variables):
+        raise Unsolved("that needs the full law of the data")
+    lengths = [int(substitute(each.size, point)) for each in variables]
+    count = min(MOST_SAMPLES, MOST_VALUES // sum(lengths))
+    if count < FEWEST_SAMPLES:
+        raise Unsolved("the samples are too large")
+    responses = {base_of(letter).name for each in problem.variables for letter in each.observed}
+    covariates = {name: column for name, column in problem.data.items() if name not in responses}
+    if any(each.base.name not in (*responses, *covariates) for each in happens.atoms(Obs)):
+        raise Unsolved("that needs data for the covariates")
+    samples: dict[sp.Expr, np.ndarray] = {}
+    for seed, (variable, length) in enumerate(zip(variables, lengths, strict=True)):
+        tiled = {name: np.tile(column, count) for name, column in covariates.items() if len(column) == length}
+        numbers = {**{name: float(v) for name, v in point.items() if name != variable.size}, **tiled}
+        columns = draw_sample(_repeated(variable, count * length, problem), numbers, count * length, seed)
+        for letter in variable.observed:
+            column = columns[base_of(letter).name]
+            samples[letter] = column if variable.index is None else column.reshape(count, length)
+    fixed = {each: covariates[each.base.name] for each in happens.atoms(Obs) if each.base.name in covariates}
+    formula = compile_formula(
+        happens, list(samples), {**{name: float(v) for name, v in point.items()}, **fixed}
+    )
+    return np.broadcast_to(formula(*samples.values()), count)
+
+
+def _repeated(variable: Variable, length: int, problem: Problem) -> Problem:
+    """A model in which the variable is one long sample, so that all its repetitions are drawn at once."""
+    symbols = problem.symbols.copy()
+    index = variable.index or symbols.index("i")
+    symbols.sizes[index.name] = sp.Integer(length)
+    random, seen = (
+        tuple(Obs(base_of(letter), index) for letter in letters)
+        for letters in (variable.symbols, variable.observed)
+    )
+    symbols.indexed |= {each.base.name: index.name for each in (*random, *seen)}
+    long = replace(variable, symbols=random, observed=seen, index=index, size=sp.Integer(length))
+    return replace(problem, symbols=symbols, variables=(long,), at={}, data={}, definitions={}, answered={})
