@@ -50,7 +50,9 @@ def say_decision(
 ) -> None:
     claims = tuple(each for each in hypotheses.alternative if not isinstance(each, s.Distributed))
     if not rejected:
-        ending = "{} is not rejected. The data do not give enough evidence against it, which does not show that it is true."
+        ending = (
+            "{} is not rejected. The evidence against it is too weak, which does not show that it is true."
+        )
         work.remark("{}" * len(grounds) + ending, *grounds, H0)
     elif claims and hypotheses.rival is None:
         work.remark(
@@ -199,6 +201,7 @@ def compare_with_exact_interval(interval: Interval, number: Value, options: Opti
     shown = numeral(exact, DIGITS)
     shown = t.Group(shown.items, "[]") if isinstance(shown, t.Group) else shown
     work.remark(
-        f"{fault}, so the approximation is poor. The exact ({other.method}) method gives {{}}; the option exact derives it.",
+        f"{fault}, so the approximation is poor. "
+        f"The exact ({other.method}) method gives {{}}; the option exact derives it.",
         shown,
     )

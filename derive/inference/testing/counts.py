@@ -120,4 +120,4 @@ def fisher_exact(successes: tuple[int, int], trials: tuple[int, int], side: int)
         )
         for direction in (-1, 1)
     }
-    return float(tails[side] if side else min(1, 2 * min(tails.values())))
+    return float(tails[side] if side else min(Fraction(1), 2 * min(tails[-1], tails[1])))

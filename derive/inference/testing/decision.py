@@ -136,6 +136,7 @@ def _say_choice(posterior: t.Node, risks: tuple[t.Node, t.Node], work: Work) -> 
         else "accept it"
     )
     work.remark(
-        f"Given the data, {{}} has probability {{}}. Rejecting {{}} has expected loss {{}} and accepting it {{}}, so {choice}.",
+        "Given the data, {} has probability {}. "
+        f"Rejecting {{}} has expected loss {{}} and accepting it {{}}, so {choice}.",
         H1, numeral(chance, DIGITS), H0, numeral(rejecting, DIGITS), numeral(accepting, DIGITS),
     )  # fmt: skip

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derive.algebra.freeing import freed
 from derive.algebra.functions import named_law
-from derive.algebra.solving import freed
 from derive.algebra.sums import Mean, Total, depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved

@@ -75,21 +75,17 @@ def read_hypotheses(work: Work) -> Hypotheses:
     """Say them on the board, once."""
     if Hypotheses not in work.memory:
         work.memory[Hypotheses] = found = _read(work)
-        rival = listing(found.alternative) if found.alternative else "anything else"
-        work.say(
-            "Test {}: {} against {}: {}.",
-            H0,
-            listing(tuple(map(_spoken_law, found.null))),
-            H1,
-            _spoken_law(rival),
-        )
+        rival = _listed(found.alternative) if found.alternative else "anything else"
+        work.say("Test {}: {} against {}: {}.", H0, _listed(found.null), H1, rival)
     return work.memory[Hypotheses]
 
 
-def _spoken_law(claim: t.Node | str) -> t.Node | str:
-    if isinstance(claim, s.Distributed):
-        return t.relation(listing(claim.variables), "~", claim.law)
-    return claim
+def _listed(claims: tuple[t.Node, ...]) -> t.Node:
+    shown = (
+        t.relation(listing(each.variables), "~", each.law) if isinstance(each, s.Distributed) else each
+        for each in claims
+    )
+    return listing(tuple(shown))
 
 
 def _read(work: Work) -> Hypotheses:

@@ -163,7 +163,7 @@ def _null_estimates(left: list[sp.Expr], restriction: Values, work: Work) -> Map
         return None
     if not all(map(optimum.is_closed, left)):
         return None
-    names = {}
+    names: dict[t.Node, t.Node] = {}
     for parameter in left:
         letter = tree(parameter.as_base_exp()[0])
         assert isinstance(letter, t.Sym)
@@ -180,7 +180,7 @@ def _null_estimates(left: list[sp.Expr], restriction: Values, work: Work) -> Map
 
 def sample_means(work: Work) -> dict[sp.Expr, Obs]:
     """Each unknown parameter that is the mean of a sample, with a member of that sample."""
-    problem, found = work.problem, {}
+    problem, found = work.problem, dict[sp.Expr, Obs]()
     for variable in problem.variables:
         if variable.index is not None and len(variable.symbols) == 1:
             try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,7 +36,7 @@ def _read(call: t.Call, work: Work) -> tuple[np.ndarray, float]:
         number = number_of(work.reader.number(item), work) if column is None else None
         if column is None and number is None:
             raise InputError(f"{plain(item)} has no value.", "Give each p-value as a number.", item.span)
-        found = [number] if column is None else list(column)
+        found = np.array(number if column is None else column, ndmin=1).tolist()
         if not all(0 <= each <= 1 for each in found):
             raise InputError("A p-value must lie between 0 and 1.", "Mend it.", item.span)
         numbers += found
@@ -79,12 +80,15 @@ def _answer(
 def bonferroni_table(call: t.Call, work: Work) -> Result:
     p_values, level = _read(call, work)
     count, adjusted = len(p_values), bonferroni(p_values)
-    threshold = over(numeral(level), numeral(count))
+    threshold, share = over(numeral(level), numeral(count)), level / count
     work.say(
         "The chance of any false rejection is at most the sum of the {} tests' levels, so each is run at {}.",
-        str(count), t.relation(threshold, "approx" if float(f"{level / count:.6g}") != level / count else "=", numeral(level / count)),
-    )  # fmt: skip
-    rejected = list(p_values <= level / count * SLACK)
+        str(count),
+        t.relation(
+            threshold, "=" if math.isclose(float(f"{share:.6g}"), share) else "approx", numeral(share)
+        ),
+    )
+    rejected = list(p_values <= share * SLACK)
     header = ("test", P_VALUE, t.Call("min", (ONE, times(numeral(count), P_VALUE))), "decision")
     rows = (
         (str(k + 1), numeral(p_values[k]), numeral(adjusted[k]), _verdict(rejected[k])) for k in range(count)
@@ -115,7 +119,7 @@ def step_up_table(call: t.Call, work: Work) -> Result:
             str(k),
             str(j + 1),
             *map(numeral, (p_values[j], thresholds[k - 1], count * p_values[j] / k, adjusted[j])),
-            _verdict(k <= last),
+            _verdict(bool(k <= last)),
         )
         for k, j in enumerate(order, 1)
     )

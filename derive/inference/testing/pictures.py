@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 import sympy as sp
@@ -73,7 +74,7 @@ def _shaded(
     x: np.ndarray, height: np.ndarray, tails: list[tuple[int, float]], label: str, discrete: bool
 ) -> list[Series]:
     parts = [inside for side, point in tails if (inside := side * (x - point) >= 0).any()]
-    style = "stems" if discrete else "shade"
+    style: Literal["stems", "shade"] = "stems" if discrete else "shade"
     return [
         Series(style, x[inside], height[inside], words(label) if k == 0 else ())
         for k, inside in enumerate(parts)
@@ -91,7 +92,7 @@ def power_picture(
         for end, side in zip(work.problem.signs.bounds(letter), (-1, 1), strict=True)
     ]
     reaches = (abs(centre) + 1e-6) * np.geomspace(1e-6, 1e9, 300)
-    heights = [power(np.clip(centre + side * reaches, *limits)) for side in (-1, 1)]
+    heights = [power(np.clip(centre + side * reaches, limits[0], limits[1])) for side in (-1, 1)]
     high = np.flatnonzero(np.fmax(*heights) > 0.995)
     reach = reaches[high[0]] if high.size else abs(centre) + 1
     point = None if marked is None else value(tree(marked), work)

@@ -103,7 +103,7 @@ def _under_law(claims: tuple[t.Node, ...], hypothesis: t.Sym, work: Work) -> Hei
     with work.section("Under {}", hypothesis), work.supposing(problem):
         if problem.parameters:
             height = _height(estimates(work), {}, hypothesis, work)
-            formula, limits = tree(height.expression), []
+            formula, limits = tree(height.expression), list[t.Node]()
         else:
             formula, limits = _log_density(problem, work)
     name = introduce([_label(hypothesis)], formula, "the log-likelihood", work)
@@ -127,7 +127,7 @@ def _log_density(problem: Problem, work: Work) -> tuple[t.Node, list[t.Node]]:
     """With the ends of the supports, which no parameter moves here but the other hypothesis may."""
 
     objective = likelihood_of(work).logarithm(work)
-    limits = []
+    limits: list[t.Node] = []
     for each in problem.observed_variables:
         assert each.law is not None
         ends = (each.law.support.lower, Minimum, ">="), (each.law.support.upper, Maximum, "<=")
@@ -241,8 +241,8 @@ def check_supports(ratio: Ratio, work: Work) -> None:
             gap = value(tree(limit.lhs - limit.rhs), work)
             if gap is not None and gap != 0 and not limit.func(gap, 0):
                 verdict = "rejected at every level" if hypothesis == H0 else "not rejected"
-                cause = f"These data are impossible under {{}}, which needs {{}}: the ratio is {outcome}, and {{}} is {verdict}."
-                raise Undefined(spoken(words(cause, hypothesis, limit, H0)))
+                cause = "These data are impossible under {}, which needs {}: the ratio is {}, and {} is {}."
+                raise Undefined(spoken(words(cause, hypothesis, limit, outcome, H0, verdict)))
             work.require(limit)
 
 

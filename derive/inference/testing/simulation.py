@@ -19,8 +19,8 @@ from derive.inference.testing.names import is_by_formula, spelled_out
 from derive.model.problem import Problem, Variable, base_of
 from derive.numbers import numeral
 from derive.syntax import tree as t
+from derive.verify.meaning.terms import Undecided
 from derive.verify.simulation import draw_sample, typical_values
-from derive.verify.terms import Undecided
 from derive.work import Work, tree
 
 MOST_SAMPLES = 20_000
