@@ -273,6 +273,13 @@ def _summed_entries(body: sp.Expr) -> tuple[Matrix, sp.Expr]:
     if len(lengths) > 1:
         raise m.Mismatch("summed together", *(held.matrix for held in entries))
     scale, varying = body.as_independent(*entries, as_Add=False)
+    compound = [held for held in entries if held.matrix.letter is None]
+    if (
+        len(compound) == 1
+        and varying.is_polynomial(*entries)
+        and sp.degree(varying, compound[0]) == 1 < len(entries)
+    ):
+        return _summed_linear(body, compound[0], lengths[0]), lengths[0]
     bases = [
         base
         for factor in sp.Mul.make_args(varying)
@@ -287,3 +294,18 @@ def _summed_entries(body: sp.Expr) -> tuple[Matrix, sp.Expr]:
         return m.number(scale * Held("sum", m.entrywise(varying, lengths[0]))), lengths[0]
     weights = m.entrywise(sp.cancel(varying / (pair[0].entry * pair[1].entry)), lengths[0])
     return (pair[0].across @ m.diagonal(weights) @ pair[1]).scaled(scale), lengths[0]
+
+
+def _summed_linear(body: sp.Expr, entry: Held, length: sp.Expr) -> Matrix:
+    """sum(c_i*(Xv)_i + d_i) = c'Xv + sum(d_i)"""
+    slope, rest = body.diff(entry), sp.expand(body.xreplace({entry: 0}))
+    first = (
+        m.entrywise(slope, length).across @ entry.matrix
+        if m.entries_in(slope)
+        else m.number(slope * m.entry_sum(entry.matrix))
+    )
+    others = (
+        _summed_entries(each)[0] if m.entries_in(each) else m.number(length * each)
+        for each in sp.Add.make_args(rest)
+    )
+    return m.total([first, *others], m.NUMBER)

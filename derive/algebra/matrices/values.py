@@ -222,6 +222,8 @@ class Matrix:
                     return inner.termwise(role)
                 case (Entrywise(body=body),):
                     return body
+                case (Diagonal(inner=inner), *rest) if role == "entry":
+                    return inner.entry * chained(tuple(rest), None).entry
             return Held(role, product(1, upright(factors) if role == "value" else factors, self.shape))
 
         return sp.Add(*(scale * held(factors) for scale, factors in self.terms))
@@ -335,14 +337,19 @@ def entrywise(body: sp.Expr, length: sp.Expr | None) -> Matrix:
         content = body.primitive()[0] * _leading_sign(body) if entries else 1
         return single(Entrywise(body / content, length)).scaled(content)
     parts.sort(key=lambda part: (part[0].could_extract_minus_sign(), part[1] not in entries, str(part[1])))
-    return total(
-        (
-            (varying.matrix if varying in entries else entrywise(varying, length) if varying.is_Add
-             else single(Entrywise(varying, length))).scaled(scale)
-            for scale, varying in parts
-        ),
-        shape,
-    )  # fmt: skip
+    return total((_vector_of(varying, length).scaled(scale) for scale, varying in parts), shape)
+
+
+def _vector_of(term: sp.Expr, length: sp.Expr | None) -> Matrix:
+    """A product of letters' entries is spelt diag(u)*v, as a user would type it."""
+    if term.is_Add:
+        return entrywise(term, length)
+    if isinstance(term, Held):
+        return term.matrix
+    if term.is_Mul and all(isinstance(each, Held) and each.matrix.letter for each in term.args):
+        *others, last = (each.matrix for each in entries_in(term))
+        return reduce(Matrix.__matmul__, [*map(diagonal, others), last])
+    return single(Entrywise(term, length))
 
 
 def _leading_sign(body: sp.Expr) -> int:

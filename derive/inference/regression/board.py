@@ -123,14 +123,16 @@ def opened(node: t.Node, work: Work, chain: Chain | None = None) -> tuple[Chain,
     return chain, matrix
 
 
-def _sums_in(node: t.Node) -> int:
-    return sum(isinstance(part, t.Reduce) for part in t.walk(node))
+def _letters_in_sums(node: t.Node) -> int:
+    sums = (part.body for part in t.walk(node) if isinstance(part, t.Reduce))
+    return sum(isinstance(part, t.Sym) for body in sums for part in t.walk(body))
 
 
 def _notation_in(node: t.Node, read: t.Node) -> str:
     """What reading the expression has changed, if a student would write a line for it."""
-    if _sums_in(read) < _sums_in(node):
-        return "write the sum as a product of matrices"
+    sums = [part for part in t.walk(node) if isinstance(part, t.Reduce)]
+    if _letters_in_sums(read) < _letters_in_sums(node):
+        return "write the sum" + "s" * (len(sums) > 1) + " in matrices"
     for part in t.walk(node):
         if isinstance(part, t.Call) and part.name == "norm":
             return "a squared length is an inner product"

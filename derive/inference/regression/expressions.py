@@ -89,7 +89,7 @@ def differentiate(name: t.Node, function: Matrix, unknowns: Sequence[Unknown], w
     """Write the derivative by the last unknown of a function that is the derivative by the others."""
     variables = tuple(show(as_matrix(each)) for each in unknowns)
     raw = derivative(function, unknowns[-1])
-    opens = _is_polynomial(function) or not m.mentions(raw, unknowns[-1])
+    opens = _is_polynomial(function, unknowns[-1]) or not m.mentions(raw, unknowns[-1])
     found = collected(multiplied_out(raw) if opens else raw)
     work.chain(t.Derivative(name, variables)).equals(show(found), _rule(function, unknowns[-1]))
     return found
@@ -100,9 +100,11 @@ def in_final_form(found: Matrix, work: Work) -> Matrix:
     return simplify(continued(show(found), work), found)
 
 
-def _is_polynomial(function: Matrix) -> bool:
+def _is_polynomial(function: Matrix, unknown: Unknown) -> bool:
     return _is_plain(function) and not any(
-        held.role == "sum" for term in function.terms for held in m.held_in(term.scale)
+        held.role == "sum" and m.mentions(held.matrix, unknown)
+        for term in function.terms
+        for held in m.held_in(term.scale)
     )
 
 
@@ -121,7 +123,7 @@ def _rule(function: Matrix, unknown: Unknown) -> Words:
         return words("the derivative of {} is {}", times(M, v), M)
     if (
         not function.is_number
-        or not _is_polynomial(function)
+        or not _is_polynomial(function, unknown)
         or m.mentions(derivative(slope, unknown), unknown)
     ):
         return ("chain rule",)
@@ -214,10 +216,15 @@ def optimum(name: t.Node, function: Matrix, unknown: Unknown, sense: int, work: 
     return point
 
 
+def _leading_scale(curvature: Matrix, work: Work) -> sp.Expr:
+    """What an equation is divided by, and so only as much of it as has a known sign."""
+    scale = curvature.terms[0].scale
+    return scale if sign_of(scale, work) else scale.as_coeff_Mul()[0]
+
+
 def _root(slope: Matrix, curvature: Matrix, unknown: Unknown, work: Work) -> tuple[Matrix, Matrix]:
     """Solve slope = 0, which is `system * unknown = constant`."""
-    variable, scale = as_matrix(unknown), curvature.terms[0].scale
-    scale = scale if sign_of(scale, work) else scale.as_coeff_Mul()[0]
+    variable, scale = as_matrix(unknown), _leading_scale(curvature, work)
     at_zero = simplified(m.substituted(slope, unknown, Matrix((), variable.shape)))
     system, constant = (
         collected(curvature.distributed(1 / scale)),
@@ -252,16 +259,16 @@ def _confirm(curvature: Matrix, system: Matrix, sense: int, work: Work) -> None:
             require(needed, work)
         work.say(f"This is {kind}, so the stationary point is the {extreme}.")
     elif found is None:
-        signed = curvature.distributed(-sense / abs(curvature.terms[0].scale.as_coeff_Mul()[0]))
+        scale = _leading_scale(curvature, work)
+        signed = system.distributed(-sense * (sign_of(scale, work) or 1))
         require(sp.Gt(Held("whole", signed), 0, evaluate=False), work)
         template = (
             f"The stationary point is the {extreme} provided that {{}} is positive definite, written {{}}."
         )
         work.say(template, show(signed), work.conditions[-1])
     elif found.strict:
-        work.say(
-            f"This is {kind} definite: each term is semidefinite and one is definite. So the {extreme} is unique."
-        )
+        why = ": each term is semidefinite and one is definite" * (len(curvature.terms) > 1)
+        work.say(f"This is {kind} definite{why}. So the {extreme} is unique.")
     else:
         require(invertible(system), work)
         work.say(
