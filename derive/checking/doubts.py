@@ -2,233 +2,295 @@
 
 from __future__ import annotations
 
-from derive.checking.ledger import Ledger
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from derive.checking.ledger import Entry, Ledger
 from derive.checking.letters import (
     CONSTANTS,
     ESTIMATE_MARKS,
     MOMENTS,
     calls,
     has,
+    has_new_numbers,
     is_member,
     is_number,
     letter,
     letters,
     name_of,
     numerals,
+    parts,
+    stems,
     symbols,
-)  # fmt: skip
+)
+from derive.checking.pair import Pair
+from derive.model.catalogue import family_name
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
+from derive.verify.judge import Verdict
 from derive.work import words
 
 Substitution = dict[t.Node, t.Node]
+_APPROXIMATE = re.compile(r"approx|asymptot|large|central limit|CLT|roughly|Wilks", re.IGNORECASE)
+
+
+class Case(NamedTuple):
+    """A link that the verifier has refuted."""
+
+    pair: Pair
+    left: t.Node
+    right: t.Node
+    verdict: Verdict
+    ledger: Ledger
+
+    @property
+    def basis(self) -> list[Entry]:
+        return self.ledger.basis(self.left, self.right)
+
+    @property
+    def families(self) -> set[str | None]:
+        laws = (entry.statement for entry in self.basis)
+        return {family_name(law.law.name) for law in laws if isinstance(law, s.Distributed)}
+
+
+def doubt(pair: Pair, verdict: Verdict, ledger: Ledger) -> Words:
+    case = Case(pair, pair.left.node, pair.right.node, verdict, ledger)
+    reasons = (reason(case) for reason in (ALWAYS if pair.closed else ALWAYS + IN_PROSE))
+    return next(filter(None, reasons), ())
+
+
+def _unsaid(template: str, subject: t.Node, statement: str) -> Words:
+    return (*words(template, subject), f" Say so in a comment: % derive: {statement}")
+
+
+def _undefined(name: t.Sym, shown: t.Node | None = None) -> Words:
+    spelled = t.key(name) + "(x)" * isinstance(shown, t.Apply)
+    return _unsaid("It turns on what {} is, which no formula says.", shown or name, f"{spelled} = ...")
+
+
+def _cut_short(case: Case) -> Words:
+    return ("It is not clear where this row ends.",) * (
+        case.pair.left.is_guessed or case.pair.right.is_guessed
+    )
+
+
+def _approximate_number(case: Case) -> Words:
+    """Only arithmetic can be a wrong approximation."""
+    left, right = case.verdict.left, case.verdict.right
+    if case.pair.sign != "approx" or not (isinstance(left, float | int) and isinstance(right, float | int)):
+        return ()
+    is_chance = bool(calls(case.left, "P", "PValue", "Power", "Size")) and case.families != {"Normal"}
+    is_series = has(case.right, t.Add) and has(case.left, t.Call, t.Pow)
+    allowed = 0.5 if is_chance or calls(case.right, "Phi") else 0.05 if is_series else 0
+    error = abs(left - right) / (max(abs(left), abs(right)) or 1)
+    return (f"It is an approximation, out by {error:.1%}.",) * (error < allowed)
+
+
+def _approximate_law(case: Case) -> Words:
+    pair = case.pair
+    if pair.sign != "~" or not isinstance(case.right, t.Call):
+        return ()
+    is_marked = bool(pair.mark) and "iid" not in pair.mark.replace(".", "")
+    is_limit = (
+        family_name(case.right.name) == "Normal"
+        and case.families != {"Normal"}
+        or bool(calls(case.left, "log"))
+    )
+    is_loose = is_marked or not pair.closed and (is_limit or bool(_APPROXIMATE.search(pair.prose)))
+    return ("It is not the exact law, but may be meant as an approximation.",) * is_loose
+
+
+def _unknown_function(case: Case) -> Words:
+    ours, theirs, ledger = parts(case.left, t.Apply), parts(case.right, t.Apply), case.ledger
+    for call in (each for each in ours + theirs if not (each in ours and each in theirs)):
+        is_density = call.function.name in ("f", "p", "pi") and all(map(ledger.law_of, call.args))
+        is_likelihood = call.function.name in ("L", "ell", "l") and bool(ledger.laws)
+        if not (ledger.definition(call.function) or is_density or is_likelihood):
+            return _undefined(call.function, call)
+    return ()
+
+
+def _nothing_random(case: Case) -> Words:
+    """An expectation of letters that are not known to be random, or of an estimate that has no formula."""
+    ledger = case.ledger
+    for call in calls(case.pair.claim, *MOMENTS):
+        basis = ledger.basis(call)
+        names = list(
+            symbols(
+                t.Group((*call.args[:1], *(each.statement for each in basis if each.kind == "definition")))
+            )
+        )
+        unknown = [name for name in names if not ledger.knows(name)]
+        if estimates := [name for name in unknown if name.accent in ESTIMATE_MARKS and ledger.laws]:
+            return _undefined(estimates[0])
+        is_random = any(each.kind != "definition" for each in basis) or any(
+            name.name[0].isupper() or name.accent for name in unknown
+        )
+        if unknown and not is_random:
+            return _undefined(unknown[0])
+    return ()
+
+
+def _events(case: Case) -> Words:
+    """Indexed events are usually a partition, and an event's letter has no value as a number."""
+    chances = calls(case.pair.claim, "P")
+    events = [name for call in chances for name in symbols(call) if not has(call, t.Rel)]
+    outside = letters(t.swap(case.pair.claim, dict.fromkeys(chances, t.Num("1"))))
+    for name in events:
+        if name.sub or letter(name) in outside:
+            return words("It turns on what is known of {}, such as that the events are a partition.", name)
+    return ()
+
+
+def _reach(side: t.Node, ledger: Ledger) -> set[str]:
+    """The letters of a formula and of all that it rests on."""
+    found = letters(side).union(*(entry.letters for entry in ledger.basis(side)))
+    is_of_sample = has(side, t.Reduce) or calls(side) or any(each.endswith("_") for each in found)
+    sizes = [law.size for law in ledger.laws if law.size]
+    return found | ({"n"} | letters(*sizes) if is_of_sample else set())
+
+
+def _bound(side: t.Node) -> set[str]:
+    variables = [each.variable for each in (*parts(side, t.Integral), *parts(side, t.Between))]
+    return letters(*filter(None, variables + [total.index for total in parts(side, t.Reduce)]))
+
+
+def _new_letter(case: Case) -> Words:
+    """A letter on the right that nothing ties to the left."""
+    ledger = case.ledger
+    known = _reach(case.left, ledger) | _bound(case.right)
+    outright = [
+        each
+        for each in ledger.statements_about(case.left)
+        if (entry := ledger.entry_of(each)) and entry.is_outright
+    ]
+    known |= letters(*outright)
+    for name in symbols(case.right):
+        is_tied = bool(ledger.definition(name) or ledger.law_of(name)) and not _reach(
+            name, ledger
+        ).isdisjoint(known - {"n"})
+        if letter(name) not in known and name not in CONSTANTS and not is_tied:
+            return _unsaid("Nothing says how {} is related to the line before.", name, f"{t.key(name)} = ...")
+    return ()
+
+
+def _lost_letter(case: Case) -> Words:
+    """A statistic or a variable on the left that has no meaning yet, and that the right does without."""
+    ledger, kept = case.ledger, _reach(case.right, case.ledger) | _bound(case.left)
+    random = stems(*calls(case.left, *MOMENTS))
+    for name in symbols(case.left):
+        if letter(name) in kept or ledger.basis(t.Call("E", (name,))) or ledger.is_parameter(name):
+            continue
+        if name.name.lower() in random and name.name[0].isupper():
+            if not is_number(case.right):
+                return _unsaid(
+                    "It turns on the law of {}, which is not stated.", name, f"{t.key(name)} ~ ..."
+                )
+        elif (
+            name.accent in ESTIMATE_MARKS
+            or name.name[0].isupper()
+            and not is_member(name)
+            and name not in ledger.values
+        ):
+            return _undefined(name)
+    return ()
+
+
+def _unstated_numbers(case: Case) -> Words:
+    left, right = case.left, case.right
+    is_cancellation = right in (t.Num("0"), t.Num("1")) and case.pair.head != left
+    lost = [name for name in symbols(left) if letter(name) not in letters(right) | _bound(left)]
+    is_plain = not calls(left) and not has(left, t.Integral, t.Derivative, t.Reduce)
+    puts_in = is_number(right) and not is_cancellation or lost and is_plain and has_new_numbers(left, right)
+    if not (puts_in and case.verdict.counterexample):
+        return ()
+    example = next(iter(case.verdict.counterexample))
+    return (f"It holds for particular numbers only. State them in a comment: % derive: at {example} = ...",)
+
+
+def _renaming(case: Case) -> Words:
+    """Putting an estimate, or a value under a hypothesis, in for a letter."""
+    found = substitution(case.left, case.right) or {}
+    for name, value in found.items():
+        if not (isinstance(value, t.Sym) and (value.accent or value.sub and stems(name) == stems(value))):
+            return ()
+    return next(
+        (
+            words("It puts {} in for {}, which only the text can justify.", new, old)
+            for old, new in found.items()
+        ),
+        (),
+    )
+
+
+def _constraint(case: Case) -> Words:
+    present = letters(case.pair.claim) | {"n"}
+    equations = (each for each in case.ledger.constraints if letters(each) <= present)
+    return next(
+        (words("It does not hold in general, but may follow from {}.", each) for each in equations), ()
+    )
+
+
+def _stale_statement(case: Case) -> Words:
+    is_modelled = bool(calls(case.pair.claim)) or has(case.pair.claim, t.Apply) or case.pair.sign == "~"
+    for entry in case.basis:
+        if case.ledger.is_stale(entry) and (is_modelled or entry.kind == "definition"):
+            template = "It fails under {}, but that was stated long before, and may no longer be meant."
+            return _unsaid(template, entry.statement, plain(entry.statement))
+    return ()
+
+
+ALWAYS: tuple[Callable[[Case], Words], ...] = (_cut_short, _approximate_number, _approximate_law)
+IN_PROSE = (
+    _unknown_function,
+    _nothing_random,
+    _events,
+    _new_letter,
+    _lost_letter,
+    _unstated_numbers,
+    _renaming,
+    _constraint,
+    _stale_statement,
+)
 
 
 def substitution(general: t.Node, special: t.Node) -> Substitution | None:
-    """What to put for the names and moments of one formula to make it the other."""
+    """What to put for the names, sums and moments of one formula to make it the other."""
     found: Substitution = {}
 
     def match(pattern: t.Node, node: t.Node) -> bool:
-        if isinstance(pattern, t.Sym) or name_of(pattern) and not isinstance(node, t.Pow):
+        is_other_kind = type(pattern) is not type(node)
+        is_summary = isinstance(pattern, t.Reduce | t.Ordered | t.Apply) or pattern in calls(
+            pattern, *MOMENTS
+        )
+        if isinstance(pattern, t.Sym) or is_other_kind and (is_summary or name_of(pattern)):
             return found.setdefault(pattern, node) == node
-        if (
-            isinstance(pattern, t.Reduce | t.Ordered | t.Apply)
-            or isinstance(pattern, t.Call)
-            and pattern.name in MOMENTS
-        ):
-            return (
-                pattern == node or type(pattern) is not type(node) and found.setdefault(pattern, node) == node
-            )
         ours, theirs = list(t.children(pattern)), list(t.children(node))
-        if type(pattern) is not type(node) or len(ours) != len(theirs) or not ours:
+        if is_other_kind or is_summary or len(ours) != len(theirs) or not ours:
             return pattern == node
-        return getattr(pattern, "name", "") == getattr(node, "name", "") and all(map(match, ours, theirs))
+        is_same_call = (
+            not isinstance(pattern, t.Call) or isinstance(node, t.Call) and pattern.name == node.name
+        )
+        return is_same_call and all(map(match, ours, theirs))
 
     return (
         {name: value for name, value in found.items() if name != value} if match(general, special) else None
     )
 
 
-def numbers_put_in(left: t.Node, right: t.Node, ledger: Ledger) -> Substitution:
-    """The numbers, if the link does no more than put some in for letters that have none yet."""
-    found = substitution(left, right) or {}
-    for name, value in found.items():
-        is_free = (
-            not any(
-                isinstance(entry.statement, s.Distributed) or entry.defined for entry in ledger.about(name)
-            )
-            or bool(name_of(name))
-            and not any(entry.defined for entry in ledger.about(name))
-        )
-        is_new = ledger.values.get(name, value) == value or any(
-            each.text in ledger.quoted for each in numerals(value)
-        )
-        if not (is_number(value) and is_free and is_new):
-            return {}
-    return found
+def numbers_put_in(pair: Pair, ledger: Ledger) -> Substitution:
+    """The numbers, if the link does no more than put some in for letters that have no other."""
 
+    def is_open(name: t.Node, value: t.Node) -> bool:
+        basis = ledger.basis(name)
+        is_derived = any(each.kind == "definition" for each in basis) or bool(calls(name) and basis)
+        is_quoted = any(each.text in ledger.quoted for each in numerals(value))
+        return is_number(value) and not is_derived and (ledger.values.get(name, value) == value or is_quoted)
 
-def doubt(left: t.Node, right: t.Node, ledger: Ledger, free: bool) -> Words:
-    """`free` says whether the counterexample had to choose a value for any letter."""
-    return (
-        _unknown_function(left, right, ledger)
-        or _unknown_estimate(left, right, ledger)
-        or _new_letter(left, right, ledger)
-        or (_unstated_numbers(left, right) if free else ())
-        or _renaming(left, right)
-        or _constraint(left, right, ledger)
-        or _earlier_model(left, right, ledger)
-    )
-
-
-def _comment(statement: str) -> str:
-    return f" Say so in a comment: % derive: {statement}"
-
-
-def _unknown_function(left: t.Node, right: t.Node, ledger: Ledger) -> Words:
-    ours, theirs = ({part for part in t.walk(side) if isinstance(part, t.Apply)} for side in (left, right))
-    for call in sorted(ours ^ theirs, key=plain):
-        is_density = call.function.name in ("f", "p", "pi") and all(map(ledger.law_of, call.args))
-        is_likelihood = call.function.name in ("L", "ell", "l") and ledger.laws
-        if not (ledger.definition(call.function) or is_density or is_likelihood):
-            return words(
-                "It turns on what {} is, which no formula says."
-                + _comment(f"{t.key(call.function)}(x) = ..."),
-                call,
-            )
-    return ()
-
-
-def _unknown_estimate(left: t.Node, right: t.Node, ledger: Ledger) -> Words:
-    for name in (name for side in (left, right) for call in calls(side, *MOMENTS) for name in symbols(call)):
-        if name.accent in ESTIMATE_MARKS and not ledger.definition(name) and ledger.laws:
-            return words(
-                "It turns on what {} is, which no formula says.{}", name, _comment(f"{t.key(name)} = ...")
-            )
-    return ()
-
-
-def _reach(side: t.Node, ledger: Ledger) -> set[str]:
-    """The letters of a formula and of all that it rests on."""
-    found = letters(side).union(*(entry.letters for entry in ledger.about(side)))
-    return found | (
-        {"n"} if has(side, t.Reduce) or calls(side) or any(each.endswith("_") for each in found) else set()
-    )
-
-
-def _bound(side: t.Node) -> set[str]:
-    variables = [
-        part.variable for part in t.walk(side) if isinstance(part, t.Integral | t.Between) and part.variable
-    ]
-    variables += [part.index for part in t.walk(side) if isinstance(part, t.Reduce) and part.index]
-    return letters(*variables)
-
-
-def _new_letter(left: t.Node, right: t.Node, ledger: Ledger) -> Words:
-    """A letter that one side has, and that nothing ties to the other."""
-    known = _reach(left, ledger) | _bound(right)
-    for name in symbols(right):
-        is_tied = (
-            letter(name) in known
-            or name in CONSTANTS
-            or bool(ledger.definition(name))
-            and letters(*ledger.statements_about(name)) & known
-        )
-        if not is_tied:
-            return words(
-                "Nothing says how {} is related to the line before.{}", name, _comment(f"{t.key(name)} = ...")
-            )
-    kept = _reach(right, ledger) | _bound(left)
-    for name in symbols(left):
-        is_opaque = (
-            name.accent in ESTIMATE_MARKS
-            or name.name[0].isupper()
-            or len(name.name) > 1
-            and name.name.isupper()
-        )
-        if (
-            letter(name) not in kept
-            and is_opaque
-            and not ledger.about(name)
-            and not is_member(name)
-            and not calls(left, *MOMENTS)
-        ):
-            return words(
-                "It turns on what {} is, which no formula says.{}", name, _comment(f"{t.key(name)} = ...")
-            )
-    for call in calls(left, *MOMENTS):
-        lawless = [
-            name
-            for name in symbols(call)
-            if not ledger.about(name) and name.name[0].isupper() and letter(name) not in kept
-        ]
-        if lawless and not is_number(right):
-            return words(
-                "It turns on the law of {}, which is not stated.{}",
-                lawless[0],
-                _comment(f"{t.key(lawless[0])} ~ ..."),
-            )
-    return ()
-
-
-def _unstated_numbers(left: t.Node, right: t.Node) -> Words:
-    lost = [name for name in symbols(left) if letter(name) not in letters(right) | _bound(left)]
-    fresh = [
-        each
-        for each in numerals(right)
-        if each not in numerals(left) and (each.value > 4 or "." in each.text)
-    ]
-    if (
-        is_number(right)
-        or lost
-        and fresh
-        and not calls(left)
-        and not has(left, t.Integral, t.Derivative, t.Reduce)
-    ):
-        example = t.key(lost[0]) if lost and not calls(left) else "n"
-        return (
-            "It holds for particular numbers only, and they are not stated."
-            + _comment(f"at {example} = ..."),
-        )
-    return ()
-
-
-def _renaming(left: t.Node, right: t.Node) -> Words:
-    """Putting an estimate, or a value under a hypothesis, in for a letter."""
-    found = substitution(left, right) or {}
-    for name, value in found.items():
-        if (
-            not isinstance(name, t.Sym)
-            or not isinstance(value, t.Sym)
-            or not (value.accent or value.sub and value.name == name.name)
-        ):
-            return ()
-    return next(
-        (
-            words("It puts {} in for {}, which only the text can justify.", value, name)
-            for name, value in found.items()
-        ),
-        (),
-    )
-
-
-def _constraint(left: t.Node, right: t.Node, ledger: Ledger) -> Words:
-    for equation in ledger.constraints:
-        if letters(equation) - {"n"} <= letters(left, right) | _reach(left, ledger):
-            return words("It does not hold in general, but may follow from {}.", equation)
-    return ()
-
-
-def _earlier_model(left: t.Node, right: t.Node, ledger: Ledger) -> Words:
-    if not calls(left) and not calls(right):
-        return ()
-    entries = [entry for entry in ledger.about(left, right) if isinstance(entry.statement, s.Distributed)]
-    if entries and all(entry.problem < ledger.problem and not entry.is_outright for entry in entries):
-        return words(
-            "It fails under {}, but that was stated for an earlier problem.{}",
-            entries[0].statement,
-            _comment(plain(entries[0].statement)),
-        )
-    return ()
+    found = None if pair.closed or pair.sign not in ("=", "approx") else substitution(*pair.claim.operands)
+    if not found or pair.left.node in found and not name_of(pair.left.node):
+        return {}
+    return found if all(is_open(*each) for each in found.items()) else {}

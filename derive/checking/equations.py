@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, product
 
-from derive.checking.comparison import Examiner, Pair
+from derive.checking.comparison import Examiner
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     ESTIMATE_MARKS,
@@ -21,9 +21,11 @@ from derive.checking.letters import (
     name_of,
     symbols,
     without_hats,
-)  # fmt: skip
+)
 from derive.checking.link import Finding
+from derive.checking.pair import Pair
 from derive.checking.passages import Claim
+from derive.checking.settings import stated
 from derive.checking.sides import Side
 from derive.checking.solving import Row, Solver
 from derive.syntax import tree as t
@@ -31,6 +33,7 @@ from derive.syntax import tree as t
 INEQUALITIES = ("<", "<=", ">", ">=")
 KEPT_ROWS = 8
 LONG_PROSE = 240
+NEARBY_FORMULAS = 20
 ZERO = t.Num("0")
 
 
@@ -61,28 +64,30 @@ class Equations:
         if (unknown := row.solved_for) is not None:
             value = next(side for side in row.relation.operands if side is not unknown)
             self.ledger.solved[without_hats(unknown)] = without_hats(value)
-        elif is_constraint and not has(row.relation, t.Derivative, t.Apply):
-            self.ledger.constraints.append(row.relation)
+        elif is_constraint and not has(row.relation, t.Derivative, t.Apply) and not calls(row.relation):
+            self.ledger.constraints[row.relation] = self.ledger.clock
 
     def _reach(self, row: Row) -> set[str]:
-        """Its letters, with those of the definitions and the likelihood that it mentions."""
-        whole = calls(row.relation) or has(row.relation, t.Apply)
-        entries = [entry for entry in self.ledger.about(row.relation, row.bare) if entry.defined or whole]
-        defined = [
-            entry
-            for entry in self.ledger.entries.values()
-            if entry.defined and entry.letters & letters(row.bare)
+        """Its letters, those of the definitions and the likelihood that it mentions, and names defined by them."""
+        own, is_whole = letters(row.bare), calls(row.relation) or has(row.relation, t.Apply)
+        below = [
+            each.letters
+            for each in self.ledger.basis(row.relation, row.bare)
+            if each.kind == "definition" or is_whole
         ]
-        return letters(row.bare).union(
-            {"n"}, *(entry.letters for entry in entries), (each.defined for each in defined)
-        )
+        above = [
+            each.subject
+            for each in self.ledger.entries.values()
+            if each.kind == "definition" and each.letters & own
+        ]
+        return own.union({"n"}, *below, *above)
 
     def follow(self, row: Row, latest: int) -> Finding | None:
         """The verdict on a row as the next step of solving; None if it is an unrelated fact.
 
         `latest` is the number of the last chain that could have come between.
         """
-        earlier = [each for each in reversed(self.rows) if self._may_lead_to(each, row)]
+        earlier = [each for each in reversed(self.rows) if self._may_lead_to(each, row)][:4]
         if not earlier or self._is_identity(row):
             return None
         solver, last = Solver(self.examiner), earlier[0]
@@ -118,6 +123,12 @@ class Equations:
     def _may_lead_to(self, earlier: Row, row: Row) -> bool:
         left = row.relation.operands[0]
         if (
+            row.claim.formula - earlier.claim.formula > NEARBY_FORMULAS
+            or calls(row.relation, "ArgMax", "ArgMin")
+            or has(row.relation, t.Group, t.Dots)
+        ):
+            return False
+        if (
             earlier.is_equation != row.is_equation
             or row.claim.closed
             and earlier.claim.formula != row.claim.formula
@@ -137,7 +148,7 @@ class Equations:
         relation = row.relation
         if len(relation.signs) > 1 or name_of(relation.operands[0]) or not row.is_equation:
             return False
-        return bool(self.examiner.trials.link(relation, self.examiner.statements(relation), quick=True).holds)
+        return bool(self.examiner.trials.link(relation, stated(relation, self.ledger), quick=True).holds)
 
     def _is_unrelated(self, last: Row, row: Row, found: Finding) -> bool:
         """With no arrow, a row that does not follow may begin another equation of a system."""
@@ -265,8 +276,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
     if claim.closed or is_number(pair.claim) or pair.sign == "approx":
         return False
     if pair.sign != "=":
-        is_threshold = is_number(right) or name_of(right) is not None
-        return not calls(pair.claim, *MOMENTS) and (is_threshold or not claim.is_display)
+        return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
     if calls(pair.claim, *MOMENTS):
         return _asks_for_constant(left, right, ledger)
     if (
@@ -279,7 +289,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
     names = list(symbols(pair.claim))
     if any(name.accent in ESTIMATE_MARKS and not ledger.definition(name) for name in names):
         return letters(left) != letters(right)
-    if any(entry.defined for entry in ledger.about(pair.claim)) or not names:
+    if any(entry.kind == "definition" for entry in ledger.basis(pair.claim)) or not names:
         return False
     has_unknown = any(not is_member(name) and name.name != "n" for name in names)
     is_lopsided = bool(letters(left) - letters(right) - {"n"}) and bool(
@@ -287,6 +297,15 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
     )
     is_constant = isinstance(left, t.Num) or isinstance(right, t.Num)
     return is_constant and (has_unknown or not claim.is_display) or is_lopsided and not claim.is_display
+
+
+def _is_event(left: t.Node, right: t.Node) -> bool:
+    """A statistic against a threshold, as in a rejection region."""
+    is_statistic = [
+        any(is_member(name) or name.accent or name.name[0].isupper() for name in symbols(side))
+        for side in (left, right)
+    ]
+    return sum(is_statistic) == 1 or bool(name_of(left) or name_of(right))
 
 
 def _asks_for_constant(left: t.Node, right: t.Node, ledger: Ledger) -> bool:

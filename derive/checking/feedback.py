@@ -14,7 +14,7 @@ from derive.syntax import tree as t
 from derive.syntax.parser import parse
 from derive.verify.judge import Verdict
 
-SEARCH_SECONDS = 8
+SEARCH_SECONDS = 5
 
 
 def unread(*sides: Side) -> Finding:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,12 +10,13 @@ from itertools import islice
 
 from derive.algebra.timelimit import OutOfTime, time_limit, within
 from derive.checking import models, naming
-from derive.checking.comparison import Examiner, Pair
+from derive.checking.comparison import Examiner
 from derive.checking.equations import INEQUALITIES, Equations, is_condition, row_of, sets_up
 from derive.checking.feedback import given, unread
 from derive.checking.ledger import Ledger
 from derive.checking.letters import calls, has, is_law, is_number, name_of
 from derive.checking.link import Finding
+from derive.checking.pair import Pair
 from derive.checking.passages import Claim, Heading, Passage, Prose, Said, Unread
 from derive.checking.sides import Side, sides_of
 from derive.checking.solving import Row
@@ -27,6 +29,7 @@ LOOK_AHEAD = 12
 SHORT_PROSE = 80
 _UNJUDGED = ("->", "in", "!=")
 _KEEPS_VALUE = ("=", ":=", "approx", "propto")
+_LEADS_ON = re.compile(r"(^|\b(which|this|that|it|is|so|and|equals|gives|get|then))\W*$")
 _IN_WORDS = "It is said in words, or computed by code."
 _SET_UP = "It is set up to be solved."
 
@@ -106,6 +109,9 @@ class Grader:
 
     def _claim(self, claim: Claim) -> None:
         chain = claim.chain
+        self.ledger.hear(chain.remarks)
+        if chain.signs:
+            self.ledger.tick()
         is_solved = (
             claim.is_display and self.equations.is_open or any(each.chain.arrow for each in self._ahead(1))
         )
@@ -129,7 +135,7 @@ class Grader:
     def _thread(self, claim: Claim, sides: Sequence[Side]) -> tuple[Thread, int]:
         """The chain that this claim opens or goes on with, and how many of its links that has dealt with."""
         chain = claim.chain
-        if chain.continues and self.threads:
+        if chain.continues and self.threads and (claim.is_display or _LEADS_ON.search(claim.before[-40:])):
             return self._continued(claim), 0
         if self.threads and chain.signs and _repeats(self.threads[-1], claim, sides):
             return self.threads[-1], 0
@@ -233,23 +239,31 @@ class Grader:
         if pair.sign in _UNJUDGED:
             return None
         if not (left.readings and right.readings) or left.error or right.error:
-            found = given(None, _IN_WORDS) if left.is_words or right.is_words else examiner.compare(pair)
+            found = (
+                given(None, _IN_WORDS)
+                if left.is_words or right.is_words or claim.chain.continues
+                else examiner.compare(pair)
+            )
             if found.verdict != "correct" and left.readings and (name := name_of(left.node)):
                 self.ledger.forget(name)
             return found
         if pair.sign in ("~", "propto") or is_law(right.node):
-            return naming.unmodelled_density(pair, self.ledger) or examiner.compare(pair)
+            return naming.unmodelled_density(pair, self.ledger) or examiner.explained(
+                examiner.compare(pair), pair
+            )
         row = row_of(claim, self.place, left, "=" if pair.sign == "approx" else pair.sign, right)
         if found := self._follows(row):
-            thread.is_equation = not naming.define_estimate(left.node, right.node, self.ledger)
+            thread.is_equation = not naming.is_estimate(left.node)
+            if not thread.is_equation:
+                naming.define(left.node, right.node, self.ledger)
             self.equations.keep(row)
             return found
         is_solved = len(claim.chain.signs) == 1 and self.equations.is_solved(row, self._rows_ahead())
         if found := naming.opening(pair, claim, examiner, is_solved):
             if found.verdict == "given" and (is_solved or found.note == (naming.EQUATION,)):
                 self.equations.keep(row)
-            return found
-        found = examiner.compare(pair, explain=False)
+            return examiner.explained(found, pair)
+        found = examiner.compare(pair)
         if found.verdict in ("correct", "given"):
             return found
         if is_solved or is_condition(pair, claim, self.ledger):
@@ -259,7 +273,7 @@ class Grader:
                 pair.claim,
                 _SET_UP if is_solved or sets_up(pair, self.ledger) else "It is a condition, not an identity.",
             )
-        return examiner.compare(pair) if found.verdict == "wrong" else found
+        return examiner.explained(found, pair)
 
     def _later(self, claim: Claim, thread: Thread, sides: Sequence[Side], rank: int) -> Finding | None:
         pair, examiner = self._pair(claim, thread, sides, rank), self.examiner
@@ -267,7 +281,7 @@ class Grader:
             return None
         if pair.right.is_words or pair.left.is_words:
             return given(None, _IN_WORDS)
-        found = examiner.compare(pair, explain=False)
+        found = examiner.compare(pair)
         if found.verdict in ("correct", "given") or found.claim is None:
             return found
         row = row_of(claim, thread.number, pair.left, pair.sign, pair.right, pair.head)
@@ -283,25 +297,33 @@ class Grader:
             self.equations.keep(row)
             thread.is_equation = True
             return given(pair.claim, _SET_UP)
-        if named := naming.names_result(pair, self.ledger):
+        if named := naming.names_result(pair, examiner):
             return named
-        return found if found.verdict != "wrong" else self._wrong(claim, thread, pair, rank)
+        if (
+            pair.sign == "="
+            and not pair.closed
+            and name_of(pair.left.node)
+            and thread.signs == ["="]
+            and name_of(thread.head.node if thread.head.readings else t.Dots())
+        ):
+            return examiner.explained(naming.named(pair, examiner, claim.is_display), pair)
+        if pair.sign == "=" and not pair.closed and name_of(pair.left.node) and name_of(pair.right.node):
+            return given(pair.claim, "It identifies two names.")
+        return found if found.verdict != "wrong" else self._wrong(claim, thread, pair, found, rank)
 
-    def _wrong(self, claim: Claim, thread: Thread, pair: Pair, rank: int) -> Finding:
+    def _wrong(self, claim: Claim, thread: Thread, pair: Pair, wrong: Finding, rank: int) -> Finding:
         examiner = self.examiner
         if rank == 0 and claim.before.strip():
             # After a sentence, the row may go on from a display before the last.
             for other in (each for each in self.threads[-3:] if each is not thread and each.last.readings):
-                if (
-                    found := examiner.compare(replace(pair, left=other.last), explain=False)
-                ).verdict == "correct":
+                if (found := examiner.compare(replace(pair, left=other.last))).verdict == "correct":
                     return found
         if thread.has_slip and thread.keeps_value and examiner.is_true(replace(pair, left=thread.head)):
             advice = (
                 "This line is right, but it does not follow from the line before, which holds the slip.",
             )
-            return replace(examiner.compare(pair, explain=False), advice=advice, mended=pair.right.node)
-        return examiner.compare(pair)
+            return replace(wrong, advice=advice, mended=pair.right.node)
+        return examiner.explained(wrong, pair)
 
 
 def _repeats(thread: Thread, claim: Claim, sides: Sequence[Side]) -> bool:

@@ -5,26 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from derive.checking.letters import MOMENTS, calls, is_member, letter, letters, name_of, stems, symbols
+from derive.checking.letters import MOMENTS, calls, is_member, letter, letters, name_of, parts, stems, symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.cursor import Context
 
+STALE = 80
+"""After this many chains, what a formula stated may no longer be what the writer has in mind."""
 Statements = tuple[s.Statement, ...]
+Kind = Literal["definition", "law", "moment", "numbers", "hypothesis", "condition"]
 _INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|random sample", re.IGNORECASE)
+_MODEL_FUNCTIONS = ("L", "ell", "l", "I")
 
 
 class Entry(NamedTuple):
     statement: s.Statement
+    kind: Kind
+    subject: frozenset[str]
+    """The letters that it is about; for a law or a moment, without marks or case."""
+    letters: frozenset[str]
     problem: int
+    clock: int
     is_outright: bool
     """Said in a `.txt` or a comment, as against gathered from a formula."""
-    letters: frozenset[str]
-    stems: frozenset[str]
-    defined: str
-    """The letter that it defines, if any."""
 
 
 @dataclass
@@ -34,76 +39,109 @@ class Ledger:
     """Numbers that the document gave to names. They count only where a link puts them in."""
     written: dict[t.Node, t.Node] = field(default_factory=dict)
     """The last form that each chain gave its head, right or wrong."""
-    constraints: list[t.Rel] = field(default_factory=list)
-    """Equations that were assumed and not solved."""
+    constraints: dict[t.Rel, int] = field(default_factory=dict)
+    """Equations that were assumed and not solved, each with its time."""
     solved: dict[t.Node, t.Node] = field(default_factory=dict)
     """The unknowns that rows were solved for."""
-    has_slip: bool = False
     settled: set[s.Statement] = field(default_factory=set)
-    """Laws whose convention the prose has named."""
+    """Laws whose convention is beyond doubt."""
     described: set[t.Node] = field(default_factory=set)
     """Names that the prose called a mean or a variance."""
     quoted: set[str] = field(default_factory=set)
     """The numerals of this problem's prose."""
-    speaks_of_independence: bool = False
+    independence: int | None = None
+    """When the prose last spoke of independence."""
+    has_slip: bool = False
     problem: int = 0
+    clock: int = 0
+    """The number of chains read."""
 
     def open_problem(self) -> None:
         self.problem += 1
-        self.speaks_of_independence = self.has_slip = False
-        self.values, self.solved, self.constraints, self.quoted = {}, {}, [], set()
+        self.independence, self.has_slip = None, False
+        self.values, self.solved, self.constraints, self.quoted = {}, {}, {}, set()
+
+    def tick(self) -> None:
+        """Stale moments and conditions lapse. Laws and definitions stay, but no longer convict."""
+        self.clock += 1
+        self.constraints = {
+            each: time for each, time in self.constraints.items() if self.clock - time < STALE
+        }
+        for subject, entry in list(self.entries.items()):
+            if (
+                entry.kind not in ("law", "definition")
+                and self.clock - entry.clock > STALE
+                and not entry.is_outright
+            ):
+                del self.entries[subject]
+
+    def is_stale(self, entry: Entry) -> bool:
+        is_past = entry.problem < self.problem and entry.kind == "law"
+        return not entry.is_outright and (is_past or self.clock - entry.clock > STALE)
+
+    @property
+    def speaks_of_independence(self) -> bool:
+        return self.independence is not None and self.clock - self.independence < STALE
 
     def hear(self, prose: str) -> None:
-        self.speaks_of_independence |= bool(_INDEPENDENCE.search(prose))
+        self.independence = self.clock if _INDEPENDENCE.search(prose) else self.independence
         self.quoted |= set(re.findall(r"\d+(?:\.\d+)?", prose))
 
     def state(self, statement: s.Statement, is_outright: bool = False) -> None:
-        subject = _subject(statement)
         if isinstance(statement, s.Distributed):
             self._make_way(statement, is_outright)
-        name = defined_name(statement)
-        if name is not None:
+        if name := defined_name(statement):
             self.forget(name)
-        self.entries.pop(subject, None)
-        found = frozenset(letters(statement)), frozenset(stems(statement))
-        self.entries[subject] = Entry(
-            statement, self.problem, is_outright, *found, letter(name) if name else ""
+        kind, subject = _classified(statement)
+        self.entries.pop(_key(statement), None)
+        self.entries[_key(statement)] = Entry(
+            statement,
+            kind,
+            frozenset(subject),
+            frozenset(letters(statement)),
+            self.problem,
+            self.clock,
+            is_outright,
         )
 
     def _make_way(self, law: s.Distributed, is_outright: bool) -> None:
-        """A new law ends what was said of its variable and, in a new problem, the model before it."""
-        own, used = stems(*law.variables), stems(law.law, law.given or t.Dots())
-        variables = {stem for each in self.laws for stem in stems(*each.variables)}
-        starts_afresh = used.isdisjoint(variables) and all(
-            name.name[0].isupper() for name in symbols(law.variables[0])
+        """A new law ends what was said of its variable and, if it owes nothing to it, a stale model."""
+        own, variables = (
+            stems(*law.variables),
+            stems(*(name for each in self.laws for name in each.variables)),
         )
-        for subject, entry in list(self.entries.items()):
-            is_derived = (
-                bool(entry.defined) and entry.defined in letters(law.law) and not own.isdisjoint(entry.stems)
-            )
-            is_about = _is_moment(entry.statement) and not own.isdisjoint(entry.stems)
-            is_replaced = entry.defined in letters(*law.variables)
-            is_past = entry.problem < self.problem and starts_afresh
-            if is_past or (is_derived or is_about or is_replaced) and not (is_outright and entry.is_outright):
-                del self.entries[subject]
-        if not own.isdisjoint(variables) or starts_afresh:
+        is_observed = all(name.name[0].isupper() for name in symbols(law.variables[0]))
+        starts_afresh = is_observed and stems(law.law, law.given or t.Dots()).isdisjoint(variables - own)
+
+        def is_ended(entry: Entry) -> bool:
+            if starts_afresh and (entry.problem < self.problem or self.is_stale(entry)):
+                return True
+            if entry.is_outright and is_outright:
+                return False
+            if entry.kind == "definition":
+                is_estimate = entry.subject <= letters(law.law) and not own.isdisjoint(stems(entry.statement))
+                is_generic = entry.subject <= set(_MODEL_FUNCTIONS) and starts_afresh
+                return is_estimate or is_generic or entry.subject <= letters(*law.variables)
+            return entry.kind == "moment" and not own.isdisjoint(entry.subject)
+
+        self.entries = {key: entry for key, entry in self.entries.items() if not is_ended(entry)}
+        if starts_afresh or not own.isdisjoint(variables):
             self.written.clear()
 
     def forget(self, name: t.Sym) -> None:
         """Drop the name's definition, and every written form that rests on it."""
-        spelling = t.key(name)
         self.values.pop(name, None)
-        if self.entries.pop(("definition", spelling), None):
+        if self.entries.pop(t.key(name), None):
             self.written = {
                 head: form for head, form in self.written.items() if letter(name) not in letters(head)
             }
 
-    def forget_law(self, names: Iterable[t.Node]) -> None:
-        for name in names:
+    def forget_law(self, name: t.Node) -> None:
+        if self.law_of(name):
             self.entries = {
-                k: entry for k, entry in self.entries.items() if not _is_law_of(entry.statement, name)
+                key: each for key, each in self.entries.items() if not _is_law_of(each.statement, name)
             }
-        self.written.clear()
+            self.written.clear()
 
     @property
     def laws(self) -> list[s.Distributed]:
@@ -114,72 +152,90 @@ class Ledger:
     def law_of(self, name: t.Node) -> s.Distributed | None:
         return next((law for law in self.laws if _is_law_of(law, name)), None)
 
-    def is_current(self, statement: s.Statement) -> bool:
-        """Whether it was stated in this problem."""
-        return any(
-            entry.statement == statement and entry.problem == self.problem for entry in self.entries.values()
-        )
+    def entry_of(self, statement: s.Statement) -> Entry | None:
+        """What stands where this statement would."""
+        return self.entries.get(_key(statement))
 
     def definition(self, name: t.Sym) -> Entry | None:
-        return self.entries.get(("definition", t.key(name)))
+        return self.entries.get(t.key(name))
 
     def is_parameter(self, name: t.Sym) -> bool:
         """Whether a law or a stated moment mentions it, and nothing defines it."""
-        modelled = (
-            e
-            for e in self.entries.values()
-            if isinstance(e.statement, s.Distributed) or _is_moment(e.statement)
+        mentions = (
+            letter(name) in entry.letters
+            for entry in self.entries.values()
+            if entry.kind in ("law", "moment")
         )
-        return (
-            not is_member(name)
-            and not self.definition(name)
-            and any(letter(name) in e.letters for e in modelled)
-        )
+        return not is_member(name) and not self.definition(name) and any(mentions)
 
     def knows(self, name: t.Sym) -> bool:
-        return bool(self.definition(name)) or self.is_parameter(name) or self.law_of(name) is not None
+        return bool(self.definition(name) or self.is_parameter(name) or self.law_of(name))
 
-    def context(self, latex: bool, standing_alone: Iterable[str]) -> Context:
-        stated = [entry.statement for entry in self.entries.values()]
+    def context(self, latex: bool, standing_alone: Iterable[str] = ()) -> Context:
+        stated = [entry.statement for entry in self.entries.values() if entry.kind == "definition"]
         functions = {each.function.function.name for each in stated if isinstance(each, s.FunctionStated)}
         numbers = {name.name for law in self.laws for name in symbols(law.law) if name.sub is None}
         numbers |= {name.name for each in stated if isinstance(each, s.Fact) and (name := defined_name(each))}
         return Context(
-            latex, frozenset(functions - {"p"} - numbers), frozenset({*numbers, *standing_alone} - {"l"})
+            latex, frozenset(functions - numbers - {"p"}), frozenset({*numbers, *standing_alone} - {"l"})
         )
 
-    def about(self, *nodes: t.Node) -> list[Entry]:
-        """The statements on which these formulas rest, in the order made."""
-        wanted, wanted_stems = letters(*nodes), stems(*nodes)
-        needs_all = any(call.name not in (*MOMENTS, "Limit") for node in nodes for call in calls(node))
-        needs_all |= any(isinstance(part, t.Apply) for node in nodes for part in t.walk(node))
-        chosen: set[Hashable] = set()
-        while fresh := [
-            subject
-            for subject, entry in self.entries.items()
-            if subject not in chosen and _bears_on(entry, wanted, wanted_stems, needs_all)
-        ]:
-            chosen.update(fresh)
-            for entry in map(self.entries.__getitem__, fresh):
-                wanted, wanted_stems = wanted | entry.letters, wanted_stems | entry.stems
-                needs_all |= any(call.name not in MOMENTS for call in calls(entry.statement))
-        return [entry for subject, entry in self.entries.items() if subject in chosen]
+    def basis(self, *nodes: t.Node) -> list[Entry]:
+        """The definitions, laws and moments that give these formulas their meaning."""
+        chosen: dict[Hashable, Entry] = {}
+        while nodes:
+            wanted, variables = letters(*nodes), stems(*nodes)
+            asked = {call.name for node in nodes for call in calls(node)}
+            functions = {call.function for node in nodes for call in parts(node, t.Apply)}
+            is_whole = not asked <= {*MOMENTS, "Limit"} or not all(map(self.definition, functions))
+            is_random = bool(asked) or any(entry.kind == "moment" for entry in chosen.values())
+            fresh = {
+                key: entry
+                for key, entry in self.entries.items()
+                if key not in chosen and _gives_meaning(entry, wanted, variables, is_whole, is_random)
+            }
+            chosen |= fresh
+            nodes = tuple(entry.statement for entry in fresh.values())
+        return [entry for key, entry in self.entries.items() if key in chosen]
 
     def statements_about(self, *nodes: t.Node) -> Statements:
-        return tuple(entry.statement for entry in self.about(*nodes))
+        """Their basis, with whatever else limits its letters, in the order stated."""
+        basis = self.basis(*nodes)
+        wanted = letters(*nodes).union({"n"}, *(entry.letters for entry in basis))
+        limiting = [
+            entry.statement
+            for entry in self.entries.values()
+            if (
+                entry.kind == "law"
+                and not self.is_stale(entry)
+                or entry.kind == "moment"
+                and entry.is_outright
+            )
+            and not entry.letters.isdisjoint(wanted - {"n"})
+        ]
+        chosen = {entry.statement for entry in (*basis, *self.basis(*limiting))} | set(limiting)
+        wanted |= letters(*chosen)
+        return tuple(
+            entry.statement
+            for entry in self.entries.values()
+            if entry.statement in chosen
+            or entry.kind == "numbers"
+            or entry.kind == "condition"
+            and entry.letters & wanted
+        )
 
 
-def _bears_on(entry: Entry, wanted: set[str], wanted_stems: set[str], needs_all: bool) -> bool:
-    if entry.defined:
-        return entry.defined in wanted
-    if isinstance(entry.statement, s.Values | s.Data | s.DataFile):
-        return True
-    return (
-        needs_all
-        or not entry.stems.isdisjoint(wanted_stems)
-        or "n" in entry.stems
-        and isinstance(entry.statement, s.Fact)
-    )
+def _gives_meaning(
+    entry: Entry, wanted: set[str], variables: set[str], is_whole: bool, is_random: bool
+) -> bool:
+    match entry.kind:
+        case "definition":
+            return entry.subject <= wanted
+        case "law":
+            return is_whole or not entry.subject.isdisjoint(variables)
+        case "moment":
+            return is_whole or is_random and not entry.subject.isdisjoint(variables)
+    return is_whole and entry.kind == "hypothesis"
 
 
 def defined_name(statement: s.Statement) -> t.Sym | None:
@@ -192,43 +248,50 @@ def defined_name(statement: s.Statement) -> t.Sym | None:
     return None
 
 
-def _is_moment(statement: s.Statement) -> bool:
+def _classified(statement: s.Statement) -> tuple[Kind, set[str]]:
+    if name := defined_name(statement):
+        return "definition", {letter(name)}
     match statement:
-        case s.Fact(t.Rel((t.Call(name), *_), ("=", *_))):
-            return name in MOMENTS
-    return False
+        case s.Distributed(variables):
+            return "law", stems(*variables)
+        case s.FunctionStated(function):
+            return "law", stems(*function.args)
+        case s.Fact(t.Rel((t.Call(question) as moment, *_), ("=", *_))) if question in MOMENTS:
+            return "moment", stems(moment)
+        case s.Values() | s.Data() | s.DataFile():
+            return "numbers", set()
+        case s.Hypothesis() | s.Reject():
+            return "hypothesis", set()
+    return "condition", set()
 
 
 def _is_law_of(statement: s.Statement, name: t.Node) -> bool:
     """The law of `X_i` is also that of `X`, `x_1` and the bar; that of `mu_1` is not that of `mu_2`."""
-    return isinstance(statement, s.Distributed) and not letters(*statement.variables).isdisjoint(
-        letters(name)
+    if not isinstance(statement, s.Distributed):
+        return False
+    samples = {each.name for variable in statement.variables for each in symbols(variable) if is_member(each)}
+    return bool(letters(*statement.variables) & letters(name)) or any(
+        each.name in samples for each in symbols(name)
     )
 
 
-def _subject(statement: s.Statement) -> Hashable:
-    """Two statements with one subject cannot both hold."""
+def _key(statement: s.Statement) -> Hashable:
+    """Two statements with one key cannot both hold. A definition's is the name's spelling."""
     if name := defined_name(statement):
-        return "definition", t.key(name)
+        return t.key(name)
     match statement:
         case s.Distributed(variables, _, given):
-            own = (
-                name
-                if isinstance(name, t.Sym) and isinstance(name.sub, t.Num)
-                else min(letters(name), default="")
-                for name in variables
-            )
+            names = [name for variable in variables for name in symbols(variable)]
+            own = (name if isinstance(name.sub, t.Num) else letter(name) for name in names)
             return "law", *own, given if isinstance(given, t.Rel) else None
         case s.FunctionStated(function):
-            return "definition", t.key(function.function)
-        case s.Fact(t.Rel((left, _), ("=",))):
-            return "value", left
-        case s.Fact(t.Rel((t.Sym() as left, _), (sign,))):
-            return "bound", left, sign[0]
+            return t.key(function.function)
+        case s.Fact(t.Rel((left, _), (sign,))) if sign == "=" or isinstance(left, t.Sym):
+            return left, sign[0]
         case s.Fact(t.Rel((_, middle, _))):
-            return "range", middle
-        case s.Hypothesis(name) | s.Shaped(name) | s.Data(name):
-            return type(statement), name
+            return middle, "range"
+        case s.Hypothesis(subject) | s.Shaped(subject) | s.Data(subject):
+            return subject, type(statement)
         case s.Values(word, settings):
             return word, *(setting.operands[0] for setting in settings)
     return statement

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from derive.model.catalogue import family_name
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 
+Part = TypeVar("Part", bound=t.Node)
 MOMENTS = ("E", "Var", "SD", "Cov", "Corr", "P", "MGF", "Bias", "MSE")
 ESTIMATE_MARKS = ("hat", "tilde", "star")
 ESTIMATORS = {"MLE": "MLE", "ML": "MLE", "MOM": "MoM", "MM": "MoM", "MME": "MoM", "MAP": "MAP"}
@@ -58,6 +60,10 @@ def calls(node: t.Node, *names: str) -> list[t.Call]:
     return [part for part in t.walk(node) if isinstance(part, t.Call) and part.name in wanted]
 
 
+def parts(node: t.Node, kind: type[Part]) -> list[Part]:
+    return [part for part in t.walk(node) if isinstance(part, kind)]
+
+
 def has(node: t.Node, *kinds: type) -> bool:
     return any(isinstance(part, kinds) for part in t.walk(node))
 
@@ -84,15 +90,13 @@ def name_of(node: t.Node) -> t.Sym | None:
     return None
 
 
-def without_hats(node: t.Node, kept: frozenset[str] = frozenset()) -> t.Node:
-    """An estimate as the parameter that it estimates, unless its spelling is among those `kept`."""
+def without_hats(node: t.Node) -> t.Node:
+    """Each estimate as the parameter that it estimates."""
     if not isinstance(node, t.Sym):
-        return t.map_children(node, lambda child: without_hats(child, kept))
-    if t.key(node) in kept:
-        return node
+        return t.map_children(node, without_hats)
     if label_of(node):
         return replace(node, accent="", sub=None)
-    return replace(node, accent="") if node.accent in ESTIMATE_MARKS else node
+    return replace(node, accent="") if node.accent in ESTIMATE_MARKS and not is_member(node) else node
 
 
 def label_of(name: t.Sym) -> str:
@@ -106,3 +110,10 @@ def numerals(node: t.Node) -> list[t.Num]:
     if isinstance(node, t.Num):
         return [node]
     return [] if isinstance(node, t.Sym) else [each for child in t.children(node) for each in numerals(child)]
+
+
+def has_new_numbers(before: t.Node, after: t.Node) -> bool:
+    """Numerals that look like data, and that algebra is unlikely to have brought in."""
+    return any(
+        each not in numerals(before) and (each.value > 4 or "." in each.text) for each in numerals(after)
+    )

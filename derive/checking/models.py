@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.checking.comparison import Examiner
-from derive.checking.fairness import in_other_convention
 from derive.checking.feedback import given
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
@@ -18,9 +17,10 @@ from derive.checking.letters import (
     letters,
     name_of,
     symbols,
-)  # fmt: skip
+)
 from derive.checking.link import Finding
 from derive.checking.passages import Claim, Prose
+from derive.checking.settings import in_other_convention
 from derive.checking.trial import Trials
 from derive.errors import InputError
 from derive.model.catalogue import family_name
@@ -158,7 +158,7 @@ def _law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
             token.is_sign("+", "-", "/", "(") or token.kind == "command" for token in chain.sides[0]
         ):
             return None
-        ledger.forget_law([t.Sym(names[0].text, t.Sym("i")), t.Sym(names[0].text)])
+        ledger.forget_law(t.Sym(names[0].text))
         return given(None, "It states a law, which is not one that can be used here.")
     if any(_is_derived(law, ledger) for law in laws):
         return None
@@ -186,7 +186,7 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
 def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
     family = family_name(law.law.name)
     if family is None and law.law.name not in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture"):
-        ledger.forget_law(law.variables)
+        ledger.forget_law(t.Group(law.variables))
         return
     if family in _CONVENTION:
         sentence = (
@@ -211,7 +211,7 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
             trials.problem(ledger.statements_about(*law.variables))
         except InputError:
             ledger.entries = before
-            ledger.forget_law(law.variables)
+            ledger.forget_law(t.Group(law.variables))
 
 
 def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
@@ -227,7 +227,8 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
     current = ledger.law_of(law.variables[0])
     if (
         current
-        and ledger.is_current(current)
+        and (entry := ledger.entry_of(current))
+        and not ledger.is_stale(entry)
         and letters(law.law) <= letters(current) | letters(*law.variables)
     ):
         return None

@@ -14,7 +14,7 @@ from derive.errors import InputError, Span
 from derive.syntax.cursor import Context
 from derive.syntax.source import Piece, letters_of, parse_statement, split_problem
 from derive.syntax.statements import Find, Statement
-from derive.syntax.tokens import Token, is_latex, tokenize
+from derive.syntax.tokens import Names, Token, is_latex, tokenize
 from derive.syntax.vocabulary import ARROWS, FAMILIES
 
 MARKDOWN = (".md", ".markdown", ".rmd", ".qmd")
@@ -179,7 +179,7 @@ def _from_lines(text: str) -> Iterator[Passage]:
                 yield _said(line, offset, context, names)
 
 
-def _said(line: str, offset: int, context: Context, names: frozenset[str]) -> Said:
+def _said(line: str, offset: int, context: Context, names: Names) -> Said:
     statements = parse_statement(line, offset=offset, context=context, names=names)
     return Said(tuple(each for each in statements if not isinstance(each, Find)))
 
@@ -199,7 +199,7 @@ def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
     return groups
 
 
-def _claims(lines: Sequence[Piece], names: frozenset[str]) -> Iterator[Claim]:
+def _claims(lines: Sequence[Piece], names: Names) -> Iterator[Claim]:
     tokens = [
         token
         for line, offset in lines

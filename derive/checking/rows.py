@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from derive.syntax.brackets import CLOSERS, OPENERS
-from derive.syntax.tokens import WIDE, Token
+from derive.syntax.tokens import STOP, WIDE, Token
 from derive.syntax.vocabulary import (
     ARROWS,
     BARE_LAWS,
@@ -16,12 +16,13 @@ from derive.syntax.vocabulary import (
     DECLARATIONS,
     LABELS,
     RELATIONS,
-)  # fmt: skip
+)
 
 LINK_SIGNS = tuple(RELATIONS)
 _OPERATORS = ("+", "-", "*", "/", "+-")
 _LAYOUTS = re.compile(r"(align|gather|split|multline|eqnarray|equation|flalign).*")
 _JUSTIFIES = re.compile(r"\b(since|because|by|using|as|from|recall|note|use)\b|^\(", re.IGNORECASE)
+_LEADS_ON = re.compile(r"\b(which|this|is|so|by|get)\b|[:,]$")
 _CONCLUDES = re.compile(
     r"\W*(so|hence|thus|therefore|then|giving|gives|which gives|i\.e\.)\W*", re.IGNORECASE
 )
@@ -223,7 +224,7 @@ def _pieces(tokens: Sequence[Token]) -> Iterator[_Piece]:
     partners, piece, position = _enclosed(tokens), _Piece("row"), 0
     while position < len(tokens):
         token, end = tokens[position], partners.get(position, position) + 1
-        group, following = tokens[position:end], tokens[end : end + 1]
+        group, following = tokens[position:end], tokens[end] if end < len(tokens) else STOP
         is_empty = not (piece.signs or piece.parts[0])
         joint = _joint(group, piece, following)
         if not joint and token.gap == WIDE and piece.parts[-1] and not token.is_sign(*LINK_SIGNS):
@@ -244,63 +245,45 @@ def _pieces(tokens: Sequence[Token]) -> Iterator[_Piece]:
     yield piece
 
 
-def _is_numbering(group: Sequence[Token], following: Sequence[Token]) -> bool:
-    """The `(1)` that opens a row."""
-    is_spaced = (
-        bool(following)
-        and following[0].gap > 0
-        and (following[0].kind != "sign" or following[0].is_sign("-"))
-    )
-    return is_spaced and re.fullmatch(r"\([1-9]\)", _spelled(group)) is not None
-
-
-def _joint(group: Sequence[Token], piece: _Piece, following: Sequence[Token]) -> str:
-    """How this token parts the row, if it does."""
+def _joint(group: Sequence[Token], piece: _Piece, following: Token) -> str:
+    """How this token or bracket parts the row, if it does."""
     token, side = group[0], piece.parts[-1]
     if token.is_sign("\\\\"):
         return "row"
     if token.is_sign(",", ";", ".", ":", *ARROWS, "for", "because"):
         return token.text
     if token.is_sign("&"):
-        is_alignment = bool(following) and following[0].is_sign(*LINK_SIGNS) or bool(piece.signs) and not side
-        return "" if is_alignment else "gap"
+        return "" if following.is_sign(*LINK_SIGNS) or piece.signs and not side else "gap"
     if token.is_sign("and", "or"):
-        return "words" if piece.signs and token.span.end - token.span.start == len(token.text) else ""
-    if piece.signs and (not side or side[-1].is_sign(*_OPERATORS, "_", "^")):
+        is_spelled_out = token.span.end - token.span.start == len(token.text)
+        return "words" if piece.signs and is_spelled_out else ""
+    awaits_operand = bool(piece.signs) and (not side or side[-1].is_sign(*_OPERATORS, "_", "^"))
+    is_declaration = bool(side) and not piece.signs and token.is_name(*DECLARATIONS, "iid")
+    if awaits_operand or is_declaration:
         return ""
-    if token.is_sign("(", "[") and token.gap and len(group) > 2 and _is_prose(group[1], group[2:3], True):
-        return "words" if side or piece.parting else ""
-    stands_apart = bool(side and piece.signs and token.gap) or (
-        not side and bool(piece.parting) and piece.joint != "row"
-    )
-    return (
-        "words"
-        if _is_prose(token, following, stands_apart)
-        and not (token.text in DECLARATIONS | {"iid"} and not piece.signs and side)
-        else ""
-    )
-
-
-def _is_prose(token: Token, following: Sequence[Token], stands_apart: bool) -> bool:
-    if token.kind == "remark":
-        return not (
-            following
-            and following[0].is_sign(*LINK_SIGNS)
-            and len(token.text.split()) < 3
-            and not stands_apart
-            and token.text[-1:].isalpha()
+    if token.is_sign("(", "[") and len(group) > 2:
+        return (
+            "words" if token.gap and (side or piece.parting) and _is_prose(group[1], group[2], True) else ""
         )
-    if token.kind != "name":
-        return False
-    if token.text in CONNECTIVES or token.text in DECLARATIONS:
+    stands_apart = bool(piece.signs and token.gap) if side else bool(piece.parting) and piece.joint != "row"
+    return "words" if _is_prose(token, following, stands_apart) else ""
+
+
+def _is_prose(token: Token, following: Token, stands_apart: bool) -> bool:
+    """Words are a side of their own, not prose, if a sign follows at once."""
+    if token.kind == "remark":
+        return stands_apart or not following.is_sign(*LINK_SIGNS) or bool(_LEADS_ON.search(token.text))
+    if token.is_name(*CONNECTIVES, *DECLARATIONS):
         return True
     if token.style != "prose" or len(token.text) == 1 or token.text in LABELS | BARE_LAWS:
         return False
-    is_used = bool(following) and following[0].is_sign("(", "[", "\\{", "_", "^", *LINK_SIGNS, *_OPERATORS)
-    if token.text in CALLABLE_WORDS and following and not following[0].is_sign("\\\\", ")", "&"):
+    if token.text in CALLABLE_WORDS and following.kind != "stop" and not following.is_sign("\\\\", ")", "&"):
         return False
-    return (
-        _CONCLUDES.fullmatch(token.text) is not None
-        or (stands_apart or bool(following) and following[0].gap > 0)
-        and not is_used
-    )
+    is_used = following.is_sign("(", "[", "\\{", "_", "^", *LINK_SIGNS, *_OPERATORS)
+    return bool(_CONCLUDES.fullmatch(token.text)) or (stands_apart or following.gap > 0) and not is_used
+
+
+def _is_numbering(group: Sequence[Token], following: Token) -> bool:
+    """The `(1)` that opens a row."""
+    is_spaced = following.gap > 0 and (following.kind != "sign" or following.is_sign("-"))
+    return is_spaced and re.fullmatch(r"\([1-9]\)", _spelled(group)) is not None

@@ -8,22 +8,23 @@ from functools import cached_property
 from typing import NamedTuple
 
 from derive.algebra.timelimit import within
+from derive.checking.carrying import CARRIED, carried
 from derive.checking.comparison import Examiner
-from derive.checking.fairness import Setting, carried, settings
 from derive.checking.feedback import SEARCH_SECONDS, point, unsettled
 from derive.checking.ledger import Ledger, defined_name
 from derive.checking.letters import (
     ESTIMATE_MARKS,
+    has_new_numbers,
     is_member,
     letter,
     letters,
     name_of,
-    numerals,
     symbols,
     without_hats,
-)  # fmt: skip
+)
 from derive.checking.link import Finding
 from derive.checking.passages import Claim
+from derive.checking.settings import Setting, settings
 from derive.checking.slips import find_slip
 from derive.steps import Words
 from derive.syntax import tree as t
@@ -177,12 +178,10 @@ class Solver:
                 yield self._step(usual.before, _bare(reading), unknowns)
         for written in carried(usual.before, self.ledger):
             if isinstance(written, t.Rel):
-                yield self._step(
-                    _bare(written), usual.after, unknowns, ("It follows from what was written earlier.",)
-                )
+                yield self._step(_bare(written), usual.after, unknowns, CARRIED)
         if estimates := self._estimates(usual, unknowns):
             first, second = (_each_side(row, lambda side: t.swap(side, estimates)) for row in usual[:2])
-            yield self._step(first, second, unknowns, ("with the earlier solution put in",))
+            yield self._step(first, second, unknowns, ("It holds with the earlier solution put in.",))
         whole = t.relation(usual.before, "<=>", usual.after)
         for setting in settings(whole, usual.setting.statements, self.ledger, after.claim.closed):
             yield usual._replace(setting=setting)
@@ -203,12 +202,11 @@ class Solver:
         known = letters(step.before, *step.setting.statements) | {"n"}
         if new := [name for name in symbols(step.after) if letter(name) not in known]:
             return words("Nothing says how {} is related to the row before.", new[0])
-        fresh = [
-            each
-            for each in numerals(step.after)
-            if each not in numerals(step.before) and (each.value > 4 or "." in each.text)
-        ]
-        if not closed and fresh and letters(step.before) - letters(step.after):
+        if (
+            not closed
+            and has_new_numbers(step.before, step.after)
+            and letters(step.before) - letters(step.after)
+        ):
             return ("It holds for particular numbers only, and they are not stated.",)
         return ()
 

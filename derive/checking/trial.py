@@ -9,7 +9,7 @@ from pathlib import Path
 import sympy as sp
 
 from derive.checking.ledger import Statements
-from derive.checking.letters import calls, is_member, symbols
+from derive.checking.letters import calls, is_law, is_member, symbols
 from derive.engine import answer, checked_problem
 from derive.errors import InputError, Undefined
 from derive.model.families import law_of, read_named_law
@@ -71,7 +71,7 @@ class Trials:
         if (question, statements) not in self.answers:
             try:
                 find, problem = s.Find(question, ""), self.problem(statements, question)
-                self.answers[question, statements] = answer(find, problem, self.seconds / 2)
+                self.answers[question, statements] = answer(find, problem, self.seconds / 4)
             except InputError as error:
                 self.answers[question, statements] = Answer("", "unsolved", question, reason=error.cause)
         found = self.answers[question, statements]
@@ -96,7 +96,12 @@ class Trials:
 
         def decide() -> Verdict:
             verdict = under(self._prepared(statements, claim))
-            if verdict.holds is None and not quick and calls(claim):
+            if (
+                verdict.holds is None
+                and not quick
+                and calls(claim)
+                and any(isinstance(each, s.Distributed) for each in statements)
+            ):
                 derived = under(self._prepared(statements, claim, everything=True))
                 return verdict if derived.holds is None else derived
             return verdict
@@ -110,13 +115,14 @@ class Trials:
 
         def decide() -> Verdict:
             problem = self._prepared(statements, before, after)
-            return judge_equivalence(before, after, unknown, problem, pinned=True)
+            return judge_equivalence(before, after, unknown, problem, pinned=True, implies=not strict)
 
         return _guarded(decide)
 
     def density(self, law: t.Node, variable: t.Node, statements: Statements) -> t.Node:
-        """A named law's density, in this variable."""
-        assert isinstance(law, t.Call)
+        """A named law's density, in this variable. Anything else is taken to be a density already."""
+        if not (isinstance(law, t.Call) and is_law(law)):
+            return law
         problem = self.problem(statements, law)
         reader, point = Reader(problem.symbols.copy(), problem.definitions), sp.Symbol("point", real=True)
         return t.swap(tree(law_of(read_named_law(law, reader), point).density), {t.Sym(point.name): variable})

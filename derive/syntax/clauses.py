@@ -219,6 +219,10 @@ def _conjuncts(node: Node) -> tuple[Node, ...]:
 
 def _facts(stated: Rel) -> list[Statement]:
     """Membership becomes a shape, a declaration or inequalities."""
+    if stated.signs == ("=",):
+        for name, other in (stated.operands, stated.operands[::-1]):
+            if isinstance(name, Sym) and other == Call("transpose", (name,)):
+                return [Declared((name,), "symmetric")]
     if stated.signs != ("in",):
         return [Fact(stated)]
     name, values = stated.operands

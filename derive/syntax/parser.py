@@ -40,7 +40,7 @@ from derive.syntax.tree import (
 from derive.syntax.vocabulary import ARROWS, CONNECTIVES, DECLARATIONS, RELATIONS, SHAPES
 
 MAX_READINGS = 8
-_OPENS_OPERAND = ("(", "[", "{", "\\{", "floor(", "ceil(", "begin", "...")
+_OPENS_OPERAND = ("(", "[", "{", "\\{", "floor(", "ceil(", "⟨", "begin", "...")
 _ENDS_FORMULA = CONNECTIVES | DECLARATIONS | SHAPES
 
 Factor = tuple[str, Node]
@@ -340,6 +340,10 @@ class Parser(Cursor):
             while opener == "[" and self.accept(";"):
                 rows.append(self.items())
         closer = self.close(start)
+        if opener == "⟨":
+            if len(items) != 2:
+                raise InputError("An inner product takes two vectors.", "Write a'*b.", self.span_from(start))
+            return Mul((Call("transpose", (items[0],)), items[1]))
         if opener in ("floor(", "ceil("):
             return Call(opener[:-1], tuple(items))
         if (

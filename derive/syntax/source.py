@@ -16,7 +16,7 @@ from derive.syntax.limits import MAX_PROBLEM, MAX_STATEMENTS
 from derive.syntax.parser import Parser
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
-from derive.syntax.tokens import Token, is_latex, tokenize
+from derive.syntax.tokens import NO_NAMES, STOP, Names, Token, is_latex, tokenize
 from derive.syntax.tree import Call, Dots, Node, Rel, Sym
 from derive.syntax.vocabulary import QUESTION_WORDS
 
@@ -24,6 +24,7 @@ KEYWORDS = ("find", "data", "at", "start", "reject", "check")
 _KEYWORD = re.compile(rf"({'|'.join(KEYWORDS)}|let|assume|suppose)\b(?!\s*[=~_^])[:\s]*", re.IGNORECASE)
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
 _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*[,:)\]\n])|[^\n])+")
+_SHAPED = re.compile(r"([A-Za-z, ]{1,80}) (?:matrix|vector)\s*\(")
 _PARTING = re.compile(r"\\.|[;()\[\]{}]")
 _NOTHING_KNOWN = Context()
 
@@ -88,12 +89,15 @@ def _statements(pieces: Sequence[Piece]) -> tuple[Statement, ...]:
     )
 
 
-def letters_of(pieces: Iterable[Piece]) -> tuple[Context, frozenset[str]]:
+def letters_of(pieces: Iterable[Piece]) -> tuple[Context, Names]:
     """Which letters a problem defines as functions and which it uses as numbers, and its long names."""
     functions: set[str] = set()
     numbers: set[str] = set()
     names: set[str] = set()
+    shaped: set[str] = set()
     for text, _ in pieces:
+        if declared := _SHAPED.match(text):
+            shaped |= set(re.findall(r"[A-Za-z]+", declared[1]))
         keyword = _KEYWORD.match(text)
         if keyword and keyword[1].lower() == "data":
             continue
@@ -102,7 +106,9 @@ def letters_of(pieces: Iterable[Piece]) -> tuple[Context, frozenset[str]]:
             functions |= set() if keyword else defined_function(tokens)
             numbers |= standing_alone(tokens)
             names |= {token.text for token in tokens if token.kind == "name" and len(token.text) > 1}
-    return Context(False, frozenset(functions), frozenset(numbers - functions)), frozenset(names)
+    return Context(False, frozenset(functions), frozenset(numbers - functions)), Names(
+        frozenset(names), frozenset(shaped)
+    )
 
 
 def defined_function(tokens: Sequence[Token]) -> set[str]:
@@ -115,7 +121,7 @@ def defined_function(tokens: Sequence[Token]) -> set[str]:
 
 def standing_alone(tokens: Sequence[Token]) -> set[str]:
     """The letters that are neither called, subscripted nor themselves a superscript."""
-    padded = [*tokens, Token("stop", "", Span(0, 0))]
+    padded = [*tokens, STOP]
     return {
         token.text
         for rank, token in enumerate(tokens)
@@ -132,7 +138,7 @@ def parse_statement(
     latex: bool = False,
     offset: int = 0,
     context: Context = _NOTHING_KNOWN,
-    names: frozenset[str] = frozenset(),
+    names: Names = NO_NAMES,
 ) -> tuple[Statement, ...]:
     """One line, which may say several things, as `X, Y ~ Normal(0, 1)` and `a, b > 0` do."""
     offset += len(text) - len(text.lstrip())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from derive.errors import InputError, Span
@@ -33,6 +32,17 @@ class Token(NamedTuple):
         return self.kind == "name" and self.text in names
 
 
+class Names(NamedTuple):
+    """What the rest of a problem says of its runs of letters."""
+
+    whole: frozenset[str] = frozenset()
+    """These stay one name in LaTeX."""
+    shaped: frozenset[str] = frozenset()
+    """Matrices and vectors: a run of these is a product in plain text too."""
+
+
+NO_NAMES = Names()
+STOP = Token("stop", "", Span(0, 0))
 _NUMBER = re.compile(r"(?:[0-9]+(?:(?:\{,\}|\\,|,(?=0))[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?|\.[0-9]+)")
 _EXPONENT = re.compile(r"[eE][-+]?[0-9]+")
 _LATEX_EXPONENT = re.compile(r"[eE][-+]?[0-9]{2,}|(?<=\b1)e-[0-9]")
@@ -59,8 +69,8 @@ def is_latex(text: str) -> bool:
     return "\\" in text or "$" in text
 
 
-def tokenize(text: str, *, latex: bool = False, names: Collection[str] = (), offset: int = 0) -> list[Token]:
-    """What cannot be read becomes a `stray` token. In LaTeX, a run of letters in `names` stays one name."""
+def tokenize(text: str, *, latex: bool = False, names: Names = NO_NAMES, offset: int = 0) -> list[Token]:
+    """What cannot be read becomes a `stray` token."""
     if len(text) > MAX_FORMULA:
         raise InputError(
             f"This formula is longer than {MAX_FORMULA:,} characters.",
@@ -89,7 +99,7 @@ def _script(character: str) -> str:
 
 
 class _Scanner:
-    def __init__(self, text: str, latex: bool, names: Collection[str], offset: int) -> None:
+    def __init__(self, text: str, latex: bool, names: Names, offset: int) -> None:
         self.text, self.latex, self.names, self.offset = text, latex, names, offset
         self.tokens: list[Token] = []
         self.gap = TIGHT
@@ -159,6 +169,8 @@ class _Scanner:
         if self.latex:
             return self.latex_run(run, at)
         if run not in words.WORDS:
+            if first := self.first_factor(run):
+                return self.name(first, at, at + len(first))
             if self.has_differentials and _DIFFERENTIAL.fullmatch(run):
                 return self.name("d", at, at + 1)
             if (
@@ -171,10 +183,16 @@ class _Scanner:
                 return self.name(run[0], at, at + 1)
         return self.word(run, at, end)
 
+    def first_factor(self, run: str) -> str:
+        """In `Xbeta`, where both are matrices or vectors, the `X`."""
+        names = "|".join(sorted(self.names.shaped, key=lambda name: (-len(name), name)))
+        found = re.fullmatch(rf"({names})(?:{names})+", run) if names and len(run) < 30 else None
+        return found[1] if found and run not in self.names.shaped else ""
+
     def latex_run(self, run: str, at: int) -> int:
         end = at + len(run)
         whole = _RUN.match(self.text, at)
-        if whole and (whole[0] in self.names or whole[0] in words.WORDS):
+        if whole and (whole[0] in self.names.whole or whole[0] in words.WORDS):
             return self.word(whole[0], at, whole.end())
         is_label = self.text[max(0, at - 2) : at] == "_{" and self.text[end : end + 1] == "}"
         is_law = bool(self.tokens) and (self.follows("~") or self.tokens[-1].is_name("iid"))
@@ -185,7 +203,7 @@ class _Scanner:
             return self.word(run, at, end)
         if found := _EMBEDDED.match(run):
             return self.word(found[0], at, at + len(found[0]))
-        is_script = self.follows("^", "_")
+        is_script = self.follows("^", "_") or self.text[max(0, at - 2) : at] == "_{"
         self.name(run[0], at, at + 1)
         if len(run) == 1 and not is_script and re.match(r"[0-9](?![0-9.^])", self.text[end : end + 2]):
             self.add("sign", "_", end, end)

@@ -40,7 +40,7 @@ REDUCTIONS = _table(sum="Sum", prod="product Prod", mean="Mean", min="Min", max=
 CALCULUS = _table(diff="derivative", integral="integrate int", between="", lim="", argmin="", argmax="")
 QUESTION_WORDS = {
     **{spelling: name for name in QUESTIONS if len(name) > 1 for spelling in (name.lower(), name.upper(), name)},
-    **_table(E="", P="Pr Prob", Var="Variance variance", Cov="Covariance", Corr="Cor cor", MoM="MME", SD="Sd",
+    **_table(E="", P="Pr Prob prob", Var="Variance variance", Cov="Covariance", Corr="Cor cor", MoM="MME", SD="Sd",
              LogLik="LogLikelihood loglikelihood logLik", PValue="Pvalue", Distribution="Dist"),
 }
 ACCENTS = _table(hat="widehat", bar="overline widebar", tilde="widetilde", star="")
@@ -69,12 +69,12 @@ LABELS = _words("MSE SE se SSE SSR SST SSX SSY RSS TSS ESS SXX SXY SYY const con
 RELATIONS = _words("= != < <= > >= approx propto ~ -> in :=")
 ARROWS = _words("=> <=>")
 BRACKETS = {
-    "(": ")", "[": "]", "{": "}", "\\{": "\\}", "floor(": "floor)", "ceil(": "ceil)", "begin": "end",
+    "(": ")", "[": "]", "{": "}", "\\{": "\\}", "floor(": "floor)", "ceil(": "ceil)", "⟨": "⟩", "begin": "end",
 }
 
 SIGNS = {
     **{sign: sign for sign in ("<=>", "=>", "->", "<=", ">=", "!=", ":=", "+-", "..", "...")},
-    **{sign: sign for sign in "+-*/^_()[]{},;:|!'=<>~%&."},
+    **{sign: sign for sign in "+-*/^_()[]{},;:|!'=<>~%&.⟨⟩"},
     "**": "^", "==": "=", "<>": "!=", "=<": "<=", "==>": "=>", "<==>": "<=>", "~=": "approx", "~~": "approx",
     "+/-": "+-", "%*%": "*", "@": "*", "−": "-", "–": "-", "—": "-", "×": "*", "·": "*", "⋅": "*", "∙": "*", "∗": "*",
     "÷": "/", "⁄": "/", "∕": "/", "±": "+-", "≤": "<=", "≥": ">=", "⩽": "<=", "⩾": ">=", "≠": "!=", "≈": "approx",
@@ -97,11 +97,12 @@ LATEX_SIGNS = {
         "propto": "propto varpropto", "~": "sim thicksim", "->": "to rightarrow longrightarrow", "in": "in",
         ":=": "coloneqq coloneq triangleq equiv defeq", "=>": "Rightarrow Longrightarrow implies therefore",
         "<=>": "iff Leftrightarrow Longleftrightarrow leftrightarrow",
-        "...": "dots ldots cdots dotsc dotsb dotsm hdots",
+        "...": "dots ldots cdots dotsc dotsb dotsm hdots vdots ddots",
         "|": "mid vert lvert rvert", "||": "| Vert lVert rVert", "and": "cap land wedge", "or": "cup lor vee",
         "not": "neg lnot", "'": "prime", "%": "%", "\\{": "{ lbrace", "\\}": "} rbrace", "[": "lbrack", "]": "rbrack",
         "floor(": "lfloor", "floor)": "rfloor", "ceil(": "lceil", "ceil)": "rceil", "\\\\": "\\ cr newline",
         "perp": "perp indep", "choose": "choose", "over": "over", ":": "colon", "for": "forall", "because": "because",
+        "⟨": "langle", "⟩": "rangle",
     }.items()
     for spelling in spellings.split()
 }
@@ -118,7 +119,7 @@ IGNORED = _words("""
 SPACES = frozenset({",", ";", ":", ">", " ", "\n", "\t", "thinspace", "enspace", "space"})
 WIDE_SPACES = _words("quad qquad hfill")
 DROPPED_WITH_ARGUMENT = _words("label tag color hspace vspace phantom hphantom vphantom eqref ref cancelto footnote")
-TRANSPARENT = _words("boxed ensuremath mathop mathrel mathbin smash mathclap Aboxed lefteqn")
+TRANSPARENT = _words("boxed ensuremath mathop mathrel mathbin smash mathclap Aboxed lefteqn substack")
 STACKED = _words("overset underset stackrel")
 BOLD_FONTS = _words("mathbf boldsymbol bm bold pmb vec bf")
 WORD_FONTS = _words("mathrm operatorname mathit mathsf mathtt mathcal mathscr mathfrak rm sf it cal")

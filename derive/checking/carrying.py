@@ -1,0 +1,115 @@
+"""A slip that is carried on is reported once: a later chain may use what an earlier one wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from derive.checking.ledger import Ledger
+from derive.checking.letters import MOMENTS, has, is_member, symbols
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.parser import parse
+
+CARRIED = ("It follows from what was written earlier.",)
+MAX_REWRITES = 5
+TWO = t.Num("2")
+IN_OTHER_TERMS = {
+    "LogLik": "log(Likelihood)",
+    "Likelihood": "exp(LogLik)",
+    "Var": "E[T^2] - E[T]^2",
+    "SD": "sqrt(Var[T])",
+    "Bias": "E[T] - U",
+    "MSE": "Var[T] + Bias[T, U]^2",
+    "Cov": "E[T*U] - E[T]*E[U]",
+    "Corr": "Cov[T, U]/(SD[T]*SD[U])",
+    "Fisher": "-E[diff(LogLik, T, T)]",
+    "CRLB": "1/Fisher[T]",
+}
+"""How a question of T and U rests on others, through which a slip in one of those is carried."""
+
+
+def carried(node: t.Node, ledger: Ledger) -> list[t.Node]:
+    """The formula with what earlier chains wrote for its parts: all of them, then each alone."""
+    forms = {**{each.operands[0]: each.operands[1] for each in ledger.constraints}, **ledger.written}
+    if not forms:
+        return []
+    whole = _Rewriter(forms, ledger)
+    found = [whole.rewritten(node)]
+    found += [_Rewriter({head: forms[head]}, ledger).rewritten(node) for head in list(whole.used)[:4]]
+    return [each for each in dict.fromkeys(found) if each != node]
+
+
+@cache
+def _formula(text: str) -> t.Node:
+    return parse(text)
+
+
+@dataclass
+class _Rewriter:
+    forms: Mapping[t.Node, t.Node]
+    ledger: Ledger
+    used: dict[t.Node, None] = field(default_factory=dict)
+
+    def rewritten(self, node: t.Node, within: frozenset[t.Node] = frozenset()) -> t.Node:
+        if node in within or len(within) > MAX_REWRITES:
+            return node
+        if node in self.forms:
+            self.used[node] = None
+            return self.forms[node]
+        for other in self._equals(node):
+            if (changed := self.rewritten(other, within | {node})) != other:
+                return changed
+        if isinstance(node, t.Derivative):
+            return replace(node, body=self.rewritten(node.body, within))
+        if isinstance(node, t.Sym | t.Ordered | t.Apply):
+            return node
+        return t.map_children(node, lambda child: self.rewritten(child, within))
+
+    def _equals(self, node: t.Node) -> Iterator[t.Node]:
+        """Other ways to write the node, in which a written form may turn up."""
+        match node:
+            case t.Sym():
+                yield from self._of_name(node)
+            case t.Derivative(body, (*earlier, last)) if earlier:
+                yield t.Derivative(t.Derivative(body, tuple(earlier)), (last,))
+                yield t.Derivative(t.Derivative(body, (last,)), tuple(earlier))
+            case t.Derivative(t.Sym() as function, (variable,)):
+                yield t.Apply(function, (variable,), None, 1)
+            case t.Apply(function, (argument,), None, primes):
+                if primes:
+                    yield t.Derivative(replace(node, primes=primes - 1), (argument,))
+                for head in self._functions(function, primes):
+                    yield t.Between(head, head.args[0], None, argument)
+            case t.Call(given=None):
+                yield from self._of_question(node)
+
+    def _functions(self, name: t.Sym, primes: int) -> list[t.Apply]:
+        heads = (head for head in self.forms if isinstance(head, t.Apply))
+        return [head for head in heads if (head.function, head.primes) == (name, primes) and head.args]
+
+    def _of_name(self, name: t.Sym) -> Iterator[t.Node]:
+        entry = self.ledger.definition(name)
+        if entry and isinstance(entry.statement, s.Fact) and entry.statement.relation.operands[0] == name:
+            yield entry.statement.relation.operands[1]
+        yield from self._functions(name, 0)
+        if t.Pow(name, TWO) in self.forms:
+            yield t.Call("sqrt", (t.Pow(name, TWO),))
+
+    def _of_question(self, call: t.Call) -> Iterator[t.Node]:
+        letters: tuple[t.Node, ...] = (t.Sym("T"), t.Sym("U"))
+        if call.name in IN_OTHER_TERMS:
+            yield t.swap(_formula(IN_OTHER_TERMS[call.name]), dict(zip(letters, call.args, strict=False)))
+        match call:
+            case t.Call("E", (t.Pow(base, t.Num("2")),)):
+                yield t.swap(_formula("Var[T] + E[T]^2"), {letters[0]: base})
+        if call.name in MOMENTS and len(set(symbols(call))) == 1 and not has(call, t.Reduce):
+            # E[X_1] and E[X_i] are one number.
+            yield from (head for head in self.forms if head != call and _unindexed(head) == _unindexed(call))
+
+
+def _unindexed(node: t.Node) -> t.Node:
+    if isinstance(node, t.Sym):
+        return replace(node, sub=None) if is_member(node) and not node.accent else node
+    return t.map_children(node, _unindexed)

@@ -1,0 +1,196 @@
+"""The statements under which a link is tried: those made, and those that the writer may have taken as read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+from derive.checking.ledger import Ledger, Statements, defined_name
+from derive.checking.letters import MOMENTS, calls, has, is_member, letters, name_of, parts, symbols
+from derive.model.catalogue import family_name
+from derive.steps import Words
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+
+WITH_VALUES = ("It holds with the numbers given earlier.",)
+OTHER_CONVENTIONS = {"Exponential": "mean", "Gamma": "scale", "Normal": "sd"}
+"""The keyword that some textbooks mean by a family's last parameter."""
+_SCALES = ("sigma", "tau", "s", "n", "m")
+
+
+class Setting(NamedTuple):
+    """Where it rests on a `guess`, a link that holds is left undecided."""
+
+    statements: Statements
+    note: Words = ()
+    guess: bool = False
+
+
+def stated(claim: t.Node, ledger: Ledger) -> Statements:
+    """With the moments that the prose names, as in "with mean mu"."""
+    described = [
+        each for each in _customary_moments(claim, ledger) if each.relation.operands[1] in ledger.described
+    ]
+    return (*ledger.statements_about(claim), *described)
+
+
+def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statements:
+    """With the numbers that the document gave to the letters at hand."""
+    wanted = letters(claim, *statements) | {"n"}
+    values = {name: value for name, value in ledger.values.items() if letters(name) <= wanted}
+    if not values:
+        return statements
+    kept = (
+        each for each in statements if not (isinstance(each, s.Fact) and each.relation.operands[0] in values)
+    )
+    return (*kept, s.Values("at", tuple(t.relation(name, "=", value) for name, value in values.items())))
+
+
+def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool) -> Iterator[Setting]:
+    positive = _positive(claim, statements)
+    extras = [
+        (
+            [each for name, each in positive.items() if name.name in _SCALES],
+            "A scale or a size is taken to be positive.",
+        ),
+        ([] if closed else _customary_moments(claim, ledger), "μ is taken for a mean and σ² for a variance."),
+        (
+            _independence(claim, statements, ledger),
+            "The variables are taken to be independent, as the text says.",
+        ),
+    ]
+    offered = [([each for each in extra if each not in statements], note) for extra, note in extras]
+    offered = [(extra, note) for extra, note in offered if extra]
+    yield from (Setting((*statements, *extra), (note,)) for extra, note in offered)
+    fullest = (*statements, *(statement for extra, _ in offered for statement in extra))
+    if len(offered) > 1:
+        yield Setting(fullest, (" ".join(note for _, note in offered),))
+    if (valued := with_values(fullest, claim, ledger)) != fullest:
+        yield Setting(valued, WITH_VALUES)
+    if closed:
+        return
+    yield from _under_null(claim, fullest, ledger)
+    yield from _own_sample(claim, statements)
+    yield from _other_conventions(claim, statements, ledger)
+    if needed := [each for each in positive.values() if each not in fullest]:
+        yield Setting((*fullest, *needed), _only("for positive values", *needed), guess=True)
+
+
+def _only(circumstance: str, *needed: s.Statement) -> Words:
+    return (f"It holds only {circumstance}. If that is meant, add % derive: {'; '.join(map(plain, needed))}",)
+
+
+def _positive(claim: t.Rel, statements: Statements) -> dict[t.Sym, s.Statement]:
+    """Only a root, a power, a modulus, an integral or an inequality can turn on a sign."""
+    has_power = any(not isinstance(power.exponent, t.Num) for power in parts(claim, t.Pow))
+    has_order = any(sign[0] in "<>" and sign != "<=>" for each in parts(claim, t.Rel) for sign in each.signs)
+    if not (
+        has_power or has_order or has(claim, t.Integral) or calls(claim, "sqrt", "abs", "SD", "Corr", "log")
+    ):
+        return {}
+    taken = {defined_name(each) for each in statements} | {each.variable for each in parts(claim, t.Integral)}
+    taken |= {name for each in statements if isinstance(each, s.Distributed) for name in each.variables}
+    names = (name for name in symbols(claim) if name not in taken and not is_member(name))
+    return {
+        name: s.Fact(t.relation(name, ">", t.Num("0")))
+        for name in names
+        if name.name.islower() and name.name != "mu"
+    }
+
+
+def _lawless(claim: t.Node, ledger: Ledger) -> list[t.Sym]:
+    """The variables inside the claim's expectations that have no law, each sample under its usual index."""
+    inside = [name for call in calls(claim, *MOMENTS) for name in symbols(call)]
+    inside += [
+        name
+        for entry in ledger.basis(*inside)
+        if entry.kind == "definition"
+        for name in symbols(entry.statement)
+    ]
+    names = [
+        name
+        for name in inside
+        if name.name.isupper() and not ledger.definition(name) and not ledger.law_of(name)
+    ]
+    is_sample = {name.name for name in names if name.accent == "bar" or name.sub == t.Sym("i")}
+    return list(
+        dict.fromkeys(t.Sym(name.name, t.Sym("i")) if name.name in is_sample else name for name in names)
+    )
+
+
+def _customary_moments(claim: t.Node, ledger: Ledger) -> list[s.Fact]:
+    """`mu_X` is the mean of X; a bare `mu` is that of the one variable at hand."""
+    names = [
+        name for name in dict.fromkeys(symbols(claim)) if name.name in ("mu", "sigma") and not name.accent
+    ]
+    variables = _lawless(claim, ledger) if names else []
+    facts = []
+    for name in (name for name in names if not ledger.knows(name)):
+        label = name.sub.name.upper() if isinstance(name.sub, t.Sym) else None
+        is_only = name.sub is None and len(letters(*variables)) == 1
+        for owner in (each for each in variables if each.name == label or is_only):
+            question, value = ("E", name) if name.name == "mu" else ("Var", t.Pow(name, t.Num("2")))
+            facts.append(s.Fact(t.relation(t.Call(question, (owner,)), "=", value)))
+    return [fact for fact in facts if not ledger.entry_of(fact)]
+
+
+def _independence(claim: t.Rel, statements: Statements, ledger: Ledger) -> list[s.Statement]:
+    if not ledger.speaks_of_independence:
+        return []
+    variables = _lawless(claim, ledger)
+    related = [set(symbols(call)) for each in statements for call in calls(each, "Cov", "Corr", "P")]
+    if not variables or any(set(pair) <= names for pair in combinations(variables, 2) for names in related):
+        return []
+    return [s.Declared(tuple(variables), "independent")]
+
+
+def _under_null(claim: t.Rel, statements: Statements, ledger: Ledger) -> Iterator[Setting]:
+    for entry in ledger.entries.values():
+        if (
+            isinstance(entry.statement, s.Hypothesis)
+            and entry.statement.name == "H0"
+            and (calls(claim) or claim.signs == ("~",))
+        ):
+            claims = [
+                each for each in entry.statement.claims if isinstance(each, t.Rel) and each.signs == ("=",)
+            ]
+            facts = [s.Fact(each) for each in claims if name_of(each.operands[0])]
+            yield from [Setting((*statements, *facts), ("It holds under the null hypothesis.",))] * bool(
+                facts
+            )
+
+
+def _own_sample(claim: t.Rel, statements: Statements) -> Iterator[Setting]:
+    """A likelihood may be that of the one sample which it mentions, or of the last one declared."""
+    laws = [each for each in statements if isinstance(each, s.Distributed)]
+    laws = [law for law in laws if all(name.name.isupper() for name in symbols(law.variables[0]))]
+    if len(laws) > 1 and calls(claim, "Likelihood", "LogLik", "Fisher"):
+        own = [law for law in laws if letters(*law.variables) & letters(claim)] or laws[-1:]
+        kept = tuple(each for each in statements if each in own or each not in laws)
+        yield Setting(kept, ("It holds for that sample alone.",))
+
+
+def in_other_convention(law: s.Distributed) -> s.Distributed | None:
+    keyword = OTHER_CONVENTIONS.get(family_name(law.law.name) or "")
+    if not keyword or not law.law.args or any(isinstance(each, t.Rel) for each in law.law.args):
+        return None
+    *first, last = law.law.args
+    if keyword == "sd" and (has(last, t.Pow) or last == t.Num("1")):
+        return None
+    return replace(law, law=replace(law.law, args=(*first, t.relation(t.Sym(keyword), "=", last))))
+
+
+def _other_conventions(claim: t.Rel, statements: Statements, ledger: Ledger) -> Iterator[Setting]:
+    if not (calls(claim) or has(claim, t.Apply) or claim.signs == ("~",)):
+        return
+    for law in statements:
+        if (
+            isinstance(law, s.Distributed)
+            and law not in ledger.settled
+            and (other := in_other_convention(law))
+        ):
+            changed = tuple(other if each == law else each for each in statements)
+            yield Setting(changed, _only("in the family's other convention", other), guess=True)

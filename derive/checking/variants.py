@@ -1,0 +1,113 @@
+"""The other fair readings of a link. If it holds on one of them, it is not wrong."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.checking.carrying import CARRIED, carried
+from derive.checking.ledger import Ledger
+from derive.checking.letters import CONSTANTS, calls, is_law, is_member, is_number, symbols
+from derive.checking.pair import Pair
+from derive.checking.settings import WITH_VALUES, Setting, settings, stated, with_values
+from derive.checking.trial import Trials
+from derive.steps import Words
+from derive.syntax import tree as t
+from derive.work import words
+
+_DROPS_CONSTANTS = re.compile(r"constant|ignor|drop|omit|not (depend|involv)|up to", re.IGNORECASE)
+_NOT_STRICT = {"<": "<=", ">": ">="}
+_EACH_OTHER = {t.Call("LogLik"): t.Call("Likelihood"), t.Call("Likelihood"): t.Call("LogLik")}
+N = t.Sym("n")
+
+
+class Variant(NamedTuple):
+    claim: t.Rel
+    setting: Setting
+    shown: t.Rel
+    """The claim in the writer's own terms."""
+
+
+def variants(pair: Pair, ledger: Ledger, trials: Trials) -> Iterator[Variant]:
+    usual = pair.claim
+    left, right = usual.operands
+    spelled = _mixed(usual, list(pair.left.readings[1:]), list(pair.right.readings[1:]))
+    written = _mixed(usual, carried(left, ledger), carried(right, ledger))
+    for claim in spelled:
+        yield Variant(claim, Setting(stated(claim, ledger)), claim)
+    for claim in (*written, *_from_kernel(usual, ledger, trials)):
+        yield Variant(claim, Setting(stated(claim, ledger), CARRIED), usual)
+    for claim, note in _customs(pair, ledger):
+        yield Variant(claim, Setting(stated(usual, ledger), note), claim)
+    for setting in settings(usual, stated(usual, ledger), ledger, pair.closed):
+        yield Variant(usual, setting, usual)
+    for claim in written[:1] + spelled[:2]:
+        if (valued := with_values(stated(claim, ledger), claim, ledger)) != stated(claim, ledger):
+            yield Variant(claim, Setting(valued, WITH_VALUES), usual)
+
+
+def _mixed(usual: t.Rel, ours: list[t.Node], theirs: list[t.Node]) -> list[t.Rel]:
+    """The link with another form of either side, or of both."""
+    left, right = usual.operands
+    sides = [
+        *((left, each) for each in theirs),
+        *((each, right) for each in ours),
+        *zip(ours, theirs, strict=False),
+    ]
+    return [t.Rel(each, usual.signs) for each in sides]
+
+
+def _from_kernel(claim: t.Rel, ledger: Ledger, trials: Trials) -> Iterator[t.Rel]:
+    """A posterior's law may be read off the kernel that an earlier chain reached."""
+    subject, law = claim.operands
+    if not (
+        isinstance(subject, t.Apply | t.Call) and subject.given and is_law(law) and len(subject.args) == 1
+    ):
+        return
+    for head, kernel in ledger.written.items():
+        if isinstance(head, t.Apply) and head.given and head.args == subject.args:
+            sides = (trials.density(each, head.args[0], stated(claim, ledger)) for each in (kernel, law))
+            yield t.Rel(tuple(sides), ("propto",))
+
+
+def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
+    """Loose usage that a marker would accept."""
+    left, right = pair.claim.operands
+    is_logarithm = isinstance(pair.head, t.Call) and pair.head.name in ("LogLik", "log")
+    if is_logarithm and (pair.sign == "propto" or pair.sign == "=" and _DROPS_CONSTANTS.search(pair.prose)):
+        yield t.relation(left, "=", t.Add((right, CONSTANTS[0]))), ("It holds up to a constant.",)
+    if pair.sign in _NOT_STRICT and not is_number(pair.claim):
+        yield (
+            t.relation(left, _NOT_STRICT[pair.sign], right),
+            ("It holds except where both sides are equal.",),
+        )
+    if pair.closed:
+        return
+    for claim in _for_one_observation(pair.claim, ledger):
+        yield claim, ("It holds for one observation.",)
+    if isinstance(left, t.Call) and left in _EACH_OTHER:
+        yield (
+            t.relation(_EACH_OTHER[left], pair.sign, right),
+            words("That letter is read as {}.", _EACH_OTHER[left]),
+        )
+
+
+def _for_one_observation(claim: t.Rel, ledger: Ledger) -> Iterator[t.Rel]:
+    left, right = claim.operands
+    shares: dict[t.Node, t.Node] = {call: t.Div(call, N) for call in calls(claim, "Fisher")}
+    if shares:
+        yield t.Rel((t.swap(left, shares), t.swap(right, shares)), claim.signs)
+    first: dict[t.Node, t.Node] = {
+        name: replace(name, sub=t.Num("1")) for name in symbols(right) if ledger.law_of(name)
+    }
+    if (
+        first
+        and calls(left, "Likelihood", "LogLik")
+        and not calls(right)
+        and not any(map(is_member, symbols(right)))
+    ):
+        yield t.Rel(
+            tuple(t.Between(side, N, None, t.Num("1")) for side in (left, t.swap(right, first))), claim.signs
+        )
