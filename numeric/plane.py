@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.maximise import Surface, starts, summits
+from numeric.maximise import Surface, starts
 from numeric.posterior import FARTHEST, Density, Function, Imprecise, crossings, evaluated, heights, log_sum
 
 REACH = 16
@@ -81,29 +81,43 @@ class Plane(Density):
 
     def _peak(self, points: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """The mode, and a triangular root of the covariance that the curvature there implies."""
-        surface = Surface(self._height, None, None, np.full(2, -np.inf), np.full(2, np.inf))
-        free = [
-            np.array([axis.coordinate(x) for axis, x in zip(self.axes, each, strict=True)]) for each in points
-        ]
-        found = summits(surface, free)
-        if not found or not np.isfinite(found[0].height):
+        free = [np.array(list(map(_Axis.coordinate, self.axes, point))) for point in points]
+        found = sorted((self._climb(each, np.eye(2)) for each in free), key=self._height, reverse=True)
+        if not found or not np.isfinite(self._height(found[0])):
             raise Imprecise
-        centre, top = found[0].point, found[0].height
-        spread = np.eye(2)
-        for _ in range(2):
-            steps = np.column_stack([self._step(centre, top, direction) for direction in spread.T])
-            drops = [self._drop(centre, top, steps @ way) for way in ([1, 0], [0, 1], [1, 1], [1, -1])]
-            limit = 0.999 * np.sqrt(drops[0] * drops[1])
-            cross = np.clip(np.nan_to_num((drops[2] - drops[3]) / 4), -limit, limit)
-            try:
-                precision = np.array([[drops[0], cross], [cross, drops[1]]])
-                spread = np.linalg.cholesky(steps @ np.linalg.inv(precision) @ steps.T)
-            except np.linalg.LinAlgError:
-                raise Imprecise from None
-        rivals = [each.point - centre for each in found if each.height > top - 20]
-        if not np.isfinite(spread).all() or np.abs(np.linalg.solve(spread, np.transpose(rivals))).max() > 8:
+        centre, spread = found[0], np.eye(2)
+        for _ in range(3):
+            spread = self._spread(centre, spread)
+            centre = self._climb(centre, spread)
+        rivals = [each - centre for each in found if self._height(each) > self._height(centre) - 20]
+        rivals = [self._climb(centre + each, spread) - centre for each in rivals]
+        if any(np.abs(np.linalg.solve(spread, each)).max() > 8 for each in rivals):
             raise Imprecise
         return centre, spread
+
+    def _climb(self, start: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        """To well within a standard deviation of a peak, which is all that the grid needs."""
+        from scipy.optimize import minimize
+
+        options = {
+            "initial_simplex": start + np.vstack([np.zeros(2), spread.T]),
+            "fatol": 0.01,
+            "xatol": np.inf,
+        }
+        return minimize(lambda z: -self._height(z), start, method="Nelder-Mead", options=options).x
+
+    def _spread(self, centre: np.ndarray, guess: np.ndarray) -> np.ndarray:
+        top = self._height(centre)
+        steps = np.column_stack([self._step(centre, top, direction) for direction in guess.T])
+        drops = [self._drop(centre, top, steps @ way) for way in ([1, 0], [0, 1], [1, 1], [1, -1])]
+        if not 0 < min(drops[:2]) <= max(drops[:2]) < np.inf:
+            raise Imprecise
+        limit = 0.999 * np.sqrt(drops[0] * drops[1])
+        cross = np.clip(np.nan_to_num((drops[2] - drops[3]) / 4), -limit, limit)
+        try:
+            return np.linalg.cholesky(steps @ np.linalg.inv([[drops[0], cross], [cross, drops[1]]]) @ steps.T)
+        except np.linalg.LinAlgError:
+            raise Imprecise from None
 
     def _drop(self, centre: np.ndarray, top: float, step: np.ndarray) -> float:
         return 2 * top - self._height(centre + step) - self._height(centre - step)

@@ -16,6 +16,7 @@ from derive.inference.bayes.naming import Part
 from derive.inference.bayes.posterior import Posterior
 from derive.inference.bayes.several import share_of
 from derive.model.families import law_of
+from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.joint import with_values
 from derive.steps import Step
@@ -26,12 +27,20 @@ CONDITIONAL = {"E", "Var", "SD", "Cov", "Corr", "P", "Density", "Distribution"}
 SIGNS = ("integer", "positive", "nonnegative")
 
 
+def rehearsal(work: Work) -> Work:
+    """A scratch board whose new letters are not taken from the main one."""
+    board = work.scratch()
+    board.problem = replace(work.problem, symbols=work.problem.symbols.copy())
+    return board
+
+
 class Board:
     """Work in a problem that holds only under a condition. Its lines join the main board with that condition."""
 
     def __init__(self, work: Work, evidence: Evidence, given: t.Node) -> None:
         self.work, self.problem, self.evidence, self.given = work, work.problem, evidence, given
         self.variables: list[Variable] = []
+        self.facts: list[sp.Basic] = []
         self.replacements: dict[sp.Expr, sp.Expr] = {}
         """What stands here for a variable of the main problem."""
         self.names: dict[sp.Expr, sp.Expr] = {}
@@ -73,6 +82,8 @@ class Board:
             return
         if shorten and law.named is not None:
             law = law_of(self._shortened(law.named), *law.points)
+        elif law.components:
+            law = self._shortened_mixture(law)
         others = {x: self.put(problem.as_random(x)) for x in self.evidence.letters if x not in law.points}
         self.variables.append(
             Variable(tuple(map(problem.as_random, law.points)), law.points, with_values(law, others))
@@ -100,6 +111,16 @@ class Board:
         letters = {"Normal": "mv", "StudentT": ["nu"]}.get(named.family, "abcd")
         values = (self._name(value, letters[k % len(letters)]) for k, value in enumerate(named.parameters))
         return named.func(named.args[0], *values)
+
+    def _shortened_mixture(self, law: Law) -> Law:
+        weights = [self._name(weight, "w") for weight, _ in law.components[:-1]]
+        weights.append(1 - sp.Add(*weights))
+        self.facts += [weight > 0 for weight in weights]
+        laws = [law_of(self._shortened(part.named), law.point) for _, part in law.components if part.named]
+        parts = tuple(zip(weights, laws, strict=True))
+        return replace(
+            law, density=sp.Add(*(weight * part.density for weight, part in parts)), components=parts
+        )
 
     def _name(self, value: sp.Expr, letter: str) -> sp.Expr:
         if value.is_number or value.is_Atom or depends(value, *self.evidence.letters):
@@ -132,13 +153,16 @@ class Board:
 
     def _declare_member(self, member: Obs, sample: Variable) -> None:
         assert sample.law is not None
-        facts = {fact: True for fact in SIGNS if member.base.assumptions0.get(fact)}
-        new, value = self._letters([f"tilde({member.base})", *"WVU"], facts)
-        law = with_values(sample.law, {sample.law.point: value, sample.index: member.index})
-        self.work.say("Write {} for the new observation {}.", new, member)
-        self.work.problem = self.work.problem.declaring(Variable((new,), (value,), law))
-        self.variables.append(self._here(Variable((new,), (value,), law)))
-        self.replacements[member] = new
+        work, key = self.work, (Board, member)
+        if key not in work.memory:
+            facts = {fact: True for fact in SIGNS if member.base.assumptions0.get(fact)}
+            new, value = self._letters([f"tilde({member.base})", *"WVU"], facts)
+            law = with_values(sample.law, {sample.law.point: value, sample.index: member.index})
+            work.say("Write {} for the new observation {}.", new, member)
+            work.memory[key] = Variable((new,), (value,), law)
+            work.problem = work.problem.declaring(work.memory[key])
+        self.variables.append(self._here(work.memory[key]))
+        self.replacements[member] = work.memory[key].symbol
 
     def put(self, expression: Any) -> Any:
         """In this board's letters, with what is seen at its value."""
@@ -174,7 +198,9 @@ class Board:
         fixed = set(self.replacements.values()) & set(evidence.letters)
         facts = (problem.as_observed(fact) for fact in self.work.problem.signs.facts)
         kept = (fact for fact in facts if any(fact.free_symbols & letters <= each for each in (data, fixed)))
-        return replace(problem, variables=tuple(self.variables), assumptions=tuple(kept), answered={})
+        return replace(
+            problem, variables=tuple(self.variables), assumptions=(*kept, *self.facts), answered={}
+        )
 
     def _conditioned(self, step: Step) -> Step:
         parts = tuple(part if isinstance(part, str) else self._given(part) for part in step.words)

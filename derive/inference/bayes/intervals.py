@@ -86,7 +86,7 @@ def _by_its_law(
     target: sp.Expr, u: sp.Symbol, posterior: Posterior, work: Work
 ) -> tuple[NamedLaw, sp.Expr, bool]:
     board = Board.after_the_data(target, posterior, work)
-    law = within(SECONDS_FOR_A_FORMULA / 2, board.run, lambda inner: find_law(board.put(target), inner))
+    law = within(SECONDS_FOR_A_FORMULA, board.run, lambda inner: find_law(board.put(target), inner))
     if law is None or law.named is None:
         raise Unsolved
     return substitute(law.named, board.names), u, True

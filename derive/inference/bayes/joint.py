@@ -21,7 +21,7 @@ from derive.model.law import Bound, Law, Support
 from derive.model.problem import Problem, Variable
 from derive.numbers import number_of
 from derive.probability.calculus import times
-from derive.probability.joint import with_values
+from derive.probability.joint import ranges_of, with_values
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
@@ -65,6 +65,12 @@ class Joint:
     def is_listed(self) -> bool:
         return len(self.letters) == 1 and bool(self.listed_values(self.letters[0]))
 
+    @property
+    def is_on_simplex(self) -> bool:
+        """Whether the unknowns are shares that add to 1."""
+        last = self.priors[0].supports[-1]
+        return len(self.letters) > 1 and last.lower == last.upper == 1 - sum(self.letters[:-1])
+
     def range_of(self, letter: sp.Symbol) -> Range:
         support = self.supports[letter]
         return Range(letter, support.lower, support.upper, support.discrete)
@@ -74,6 +80,13 @@ class Joint:
         seen = [_as_seen(name, value) for name, value in self.evidence.values.items()]
         seen = conditions_in(self.evidence.given) if self.evidence.statistics else seen
         return t.Apply(self.letter, tuple(map(tree, letters)), listed([*map(tree, given), *seen]))
+
+    @property
+    def ranges(self) -> tuple[Range, ...]:
+        """To integrate over. The last of the shares is fixed by the others."""
+        if self.is_on_simplex:
+            return ranges_of(self.priors[0])[:-1]
+        return tuple(map(self.range_of, self.letters))
 
     def spelled_out(self, expression: sp.Basic) -> sp.Basic:
         return self.likelihood.blank.spelled_out(expression)

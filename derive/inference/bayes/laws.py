@@ -116,7 +116,7 @@ def marginal_of_sample(call: t.Call, evidence: Evidence, work: Work) -> Result:
     if not evidence.is_proper or joint.loose:
         raise Unsolved("The sample has a marginal law only under a proper prior.")
     name = t.Apply(joint.letter, tuple(tree(value.base) for each in evidence.seen for value in each.observed))
-    ranges = tuple(joint.range_of(letter) for letter in joint.letters)
+    ranges = joint.ranges
     priors = sp.Mul(*(work.problem.as_observed(law.density) for law in joint.priors))
     body = as_expression(joint.likelihood.powers) * priors
     with work.section("The marginal density of the sample"):

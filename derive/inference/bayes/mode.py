@@ -64,9 +64,10 @@ def _log_posterior(joint: Joint, work: Work) -> Objective:
             bounds=joint.bounds,
             noun="log-posterior",
         )
-        logarithm = t.Call("log", (written(powers),))
-        work.define(objective.call, logarithm, "the mode maximises the logarithm too")
-        work.chain(logarithm, head=objective.call).equals(sum_tree(terms), "products become sums")
+        work.bind(objective.call, t.Call("log", (written(powers),)))
+        work.chain(objective.call).equals(
+            sum_tree(terms), "the kernel's logarithm, which peaks at the same place"
+        )
         work.bind(objective.call, sum_tree(terms))
         _read_as_penalty(joint, work)
     return objective

@@ -29,9 +29,10 @@ from derive.model.law import Law
 from derive.numbers import number_of
 from derive.probability.calculus import evaluate
 from derive.probability.joint import with_values
+from derive.probability.laws import law_formula
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Chain, Reason, Work, tree, words
+from derive.work import Chain, Maths, Reason, Work, tree, words
 
 SECONDS_FOR_THE_CONSTANT = 3.0
 IS_KERNEL = "this is that law's kernel"
@@ -125,10 +126,10 @@ class Namer:
                 )
             work.require(condition)
 
-    def _state(self, subject: t.Node, named: NamedLaw, reason: Reason) -> None:
+    def _state(self, subject: t.Node, law: Maths, reason: Reason) -> None:
         others = [tree(self.work.problem.as_random(each)) for each in self.given]
         condition = listed([*others, *conditions_in(self.joint.evidence.given)])
-        self.work.claim(t.relation(t.Call("Distribution", (subject,), condition), "~", tree(named)), reason)
+        self.work.claim(t.relation(t.Call("Distribution", (subject,), condition), "~", tree(law)), reason)
 
     def _state_density(self, density: sp.Expr, reason: Reason) -> None:
         with self.work.inside(*self.over.facts):
@@ -177,7 +178,7 @@ class Namer:
             (joint.supports[x],),
             components=parts,
         )
-        self._state_density(law.density, "the mixture of these laws, with the weights scaled to add to 1")
+        self._state(tree(work.problem.as_random(x)), law_formula(law), "scale the weights to add to 1")
         return Part(law)
 
     def _standardised(self, named: NamedLaw, location: sp.Expr, scale: sp.Expr) -> Part:
@@ -185,7 +186,9 @@ class Namer:
         unknown = tree(self.work.problem.as_random(x))
         shifted = unknown if location == 0 else t.Add((unknown, t.Neg(tree(location))))
         self._state(
-            shifted if scale == 1 else t.Div(shifted, tree(scale)), named, f"in this variable, {IS_KERNEL}"
+            shifted if scale == 1 else t.Div(shifted, tree(scale)),
+            named,
+            "in that variable, it is that law's kernel",
         )
         named, location, scale = map(joint.spelled_out, (named, location, scale))
         density = law_of(named, x).at((x - location) / scale) / scale

@@ -64,10 +64,23 @@ class Quadrature:
     def _numbers(self) -> Numbers:
         return Numbers.of(replace(self.joint.likelihood.blank, signs=self.joint.signs), self.problem)
 
+    @property
+    def letters(self) -> tuple[sp.Symbol, ...]:
+        """The coordinates: the unknowns, less the last of any shares that add to 1."""
+        return self.joint.letters[:-1] if self.joint.is_on_simplex else self.joint.letters
+
+    @cached_property
+    def _shares(self) -> dict[sp.Expr, sp.Expr]:
+        """Each coordinate is the part that its share takes of what the earlier ones leave, so all run from 0 to 1."""
+        shares, left = {}, sp.S.One
+        for letter in self.letters if self.joint.is_on_simplex else ():
+            shares[letter], left = left * letter, left * (1 - letter)
+        return shares | {self.joint.letters[-1]: left} if shares else {}
+
     def function(self, expression: sp.Basic) -> Function:
-        """Of one array for each unknown."""
-        letters, data = self.joint.letters, self.problem.data
-        expression = self.joint.spelled_out(expression)
+        """Of one array for each coordinate."""
+        letters, data = self.letters, self.problem.data
+        expression = substitute(self.joint.spelled_out(expression), self._shares)
         members = {
             member: sp.Float(data[member.base.name][int(member.index) - 1])
             for member in expression.atoms(Obs)
@@ -81,7 +94,7 @@ class Quadrature:
         return _in_batches(formula, max(1, BATCH // max(1, self._numbers.count)) if passes else BATCH)
 
     def number(self, expression: sp.Expr) -> float:
-        return float(self.function(expression)(*np.ones((len(self.joint.letters), 1)))[0])
+        return float(self.function(expression)(*np.ones((len(self.letters), 1)))[0])
 
     def log_of(self, powers: Powers) -> Function:
         return self.function(sp.Add(*log_terms(powers)))
@@ -93,7 +106,7 @@ class Quadrature:
     @cached_property
     def log_likelihood(self) -> Function:
         joint = self.joint
-        limits = [bound.relation for bound in joint.loose if not bound.quantity.has(Obs)]
+        limits = [bound.relation for bound in joint.loose if not (bound.quantity.has(Obs) or self._shares)]
         if joint.loose or any(each.values for each in joint.supports.values()):
             limits += joint.likelihood.limits
         height, inside = self.log_of(joint.data), self.function(Indicator(sp.And(*limits)))
@@ -101,6 +114,8 @@ class Quadrature:
 
     def ends(self, letter: sp.Symbol) -> tuple[float, float]:
         support = self.joint.supports[letter]
+        if self._shares:
+            return 0.0, 1.0
         return self.number(support.lower), self.number(support.upper)
 
     @cached_property
@@ -117,8 +132,8 @@ class Quadrature:
         stated = [float(value) for value in self.problem.at.values() if value.is_number]
         return [*self._numbers.guesses(), *stated, *sorted(map(float, whole.atoms(sp.Rational)))]
 
-    def normalised(self, log_density: Function) -> Density:
-        letters, supports = self.joint.letters, list(self.joint.supports.values())
+    def _normalised(self, log_density: Function) -> Density:
+        letters, supports = self.letters, list(self.joint.supports.values())
         if len(letters) == 2 and not any(each.discrete for each in supports):
             from numeric.plane import Plane
 
@@ -136,8 +151,9 @@ class Quadrature:
     @cached_property
     def density(self) -> Density:
         likelihood, prior = self.log_likelihood, self.log_prior
+        stretch = self.function(sp.Add(*(sp.log(self._shares[x] / x) for x in self.letters if self._shares)))
         with precisely():
-            density = self.normalised(lambda *point: likelihood(*point) + prior(*point))
+            density = self._normalised(lambda *point: likelihood(*point) + prior(*point) + stretch(*point))
         if density.log_mass == np.inf:
             raise improper("likelihood times prior has no finite integral")
         if not np.isfinite(density.log_mass):
@@ -196,7 +212,7 @@ def show_constant(quadrature: Quadrature, work: Work) -> None:
     if (key := (show_constant, joint.evidence.given, joint.letters)) in work.memory:
         return
     work.memory[key] = log_mass
-    total = under(written(joint.powers), [joint.range_of(letter) for letter in joint.letters])
+    total = under(written(joint.powers), joint.ranges)
     size = numeral(math.exp(log_mass)) if abs(log_mass) < 600 else t.Call("exp", (numeral(log_mass, 12),))
     work.say("The density is the kernel divided by {}, found numerically.", t.relation(total, "approx", size))
 

@@ -22,7 +22,7 @@ def picture(joint: Joint, problem: Problem, level: sp.Expr | None = None) -> Fig
         raise Unsolved("There are no numbers to plot.")
     quadrature, source = found
     note = "" if quadrature.problem is problem else f", {source}"
-    if len(joint.letters) == 2:
+    if len(joint.letters) > 1:
         return Figure(words(f"The joint posterior{note}"), (_contours(quadrature),))
     [letter], density = joint.letters, quadrature.density
     discrete, (low, high) = joint.supports[letter].discrete, _bulk(quadrature, 0)
@@ -72,6 +72,8 @@ def _scaled(
 
 
 def _contours(quadrature: Quadrature) -> Panel:
+    if quadrature.joint.is_on_simplex or len(quadrature.letters) > 2:
+        raise Unsolved("A posterior is drawn for one unknown, or two that vary freely.")
     x, y = (np.linspace(*_bulk(quadrature, place), 61) for place in range(2))
     grid = np.meshgrid(x, y)
     logs = heights(quadrature.log_likelihood, *grid) + heights(quadrature.log_prior, *grid)

@@ -31,31 +31,29 @@ from derive.work import Chain, Work, tree
 
 def factorise(chain: Chain, joint: Joint, wanted: sp.Basic, work: Work) -> list[Part] | None:
     """The parts that others are conditional on come first. What is not `wanted` is integrated out first."""
-    letters, last = joint.letters, joint.priors[0].supports[-1]
+    letters = joint.letters
     if any(len(law.points) > 1 and law.table for law in joint.priors):
         raise Unsolved(
             "A prior that is a table of pairs is not handled. State one law, and the other given it."
         )
     powers = collect(chain, joint.powers, letters, joint)
-    if len(joint.priors) == 1 and last.lower == last.upper == 1 - sum(letters[:-1]):
-        return [_dirichlet(powers, joint, work)]
+    if joint.is_on_simplex:
+        return _dirichlet(powers, joint, work)
     if not joint.loose:
         with work.attempt():
             return _one_at_a_time(powers, list(letters), joint, wanted, work)
     return None
 
 
-def _dirichlet(powers: Powers, joint: Joint, work: Work) -> Part:
+def _dirichlet(powers: Powers, joint: Joint, work: Work) -> list[Part] | None:
     kernel = match_dirichlet(as_expression(powers), joint.letters, joint.signs)
     if kernel is None:
-        raise Unsolved(
-            "The likelihood is no product of powers of the shares, so the posterior is not Dirichlet."
-        )
+        return None
     shares = t.Group(tuple(tree(work.problem.as_random(letter)) for letter in joint.letters))
     work.claim(
         t.relation(t.Call("Distribution", (shares,), joint.evidence.given), "~", tree(kernel.law)), IS_KERNEL
     )
-    return Part(law_of(joint.spelled_out(kernel.law), *joint.letters))
+    return [Part(law_of(joint.spelled_out(kernel.law), *joint.letters))]
 
 
 def share_of(part: Part, needed: set[sp.Basic], joint: Joint, work: Work) -> Part:

@@ -87,10 +87,21 @@ def about_centres(expression: sp.Expr, letters: tuple[sp.Symbol, ...]) -> sp.Exp
     return expression.xreplace(opened)
 
 
+def _moments(squares: list[Square]) -> tuple[sp.Expr, sp.Expr]:
+    """The mean and the variance of exp(-1/2*(the squares)), with a factor that the precisions share cancelled."""
+    factors = [set(sp.Mul.make_args(each.scale)) for each in squares if each.weight != 0 or each.pull != 0]
+    are_numbers = all(each.scale.is_number for each in squares)
+    shared = squares[0].scale if are_numbers else sp.Mul(*set.intersection(*factors))
+    weight, pull = (
+        sp.Add(*(getattr(each, name) / shared for each in squares)) for name in ("weight", "pull")
+    )
+    return product_of(pull, 1 / weight), product_of(1 / shared, 1 / weight)
+
+
 def vertex(squares: list[Square], x: sp.Expr, signs: Signs) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     """(k, m, r) such that the terms add to k*(x - m)^2 + r."""
     weight, pull = (sp.Add(*(getattr(each, name) for each in squares)) for name in ("weight", "pull"))
-    centre, curved = tidy(pull / weight, signs), [each for each in squares if each.quadratic != 0]
+    centre, curved = _moments(squares)[0], [each for each in squares if each.quadratic != 0]
     if any(each.linear != 0 for each in squares if each not in curved):
         constant = sp.Add(*(each.scale * each.constant for each in squares))
         return tidy(weight, signs), centre, tidy(constant - pull**2 / weight, signs)
@@ -110,10 +121,11 @@ def complete_the_square(chain: Chain, squares: list[Square], x: sp.Symbol, work:
     """Carry on a chain that ends in exp(-1/2*(the squares)), down to a normal kernel."""
     signs, letter, two = work.problem.signs, tree(x), t.Num("2")
     weight, pull = (sp.Add(*(getattr(each, name) for each in squares)) for name in ("weight", "pull"))
-    if len(squares) == 1 and not isinstance(squares[0].core, Total):
-        return named_law("Normal", tidy(pull / weight, signs), tidy(1 / weight, signs))
-    if len(squares) > 1:
-        chain.equals(_bell(sum_tree([each.scaled(tree(each.core)) for each in squares])), "the exponents add")
+    normal = named_law("Normal", *_moments(squares))
+    if len(squares) == 1:
+        _about_its_centre(chain, squares[0], x)
+        return normal
+    chain.equals(_bell(sum_tree([each.scaled(tree(each.core)) for each in squares])), "the exponents add")
     opened = [
         each.scaled(sum_tree([each.quadratic * x**2, each.linear * x, each.constant])) for each in squares
     ]
@@ -125,7 +137,7 @@ def complete_the_square(chain: Chain, squares: list[Square], x: sp.Symbol, work:
         "propto", _bell(gathered), words("collect the powers of {}; drop the constant", x), varying=[x]
     )
     if pull == 0:
-        return named_law("Normal", 0, tidy(1 / weight, signs))
+        return normal
     k = _name(("k", "A", "K"), weight, words("the coefficient of {}", x**2), work)
     h = _name(("h", "B", "H"), pull, words("that of {}", product_of(-2, x)), work)
     short = _bell(t.Add((times(k, t.Pow(letter, two)), t.Neg(times(two, h, letter)))))
@@ -134,13 +146,18 @@ def complete_the_square(chain: Chain, squares: list[Square], x: sp.Symbol, work:
     chain.equals(_bell(t.Add((square, t.Neg(t.Div(t.Pow(h, two), k))))), "complete the square")
     chain.link("propto", _bell(square), words("the last term is free of {}", x), varying=[x])
     work.say("This is a normal kernel, with mean {} and variance {}.", t.Div(h, k), t.Div(t.Num("1"), k))
-    if len(squares) > 1 and all(signs.positive(each.weight) for each in squares):
+    if all(signs.positive(each.weight) for each in squares):
         work.say("The precisions add, and each weights its own centre in the mean.")
-    # Precisions that share a letter are shorter over one denominator.
-    letters = [each.scale.free_symbols for each in squares]
-    if len(squares) == 2 and any(letters) and letters[0].isdisjoint(letters[1]):
-        return named_law("Normal", product_of(pull, 1 / weight), 1 / weight)
-    return named_law("Normal", tidy(pull / weight, signs), tidy(1 / weight, signs))
+    return normal
+
+
+def _about_its_centre(chain: Chain, square: Square, x: sp.Symbol) -> None:
+    if isinstance(square.core, Total):
+        spread = substitute(square.core, {x: square.centre})
+        own = times(square.quadratic, t.Pow(t.Add((tree(x), t.Neg(tree(square.centre)))), t.Num("2")))
+        reason = words("measure from {}: the cross term vanishes", square.centre)
+        chain.equals(_bell(square.scaled(sum_tree([spread, own]))), reason)
+        chain.link("propto", _bell(square.scaled(own)), words("the sum is free of {}", x), varying=[x])
 
 
 def _name(names: tuple[str, ...], value: sp.Expr, reason: Reason, work: Work) -> t.Node:

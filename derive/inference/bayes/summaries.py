@@ -12,7 +12,7 @@ from derive.algebra.sums import substitute
 from derive.algebra.tidy import length, tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
-from derive.inference.bayes.boards import Board
+from derive.inference.bayes.boards import Board, rehearsal
 from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
 from derive.numbers import number_of, numeral
@@ -23,7 +23,7 @@ from derive.probability.stated import as_moments
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
 
-SECONDS_FOR_A_FORMULA = 6.0
+SECONDS_FOR_A_FORMULA = 4.0
 LONGEST_TIDIED = 60
 TITLES = {"P": "Probability", "E": "Mean", "Var": "Variance", "SD": "Standard deviation", "Cov": "Covariance", "Corr": "Correlation"}  # fmt: skip
 Written = tuple[sp.Expr, t.Node]
@@ -31,27 +31,33 @@ Written = tuple[sp.Expr, t.Node]
 
 def summarise(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> Result:
     with work.section(TITLES[call.name]):
-        if posterior.parts and not posterior.table:
-            if not posterior.quadrature.has_numbers:
-                return Result(_closed(call, operands, posterior, work))
-            with work.attempt():
-                formula = within(SECONDS_FOR_A_FORMULA, _closed, call, operands, posterior, work)
-                _check_usable(formula, work)
-                return Result(formula)
+        if posterior.parts and not posterior.table and _has_formula(call, operands, posterior, work):
+            return Result(_closed(call, operands, posterior, work))
         value, shown = _Average(posterior, work).of(call, operands)
     if posterior.table is None:
         return Result(status="numeric", value=float(value))
     return Result(value, None if value.is_Rational else posterior.table.spelled_out(shown))
 
 
-def _check_usable(formula: sp.Basic | None, work: Work) -> None:
-    """Quadrature is better than an integral left undone, or a formula whose conditions the numbers break."""
+def _has_formula(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> bool:
+    """With numbers, quadrature is better than an integral left undone, or a formula whose conditions they break."""
+    if not posterior.quadrature.has_numbers:
+        return True
+    trial = rehearsal(work)
+    try:
+        formula = within(SECONDS_FOR_A_FORMULA, _closed, call, operands, posterior, trial)
+    except Unsolved:
+        return False
+    except Undefined:
+        return True
     if formula is None or formula.has(sp.Integral, sp.Sum, sp.Float):
-        raise Unsolved
-    for condition in work.conditions:
-        gap = number_of(condition.lhs - condition.rhs, work) if isinstance(condition, sp.Rel) else None
-        if condition is sp.false or (gap is not None and not condition.func(gap, 0)):
-            raise Unsolved
+        return False
+    return not any(_is_broken(condition, work) for condition in trial.conditions)
+
+
+def _is_broken(condition: sp.Basic, work: Work) -> bool:
+    gap = number_of(condition.lhs - condition.rhs, work) if isinstance(condition, sp.Rel) else None
+    return condition is sp.false or (gap is not None and not condition.func(gap, 0))
 
 
 def _worked(name: str, operands: Sequence[sp.Basic], board: Board) -> sp.Expr:
@@ -156,9 +162,7 @@ class _Average:
         if quadrature.has_numbers and not self.posterior.parts:
             show_constant(quadrature, work)
         shown = function.xreplace({number: sp.Float(number, 6) for number in function.atoms(sp.Float)})
-        integral = under(
-            times(shown, joint.density(*joint.letters)), [joint.range_of(x) for x in joint.letters]
-        )
+        integral = under(times(shown, joint.density(*joint.letters)), joint.ranges)
         work.given(t.relation(question, "=", integral), "average over the posterior")
         value = quadrature.mean(function)
         show_number(t.relation(integral, "approx", numeral(value)), "numerically", work, True, question)

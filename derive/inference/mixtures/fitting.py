@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 
@@ -19,14 +20,16 @@ from derive.inference.optimise.optimum import Optimum
 from derive.numbers import numeral
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
+from derive.verify.values import value_of
 from derive.work import Work, tree, words
 from numeric.em import Run, iterate, trial_weights
-from numeric.maximise import Vector, climb
+from numeric.maximise import Surface, Vector, climb
 
 STARTS = 8
 TRIAL_SIZE = 2000
 TRIAL_ROUNDS = 400
 SHOWN_ROUNDS = (0, 1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500, 1000)
+FLAT = 1e-7
 EMPTY = 1e-7
 """A component with a smaller share than this has vanished."""
 
@@ -38,17 +41,32 @@ def fit(steps: Steps, work: Work) -> Optimum:
         _tabulate(run, compiled, work)
         values = compiled.every(_confirmed(run, compiled, work))
         free = _undetermined(values, compiled, work)
-        for unknown, value in values.items():
-            if unknown not in free:
-                name = hat(unknown, work.problem.symbols)
-                work.bind(name, numeral(value, 17))
-                line = t.relation(tree(name), "approx", numeral(value))
-                work.record(line, "no nearby point is higher", lambda: Verdict(True, "numeric"))
+        _state(values, free, run, steps, work)
     _remark_on_other_maxima(steps, work)
     objective = replace(steps.objective, noun="likelihood")
     implicit = {unknown: value for unknown, value in values.items() if unknown not in free}
     figure = partial(_picture, compiled, np.array([values[each] for each in compiled.unknowns]))
     return Optimum(objective, {unknown: unknown for unknown in values}, free, implicit, figure=figure)
+
+
+def _state(
+    values: dict[sp.Symbol, float], free: Container[sp.Symbol], run: Run, steps: Steps, work: Work
+) -> None:
+    """The verifier works out the displayed log-likelihood at the estimates, which must be as high as EM's last."""
+    point = {steps.objective.letters.back(unknown): sp.Float(value, 17) for unknown, value in values.items()}
+    at = {
+        **work.problem.fixed_values,
+        **{name.as_base_exp()[0]: value ** (1 / name.as_base_exp()[1]) for name, value in point.items()},
+    }
+    height = value_of(steps.name, replace(work.problem, at=at)) if work.checking else None
+    agrees = Verdict(
+        height >= run.height - 1e-9 * (1 + abs(height)) if isinstance(height, float) else None, "numeric"
+    )
+    for unknown, value in values.items():
+        if unknown not in free:
+            name = hat(unknown, work.problem.symbols)
+            work.bind(name, numeral(value, 17))
+            work.record(t.relation(tree(name), "approx", numeral(value)), "at convergence", lambda: agrees)
 
 
 def _start(compiled: Compiled, work: Work) -> Vector:
@@ -129,10 +147,11 @@ def _confirmed(run: Run, compiled: Compiled, work: Work) -> Vector:
     )
     if _has_empty_component(compiled, run.point):
         return _on_the_ends(run.point, compiled)
-    if run.outcome == "converged" and (summit.outcome == "failed" or error > 1e-2):
-        raise Unsolved("EM has stopped at a point that is not a maximum. Start the components further apart.")
-    if summit.outcome == "flat":
+    bend = _least_curvature(surface, run.point) if run.outcome == "converged" else np.nan
+    if summit.outcome == "flat" or abs(bend) < FLAT:
         raise Undefined("It is not unique: many values of the parameters fit these data equally well.")
+    if bend < 0 or (run.outcome == "converged" and error > 1e-2):
+        raise Unsolved("EM has stopped at a point that is not a maximum. Start the components further apart.")
     if summit.outcome != "converged":
         raise Unsolved(
             f"The iteration has not converged after {rounds} rounds. Try another start, or fewer components."
@@ -145,6 +164,16 @@ def _confirmed(run: Run, compiled: Compiled, work: Work) -> Vector:
     else:
         work.say("EM is still creeping, so a direct maximiser finishes the climb.")
     return _on_the_ends(summit.point, compiled)
+
+
+def _least_curvature(surface: Surface, point: Vector) -> float:
+    """On a scale on which each parameter's own is 1. It is nan where the point is on an end of the range."""
+    if surface.hessian is None or min(*(point - surface.lower), *(surface.upper - point)) < EMPTY:
+        return np.nan
+    curvature = -np.atleast_2d(surface.hessian(point))
+    widths = np.sqrt(np.abs(np.diag(curvature)) + 1e-300)
+    scaled = curvature / np.outer(widths, widths)
+    return float(np.linalg.eigvalsh(scaled)[0]) if np.isfinite(scaled).all() else np.nan
 
 
 def _shares(compiled: Compiled, point: Vector) -> np.ndarray:

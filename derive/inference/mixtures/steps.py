@@ -43,6 +43,8 @@ class Component:
 @dataclass(frozen=True)
 class Steps:
     sample: Variable
+    name: t.Sym
+    """Of the log-likelihood."""
     components: tuple[Component, ...]
     weights: tuple[Obs, ...]
     """One for each component. Of two components, the second's is 1 less the first's, and has no letter."""
@@ -81,7 +83,7 @@ def derive_steps(sample: Variable, work: Work) -> Steps:
         with work.section("M step"):
             work.say("With the weights held fixed, maximise {}.", expected.call)
             update = _with_unit_weights(optimise(expected, work), weights, sample, work)
-    return Steps(sample, components, weights, update)
+    return Steps(sample, blank.name, components, weights, update)
 
 
 def _over(operation: str, body: t.Node, sample: Variable) -> t.Node:
@@ -114,7 +116,8 @@ def _components(sample: Variable, blank: Objective, work: Work) -> tuple[Compone
 def _subscripts(law: Law) -> list[str]:
     """The user's own numbering, where the parameters have one."""
     labels = [
-        {symbol.name.partition("_")[2] for symbol in part.free_symbols} - {""} for _, part in law.components
+        {symbol.name.partition("_")[2] for symbol in part.density.atoms(sp.Symbol)} - {""}
+        for _, part in law.components
     ]
     own = [min(each) for each in labels if len(each) == 1 and min(each).isdigit()]
     return own if len(set(own)) == len(labels) else [str(place + 1) for place in range(len(labels))]
@@ -209,8 +212,10 @@ def _with_unit_weights(update: Optimum, weights: tuple[Obs, ...], sample: Variab
     """Each observation's weights add to 1, so all of them add to n."""
     totals = [Total(weight, sample.index, sample.size) for weight in weights]
     means = {Mean(*total.args): total / sample.size for total in totals}
-    formulas = dict(update.formulas)
-    for unknown, formula in update.formulas.items() if len(weights) > 1 else ():
+    formulas = {
+        unknown: update.objective.spelled_out(formula) for unknown, formula in update.formulas.items()
+    }
+    for unknown, formula in list(formulas.items()) if len(weights) > 1 else ():
         top, bottom = sp.fraction(sp.together(formula.xreplace(means)))
         short = tidy(top / sp.expand(bottom.xreplace({totals[-1]: sample.size - sum(totals[:-1])})))
         if length(short) < length(formula):
