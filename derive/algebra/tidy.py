@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy as sp
 
 from derive.algebra.centring import centred, one_index
-from derive.algebra.functions import Indicator, Logistic, NamedLaw, Phi
+from derive.algebra.functions import Indicator, Logistic, NamedLaw, Phi, Quantile
 from derive.algebra.gammas import absorbed, shifted_gammas
 from derive.algebra.length import common_factor, length
 from derive.algebra.logs import expand_logs, irreducible_logs
@@ -72,6 +72,12 @@ def _tidy_inside(expression: sp.Expr, signs: Signs) -> sp.Expr:
         side = 1 if isinstance(expression, sp.Max) else -1
         best = (part for part in parts if all(signs.nonnegative(side * (part - other)) for other in parts))
         return next(best, expression)
+    if (
+        isinstance(expression, Quantile)
+        and parts[1] == sp.S.Half
+        and parts[0].family in ("Normal", "StudentT")
+    ):
+        return parts[0].parameters[0] if parts[0].family == "Normal" else sp.S.Zero
     if isinstance(expression, sp.exp):
         return _exponential(parts[0])
     if isinstance(expression, sp.log) and isinstance(parts[0], sp.exp):

@@ -6,8 +6,8 @@ A new kind of node is shown by registering it: `@layout.register`.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from functools import cache, lru_cache, singledispatch
+from numbers import Rational
 from typing import Any
 
 import sympy as sp
@@ -46,9 +46,11 @@ def arrange(maths: Any) -> Node:
         return maths
     if isinstance(maths, tuple | list):
         return Group(_each(maths))
-    if isinstance(maths, Fraction):
-        return _arranged(sp.Rational(maths.numerator, maths.denominator))
-    return _arranged(sp.sympify(maths, strict=True))
+    if isinstance(maths, sp.Basic | sp.MatrixBase):
+        return _arranged(maths)
+    if isinstance(maths, bool):
+        return _arranged(sp.true if maths else sp.false)
+    return _arranged(sp.Rational(maths) if isinstance(maths, Rational) else sp.Float(float(maths)))
 
 
 @lru_cache(maxsize=8192, typed=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, Written
+from derive.algebra.functions import Indicator, Logistic, Phi, Written
 from derive.algebra.sums import Obs, Product, Reduction, Total
 
 SIZES = ("n", "m")
@@ -69,7 +69,7 @@ def _tier(factor: sp.Expr) -> int:
         return 5
     if isinstance(base, OPERATORS):
         return 4
-    if isinstance(base, Written):
+    if isinstance(base, Written) or (base.is_Add and base.has(Logistic, Phi)):
         return 3
     if isinstance(base, sp.Function) or (base.is_Add and base.has(sp.exp, sp.gamma, Reduction)):
         return 2

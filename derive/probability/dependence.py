@@ -40,7 +40,7 @@ class Setting:
 
     def _is_whole_variable(self, name: sp.Basic) -> bool:
         variable = self.problem.variable(name) if isinstance(name, sp.Symbol | Obs) else None
-        return variable is not None and name in variable.symbols
+        return variable is not None and name in (*variable.symbols, *variable.bases)
 
     @cached_property
     def _letters(self) -> frozenset[sp.Symbol]:
@@ -71,10 +71,7 @@ class Setting:
             return [Source(variable, expression.index if isinstance(expression, Obs) else None)]
         found = [source for argument in expression.args for source in self.sources(argument)]
         if isinstance(expression, Reduction):
-            return [
-                Source(s.variable, up_to=expression.size) if s.member == expression.index else s
-                for s in found
-            ]
+            return [_swept(s, expression) for s in found]
         return found
 
     def members(self, *expressions: sp.Expr) -> list[sp.Expr]:
@@ -230,6 +227,13 @@ class Setting:
             if in_law or t.Sym(str(variable.index)) in t.walk(values):
                 return False
         return not depends(substitute(reduction.body, letters), reduction.index)
+
+
+def _swept(source: Source, reduction: Reduction) -> Source:
+    """A member under the reduction's index stands for many. X_{i+1} is taken to reach them all."""
+    if source.member is None or not depends(source.member, reduction.index):
+        return source
+    return Source(source.variable, up_to=reduction.size if source.member == reduction.index else sp.oo)
 
 
 def _formulas(variable: Variable, letters: dict[sp.Expr, sp.Expr]) -> Iterator[sp.Expr]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
 from derive.algebra.sums import Obs
-from derive.errors import InputError, Undefined
+from derive.errors import InputError, Undefined, Unsolved
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
+from derive.probability.dependence import Setting
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.rewriting import last_form, work_out
 from derive.probability.simulation import confirm_by_simulation
@@ -68,21 +70,31 @@ def _answer(call: t.Call, work: Work) -> Result:
     if work.problem.moments:
         stated_moments(work).check()
     operands = [read_statistic(argument, work) for argument in call.args]
-    expression = as_moments(call.name, operands, read_condition(call.given, work.reader))
+    given = read_condition(call.given, work.reader)
+    _check_possible(given, work)
+    expression = as_moments(call.name, operands, given)
+    if call.name == "Corr" and not all(map(work.problem.is_random, operands)):
+        raise Undefined("A constant has variance 0, so it has no correlation.")
     reason = {"SD": "the square root of the variance", "Corr": "the definition of correlation"}.get(
         call.name, ""
     )
     chain = opened(call, expression, work, reason)
     # Asked for a family's own mean or variance, we derive it rather than quote it.
     quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
-    try:
-        value = work_out(expression, work, chain, quoting)
-    except Undefined as error:
-        if call.name == "Corr" and "divides by 0" in str(error):
-            raise Undefined("A constant has variance 0, so it has no correlation.") from None
-        raise
+    value = work_out(expression, work, chain, quoting)
     confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
+
+
+def _check_possible(given: tuple[sp.Basic, ...], work: Work) -> None:
+    """Raise Undefined if the condition gives a variable a value that it cannot take."""
+    for name, value in Setting(work.problem, given).held.items():
+        variable = work.problem.variable(name)
+        if value != name and variable and variable.law:
+            from derive.probability.conditioning import Condition, joint_under
+
+            with suppress(Unsolved):
+                joint_under(name, Condition.of(sp.Eq(name, value), work.problem), work.scratch())
 
 
 def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:

@@ -29,7 +29,11 @@ def is_power(expression: sp.Expr) -> bool:
 
 def is_nested(expression: sp.Expr, setting: Setting) -> bool:
     """Whether it is a sum whose terms hold a random sum, as squared deviations from the mean do."""
-    return isinstance(expression, Total | Mean) and bool(setting.reductions(expression.body))
+    inner = setting.reductions(expression.body) if isinstance(expression, Total | Mean) else []
+    if isinstance(expression, Total | Mean) and not inner:
+        members = [each for each in setting.members(expression.body) if each != expression.index]
+        return bool(members) and not any(depends(each, expression.index) for each in members)
+    return bool(inner) and not any(depends(each, expression.index) for each in inner)
 
 
 def degree(expression: sp.Expr, setting: Setting) -> int | None:
@@ -37,7 +41,9 @@ def degree(expression: sp.Expr, setting: Setting) -> int | None:
     if not setting.is_random(expression):
         return 0
     if isinstance(expression, Total | Mean):
-        return degree(expression.body, setting) if is_nested(expression, setting) else 1
+        if is_nested(expression, setting):
+            return degree(expression.body, setting)
+        return 1 if setting.is_term_of(expression) else None
     if is_power(expression):
         inner = degree(expression.base, setting)
         return inner and inner * int(expression.exp)

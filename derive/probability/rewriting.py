@@ -40,7 +40,9 @@ RULES: tuple[Rule, ...] = (
     sum_rules.centring,
     sum_rules.unnesting,
     rules.variance_of_sum,
+    sum_rules.given_one_member,
     sum_rules.mean_of_total,
+    sum_rules.with_one_member,
     sum_rules.variance_of_total,
     sum_rules.covariance_of_totals,
     values.of_family,
@@ -141,7 +143,9 @@ class _Derivation:
 
     def run(self, expression: sp.Expr) -> sp.Expr:
         """Moments that no rule can find stay in the result."""
-        for _ in range(MOST_LINES):
+        seen = set()
+        while expression not in seen and len(seen) < MOST_LINES:
+            seen.add(expression)
             expression = self._added_up(expression)
             choices = {
                 moment: choice for moment in innermost_moments(expression) if (choice := self._choose(moment))
@@ -191,6 +195,8 @@ class _Derivation:
             self._confirm_finite(rewrite.must_exist)
             results[moment] = rewrite.result if isinstance(rewrite.result, sp.Basic) else rewrite.result()
         after = expression.xreplace(results)
+        if after.has(sp.nan, sp.zoo):
+            raise Undefined("This divides by 0.")
         self._confirm_finite([each for each in pending if each not in results and not after.has(each)])
         shown = tree(after)
         if all(choice.rule in VALUE_RULES for choice in move.values()):
@@ -243,8 +249,6 @@ class _Derivation:
         return after
 
     def _finished(self, expression: sp.Expr) -> sp.Expr:
-        if expression.has(sp.zoo, sp.nan):
-            raise Undefined("This divides by 0.")
         if not expression.has(Moment):
             return conclude(expression, self.chain)
         for moment in innermost_moments(expression):

@@ -93,9 +93,61 @@ def mean_of_total(task: Task) -> Rewrite | None:
     moment, total = task.moment, task.moment.operand
     if not (isinstance(moment, Expectation) and isinstance(total, Total)):
         return None
-    if any(depends(condition, total.index) for condition in moment.given):
+    free = Setting(task.work.problem)
+    members = task.setting.members(total.body)
+    foreign = any(not (each - members[0]).is_number for each in members)
+    if foreign or any(
+        depends(condition, total.index) or free.members(condition) for condition in moment.given
+    ):
         return None
     return Rewrite(total.over(moment.mean(total.body)), "the mean of a sum is the sum of the means")
+
+
+def with_one_member(task: Task) -> Rewrite | None:
+    """E[sum(g(X_i, X_k))] = E[g(X_k, X_k)] + (n - 1)*E[g(X_1, X_2)], since one term meets X_k itself."""
+    moment, total, setting = task.moment, task.moment.operand, task.setting
+    if not (isinstance(moment, Expectation) and isinstance(total, Total)) or moment.given:
+        return None
+    if len(members := setting.members(total)) != 1 or setting.reductions(total.body):
+        return None
+    observations = total.body.atoms(Obs)
+    samples = [Total(each.symbol, each.index, each.size) for each in setting.variables(total) if each.index]
+    alike = all(setting.has_independent_terms(each) and setting.has_identical_terms(each) for each in samples)
+    first = {each: Obs(each.base, 1) for each in observations}
+    second = {each: Obs(each.base, 1 + (each.index == total.index)) for each in observations}
+    weighted = not all(map(setting.is_random, observations)) or depends(
+        total.body.xreplace(second), total.index, *members
+    )
+    if weighted or not alike or any(each.index not in (total.index, *members) for each in observations):
+        return None
+    result = moment.mean(total.body.xreplace(first)) + (total.size - 1) * moment.mean(
+        total.body.xreplace(second)
+    )
+    inside = () if members[0].is_Symbol else (sp.Ge(total.size, members[0]),)
+    return Rewrite(
+        result, "one term has the same member twice, and the others have two different ones", inside
+    )
+
+
+def given_one_member(task: Task) -> Rewrite | None:
+    """A condition on X_k changes that term's mean and variance, and no other's."""
+    moment, total, free = task.moment, task.moment.operand, Setting(task.work.problem)
+    condition = sp.Tuple(*moment.given)
+    if (
+        isinstance(moment, Covariance)
+        or not isinstance(total, Total)
+        or not free.has_independent_terms(total)
+    ):
+        return None
+    if not free.is_one_unit(condition) or any(source.member is None for source in free.sources(condition)):
+        return None
+    if len(members := free.members(condition)) != 1 or members[0] == total.index:
+        return None
+    term = term_at(total, members[0])
+    result = moment.with_operands(term) + moment.of(total) - moment.of(term)
+    return Rewrite(
+        result, "the other terms are independent of the condition", (sp.Ge(total.size, members[0]),)
+    )
 
 
 def variance_of_total(task: Task) -> Rewrite | None:

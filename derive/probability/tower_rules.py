@@ -9,6 +9,7 @@ from derive.errors import Unsolved
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, Variance
+from derive.probability.polynomials import degree
 from derive.probability.task import Rewrite, Task
 
 
@@ -50,6 +51,18 @@ def tower(task: Task) -> Rewrite | None:
     variables, members = setting.variables(*moment.operands), setting.members(*moment.operands)
     one_unit = setting.is_one_unit(*moment.operands)
     parents = [each for each in setting.ancestors(variables) if each.index is None or one_unit]
+    samples = [each for each in setting.ancestors(variables) if each.index is not None]
+    if (
+        samples
+        and not one_unit
+        and not parents
+        and any(degree(each, setting) is None for each in moment.operands)
+    ):
+        return (
+            _conditioned(moment, samples, whole_samples=True)
+            if setting.keeps_laws(*moment.operands)
+            else None
+        )
     everyone = [*variables, *parents]
     if (
         not parents
@@ -62,8 +75,11 @@ def tower(task: Task) -> Rewrite | None:
     return _conditioned(moment, parents)
 
 
-def _conditioned(moment: Moment, parents: list[Variable]) -> Rewrite:
-    given = (*moment.given, *(symbol for parent in parents for symbol in parent.symbols))
+def _conditioned(moment: Moment, parents: list[Variable], whole_samples: bool = False) -> Rewrite:
+    given = (
+        *moment.given,
+        *(symbol for parent in parents for symbol in (parent.bases if whole_samples else parent.symbols)),
+    )
     means = [Expectation.of(operand, given=given) for operand in moment.operands]
     if isinstance(moment, Expectation):
         return Rewrite(moment.mean(means[0]), "the tower rule")

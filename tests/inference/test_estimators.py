@@ -33,6 +33,10 @@ NORMAL = f"X_i ~ Normal(mu, sigma^2); {S2}; at n = 10, mu = 1, sigma = 2"
         (NORMAL, "Limit[P(abs(mean(X_i) - mu) < 2*sqrt(S2/n)), n -> oo]", 0.9544997361),
         ("X_i ~ Uniform(0, 1)", "Limit[prod(X_i)^(1/n), n -> oo]", 1 / math.e),
         ("X_i ~ Uniform(0, theta); at theta = 2", "Limit[MLE[theta], n -> oo]", 2),
+        ("X ~ Binomial(n, p); at p = 0.3", "Limit[X/n, n -> oo]", 0.3),
+        ("X ~ Poisson(n)", "Limit[P(X <= n + sqrt(n)), n -> oo]", 0.8413447461),
+        ("X ~ Binomial(n, 1/n)", "Limit[P(X = 2), n -> oo]", 1 / (2 * math.e)),
+        ("X_i ~ Bernoulli(p); p ~ Beta(1, 1); at n = 8, p = 0.2", "Bias[E[p | X], p]", 0.06),
         ("0 < p < 1", "Limit[p^n, n -> oo]", 0),
     ],
 )

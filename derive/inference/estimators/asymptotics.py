@@ -7,11 +7,12 @@ from itertools import combinations
 import sympy as sp
 
 from derive.algebra.functions import Indicator
+from derive.algebra.limits import leading_term
 from derive.algebra.sums import Mean, Median, Obs, Reduction, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.information import Irregular, check_regular, information_bound
-from derive.inference.estimators.large_samples import Smooth, in_averages, leading_term, population_value
+from derive.inference.estimators.large_samples import Smooth, in_averages, population_value
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.inference.optimise.objective import sum_tree
 from derive.probability.dependence import Setting

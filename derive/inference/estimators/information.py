@@ -73,6 +73,8 @@ def _log_density(variable: Variable, work: Work) -> tuple[t.Node, sp.Expr]:
         assert variable.law is not None
         density = substitute(variable.law.at(*variable.symbols), free_parameters(work.problem)[1])
         logarithm = expand_logs(sp.log(density), work.problem.signs)
+        if density.has(Logistic):
+            logarithm = sp.collect(sp.expand_mul(logarithm), [*logarithm.atoms(sp.log), variable.symbol])
         squares = (each for each in work.problem.parameters if each.is_Pow)
         logarithm = logarithm.xreplace(
             {sp.log(each.base): sp.log(each, evaluate=False) / each.exp for each in squares}
@@ -91,7 +93,7 @@ def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work)
     if key not in work.memory:
         name, logarithm = _log_density(variable, work)
         before = _derivative(variable, parameters[:-1], work) if parameters[1:] else logarithm
-        slopes = (differentiate(term, parameters[-1]) for term in sp.Add.make_args(before))
+        slopes = (differentiate(term, parameters[-1]) for term in sp.Add.make_args(_in_logistics(before)))
         after = sp.Add(*(_neat(slope, work) for slope in slopes))
         shown = t.relation(t.Derivative(name, tuple(map(tree, parameters))), "=", sum_tree([after]))
         line = t.relation(t.Derivative(tree(before), (tree(parameters[-1]),)), "=", tree(after))
@@ -99,6 +101,12 @@ def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work)
         work.record(shown, reason, lambda: judge(line, work.problem))
         work.memory[key] = after
     return work.memory[key]
+
+
+def _in_logistics(logarithm: sp.Expr) -> sp.Expr:
+    """log(1 + e^u) = -log(1 - logistic(u)), whose derivatives come out in terms of logistic(u)."""
+    soft = (each for each in logarithm.atoms(sp.log) if isinstance(each.args[0] - 1, sp.exp))
+    return logarithm.xreplace({each: -sp.log(1 - Logistic((each.args[0] - 1).exp)) for each in soft})
 
 
 def _neat(term: sp.Expr, work: Work) -> sp.Expr:
@@ -162,7 +170,8 @@ def _over_sample(part: sp.Expr, variable: Variable, work: Work) -> sp.Expr:
         return part
     probe = Total(variable.symbol, variable.index, variable.size)
     alike = Setting(work.problem).has_identical_terms(probe)
-    return variable.size * part if alike else Total(part, variable.index, variable.size)
+    sign, moment = part.as_coeff_Mul()
+    return sign * (variable.size * moment if alike else Total(moment, variable.index, variable.size))
 
 
 def information_matrix(work: Work) -> sp.Matrix:
@@ -192,11 +201,13 @@ def fisher(call: t.Call, work: Work) -> Result:
     with parameters_fixed(work):
         if all(_is_coordinate(each, work) and each not in tied for each in (first, second)):
             return Result(information_entry(first, second, work))
-        slope = differentiate(substitute(first, tied), parameters[0]) if len(parameters) == 1 else sp.S.Zero
-        if first != second or slope == 0:
+        own = [each for each in parameters if depends(substitute(first, tied), *each.free_symbols)]
+        if first != second or len(own) != 1:
             mend = spoken(words("The free parameters are {}.", _listed(*parameters))) if parameters else ""
-            raise InputError("Fisher takes parameters of the law.", mend, call.span)
-        value = information_entry(parameters[0], parameters[0], work) / slope**2
+            raise InputError(
+                "Fisher takes parameters of the law, or a function of one of them.", mend, call.span
+            )
+        value = information_entry(own[0], own[0], work) / differentiate(substitute(first, tied), own[0]) ** 2
         return Result(
             conclude(
                 value, continued(work, call, value, "divide by the squared derivative of the new parameter")

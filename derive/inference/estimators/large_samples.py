@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from derive.algebra.rational import as_ratio
+from derive.algebra.functions import named_law
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
     Maximum,
@@ -17,17 +17,20 @@ from derive.algebra.sums import (
     Product,
     Reduction,
     Total,
-    depends,
     substitute,
 )
 from derive.algebra.tidy import expand_logs, tidy
 from derive.errors import Unsolved
+from derive.model.families import law_of
+from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.moments import expectation
 from derive.probability.order import population_median, term_law
 from derive.probability.polynomials import is_nested, multiplied_out
+from derive.probability.sampling import ADDITIVE, SPECIAL_CASES, Scaled
 from derive.steps import spoken
-from derive.work import Work, words
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,41 @@ class Smooth:
     @property
     def statistic(self) -> sp.Expr:
         return substitute(self.function, self.parts)
+
+
+def as_sums_of_terms(expression: sp.Basic, size: sp.Symbol, work: Work) -> sp.Basic:
+    """X ~ Binomial(n, p) is a sum of n independent terms, and so is any law whose additive parameter is c*n."""
+    for variable in work.problem.variables_in(expression):
+        named = variable.law.named if variable.law and variable.index is None else None
+        if named is None or not named.has(size):
+            continue
+        scaled = (
+            SPECIAL_CASES[named.family](*named.parameters) if named.family == "ChiSquared" else Scaled(named)
+        )
+        places = ADDITIVE.get(scaled.named.family, ((), ""))[0]
+        shares = [
+            tidy(each / size) if k in places else each for k, each in enumerate(scaled.named.parameters)
+        ]
+        if any(each.has(size) for each in shares):
+            raise Unsolved(
+                spoken(words("{} is not a sum of {} terms with a fixed law.", variable.symbol, size))
+            )
+        symbols, term = work.problem.symbols, named_law(scaled.named.family, *shares)
+        index, point = symbols.index("i"), symbols.fresh(["z", "w", "v"])
+        member = Obs(symbols.fresh([point.name.upper()]), index)
+        symbols.sizes.setdefault("i", size)
+        symbols.indexed.update({point.name: "i", member.base.name: "i"})
+        work.problem = work.problem.declaring(
+            Variable((member,), (Obs(point, index),), law_of(term, point), index, size)
+        )
+        work.say(
+            "{} has the law of {}, for independent {}.",
+            variable.symbol,
+            Total(member, index, size),
+            t.relation(tree(member), "~", tree(term)),
+        )
+        expression = substitute(expression, {variable.symbol: Total(member, index, size)})
+    return expression
 
 
 def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
@@ -120,27 +158,3 @@ def population_value(reduction: Reduction, work: Work) -> tuple[sp.Expr, str]:
         end = support.lower if isinstance(reduction, Minimum) else support.upper
         return end, "some observation comes as close as you like to the end of the support"
     raise Unsolved(spoken(words("The limit of {} is out of reach.", reduction)))
-
-
-def leading_term(expression: sp.Expr, size: sp.Symbol) -> sp.Expr | None:
-    """What a ratio of powers of n behaves like as n grows; None for any other function of n."""
-    if not depends(expression, size):
-        return expression
-    if expression.is_Mul or (expression.is_Pow and expression.exp.is_Rational):
-        parts = [leading_term(part, size) for part in expression.args]
-        return None if None in parts else expression.func(*parts)
-    if isinstance(expression, sp.log):
-        inner = leading_term(expression.args[0], size)
-        return None if inner is None or inner == 1 or depends(inner, size) else sp.log(inner)
-    ratio = as_ratio(expression, True)
-    atoms = [atom for atom in ratio.atoms if depends(atom, size)]
-    if len(atoms) != 1 or atoms[0].as_base_exp()[0] != size or not atoms[0].as_base_exp()[1].is_Rational:
-        return None
-    place = ratio.atoms.index(atoms[0])
-    if not ratio.numerator:
-        return sp.S.Zero
-    top, bottom = (
-        ratio.written(side.coeff_wrt(place, side.degree(place))) * atoms[0] ** side.degree(place)
-        for side in (ratio.numerator, ratio.denominator)
-    )
-    return top / bottom

@@ -7,23 +7,20 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator, Phi
+from derive.algebra.limits import INFINITIES, leading_term, limit_of
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
-from derive.algebra.timelimit import within
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.asymptotics import NOT_SMOOTH, delta_variance, estimated_by_likelihood
-from derive.inference.estimators.large_samples import in_averages, leading_term, population_value
+from derive.inference.estimators.large_samples import as_sums_of_terms, in_averages, population_value
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.probability.moments import opened, read_statistic
 from derive.probability.rewriting import continued
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
-
-LIMIT_SECONDS = 5
-INFINITIES = (sp.oo, -sp.oo)
 
 
 def limit(call: t.Call, work: Work) -> Result:
@@ -35,9 +32,10 @@ def limit(call: t.Call, work: Work) -> Result:
                 "A limit needs its variable and where it goes.", "Write Limit[EXPR, n -> oo].", other.span
             )
     body, growing = call.args[0], point == sp.oo and variable in work.problem.symbols.sizes.values()
-    if growing and isinstance(body, t.Call) and body.name == "P" and body.given is None:
+    if point == sp.oo and isinstance(body, t.Call) and body.name == "P" and body.given is None:
         with work.attempt():
-            return Result(_of_probability(call, work.reader.condition(body.args[0]), variable, work))
+            event = as_sums_of_terms(work.reader.condition(body.args[0]), variable, work)
+            return Result(_of_probability(call, event, variable, work))
     try:
         expression = read_statistic(body, work)
     except Unsolved:
@@ -46,13 +44,15 @@ def limit(call: t.Call, work: Work) -> Result:
         work.given(t.relation(call, "=", tree(target)), "in a regular model the MLE is consistent")
         return Result(target)
     with parameters_fixed(work):
-        if work.problem.is_random(expression) and growing:
-            value = _in_probability(call, expression, variable, work)
+        if (random := work.problem.is_random(expression)) and point == sp.oo:
+            value = _in_probability(call, as_sums_of_terms(expression, variable, work), variable, work)
+        elif random:
+            raise Unsolved("A statistic's limit is taken as a sample size grows: write n -> oo.")
         else:
             value = _of_formula(call, expression, variable, point, work)
     if value in INFINITIES:
         raise Undefined(spoken(words("The limit is infinite: it tends to {}.", value)))
-    _conclusion(body, value, growing and work.problem.is_random(expression), work)
+    _conclusion(body, value, random, work)
     return Result(value)
 
 
@@ -87,83 +87,6 @@ def _of_formula(
     return value
 
 
-def limit_of(expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, signs: Signs) -> sp.Expr:
-    """It may be infinite. Towards a finite point it is two-sided, unless the facts allow one side only."""
-    if not depends(expression, variable):
-        return expression
-    if point == sp.oo and (value := _at_infinity(expression, variable, signs)) is not None:
-        return tidy(value, signs)
-    sides = [
-        side
-        for side in (1, -1)
-        if side * point != sp.oo and (point in INFINITIES or side in signs.possible(variable - point))
-    ]
-    values: list[sp.Expr] = [
-        within(LIMIT_SECONDS, _by_sympy, expression, variable, point, side, signs) for side in sides
-    ]
-    if not values or None in values:
-        raise Unsolved("The limit could not be found; it may depend on a sign or a range that is not stated.")
-    if values[0] != values[-1] and (values[0] in INFINITIES or not is_zero(values[0] - values[-1], signs)):
-        raise Undefined(spoken(words("The limit is {} from the right and {} from the left.", *values)))
-    return tidy(values[0], signs)
-
-
-def _at_infinity(expression: sp.Expr, size: sp.Symbol, signs: Signs) -> sp.Expr | None:
-    """By leading powers, geometric decay and continuity, with the signs that SymPy cannot know."""
-    leading = leading_term(expression, size)
-    if leading is not None:
-        scale, power = leading.as_independent(size, as_Add=False)
-        exponent = sp.S.Zero if power == 1 else tidy(size * power.diff(size) / power)
-        if exponent.is_number and exponent <= 0:
-            return scale if exponent == 0 else sp.S.Zero
-        sign = signs.sign(scale)
-        return sign * sp.oo if sign and exponent.is_number else None
-    if expression.is_Pow and not depends(expression.base, size):
-        far, base = _at_infinity(expression.exp, size, signs), expression.base
-        if far in INFINITIES:
-            small = signs.positive(1 - base) and signs.positive(1 + base)
-            shrinks = small if far == sp.oo else signs.positive(base - 1)
-            return sp.S.Zero if shrinks else None
-    if not isinstance(expression, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log | sp.Abs | Phi):
-        return None
-    parts = [_at_infinity(part, size, signs) for part in expression.args]
-    if None in parts or (
-        expression.is_Pow and parts[0] in (0, 1, *INFINITIES) and depends(expression.exp, size)
-    ):
-        return None
-    if expression.is_Mul and any(part in INFINITIES for part in parts):
-        return None
-    value = expression.func(*parts)
-    return (
-        None if value.has(sp.nan, sp.zoo) or (value.has(*INFINITIES) and value not in INFINITIES) else value
-    )
-
-
-def _by_sympy(
-    expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, side: int, signs: Signs
-) -> sp.Expr | None:
-    """Each letter is first written so that SymPy knows its range: p in (0, 1) becomes u/(1 + u)."""
-    forward, back = {}, {}
-    for letter in sorted(expression.free_symbols - {variable}, key=sp.default_sort_key):
-        lower, upper = signs.bounds(letter)
-        if letter.is_Symbol and lower.is_number and lower.is_finite and signs.positive(letter - lower):
-            stand_in = sp.Dummy(positive=True)
-            between = upper.is_number and upper.is_finite
-            forward[letter] = (lower + upper * stand_in) / (1 + stand_in) if between else lower + stand_in
-            back[stand_in] = (letter - lower) / (upper - letter) if between else letter - lower
-    step = sp.Dummy(positive=True)
-    place = -side * step if point in INFINITIES else point + side / step
-    body = expression.rewrite(sp.erfc).xreplace({**forward, variable: place})
-    try:
-        value = sp.limit(body, step, sp.oo)
-    except (NotImplementedError, ValueError, TypeError):
-        return None
-    unclear = value.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.I) or (
-        value.has(*INFINITIES) and value not in INFINITIES
-    )
-    return None if unclear else value.xreplace(back)
-
-
 def _centres(parts: dict[sp.Symbol, Reduction], size: sp.Symbol, work: Work) -> dict[sp.Symbol, sp.Expr]:
     centres = {}
     for letter, part in parts.items():
@@ -189,7 +112,8 @@ def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Wor
         )
     spelled = replace(call, args=(tree(statistic), call.args[1]))
     estimated = any(isinstance(part, t.Call) and part in work.memory for part in t.walk(call.args[0]))
-    chain = continued(work, call, spelled, "the estimator") if estimated else opened(call, spelled, work)
+    estimated |= not statistic.free_symbols <= read_statistic(call.args[0], work).free_symbols
+    chain = continued(work, call, spelled, "from above") if estimated else opened(call, spelled, work)
     if statistic.atoms(Reduction) != smooth.statistic.atoms(Reduction):
         chain.equals(replace(call, args=(tree(smooth.statistic), call.args[1])), "write it in averages")
     chain.equals(
