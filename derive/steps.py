@@ -28,7 +28,7 @@ def spoken(words: Words) -> str:
 class Typeset:
     """Shown as typeset mathematics in a notebook."""
 
-    def _repr_markdown_(self) -> str:
+    def _repr_markdown_(self) -> str | None:
         from derive.render.notebook import markdown_of
 
         return markdown_of(self)

@@ -10,7 +10,7 @@ import numpy as np
 def sign_changes(function: Callable[[float], float], lower: float, upper: float) -> list[float]:
     """The roots found by scanning the range on many scales and bisecting. A pole is no root."""
     scales = np.geomspace(1e-12, 1e12, 1200)
-    middle = np.linspace(lower, upper, 400) if np.isfinite(upper - lower) else []
+    middle = np.linspace(lower, upper, 400) if np.isfinite(upper - lower) else np.empty(0)
     grid = np.unique(np.concatenate([scales, -scales, lower + scales, upper - scales, middle]))
     grid = grid[(grid > lower) & (grid < upper)]
     heights = np.array([function(x) for x in grid], dtype=float)

@@ -7,20 +7,14 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from derive.algebra.freeing import by_dependence, freed, holding
 from derive.algebra.functions import Logistic, Phi, Quantile, named_law
-from derive.algebra.logs import expand_logs
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
-    Mean,
-    Obs,
-    Reduction,
-    Total,
     depends,
     masked,
-    normal_form,
     outer_reductions,
-    substitute,
 )
 from derive.algebra.tidy import factored, length, tidy
 
@@ -66,95 +60,6 @@ def occurrences(expression: sp.Basic, unknown: sp.Basic) -> int:
     return 1 if expression == unknown else sum(occurrences(part, unknown) for part in expression.args)
 
 
-def freed(expression: sp.Expr, unknown: sp.Expr, signs: Signs) -> sp.Expr:
-    """Split each sum that holds the unknown, multiplying out only as much as takes the unknown outside."""
-
-    def split(total: Reduction) -> sp.Expr:
-        body = substitute(total.body, {part: split(part) for part in _holding(total.body, unknown)})
-        if not isinstance(total, Total | Mean):
-            return total
-        pieces: dict[sp.Expr, sp.Expr] = {}
-        for own, rest in _separated(body, unknown, total.index, signs):
-            pieces[own] = pieces.get(own, sp.S.Zero) + rest
-        return sp.Add(*(_summed(total, own, rest) for own, rest in pieces.items()))
-
-    return substitute(expression, {part: split(part) for part in _holding(expression, unknown)})
-
-
-def _holding(expression: sp.Expr, unknown: sp.Expr) -> list[Reduction]:
-    return [part for part in outer_reductions(expression) if depends(part, unknown)]
-
-
-def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr) -> sp.Expr:
-    parts = [
-        part
-        for factor in (*sp.Mul.make_args(own), *sp.Mul.make_args(rest))
-        for part in observation_first(factor)
-    ]
-    constant, varying = (sp.Mul(*factors) for factors in _by_dependence(parts, total.index))
-    whole = total.over(varying)
-    # A body of the first degree is always split: sum(x_i - a) is sum(x_i) - n*a.
-    if (
-        varying.is_Add
-        and own == 1
-        and length(split := normal_form(whole)) <= length(whole) + 2 * len(varying.args)
-    ):
-        whole = split
-    return constant * whole
-
-
-def observation_first(factor: sp.Expr) -> list[sp.Expr]:
-    """mu - x_i as -1 times x_i - mu."""
-    bare = [term for term in factor.args if factor.is_Add and isinstance(term.as_coeff_Mul()[1], Obs)]
-    negative = (
-        bare and all(term.could_extract_minus_sign() for term in bare) and not factor.as_coeff_Add()[0] > 0
-    )
-    return [sp.S.NegativeOne, -factor] if negative else [factor]
-
-
-def _by_dependence(parts: Sequence[sp.Expr], symbol: sp.Expr) -> tuple[list[sp.Expr], list[sp.Expr]]:
-    return [p for p in parts if not depends(p, symbol)], [p for p in parts if depends(p, symbol)]
-
-
-def _separated(
-    body: sp.Expr, unknown: sp.Expr, index: sp.Symbol, signs: Signs
-) -> list[tuple[sp.Expr, sp.Expr]]:
-    """The body as a sum of (a part with the unknown) * (a part without)."""
-    one = sp.S.One
-    if not depends(body, unknown):
-        return [(one, body)]
-    if not depends(body, index):
-        rest, own = _by_dependence(sp.Mul.make_args(body), unknown)
-        if not (body.is_Add or any(factor.is_Add for factor in own)):
-            return [(sp.Mul(*own), sp.Mul(*rest))]
-    if body.is_Add:
-        rest, own = _by_dependence(body.args, unknown)
-        parts = [part for term in own for part in _separated(term, unknown, index, signs)]
-        return [*[(one, sp.Add(*rest))] * bool(rest), *parts]
-    if body.is_Mul or (body.is_Pow and body.base.is_Add and body.exp.is_Integer and 1 < body.exp < 7):
-        products = [(one, one)]
-        for factor in body.args if body.is_Mul else [body.base] * int(body.exp):
-            parts = _separated(factor, unknown, index, signs)
-            products = [(a * c, b * d) for a, b in products for c, d in parts]
-        return products
-    if isinstance(body, sp.log) and (expanded := expand_logs(body, signs)) != body:
-        return _separated(expanded, unknown, index, signs)
-    base, exponent = body.as_base_exp()
-    if exponent.is_Add and not depends(base, unknown):
-        rest, own = _by_dependence(exponent.args, unknown)
-        return [(base ** sp.Add(*own), base ** sp.Add(*rest))]
-    if base.is_Mul and not depends(exponent, unknown):
-        rest, own = _by_dependence(base.args, unknown)
-        if all(map(signs.nonnegative, (*own, sp.Mul(*rest)))):
-            return [(sp.Mul(*(_raised(factor, exponent) for factor in own)), sp.Mul(*rest) ** exponent)]
-    return [(body, one)]
-
-
-def _raised(factor: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    base, power = factor.as_base_exp()
-    return base ** (power * exponent)
-
-
 def _negated(product: sp.Expr) -> sp.Expr:
     """The sign goes into a bracket, where there is one."""
     brackets = [factor for factor in sp.Mul.make_args(product) if factor.is_Add]
@@ -198,20 +103,16 @@ class _Solver:
         if not depends(self.solution.reduced, self.unknown):
             return None
         sides = sorted((sp.Add(*left), sp.Add(*right)), key=lambda side: not depends(side, self.unknown))
-        if (
-            right
-            and occurrences(sp.Tuple(*sides), self.unknown) == 1
-            and not _holding(sides[0], self.unknown)
-        ):
+        if right and occurrences(sp.Tuple(*sides), self.unknown) == 1 and not holding(sides[0], self.unknown):
             return self._isolate(*sides)
         left, right = self._cleared(left, right)
-        if _holding(sp.Tuple(*left, *right), self.unknown):
+        if holding(sp.Tuple(*left, *right), self.unknown):
             split = [
                 _terms([freed(term, self.unknown, self.signs) for term in side]) for side in (left, right)
             ]
-            if _holding(sp.Tuple(*split[0], *split[1]), self.unknown):
+            if holding(sp.Tuple(*split[0], *split[1]), self.unknown):
                 return None
-            self._row(*split, "split the sum")
+            self._row(split[0], split[1], "split the sum")
             left, right = self._cleared(*split)
         self.solution.reduced = sp.Add(*left) - sp.Add(*right)
         return self._collect(self.solution.reduced)
@@ -242,7 +143,7 @@ class _Solver:
         ]
         top, bottom = multiplier.as_numer_denom()
         reason, shown = ("divide by {}", 1 / multiplier) if abs(top) == 1 else ("multiply by {}", multiplier)
-        self._row(*cleared, reason, shown)
+        self._row(cleared[0], cleared[1], reason, shown)
         self.solution.multiplier *= multiplier
         self.solution.reduced = sp.Add(*cleared[0]) - sp.Add(*cleared[1])
         return cleared[0], cleared[1]
@@ -250,7 +151,7 @@ class _Solver:
     def _is_algebraic(self, terms: Sequence[sp.Expr]) -> bool:
         """Clearing denominators only clutters an equation that has no closed form."""
         whole = freed(sp.Add(*terms), self.unknown, self.signs)
-        return not _holding(whole, self.unknown) and self._generator(whole) is not None
+        return not holding(whole, self.unknown) and self._generator(whole) is not None
 
     def _generator(self, expression: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]] | None:
         """The one function of the unknown in which the numerator is a polynomial, with its coefficients."""
@@ -264,7 +165,7 @@ class _Solver:
         return None
 
     def _collect(self, expression: sp.Expr) -> list[sp.Expr] | None:
-        rest, own = _by_dependence(sp.Add.make_args(expression), self.unknown)
+        rest, own = by_dependence(sp.Add.make_args(expression), self.unknown)
         if len(own) == 1 and occurrences(own[0], self.unknown) == 1:
             return self._moved(own[0], -sp.Add(*rest), "put the term in {} on one side", self.unknown)
         if not own:
@@ -292,7 +193,7 @@ class _Solver:
         return min((expression, factored(expression, self.signs)), key=length)
 
     def _moved(self, own: sp.Expr, rest: sp.Expr, reason: str, *maths: sp.Expr) -> list[sp.Expr] | None:
-        coefficient = sp.Mul(*_by_dependence(sp.Mul.make_args(own), self.unknown)[0])
+        coefficient = sp.Mul(*by_dependence(sp.Mul.make_args(own), self.unknown)[0])
         leading = coefficient.as_coeff_Mul()[0] < 0 and not any(
             f.is_Add for f in sp.Mul.make_args(coefficient)
         )
@@ -304,7 +205,7 @@ class _Solver:
 
     def _by_logarithms(self, rest: list[sp.Expr], own: list[sp.Expr]) -> list[sp.Expr] | None:
         """a*log(u) - a*log(v) = c is one logarithm."""
-        parts = [_by_dependence(sp.Mul.make_args(term), self.unknown) for term in own]
+        parts = [by_dependence(sp.Mul.make_args(term), self.unknown) for term in own]
         if not all(len(inner) == 1 and isinstance(inner[0], sp.log) for _, inner in parts):
             return self._set_apart(rest, own)
         scale = sp.Mul(*parts[0][0])
@@ -400,7 +301,7 @@ class _Solver:
         return self._isolate(left, right)
 
     def _undone(self, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr, str, Terms] | None:
-        rest, own = _by_dependence(left.args, self.unknown)
+        rest, own = by_dependence(left.args, self.unknown)
         if left.is_Add:
             other = sp.Add(*rest)
             move = ("add {}", (-other,)) if other.could_extract_minus_sign() else ("subtract {}", (other,))

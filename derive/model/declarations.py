@@ -9,13 +9,13 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, depends, substitute
 from derive.errors import InputError
-from derive.model.families import bounds_of, probabilities_of, read_named_law, whole_parameters
+from derive.model.families import read_named_law
+from derive.model.implied import constraints, implied_bounds, whole_numbers
 from derive.model.law import Bound, Law
 from derive.model.own_laws import FORMULA_LAWS, by_cases, is_assumption, read_law, shifted
 from derive.model.problem import Variable, base_of
-from derive.model.ranges import INEQUALITIES, as_interval, read_bounds
+from derive.model.ranges import INEQUALITIES, read_bounds
 from derive.model.spellings import index_of, names_in, regression_noise
-from derive.notation.arrange import arrange
 from derive.notation.read import Reader
 from derive.notation.symbols import Definition, Symbols
 from derive.syntax import statements as s
@@ -24,7 +24,6 @@ from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import plain
 
 MOMENTS = {"E", "Var", "SD", "Cov", "Corr"}
-SPREAD_KEYWORDS = {"sd", "std", "sigma", "scale", "sdlog"}
 SIZE_LETTERS = ("n", "m", "r", "s")
 
 
@@ -77,7 +76,7 @@ class Declarations:
                 for n in shaped.shape
             )
             self.symbols.shapes[t.key(shaped.name)] = tuple(sizes)
-        laws = []
+        laws: list[s.Distributed] = []
         for law in self.of_kind(s.Distributed):
             shaped = any(t.key(name) in self.symbols.shapes for name in names_in([law]))
             (self.matrix_laws if shaped else laws).append(law)
@@ -230,56 +229,15 @@ class Declarations:
                 case t.Rel():
                     conditions.append(self.reader.condition(part))
         law = read_law(call, points, self.reader)
-        self._law_assumptions(law, call)
-        for part in t.walk(call):
-            # The family knows only the square of a standard deviation.
-            if (
-                isinstance(part, t.Rel)
-                and part.signs == ("=",)
-                and getattr(part.operands[0], "name", "").lower() in SPREAD_KEYWORDS
-            ):
-                self.law_bounds.append(Bound(self.reader.number(part.operands[1]), False, part))
+        self.law_bounds += implied_bounds(law, call, self.reader)
+        self.whole += whole_numbers(law)
+        self.relations += constraints(law, call)
         if call.name.lower() in FORMULA_LAWS:
             letters = [*points, *(sp.Symbol(letter) for letter in "xytuzk")]
             for node in call.args[1:]:
                 if is_assumption(node, letters):
                     self._assume(node)
         return sp.And(*conditions), law
-
-    def _law_assumptions(self, law: Law, place: t.Call) -> None:
-        shares = [weight for weight, _ in law.components] or [mass for _, mass in law.table]
-        if law.named is not None:
-            self.law_bounds += [
-                b for each in bounds_of(law.named) for b in as_interval(replace(each, statement=place))
-            ]
-            self.whole += whole_parameters(law.named)
-            shares = list(probabilities_of(law.named))
-        if law.discrete and not (law.named or law.table or law.components):
-            self._counting_assumptions(law, place)
-        self.law_bounds += [b for share in shares for b in as_interval(Bound(share, True, place))]
-        self.law_bounds += [Bound(1 - share, True, place) for share in shares if share.is_Symbol]
-        # A table of formulas may hold a normalising constant, so its mass is checked with the densities'.
-        if shares and (law.named or law.components or all(s.is_Symbol or s.is_Number for s in shares)):
-            self._add_to_one(shares, place)
-        for _, part in law.components:
-            self._law_assumptions(part, place)
-
-    def _counting_assumptions(self, law: Law, place: t.Call) -> None:
-        """The ends of a range of integers are whole, and so is the size of a set that is chosen from."""
-        choices = sorted(law.density.atoms(sp.binomial), key=sp.default_sort_key)
-        sizes = [choice.args[0] for choice in choices if not depends(choice.args[0], *law.points)]
-        ends = [end for support in law.supports for end in (support.lower, support.upper) if end.is_finite]
-        self.whole += sorted(sp.Tuple(*sizes, *ends).free_symbols & law.free_symbols, key=str)
-        gaps = [part for choice in choices for part in (choice.args[1], choice.args[0] - choice.args[1])]
-        self.law_bounds += [Bound(q, True, place) for q in (*sizes, *gaps) if not depends(q, *law.points)]
-
-    def _add_to_one(self, shares: list[sp.Expr], place: t.Node) -> None:
-        total = sp.cancel(sum(shares))
-        letters = [share for share in shares if not share.is_Number]
-        if total != 1 and not (len(set(letters)) > 1 and all(letter.is_Symbol for letter in letters)):
-            mend = "Make the last one 1 minus the others." + " (pi is the constant.)" * sum(shares).has(sp.pi)
-            raise InputError(f"These probabilities add to {plain(arrange(total))}, not 1.", mend, place.span)
-        self.relations += [sp.Eq(total, 1)] if total != 1 else []
 
     def _declare_by_moments(self) -> None:
         for fact in self.moments:
@@ -373,8 +331,10 @@ class Declarations:
     def assumptions(self) -> tuple[sp.Basic, ...]:
         """The algebra is done inside a family's range, so its ends are left open where they can be."""
         random = [base for variable in self.variables for base in variable.bases]
-        inner = [replace(b, closed=b.closed and (depends(b.quantity, *random) and not self._prior_only(b)))
-                 for b in self.law_bounds]  # fmt: skip
+        inner = [
+            replace(b, closed=b.closed and (depends(b.quantity, *random) and not self._prior_only(b)))
+            for b in self.law_bounds
+        ]
         stated = [bound.relation for bound in (*self.bounds, *inner) if bound.quantity.free_symbols]
         return tuple(dict.fromkeys((*stated, *self.relations)))
 

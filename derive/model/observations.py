@@ -132,8 +132,8 @@ def _add_file(found: Observations, source: Any, statement: s.DataFile, model: Se
 
     laws = [each for each in model if isinstance(each, s.Distributed)]
     indices = {name.name: index_of(name) for name in names_in(model) if index_of(name)}
-    for name in names_in(variable for law in laws for variable in law.variables):
-        indices.setdefault(name.name, None)
+    for declared in names_in(variable for law in laws for variable in law.variables):
+        indices.setdefault(declared.name, None)
     spellings = {name.lower(): name for name in sorted(indices, reverse=True)}
     wanted = [name for lower, name in spellings.items() if lower not in found.lengths]
     try:
@@ -221,7 +221,12 @@ def check_bound(bound: Bound, problem: Problem, place: t.Node | None) -> None:
         cause = f"A value is outside its range: {needed}." if bound.quantity.free_symbols else None
         where = (place if bound.quantity.free_symbols & set(problem.at) else None) or bound.statement
         mend = "Change the value or the model."
-        raise InputError(cause or "A parameter is outside its range.", mend, where.span if where else None)
+        mend += " (pi is the constant.)" * bound.quantity.has(sp.pi)
+        raise InputError(
+            cause or "A parameter is outside its range.",
+            mend,
+            where.span if where else None,
+        )
 
 
 def check_support(variable: Variable, problem: Problem, places: Mapping[str, t.Node]) -> None:
@@ -233,8 +238,10 @@ def check_support(variable: Variable, problem: Problem, places: Mapping[str, t.N
         if name not in problem.data:
             continue
         values = problem.data[name]
-        lower, upper = (_end(substitute(end, letters), problem, side) for end, side in
-                        ((support.lower, -1), (support.upper, 1)))  # fmt: skip
+        lower, upper = (
+            _end(substitute(end, letters), problem, side)
+            for end, side in ((support.lower, -1), (support.upper, 1))
+        )
         slack = 1e-12 if support.lower == support.upper else 0
         outside = (values < lower - slack) | (values > upper + slack)
         if support.values and all(value.is_number for value in support.values):
@@ -247,7 +254,7 @@ def check_support(variable: Variable, problem: Problem, places: Mapping[str, t.N
         if outside.any():
             position = int(np.argmax(outside))
             range_ = variable.law.ranges[variable.observed.index(observed)]
-            cause = f"Observation {position + 1} of {name} is {values[position]:g}, outside the support {plain(range_)}."
+            cause = f"Value {position + 1} of {name} is {values[position]:g}, outside the support {plain(range_)}."
             raise InputError(
                 cause, "Mend the value, or choose another law.", _span_of(places.get(name), position)
             )

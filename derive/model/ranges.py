@@ -103,7 +103,7 @@ def _nested_ends(order: tuple[sp.Symbol, ...], quantities: list[sp.Expr]) -> dic
     found: dict[sp.Symbol, Ends] = {}
     for place in reversed(range(len(order))):
         point, outer = order[place], order[:place]
-        lowers, uppers, remaining = [], [], []
+        lowers, uppers, remaining = list[sp.Expr](), list[sp.Expr](), list[sp.Expr]()
         for quantity in quantities:
             slope = quantity.diff(point)
             if slope == 0:

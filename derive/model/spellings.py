@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 from derive.errors import InputError
 from derive.model.catalogue import family_name
@@ -97,7 +98,7 @@ def _with_classes(statement: s.Statement, statements: Statements) -> s.Statement
             raise InputError(f"A {family} variable is a whole list already.", mend, statement.span)
         count = len(listed(tuple(items))) - (family == "Multinomial")
         variables = tuple(replace(variables[0], sub=t.Num(str(k))) for k in range(1, count + 1))
-    return replace(statement, variables=variables)  # type: ignore[arg-type]
+    return replace(statement, variables=cast("tuple[t.Sym, ...]", variables))
 
 
 def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Statements:
@@ -113,7 +114,7 @@ def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Stat
     renaming: dict[t.Node, t.Node] = {t.Sym(name): t.Sym(name, t.Sym("i")) for name in members | several}
 
     def sampled(law: s.Distributed) -> s.Distributed:
-        return t.swap(law, renaming)  # type: ignore[return-value]
+        return cast(s.Distributed, t.swap(law, renaming))
 
     return [sampled(each) if isinstance(each, s.Distributed) else each for each in statements]
 
@@ -137,7 +138,7 @@ def _own_indices(statements: Statements, lengths: Mapping[str, int]) -> Statemen
             if spare is None:
                 raise InputError("Samples of different sizes need different indices.", span=law.span)
             rename = _reindexer({name.name.lower() for name in law.variables}, t.Sym(index), t.Sym(spare))
-            return _own_indices([rename(each) for each in statements], lengths)  # type: ignore[misc]
+            return _own_indices([cast(s.Statement, rename(each)) for each in statements], lengths)
     return statements
 
 

@@ -10,7 +10,9 @@ import mpmath
 import numpy as np
 import sympy as sp
 
+from derive.algebra.functions import Indicator
 from derive.algebra.lambdify import compile_formula
+from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
@@ -104,6 +106,8 @@ class _Inspection:
             return sp.Add(*(mass for _, mass in self.law.table))
         mass = self.law.density
         try:
+            if len(self.law.points) > 1 and mass.has(Indicator, sp.Piecewise, sp.Abs, sp.Min, sp.Max):
+                return within(INTEGRAL_SECONDS, self._cell_by_cell)
             for point, support in reversed(list(zip(self.law.points, self.law.supports, strict=True))):
                 if (mass := within(INTEGRAL_SECONDS, self._over, mass, point, support)) is None:
                     break
@@ -112,6 +116,15 @@ class _Inspection:
         except Unsolved:
             return None
         return mass
+
+    def _cell_by_cell(self) -> sp.Expr:
+        """A joint density whose formula changes inside its ranges."""
+        from derive.algebra.integrals import outermost_areas, work_out
+
+        pairs = zip(self.law.points, self.law.supports, strict=True)
+        ranges = [Range(point, each.lower, each.upper, each.discrete) for point, each in pairs]
+        areas = outermost_areas(self.law.density, ranges, self.signs)
+        return sp.Add(*(work_out(area, self.signs).value for area in areas))
 
     def _over(self, body: sp.Expr, point: sp.Symbol, support: Support) -> sp.Expr:
         from derive.algebra.integrals import integrate, sum_series
@@ -250,10 +263,12 @@ class _Inspection:
             rows = []
             for earlier in zip(*columns, strict=True) if columns else [()]:
                 values = point | dict(zip(law.points[:place], map(sp.Float, earlier), strict=True))
-                ends = (float(substitute(end, values)) for end in (support.lower, support.upper))
+                lower, upper = (float(substitute(end, values)) for end in (support.lower, support.upper))
                 listed = [float(substitute(value, values)) for value in support.values]
                 count = 400 if len(law.points) == 1 else 12
-                rows += [(*earlier, value) for value in listed or _grid(*ends, support.discrete, count)]
+                rows += [
+                    (*earlier, value) for value in listed or _grid(lower, upper, support.discrete, count)
+                ]
             columns = list(np.array(rows).T)
         heights = np.broadcast_to(
             compile_formula(substitute(law.density, point), law.points)(*columns), len(rows)

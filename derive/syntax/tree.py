@@ -6,9 +6,8 @@ A tree has no brackets of its own: nesting implies them, so `(a + b) + c` is an 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from derive.errors import Span
@@ -210,9 +209,9 @@ def relation(left: Node, sign: str, right: Node) -> Rel:
     return Rel((left, right), (sign,))
 
 
-@cache
 def _field_names(kind: type[Node]) -> tuple[str, ...]:
-    return tuple(entry.name for entry in fields(kind) if entry.name != "span")
+    """Every field but the span, which alone is keyword-only."""
+    return kind.__match_args__
 
 
 def children(node: Node) -> Iterator[Node]:
@@ -244,7 +243,7 @@ def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
     return replace(node, **changed) if changed else node
 
 
-def swap(node: Node, replacements: Mapping[Node, Node]) -> Node:
+def swap(node: Node, replacements: Mapping[Any, Node]) -> Node:
     """Replace whole subtrees, outermost first, without regard to bound indices."""
     if node in replacements:
         return replacements[node]

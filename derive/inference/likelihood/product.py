@@ -11,9 +11,10 @@ from derive.algebra.functions import Indicator, LongFactorial
 from derive.algebra.logs import expand_logs
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Terms
-from derive.algebra.sums import Obs, Product, Total, depends, split_total, substitute
+from derive.algebra.sums import Product, Total, depends, split_total, substitute
 from derive.algebra.tidy import factored, product_of
 from derive.errors import InputError, Unsolved
+from derive.inference.likelihood.description import describe
 from derive.inference.likelihood.factors import (
     Power,
     logarithm,
@@ -26,10 +27,10 @@ from derive.inference.likelihood.factors import (
 )
 from derive.inference.optimise.domain import extreme_over_members
 from derive.inference.optimise.objective import Letters, Objective, gathered, sum_tree
-from derive.model.law import Bound, Law
+from derive.model.law import Bound
 from derive.model.problem import Problem, Variable, base_of
 from derive.syntax import tree as t
-from derive.work import Work, tree, words
+from derive.work import Work, tree
 
 
 @dataclass(frozen=True)
@@ -149,68 +150,6 @@ def free_name(names: list[str], problem: Problem) -> t.Sym:
 
 def _all_of(relations: Sequence[sp.Basic]) -> t.Node:
     return t.Logic("and", tuple(map(tree, relations))) if len(relations) > 1 else tree(relations[0])
-
-
-def describe(variable: Variable, work: Work) -> None:
-    """The density that is used, since textbooks differ."""
-    law, problem = variable.law, work.problem
-    assert law is not None
-    kind, letter = ("mass function", "p") if law.discrete else ("density", "f")
-    letter = "f" if letter in problem.symbols.table else letter
-    formula = t.relation(
-        t.Apply(t.Sym(letter), tuple(map(tree, law.points))), "=", law.written or tree(law.density)
-    )
-    if variable.index is None:
-        subject = words(
-            "{} has", t.Group(tuple(map(tree, variable.symbols)), "()" if len(law.points) > 1 else "")
-        )
-    elif len(law.points) > 1:
-        subject = words("The pairs {} are independent, with", t.Group(tuple(map(tree, variable.symbols))))
-    else:
-        ends = (tree(Obs(variable.bases[0], place)) for place in (1, variable.size))
-        subject = words("{} are independent, with", t.Group((next(ends), t.Dots(), next(ends)), ""))
-    parts = [*subject, *words(f" {kind} {{}}", formula)]
-    ranges = [
-        r
-        for r, s in zip(law.ranges, law.supports, strict=True)
-        if s.discrete or s.lower.is_finite or s.upper.is_finite
-    ]
-    parts += words(" for {}", t.Group(tuple(ranges), "")) if ranges and not law.table else ()
-    stated = _parameter_ranges(law, problem)
-    parts += words(", where {}", t.Group(tuple(stated), "")) if stated else ()
-    work.say("{}" * len(parts) + ".", *parts)
-
-
-def _parameter_ranges(law: Law, problem: Problem) -> list[t.Node]:
-    """The bounds on its parameters, with the two ends of one range written together."""
-    bounds = [bound for bound in problem.bounds if bound.quantity.free_symbols <= law.free_symbols]
-    bounds = [
-        bound
-        for bound in bounds
-        if not (bound.quantity.atoms(sp.Function) and Signs().positive(bound.quantity))
-    ]
-    squares = {bound.quantity.base for bound in bounds if bound.quantity.is_Pow}
-    tightest: dict[tuple[sp.Expr, bool], sp.Basic] = {}
-    for bound in sorted(bounds, key=lambda each: not each.closed):
-        relation = bound.relation
-        place, rising = (relation.lhs, ">" in relation.rel_op), 1 if ">" in relation.rel_op else -1
-        if bound.quantity not in squares and (
-            place not in tightest or rising * (relation.rhs - tightest[place].rhs) >= 0
-        ):
-            tightest[place] = relation
-    ranges = []
-    for letter in dict.fromkeys(letter for letter, _ in tightest):
-        lower, upper = tightest.get((letter, True)), tightest.get((letter, False))
-        if lower is not None and upper is not None:
-            ranges.append(
-                t.Rel(
-                    (tree(lower.rhs), tree(letter), tree(upper.rhs)),
-                    (lower.rel_op.replace(">", "<"), upper.rel_op),
-                )
-            )
-        else:
-            ranges.append(tree(upper if lower is None else lower))
-    return ranges
 
 
 def _density(

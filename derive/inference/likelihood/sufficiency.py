@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derive.algebra.freeing import freed
 from derive.algebra.functions import Indicator
-from derive.algebra.solving import freed
 from derive.algebra.sums import (
     Obs,
     Product,

@@ -180,7 +180,9 @@ def _write(
         if at_roots is not None:
             point, there = at_roots
             place = tree(point[objective.unknowns.index(unknowns[0])])
-            start = t.Between(objective.derivative_of(*unknowns * 2), tree(unknowns[0]), None, place)
+            start = t.Between(
+                objective.derivative_of(unknowns[0], unknowns[0]), tree(unknowns[0]), None, place
+            )
             last = work.chain(start).equals(there[0], "at the root").last
         work.chain(last, head=last).link(minors[0][1], ZERO, conclusion)
         return

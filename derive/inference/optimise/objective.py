@@ -9,9 +9,10 @@ from typing import Any
 
 import sympy as sp
 
+from derive.algebra.freeing import observation_first
 from derive.algebra.functions import Logistic
 from derive.algebra.signs import Signs
-from derive.algebra.solving import Terms, observation_first
+from derive.algebra.solving import Terms
 from derive.algebra.sums import Total, depends, masked, substitute
 from derive.algebra.tidy import factored, length, product_of, tidy
 from derive.model.law import Bound
@@ -256,7 +257,7 @@ def _chain_rule(term: sp.Expr, unknown: sp.Symbol) -> t.Node | None:
         factors, constant = [tree(constant / inner), tree(slope)], sp.S.One
     node: t.Node = t.Mul(tuple(factors))
     if isinstance(own, Total):
-        node = replace(tree(own), body=node)  # type: ignore[call-arg]
+        node = t.Reduce("sum", node, t.Sym(own.index.name), t.Num("1"), tree(own.size))
     negative = constant.could_extract_minus_sign() and not constant.is_Add
     if (size := -constant if negative else constant) != 1:
         node = t.Mul((tree(size), *(node.factors if isinstance(node, t.Mul) else (node,))))

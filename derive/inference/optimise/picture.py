@@ -51,7 +51,7 @@ def picture(optimum: Optimum, domain: Domain, work: Work) -> Figure:
         curve = Series("line", axes[0], np.array([height(x) for x in axes[0]]))
         mark = Series("points", top, np.array([height(*top)]), label)
         return Figure(caption, (Panel(words("{}", unknowns[0]), words("{}", objective.call), (curve, mark)),))
-    contours = Contours(*axes, np.array([[height(x, y) for x in axes[0]] for y in axes[1]]))
+    contours = Contours(axes[0], axes[1], np.array([[height(x, y) for x in axes[0]] for y in axes[1]]))
     mark = Series("points", top[:1], top[1:], words(f"the {objective.extreme}"))
     return Figure(caption, (Panel(words("{}", unknowns[0]), words("{}", unknowns[1]), (mark,), contours),))
 

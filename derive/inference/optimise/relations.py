@@ -70,7 +70,7 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     relation = _Relation(objective, sign, line, domain)
     # A sample size is solved for as a real number, and rounded afterwards.
     real = sp.Symbol(letter.name, positive=True) if letter.is_integer and letter.is_positive else letter
-    terms = [
+    terms: list[list[sp.Expr]] = [
         substitute(side, {letter: real}).as_ordered_terms() if side != 0 else [] for side in (left, right)
     ]
     solution = solve_equation(terms[0], terms[1], real, objective.signs)
@@ -187,7 +187,7 @@ def _slope_sign(root: sp.Expr, relation: _Relation, work: Work) -> int | None:
     value = None if is_zero(there) else number_of(relation.objective.letters.back(there), work)
     if value:
         work.require(there > 0 if value > 0 else there < 0)
-    return value and (1 if value > 0 else -1)  # type: ignore[return-value]
+    return None if not value else 1 if value > 0 else -1
 
 
 def _range(lower: sp.Expr, upper: sp.Expr, relation: _Relation, work: Work) -> Result:
@@ -209,7 +209,7 @@ def _numerically(relation: _Relation, work: Work) -> Result:
         )
 
     def gap(value: float) -> float:
-        return float(surface.value([value]))
+        return float(surface.value(np.array([value])))
 
     if relation.sign != "=" and unknown.is_integer:
         return _among_whole_numbers(relation, gap, surface.lower[0], surface.upper[0], work)

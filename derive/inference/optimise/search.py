@@ -9,18 +9,17 @@ from typing import NoReturn
 
 import sympy as sp
 
-from derive.algebra.logs import expand_logs
 from derive.algebra.signs import Signs
-from derive.algebra.solving import freed
-from derive.algebra.sums import Reduction, depends, outer_reductions, substitute
-from derive.algebra.tidy import factored, length, product_of, tidy
+from derive.algebra.sums import Reduction, depends, substitute
+from derive.algebra.tidy import length, tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
 from derive.inference.optimise.domain import LOWER, UPPER, by_ends, domain_of
 from derive.inference.optimise.numerical import confirm, solve_numerically
-from derive.inference.optimise.objective import Objective, gathered, hat, objective_of, sum_tree
+from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.picture import picture
+from derive.inference.optimise.profile import profile_terms, put_in
 from derive.inference.optimise.stages import Slice, Stage, among, best_value
 from derive.inference.optimise.together import (
     MOST_BY_CRAMER,
@@ -243,7 +242,7 @@ class _Search:
         before = self.objective
         self.found[unknown] = value
         rest = [each for each in before.unknowns if each != unknown]
-        terms = _profile_terms(before, unknown, value, rest)
+        terms = profile_terms(before, unknown, value, rest)
         depth = len(self.original.unknowns) - len(rest)
         name = replace(self.original.name, sub=t.Sym("p") if depth == 1 else t.Num(str(depth)))
         self.objective = before.renamed(name, terms, rest)
@@ -282,7 +281,7 @@ class _Search:
             if unknown not in done:
                 value = found.get(unknown, unknown)
                 inner = {each: resolved(each) for each in found if each != unknown and depends(value, each)}
-                done[unknown] = shortened(_put_in(value, inner, self.objective), self.objective)
+                done[unknown] = shortened(put_in(value, inner, self.objective), self.objective)
             return done[unknown]
 
         return {unknown: resolved(unknown) for unknown in self.original.unknowns}
@@ -393,8 +392,12 @@ class _Search:
                     gap = None
                 if gap is not None and gap <= 0 and not end.closed:
                     limit = t.relation(tree(unknown), "->", tree(end.value))
-                    cause = words("There is no {}: on these data the {} keeps improving as {}, which is outside the range.",
-                                  objective.extreme, objective.noun, limit)  # fmt: skip
+                    cause = words(
+                        "There is no {}: on these data the {} keeps improving as {}, an end that is not allowed.",
+                        objective.extreme,
+                        objective.noun,
+                        limit,
+                    )
                     raise Undefined(spoken(cause))
         needs = [substitute(need, point) for _, stage in self.stages for need in stage.needs]
         for bound in self.domain.loose if not optimum.implicit else ():
@@ -403,52 +406,3 @@ class _Search:
             ):
                 needs.append(replace(bound, quantity=quantity).relation)
         work.require(*(objective.letters.back(objective.spelled_out(need)) for need in needs))
-
-
-def _put_in(value: sp.Expr, inner: dict[sp.Symbol, sp.Expr], objective: Objective) -> sp.Expr:
-    """Tidied, unless that would take a readable sum of squares apart."""
-    if not inner:
-        return value
-    whole = substitute(value, inner)
-    bulky = any(
-        len(outer_reductions(objective.spelled_out(each))) > 1 for each in inner.values()
-    ) and value.has(Reduction)
-    return whole if bulky else min((whole, tidy(whole, objective.signs)), key=length)
-
-
-def _profile_terms(
-    objective: Objective, unknown: sp.Symbol, value: sp.Expr, rest: list[sp.Symbol]
-) -> tuple[sp.Expr, ...]:
-    signs, terms = objective.signs, list[sp.Expr]()
-    for term in objective.terms:
-        outside = freed(term, unknown, signs)
-        term = outside if len(outer_reductions(outside)) == 1 and not outside.has(sp.Add) else term
-        term = substitute(term, {unknown: value})
-        totals = [total for total in outer_reductions(term) if depends(total, *rest)]
-        if any(total.body.is_Pow and total.body.base.is_Add for total in totals):
-            terms.append(substitute(term, {total: _collected(total, rest) for total in totals}))
-        elif any(depends(log, *rest) for log in term.atoms(sp.log)) and not any(
-            total.has(sp.log) for total in totals
-        ):
-            scale, logs = term.as_independent(sp.log, as_Add=False)
-            logs = logs.replace(sp.log, lambda inner: sp.log(factored(inner, signs)))
-            terms += [product_of(scale, part) for part in sp.Add.make_args(expand_logs(logs, signs))]
-        else:
-            terms.append(tidy(term, signs))
-    return gathered(terms, rest)
-
-
-def _collected(expression: sp.Expr, unknowns: list[sp.Symbol]) -> sp.Expr:
-    """Brackets that are linear in the unknowns, gathered by them: y - ybar - beta*(x - xbar)."""
-    if not (unknowns and expression.args and expression.has(*unknowns)):
-        return expression
-    if expression.is_Add:
-        slopes = {unknown: expression.diff(unknown) for unknown in unknowns}
-        if not sp.Tuple(*slopes.values()).has(*unknowns):
-            constant = expression.xreplace(dict.fromkeys(unknowns, sp.S.Zero))
-            flipped = (
-                product_of(-1, unknown, -slope) if slope.is_Add and constant.is_Add else unknown * slope
-                for unknown, slope in slopes.items()
-            )
-            return sp.Add(constant, *flipped)
-    return expression.func(*(_collected(argument, unknowns) for argument in expression.args))

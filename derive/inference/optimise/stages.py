@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.algebra.freeing import freed
 from derive.algebra.functions import Indicator
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
-from derive.algebra.solving import Solution, freed, solve_equation
+from derive.algebra.solving import Solution, solve_equation
 from derive.algebra.sums import (
     Median,
     OrderStatistic,
@@ -201,8 +202,11 @@ def _root(part: Slice) -> Stage | None:
             trend = ("rises", "falls")[:: part.objective.sense]
             work.say(
                 "The {} {} up to this root and {} after it. If the root is outside {}, the nearer end is best{}.",
-                part.objective.noun, *trend, part.range, ", where that end is allowed" if needs else "",
-            )  # fmt: skip
+                part.objective.noun,
+                *trend,
+                part.range,
+                ", where that end is allowed" if needs else "",
+            )
         if sp.false in needs:
             raise Undefined(spoken(words("The root is outside {}, whose end is never reached.", part.range)))
 
@@ -270,8 +274,12 @@ def _median(part: Slice) -> Stage | None:
         work.say(
             "So the {} {} while more values lie above {} than below it, and {} afterwards: it turns at the median. "
             "When {} is even, every point between the two middle values is as good.",
-            objective.noun, trend[0], unknown, trend[1], total.size,
-        )  # fmt: skip
+            objective.noun,
+            trend[0],
+            unknown,
+            trend[1],
+            total.size,
+        )
 
     middle = (sp.floor((total.size + 1) / 2), sp.floor(total.size / 2) + 1)
     rivals = tuple(clamped(OrderStatistic(*over, rank)) for rank in middle)

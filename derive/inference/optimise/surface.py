@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from derive.algebra.freeing import freed
 from derive.algebra.lambdify import compile_formula
-from derive.algebra.solving import freed
 from derive.algebra.summaries import from_summaries
 from derive.algebra.sums import Obs, depends, outer_reductions, substitute
 from derive.inference.optimise.domain import LOWER, UPPER, Domain
@@ -118,8 +118,8 @@ class Numbers:
         curvature = sp.ImmutableMatrix(
             len(unknowns), len(unknowns), lambda r, c: slopes[max(r, c)].diff(unknowns[min(r, c)])
         )
-        derivatives = (self.compiled(each, unknowns) for each in (sp.Tuple(*slopes), curvature))
-        return Surface(inside, *derivatives, ends[0](()), ends[1](()))
+        gradient, hessian = (self.compiled(each, unknowns) for each in (sp.Tuple(*slopes), curvature))
+        return Surface(inside, gradient, hessian, ends[0](()), ends[1](()))
 
     def guesses(self) -> list[float]:
         """Values on the scale of the data, from which a climb may start."""

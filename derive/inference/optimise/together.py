@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 
 import sympy as sp
 
-from derive.algebra.solving import freed, solve_equation
+from derive.algebra.freeing import freed
+from derive.algebra.solving import solve_equation
 from derive.algebra.sums import Obs, Reduction, depends, outer_reductions, substitute
 from derive.algebra.tidy import length, tidy
 from derive.inference.optimise.equations import equation_tree, show_solution
@@ -113,8 +114,10 @@ def solve_with_multiplier(
     ):
         work.say(
             "Since {}, at the {} every partial derivative equals one constant {} (a Lagrange multiplier).",
-            equation_tree(shares, [total]), objective.extreme, constant,
-        )  # fmt: skip
+            equation_tree(shares, [total]),
+            objective.extreme,
+            constant,
+        )
         for share, solution in solutions.items():
             terms = show_derivative(objective, [share], work)
             show_solution(

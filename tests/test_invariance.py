@@ -1,0 +1,98 @@
+"""Properties that hold whatever the model: letters, order and spelling change no answer."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import integrate, optimize
+
+from derive import solve
+from derive.model.catalogue import FAMILIES
+
+PROBLEMS = [
+    "X_i ~ Gamma(alpha, scale=theta); alpha known; data X = 1.2, 3.1, 0.4; at alpha = 2, theta = 3; find MLE[theta]",
+    "X_i ~ Normal(alpha, theta^2); T = mean(X_i)^2; at n = 5, alpha = 1, theta = 2; find MSE[T, alpha^2]",
+    "X_i ~ Uniform(0, theta); T = max(X_i); at n = 4, theta = 3; find Var[T]",
+    "X_i ~ Poisson(theta); theta ~ Gamma(alpha, 2); alpha known; data X = 1, 4; at alpha = 3; find E[theta | X]",
+    "X_i ~ Normal(theta, alpha^2); H0: theta = 1; H1: theta > 1; data X = 1.5, 2.2, 0.9; find PValue",
+    "X ~ Exponential(theta); T | X ~ Poisson(alpha*X); at theta = 2, alpha = 3; find Var[T]",
+]
+AWKWARD_NAMES = [
+    "lambda",
+    "beta",
+    "gamma",
+    "b",
+    "w",
+    "zeta",
+    "kappa",
+    "theta_1",
+    "rate2",
+    "d",
+    "u",
+    "L",
+    "H",
+    "C",
+]
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_renaming_and_reordering_change_no_value(seed):
+    generator, problem = random.Random(seed), PROBLEMS[seed % len(PROBLEMS)]
+    theta, alpha = generator.sample(
+        [name for name in AWKWARD_NAMES if "~ Gamma(alpha, 2)" not in problem or name.islower()], 2
+    )
+    names = {
+        "theta": theta,
+        "alpha": alpha,
+        "X": generator.choice("WYZ"),
+        "T": generator.choice(["S", "R", "V"]),
+    }
+    statements = re.sub(r"\b(theta|alpha|X|T)(?=\b|_i)", lambda found: names[found[1]], problem).split("; ")
+    generator.shuffle(statements)
+    [changed], [original] = solve("\n".join(statements)), solve(problem)
+    assert original.value is not None
+    assert changed.value == pytest.approx(original.value, rel=1e-10), (statements, changed.reason)
+
+
+@pytest.mark.parametrize(
+    "name", ["Exponential", "Poisson", "Geometric", "Rayleigh", "Pareto", "Gamma", "Weibull"]
+)
+def test_named_family_and_its_density_typed_out_agree(name):
+    family = FAMILIES[name]
+    typed = f"{'pmf' if family.discrete else 'pdf'}({family.density}, {family.support}); {family.assumptions}"
+    values = ", ".join(f"{letter} = {0.4 if letter == 'p' else 2.5}" for letter in family.parameters.split())
+    rest = f"data X = 3, 4, 7, 5; at {values}; find LogLik; find Var[mean(X_i)]"
+    rest += "".join(f"; find MLE[{letter}]" for letter in family.parameters.split())
+    named, own = (
+        [answer.value for answer in solve(f"X_i ~ {law}; {rest}")] for law in (family.signature, typed)
+    )
+    assert None not in named
+    np.testing.assert_allclose(own, named, rtol=1e-8)
+
+
+@settings(max_examples=8)
+@given(power=st.integers(0, 3), inner=st.integers(1, 3), moment=st.integers(1, 3), inverse=st.booleans())
+def test_generated_density_agrees_with_quadrature_and_a_maximiser(power, inner, moment, inverse):
+    def kernel(x, t):
+        return x**power * np.exp(-(x**inner) * (1 / t if inverse else t))
+
+    def mass(t):
+        return integrate.quad(kernel, 0, np.inf, (t,))[0]
+
+    data = np.array([0.4, 1.3, 0.9, 2.1])
+    law = f"propto(x^{power}*exp(-x^{inner}{'/' if inverse else '*'}t), x > 0); t > 0"
+    estimate, variance = solve(
+        f"X_i ~ {law}; at t = 1.5; find MLE[t]; find Var[mean(X_i^{moment})]", data={"X": data}
+    )
+    best = optimize.minimize_scalar(
+        lambda t: -np.log(kernel(data, t) / mass(t)).sum(), bounds=(0.05, 20), options={"xatol": 1e-9}
+    )
+    first, second = (
+        integrate.quad(lambda x, k: x**k * kernel(x, 1.5), 0, np.inf, (k,))[0] / mass(1.5)
+        for k in (moment, 2 * moment)
+    )
+    assert estimate.value == pytest.approx(best.x, rel=1e-4)
+    assert variance.value == pytest.approx((second - first**2) / 4, rel=1e-6)
