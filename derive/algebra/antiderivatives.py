@@ -166,7 +166,8 @@ def _power_times_bell(body: sp.Expr, over: Range, signs: Signs) -> Antiderivativ
     """z^k*exp(-z^2/2)"""
     z = over.variable
     degree, bell = _with_degree(body, z)
-    if bell != sp.exp(-(z**2) / 2):
+    # On a half-line the gamma integral is the shorter way.
+    if bell != sp.exp(-(z**2) / 2) or (degree and (over.lower, over.upper) == (0, sp.oo)):
         return None
     formula, weight = ZERO, ONE
     for k in range(degree, 0, -2):

@@ -275,6 +275,8 @@ def _changes(area: Area, signs: Signs) -> Iterator[Change]:
         if line := linear(log.args[0], x):
             side = area.over.inside(signs).sign(log) or 1
             yield side * log, (sp.exp(side * U) - line[0]) / line[1]
+    if at_most(upper, ZERO, signs):
+        yield -x, -U
     if area.over.finite and (lower, upper) != (0, 1):
         yield (x - lower) / (upper - lower), lower + (upper - lower) * U
     elif lower.is_infinite != upper.is_infinite and lower != 0:

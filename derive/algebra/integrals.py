@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
@@ -66,6 +66,20 @@ def work_out(area: Area, signs: Signs) -> Worked:
     return Worked(tidy(evaluated(value_of(terms)), signs), tuple(conditions), terms)
 
 
+def outermost_areas(body: sp.Expr, ranges: Sequence[Range], signs: Signs) -> list[Area]:
+    """What is left of a repeated integral, cell by cell, once the inner ones are done."""
+    parts, areas = partition(body, ranges, signs), []
+    for cell in parts.cells:
+        inner = cell.body
+        for depth in range(len(cell.ranges) - 1, 0, -1):
+            outside = (fact for over in cell.ranges[:depth] for fact in over.facts)
+            inner = work_out(
+                Area(inner, cell.ranges[depth]), signs.assuming(*parts.conditions, *outside)
+            ).value
+        areas.append(Area(inner, cell.ranges[0]))
+    return areas
+
+
 def follows_the_rules(area: Area, signs: Signs) -> bool:
     """Whether a smooth area can be done without the slow last resort."""
     return _Search(signs).finish(area, MOST_SUBSTITUTIONS) is not None
@@ -80,9 +94,7 @@ def _plan(area: Area, signs: Signs) -> Move:
     conditions = convergence_conditions(area, signs)
     signs = signs.assuming(*conditions)
     if not (move := _Search(signs).finish(area, MOST_SUBSTITUTIONS) or by_sympy(area, signs)):
-        raise NoClosedForm(
-            f"No closed form was found for the {'sum' if area.over.discrete else 'integral'}.", conditions
-        )
+        raise NoClosedForm("No closed form was found.", conditions)
     return replace(move, conditions=(*conditions, *move.conditions))
 
 
@@ -132,14 +144,15 @@ class _Search:
     def _completed(self, move: Move, substitutions: int) -> Move | None:
         terms = []
         for term in move.terms:
-            if term.then or isinstance(term.part, Area):
-                then = (
-                    self._completed(term.then, substitutions)
-                    if term.then
-                    else self.finish(term.part, substitutions)
-                )
-                if then is None:
-                    return None
-                term = replace(term, then=then)
+            if term.then:
+                then = self._completed(term.then, substitutions)
+            elif isinstance(term.part, Area):
+                then = self.finish(term.part, substitutions)
+            else:
+                terms.append(term)
+                continue
+            if then is None:
+                return None
+            term = replace(term, then=then)
             terms.append(term)
         return replace(move, terms=tuple(terms))

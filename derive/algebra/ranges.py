@@ -31,7 +31,7 @@ class Range(NamedTuple):
         return not (self.lower.is_infinite or self.upper.is_infinite)
 
     @property
-    def count(self) -> int | None:
+    def terms(self) -> int | None:
         """How many terms a sum has, if that is a number."""
         gap = self.upper - self.lower
         return max(int(gap) + 1, 0) if self.discrete and gap.is_Integer else None
@@ -117,13 +117,10 @@ def _without_exponential(expression: sp.Expr, signs: Signs) -> sp.Expr:
         return expression
     [power] = powers
     slope, rest = sp.expand_mul(expression).coeff(power), expression.subs(power, 0)
-    if not same(expression, slope * power + rest) or signs.sign(slope * rest) != -1:
+    side = signs.sign(rest)
+    if not side or signs.sign(slope) != -side or not same(expression, slope * power + rest):
         return expression
-    return (
-        signs.sign(rest) * (sp.log(signs.sign(rest) * rest) - sp.log(-signs.sign(rest) * slope) - power.exp)
-        if signs.sign(rest)
-        else expression
-    )
+    return side * (sp.log(side * rest) - sp.log(-side * slope) - power.exp)
 
 
 def open_conditions(conditions: tuple[sp.Basic, ...], signs: Signs) -> tuple[sp.Basic, ...] | None:

@@ -211,9 +211,9 @@ class _Place:
         if line := linear(gap, x):
             return self.sign(line[1]) * (1 if self.sign(crossings[0] - part.lower) <= 0 else -1)
         slope = self._inside(part).sign(gap.diff(x))
-        for root in crossings if slope else ():
-            if (same(root, part.lower) or same(root, part.upper)) and same(gap.subs(x, root), sp.S.Zero):
-                return slope * (1 if same(root, part.lower) else -1)
+        for end, side in ((part.lower, 1), (part.upper, -1)):
+            if slope and end in crossings and same(gap.subs(x, end), sp.S.Zero):
+                return slope * side
         return self.sign(gap.subs(x, _middle(part)))
 
     def _cut_integers(self, gap: sp.Expr, over: Range, crossings: list[sp.Expr]) -> list[tuple[Range, int]]:

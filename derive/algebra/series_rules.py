@@ -10,7 +10,7 @@ from derive.algebra.functions import CDF
 from derive.algebra.integral_rules import constants_out, fresh_letter, split_sum, through_form, whole_kernel
 from derive.algebra.kernels import match_kernel
 from derive.algebra.moves import Area, Move, Term, become
-from derive.algebra.ranges import Range, open_conditions, positive, same
+from derive.algebra.ranges import Range, at_most, open_conditions, positive, same
 from derive.algebra.shapes import (
     ONE,
     ZERO,
@@ -34,7 +34,7 @@ def _terms(body: sp.Expr, k: sp.Expr, first: sp.Expr, count: int) -> list[sp.Exp
 
 
 def _written_out(area: Area, most: int) -> Iterator[Move]:
-    count = area.over.count
+    count = area.over.terms
     if count is None or count > most:
         return
     terms = _terms(area.body, area.over.variable, area.over.lower, count)
@@ -56,7 +56,7 @@ def many_terms(area: Area, signs: Signs) -> Iterator[Move]:
 def power_sums(area: Area, signs: Signs) -> Iterator[Move]:
     k, lower, upper, _ = area.over
     if area.over.finite and (coefficients := polynomial(area.body, k)):
-        primitive = sum(c * sp.bernoulli(d + 1, k) / (d + 1) for d, c in enumerate(coefficients))
+        primitive = sp.Add(*(c * sp.bernoulli(d + 1, k) / (d + 1) for d, c in enumerate(coefficients)))
         value = masked(sp.factor, primitive.subs(k, upper + 1) - primitive.subs(k, lower))
         yield become(
             ("the sums of powers of the integers" if len(coefficients) > 1 else "count the terms",), value
@@ -144,7 +144,8 @@ def shift_index(area: Area, signs: Signs) -> Iterator[Move]:
     j, early = whole.over.variable, start - lower
     if early.is_Integer and early > 0 and any(_terms(area.body, k, lower, min(int(early), SPELLED_OUT))):
         return
-    part = whole.over.between(ZERO if early.is_nonnegative else -early, upper - start)
+    last = whole.over.upper if at_most(whole.over.upper, upper - start, signs) else upper - start
+    part = whole.over.between(ZERO if early.is_nonnegative else -early, last)
     if start == 0 and whole.body == area.body:
         return
     reason: tuple = ("regroup the factors",)
@@ -193,6 +194,24 @@ def falling_factorials(area: Area, signs: Signs) -> Iterator[Move]:
         yield Move(reason, tuple(Term(w, Area(product * rest, area.over)) for w, product in reversed(parts)))
 
 
+def vandermonde(area: Area, signs: Signs) -> Iterator[Move]:
+    """The sum of 1/(Gamma(k + a)*Gamma(k + d)*Gamma(b - k)*Gamma(c - k)) over every term that is not 0."""
+    k, lower, upper, _ = area.over
+    shape = shape_of(area.body, area.over, signs)
+    if shape.powers or shape.exponent or not all(p.is_Integer and p < 0 for p in shape.gammas.values()):
+        return
+    arguments = [argument for argument, power in shape.gammas.items() for _ in range(-power)]
+    rising, falling = ([a - side * k for a in arguments if not depends(a - side * k, k)] for side in (1, -1))
+    if not (len(rising) == len(falling) == 2 and len(arguments) == 4):
+        return
+    if any(at_most(lower, 1 - a, signs) for a in rising) and any(
+        at_most(b - 1, upper, signs) for b in falling
+    ):
+        pairs = sp.Mul(*(sp.gamma(a + b - 1) for a in rising for b in falling))
+        value = shape.constant * sp.gamma(sp.Add(*rising, *falling) - 3) / pairs
+        yield become(("Vandermonde's identity",), as_factorials(value))
+
+
 def logarithmic(area: Area, signs: Signs) -> Iterator[Move]:
     """The sum of r^k/k from 1 is -log(1 - r)."""
     k, lower, upper, _ = area.over
@@ -215,6 +234,7 @@ SERIES_RULES = (
     differentiated_geometric,
     whole_kernel,
     shift_index,
+    vandermonde,
     falling_factorials,
     missing_terms,
     logarithmic,

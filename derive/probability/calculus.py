@@ -92,12 +92,12 @@ def cells_of(body: sp.Expr, ranges: Sequence[Range], work: Work, collapse: bool 
     return [collapsed(cell) if collapse else cell for cell in parts.cells]
 
 
-def collapsed(cell: Cell, start: int = 0) -> Cell:
-    for place, over in list(enumerate(cell.ranges))[start:]:
+def collapsed(cell: Cell) -> Cell:
+    for place, over in enumerate(cell.ranges):
         if over.lower == over.upper:
             value = {over.variable: over.lower}
             inner = (each.put(value) for each in cell.ranges[place + 1 :])
-            return collapsed(Cell(substitute(cell.body, value), (*cell.ranges[:place], *inner)), start)
+            return collapsed(Cell(substitute(cell.body, value), (*cell.ranges[:place], *inner)))
     return cell
 
 
@@ -231,7 +231,7 @@ def evaluate(expression: sp.Expr, work: Work) -> sp.Expr:
         return expression.func(*(evaluate(argument, work) for argument in expression.args))
     body, ranges = expression, []
     while isinstance(body, sp.Integral | sp.Sum):
-        ranges += [Range(*limit, isinstance(body, sp.Sum)) for limit in reversed(body.limits)]
+        ranges += [Range(x, a, b, isinstance(body, sp.Sum)) for x, a, b in reversed(body.limits)]
         body = body.function
     chain, first = work.chain(expression), ranges[0]
     if not first.discrete and compare(first.lower, first.upper, work.problem.signs) == 1:

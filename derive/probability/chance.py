@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import sympy as sp
 
-from derive.algebra.functions import Indicator, named_law
-from derive.algebra.sums import Mean, Total
+from derive.algebra.functions import Indicator
 from derive.algebra.tidy import tidy
-from derive.errors import InputError, Undefined, Unsolved
-from derive.model.families import law_of
-from derive.probability.calculus import closing_reason
-from derive.probability.conditioning import Condition, is_discrete, joint_under
+from derive.errors import InputError, Undefined
+from derive.probability.calculus import closing_reason, times
+from derive.probability.central_limit import APPROXIMATE, by_central_limit
+from derive.probability.conditioning import Condition, joint_under
+from derive.probability.cores import closure_law, cores, products_as_sums
 from derive.probability.dependence import Setting
 from derive.probability.direct import average
 from derive.probability.event_rules import joined
-from derive.probability.intervals import by_law, normal_approximation
+from derive.probability.intervals import by_law
 from derive.probability.joint import state_conditions, units_of, with_values
-from derive.probability.moments import expectation, opened, read_statistic, result_of, variance_of
+from derive.probability.moments import opened, read_statistic, result_of
 from derive.probability.polynomials import as_totals
 from derive.probability.stated import read_condition
 from derive.steps import spoken
@@ -27,8 +25,6 @@ from derive.work import Chain, Reason, Result, Work, tree, words
 
 Named = tuple[t.Node, sp.Expr]
 """A probability or an expectation as it is written, with its value."""
-APPROXIMATE = "approximate"
-"""Its entry in a board's memory says that the central limit theorem was used."""
 
 
 def probability(call: t.Call, work: Work) -> Result:
@@ -142,7 +138,8 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
     parts = [sp.Not(group) if either else group for group in groups]
 
     def combined(factors: list[t.Node]) -> t.Node:
-        return t.Add((t.Num("1"), t.Neg(t.Mul(tuple(factors))))) if either else t.Mul(tuple(factors))
+        product = times(*factors)
+        return t.Add((t.Num("1"), t.Neg(product))) if either else product
 
     if spelled != event:
         chain.equals(t.Call("P", (tree(spelled),)), "say it of each variable")
@@ -166,75 +163,26 @@ def _spelled_out(event: sp.Basic) -> sp.Basic:
     return event
 
 
-def carriers(part: sp.Basic, setting: Setting) -> Iterator[sp.Expr]:
-    """The expressions through which all the randomness passes, from the outermost inwards."""
-    if isinstance(part, sp.Rel) and setting.is_random(part.lhs) and setting.is_random(part.rhs):
-        yield from carriers(part.lhs - part.rhs, setting)
-        return
-    if isinstance(part, sp.Expr):
-        yield part
-    if not part.args or part in setting.reductions(part) or setting.problem.variable(part):
-        return
-    random = [argument for argument in part.args if setting.is_random(argument)]
-    inner = [list(carriers(argument, setting)) for argument in random]
-    shared = [each for each in inner[0] if all(each in others for others in inner)] if inner else []
-    if not shared and (part.is_Add or part.is_Mul) and len(random) < len(part.args):
-        yield part.func(*random)
-    yield from shared
-
-
 def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
     """Through the law of a sum, an order statistic or a pivot."""
-    from derive.probability.laws import closure_law, find_law
+    from derive.probability.laws import find_law
 
-    setting = Setting(work.problem)
-    statistics = [each for each in carriers(event, setting) if not work.problem.variable(each)][::-1]
+    setting, statistics = Setting(work.problem), cores(event, work)
     if condition.held or not statistics:
         return None
-    lawful = all(each.law for each in work.problem.variables_in(event))
-    for statistic in statistics if lawful else ():
-        if (law := closure_law(statistic, work)) is not None:
-            return by_law(chain, event, statistic, law, work)
+    if all(each.law for each in work.problem.variables_in(event)):
+        # A mean of counts has no named law, nor has a product, but the sum behind them may.
+        summed = products_as_sums(as_totals(event, setting), work)
+        for form in dict.fromkeys((event, summed)):
+            for statistic in cores(form, work):
+                if (law := closure_law(statistic, work)) is not None:
+                    if form != event:
+                        chain.equals(t.Call("P", (tree(form),)), "in terms of a sum")
+                    return by_law(chain, form, statistic, law, work)
     if not setting.reductions(event):
         return None
-    if statistics[0].has(Mean) and is_discrete(event, work.problem):
-        # A mean of counts has no named law, but their sum may.
-        counted = as_totals(event, setting)
-        [total, *_] = [each for each in carriers(counted, setting) if not work.problem.variable(each)][
-            ::-1
-        ] or [None]
-        if total is not None and (law := closure_law(total, work)) is not None:
-            chain.equals(t.Call("P", (tree(counted),)), "in terms of the sum")
-            return by_law(chain, counted, total, law, work)
     with work.attempt():
         if statistics[0] in setting.reductions(event):
             return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
         return average(chain, Indicator(event), joint_under(event, condition, work), work)
-    return _by_central_limit(chain, event, statistics[0], work)
-
-
-def _by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
-    setting = Setting(work.problem)
-    sums = [setting.split(term)[1] for term in sp.Add.make_args(statistic)]
-    if not all(isinstance(each, Total | Mean) and setting.has_independent_terms(each) for each in sums):
-        raise Unsolved(
-            spoken(words("The law of {} is not known, and it is not a sum of independent terms.", statistic))
-        )
-    try:
-        with work.section("Its mean and variance"):
-            mean, variance = expectation(statistic, work), variance_of(statistic, work)
-    except Undefined:
-        raise Unsolved(
-            "No exact law is known, and the central limit theorem needs a finite variance."
-        ) from None
-    law = law_of(named_law("Normal", mean, variance), sp.Dummy("s", real=True))
-    work.memory[APPROXIMATE] = True
-    work.remark("This is the normal approximation, by the central limit theorem; no exact law is known.")
-    whole = (
-        len(sums) == 1
-        and is_discrete(statistic, work.problem)
-        and sums[0].body.is_integer
-        and sums[0] == statistic
-    )
-    step = (1 / sums[0].size if isinstance(sums[0], Mean) else sp.S.One) if whole else None
-    return normal_approximation(chain, event, statistic, law, step, work)
+    return by_central_limit(chain, event, statistics[0], work)

@@ -67,6 +67,12 @@ class Condition:
         parts = tuple(map(tree, self.parts))
         return t.Group(parts, "") if len(parts) > 1 else parts[0] if parts else None
 
+    def with_totals_held(self) -> Condition:
+        """X + Y = t, for counts, is an event, but it can also be solved for Y as it would be for densities."""
+        if not isinstance(self.event, sp.Eq):
+            return self
+        return Condition({**self.held, self.event.lhs: self.event.rhs}, sp.true)
+
     @property
     def values_only(self) -> Condition:
         return replace(self, event=sp.true)
@@ -76,7 +82,7 @@ def is_discrete(expression: sp.Basic, problem: Problem) -> bool:
     return all(each.law is not None and each.law.discrete for each in problem.variables_in(expression))
 
 
-def inside(over: Range, value: sp.Expr) -> sp.Expr:
+def _inside(over: Range, value: sp.Expr) -> sp.Expr:
     """1 where the value is one of the range's, else 0."""
     if over.discrete and value.is_integer is False:
         return sp.S.Zero
@@ -84,38 +90,43 @@ def inside(over: Range, value: sp.Expr) -> sp.Expr:
     return Indicator(sp.And(*ends))
 
 
-def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr) -> Branch:
+def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr, fixed: bool = False) -> Branch:
     """The joint density of the quantity, at this value, and of all the branch's variables but one."""
     formula, level = branch.of(quantity), sp.Dummy("level", real=True)
     if not depends(formula, *branch.letters):
         return replace(branch, weight=branch.weight * Indicator(sp.Eq(formula, value)))
-    innermost_first = branch.ranges[::-1]
+    if not (pivot := next(_pivots(branch, formula, level), None)):
+        raise Unsolved(spoken(words("{} cannot be solved for one of its variables.", quantity)))
+    over, inverse = pivot
+    put, stretch = {over.variable: inverse}, sp.Abs(sp.factor(inverse.diff(level)))
+    ranges, limits = _freed([each for each in branch.ranges if each is not over], put)
+    # A binomial coefficient is 0 outside its range, so a sum at a fixed value needs no cases for its limits.
+    if not (
+        fixed and ranges and over.lower == 0 and branch.density.has(sp.binomial(over.upper, over.variable))
+    ):
+        limits *= _inside(over, inverse)
+    values = {name: substitute(each, put) for name, each in branch.values.items()}
+    density = substitute(branch.density, put) * stretch * limits
+    return Branch(values, branch.weight, density, tuple(ranges)).put({level: value})
+
+
+def _pivots(branch: Branch, formula: sp.Expr, level: sp.Symbol) -> Iterator[tuple[Range, sp.Expr]]:
+    """The variables that formula = level can be solved for, the simplest first, each with its solution."""
+    innermost_first = [over for over in reversed(branch.ranges) if depends(formula, over.variable)]
     for over in sorted(innermost_first, key=lambda each: (each.discrete, not linear(formula, each.variable))):
-        inverse = solved_for(formula, level, over.variable) if depends(formula, over.variable) else None
-        if inverse is None or (over.discrete and abs(inverse.diff(level)) != 1):
+        if (inverse := solved_for(formula, level, over.variable)) is None:
             continue
-        if over.discrete and not (formula.is_integer and is_whole(branch, formula)):
-            continue
-        stretch, put = sp.Abs(sp.factor(inverse.diff(level))), {over.variable: inverse}
-        others = [each for each in branch.ranges if each is not over]
-        density = substitute(branch.density, put) * inside(over, inverse) * stretch
-        ranges, limits = _freed(others, over, put)
-        values = {name: substitute(each, put).subs(level, value) for name, each in branch.values.items()}
-        ranges = [each.put({level: value}) for each in ranges]
-        return Branch(values, branch.weight, substitute(density * limits, {level: value}), tuple(ranges))
-    raise Unsolved(spoken(words("{} cannot be solved for one of its variables.", quantity)))
+        stays_whole = formula.is_integer and branch.is_discrete_in(formula) and abs(inverse.diff(level)) == 1
+        if stays_whole or not over.discrete:
+            yield over, inverse
 
 
-def is_whole(branch: Branch, formula: sp.Expr) -> bool:
-    return all(over.discrete for over in branch.ranges if depends(formula, over.variable))
-
-
-def _freed(ranges: list[Range], gone: Range, put: dict[sp.Expr, sp.Expr]) -> tuple[list[Range], sp.Expr]:
+def _freed(ranges: list[Range], put: dict[sp.Expr, sp.Expr]) -> tuple[list[Range], sp.Expr]:
     """A range that would now mention its own variable, or a later one, becomes an indicator."""
     freed, limits = [], sp.S.One
     for place, over in enumerate(each.put(put) for each in ranges):
         if depends(sp.Tuple(over.lower, over.upper), *(each.variable for each in ranges[place:])):
-            limits *= inside(over, over.variable)
+            limits *= _inside(over, over.variable)
             over = over.whole_line
         freed.append(over)
     return freed, limits
@@ -125,41 +136,23 @@ def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Bra
     """The branches of the conditional law, given the held values. The event is left to the caller."""
     whole = sp.Tuple(subject, *condition.parts)
     statistics, formulas = stand_ins(whole, work)
-    units, known = _with_parameters_held(
-        units_of(substitute(whole, formulas), work.problem), condition.held, work
-    )
-    branches = [
-        by_whole_parts(
-            replace(b, values={**b.values, **{name: b.of(each) for name, each in formulas.items()}}),
-            subject,
-            work,
-        )
-        for b in branches_of([*units, *statistics], Branch(known))
-    ]
+    units = units_of(substitute(whole, formulas), work.problem)
+    units, known = _with_parameters_held(units, condition.held, work)
+    branches = []
+    for branch in branches_of([*units, *statistics], Branch(known)):
+        values = {**branch.values, **{name: branch.of(formula) for name, formula in formulas.items()}}
+        branches.append(by_whole_parts(replace(branch, values=values), subject, work))
     observed = {name: value for name, value in condition.held.items() if name not in known}
     if not observed:
         return branches
-    letters = {name: _letter_for(name, value) for name, value in observed.items()}
-    for name, value in letters.items():
-        branches = [sliced(branch, name, value) for branch in branches]
-    branches = [part for branch in branches for part in _restored(branch, letters, observed)]
-    return _normalised(branches, observed, work)
-
-
-def _letter_for(name: sp.Expr, value: sp.Expr) -> sp.Expr:
-    """A quantity held at itself needs a letter that is no variable's while the law is sliced."""
-    return sp.Dummy("held", **{"integer" if name.is_integer else "real": True}) if value == name else value
-
-
-def _restored(
-    branch: Branch, letters: dict[sp.Expr, sp.Expr], observed: dict[sp.Expr, sp.Expr]
-) -> Iterator[Branch]:
-    back = {letters[name]: value for name, value in observed.items()}
-    if (weight := substitute(branch.weight, back)) != 0:
-        values = {name: substitute(value, back) for name, value in branch.values.items()}
-        yield Branch(
-            values, weight, substitute(branch.density, back), tuple(r.put(back) for r in branch.ranges)
-        )
+    # A quantity held at itself needs a letter that is no variable's while the law is sliced.
+    letters = {name: sp.Dummy("held", real=True, integer=name.is_integer) for name in observed}
+    for name, value in observed.items():
+        branches = [
+            sliced(branch, name, letters[name] if value == name else value, True) for branch in branches
+        ]
+    branches = [branch.put({letter: name for name, letter in letters.items()}) for branch in branches]
+    return _normalised([branch for branch in branches if branch.weight != 0], observed, work)
 
 
 def _with_parameters_held(
@@ -178,10 +171,10 @@ def _with_parameters_held(
     return rest, known
 
 
-def _check_possible(law: Law, symbols: tuple[sp.Expr, ...], held: dict, work: Work) -> None:
+def _check_possible(law: Law, symbols: tuple[sp.Expr, ...], held: dict[sp.Expr, sp.Expr], work: Work) -> None:
     value, support = held[symbols[0]], law.support
     listed = support.values and value.is_number and all(v.is_number for v in support.values)
-    within = inside(Range(law.point, support.lower, support.upper, support.discrete), value)
+    within = _inside(Range(law.point, support.lower, support.upper, support.discrete), value)
     if within == 0 or (listed and value not in support.values):
         raise Undefined(spoken(words("{} never takes the value {}.", symbols[0], value)))
 
@@ -194,12 +187,15 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         for cell in cells_of(_settled(branch, work), branch.ranges, work, collapse=False)
     ]
     cells = [cell for b in smooth for cell in cells_of(b.weight * b.density, b.ranges, work)]
-    name = marginal_name(observed, work.problem)
+    name = _marginal_name(observed, work.problem)
     if (mass := work.memory.get((Condition, name))) is None:
         reason = "add up the joint law over the other variables"
         mass = work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
     if mass == 0:
         raise Undefined("The condition cannot happen: its probability or density is 0.")
+    work.require(
+        *(each.args[0] >= 0 for each in sorted(mass.atoms(sp.factorial), key=str) if not mass.has(sp.Sum))
+    )
     signs = work.problem.signs
     divided = [replace(b, weight=sp.S.One, density=tidy(b.weight * b.density / mass, signs)) for b in smooth]
     if len(smooth) == 1 and smooth[0].ranges:
@@ -222,7 +218,7 @@ def _settled(branch: Branch, work: Work) -> sp.Expr:
     return density
 
 
-def marginal_name(held: dict[sp.Expr, sp.Expr], problem: Problem) -> t.Node:
+def _marginal_name(held: dict[sp.Expr, sp.Expr], problem: Problem) -> t.Node:
     """P(Y = y), or the density of Y at y."""
     if all(is_discrete(name, problem) and name != value for name, value in held.items()):
         return t.Call("P", (tree(sp.And(*(sp.Eq(name, value) for name, value in held.items()))),))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
 from derive.algebra.convergence import Divergent, convergence_conditions
 from derive.algebra.functions import Indicator
-from derive.algebra.integrals import work_out
-from derive.algebra.moves import Area
-from derive.algebra.regions import Cell, has_kinks, partition
+from derive.algebra.integrals import outermost_areas
+from derive.algebra.regions import Cell, has_kinks
 from derive.algebra.sums import depends
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
@@ -29,12 +28,13 @@ from derive.probability.calculus import (
     under,
 )
 from derive.probability.conditioning import Condition, joint_under
+from derive.probability.cores import closure_law, cores, through_core
 from derive.probability.joint import Branch, state_conditions
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
 
-MOST_TERMS_SHOWN = 12
+MOST_TERMS_SHOWN = 30
 SECONDS_FOR_ABSOLUTE_VALUE = 3.0
 
 
@@ -42,11 +42,31 @@ def expect_directly(expression: sp.Expr, work: Work, given: sp.Basic | None = No
     """For a few plain variables or single members of samples. With no closed form, the integral is returned."""
     condition = Condition.of(given, work.problem)
     state_conditions(sp.Tuple(expression, *condition.parts), work)
+    if (sharp := condition.with_totals_held()) != condition:
+        with work.attempt():
+            return _given_values(expression, sharp, work)
     if condition.event != sp.true:
         return _given_event(expression, condition, work)
-    branches = joint_under(expression, condition, work)
+    return _given_values(expression, condition, work)
+
+
+def _given_values(expression: sp.Expr, condition: Condition, work: Work) -> sp.Expr:
+    branches = None if condition.held else _through_known_law(expression, work)
+    branches = branches or joint_under(expression, condition, work)
     chain = work.chain(t.Call("E", (tree(expression),), condition.written))
     return average(chain, expression, branches, work, conditional=bool(condition.held))
+
+
+def _through_known_law(expression: sp.Expr, work: Work) -> list[Branch] | None:
+    """One integral in place of several: for |X - Y| with normal X and Y, or for the greatest of three."""
+    from derive.probability.laws import find_law
+
+    for core in cores(expression, work)[:1]:
+        with work.attempt():
+            many = isinstance(core, sp.Min | sp.Max) and len(core.args) > 2
+            if law := find_law(core, work) if many else closure_law(core, work):
+                return through_core(expression, core, law, work)
+    return None
 
 
 def _given_event(expression: sp.Expr, condition: Condition, work: Work) -> sp.Expr:
@@ -100,25 +120,30 @@ def _reason(expression: sp.Expr, branches: Sequence[Branch], conditional: bool) 
 def _over_outcomes(
     chain: Chain, values: list[sp.Expr], branches: Sequence[Branch], is_event: bool, work: Work
 ) -> sp.Expr:
-    terms = [(value, branch.weight * branch.density) for value, branch in zip(values, branches, strict=True)]
-    reason = "each value times its probability"
+    pairs = [(value, branch.weight * branch.density) for value, branch in zip(values, branches, strict=True)]
     if is_event:
-        terms, reason = (
-            [term for term in terms if term[0] != 0],
-            "add the probabilities of the outcomes in the event",
-        )
-    if not is_event or len(terms) > 4:
-        grouped: dict[sp.Expr, sp.Expr] = defaultdict(int)
-        for value, mass in terms:
-            grouped[mass if is_event else value] += value if is_event else mass
-        terms = [pair[::-1] if is_event else pair for pair in grouped.items()]
-    total = tidy(sp.Add(*(value * mass for value, mass in terms)), work.problem.signs)
-    if len(terms) <= 3 * MOST_TERMS_SHOWN:
-        products = (tree(mass) if is_event and v == 1 else _product(v, mass) for v, mass in terms)
-        chain.equals(plus(list(products)), reason)
+        terms, reason = _by_mass(pairs), "add the probabilities of the outcomes in the event"
+    else:
+        terms, reason = [_product(*pair) for pair in _gathered(pairs)], "each value times its probability"
+    total = tidy(sp.Add(*(value * mass for value, mass in pairs)), work.problem.signs)
+    if len(terms) <= MOST_TERMS_SHOWN:
+        chain.equals(plus(terms), reason)
         reason = closing_reason(total)
     chain.equals(total, reason)
     return total
+
+
+def _gathered(pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Each distinct first item, with the sum of its second items."""
+    sums: dict[sp.Expr, sp.Expr] = defaultdict(int)
+    for first, second in pairs:
+        sums[first] += second
+    return list(sums.items())
+
+
+def _by_mass(pairs: list[tuple[sp.Expr, sp.Expr]]) -> list[t.Node]:
+    """Outcomes of equal probability are counted."""
+    return [times(count, mass) for mass, count in _gathered((m, v) for v, m in pairs) if count != 0]
 
 
 def _product(value: sp.Expr, mass: sp.Expr) -> t.Node:
@@ -156,16 +181,6 @@ def _check_absolute(cell: Cell, work: Work) -> None:
 
 
 def _absolute_conditions(cell: Cell, work: Work) -> list[sp.Basic]:
-    signs, conditions = signs_for(cell.ranges, work), []
-    parts = partition(cell.body, cell.ranges, signs)
-    for part in parts.cells:
-        body = part.body
-        for depth in reversed(range(len(part.ranges))):
-            known = signs.assuming(
-                *parts.conditions, *(f for over in part.ranges[:depth] for f in over.facts)
-            )
-            if depth:
-                body = work_out(Area(body, part.ranges[depth]), known).value
-            else:
-                conditions += convergence_conditions(Area(body, part.ranges[0]), known)
-    return conditions
+    signs = signs_for(cell.ranges, work)
+    areas = outermost_areas(cell.body, cell.ranges, signs)
+    return [condition for area in areas for condition in convergence_conditions(area, signs)]

@@ -187,8 +187,8 @@ class Reasoner:
             return
         target = self.facts.logical(event)
         for fact in self.stated:
-            for inner in (fact.event, opposite(fact.event)) if fact.given is not None else ():
-                if self.facts.logical(inner) & self.facts.logical(fact.given) == target:
+            for inner in (fact.event, opposite(fact.event)):
+                if fact.given and self.facts.logical(inner) & self.facts.logical(fact.given) == target:
                     yield "the chain rule", t.Mul((chance_of(inner, fact.given), chance_of(fact.given)))
         for factor in factors if len(factors) > 1 else ():
             rest = joined("and", *(each for each in factors if each != factor))

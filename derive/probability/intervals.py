@@ -6,16 +6,16 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from derive.algebra.functions import CDF, Indicator, Phi, named_law
+from derive.algebra.functions import CDF, Indicator, NamedLaw, Phi, named_law
 from derive.algebra.ranges import Range, same
 from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
-from derive.errors import Unsolved
 from derive.model.law import Law
 from derive.probability.calculus import cells_of, closing_reason, collapsed, over_cells, plus
+from derive.probability.cores import with_core
 from derive.probability.direct import average
-from derive.probability.joint import Branch, Unit, branches_of, ranges_of, with_values
+from derive.probability.joint import Branch, Unit, branches_of, kind_of, ranges_of, with_values
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
 
@@ -29,50 +29,47 @@ def by_law(
 ) -> sp.Expr:
     """Continue a chain that ends in P(event), an event about `quantity` alone."""
     if sp.Tuple(event, *law.free_symbols).has(law.point) and law.point != quantity:
-        law = with_values(law, {law.point: work.problem.symbols.fresh("uvw", **_kind(law))})
+        law = with_values(law, {law.point: work.problem.symbols.fresh("uvw", **kind_of(law.point))})
     point_event = at_point(event, quantity, law.point, work)
     if law.table or law.components:
         return average(chain, Indicator(point_event), branches_of([Unit(law.points, law)], Branch()), work)
     [whole] = ranges_of(law)
-    parts = _parts(point_event, whole, work)
+    parts = parts_of_event(point_event, whole, work)
     if not parts or parts == [whole]:
         value = sp.S(len(parts))
         chain.equals(value, "every possible value satisfies it" if parts else _why_never(event, law))
         return value
-    if not _is_plain(event, quantity) or len(event.atoms(sp.Rel)) > _ends(parts, whole):
+    if not is_plain(event, quantity) or len(event.atoms(sp.Rel)) > _ends(parts, whole):
         chain.equals(
-            t.Call("P", (_written_event(parts, whole, quantity),), given), words("solve for {}", quantity)
+            t.Call("P", (written_event(parts, whole, quantity),), given), words("solve for {}", quantity)
         )
     if law.discrete:
         return _discrete(chain, parts, quantity, law, work, given)
-    family = law.named.family if law.named is not None else ""
-    if family in ("Normal", "LogNormal"):
-        return _standardised(chain, parts, law, "=", work)
-    if (
-        family == "Gamma"
-        and not work.problem.variable(quantity)
-        and sp.denom(sp.together(law.named.parameters[0])) == 2
-    ):
-        shape, rate = law.named.parameters
-        table = named_law("ChiSquared", 2 * shape)
-        work.given(t.relation(tree(2 * rate * quantity), "~", tree(table)), "rescale the gamma law")
-        return _by_cdf(
-            chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, work.problem.signs)), work
-        )
-    if family in TABULATED or (
-        family
-        and law.cdf is None
-        and not all(each.is_Integer and each < 6 for each in law.named.parameters[:1])
-    ):
-        return _by_cdf(chain, parts, whole, lambda end: CDF(law.named, end), work)
-    if law.cdf is not None and not family and not law.cdf.has(sp.Piecewise):
-        return _by_cdf(chain, parts, whole, lambda end: substitute(law.cdf, {law.point: end}), work)
+    return _continuous(chain, parts, quantity, law, work)
+
+
+def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work) -> sp.Expr:
+    [whole], named, cdf = ranges_of(law), law.named, law.cdf
+    if named is not None and named.family in ("Normal", "LogNormal"):
+        return standardised(chain, parts, law, "=", work)
+    if named is not None and named.family == "Gamma" and not work.problem.variable(quantity):
+        shape, rate = named.parameters
+        if sp.denom(sp.together(shape)) == 2:
+            table, signs = named_law("ChiSquared", 2 * shape), work.problem.signs
+            work.given(t.relation(tree(2 * rate * quantity), "~", tree(table)), "rescale the gamma law")
+            return _by_cdf(chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, signs)), work)
+    if named is not None and cdf is None and _is_looked_up(named):
+        return _by_cdf(chain, parts, whole, lambda end: CDF(named, end), work)
+    if named is None and cdf is not None and not cdf.has(sp.Piecewise):
+        return _by_cdf(chain, parts, whole, lambda end: substitute(cdf, {law.point: end}), work)
     cells = [cell for part in parts for cell in cells_of(law.density, [part], work)]
     return over_cells(chain, cells, "integrate the density over the event", work)
 
 
-def _kind(law: Law) -> dict[str, bool]:
-    return {"integer": True} if law.discrete else {}
+def _is_looked_up(named: NamedLaw) -> bool:
+    """A small whole shape makes the integral a short one."""
+    shape = named.parameters[0]
+    return named.family in TABULATED or not (shape.is_Integer and shape < FEW_TERMS)
 
 
 def _why_never(event: sp.Basic, law: Law) -> str:
@@ -83,28 +80,15 @@ def _why_never(event: sp.Basic, law: Law) -> str:
 
 def at_point(event: sp.Basic, quantity: sp.Expr, point: sp.Symbol, work: Work) -> sp.Basic:
     """The event with the point in the quantity's place."""
-
-    def put(relation: sp.Rel) -> sp.Basic:
-        gap = relation.lhs - relation.rhs
-        swapped = (
-            gap.subs(quantity, point)
-            if quantity.is_Add or quantity.is_Mul
-            else substitute(gap, {quantity: point})
-        )
-        if swapped.free_symbols & {
-            each for each in quantity.free_symbols - {point} if work.problem.is_random(each)
-        }:
-            raise Unsolved("The event is not about one statistic alone.")
-        return relation.func(swapped, 0)
-
-    return event.xreplace({relation: put(relation) for relation in event.atoms(sp.Rel)})
+    gaps = {each: with_core(each.lhs - each.rhs, quantity, point, work) for each in event.atoms(sp.Rel)}
+    return event.xreplace({relation: relation.func(gap, 0) for relation, gap in gaps.items()})
 
 
-def _parts(event: sp.Basic, whole: Range, work: Work) -> list[Range]:
+def parts_of_event(event: sp.Basic, whole: Range, work: Work) -> list[Range]:
     return [cell.ranges[0] for cell in cells_of(Indicator(event), [whole], work, collapse=False)]
 
 
-def _is_plain(event: sp.Basic, quantity: sp.Expr) -> bool:
+def is_plain(event: sp.Basic, quantity: sp.Expr) -> bool:
     return all(quantity in relation.args for relation in event.atoms(sp.Rel))
 
 
@@ -114,7 +98,7 @@ def _ends(parts: list[Range], whole: Range) -> int:
     )
 
 
-def _written_event(parts: list[Range], whole: Range, quantity: sp.Expr) -> t.Node:
+def written_event(parts: list[Range], whole: Range, quantity: sp.Expr) -> t.Node:
     def one(part: Range) -> t.Node:
         name, lower, upper = tree(quantity), tree(part.lower), tree(part.upper)
         below, above = ("<=", ">=") if part.discrete else ("<", ">")
@@ -158,7 +142,7 @@ def _closed(
     return value
 
 
-def _standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Work) -> sp.Expr:
+def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Work) -> sp.Expr:
     assert law.named is not None
     mean, deviation = law.named.parameters[0], tidy(sp.sqrt(law.named.parameters[1]), work.problem.signs)
     scale = sp.log if law.named.family == "LogNormal" else sp.S
@@ -194,36 +178,13 @@ def _standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: W
     return value
 
 
-def normal_approximation(
-    chain: Chain, event: sp.Basic, statistic: sp.Expr, law: Law, step: sp.Expr | None, work: Work
-) -> sp.Expr:
-    """A statistic that moves in steps gets the continuity correction."""
-    [whole] = ranges_of(law)
-    count = sp.Dummy("k", integer=True)
-    point_event = at_point(event, statistic, law.point, work)
-    on_lattice = step is not None and point_event.subs(law.point, step * count).free_symbols == {count}
-    if step is not None and on_lattice:
-        counts = _parts(point_event.subs(law.point, step * count), Range(count, -sp.oo, sp.oo, True), work)
-        parts = [
-            whole.between((each.lower - sp.S.Half) * step, (each.upper + sp.S.Half) * step) for each in counts
-        ]
-        reason = "the continuity correction: cut midway between possible values"
-    else:
-        parts, reason = _parts(point_event, whole, work), words("solve for {}", statistic)
-    if not parts or parts == [whole]:
-        raise Unsolved("The normal approximation says nothing about this event.")
-    if on_lattice or not _is_plain(event, statistic):
-        chain.equals(t.Call("P", (_written_event(parts, whole, statistic),)), reason)
-    return _standardised(chain, parts, law, "approx", work)
-
-
 def _discrete(
     chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work, given: t.Node | None
 ) -> sp.Expr:
     [whole] = ranges_of(law)
     others = _complement(parts, whole)
     if _size(others) < min(_size(parts), FEW_TERMS + 1):
-        name = t.Call("P", (_written_event(others, whole, quantity),), given)
+        name = t.Call("P", (written_event(others, whole, quantity),), given)
         chain.equals(t.Add((t.Num("1"), t.Neg(name))), "the complement")
         return _listed(chain, others, law, work, complement=True)
     if _size(parts) <= FEW_TERMS:
@@ -235,18 +196,18 @@ def _discrete(
 
 
 def _size(parts: list[Range]) -> float:
-    return sum(float("inf") if part.count is None else part.count for part in parts)
+    return sum(float("inf") if part.terms is None else part.terms for part in parts)
 
 
 def _complement(parts: list[Range], whole: Range) -> list[Range]:
     starts = [whole.lower, *(part.upper + 1 for part in parts)]
     ends = [*(part.lower - 1 for part in parts), whole.upper]
     gaps = (whole.between(start, end) for start, end in zip(starts, ends, strict=True))
-    return [gap for gap in gaps if gap.count != 0 and gap.lower != sp.oo and gap.upper != -sp.oo]
+    return [gap for gap in gaps if gap.terms != 0 and gap.lower != sp.oo and gap.upper != -sp.oo]
 
 
 def _listed(chain: Chain, parts: list[Range], law: Law, work: Work, complement: bool = False) -> sp.Expr:
-    points = [part.lower + step for part in parts for step in range(part.count or 0)]
+    points = [part.lower + step for part in parts for step in range(part.terms or 0)]
     masses = [law.at(point) for point in points]
 
     def line(terms: list[t.Node]) -> t.Node:

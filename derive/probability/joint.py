@@ -34,6 +34,15 @@ class Branch:
     def of(self, expression: sp.Basic) -> sp.Basic:
         return substitute(expression, self.values)
 
+    def put(self, letters: Mapping[sp.Expr, sp.Expr]) -> Branch:
+        values = {name: substitute(value, letters) for name, value in self.values.items()}
+        ranges = tuple(over.put(letters) for over in self.ranges)
+        return Branch(values, substitute(self.weight, letters), substitute(self.density, letters), ranges)
+
+    def is_discrete_in(self, formula: sp.Expr) -> bool:
+        """Whether the formula rests on no continuous variable."""
+        return all(over.discrete for over in self.ranges if depends(formula, over.variable))
+
     @property
     def letters(self) -> list[sp.Expr]:
         return [over.variable for over in self.ranges]
@@ -164,16 +173,13 @@ def _count(law: Law) -> int | None:
     """At most how many outcomes there are, if that is a number."""
     if law.table:
         return len(law.table)
-    count, ends = 1, {}
+    count, least, most = 1, dict[sp.Expr, sp.Expr](), dict[sp.Expr, sp.Expr]()
     for over in ranges_of(law):
-        widest = over.between(
-            over.lower.subs({x: e[0] for x, e in ends.items()}),
-            over.upper.subs({x: e[1] for x, e in ends.items()}),
-        )
-        ends[over.variable] = (widest.lower, widest.upper)
-        if widest.count is None:
+        lowers, uppers = ([substitute(end, values) for values in (least, most)] for end in over[1:3])
+        if not all(end.is_Integer for end in (*lowers, *uppers)) or not over.discrete:
             return None
-        count *= max(widest.count, ranges_of(law)[0].count or 1) if over.lower != over.upper else 1
+        least[over.variable], most[over.variable] = min(lowers), max(uppers)
+        count *= 1 if over.lower == over.upper else int(max(uppers) - min(lowers)) + 1
     return count
 
 
@@ -202,7 +208,7 @@ def _outcomes(law: Law) -> list[tuple[tuple[sp.Expr, ...], sp.Expr]]:
     for over in ranges_of(law):
         spans = ((outcome, over.put(dict(zip(law.points, outcome, strict=False)))) for outcome in outcomes)
         outcomes = [
-            (*outcome, span.lower + step) for outcome, span in spans for step in range(span.count or 0)
+            (*outcome, span.lower + step) for outcome, span in spans for step in range(span.terms or 0)
         ]
     return [(outcome, law.at(*outcome)) for outcome in outcomes]
 

@@ -13,13 +13,12 @@ from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
 from derive.model.law import Law
 from derive.probability.calculus import cells_of
-from derive.probability.chance import carriers, chance, chance_of_condition
+from derive.probability.chance import chance, chance_of_condition
 from derive.probability.conditioning import Condition, is_discrete, joint_under
+from derive.probability.cores import closure_law, cores, products_as_sums, through_core
 from derive.probability.dependence import Setting
 from derive.probability.joint import (
     Branch,
-    Unit,
-    branches_of,
     ranges_of,
     state_conditions,
     units_of,
@@ -27,8 +26,10 @@ from derive.probability.joint import (
 )
 from derive.probability.moments import read_statistic, result_of
 from derive.probability.pieces import conditional, named, where
+from derive.probability.small_samples import small_sample_law
 from derive.probability.stated import read_condition
-from derive.probability.transform import Target, law_from
+from derive.probability.target import Target
+from derive.probability.transform import law_from
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
@@ -39,15 +40,6 @@ POINT_LETTERS = ("y", "w", "u", "v", "s", "t")
 def find_law(quantity: sp.Expr, work: Work, given: sp.Basic | None = None) -> Law:
     """With its family, if it has one. The steps go on the board."""
     return _law(quantity, tree(quantity), None, Condition.of(given, work.problem), work)
-
-
-def closure_law(quantity: sp.Expr, work: Work) -> Law | None:
-    """By a listed fact, such as that independent normals add."""
-    from derive.probability.sampling import sampling_law
-
-    with work.attempt():
-        return sampling_law(quantity, work)
-    return None
 
 
 def _law(
@@ -89,35 +81,20 @@ def _of_statistic(quantity: sp.Expr, work: Work) -> Law | None:
         from derive.probability.order import order_law
 
         return order_law(quantity, work)
-    if quantity in Setting(work.problem).reductions(quantity):
+    if products_as_sums(quantity, work) not in Setting(work.problem).reductions(quantity):
+        return None
+    if (law := small_sample_law(quantity, work)) is None:
         raise Unsolved(spoken(words("No exact law is known for {}.", quantity)))
-    return None
+    return law
 
 
 def _branches(quantity: sp.Expr, condition: Condition, work: Work) -> list[Branch]:
     """The joint law of what the quantity is a function of: one inner statistic if that will do."""
-    setting = Setting(work.problem)
-    inner = [
-        each for each in carriers(quantity, setting) if each != quantity and not work.problem.variable(each)
-    ]
-    if (
-        inner
-        and condition.written is None
-        and not any(map(work.problem.variable, carriers(quantity, setting)))
-    ):
-        core = inner[-1]
-        law = closure_law(core, work)
-        if (
-            law is None
-            and len(setting.reductions(core)) < 2
-            and (
-                setting.reductions(quantity)
-                or not (quantity.is_rational_function() or is_discrete(core, work.problem))
-            )
-        ):
-            law = find_law(core, work)
-        if law is not None:
-            return _through(quantity, core, law, work)
+    if condition.written is None and (branches := _through_one_statistic(quantity, work)):
+        return branches
+    if (sharp := condition.with_totals_held()) != condition:
+        with work.attempt():
+            return joint_under(quantity, sharp, work)
     branches = joint_under(quantity, condition, work)
     if condition.event == sp.true:
         return branches
@@ -131,17 +108,19 @@ def _branches(quantity: sp.Expr, condition: Condition, work: Work) -> list[Branc
     ]
 
 
-def _through(quantity: sp.Expr, core: sp.Expr, law: Law, work: Work) -> list[Branch]:
-    letter = work.problem.symbols.fresh(("s", "u", "v", "w"), **({"integer": True} if law.discrete else {}))
-    law = with_values(law, {law.point: letter})
-    work.say("Write {} for the value of {}.", letter, core)
-    outer = (
-        quantity.subs(core, letter) if core.is_Add or core.is_Mul else substitute(quantity, {core: letter})
-    )
-    if work.problem.is_random(outer):
-        raise Unsolved(spoken(words("{} is not a function of {} alone.", quantity, core)))
-    branches = branches_of([Unit((letter,), law)], Branch())
-    return [replace(branch, values={quantity: branch.of(outer)}) for branch in branches]
+def _through_one_statistic(quantity: sp.Expr, work: Work) -> list[Branch] | None:
+    """Where the quantity is a function of an inner statistic, whose own law is the easier one to find."""
+    summed = products_as_sums(quantity, work)
+    if not (inner := [core for core in cores(summed, work) if core != summed]):
+        return None
+    core, statistics = inner[0], Setting(work.problem).reductions(summed)
+    law = closure_law(core, work)
+    direct = quantity.is_rational_function() or is_discrete(core, work.problem)
+    if law is None and (len(statistics) == 1 or not (statistics or direct)):
+        law = find_law(core, work)
+    if law is None:
+        return None
+    return [replace(b, values={quantity: b.of(summed)}) for b in through_core(summed, core, law, work)]
 
 
 def _letter(
@@ -223,48 +202,33 @@ def density(call: t.Call, work: Work) -> Result:
     before = len(work.steps)
     law = _law(quantity, call.args[0], place if isinstance(place, sp.Symbol) else None, condition, work)
     place = law.point if place is None else place
-    name = Target(quantity, call.args[0], place, condition.written).density(law.discrete)
-    cases = _cases(law, place)
-    value = sp.Piecewise(*((formula, when) for formula, when, _ in cases), (0, True))
+    name = Target(quantity, call.args[0], place, condition.written, law.discrete).density
+    letter = sp.Symbol(place.name, real=True) if isinstance(place, sp.Symbol) else place
+    whole = (
+        sp.Eq(sp.floor(letter), letter) if law.discrete and not (law.table or place.is_integer) else sp.true
+    )
+    shown = sp.Piecewise(*((formula, when & whole) for formula, when in _cases(law, letter)), (0, True))
     if place.is_number:
-        value = tidy(value, work.problem.signs)
-        work.chain(name).equals(value, "put the value in" if value != 0 else "it is outside the support")
-        return replace(result_of(value), subject=name)
-    rows = [t.Pair(tree(formula), written) for formula, _, written in cases if written is not None]
-    shown = t.Call("cases", (*rows, t.Pair(tree(0), t.Sym("otherwise")))) if rows else tree(value)
-    if rows or len(work.steps) == before:
-        work.chain(name).equals(
-            shown, "as stated" if len(work.steps) == before else "on the support, and 0 elsewhere"
-        )
-    return replace(result_of(value), formula=shown, subject=name)
+        shown = tidy(shown, work.problem.signs)
+        work.chain(name).equals(shown, "put the value in" if shown != 0 else "it is outside the support")
+    elif len(work.steps) == before:
+        work.chain(name).equals(shown, "as stated")
+    elif isinstance(shown, sp.Piecewise):
+        work.chain(name).equals(shown, "on the support, and 0 elsewhere")
+    return replace(result_of(substitute(shown, {letter: place})), formula=tree(shown), subject=name)
 
 
-def _cases(law: Law, place: sp.Expr) -> list[tuple[sp.Expr, sp.Basic, t.Node | None]]:
-    """Each formula with its condition, which is also written out: a signed letter would swallow `x > 0`."""
+def _cases(law: Law, place: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
+    """Each formula with its condition. A letter must have no assumptions, or it would swallow `x > 0`."""
     if law.table:
-        return [
-            (mass, sp.Eq(place, value), t.relation(tree(place), "=", tree(value)))
-            for (value,), mass in law.table
-        ]
+        return [(mass, sp.Eq(place, value)) for (value,), mass in law.table]
     [over], free = ranges_of(law), sp.Dummy(real=True)
-    whole = sp.Eq(sp.floor(place), place) if law.discrete else sp.true
-    support = sp.And(where(over._replace(variable=free)).subs(free, place), whole)
+    support = where(over._replace(variable=free)).subs(free, place)
     density = law.at(place) if support != sp.false else sp.S.Zero
-    if isinstance(density, sp.Piecewise) and not law.discrete:
-        letter = sp.Symbol(place.name, real=True) if isinstance(place, sp.Symbol) else place
-        inside = where(over._replace(variable=free)).subs(free, letter)
-        pieces = [(formula, when) for formula, when in density.args if formula != 0]
-        loose = [when.xreplace({place: letter}) for _, when in pieces]
-        shown = [
-            when if Signs(sp.And.make_args(when)).holds(inside) else sp.And(when, inside) for when in loose
-        ]
-        return [
-            (formula, sp.And(when, support), tree(each))
-            for (formula, when), each in zip(pieces, shown, strict=True)
-        ]
-    everywhere = over.lower.is_infinite and over.upper.is_infinite and not law.discrete
-    written = law.support.written(place)
-    if law.discrete:
-        letter = sp.Symbol(place.name, real=True) if isinstance(place, sp.Symbol) else place
-        written = tree(sp.And(where(over._replace(variable=free)).subs(free, letter), whole))
-    return [(density, support, None if everywhere else written)]
+    if law.discrete or not isinstance(density, sp.Piecewise):
+        return [(density, support)]
+    return [
+        (formula, when if Signs(sp.And.make_args(when)).holds(support) else sp.And(when, support))
+        for formula, when in density.args
+        if formula != 0
+    ]

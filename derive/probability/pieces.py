@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cmp_to_key
 from itertools import pairwise
+from typing import TypeVar
 
 import sympy as sp
 
 from derive.algebra.kernels import match_kernel
 from derive.algebra.ranges import Range, compare, same
-from derive.algebra.regions import Cell
 from derive.algebra.signs import Signs
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
@@ -21,32 +21,29 @@ from derive.model.law import Law, Support
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
+Part = TypeVar("Part")
 Piece = tuple[Range, sp.Expr]
 """A formula, and the range of the point on which it holds."""
 
 
-def by_stretch(cells: Sequence[Cell], signs: Signs) -> list[tuple[Range, list[Cell]]]:
-    """Cut the outermost range wherever a cell begins or ends, and list the cells over each stretch."""
-    if not cells:
-        return []
+def by_stretch(parts: Sequence[tuple[Range, Part]], signs: Signs) -> list[tuple[Range, list[Part]]]:
+    """Cut the line wherever a part's range begins or ends, and list the parts over each stretch."""
 
     def order(left: sp.Expr, right: sp.Expr) -> int:
         if (sign := compare(left, right, signs)) is None:
             raise Unsolved("The pieces of the density could not be put in order.")
         return sign
 
-    outer = cells[0].ranges[0]
-    step = int(outer.discrete)
-    spans = [(cell.ranges[0].lower, cell.ranges[0].upper + step) for cell in cells]
-    edges = sorted(dict.fromkeys(end for span in spans for end in span), key=cmp_to_key(order))
+    spans = [(over.lower, over.upper + int(over.discrete), part) for over, part in parts]
+    edges = sorted(dict.fromkeys(end for span in spans for end in span[:2]), key=cmp_to_key(order))
     stretches = []
     for start, end in pairwise(edges):
-        pairs = zip(cells, spans, strict=True)
-        over = [
-            Cell(c.body, c.ranges[1:]) for c, (a, b) in pairs if order(a, start) <= 0 and order(end, b) <= 0
+        covering = [
+            part for lower, upper, part in spans if order(lower, start) <= 0 and order(end, upper) <= 0
         ]
-        if over and not same(start, end):
-            stretches.append((outer.between(start, end - step), over))
+        if covering and not same(start, end):
+            line = parts[0][0]
+            stretches.append((line.between(start, end - int(line.discrete)), covering))
     return stretches
 
 

@@ -69,6 +69,7 @@ def function_of(variable, body):
         (1 / (4 + x**2), 3, oo),
         (1 / sqrt(Abs(x)), -1, 2),
         (x * sp.sin(x), 0, pi),
+        (log(1 + x) ** 2 * (1 + x) ** (-a - 1), 0, oo),
     ],
 )
 def test_integral_agrees_with_quadrature(body, lower, upper):
@@ -97,6 +98,8 @@ def test_integral_agrees_with_quadrature(body, lower, upper):
         (k * binomial(k + n - 1, k) * p**k, 0, oo),
         (binomial(k, n) * p**k * POISSON, n, oo),
         (k**2, 1, n),
+        (k * p**k, 1, n),
+        (k**2 * binomial(n + 2, k) * binomial(n + 3, n - k), 0, n),
     ],
 )
 def test_series_agrees_with_its_terms_added(body, lower, upper):

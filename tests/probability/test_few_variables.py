@@ -49,6 +49,10 @@ TRIANGLE = "(X, Y) ~ pdf(15*x^2*y, 0 < x < y < 1)"
         ("N ~ Poisson(4); Y | N ~ Binomial(N, 1/2)", "P(Y = 2)", 2 * exp(-2)),
         ("X_i ~ Bernoulli(1/2); at n = 10", "P(mean(X_i) >= 0.7)", 176 / 1024),
         ("X_i ~ Poisson(lambda); at n = 4, t = 3", "P(X_1 = 0 | sum(X_i) = t)", 0.75**3),
+        ("X_i ~ DiscreteUniform(1, 6); at n = 3", "P(sum(X_i) = 10)", 27 / 216),
+        ("X_i ~ pmf(-1: 1/2, 1: 1/2); at n = 10", "P(sum(X_i) = 0)", 252 / 1024),
+        ("X_i ~ pdf(2*x, 0 < x < 1); at n = 2", "P(prod(X_i) < 0.5)", (1 + log(4)) / 4),
+        ("X ~ Normal(0, 1); Y ~ Normal(0, 1)", "E[sqrt(X^2 + Y^2)]", sqrt(pi / 2)),
         ("X_i ~ Uniform(0, 1); at n = 4", "P(min(X_i) > 0.2 and max(X_i) < 0.7)", 1 / 16),
     ],
 )
@@ -140,6 +144,7 @@ def test_law_with_a_lump_has_no_density():
 @pytest.mark.parametrize(
     ("model", "event", "expected"),
     [
+        ("X_i ~ pmf(-1: 1/2, 1: 1/2)", "sum(X_i) > 9", phi(-0.9)),
         ("E[X_i] = 5; Var[X_i] = 4", "mean(X_i) > 5.3", phi(-1.5)),
         ("X_i ~ DiscreteUniform(1, 6)", "sum(X_i) >= 380", phi(-29.5 / sqrt(3500 / 12))),
     ],

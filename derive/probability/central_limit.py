@@ -1,0 +1,78 @@
+"""The normal approximation to a sum whose exact law is not known."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from derive.algebra.functions import named_law
+from derive.algebra.ranges import Range
+from derive.algebra.sums import Mean, Total, substitute
+from derive.errors import Undefined, Unsolved
+from derive.model.families import law_of
+from derive.probability.dependence import Setting
+from derive.probability.intervals import at_point, is_plain, parts_of_event, standardised, written_event
+from derive.probability.joint import Branch, branches_of, ranges_of, units_of
+from derive.probability.moments import expectation, variance_of
+from derive.steps import spoken
+from derive.syntax import tree as t
+from derive.work import Chain, Reason, Work, words
+
+APPROXIMATE = "approximate"
+"""Its entry in a board's memory says that the central limit theorem was used."""
+
+
+def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
+    mean, variance = _moments(statistic, work)
+    law = law_of(named_law("Normal", mean, variance), sp.Dummy("s", real=True))
+    [whole], point_event = ranges_of(law), at_point(event, statistic, law.point, work)
+    corrected = _corrected(point_event, statistic, whole, work)
+    parts = parts_of_event(point_event, whole, work) if corrected is None else corrected
+    if not parts or parts == [whole]:
+        raise Unsolved("The normal approximation says nothing about this event.")
+    if corrected or not is_plain(event, statistic):
+        correction = "the continuity correction: cut midway between possible values"
+        reason: Reason = correction if corrected else words("solve for {}", statistic)
+        chain.equals(t.Call("P", (written_event(parts, whole, statistic),)), reason)
+    work.memory[APPROXIMATE] = True
+    work.remark("This is the normal approximation, by the central limit theorem; no exact law is known.")
+    return standardised(chain, parts, law, "approx", work)
+
+
+def _moments(statistic: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
+    setting = Setting(work.problem)
+    sums = [setting.split(term)[1] for term in sp.Add.make_args(statistic)]
+    if not all(isinstance(each, Total | Mean) and setting.has_independent_terms(each) for each in sums):
+        raise Unsolved(
+            spoken(words("{} has no known law, and is not a sum of independent terms.", statistic))
+        )
+    if any(parent.index is None for parent in setting.ancestors(setting.variables(statistic))):
+        raise Unsolved("The terms share a random parameter, so the central limit theorem does not apply.")
+    try:
+        with work.section("Its mean and variance"):
+            return expectation(statistic, work), variance_of(statistic, work)
+    except Undefined:
+        raise Unsolved(
+            "No exact law is known, and the normal approximation needs a finite variance."
+        ) from None
+
+
+def _corrected(event: sp.Basic, statistic: sp.Expr, whole: Range, work: Work) -> list[Range] | None:
+    """The event widened by half a step, where the statistic counts in ones and the bounds are numbers."""
+    if not (isinstance(statistic, Total | Mean) and _counts_in_ones(statistic.body, work)):
+        return None
+    step, count = 1 / statistic.size if isinstance(statistic, Mean) else sp.S.One, sp.Dummy("k", integer=True)
+    counted = substitute(event, {whole.variable: step * count})
+    if counted.free_symbols != {count}:
+        return None
+    parts = parts_of_event(counted, Range(count, -sp.oo, sp.oo, True), work)
+    return [whole.between((part.lower - sp.S.Half) * step, (part.upper + sp.S.Half) * step) for part in parts]
+
+
+def _counts_in_ones(term: sp.Expr, work: Work) -> bool:
+    if not all(each.law for each in work.problem.variables_in(term)):
+        return False
+    branches = branches_of(units_of(term, work.problem), Branch())
+    values = [branch.of(term) for branch in branches]
+    if all(value.is_Integer for value in values):
+        return sp.gcd([value - values[0] for value in values]) == 1
+    return any(value.is_Symbol for value in values) and all(value.is_integer for value in values)

@@ -1,0 +1,76 @@
+"""The one statistic through which all the randomness of an event or an expression passes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.algebra.sums import Product, Total, substitute
+from derive.errors import Unsolved
+from derive.model.law import Law
+from derive.probability.dependence import Setting
+from derive.probability.joint import Branch, Unit, branches_of, with_values
+from derive.steps import spoken
+from derive.work import Work, words
+
+
+def _carriers(part: sp.Basic, setting: Setting) -> Iterator[sp.Expr]:
+    """The expressions through which all the randomness passes, from the outermost inwards."""
+    if isinstance(part, sp.Rel) and setting.is_random(part.lhs) and setting.is_random(part.rhs):
+        yield from _carriers(part.lhs - part.rhs, setting)
+        return
+    if isinstance(part, sp.Expr):
+        yield part
+    if not part.args or part in setting.reductions(part) or setting.problem.variable(part):
+        return
+    random = [argument for argument in part.args if setting.is_random(argument)]
+    inner = [list(_carriers(argument, setting)) for argument in random]
+    shared = [each for each in inner[0] if all(each in others for others in inner)] if inner else []
+    if not shared and (part.is_Add or part.is_Mul) and len(random) < len(part.args):
+        yield part.func(*random)
+    yield from shared
+
+
+def cores(part: sp.Basic, work: Work) -> list[sp.Expr]:
+    """Those statistics, the innermost first. A function of one plain variable has none."""
+    found = list(_carriers(part, Setting(work.problem)))
+    return [] if any(map(work.problem.variable, found)) else found[::-1]
+
+
+def closure_law(quantity: sp.Expr, work: Work) -> Law | None:
+    """By a listed fact, such as that independent normals add."""
+    from derive.probability.sampling import sampling_law
+
+    with work.attempt():
+        return sampling_law(quantity, work)
+    return None
+
+
+def with_core(expression: sp.Expr, core: sp.Expr, letter: sp.Symbol, work: Work) -> sp.Expr:
+    """The expression with the letter in the core's place."""
+    spread = core.is_Add or core.is_Mul
+    outer = expression.subs(core, letter) if spread else substitute(expression, {core: letter})
+    if any(work.problem.is_random(each) for each in outer.free_symbols & core.free_symbols - {letter}):
+        raise Unsolved(spoken(words("{} is not a function of {} alone.", expression, core)))
+    return outer
+
+
+def through_core(quantity: sp.Expr, core: sp.Expr, law: Law, work: Work) -> list[Branch]:
+    """The quantity as a function of one variable, which has the core's law."""
+    letter = work.problem.symbols.fresh("suvw", **({"integer": True} if law.discrete else {}))
+    work.say("Write {} for the value of {}.", letter, core)
+    outer = with_core(quantity, core, letter, work)
+    branches = branches_of([Unit((letter,), with_values(law, {law.point: letter}))], Branch())
+    return [replace(branch, values={quantity: branch.of(outer)}) for branch in branches]
+
+
+def products_as_sums(part: sp.Basic, work: Work) -> sp.Basic:
+    """A product of positive terms is the exponential of a sum, and sums have laws."""
+    signs, sums = work.problem.signs, {}
+    for product in part.atoms(Product):
+        if signs.positive(product.body):
+            side = signs.sign(sp.log(product.body)) or 1
+            sums[product] = sp.exp(side * Total(side * sp.log(product.body), product.index, product.size))
+    return part.xreplace(sums)
