@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -33,6 +34,14 @@ def gauss_rule(nodes: np.ndarray, weights: np.ndarray, count: int) -> Law:
         jacobi[..., k, k - 1], jacobi[..., k, k] = alive * length, (x * basis[-1] ** 2).sum(axis=0)
     atoms, vectors = np.linalg.eigh(np.nan_to_num(jacobi))
     return atoms.T + mean, mass * vectors[..., 0, :].T ** 2
+
+
+def monomials(features: Sequence[np.ndarray], degree: int) -> np.ndarray:
+    """A row for each product of at most `degree` of the features."""
+    ones = np.ones(len(features[0]))
+    return np.array(
+        [math.prod(each, start=ones) for each in combinations_with_replacement([ones, *features], degree)]
+    )
 
 
 def skeleton(functions: np.ndarray, weights: np.ndarray) -> tuple[list[int], np.ndarray]:

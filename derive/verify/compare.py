@@ -170,7 +170,7 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     if not noise < np.inf:
         return Comparison(Outcome.VAGUE, pair.point)
     if gap <= slack * noise or (size < 1e-50 and not closed):
-        sharp = noise <= 0.03 * size or trial.vagueness < 1e-2 or says_zero
+        sharp = noise <= 0.06 * size or trial.vagueness < 1e-2 or says_zero
         return found.found(Outcome.SAME if sharp and gap <= max(slack * noise, 1e-55) else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-7 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated

@@ -82,10 +82,18 @@ def ordered(setting: Setting, sign: str) -> Verdict:
     ties = list[Point]()
 
     def test(point: Point) -> Comparison:
-        if any(is_matrix(point.scope()(side)) for side in setting.terms):
+        scope = point.scope()
+        first, second = map(scope, setting.terms)
+        if is_matrix(first) or is_matrix(second):
             raise Undecided("an inequality between matrices cannot be checked")
         if sign != "!=" and not setting.whole.approximate:
-            point = _worst_nearby(setting.terms if "<" in sign else setting.terms[::-1], point, sampler)
+            worst = _worst_nearby(setting.terms if "<" in sign else setting.terms[::-1], point, sampler)
+            is_clear = (
+                abs(first - second) > 1e-6 * max(abs(first), abs(second), 1e-3) and not sampler.is_closed
+            )
+            if worst is point and is_clear and np.sign(first - second) in ACCEPTS[sign]:
+                return Comparison(Outcome.SAME, point)
+            point = worst
         found = compare(left, right, point, sampler.is_closed)
         if np.isnan(found.left) or np.isnan(found.right):
             return replace(found, outcome=Outcome.UNDEFINED)
@@ -111,6 +119,8 @@ def _worst_nearby(sides: tuple[Term, ...], point: Point, sampler: Sampler) -> Po
         small, large = map(scope, sides)
         gap = small - large
         clear = np.isfinite(gap) & (gap > 1e-6 * np.maximum(abs(small), abs(large))) & (gap > 1e-9)
+        if not np.any(clear):
+            continue
         broken = np.broadcast_to(
             clear & sampler.admits(scope) & scope(sampler.on_support) & scope(sampler.range_of(key)),
             values.shape,

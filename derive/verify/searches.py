@@ -132,6 +132,11 @@ class Search:
         found = crossings(lambda x: self._residual(atom, x), grid, MOST_ROOTS)
         simple = np.array([] if atom.approximate else [0.0, 1.0, -1.0, 0.5])
         touching = simple[self._residual(atom, simple) == 0]
+        if "log" in atom.ops:
+            # 0*log(0) is 0 in a likelihood, but it solves no equation.
+            touching = touching[
+                np.isfinite(self._residual(atom, touching - 1e-9) + self._residual(atom, touching + 1e-9))
+            ]
         return np.concatenate([np.where(np.abs(found) < 1e-13, 0.0, found)[np.isfinite(found)], touching])
 
     def _truth(self, condition: Term, values: np.ndarray) -> np.ndarray:

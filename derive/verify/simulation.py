@@ -26,7 +26,7 @@ from derive.verify.verdicts import Number, plain_number, shown
 
 DRAWS = 100_000
 AT_ONCE = 4000
-SHAKES = range(1, 9)
+SHAKES = range(1, 65)
 
 
 def _inputs(setting: Setting) -> list[str]:

@@ -136,6 +136,10 @@ EXPECTATIONS = [
     (f"{MOMENTS}; Cov[X_i, X_j] = c", "Var[sum(X_i)]", "n*sigma^2 + n*(n - 1)*c", "n*sigma^2"),
     ("X_i ~ Uniform(-theta, theta)", "E[max(abs(X_i))]", "n*theta/(n + 1)", "theta/2"),
     ("", "integral(integral(integral(exp(-x - y - z), x = y + z..oo), y = 0..oo), z = 0..oo)", "1/4", "1"),
+    ("X ~ Uniform(0, 1); Y ~ Uniform(0, 1); 0 < w < 1", "Density[max(X, Y), w]", "2*w", "w"),
+    ("(X_i, Y_i) ~ pdf(x + y, 0 < x < 1, 0 < y < 1)", "Cov[mean(X_i), mean(Y_i)]", "-1/(144*n)", "0"),
+    ("X_i ~ Normal(0, 1); Y_i | X_i ~ Normal(b*X_i, s^2)", "Var[mean(X_i*Y_i)]", "(2*b^2 + s^2)/n", "s^2/n"),
+    ("", "between(sqrt(2*pi)*Phi(x) - x*exp(-x^2/2), x = 1..oo)", "sqrt(2*pi)*Phi(-1) + exp(-1/2)", "1"),
 ]
 MATRICES = [
     (DESIGN, "diff(norm(y - X*beta)^2, beta)", "-2*X'*(y - X*beta)", "2*X'*(y - X*beta)"),

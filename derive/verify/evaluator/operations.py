@@ -252,17 +252,17 @@ def _compare(term: Term, scope: Scope) -> Value:
     in_blocks = isinstance(left, Block) or isinstance(right, Block)
     if is_matrix(left) or is_matrix(right):
         left, right = blocks.aligned(left, right, "compare")
-    gap = np.subtract(left, right)
-    tied = (left == right) | (abs(gap) < np.minimum(abs(left), abs(right)) * scope.numbers.tie)
-    below, above = gap < 0, gap > 0
-    holds = {
-        "=": lambda: tied,
-        "!=": lambda: (below | above) & np.logical_not(tied),
-        "<": lambda: below & np.logical_not(tied),
-        "<=": lambda: below | tied,
-        ">": lambda: above & np.logical_not(tied),
-        ">=": lambda: above | tied,
-    }[term.op]()
+    left, right = (right, left) if term.op in (">", ">=") else (left, right)
+    gap = np.subtract(right, left)
+    slack = np.minimum(abs(left), abs(right)) * scope.numbers.tie
+    if term.op in ("<", ">"):
+        holds = gap > slack
+    elif term.op in ("<=", ">="):
+        holds = (gap >= -slack) | (left == right)
+    elif term.op == "=":
+        holds = (abs(gap) < slack) | (left == right)
+    else:
+        holds = abs(gap) > slack
     if in_blocks:
         return holds.any(axis=(-1, -2)) if term.op == "!=" else holds.all(axis=(-1, -2))
     return holds

@@ -132,13 +132,26 @@ def _with_correlated(model: Model, key: str, observed: str, mean: Term, spread: 
     return replace(model, sources=sources, correlated={**model.correlated, key: vector, observed: vector})
 
 
+def _quantities(node: t.Node) -> Iterator[t.Node]:
+    """Its children, but for a function's name and the letters that name events."""
+    children = node.args if isinstance(node, t.Apply) else t.children(node)
+    if isinstance(node, t.Logic) or (isinstance(node, t.Call) and node.name in ("P", "indicator")):
+        return (part for child in children for part in t.walk(child) if isinstance(part, t.Rel))
+    given = node.given if isinstance(node, t.Call) else None
+    return (
+        each
+        for each in children
+        if each is not given or not isinstance(each, t.Sym) or each.name in USUALLY_RANDOM
+    )
+
+
 def _letters(
     node: t.Node, problem: Problem, within: bool, expanded: frozenset[str]
 ) -> Iterator[tuple[t.Sym, bool]]:
     """Each name, with whether it stands inside an expectation."""
     if not isinstance(node, t.Sym):
         within = within or (isinstance(node, t.Call) and node.name in MOMENTS)
-        for child in node.args if isinstance(node, t.Apply) else t.children(node):
+        for child in _quantities(node):
             yield from _letters(child, problem, within, expanded)
         return
     definition = problem.definitions.get(t.key(node)) or problem.definitions.get(f"{node.name}_i")
@@ -161,9 +174,7 @@ def undeclared_variables(nodes: Sequence[t.Node], problem: Problem) -> tuple[Sou
     for node in nodes:
         reader(node)
     taken = {*model.owner, *model.random, *model.fact_names, *map(str, problem.known)}
-    taken.update(
-        reader.notes.events, reader.notes.whole, reader.notes.shapes, *(each.free for each in model.sources)
-    )
+    taken.update(reader.notes.whole, reader.notes.shapes, *(each.free for each in model.sources))
     found = {}
     for symbol in (symbol for symbol, within in letters if within):
         usual = symbol.name in USUALLY_RANDOM or symbol.accent in ("hat", "tilde")

@@ -163,7 +163,13 @@ def density(outer: Translator, settings: Sequence[tuple[Term, Term]], given: t.N
         if not is_variable(model, target):
             events.append(Term("=", target, more[-1][0]))
     joint = moment(model, ONE, all_of(events), more, "density")
-    return Term("exp", joint if given is None else joint - moment(model, ONE, event, fixed, "density"))
+    direct = Term("exp", joint if given is None else joint - moment(model, ONE, event, fixed, "density"))
+    (target, value), *others = settings
+    if others or target.ops.isdisjoint(("max", "min", "least", "greatest", "order", "median", "cases")):
+        return direct
+    # Such a statistic is flat in one variable or another, so its density is better had from its cdf.
+    below = moment(model, Term("indicator", Term("<=", target, name("@at"))), event, fixed)
+    return Term("either", direct, Term("diff", below, value, bound=("@at",)))
 
 
 def density_asked(outer: Translator, call: t.Call) -> Term | None:

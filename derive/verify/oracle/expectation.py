@@ -19,6 +19,7 @@ from numeric import quadrature
 from numeric.simulate import SHIFTS, lattice, over_batches
 
 STANDARD_ERRORS = 5
+BATCHES = 250
 HEAVIEST = 0.05
 """A simulation in which one draw makes up more of the sum than this is not trusted."""
 GOOD = 2e-3
@@ -113,8 +114,8 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     return Estimate(mapped(lambda _: value, found.body), error, vague, simulated=missed)
 
 
-def _simulated(term: Term, outer: Scope, uniforms: Uniforms) -> tuple[Estimate, Value]:
-    """An estimate from SHIFTS independent batches, and its standard error."""
+def _simulated(term: Term, outer: Scope, uniforms: Uniforms, count: int = SHIFTS) -> tuple[Estimate, Value]:
+    """An estimate from `count` independent batches, and its standard error."""
     plan = plan_of(term, outer, shortcuts=False)
     scope, _ = _conditioned(term, plan, outer)
     latent = {key for unit in plan.units for key in unit.names}
@@ -123,14 +124,14 @@ def _simulated(term: Term, outer: Scope, uniforms: Uniforms) -> tuple[Estimate, 
     for place, unit in enumerate(plan.units):
         grid = grid.drawn(unit, uniforms(place, nested))
     found, blur = _terms(plan, grid), float(grid.error.max())
-    masses = found.weights.reshape(SHIFTS, -1).mean(axis=1)
+    masses = found.weights.reshape(count, -1).mean(axis=1)
     if term.op == "density":
         mass, spread = over_batches(masses)
         error = STANDARD_ERRORS * spread / mass + blur
         return Estimate(
             np.log(mass) + found.top[0] + scope(plan.log_constant), error, float(error), True
         ), spread
-    batches = found.values.reshape(SHIFTS, -1, *found.values.shape[1:]).mean(axis=1)
+    batches = found.values.reshape(count, -1, *found.values.shape[1:]).mean(axis=1)
     value, spread = over_batches(batches / found.spread(masses))
     shares = np.abs(found.values) / found.weights.sum()
     size, largest = shares.sum(axis=0), shares.max(axis=0)
@@ -174,6 +175,16 @@ def _by_quadrature(term: Term, scope: Scope) -> Estimate | None:
     return found
 
 
+def _on_lattice(term: Term, scope: Scope) -> Estimate | None:
+    try:
+        drawn, _ = _simulated(term, scope, lambda place, nested: lattice(509 if nested else 2039, place))
+        if VAGUEST < drawn.vagueness < 6 * VAGUEST:
+            drawn, _ = _simulated(term, scope, lambda place, nested: lattice(2039 if nested else 8191, place))
+    except TooLarge:
+        return None
+    return drawn
+
+
 def _expect(term: Term, scope: Scope) -> Estimate:
     if scope.depth:
         return _expect_many(term, scope)
@@ -184,13 +195,10 @@ def _expect(term: Term, scope: Scope) -> Estimate:
         if (infinite := _diverges_in_one(term, scope)) is not None:
             return infinite
         is_rare = best is not None and "indicator" in term.args[0].ops and np.all(entries(best.value) < RARE)
-        if best is None or (best.vagueness > GOOD and not is_rare):
-            drawn, _ = _simulated(term, scope, lambda place, nested: lattice(509 if nested else 2039, place))
-            if VAGUEST < drawn.vagueness < 6 * VAGUEST:
-                drawn, _ = _simulated(
-                    term, scope, lambda place, nested: lattice(2039 if nested else 8191, place)
-                )
-            best = drawn if best is None or drawn.vagueness < best.vagueness else best
+        if best is None or (best.vagueness > VAGUEST / 4 and not is_rare):
+            best = min(
+                filter(None, [best, _on_lattice(term, scope)]), key=lambda each: each.vagueness, default=None
+            )
     if best is None or not best.vagueness <= (3 if best.simulated else 1) * VAGUEST:
         raise Undecided("an expectation could not be computed accurately")
     return best
@@ -226,7 +234,9 @@ def _by_plain_simulation(wrapper: Term, scope: Scope) -> Estimate:
     """Independent draws, whose standard error is the one that a reader expects."""
 
     def uniforms(place: int, nested: bool) -> np.ndarray:
-        return np.random.default_rng(place).random(wrapper.label // (10 if nested else 1) // SHIFTS * SHIFTS)
+        return np.random.default_rng(place).random(
+            wrapper.label // (10 if nested else 1) // BATCHES * BATCHES
+        )
 
-    estimate, spread = _simulated(wrapper.args[0], scope, uniforms)
+    estimate, spread = _simulated(wrapper.args[0], scope, uniforms, BATCHES)
     return Estimate(estimate.value, spread, simulated=True)

@@ -10,6 +10,7 @@ from derive.verify.evaluator.scope import Scope
 from derive.verify.meaning import terms
 from derive.verify.meaning.model import Model, Source
 from derive.verify.meaning.terms import ONE, Term, Undecided, name, pack, substituted
+from derive.verify.oracle.clusters import condensed
 from derive.verify.oracle.free_laws import free_piece
 from derive.verify.oracle.summaries import summarise
 from derive.verify.oracle.units import Unit, build_units, without_ties
@@ -83,6 +84,8 @@ def _plan(inside: Term, scope: Scope, shortcuts: bool) -> Plan:
     ]
     pieces = _ancestry(pack(body, event, *data, *map(name, held)), unroll) + made
     body = body if held else without_ties(body, pieces)
+    if shortcuts and not held and not event.args:
+        pieces = condensed(pieces, body, scope)
     units, event, constant = build_units(pieces, held, data, body, event, scope)
     unconditioned = all(key.startswith("@") for key in held) and not any(unit.equation for unit in units)
     return Plan(units, body, event, constant, held, unconditioned and all(piece.proper for piece in pieces))

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -93,6 +91,11 @@ def _roots(unit: Unit, ends: tuple[Value, Value], scope: Scope) -> Nodes:
     return Nodes(np.where(real, roots, centre), np.where(real, np.log(2 * step / rise), -np.inf))
 
 
+def smooth_error(gap: Value, size: quadrature.Integral) -> Value:
+    """For a smooth integrand, halving the step nearly squares the relative gap to the coarser rule."""
+    return np.nan_to_num(gap / size.value) ** 1.5
+
+
 def thinned(unit: Unit, rule: Nodes, scope: Scope) -> Nodes:
     """A few atoms that integrate any polynomial of the unit's degree in its features, if those means exist."""
     (weights, top), degree = rule.scaled(), int(unit.degree)
@@ -114,16 +117,14 @@ def thinned(unit: Unit, rule: Nodes, scope: Scope) -> Nodes:
         quadrature.add_up(absolute, 1.0, rule.band),
         quadrature.add_up(signed, rule.coarse, rule.band),
     )
-    error = np.where(np.isfinite(size.value), np.nan_to_num((tried.error + size.error) / size.value), 1.0)
+    error = np.where(
+        np.isfinite(size.value), smooth_error(tried.error, size) + np.nan_to_num(size.error / size.value), 1.0
+    )
     if not scope.depth and not error < 1e-3:
         return rule
     if ordinary:
         nodes, masses = atoms.gauss_rule(values[0], weights, count)
     else:
-        ones = np.ones(len(weights))
-        monomials = [
-            math.prod(each, start=ones) for each in combinations_with_replacement([ones, *centred], degree)
-        ]
-        chosen, masses = atoms.skeleton(np.array(monomials), weights)
+        chosen, masses = atoms.skeleton(atoms.monomials(centred, degree), weights)
         nodes = rule.nodes[chosen]
     return Nodes(nodes, np.log(np.abs(masses)) + top, signs=np.sign(masses), error=error)

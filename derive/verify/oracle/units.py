@@ -18,6 +18,7 @@ from derive.verify.oracle.unrolling import Piece
 X = "@x"
 """Each unit's own name in its rule, so that the members of a sample share one rule."""
 MOST_PROJECTED = 8
+FLAT_IN_PLACES = ("max", "min", "combine", "cases", "indicator", "floor", "ceiling")
 
 
 @dataclass(frozen=True)
@@ -192,8 +193,8 @@ def _equations(event: Term, continuous: list[str]) -> tuple[dict[str, Term], Ter
         moving = [key for key in continuous if key in _moving(pack(*part.args))] if part.op == "=" else []
         if not moving:
             rest.append(part)
-        elif moving[-1] in equations:
-            raise terms.Undecided("two conditions of probability 0 cannot be imposed together")
+        elif moving[-1] in equations or not part.ops.isdisjoint(FLAT_IN_PLACES):
+            raise terms.Undecided("this condition has probability 0 and cannot be imposed")
         else:
             equations[moving[-1]] = part.args[0] - part.args[1]
     return equations, all_of(rest)
