@@ -11,6 +11,7 @@ import sympy as sp
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown, derivative
 from derive.algebra.matrices.rewriting import multiplied_out
+from derive.algebra.matrices.substitution import leaves
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.errors import InputError, Unsolved
 from derive.notation.matrix_layout import show
@@ -224,7 +225,7 @@ def by_entries(scalar: sp.Expr) -> sp.Expr:
 
     def entry(held: Held) -> sp.Expr:
         if held.role != "value" or not any(
-            isinstance(leaf, Letter) and leaf.row_of for leaf in m.leaves(held.matrix)
+            isinstance(leaf, Letter) and leaf.row_of for leaf in leaves(held.matrix)
         ):
             return held
         if (opened := multiplied_out(held.matrix)) != held.matrix:
@@ -241,7 +242,7 @@ def by_entries(scalar: sp.Expr) -> sp.Expr:
 def _summed(body: Matrix) -> tuple[Matrix, sp.Expr]:
     """The sum over entries or rows, and how many there are: sum(c_i x_i) = X'c, sum(c_i x_i x_i') = X' diag(c) X."""
     if body.is_number or (
-        body.is_vector and not any(isinstance(leaf, Letter) and leaf.row_of for leaf in m.leaves(body))
+        body.is_vector and not any(isinstance(leaf, Letter) and leaf.row_of for leaf in leaves(body))
     ):
         return _summed_entries(by_entries(body.entry))
     parts, length = [], None

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import sympy as sp
 
 from derive.algebra.matrices.rewriting import simplified
+from derive.algebra.matrices.substitution import hold, mentions
 from derive.algebra.matrices.values import (
     Bracket,
     Diagonal,
@@ -22,10 +23,8 @@ from derive.algebra.matrices.values import (
     entrywise,
     flipped,
     held_in,
-    hold,
     identity,
     inverse,
-    mentions,
     number,
     product,
     single,

@@ -9,6 +9,7 @@ from itertools import product as choices
 
 import sympy as sp
 
+from derive.algebra.matrices.substitution import hold
 from derive.algebra.matrices.values import (
     Bracket,
     Diagonal,
@@ -20,7 +21,6 @@ from derive.algebra.matrices.values import (
     chained,
     flipped,
     held_in,
-    hold,
     identity,
     inverse,
     product,

@@ -9,6 +9,7 @@ import sympy as sp
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown, as_matrix, derivative, jacobian
 from derive.algebra.matrices.rewriting import simplified
+from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Letter, Matrix
 from derive.errors import InputError, Unsolved
 from derive.inference.regression.board import defining, free_name, hat, reader_for, result, sign_of, simplify
@@ -36,7 +37,7 @@ def mle(call: t.Call, work: Work) -> Result | None:
     if parameters and not law.is_normal:
         return _numerically(call, parameters, work)
     targets = [reader_for(work).read(each) for each in call.args] or list(map(as_matrix, parameters))
-    wanted = [each for each in parameters if any(m.mentions(target, each) for target in targets)]
+    wanted = [each for each in parameters if any(mentions(target, each) for target in targets)]
     if not wanted:
         raise InputError(
             f"{plain(call)} names no unknown parameter of the model.", "Name one from its law.", call.span
@@ -70,8 +71,8 @@ def _with_estimates(
     """Define the name by a function of the hatted parameters, and put their formulas in."""
     hatted = t.swap(show(function), {show(as_matrix(each)): hat(each) for each in found})
     for unknown, estimate in found.items():
-        function = m.substituted(function, unknown, estimate)
-    if any(m.mentions(reader_for(work).read(hatted), each) for each in found):
+        function = substituted(function, unknown, estimate)
+    if any(mentions(reader_for(work).read(hatted), each) for each in found):
         hatted = show(function)
     defining(name, hatted, reason, work).equals(show(function), "put in the estimates")
     return function
@@ -82,8 +83,8 @@ def _normal_estimates(
 ) -> dict[Unknown, Matrix]:
     """The mean's parameters, whose estimates are free of the scale, and then the covariance's scale."""
     mean, covariance = law.moments
-    located = [each for each in parameters if m.mentions(mean, each)]
-    scales = [each for each in parameters if m.mentions(covariance, each)]
+    located = [each for each in parameters if mentions(mean, each)]
+    scales = [each for each in parameters if mentions(covariance, each)]
     if len(scales) > 1 or set(located) & set(scales) or (scales and len(covariance.terms) > 1):
         raise Unsolved(
             "A closed form needs a covariance that is known up to one scale. Declare the rest known."
@@ -138,7 +139,7 @@ def posterior(work: Work) -> tuple[Letter, Matrix, Matrix]:
     if "vector posterior" not in work.memory:
         name = t.Apply(free_name(work, "g", "h"), (vector.name,))
         both = normal_density(law)[1] + normal_density(priors[0])[1]
-        varying = m.total((part for part in both.parts if m.mentions(part, vector)), m.NUMBER)
+        varying = m.total((part for part in both.parts if mentions(part, vector)), m.NUMBER)
         with work.section("Log-posterior"):
             work.say(
                 "The posterior is proportional to the likelihood times the prior, and both are normal densities."
@@ -180,9 +181,9 @@ def lower_bound(call: t.Call, work: Work) -> Result:
     """For the coefficients or a linear function of them. They share no information with a normal law's scale."""
     law, target = response_law(work), reader_for(work).read(call.args[0])
     parameters = parameters_of(law, work)
-    asked = [each for each in parameters if m.mentions(target, each)]
+    asked = [each for each in parameters if mentions(target, each)]
     sides = (
-        [[each for each in parameters if m.mentions(moment, each)] for moment in law.moments]
+        [[each for each in parameters if mentions(moment, each)] for moment in law.moments]
         if law.is_normal
         else [parameters]
     )

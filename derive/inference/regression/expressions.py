@@ -9,6 +9,7 @@ import sympy as sp
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown, as_matrix, definiteness, derivative
 from derive.algebra.matrices.rewriting import collected, factored, multiplied_out, simplified, size
+from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.errors import Undefined, Unsolved
 from derive.inference.regression.board import (
@@ -89,7 +90,7 @@ def differentiate(name: t.Node, function: Matrix, unknowns: Sequence[Unknown], w
     """Write the derivative by the last unknown of a function that is the derivative by the others."""
     variables = tuple(show(as_matrix(each)) for each in unknowns)
     raw = derivative(function, unknowns[-1])
-    opens = _is_polynomial(function, unknowns[-1]) or not m.mentions(raw, unknowns[-1])
+    opens = _is_polynomial(function, unknowns[-1]) or not mentions(raw, unknowns[-1])
     found = collected(multiplied_out(raw) if opens else raw)
     work.chain(t.Derivative(name, variables)).equals(show(found), _rule(function, unknowns[-1]))
     return found
@@ -102,7 +103,7 @@ def in_final_form(found: Matrix, work: Work) -> Matrix:
 
 def _is_polynomial(function: Matrix, unknown: Unknown) -> bool:
     return _is_plain(function) and not any(
-        held.role == "sum" and m.mentions(held.matrix, unknown)
+        held.role == "sum" and mentions(held.matrix, unknown)
         for term in function.terms
         for held in m.held_in(term.scale)
     )
@@ -119,16 +120,16 @@ def _rule(function: Matrix, unknown: Unknown) -> Words:
         return ("differentiate each term",)
     v, c, M = show(m.single(unknown)), t.Sym("c"), t.Sym("M")
     slope = derivative(function, unknown)
-    if not function.is_number and not m.mentions(slope, unknown):
+    if not function.is_number and not mentions(slope, unknown):
         return words("the derivative of {} is {}", times(M, v), M)
     if (
         not function.is_number
         or not _is_polynomial(function, unknown)
-        or m.mentions(derivative(slope, unknown), unknown)
+        or mentions(derivative(slope, unknown), unknown)
     ):
         return ("chain rule",)
     curvatures = [
-        derivative(derivative(part, unknown), unknown) for part in function.parts if m.mentions(part, unknown)
+        derivative(derivative(part, unknown), unknown) for part in function.parts if mentions(part, unknown)
     ]
     rules = (
         [words("{} has gradient {}", times(transposed(c), v), c)]
@@ -175,12 +176,12 @@ def joint_optimum(
     if others:
         profile, reduced = (
             _function_of(others, work, "g", "h", "G", "J"),
-            m.substituted(function, last, point),
+            substituted(function, last, point),
         )
         chain = defining(profile, show(reduced), words("put in that best {}", show(as_matrix(last))), work)
         found = joint_optimum(profile, simplify(chain, reduced, whole_way=True), others, sense, work)
         for unknown, value in found.items():
-            point = m.substituted(point, unknown, value)
+            point = substituted(point, unknown, value)
     work.bind(hat(last), show(point))
     return {**found, last: point}
 
@@ -196,7 +197,7 @@ def optimum(name: t.Node, function: Matrix, unknown: Unknown, sense: int, work: 
     with work.section("Solve for {}", variable):
         slope = differentiate(name, function, [unknown], work)
         curvature = simplified(derivative(slope, unknown))
-        if m.mentions(curvature, unknown):
+        if mentions(curvature, unknown):
             raise Unsolved("The gradient is not linear in the unknown, so its root has no closed form.")
         if not curvature.terms:
             raise Undefined(
@@ -225,7 +226,7 @@ def _leading_scale(curvature: Matrix, work: Work) -> sp.Expr:
 def _root(slope: Matrix, curvature: Matrix, unknown: Unknown, work: Work) -> tuple[Matrix, Matrix]:
     """Solve slope = 0, which is `system * unknown = constant`."""
     variable, scale = as_matrix(unknown), _leading_scale(curvature, work)
-    at_zero = simplified(m.substituted(slope, unknown, Matrix((), variable.shape)))
+    at_zero = simplified(substituted(slope, unknown, Matrix((), variable.shape)))
     system, constant = (
         collected(curvature.distributed(1 / scale)),
         factored(collected(at_zero.distributed(-1 / scale))),

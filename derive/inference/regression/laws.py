@@ -10,6 +10,7 @@ import sympy as sp
 from derive.algebra.functions import NamedLaw
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown
+from derive.algebra.matrices.substitution import leaves, mentions
 from derive.algebra.matrices.values import Letter, Matrix
 from derive.errors import Unsolved
 from derive.inference.regression.board import reader_for
@@ -93,7 +94,7 @@ class VectorLaw:
         return [m.entrywise(each, self.length) for each in self.entry_law.parameters]
 
     def mentions(self, unknown: Unknown) -> bool:
-        return any(m.mentions(each, unknown) for each in self.arguments)
+        return any(mentions(each, unknown) for each in self.arguments)
 
 
 def vector_laws(work: Work) -> list[VectorLaw]:
@@ -117,7 +118,7 @@ def response_law(work: Work) -> VectorLaw:
 def parameters_of(law: VectorLaw, work: Work) -> list[Unknown]:
     """What the law leaves unknown, a square as it was typed. A vector counts if it is the mean or follows a matrix."""
     known = {symbol.name for symbol in work.problem.known}
-    found = list(dict.fromkeys(leaf for each in law.arguments for leaf in m.leaves(each)))
+    found = list(dict.fromkeys(leaf for each in law.arguments for leaf in leaves(each)))
     vectors = [each for each in found if isinstance(each, Letter) and each.shape[1] == 1]
     scalars = [each for each in found if not isinstance(each, Letter) and each.name not in known]
     ends = [factors[-1] for each in law.arguments for factors in _chains(each) if len(factors) > 1]

@@ -11,6 +11,7 @@ from derive.algebra.functions import named_law
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import derivative, jacobian
 from derive.algebra.matrices.rewriting import factored, simplified
+from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Matrix
 from derive.errors import Unsolved
 from derive.inference.regression.board import abbreviation, defining, free_name, reader_for, result, simplify
@@ -43,7 +44,7 @@ class Form(NamedTuple):
 
 def _as_random(matrix: Matrix, laws: list[VectorLaw]) -> Matrix:
     for law in laws:
-        matrix = m.substituted(matrix, law.observed, m.single(law.random))
+        matrix = substituted(matrix, law.observed, m.single(law.random))
     return matrix
 
 
@@ -52,18 +53,18 @@ def _form(statistic: Matrix, law: VectorLaw) -> Form:
     if statistic.shape[1] != 1:
         raise Unsolved("Moments are derived for numbers and column vectors, not for random matrices.")
     slope = simplified(jacobian(statistic, vector))
-    constant = simplified(m.substituted(statistic, vector, zero))
-    if not m.mentions(slope, vector):
+    constant = simplified(substituted(statistic, vector, zero))
+    if not mentions(slope, vector):
         return Form(law, None, factored(slope), constant)
     curvature = simplified(derivative(slope, vector)) if statistic.is_number else slope
-    if m.mentions(curvature, vector):
+    if mentions(curvature, vector):
         raise Unsolved(
             "Only linear and quadratic functions of a random vector have their moments derived here."
         )
     return Form(
         law,
         factored(curvature.distributed(sp.S.Half)),
-        simplified(m.substituted(slope, vector, zero)),
+        simplified(substituted(slope, vector, zero)),
         constant,
     )
 
@@ -73,7 +74,7 @@ def _statistic(node: t.Node, laws: list[VectorLaw], work: Work) -> Matrix:
 
 
 def _involved(statistics: list[Matrix], laws: list[VectorLaw]) -> list[VectorLaw]:
-    return [law for law in laws if any(m.mentions(each, law.random) for each in statistics)]
+    return [law for law in laws if any(mentions(each, law.random) for each in statistics)]
 
 
 def _in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
@@ -113,7 +114,7 @@ def mean_of(statistic: Matrix, laws: list[VectorLaw], work: Work, start: t.Node 
 
 def covariance_of(first: Matrix, second: Matrix, laws: list[VectorLaw], work: Work, start: t.Node) -> Matrix:
     pairs = [(_form(first, law), _form(second, law)) for law in _involved([first, second], laws)]
-    if any(m.mentions(form.linear, law.random) for pair in pairs for form in pair for law in laws):
+    if any(mentions(form.linear, law.random) for pair in pairs for form in pair for law in laws):
         raise Unsolved("The variance of a product of different random vectors is not derived.")
     if any(form.quadratic is not None for pair in pairs for form in pair):
         return _with_quadratic(first, pairs, work, start)
@@ -160,7 +161,7 @@ def _laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
     """The laws to average over; None for a question about the posterior."""
     laws = vector_laws(work)
     if not laws or any(
-        m.mentions(reader_for(work).read(each), base)
+        mentions(reader_for(work).read(each), base)
         for each in call.args
         for v in work.problem.variables
         for base in v.bases
@@ -187,9 +188,9 @@ def _posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
 
     vector, point, spread = posterior(work)
     slope = simplified(jacobian(target := reader_for(work).read(call.args[0]), vector))
-    if m.mentions(slope, vector) or len(call.args) > 1:
+    if mentions(slope, vector) or len(call.args) > 1:
         raise Unsolved("The posterior is derived for one linear function of the coefficients.")
-    mean, covariance = m.substituted(target, vector, point), slope @ spread @ slope.across
+    mean, covariance = substituted(target, vector, point), slope @ spread @ slope.across
     law = t.Call("Normal", (show(mean), show(covariance)))
     work.given(
         t.relation(t.Call("Distribution", call.args, call.given), "=", law),

@@ -10,6 +10,7 @@ from derive.algebra.functions import Logistic
 from derive.algebra.logs import expand_logs
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import jacobian
+from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.algebra.signs import Signs
 from derive.algebra.tidy import length, tidy
@@ -129,7 +130,7 @@ class Predictor:
         """Without the link's letter."""
         if (link := self.row.link) is None:
             return matrix
-        written = m.substituted(matrix, self._mean_letter(link), self.as_vector(link.formula))
+        written = substituted(matrix, self._mean_letter(link), self.as_vector(link.formula))
         line, claim = (t.relation(left, "=", show(written)) for left in (name, show(matrix)))
         work.record(line, words("with {} written out", link.mean), lambda: judge(claim, work.problem))
         return written
@@ -238,7 +239,7 @@ def predictor_of(law: VectorLaw, work: Work) -> Predictor:
 def _predictor(law: VectorLaw, work: Work) -> Predictor:
     vectors = [each for each in parameters_of(law, work) if isinstance(each, Letter)]
     held = m.entries_in(law.entry_law)
-    moving = [each for each in held if any(m.mentions(each.matrix, vector) for vector in vectors)]
+    moving = [each for each in held if any(mentions(each.matrix, vector) for vector in vectors)]
     design = jacobian(moving[0].matrix, vectors[0]).letter if len(vectors) == len(moving) == 1 else None
     covariates = [letter for each in held if (letter := each.matrix.letter) and each not in moving]
     if design is None or len(covariates) + 1 < len(held):
