@@ -15,7 +15,7 @@ BLOCK = 2**14
 TOLERANCE = 1e-9
 MOST_ITERATIONS = 1500
 PLAIN_ITERATIONS = 300
-PLAIN_OBSERVATIONS = 5e6
+PLAIN_OBSERVATIONS = 1e7
 """The iteration is left as it is until it has had so many rounds, or has read so many observations."""
 COLLAPSE = 1e-20
 
@@ -130,12 +130,24 @@ def iterate(mixture: Mixture, start: Vector, most: int = MOST_ITERATIONS) -> Run
     """Until no parameter moves. A long run is hastened by extrapolating, wherever that raises the likelihood."""
     weights, height = mixture.weigh(start)
     run, plain = Run([Round(start, height)]), min(PLAIN_ITERATIONS, PLAIN_OBSERVATIONS / mixture.size)
-    widest, leap = mixture.gaps(start), 4.0
-    while len(run.rounds) <= most:
+    widest, moves = mixture.gaps(start), list[tuple[Vector, Vector]]()
+    while len(run.rounds) <= most and run.outcome == "unfinished":
         before, point = run.rounds[-1], mixture.update(weights, run.point)
-        weights, height = mixture.weigh(point)
-        gaps = mixture.gaps(point)
+        gaps, rounding = mixture.gaps(point), 1e-15 * (abs(before.height) + mixture.size)
         widest = np.fmax(widest, gaps)
+        scale = np.abs(point) + 1e-3 * np.minimum(widest.min(0), np.abs(point).max()) + 1e-300
+        moves = [*moves[-len(point) :], (point, point - before.point)]
+        is_settled = np.all(np.abs(point - before.point) <= TOLERANCE * scale)
+        if len(run.rounds) > plain and len(moves) > 1 and not is_settled:
+            ahead = _extrapolated(moves, scale)
+            if (mixture.gaps(ahead) > 0).all() and (trial := mixture.weigh(ahead))[
+                1
+            ] >= before.height - rounding:
+                weights = trial[0]
+                run.rounds.append(Round(ahead, trial[1], extrapolated=True))
+                continue
+            moves = moves[-2:]
+        weights, height = mixture.weigh(point)
         if (
             not np.isfinite(height)
             or (mixture.open_ends & np.isfinite(gaps) & (gaps <= COLLAPSE * widest)).any()
@@ -143,32 +155,19 @@ def iterate(mixture: Mixture, start: Vector, most: int = MOST_ITERATIONS) -> Run
             run.outcome = "collapsed"
             break
         run.rounds.append(Round(point, height))
-        if height < before.height - 1e-9 * (abs(height) + mixture.size):
-            run.outcome = "fell"
-            break
-        scale = np.abs(point) + 1e-3 * np.minimum(widest.min(0), np.abs(point).max())
-        if np.all(np.abs(point - before.point) <= TOLERANCE * scale):
-            run.outcome = "converged"
-            break
-        if len(run.rounds) > max(plain, 3) and not any(each.extrapolated for each in run.rounds[-2:]):
-            ahead, length = _extrapolated([each.point for each in run.rounds[-3:]], scale, leap)
-            if (
-                length > 1
-                and (mixture.gaps(ahead) > 0).all()
-                and (trial := mixture.weigh(ahead))[1] >= height
-            ):
-                weights, leap = trial[0], max(leap, 4 * length)
-                run.rounds.append(Round(ahead, trial[1], extrapolated=True))
-            else:
-                leap = max(2.0, length / 2)
+        run.outcome = (
+            "fell" if height < before.height - 1e6 * rounding else "converged" if is_settled else "unfinished"
+        )
     return run
 
 
-def _extrapolated(points: list[Vector], scale: Vector, longest: float) -> tuple[Vector, float]:
-    """The limit that two steps of a linearly converging sequence imply (the squared method, SQUAREM)."""
-    step, bend = points[1] - points[0], points[2] - 2 * points[1] + points[0]
-    length = min(longest, float(np.linalg.norm(step / scale) / (np.linalg.norm(bend / scale) + 1e-300)))
-    return points[0] + 2 * length * step + length**2 * bend, length
+def _extrapolated(moves: list[tuple[Vector, Vector]], scale: Vector) -> Vector:
+    """The blend of the last updates whose steps most nearly cancel (Anderson's acceleration)."""
+    points, steps = (np.array(column) for column in zip(*moves, strict=True))
+    if not np.isfinite(steps / scale).all():
+        return points[-1]
+    blend = np.linalg.lstsq((np.diff(steps, axis=0) / scale).T, steps[-1] / scale, rcond=1e-10)[0]
+    return points[-1] - blend @ np.diff(points, axis=0)
 
 
 def trial_weights(values: np.ndarray, components: int, count: int) -> Iterator[np.ndarray]:

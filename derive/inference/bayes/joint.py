@@ -58,7 +58,7 @@ class Joint:
     def listed_values(self, letter: sp.Symbol) -> tuple[sp.Expr, ...]:
         """All its values, if they are few enough for a table."""
         over = self.range_of(letter)
-        few = range(over.count) if over.count and over.count <= MOST_LISTED else ()
+        few = range(over.terms) if over.terms and over.terms <= MOST_LISTED else ()
         return self.supports[letter].values or tuple(over.lower + step for step in few)
 
     @property

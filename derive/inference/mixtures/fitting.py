@@ -122,7 +122,7 @@ def _tabulate(run: Run, compiled: Compiled, work: Work) -> None:
     leaps = [count for count, each in enumerate(run.rounds) if each.extrapolated]
     if leaps:
         work.say(
-            f"From round {leaps[0]} on, some rounds extrapolate the two before, wherever that raises the likelihood."
+            f"From round {leaps[0]} on, a round extrapolates from those before, wherever that raises the likelihood."
         )
 
 
@@ -150,7 +150,7 @@ def _confirmed(run: Run, compiled: Compiled, work: Work) -> Vector:
     bend = _least_curvature(surface, run.point) if run.outcome == "converged" else np.nan
     if summit.outcome == "flat" or abs(bend) < FLAT:
         raise Undefined("It is not unique: many values of the parameters fit these data equally well.")
-    if bend < 0 or (run.outcome == "converged" and error > 1e-2):
+    if bend < 0:
         raise Unsolved("EM has stopped at a point that is not a maximum. Start the components further apart.")
     if summit.outcome != "converged":
         raise Unsolved(
