@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import re
@@ -15,6 +16,8 @@ from derive.cli.commands import derive
 from derive.cli.status import Status
 from derive.errors import InputError
 
+COLLECT_EVERY = 300_000
+"""New objects between two runs of the garbage collector."""
 _OPTION = re.compile(r"--.*|-|-[hoqn]|-[qn]\d+|-o\S+\.\w+", re.DOTALL)
 
 
@@ -22,7 +25,14 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Importing SymPy makes many objects and no garbage, and only a fit gains by BLAS's threads.
+    gc.set_threshold(COLLECT_EVERY)
+    if not {"fit", "recommend"} & set(sys.argv[1:2]):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status = run(sys.argv[1:])
+    # Spares the collections that Python would make as it exits.
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
