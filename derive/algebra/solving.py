@@ -112,6 +112,10 @@ class _Solver:
             ]
             if holding(sp.Tuple(*split[0], *split[1]), self.unknown):
                 return None
+            if any(
+                f.is_Add and depends(f, self.unknown) for term in split[0] for f in sp.Mul.make_args(term)
+            ):
+                split[0] = _terms([masked(sp.expand_mul, sp.Add(*split[0]))])
             self._row(split[0], split[1], "split the sum")
             left, right = self._cleared(*split)
         self.solution.reduced = sp.Add(*left) - sp.Add(*right)

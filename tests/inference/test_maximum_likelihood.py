@@ -26,6 +26,7 @@ LOGS = np.log(X)
         ("Weibull(3, lambda)", X, (X**3).mean() ** (1 / 3)),
         ("Normal(mu, sd=sigma)", X, [X.mean(), X.std()]),
         ("Normal(theta, theta)", X, (np.sqrt(1 + 4 * (X**2).mean()) - 1) / 2),
+        ("Normal(t, t^2); t > 0", X, (np.sqrt(X.mean() ** 2 + 4 * (X**2).mean()) - X.mean()) / 2),
         ("LogNormal(mu, sigma^2)", X, [LOGS.mean(), LOGS.var()]),
         ("Laplace(mu, b)", X, [0.58, np.abs(X - 0.58).mean()]),
         ("Uniform(a, b)", X, [0.17, 0.93]),

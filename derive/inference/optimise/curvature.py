@@ -53,11 +53,14 @@ def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument 
     if solution is not None:
         # The derivative is reduced/multiplier, and reduced is 0 at the root.
         slope = solution.reduced.diff(unknowns[0])
-        sign = signs.possible(masked(tidy, substitute(slope, full)) / solution.multiplier * objective.sense)
-        if 1 in sign:
-            sign = signs.possible(
-                tidy(substitute(slope, full), signs) / solution.multiplier * objective.sense
-            )
+        value = substitute(slope, full)
+        nested = any(total.body.has(sp.Add) for total in outer_reductions(value))
+        value = masked(tidy, value) if nested else tidy(value, signs)
+        sign = {
+            objective.sense * a * b
+            for a in signs.possible(value)
+            for b in signs.possible(solution.multiplier) - {0}
+        }
         if 1 in sign or sign == {0}:
             return None
         relation = ("<" if objective.sense > 0 else ">") + "=" * (0 in sign)

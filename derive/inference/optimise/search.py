@@ -10,7 +10,7 @@ from typing import NoReturn
 import sympy as sp
 
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Reduction, depends, substitute
+from derive.algebra.sums import Reduction, depends, mask, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
@@ -346,7 +346,9 @@ class _Search:
             side * (end.value - root)
             for unknown, root in roots.items()
             for side, end in self.domain.ends[unknown].items()
-            if end.finite and not depends(root, *self.original.unknowns)
+            if end.finite
+            and not depends(root, *self.original.unknowns)
+            and mask(root)[0].is_rational_function()
         ]
         return [sp.Gt(gap, 0) for gap in gaps if not self.objective.signs.positive(gap)]
 
@@ -393,7 +395,7 @@ class _Search:
                 if gap is not None and gap <= 0 and not end.closed:
                     limit = t.relation(tree(unknown), "->", tree(end.value))
                     cause = words(
-                        "There is no {}: on these data the {} keeps improving as {}, an end that is not allowed.",
+                        "There is no {}: the {} keeps improving as {}, which is out of range.",
                         objective.extreme,
                         objective.noun,
                         limit,
