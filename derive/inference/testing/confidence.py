@@ -21,7 +21,10 @@ def interval(call: t.Call, work: Work) -> Result:
         answer = result(call, found.formula, work)
     say_interval_method(found, work)
     compare_with_exact_interval(found, answer.value, options, work)
-    confirm_chance(between(found.ends, found.target), "coverage", {}, work)
+    if "prediction" not in found.method:
+        confirm_chance(between(found.ends, found.target), "coverage", {}, work)
+    elif work.simulate:
+        work.remark("The coverage of a prediction interval is not simulated.")
     return answer
 
 

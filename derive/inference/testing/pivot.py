@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from derive.errors import Unsolved
@@ -69,6 +71,14 @@ def moves(quantity: t.Node, target: t.Node, work: Work) -> list[Move]:
 
 def _sign(node: t.Node, work: Work) -> int:
     """A statistic that is never negative, such as s, is positive with probability 1."""
+    match node:
+        case t.Call(name="sqrt" | "exp") | t.Pow(exponent=t.Num("2")):
+            return 1
+        case t.Mul() | t.Div():
+            with suppress(Unsolved):
+                return prod(_sign(factor, work) for factor in t.children(node))
+        case t.Sym() if (own := work.problem.definitions.get(t.key(node))) and not own.arguments:
+            return _sign(own.body, work)
     possible = work.problem.signs.possible(work.read(node)) - {0}
     if len(possible) != 1:
         raise Unsolved(

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from derive.algebra.functions import Indicator
+from derive.algebra.functions import Indicator, Quantile
 from derive.algebra.lambdify import compile_formula
 from derive.algebra.sums import Obs, substitute
 from derive.errors import Unsolved
@@ -21,6 +21,7 @@ from derive.numbers import numeral
 from derive.syntax import tree as t
 from derive.verify.meaning.terms import Undecided
 from derive.verify.simulation import draw_sample, typical_values
+from derive.verify.values import value_of
 from derive.work import Work, tree
 
 MOST_SAMPLES = 20_000
@@ -38,14 +39,14 @@ def confirm_chance(
     problem = problem or work.problem
     try:
         if not is_by_formula(event, work):
-            raise Unsolved("an estimate has no formula")
+            raise Unsolved("an estimate has no formula.")
         happens = Indicator(
             problem.as_observed(replace(work, problem=problem).reader.condition(spelled_out(event, work)))
         )
         point = _point(happens, values, problem)
         outcomes = _outcomes(happens, point, problem)
     except (Unsolved, Undecided) as cause:
-        work.remark(f"The {what} was not simulated: {str(cause).rstrip('.')}.")
+        work.remark(f"The {what} was not simulated: {cause}")
         return
     share, count = float(outcomes.mean()), len(outcomes)
     named = (each for each in point if each not in problem.at or each in unknown_letters(problem))
@@ -79,15 +80,15 @@ def _point(happens: sp.Expr, values: Values, problem: Problem) -> dict[sp.Expr, 
 def _outcomes(happens: sp.Expr, point: Values, problem: Problem) -> np.ndarray:
     variables = [each for each in problem.variables if each.law]
     if not variables or any(each.law and problem.is_random(each.law.density) for each in variables):
-        raise Unsolved("that needs the full law of the data")
+        raise Unsolved("that needs the full law of the data.")
     lengths = [int(substitute(each.size, point)) for each in variables]
     count = min(MOST_SAMPLES, MOST_VALUES // sum(lengths))
     if count < FEWEST_SAMPLES:
-        raise Unsolved("the samples are too large")
+        raise Unsolved("the samples are too large.")
     responses = {base_of(letter).name for each in problem.variables for letter in each.observed}
     covariates = {name: column for name, column in problem.data.items() if name not in responses}
     if any(each.base.name not in (*responses, *covariates) for each in happens.atoms(Obs)):
-        raise Unsolved("that needs data for the covariates")
+        raise Unsolved("that needs data for the covariates.")
     samples: dict[sp.Expr, np.ndarray] = {}
     for seed, (variable, length) in enumerate(zip(variables, lengths, strict=True)):
         tiled = {name: np.tile(column, count) for name, column in covariates.items() if len(column) == length}
@@ -97,6 +98,9 @@ def _outcomes(happens: sp.Expr, point: Values, problem: Problem) -> np.ndarray:
             column = columns[base_of(letter).name]
             samples[letter] = column if variable.index is None else column.reshape(count, length)
     fixed = {each: covariates[each.base.name] for each in happens.atoms(Obs) if each.base.name in covariates}
+    at_point = replace(problem, at=dict(point), data=covariates)
+    tabled = (each for each in happens.atoms(Quantile) if responses.isdisjoint(map(str, each.free_symbols)))
+    happens = substitute(happens, {each: sp.Float(value_of(tree(each), at_point)) for each in tabled})
     formula = compile_formula(
         happens, list(samples), {**{name: float(v) for name, v in point.items()}, **fixed}
     )
