@@ -20,6 +20,8 @@ from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
 
+LARGEST_SHIFT = 4
+"""Gamma(a + 5)/Gamma(a) is shorter than its five factors."""
 entry = cache(parse)
 
 
@@ -128,7 +130,7 @@ def law_of(named: NamedLaw, *points: sp.Symbol) -> Law:
 def without_spare_gammas(density: sp.Expr) -> sp.Expr:
     """Gamma(a + 1)/Gamma(a) is a."""
     gammas = density.atoms(sp.gamma)
-    if len(gammas) < 2:
+    if len(gammas) < 2 or any(abs(each.args[0].as_coeff_Add()[0]) > LARGEST_SHIFT for each in gammas):
         return density
     opened = density.xreplace({each: sp.expand_func(each) for each in gammas})
     return opened if len(opened.atoms(sp.gamma)) < len(gammas) - 1 else density

@@ -1,8 +1,13 @@
 """Run every benchmark, or those named: `python tests/benchmarks start fits`."""
 
+import compileall
 import sys
 from importlib import import_module
 from pathlib import Path
+
+# Without its bytecode a package imports several times slower, which no user's install would.
+for package in ("derive", "numeric"):
+    compileall.compile_dir(Path(import_module(package).__path__[0]), quiet=1)
 
 names = sys.argv[1:] or sorted(
     path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py")

@@ -56,11 +56,8 @@ def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument 
         value = substitute(slope, full)
         nested = any(total.body.has(sp.Add) for total in outer_reductions(value))
         value = masked(tidy, value) if nested else tidy(value, signs)
-        sign = {
-            objective.sense * a * b
-            for a in signs.possible(value)
-            for b in signs.possible(solution.multiplier) - {0}
-        }
+        scales = signs.possible(objective.sense * solution.multiplier) - {0}
+        sign = {own * scale for own in signs.possible(value) for scale in scales}
         if 1 in sign or sign == {0}:
             return None
         relation = ("<" if objective.sense > 0 else ">") + "=" * (0 in sign)
@@ -176,7 +173,7 @@ def _write(
     if shown != pairs:
         work.say("No term holds any other pair of unknowns, so the other second derivatives are 0.")
     shape = "concave" if objective.sense > 0 else "convex"
-    conclusion = f"so the function is {shape} and the root is its {objective.extreme}"
+    conclusion = f"{shape}, so the root is the {objective.extreme}"
     if at_roots is not None:
         conclusion = f"so the only stationary point is the {objective.extreme}"
     if len(unknowns) == 1:
@@ -210,4 +207,7 @@ def _write(
         )
         work.claim(t.relation(tree(value), sign, ZERO), words(what))
     kind = "negative" if objective.sense > 0 else "positive"
-    work.say("The Hessian is {} definite, {}.", kind, conclusion)
+    strict = all("=" not in sign for _, sign in minors)
+    work.say(
+        f"The Hessian is {kind} definite{'' if strict else ' unless the data are degenerate'}, so this is the {objective.extreme}."
+    )
