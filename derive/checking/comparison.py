@@ -144,9 +144,17 @@ class Examiner:
             return replace(found, advice=("The inequality fails at these values.",))
         pair = self._exact(pair)
         statements = self._statements(pair.claim)
-        edit = within(SEARCH_SECONDS, self._slip, pair, statements) or within(
-            SEARCH_SECONDS, self._result, pair, statements
-        )
+        edit = within(SEARCH_SECONDS, self._slip, pair, statements)
+        if (
+            not edit
+            and not pair.is_grounded
+            and pair.left.node != pair.head
+            and (earlier := within(SEARCH_SECONDS, self._earlier_slip, pair, statements))
+        ):
+            return replace(
+                found, mended=pair.right.node, advice=("The slip may be in the line before. ", *earlier[1])
+            )
+        edit = edit or within(SEARCH_SECONDS, self._result, pair, statements)
         mended, advice = edit or (pair.left.node, ("No one small slip explains this line.",))
         return replace(found, mended=mended, advice=advice)
 
@@ -171,6 +179,13 @@ class Examiner:
         )
         edits = (find_slip(left, right, partial(self._holds, pair, model), names) for model in models)
         return next(filter(None, edits), None)
+
+    def _earlier_slip(self, pair: Pair, statements: Statements) -> Edit | None:
+        return (
+            self._slip(replace(pair, left=pair.right, right=pair.left), statements)
+            if pair.sign == "="
+            else None
+        )
 
     def _result(self, pair: Pair, statements: Statements) -> Edit | None:
         """What the line before comes to."""

@@ -23,6 +23,7 @@ from derive.checking.letters import (
     parts,
     stems,
     symbols,
+    without_hats,
 )
 from derive.checking.pair import Pair
 from derive.model.catalogue import family_name
@@ -137,12 +138,43 @@ def _nothing_random(case: Case) -> Words:
 def _events(case: Case) -> Words:
     """Indexed events are usually a partition, and an event's letter has no value as a number."""
     chances = calls(case.pair.claim, "P")
-    events = [name for call in chances for name in symbols(call) if not has(call, t.Rel)]
-    outside = letters(t.swap(case.pair.claim, dict.fromkeys(chances, t.Num("1"))))
-    for name in events:
-        if name.sub or letter(name) in outside:
-            return words("It turns on what is known of {}, such as that the events are a partition.", name)
+    plain_events = [call for call in chances if not has(call, t.Rel)]
+    outside = letters(t.swap(case.pair.claim, dict.fromkeys(plain_events, t.Num("1"))))
+    for name in (name for call in plain_events for name in symbols(call)):
+        if name.sub or name.name.islower() or letter(name) in outside or case.ledger.law_of(name):
+            return words("It turns on what kind of event {} is, which no formula says.", name)
     return ()
+
+
+def _unclear_likelihood(case: Case) -> Words:
+    """Several samples have been declared, or a derivative is in a letter that its body lacks."""
+    laws = [
+        each.statement
+        for each in case.basis
+        if isinstance(each.statement, s.Distributed) and not each.is_outright
+    ]
+    observed = [
+        law
+        for law in laws
+        if any(name.name.isupper() or is_member(name) for name in symbols(law.variables[0]))
+    ]
+    unmentioned = [law for law in observed if stems(*law.variables).isdisjoint(stems(case.right))]
+    if calls(case.left, "Likelihood", "LogLik") and len(observed) > 1 and unmentioned:
+        return _unsaid(
+            "It is not clear whether {} is part of this likelihood.", unmentioned[0], plain(observed[-1])
+        )
+    for slope in parts(case.pair.claim, t.Derivative):
+        for variable in slope.variables:
+            if not letters(without_hats(variable)) & _reach(without_hats(slope.body), case.ledger):
+                return words("Nothing says how {} depends on {}.", slope.body, variable)
+    return ()
+
+
+def _unknown_sign(case: Case) -> Words:
+    """An inequality in a statistic that has no formula."""
+    names = symbols(case.pair.claim) if case.pair.sign[0] in "<>" and not calls(case.pair.claim) else ()
+    unknown = (name for name in names if (name.accent or name.name[0].isupper()) and not is_member(name))
+    return next((_undefined(name) for name in unknown if not case.ledger.knows(name)), ())
 
 
 def _reach(side: t.Node, ledger: Ledger) -> set[str]:
@@ -248,6 +280,8 @@ IN_PROSE = (
     _unknown_function,
     _nothing_random,
     _events,
+    _unclear_likelihood,
+    _unknown_sign,
     _new_letter,
     _lost_letter,
     _unstated_numbers,

@@ -34,6 +34,10 @@ INEQUALITIES = ("<", "<=", ">", ">=")
 KEPT_ROWS = 8
 LONG_PROSE = 240
 NEARBY_FORMULAS = 20
+_SUPPOSES = re.compile(
+    r"\b(assum(e|ing)|suppose|if|when(ever)?|such that|subject to|provided|require|set(ting)?|solv(e|ing))( that)?\W*$",
+    re.IGNORECASE,
+)
 ZERO = t.Num("0")
 
 
@@ -67,7 +71,7 @@ class Equations:
         elif is_constraint and not has(row.relation, t.Derivative, t.Apply) and not calls(row.relation):
             self.ledger.constraints[row.relation] = self.ledger.clock
 
-    def _reach(self, row: Row) -> set[str]:
+    def _reach(self, row: Row, upward: bool = True) -> set[str]:
         """Its letters, those of the definitions and the likelihood that it mentions, and names defined by them."""
         own, is_whole = letters(row.bare), calls(row.relation) or has(row.relation, t.Apply)
         below = [
@@ -80,7 +84,7 @@ class Equations:
             for each in self.ledger.entries.values()
             if each.kind == "definition" and each.letters & own
         ]
-        return own.union({"n"}, *below, *above)
+        return own.union({"n"}, *below, *(above if upward else ()))
 
     def follow(self, row: Row, latest: int) -> Finding | None:
         """The verdict on a row as the next step of solving; None if it is an unrelated fact.
@@ -122,6 +126,8 @@ class Equations:
 
     def _may_lead_to(self, earlier: Row, row: Row) -> bool:
         left = row.relation.operands[0]
+        if _is_quantity(left) and not is_number(row.relation.operands[-1]):
+            return False
         if (
             row.claim.formula - earlier.claim.formula > NEARBY_FORMULAS
             or calls(row.relation, "ArgMax", "ArgMin")
@@ -142,7 +148,9 @@ class Equations:
         ):
             return False
         own = letters(without_hats(row.solved_for) if row.solved_for else row.bare) - {"n"}
-        return not (own or {"n"}).isdisjoint(self._reach(earlier) - ({"n"} - letters(earlier.bare)))
+        return not (own or {"n"}).isdisjoint(
+            self._reach(earlier, upward=row.solved_for is None) - ({"n"} - letters(earlier.bare))
+        )
 
     def _is_identity(self, row: Row) -> bool:
         relation = row.relation
@@ -185,7 +193,7 @@ class Equations:
             and not row.is_equation
         ):
             return False
-        if (has(left, t.Derivative, t.Apply) or calls(left, "LogLik", "Likelihood")) and not is_number(right):
+        if _is_quantity(left) and not is_number(right):
             return False
         if following.arrow and (not row.is_equation or row.claim.closed and not calls(row.relation)):
             return True
@@ -218,6 +226,11 @@ class Equations:
                 )
                 return name is not None and not self.ledger.definition(name) and not is_claim
         return False
+
+
+def _is_quantity(node: t.Node) -> bool:
+    """A derivative, a function or a likelihood: a formula after it says what it is."""
+    return isinstance(node, t.Derivative | t.Apply) or node in (t.Call("LogLik"), t.Call("Likelihood"))
 
 
 def _is_close(first: Row, second: Row) -> bool:
@@ -275,6 +288,8 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         return True
     if claim.closed or is_number(pair.claim) or pair.sign == "approx":
         return False
+    if _SUPPOSES.search(claim.before[-60:]) and not _is_quantity(left):
+        return True
     if pair.sign != "=":
         return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
     if calls(pair.claim, *MOMENTS):

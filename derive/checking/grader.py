@@ -44,6 +44,8 @@ class Thread:
     claim: Claim
     signs: list[str] = field(default_factory=list)
     has_slip: bool = False
+    is_grounded: bool = False
+    """Whether its last link was correct."""
     is_equation: bool = False
     """Whether its head equals its last side only at a solution."""
 
@@ -100,6 +102,7 @@ class Grader:
     def _link(self, thread: Thread, sign: Token, side: Side, decide: Callable[[], Finding | None]) -> None:
         if finding := self._decided(decide):
             self.findings.append((sign.span.start, thread.number, finding))
+            thread.is_grounded = finding.verdict == "correct"
             thread.has_slip |= finding.verdict == "wrong"
             self.ledger.has_slip |= thread.has_slip
             meant = finding.claim.operands[-1] if isinstance(finding.claim, t.Rel) else None
@@ -229,7 +232,15 @@ class Grader:
         prose = f"{claim.before[-200:]} {claim.chain.remarks} {claim.after[:200]}"
         sign = "=" if signs[rank].text == ":=" else signs[rank].text
         return Pair(
-            thread.last, sign, sides[rank + 1], head, following, claim.closed, prose, signs[rank].note
+            thread.last,
+            sign,
+            sides[rank + 1],
+            head,
+            following,
+            claim.closed,
+            prose,
+            signs[rank].note,
+            thread.is_grounded,
         )
 
     def _opening(self, claim: Claim, thread: Thread, sides: Sequence[Side]) -> Finding | None:

@@ -125,8 +125,17 @@ class Ledger:
             return entry.kind == "moment" and not own.isdisjoint(entry.subject)
 
         self.entries = {key: entry for key, entry in self.entries.items() if not is_ended(entry)}
+        for key, entry in self.entries.items():
+            if entry.kind == "definition" and not (own & variables).isdisjoint(stems(entry.statement)):
+                self.entries[key] = (
+                    entry._replace(clock=self.clock - STALE - 1) if self._changes(law) else entry
+                )
         if starts_afresh or not own.isdisjoint(variables):
             self.written.clear()
+
+    def _changes(self, law: s.Distributed) -> bool:
+        earlier = self.law_of(law.variables[0])
+        return earlier is not None and earlier.law != law.law
 
     def forget(self, name: t.Sym) -> None:
         """Drop the name's definition, and every written form that rests on it."""

@@ -35,7 +35,12 @@ def is_member(name: t.Sym) -> bool:
     """`x_i`, `X_1` or a bar: something of a sample."""
     is_indexed = isinstance(name.sub, t.Sym) and name.sub.name in _INDICES
     is_numbered = name.name in tuple("XYZWxyz") and (isinstance(name.sub, t.Num) or name.sub == t.Sym("n"))
-    return name.accent == "bar" or is_indexed or (is_numbered and not name.accent and name.sub != t.Num("0"))
+    return (
+        name.accent == "bar"
+        and name.sub is None
+        or is_indexed
+        or (is_numbered and not name.accent and name.sub != t.Num("0"))
+    )
 
 
 def letter(name: t.Sym) -> str:

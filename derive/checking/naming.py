@@ -228,6 +228,7 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
         and name.name not in (*_DENSITIES, "g", "h")
         and isinstance(entry.statement, s.FunctionStated)
         and entry.statement.function == left
+        and not name_of(right)
     )
     is_bound = is_density or is_own_mean or is_same_function
     return found if found.verdict == "correct" or found.verdict == "wrong" and is_bound else None

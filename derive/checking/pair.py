@@ -26,6 +26,8 @@ class Pair:
     prose: str = ""
     mark: str = ""
     """What is written over the sign."""
+    is_grounded: bool = False
+    """Whether a correct link led to the left side."""
 
     @property
     def claim(self) -> t.Rel:

@@ -95,9 +95,8 @@ def _places(
     if isinstance(node, t.Sym | t.Ordered):
         return
     for rank, child in enumerate(t.children(node)):
-        if not (
-            isinstance(node, t.Reduce) and child is node.index or isinstance(node, t.Apply) and rank == 0
-        ):
+        is_label = isinstance(node, t.Apply) and rank == 0 or isinstance(node, t.Derivative) and rank > 0
+        if not (is_label or isinstance(node, t.Reduce) and rank > 0):
             yield from _places(child, node, _with_child(node, rank, rebuild))
 
 
@@ -166,6 +165,20 @@ def _squared(node: t.Node) -> t.Node:
 
 def _instead(right: t.Node, written: t.Node) -> Edit:
     return right, words("{} is not {}.", written, right)
+
+
+def _has_matrices(place: Place) -> bool:
+    lines = t.Group((place.before, place.node))
+    return any(name.bold for name in symbols(lines)) or bool(calls(lines, "transpose", "inv"))
+
+
+@rule
+def transpose(place: Place) -> Iterator[Edit]:
+    match place.node:
+        case t.Call("transpose", (inner,)):
+            yield inner, words("{} should not be transposed.", inner)
+        case t.Sym() | t.Add() if _has_matrices(place) and place.parent != t.Call("transpose", (place.node,)):
+            yield t.Call("transpose", (place.node,)), words("A transpose is missing on {}.", place.node)
 
 
 @rule
@@ -364,9 +377,10 @@ def order_and_inverse(place: Place) -> Iterator[Edit]:
                     _over(_over(place.node, factor), factor),
                     words("{} should divide, not multiply.", factor),
                 )
-        case t.Mul(factors) if any(name.bold for name in symbols(place.node)) or calls(
-            place.node, "transpose", "inv"
-        ):
+        case t.Mul(factors) if _has_matrices(place):
+            for rank, factor in enumerate(factors[1:], 1):
+                moved = t.Mul((factor, *factors[:rank], *factors[rank + 1 :]))
+                yield moved, words("Matrices do not commute: {} goes on the left.", factor)
             for first, second in combinations(range(len(factors)), 2):
                 swapped = list(factors)
                 swapped[first], swapped[second] = factors[second], factors[first]

@@ -226,10 +226,14 @@ class Solver:
             else None
         )
         edit = edit or (within(SEARCH_SECONDS, find_slip, before, after, holds) if unknowns else None)
-        mended, advice = edit or (
-            None,
-            (f"A solution is {'lost' if verdict.lost else 'gained'}: {verdict.reason}.",),
+        change = (
+            "loses a solution"
+            if verdict.lost
+            else "gains a solution"
+            if verdict.gained
+            else "does not follow"
         )
+        mended, advice = edit or (None, (f"This row {change}. No one small slip explains it.",))
         at = point(verdict.counterexample)
         evidence = (*(("At ", *at, ", ") if at else ()), f"{verdict.reason}.")
         return Finding("wrong", claim, None, (), advice, mended, dict(verdict.counterexample), evidence)

@@ -18,8 +18,7 @@ from derive.notation.read import Reader
 from derive.steps import Answer
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.verify.judge import Verdict, judge, judge_equivalence
-from derive.verify.questions import PRINCIPLES
+from derive.verify.judge import PRINCIPLES, Verdict, judge, judge_equivalence
 from derive.verify.values import value_of
 from derive.work import tree
 
@@ -35,8 +34,12 @@ class Trials:
 
     def problem(self, statements: Statements, *nodes: t.Node) -> Problem:
         """The model in which these formulas are read. Raises InputError if the statements make none."""
+        defining = [each for each in statements if isinstance(each, s.Fact)]
         members = [
-            name for node in nodes for name in symbols(node) if is_member(name) and name.accent in ("", "bar")
+            name
+            for node in (*nodes, *defining)
+            for name in symbols(node)
+            if is_member(name) and name.accent in ("", "bar")
         ]
         single = {
             name.name
