@@ -30,6 +30,11 @@ from derive.syntax.spelling import latex, plain, unicode
         ("E[X | Y = 1]", "E[X | Y = 1]", r"E[X \mid Y = 1]"),
         ("inv(X'*X)", "(XᵀX)⁻¹", r"(X^\top X)^{-1}"),
         ("Quantile[Normal(0, 1), q]", "Φ⁻¹(q)", r"\Phi^{-1}(q)"),
+        (
+            "Distribution[p | X] ~ Beta(a, b)",
+            "p | X ~ Beta(a, b)",
+            r"p \mid X \sim \operatorname{Beta}(a, b)",
+        ),
         ("2*3", "2·3", r"2 \cdot 3"),
         ("2.5e-07", "2.5×10⁻⁷", r"2.5 \times 10^{-7}"),
     ],

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from derive.syntax.spelling.dialects import Dialect
 from derive.syntax.tree import (
+    Call,
     Dots,
     Group,
     Logic,
@@ -123,6 +124,9 @@ def _order_statistic(node: Ordered, dialect: Dialect) -> Piece:
 def _relation(node: Rel, dialect: Dialect) -> Piece:
     level = Level.IMPLICATION if {"=>", "<=>"} & set(node.signs) else Level.RELATION
     first, *rest = [_side(operand, level, dialect) for operand in node.operands]
+    match node:
+        case Rel((Call("Distribution", (variable,), given), *_), ("~", *_)) if dialect.abbreviates:
+            first = listed(filter(None, (variable, given)), dialect, "|")
     links = (f" {dialect[sign]} {text}" for sign, text in zip(node.signs, rest, strict=True))
     return Piece(first + "".join(links), level)
 
