@@ -17,7 +17,15 @@ from derive.errors import InputError
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
 from derive.model.law import Bound
-from derive.model.observations import Observations, check_bound, check_support, gather, on_data, read_settings
+from derive.model.observations import (
+    Observations,
+    check_bound,
+    check_summaries,
+    check_support,
+    gather,
+    on_data,
+    read_settings,
+)
 from derive.model.problem import Problem, Variable, base_of
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
@@ -217,6 +225,7 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
         check_bound(bound, problem, place)
     for size in problem.symbols.sizes.values():
         check_bound(Bound(size - 1, True), problem, place)
+    check_summaries(problem, place)
     for variable in problem.variables:
         if variable.law:
             check_support(variable, problem, observations.places)

@@ -24,7 +24,7 @@ WHOLE_LETTERS = ("c", "j", "k", "m", "n", "r")
 
 def typed_laws(model: Declarations) -> list[t.Node]:
     """The right sides of the laws and moments, with definitions put in, parents last."""
-    own = [each.law for each in model.of_kind(s.Distributed) if each not in model.matrix_laws]
+    own = [_written_out(each.law) for each in model.of_kind(s.Distributed) if each not in model.matrix_laws]
     responses = [
         each.statement.law.args[0]
         for each in model.variables
@@ -182,8 +182,8 @@ def parameters_of(model: Declarations, known: frozenset[sp.Symbol]) -> tuple[sp.
     estimated = {t.key(name) for name in names_in(call for call in asked if call.name in ("MLE", "MoM"))}
     trials = {count for count in trials if str(count) not in estimated}
     sizes = {symbol for size in model.symbols.sizes.values() for symbol in size.free_symbols}
-    unknown = used - known - samples - covariates - trials - sizes
-    order = [t.key(name) for name in names_in(map(_written_out, trees))]
+    unknown = used - known - samples - covariates - trials - sizes - {each.index for each in variables}
+    order = [t.key(name) for name in names_in(trees)]
     squared = squared_letters(trees)
 
     def place(symbol: sp.Symbol) -> tuple[int, str]:

@@ -11,7 +11,8 @@ import numpy as np
 import sympy as sp
 
 from derive.algebra.lambdify import compile_formula
-from derive.algebra.sums import Obs, Reduction, substitute
+from derive.algebra.summaries import from_summaries
+from derive.algebra.sums import Mean, Obs, Reduction, Total, substitute
 from derive.errors import InputError
 from derive.model.law import Bound
 from derive.model.problem import Problem, Variable, base_of
@@ -226,6 +227,26 @@ def check_bound(bound: Bound, problem: Problem, place: t.Node | None) -> None:
             cause or "A parameter is outside its range.",
             mend,
             where.span if where else None,
+        )
+
+
+def check_summaries(problem: Problem, place: t.Node | None) -> None:
+    """Refuse summaries that no sample could have."""
+    summaries = {target: value for target, value in problem.at.items() if target.has(Reduction)}
+    letters = {name: value for name, value in problem.fixed_values.items() if name.is_Symbol}
+    impossible = [
+        target
+        for target, value in summaries.items()
+        if 0 not in problem.signs.possible(substitute(target - value, letters))
+    ]
+    for total in sorted({total for target in summaries for total in target.atoms(Total, Mean)}, key=str):
+        if isinstance(total.body, Obs):
+            squares = Total((total.body - Mean(*total.args)) ** 2, total.index, total.size)
+            impossible += [squares] * bool((from_summaries(squares, problem.at) or sp.S.Zero).is_negative)
+    if impossible:
+        cause = f"No sample has these summaries: {plain(arrange(impossible[0]))} is outside its range."
+        raise InputError(
+            cause, "Check them against the sample size and the law.", place.span if place else None
         )
 
 

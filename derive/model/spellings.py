@@ -21,7 +21,7 @@ Statements = list[s.Statement]
 
 def standard_form(statements: Iterable[s.Statement], lengths: Mapping[str, int]) -> Statements:
     """`lengths` has the number of observations under each lower-case name."""
-    written = _laws_from_functions(list(statements))
+    written = _laws_from_functions(_pi_as_parameter(list(statements)))
     written = [_with_classes(statement, written) for statement in written]
     return _own_indices(_sample_for_data(written, lengths), lengths)
 
@@ -39,6 +39,27 @@ def index_of(name: t.Node, size: t.Node | None = None) -> str | None:
 
 def _laws(statements: Statements) -> list[s.Distributed]:
     return [statement for statement in statements if isinstance(statement, s.Distributed)]
+
+
+def _pi_as_parameter(statements: Statements) -> Statements:
+    """Where pi is a law's whole parameter, or a mixture's weight, it is not the constant, so it is written varpi."""
+    pi = t.Sym("pi")
+    chances = ("Bernoulli", "Binomial", "Geometric", "NegativeBinomial")
+    is_parameter = any(
+        pi in law.variables
+        or (family_name(law.law.name) in chances and pi in law.law.args)
+        or any(
+            isinstance(argument, t.Pair) and argument.key == pi
+            for argument in law.law.args
+            if law.law.name.lower() == "mixture"
+        )
+        for law in _laws(statements)
+    )
+    return (
+        [cast(s.Statement, t.swap(each, {pi: t.Sym("varpi")})) for each in statements]
+        if is_parameter
+        else statements
+    )
 
 
 def _laws_from_functions(statements: Statements) -> Statements:

@@ -99,6 +99,21 @@ def test_paired_differences_take_their_data_from_the_pairs(answer):
     assert answer(f"{model}; find MLE[d]").value == pytest.approx(3)
 
 
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("Y_i ~ Poisson(m_i); log(m_i) = a; data Y = 1, 3", np.log(2)),
+        ("Y_i ~ Bernoulli(p_i); log(p_i/(1 - p_i)) = a; data Y = 1, 1, 0", np.log(2)),
+        ("Y_i ~ Bernoulli(pi); data Y = 1, 1, 0, 0", 0.5),
+        ("Y_i ~ Normal(i*a, 1); data Y = 1, 2, 4", 17 / 14),
+        ("Y_i ~ Uniform(0, i*a); data Y = 1, 5, 6", 2.5),
+        ("Y_i ~ Binomial(n_i, p); data Y = 18, 4; data n = 45, 30", 22 / 75),
+    ],
+)
+def test_other_ways_to_write_a_parameter(answer, model, expected):
+    assert answer(f"{model}; find MLE").value == pytest.approx(expected)
+
+
 def test_numbers_outside_a_condition_are_derived_again():
     general, special = (solve(f"X ~ Pareto(1, a); find E[X]; at a = {a}")[0] for a in (3, 1))
     assert (general.value, general.conditions) == (1.5, ["a > 1"])
@@ -128,6 +143,8 @@ def test_numbers_outside_a_condition_are_derived_again():
         ("X_i ~ Poisson(l)\ndata X = 1, 2\nat n = 3\nfind MLE", 2, "3 are expected"),
         ("X_i ~ Bernoulli(p)\nat p = 1.5\nfind LogLik", 2, "outside its range"),
         ("X_i ~ Bernoulli(p)\nfind MLE[q]", 2, "not an unknown parameter"),
+        ("X_i ~ Bernoulli(p)\nat n = 4, sum(X_i) = 7\nfind MLE", 2, "No sample has"),
+        ("X_i ~ Normal(m, 1)\nat n = 5, sum(X_i) = 10, sum(X_i^2) = 4\nfind MLE", 2, "No sample has"),
         ("T = T + 1\nfind T", 1, "in terms of itself"),
         ("X ~ Normal(Y, 1)\nY ~ Normal(X, 1)\nfind E[X]", 1, "depends on itself"),
         ("find 9^9^9^9", 1, "too large"),

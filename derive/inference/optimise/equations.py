@@ -30,7 +30,12 @@ def set_to_zero(terms: Sequence[sp.Expr], solution: Solution, unknown: sp.Symbol
         work.equation(first, unknown, "set it to zero")
         return
     opening, *rest = solution.rows
-    rows = [replace(opening, reason=f"set it to zero and {opening.reason}"), *rest]
+    rows = [
+        replace(
+            opening, reason=f"set it to zero{',' if ' and ' in opening.reason else ' and'} {opening.reason}"
+        ),
+        *rest,
+    ]
     show_rows(Equation(work, first, tree(unknown)), replace(solution, rows=rows))
 
 

@@ -162,8 +162,10 @@ def gathered(terms: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol]) -> Terms:
     for term in terms:
         factors = sp.Mul.make_args(term)
         own = [factor for factor in factors if depends(factor, *unknowns)]
-        weight = product_of(*(factor for factor in factors if factor not in own)) if own else sp.S.One
-        weights.setdefault(sp.Mul(*own) if own else term, []).append(weight)
+        weight = product_of(*(factor for factor in factors if factor not in own))
+        # A logarithm in a weight would only hide what cancels after differentiating.
+        alone = not own or weight.has(sp.log)
+        weights.setdefault(term if alone else sp.Mul(*own), []).append(sp.S.One if alone else weight)
     totals = {
         own: found[0] if len(found) == 1 else min(sp.Add(*found), tidy(sp.Add(*found)), key=length)
         for own, found in weights.items()

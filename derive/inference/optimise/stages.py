@@ -264,7 +264,7 @@ def _median(part: Slice) -> Stage | None:
         scale = -own / total
         chain = work.chain(objective.derivative_of(unknown))
         chain.equals(
-            scale * total.over(sp.sign(over[0] - unknown)), "between the kinks, each term has slope 1 or -1"
+            scale * total.over(sp.sign(over[0] - unknown)), "between the kinks, each term has slope 1 or −1"
         )
         chain.equals(
             t.Mul((tree(scale), sum_tree([above, -below]))) if scale != 1 else sum_tree([above, -below]),
