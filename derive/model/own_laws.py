@@ -128,7 +128,13 @@ def _hull(written: t.Node, points: tuple[sp.Symbol, ...], reader: Reader, whole:
     if not all(isinstance(condition, t.Rel) for condition in conditions):
         return whole
     pieces = [read_supports(points, [condition], reader, whole.discrete)[1][0] for condition in conditions]
-    return _spanning(pieces)
+    # Where one case ends and the next begins is no end of the whole.
+    joins = {piece.upper for piece in pieces} & {piece.lower for piece in pieces if not piece.discrete}
+    lowers, uppers = (
+        [end for end in ends if end not in joins]
+        for ends in zip(*((p.lower, p.upper) for p in pieces), strict=True)
+    )
+    return replace(_spanning(pieces), lower=sp.Min(*lowers), upper=sp.Max(*uppers))
 
 
 def _spanning(supports: Sequence[Support]) -> Support:
