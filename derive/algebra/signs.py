@@ -44,9 +44,11 @@ from derive.algebra.sums import (
 )
 
 MOST_ELIMINATIONS = 6
-MOST_ATTEMPTS = 60
-"""Eliminations for one question. Proofs need few; it is the search for a false one that branches."""
-MOST_TERMS = 60
+MOST_ATTEMPTS = 400
+"""Terms multiplied out for one question. Proofs need few; it is the search for a false one that branches."""
+MOST_TERMS = 40
+MOST_TERMS_TO_FACTOR = 12
+MOST_PARTS = 250
 
 
 class Signs:
@@ -172,8 +174,12 @@ class _Prover(AtomRules):
             return
         if expression.is_Mul and not any(self._is_mentioned(factor) for factor in expression.args):
             return
+        if _parts(expression) > MOST_PARTS:
+            return
         ratio = as_ratio(expression)
-        if len(ratio.numerator) + len(ratio.denominator) > MOST_TERMS:
+        terms = len(ratio.numerator) + len(ratio.denominator)
+        self.budget -= terms * expression.is_Add
+        if terms > MOST_TERMS:
             return
         if not ratio.denominator.is_ground:
             if expression.is_Add:
@@ -182,7 +188,7 @@ class _Prover(AtomRules):
         if expression.is_Add and ratio.top != expression * ratio.bottom:
             yield self.possible(ratio.top, spent)
             return
-        if expression.is_Add:
+        if expression.is_Add and terms <= MOST_TERMS_TO_FACTOR:
             constant, factors = ratio.factors()
             if len(factors) > 1 or (factors and factors[0][1] > 1):
                 powers = (self._of_power(base, sp.Integer(power), spent) for base, power in factors)
@@ -251,7 +257,6 @@ class _Prover(AtomRules):
         atom = max(atoms, key=lambda each: (each not in spent, _depth(each)))
         if atom in spent:
             return
-        self.budget -= len(ratio.numerator) > 1
         coefficients, spent = ratio.coefficients(atom), spent | {atom}
         if len(coefficients) == 2 and atom.is_Pow and atom.exp == sp.S.Half:
             yield self._with_root(coefficients[0], coefficients[1], atom, spent)
@@ -332,6 +337,12 @@ class _Prover(AtomRules):
             if len(coefficients) == 2 and settled(slope := self.possible(coefficients[1])) and slope != ZERO:
                 side = times(allowed, times(slope, self.possible(ratio.bottom) - ZERO))
                 yield from against(-coefficients[0] / coefficients[1], side)
+
+
+def _parts(expression: sp.Expr) -> int:
+    """How much arithmetic it holds outside its atoms."""
+    arithmetic = expression.is_Add or expression.is_Mul or expression.is_Pow
+    return 1 + sum(map(_parts, expression.args)) if arithmetic else 1
 
 
 def _depth(atom: sp.Basic) -> int:

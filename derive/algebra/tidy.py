@@ -63,6 +63,12 @@ def _tidy_inside(expression: sp.Expr, signs: Signs) -> sp.Expr:
         return expression if parts == expression.args else expression.func(*parts)
     if isinstance(expression, sp.Piecewise):
         return tidy(expression, signs)
+    if (
+        isinstance(expression, sp.gamma)
+        and len(point := sp.Add.make_args(expression.args[0])) == 2
+        and 1 in point
+    ):
+        return sp.gamma(1 + tidy(sp.Add(*point) - 1, signs))
     parts = tuple(tidy(part, signs) for part in expression.args)
     if isinstance(expression, sp.Abs | sp.sign):
         return _without_bars(expression.func, parts[0], signs)
@@ -107,6 +113,9 @@ def _power(base: sp.Expr, exponent: sp.Expr, signs: Signs) -> sp.Expr:
         return base.base ** tidy(base.exp * exponent, signs)
     if not (exponent.is_Rational and exponent.q == 2):
         return sp.Pow(base, exponent)
+    content, primitive = base.as_content_primitive() if base.is_Add else (sp.S.One, base)
+    if content.is_Integer and content > 1 and sp.sqrt(content).is_Integer:
+        return content**exponent * primitive**exponent
     squares = [part for part in sp.Mul.make_args(base) if part.is_Pow and part.exp.is_even]
     outside = (_without_bars(sp.Abs, part.base ** (part.exp / 2), signs) ** exponent.p for part in squares)
     rest = product_of(*(part for part in sp.Mul.make_args(base) if part not in squares))

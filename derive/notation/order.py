@@ -147,5 +147,7 @@ def ordered_terms(terms: Iterable[sp.Expr]) -> list[sp.Expr]:
     if len(listed) == 2 and listed[1] == 1 and (listed[0].has(sp.exp) or _role(listed[0]) == Role.DATA):
         leads = _is_random(listed[0]) and not listed[0].has(sp.exp) and not _is_negative(listed[0])
         return listed if leads else listed[::-1]
+    if len(listed) == 2 and listed[1] == 1 and sp.denom(listed[0]).free_symbols:
+        return listed[::-1]
     leader = next((place for place, term in enumerate(listed) if not _is_negative(term)), 0)
     return [listed.pop(leader), *listed]

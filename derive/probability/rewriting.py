@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
 import sympy as sp
@@ -315,8 +316,11 @@ def _signs_in(node: t.Node) -> Counter[object]:
 def _how_tidied(before: sp.Expr, after: sp.Expr, shown_as_sum: bool) -> Reason:
     if after.is_number:
         return "work out"
-    if len(before.atoms(sp.gamma)) > len(after.atoms(sp.gamma)):
-        z = sp.Symbol("z")
+    points = [call.args[0] for call in before.atoms(sp.gamma)]
+    if len(points) > len(after.atoms(sp.gamma)) and any(
+        (a - b).is_Integer for a, b in combinations(points, 2)
+    ):
+        z = sp.Symbol("a")
         return words("{}, and cancel", sp.Eq(sp.gamma(z + 1), z * sp.gamma(z), evaluate=False))
     if before.atoms(Total) != after.atoms(Total):
         return "multiply out and collect the sums"

@@ -181,11 +181,10 @@ def independent_factors(task: Task) -> Rewrite | None:
 
 def _has_simple_variance(operand: sp.Expr, task: Task) -> bool:
     """Whether Var[operand] is found without E[operand^2], so that the rules cannot go round in a circle."""
-    if (
-        not is_linear(operand, task.setting)
-        or Setting(task.work.problem).members(*task.moment.given)
-        and task.setting.reductions(operand)
-    ):
+    beside_member = Setting(task.work.problem).members(*task.moment.given) and task.setting.reductions(
+        operand
+    )
+    if beside_member or not is_linear(operand, task.setting):
         return False
     for core in linear_parts(operand, task.setting)[1]:
         if isinstance(core, Total | Mean):

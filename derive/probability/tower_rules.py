@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
-from derive.algebra.sums import Reduction, substitute
+from derive.algebra.sums import Obs, Reduction, substitute
 from derive.errors import Unsolved
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, Variance
-from derive.probability.polynomials import degree
+from derive.probability.polynomials import degree, is_linear
 from derive.probability.task import Rewrite, Task
 
 
@@ -72,7 +74,22 @@ def tower(task: Task) -> Rewrite | None:
         return None
     if any(each.index is not None and members != [each.index] for each in parents):
         return None
-    return _conditioned(moment, parents)
+    return replace(_conditioned(moment, parents), must_exist=_absolute_mean(task))
+
+
+def _absolute_mean(task: Task) -> tuple[Moment, ...]:
+    """Conditional means of 0 can hide a mean that does not exist, unless the variance is known to be finite."""
+    moment, operand = task.moment, task.moment.operand
+    if not (isinstance(moment, Expectation) and task.has_laws) or task.work.problem.signs.nonnegative(
+        operand
+    ):
+        return ()
+    finite = is_linear(operand, task.setting) and task.quietly(moment.variance(operand)) is not None
+    return (
+        ()
+        if finite or not isinstance(operand.as_base_exp()[0], sp.Symbol | Obs)
+        else (moment.mean(sp.Abs(operand)),)
+    )
 
 
 def _conditioned(moment: Moment, parents: list[Variable], whole_samples: bool = False) -> Rewrite:

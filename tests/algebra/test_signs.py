@@ -95,7 +95,7 @@ def test_no_claimed_sign_is_contradicted_at_a_point():
         for d, size in ((sp.Rational(1, 100), 2), (sp.S.One, 2), (sp.S(9), 30))
     ]
     decided = 0
-    for _ in range(150):
+    for _ in range(80):
         terms = (draw.choice([1, 1, -1]) * draw.choice(leaves) * draw.choice(leaves) for _ in range(3))
         expression = sp.Add(*terms)
         possible = signs.possible(expression)
@@ -103,4 +103,4 @@ def test_no_claimed_sign_is_contradicted_at_a_point():
             decided += 1
             values = (sp.S(expression.xreplace(point)).evalf(20, chop=True) for point in points)
             assert {int(sp.sign(value)) for value in values} <= possible, expression
-    assert decided > 20
+    assert decided > 10

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from derive.algebra.functions import Logistic
+from derive.algebra.functions import Indicator, Logistic
 from derive.algebra.sums import Total, depends, differentiate, substitute
 from derive.algebra.tidy import expand_logs, is_zero, tidy
 from derive.errors import InputError, Undefined, Unsolved
@@ -22,7 +22,7 @@ from derive.syntax import tree as t
 from derive.verify.judge import judge
 from derive.work import Result, Work, tree, words
 
-KINKS = (sp.Abs, sp.sign, sp.Max, sp.Min, sp.Piecewise)
+KINKS = (sp.Abs, sp.sign, sp.Max, sp.Min)
 
 
 class Irregular(Undefined):
@@ -44,7 +44,9 @@ def check_regular(parameters: Sequence[sp.Expr], work: Work) -> None:
     for variable in _observed(work):
         assert variable.law is not None
         for support, written in zip(variable.law.supports, variable.law.ranges, strict=True):
-            ends = sp.Tuple(support.lower, support.upper, *support.values)
+            ends = sp.Tuple(
+                support.lower, support.upper, *support.values, *variable.law.density.atoms(Indicator)
+            )
             for parameter in parameters:
                 if depends(ends, *parameter.free_symbols):
                     cause = (
@@ -72,7 +74,7 @@ def _log_density(variable: Variable, work: Work) -> tuple[t.Node, sp.Expr]:
     if key not in work.memory:
         assert variable.law is not None
         density = substitute(variable.law.at(*variable.symbols), free_parameters(work.problem)[1])
-        logarithm = expand_logs(sp.log(density), work.problem.signs)
+        logarithm = _logarithm(density, work)
         if density.has(Logistic):
             logarithm = sp.collect(sp.expand_mul(logarithm), [*logarithm.atoms(sp.log), variable.symbol])
         squares = (each for each in work.problem.parameters if each.is_Pow)
@@ -86,6 +88,15 @@ def _log_density(variable: Variable, work: Work) -> tuple[t.Node, sp.Expr]:
         )
         work.memory[key] = name, logarithm
     return work.memory[key]
+
+
+def _logarithm(density: sp.Expr, work: Work) -> sp.Expr:
+    """Piece by piece, leaving out where the density is 0."""
+    whole = sp.piecewise_fold(density)
+    if not whole.is_Piecewise:
+        return expand_logs(sp.log(density), work.problem.signs)
+    *pieces, last = ((_logarithm(value, work), when) for value, when in whole.args if value != 0)
+    return sp.Piecewise(*pieces, (last[0], True))
 
 
 def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work) -> sp.Expr:
@@ -116,9 +127,12 @@ def _neat(term: sp.Expr, work: Work) -> sp.Expr:
 
 
 def _has_kink(logarithm: sp.Expr, parameter: sp.Expr) -> bool:
-    corners = (part for part in logarithm.atoms(*KINKS))
-    switches = (sp.Tuple(*(when for _, when in each.args)) if each.is_Piecewise else each for each in corners)
-    return any(depends(each, *parameter.free_symbols) for each in switches)
+    switches = sp.Tuple(*(when for each in logarithm.atoms(sp.Piecewise) for _, when in each.args))
+    if depends(switches, *parameter.free_symbols):
+        raise Unsolved(
+            "The density changes its formula at a point that moves with the parameter, and may jump there."
+        )
+    return any(depends(each, *parameter.free_symbols) for each in logarithm.atoms(*KINKS))
 
 
 def information_entry(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:

@@ -16,6 +16,7 @@ from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.asymptotics import NOT_SMOOTH, delta_variance, estimated_by_likelihood
 from derive.inference.estimators.large_samples import as_sums_of_terms, in_averages, population_value
 from derive.inference.estimators.sampling import parameters_fixed
+from derive.probability.dependence import Setting
 from derive.probability.moments import opened, read_statistic
 from derive.probability.rewriting import continued
 from derive.steps import spoken
@@ -38,13 +39,16 @@ def limit(call: t.Call, work: Work) -> Result:
             return Result(_of_probability(call, event, variable, work))
     try:
         expression = read_statistic(body, work)
+        if not _moves_with(variable, expression, body, work):
+            expression = work.reader.number(body)
     except Unsolved:
         if not growing or (target := estimated_by_likelihood(body, work)) is None:
             raise
         work.given(t.relation(call, "=", tree(target)), "in a regular model the MLE is consistent")
         return Result(target)
+    random = _moves_with(variable, expression, body, work)
     with parameters_fixed(work):
-        if (random := work.problem.is_random(expression)) and point == sp.oo:
+        if random and point == sp.oo:
             value = _in_probability(call, as_sums_of_terms(expression, variable, work), variable, work)
         elif random:
             raise Unsolved("A statistic's limit is taken as a sample size grows: write n -> oo.")
@@ -54,6 +58,16 @@ def limit(call: t.Call, work: Work) -> Result:
         raise Undefined(spoken(words("The limit is infinite: it tends to {}.", value)))
     _conclusion(body, value, random, work)
     return Result(value)
+
+
+def _moves_with(letter: sp.Symbol, statistic: sp.Expr, typed: t.Node, work: Work) -> bool:
+    """Whether the statistic's law changes with the letter. If not, its sums are constants in the limit."""
+    variables = work.problem.variables_in(statistic)
+    if work.problem.is_random(work.reader.number(typed)):
+        variables += Setting(work.problem).ancestors(variables)
+    return any(
+        depends(each.size, letter) or (each.law and letter in each.law.free_symbols) for each in variables
+    )
 
 
 def _conclusion(body: t.Node, value: sp.Expr, of_statistic: bool, work: Work) -> None:

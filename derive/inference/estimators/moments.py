@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 
 import numpy as np
@@ -41,6 +41,7 @@ class Match:
     population: sp.Expr
     sample: sp.Expr
     reason: Reason
+    abbreviations: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
 
     @property
     def equation(self) -> sp.Basic:
@@ -98,35 +99,45 @@ def _matches(parameters: list[sp.Expr], work: Work) -> list[Match]:
     raise Unsolved("The first moments do not determine the parameters.")
 
 
-def _with_variances(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> list[Match]:
-    """Matching the first two moments is matching the mean and the variance, which is often shorter."""
-    signs, means = work.problem.signs, {each.sample: each for each in matches}
-    if len(matches) > 1:
-        for match in matches:
-            work.given(match.equation, match.reason)
-        matches = [replace(each, reason=f"equation {place}") for place, each in enumerate(matches, 1)]
-    shorter = []
+def _shortened(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> list[Match]:
+    """State the equations, and restate a second moment's where that makes it simpler."""
+    if len(matches) == 1:
+        return matches
     for match in matches:
+        work.given(match.equation, match.reason)
+    numbered = [replace(each, reason=f"equation {place}") for place, each in enumerate(matches, 1)]
+    means = {each.sample: each for each in numbered}
+    shorter = []
+    for match in numbered:
         square = match.sample.body if isinstance(match.sample, Mean) else sp.S.One
         first = means.get(match.sample.over(square.base)) if square.is_Pow and square.exp == 2 else None
-        if first is not None and sum(depends(first.population, each) for each in unknowns) > 1:
-            variance = tidy(match.population - first.population**2, signs)
-            if length(variance) <= length(match.population):
-                spread = tidy(match.sample - first.sample**2, signs)
-                work.claim(
-                    sp.Eq(match.sample - first.sample**2, spread, evaluate=False), "the sample's variance"
-                )
-                work.claim(
-                    t.relation(
-                        t.Add((tree(match.population), t.Neg(t.Pow(tree(first.population), t.Num("2"))))),
-                        "=",
-                        tree(variance),
-                    ),
-                    "the law's variance",
-                )
-                match = Match(variance, spread, "so the variances match")
-        shorter.append(match)
+        tangled = first is not None and _count(first.population, unknowns) > 1
+        shorter.append(_through_variance(first, match, unknowns, work) if first and tangled else match)
     return shorter
+
+
+def _count(formula: sp.Expr, unknowns: list[sp.Symbol]) -> int:
+    return sum(depends(formula, each) for each in unknowns)
+
+
+def _through_variance(first: Match, second: Match, unknowns: list[sp.Symbol], work: Work) -> Match:
+    """Match the variance; or, if it is no simpler, its ratio to the squared mean, in which a scale cancels."""
+    signs = work.problem.signs
+    variance, spread = (
+        tidy(b - a**2, signs) for a, b in zip(first.equation.args, second.equation.args, strict=True)
+    )
+    ratio = tidy(variance / first.population**2, signs)
+    is_short = length(variance) <= length(second.population)
+    if not is_short and _count(ratio, unknowns) == _count(variance, unknowns):
+        return second
+    difference = t.Add((tree(second.population), t.Neg(t.Pow(tree(first.population), t.Num("2")))))
+    work.claim(t.relation(difference, "=", tree(variance)), "the law's variance")
+    work.claim(sp.Eq(second.sample - first.sample**2, spread, evaluate=False), "the sample's variance")
+    if is_short:
+        return Match(variance, spread, "so the variances match")
+    letter, meaning = work.problem.symbols.fresh(["r", "q"], positive=True), spread / first.sample**2
+    work.define(letter, meaning, "the sample's variance over its squared mean")
+    return Match(ratio, letter, "match that ratio, in which the scale cancels", {letter: meaning})
 
 
 def _easiest(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> tuple[Match, sp.Symbol] | None:
@@ -136,7 +147,7 @@ def _easiest(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> tup
         if depends(match.population, unknown):
             roots = solve_equation([match.population], [match.sample], unknown, work.problem.signs).roots
             if roots is not None:
-                count = sum(depends(match.population, each) for each in unknowns)
+                count = _count(match.population, unknowns)
                 options.append(((count, len(roots), place, sum(map(length, roots))), match, unknown))
     return min(options, key=lambda option: option[0])[1:] if options else None
 
@@ -253,7 +264,8 @@ def _solved(
                 )
             )
         )
-    return kept[0], True
+    meanings = {letter: meaning for match in matches for letter, meaning in match.abbreviations.items()}
+    return {unknown: substitute(value, meanings) for unknown, value in kept[0].items()}, True
 
 
 def _confirmed(matches: list[Match], values: dict[sp.Symbol, sp.Expr], work: Work) -> Verdict:
@@ -284,7 +296,7 @@ def estimates(work: Work) -> Estimates:
             work.section("Match them to the sample"),
             work.supposing(replace(work.problem, assumptions=assumptions)),
         ):
-            values, closed = _solved(_with_variances(forward, unknowns, work), unknowns, work)
+            values, closed = _solved(_shortened(forward, unknowns, work), unknowns, work)
     values = {unknown: values[unknown] for unknown in unknowns}
     values |= {
         letter: tidy(substitute(formula, values), work.problem.signs) for letter, formula in tied.items()
