@@ -68,6 +68,9 @@ class Examiner:
         pair = self._exact(pair)
         return self._tried(pair.claim, self._statements(pair.claim), pair, quick=True).holds
 
+    def is_identity(self, relation: t.Rel) -> bool:
+        return bool(self.trials.link(relation, stated(relation, self.ledger), quick=True).holds)
+
     def value(self, node: t.Node) -> float | None:
         """The number that it comes to with the values given so far, if they settle it."""
         return self.trials.value(node, with_values(stated(node, self.ledger), node, self.ledger))
@@ -142,7 +145,8 @@ class Examiner:
             return found
         if pair.sign[0] in "<>":
             return replace(found, advice=("The inequality fails at these values.",))
-        pair = self._exact(pair)
+        assert isinstance(found.claim, t.Rel)
+        pair = pair.restated(found.claim.operands[0], found.claim.signs[0], found.claim.operands[1])
         statements = self._statements(pair.claim)
         edit = within(SEARCH_SECONDS, self._slip, pair, statements)
         if (

@@ -223,7 +223,7 @@ def _lost_letter(case: Case) -> Words:
                 )
         elif (
             name.accent in ESTIMATE_MARKS
-            or name.name[0].isupper()
+            or (name.accent or name.name[0].isupper())
             and not is_member(name)
             and name not in ledger.values
         ):

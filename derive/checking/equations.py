@@ -25,7 +25,6 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim
-from derive.checking.settings import stated
 from derive.checking.sides import Side
 from derive.checking.solving import Row, Solver
 from derive.syntax import tree as t
@@ -110,6 +109,22 @@ class Equations:
             return None
         return solver.step(last, row, strict=False)
 
+    def miscopied(self, slope: Row, row: Row) -> Finding | None:
+        if (
+            row.claim.closed
+            or not _is_close(slope, row)
+            or calls(row.relation)
+            or has(row.relation, t.Derivative, t.Apply)
+        ):
+            return None
+        solver = Solver(self.examiner)
+        for head, form in self.ledger.written.items():
+            other = replace(slope, readings=(t.relation(form, "=", ZERO),))
+            if is_slope(head) and solver.step(other, row, strict=True, explain=False).verdict == "correct":
+                return None
+        found = solver.step(slope, row, strict=False)
+        return found if found.verdict == "wrong" and found.mended else None
+
     def _jump_back(self, last: Row, row: Row, back: Finding) -> Finding:
         found = Solver(self.examiner).step(last, row, strict=False, explain=False)
         advice = ("This row is right, but it does not follow from the row before, which holds the slip.",)
@@ -126,7 +141,11 @@ class Equations:
 
     def _may_lead_to(self, earlier: Row, row: Row) -> bool:
         left = row.relation.operands[0]
-        if _is_quantity(left) and not is_number(row.relation.operands[-1]):
+        if (
+            _is_quantity(left)
+            and not is_number(row.relation.operands[-1])
+            or self._is_mere_value(earlier, row)
+        ):
             return False
         if (
             row.claim.formula - earlier.claim.formula > NEARBY_FORMULAS
@@ -153,10 +172,17 @@ class Equations:
         )
 
     def _is_identity(self, row: Row) -> bool:
-        relation = row.relation
-        if len(relation.signs) > 1 or name_of(relation.operands[0]) or not row.is_equation:
+        return (
+            row.is_equation
+            and not name_of(row.relation.operands[0])
+            and self.examiner.is_identity(row.relation)
+        )
+
+    def _is_mere_value(self, earlier: Row, row: Row) -> bool:
+        """`n = 9` does not solve an equation that has other letters with no values."""
+        if row.arrow or row.solved_for is None or not is_number(row.relation.operands[-1]):
             return False
-        return bool(self.examiner.trials.link(relation, stated(relation, self.ledger), quick=True).holds)
+        return bool(letters(earlier.bare) - letters(row.bare, *self.ledger.values))
 
     def _is_unrelated(self, last: Row, row: Row, found: Finding) -> bool:
         """With no arrow, a row that does not follow may begin another equation of a system."""
@@ -209,6 +235,8 @@ class Equations:
         for each in rows:
             if not letters(each.bare) <= reach or calls(each.relation, *MOMENTS) and not calls(row.relation):
                 return False
+            if self._is_mere_value(row, each):
+                return False
             if each.solved_for is not None:
                 name = name_of(without_hats(each.solved_for))
                 is_matched = any(
@@ -248,7 +276,7 @@ def _powers_of_data(row: Row) -> set[t.Node]:
     }
 
 
-def _is_slope(node: t.Node | None) -> bool:
+def is_slope(node: t.Node | None) -> bool:
     return node is not None and any(
         isinstance(part, t.Derivative)
         and len(part.variables) == 1
@@ -263,7 +291,7 @@ def sets_up(pair: Pair, ledger: Ledger) -> bool:
     left, right = pair.claim.operands
     if pair.sign != "=":
         return False
-    if right == ZERO and (_is_slope(pair.head) or _is_slope(left)) or left == ZERO and _is_slope(right):
+    if right == ZERO and (is_slope(pair.head) or is_slope(left)) or left == ZERO and is_slope(right):
         return True
     if re.search(r"set|!", pair.mark):
         return True

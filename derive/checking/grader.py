@@ -11,7 +11,7 @@ from itertools import islice
 from derive.algebra.timelimit import OutOfTime, time_limit, within
 from derive.checking import models, naming
 from derive.checking.comparison import Examiner
-from derive.checking.equations import INEQUALITIES, Equations, is_condition, row_of, sets_up
+from derive.checking.equations import INEQUALITIES, Equations, is_condition, is_slope, row_of, sets_up
 from derive.checking.feedback import given, unread
 from derive.checking.ledger import Ledger
 from derive.checking.letters import calls, has, is_law, is_number, name_of
@@ -170,7 +170,7 @@ class Grader:
             is_defined or calls(head) or has(head, t.Derivative, t.Apply, t.Integral, t.Reduce)
         ):
             self.ledger.written[head] = last
-        if name and is_number(last) and not isinstance(head, t.Apply):
+        if name and is_number(last) and not isinstance(head, t.Apply) and not has(last, t.Group, t.Matrix):
             self.ledger.values[head] = last
         if thread.has_slip:
             sign = next((each for each in ("propto", "approx") if each in thread.signs), "=")
@@ -271,7 +271,9 @@ class Grader:
             return found
         is_solved = len(claim.chain.signs) == 1 and self.equations.is_solved(row, self._rows_ahead())
         if found := naming.opening(pair, claim, examiner, is_solved):
-            if found.verdict == "given" and (is_solved or found.note == (naming.EQUATION,)):
+            if found.verdict == "given" and (
+                found.note == (naming.EQUATION,) or is_solved and self._ahead(1)[0].chain.arrow
+            ):
                 self.equations.keep(row)
             return examiner.explained(found, pair)
         found = examiner.compare(pair)
@@ -279,12 +281,19 @@ class Grader:
             return found
         if is_solved or is_condition(pair, claim, self.ledger):
             thread.is_equation = True
+            slip = self._miscopied(row)
             self.equations.keep(row, is_constraint=not is_solved)
-            return given(
-                pair.claim,
-                _SET_UP if is_solved or sets_up(pair, self.ledger) else "It is a condition, not an identity.",
-            )
+            is_set_up = is_solved or sets_up(pair, self.ledger)
+            return slip or given(pair.claim, _SET_UP if is_set_up else "It is a condition, not an identity.")
         return examiner.explained(found, pair)
+
+    def _miscopied(self, row: Row) -> Finding | None:
+        """An equation straight after a derivative is wrong if one small edit makes it say that the derivative is 0."""
+        last = self.threads[-1] if self.threads else None
+        if not (last and last.keeps_value and last.head.readings and last.last.readings and row.is_equation):
+            return None
+        slope = row_of(last.claim, last.number, last.last, "=", Side((t.Num("0"),)), last.head.node)
+        return self.equations.miscopied(slope, row) if is_slope(last.head.node) else None
 
     def _later(self, claim: Claim, thread: Thread, sides: Sequence[Side], rank: int) -> Finding | None:
         pair, examiner = self._pair(claim, thread, sides, rank), self.examiner
@@ -295,6 +304,10 @@ class Grader:
         found = examiner.compare(pair)
         if found.verdict in ("correct", "given") or found.claim is None:
             return found
+        if rank == 0 and not claim.chain.continues and not thread.has_slip:
+            # The head was repeated, and may be starting afresh.
+            if (afresh := examiner.compare(replace(pair, left=thread.head))).verdict == "correct":
+                return afresh
         row = row_of(claim, thread.number, pair.left, pair.sign, pair.right, pair.head)
         may_end_in_equation = (
             rank + 1 == len(claim.chain.signs) and not thread.is_equation and row.is_lopsided
@@ -348,7 +361,9 @@ def _repeats(thread: Thread, claim: Claim, sides: Sequence[Side]) -> bool:
         and len(claim.before.strip()) < (SHORT_PROSE if thread.claim.is_display else 1)
     )
     is_same = thread.head.readings[:1] == sides[0].readings[:1] and claim.chain.signs[0].text in _KEEPS_VALUE
-    is_another_value = isinstance(thread.last.node, t.Num) and is_number(sides[1].node)
+    is_another_value = (
+        isinstance(thread.last.node, t.Num) or is_number(thread.last.node) and not is_number(sides[1].node)
+    )
     is_condition = sides[1].node == t.Num("0") and not calls(sides[0].node, "E", "Cov")
     return (
         is_near and is_same and thread.keeps_value and not is_another_value and not (is_condition and apart)

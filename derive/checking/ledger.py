@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from derive.checking.letters import MOMENTS, calls, is_member, letter, letters, name_of, parts, stems, symbols
+from derive.model.spellings import names_in, standard_form
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.cursor import Context
@@ -17,6 +18,7 @@ STALE = 80
 Statements = tuple[s.Statement, ...]
 Kind = Literal["definition", "law", "moment", "numbers", "hypothesis", "condition"]
 _INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|random sample", re.IGNORECASE)
+PI, VARPI = t.Sym("pi"), t.Sym("varpi")
 _MODEL_FUNCTIONS = ("L", "ell", "l", "I")
 
 
@@ -87,7 +89,15 @@ class Ledger:
         self.independence = self.clock if _INDEPENDENCE.search(prose) else self.independence
         self.quoted |= set(re.findall(r"\d+(?:\.\d+)?", prose))
 
+    def with_own_pi(self, node: t.Node) -> t.Node:
+        """Where a law has pi for a parameter it is not the constant, and the model calls it varpi."""
+        if PI not in t.walk(node):
+            return node
+        laws = [*self.laws, node] if isinstance(node, s.Distributed) else self.laws
+        return t.swap(node, {PI: VARPI}) if VARPI in names_in(standard_form(laws, {})) else node
+
     def state(self, statement: s.Statement, is_outright: bool = False) -> None:
+        statement = cast(s.Statement, self.with_own_pi(statement))
         if isinstance(statement, s.Distributed):
             self._make_way(statement, is_outright)
         if name := defined_name(statement):

@@ -27,6 +27,7 @@ from derive.model.catalogue import family_name
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.clauses import read_clauses
+from derive.syntax.cursor import Context
 from derive.syntax.parser import Parser
 from derive.syntax.source import defined_function, hypothesis
 from derive.syntax.tokens import Token
@@ -91,6 +92,8 @@ def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding
         return _law_stated(claim, ledger, trials)
     if signs == ["="] and (density := _density_stated(claim, ledger, trials)):
         return density
+    if signs == ["="] and (data := _data_stated(claim, ledger)):
+        return data
     if "=" in signs or ":=" in signs or "approx" in signs:
         return None
     statements = _clauses(chain.tokens, claim, ledger)
@@ -144,6 +147,28 @@ def assume_conditions(claim: Claim, ledger: Ledger) -> None:
         0,
     )
     _assume([each for each in _clauses(tail[start:], claim, ledger) if _is_assumption(each, ledger)], ledger)
+
+
+def _data_stated(claim: Claim, ledger: Ledger) -> Finding | None:
+    """`x = (3, 7, 4)`, or the same without brackets."""
+    chain = claim.chain
+    with suppress(InputError):
+        name, listed = (
+            Parser(side, Context(True)).formula() for side in (chain.sides[0], chain.sides[1] + chain.tail)
+        )
+        is_sample = (
+            isinstance(name, t.Sym) and not name.sub and not name.accent and name.name.lower() in "wxyzt"
+        )
+        if (
+            is_sample
+            and isinstance(listed, t.Group)
+            and len(listed.items) > 1 + (listed.brackets != "")
+            and is_number(listed)
+            and t.Dots() not in listed.items
+        ):
+            ledger.values[name] = listed
+            return given(t.relation(name, "=", listed), "It gives the data.")
+    return None
 
 
 def _law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:

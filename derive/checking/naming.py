@@ -39,6 +39,7 @@ EQUATION = "It is an equation to be solved."
 _MODEL = "It states the model."
 _DEFINITION = "It is a definition."
 _EXPLAINS = re.compile(r"(\b(where|with|writing|and)|^)\W*$")
+_ANOTHER = re.compile(r"unbiased|instead|another|alternativ|correct|adjust|consider|define", re.IGNORECASE)
 _DENSITIES = ("f", "p", "pi")
 
 
@@ -209,6 +210,16 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
     if label_of(name) in ESTIMATORS.values() and not entry and ledger.laws and not calls(right):
         found = examiner.compare(replace(pair, left=Side((t.Call(label_of(name), (without_hats(left),)),))))
         if found.verdict == "correct" or found.verdict == "wrong" and not ledger.has_slip:
+            define(left, right, ledger)
+            return found
+    root = (
+        ledger.solved.get(without_hats(left))
+        if name.accent == "hat" and not entry and not ledger.has_slip
+        else None
+    )
+    if root and letters(root) == letters(without_hats(right)) and not _ANOTHER.search(pair.prose):
+        found = examiner.compare(pair.restated(root, "=", without_hats(right)))
+        if found.verdict == "wrong":
             define(left, right, ledger)
             return found
     law = (

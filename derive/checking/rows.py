@@ -91,7 +91,13 @@ def chains(tokens: Sequence[Token], earlier: Chain | None = None) -> list[Chain]
             current.remarks += " " + piece.said
         if in_reason or not (piece.signs or piece.parts[0]):
             continue
-        if following and following.joint == ":" and not piece.signs:
+        is_listed = (
+            bool(current and current.signs)
+            and not piece.signs
+            and piece.joint in (",", ":")
+            and not piece.said
+        )
+        if following and following.joint == ":" and not piece.signs and not is_listed:
             label = _hypothesis(piece.parts[0])
         elif not arrow and (current or earlier) and _goes_on(current, piece):
             _extend(current or earlier, piece)  # type: ignore[arg-type]
@@ -104,6 +110,7 @@ def chains(tokens: Sequence[Token], earlier: Chain | None = None) -> list[Chain]
             current.tail += [*piece.parting, *piece.chain.tokens]
             in_tail = True
         elif current and current.signs and not piece.signs and not is_new_row:
+            current.tail += [*piece.parting, *piece.parts[0]] * is_listed
             if not _is_remark(piece):
                 current.cut.add(len(current.signs))
         elif current and not current.signs and piece.joint == "," and not arrow:

@@ -46,7 +46,11 @@ def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statem
     kept = (
         each for each in statements if not (isinstance(each, s.Fact) and each.relation.operands[0] in values)
     )
-    return (*kept, s.Values("at", tuple(t.relation(name, "=", value) for name, value in values.items())))
+    data = [s.Data(name, value.items) for name, value in values.items() if isinstance(value, t.Group)]
+    numbers = tuple(
+        t.relation(name, "=", value) for name, value in values.items() if not isinstance(value, t.Group)
+    )
+    return (*kept, *data, *[s.Values("at", numbers)] * bool(numbers))
 
 
 def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool) -> Iterator[Setting]:

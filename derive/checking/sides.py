@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from derive.checking.documents import COMPUTED
-from derive.checking.ledger import Ledger
+from derive.checking.ledger import PI, Ledger
 from derive.checking.letters import ESTIMATE_MARKS, name_of, symbols, without_hats
 from derive.checking.passages import Claim
 from derive.errors import InputError
@@ -122,6 +122,8 @@ def _understood(side: Side, ledger: Ledger) -> Side:
 def _meaning(node: t.Node, ledger: Ledger) -> t.Node:
     if isinstance(node, t.Apply):
         return _function(replace(node, args=tuple(_meaning(each, ledger) for each in node.args)), ledger)
+    if node == PI:
+        return ledger.with_own_pi(node)
     if isinstance(node, t.Sym):
         return (_likelihood(node, ledger) or node) if node.name != "l" or node.sub is None else node
     node = t.map_children(node, lambda child: _meaning(child, ledger))
@@ -155,6 +157,15 @@ def _parameters(ledger: Ledger) -> list[t.Sym]:
     return [name for name in dict.fromkeys(named) if ledger.is_parameter(name)]
 
 
+def _is_parameter(node: t.Node, ledger: Ledger) -> bool:
+    """One of `p_1, ..., p_6` is, even if the dots hide it."""
+    name, known = name_of(node), _parameters(ledger)
+    is_listed = (
+        name is not None and not name.accent and any(each.name == name.name and each.sub for each in known)
+    )
+    return node == t.Dots() or name in known or is_listed
+
+
 def _likelihood(name: t.Sym, ledger: Ledger) -> t.Node | None:
     if (
         name.name not in _LIKELIHOODS
@@ -175,7 +186,7 @@ def _function(call: t.Apply, ledger: Ledger) -> t.Node:
     are_plain = all(
         (each := name_of(argument)) and not each.accent and not each.sub for argument in arguments
     )
-    are_plain = are_plain or all(name_of(each) in _parameters(ledger) for each in arguments)
+    are_plain = are_plain or all(_is_parameter(each, ledger) for each in arguments)
     if (whole := _likelihood(name, ledger)) and are_plain:
         variables = (arguments or _parameters(ledger))[:1]
         return t.Derivative(whole, tuple(variables) * call.primes) if call.primes and variables else whole

@@ -177,7 +177,7 @@ class Solver:
             if _sums(reading) == _sums(after.relation):
                 yield self._step(usual.before, _bare(reading), unknowns)
         for written in carried(usual.before, self.ledger):
-            if isinstance(written, t.Rel):
+            if isinstance(written, t.Rel) and not self.examiner.is_identity(written):
                 yield self._step(_bare(written), usual.after, unknowns, CARRIED)
         if estimates := self._estimates(usual, unknowns):
             first, second = (_each_side(row, lambda side: t.swap(side, estimates)) for row in usual[:2])

@@ -83,6 +83,10 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
             t.relation(left, _NOT_STRICT[pair.sign], right),
             ("It holds except where both sides are equal.",),
         )
+    match left:
+        case t.Derivative(t.Call("LogLik"), variables) if len(variables) < 3:
+            question = t.Call("Score" if len(variables) == 1 else "Hessian", variables)
+            yield t.relation(question, pair.sign, right), ("It holds where the probabilities add to 1.",)
     if pair.closed:
         return
     for claim in _for_one_observation(pair.claim, ledger):

@@ -140,6 +140,8 @@ class _Scanner:
         if (found := _OLD_FONT.match(text, at, end)) and at in self.closes:
             self.font(found[1], found.end(), self.closes[at], at)
             return self.closes[at] + 1
+        if self.latex and text.startswith("{}", at):
+            return at + 2
         if found := _SIGN.match(text, at, end):
             return self.sign(found[0], at)
         return self.symbol(at, end)

@@ -22,7 +22,7 @@ GREEK = {
     for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
     for spelled in [unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")]
 }
-LETTER_NAMES = frozenset({*GREEK.values(), "ell"})
+LETTER_NAMES = frozenset({*GREEK.values(), "ell", "varpi"})
 NAME_ALIASES = _table(
     oo="inf Inf infty infinity Infinity", epsilon="varepsilon", phi="varphi", theta="vartheta", rho="varrho",
     sigma="varsigma", iid="i.i.d. i.i.d IID",
@@ -86,7 +86,7 @@ SIGNS = {
 SYMBOL_COMMANDS = {
     "∑": "sum", "∏": "prod", "∫": "int", "√": "sqrt", "∂": "partial", "∇": "nabla", "⊤": "top", "𝟙": "indicator",
 }
-SYMBOL_NAMES = {**GREEK, "ℓ": "ell", "∞": "oo", "ℝ": "Reals", "ℕ": "Naturals", "ℤ": "Integers"}
+SYMBOL_NAMES = {**GREEK, "ℓ": "ell", "ϖ": "varpi", "∞": "oo", "ℝ": "Reals", "ℕ": "Naturals", "ℤ": "Integers"}
 
 LATEX_SIGNS = {
     spelling: sign
