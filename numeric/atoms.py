@@ -87,6 +87,31 @@ def law_of_count(parts: Sequence[Law]) -> Law:
     return least + np.arange(len(masses)), masses
 
 
+def law_on_lattice(parts: Sequence[Law], step: float) -> Law:
+    """Evenly spaced atoms for a sum of terms of mean 0, for a function of it that is not smooth.
+
+    Each term's mass is shared among three neighbouring points so as to keep its mean and variance, which
+    may leave a few masses below 0.
+    """
+
+    def spread(part: Law) -> Law:
+        nodes, masses = (each[part[1] > 1e-16] for each in part)
+        nearest = np.round(nodes / step)
+        u, least = nodes / step - nearest, nearest.min() - 1
+        shares = np.concatenate([u * (u - 1) / 2, 1 - u * u, u * (u + 1) / 2]) * np.tile(masses, 3)
+        return least, np.bincount(
+            (np.concatenate([nearest - 1, nearest, nearest + 1]) - least).astype(int), shares
+        )
+
+    def add(a: Law, b: Law) -> Law:
+        masses = np.convolve(a[1], b[1])
+        first, last = np.flatnonzero(np.abs(masses) > 1e-20)[[0, -1]]
+        return a[0] + b[0] + first, masses[first : last + 1]
+
+    least, masses = _pairwise(add, parts, spread)
+    return (least + np.arange(len(masses))) * step, masses
+
+
 def _pairwise(add: Callable[[Law, Law], Law], parts: Sequence[Law], prepare: Callable[[Law], Law]) -> Law:
     """Add by halves. Where the parts are one and the same object, each partial sum is found once."""
     same = all(part is parts[0] for part in parts)

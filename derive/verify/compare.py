@@ -11,7 +11,7 @@ import numpy as np
 from derive.verify.evaluator import blocks
 from derive.verify.evaluator.arithmetic import DOUBLE, Arithmetic, Value, doubles, precise
 from derive.verify.evaluator.scope import Trial
-from derive.verify.meaning.terms import INFINITY, ZERO, Term
+from derive.verify.meaning.terms import EXPECTATIONS, INFINITY, ZERO, Term
 from derive.verify.sampler import Point
 
 WORKING, FINER, FINEST = 60, 120, 420
@@ -161,7 +161,7 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     trial, gap, size = found.trial, found.gap, found.size
     says_zero = ZERO in (pair.left, pair.right)
     telling = size > 0 or says_zero or not trial.simulated
-    if gap <= ROUGH * size:
+    if gap <= (ROUGH if (pair.left.ops | pair.right.ops).isdisjoint(EXPECTATIONS) else 1e-6) * size:
         return found.found(Outcome.SAME if telling else Outcome.VAGUE)
     noise = max(found.distance(pair.sides(numbers, shake)) for shake in (1, 2, 3))
     slack = 1.5 if trial.simulated else 3
@@ -170,8 +170,11 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     if not noise < np.inf:
         return Comparison(Outcome.VAGUE, pair.point)
     if gap <= slack * noise or (size < 1e-50 and not closed):
-        sharp = noise <= 0.06 * size or trial.vagueness < 1e-2 or says_zero
+        both_vanish = size <= slack * noise and trial.vagueness < 1e-3
+        allowed = 0.02 if not trial.simulated else 0.06 if trial.vagueness > 1e-2 else 0.25
+        sharp = noise <= allowed * size or both_vanish or says_zero
         return found.found(Outcome.SAME if sharp and gap <= max(slack * noise, 1e-55) else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
-    certain = gap > 30 * noise + (1e-7 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
-    return found.found(Outcome.DIFFERENT if certain else Outcome.UNSURE)
+    certain = gap > 30 * noise + (1e-5 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
+    far_tail = size < 1e-8 and "indicator" in pair.left.ops | pair.right.ops
+    return found.found(Outcome.DIFFERENT if certain else Outcome.VAGUE if far_tail else Outcome.UNSURE)

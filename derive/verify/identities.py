@@ -15,7 +15,7 @@ from derive.verify.evaluator.arithmetic import precise
 from derive.verify.evaluator.blocks import Mismatch, is_matrix
 from derive.verify.meaning.terms import EXPECTATIONS, KINKED, ZERO, Term, Undecided, let, name, number
 from derive.verify.meaning.translate import Translator
-from derive.verify.points import SMALL, SMALLEST
+from derive.verify.points import LARGE, SMALL, SMALLEST
 from derive.verify.proof import proves_equal
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.searches import WHOLE, movable
@@ -72,7 +72,11 @@ def equal(setting: Setting) -> Verdict:
         sampler.is_closed or setting.whole.ops.isdisjoint(EXPECTATIONS)
     ):
         smallest = weigh(sampler.points([SMALLEST]), test, 1, refute)
-        return smallest if smallest.holds is False and results[-1].outcome is Outcome.DIFFERENT else verdict
+        if smallest.holds is False and results[-1].outcome is Outcome.DIFFERENT:
+            return smallest
+        seemed_false = any(each.outcome is Outcome.UNSURE for each in results)
+        if verdict.holds is None and not seemed_false and weigh(sampler.points(LARGE), test, 2, refute).holds:
+            return Verdict(True)
     return verdict
 
 

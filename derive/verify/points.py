@@ -30,6 +30,8 @@ SIZES = (
 OTHER, COLUMNS = 2, 3
 SMALL = tuple(seed for seed in range(80) if seed % 8 in (0, 1, 2, 6))
 """The seeds whose samples are small enough for an expectation to be quick."""
+LARGE = (1000, 1001, 1002)
+"""Seeds with samples of about 24, where a statistic's tails are light enough to be simulated."""
 SMALLEST = -1
 """The seed of a point with a sample of two, where an integral over the whole sample is within reach."""
 
@@ -145,6 +147,7 @@ class Drawing:
         first = (
             2 + kind.row % COLUMNS if self.seed == SMALLEST else SIZES[kind.row][self.seed % len(SIZES[0])]
         )
+        first += 20 * (self.seed >= LARGE[0] and kind.row < OTHER)
         first += self._stream(key).randrange(4) if self.attempt > 3 else 0
         yield [*range(first, first + 9), *range(first - 1, -1, -1)]
         yield [

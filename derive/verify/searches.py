@@ -155,12 +155,26 @@ class Search:
         return parts.any(axis=0) if condition.op == "or" else parts.all(axis=0) == (condition.op == "and")
 
     def _equations(self, roots: np.ndarray, grid: np.ndarray) -> Found:
+        ordinary = self._defined(grid[np.argsort(np.abs(np.abs(grid) - 0.77))[:8:3]])
+        always = [len(ordinary) > 1 and self._always(row, ordinary) for row in self.rows]
+        if any(always):
+            only = [(plain_number(ordinary[0], 6),) * (always[side] and not all(always)) for side in (0, 1)]
+            return Found(not all(always), *only)
         if len(roots := self._defined(roots)):
             before, after = (self._truth(row, roots) for row in self.rows)
             lost, gained = map(self._real_roots, self.rows, (roots[before & ~after], roots[after & ~before]))
             if lost or gained or (before & after).any():
                 return Found(bool((before & after).any()), lost, gained)
         return Found(self._proportional(grid))
+
+    def _always(self, row: Term, values: np.ndarray) -> bool:
+        """Whether a row is an identity."""
+        if row.op != "=" or np.any(
+            np.abs(self._residual(row, values)) > 1e-6 * (1 + np.abs(self._at(row.args[0], values)))
+        ):
+            return False
+        found = (compare(row.args[0], row.args[1], self.point.having({self.key: value})) for value in values)
+        return all(each.outcome is Outcome.SAME for each in found)
 
     def _real_roots(self, row: Term, roots: np.ndarray) -> tuple[Number, ...]:
         """Those that are no accident of rounding: with more digits, the row does change sign or vanish."""

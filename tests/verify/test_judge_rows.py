@@ -56,6 +56,10 @@ def test_a_gained_root_is_named_and_is_allowed_after_an_arrow():
     assert same_solutions("b > 0", "a = b*(c + 1)", "a = b*(c - 1)", "b", implies=True).holds is False
 
 
+def test_an_identity_is_no_equation_with_one_root():
+    assert same_solutions("", "(u + 1)^2 = u^2 + 2*u + 1", "u = 9", "u").lost
+
+
 def test_a_root_outside_the_range_is_no_loss():
     assert same_solutions("u > 0", "u^2 = 4", "u = 2", "u").holds is True
 

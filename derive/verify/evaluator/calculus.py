@@ -85,17 +85,27 @@ def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
     elif term.op in REDUCTIONS:
         yield from _kinks_of_terms(term, names, scope)
     elif term.op in COMPARISONS:
-        # A square is least where its base is 0, so a short stretch below a level lies there.
-        yield from (part.args[0] for part in term.walk() if part.op == "pow" and is_natural(part.args[1]))
+        yield from _squared(term)
         yield term.args[0] - term.args[1]
     elif term.op in ("max", "min") or (term.op == "combine" and term.label[0] not in ("sum", "mean", "prod")):
         yield from (first - second for first, second in combinations(term.args, 2))
     elif term.op in ("abs", "sign", "sqrt", "log") or (term.op == "pow" and not is_natural(term.args[1])):
+        yield from _squared(term.args[0])
         yield term.args[0]
     elif term.op == "div":
+        yield from _squared(term.args[1])
         yield term.args[1]
     if term.op in ("integral", "series"):
         yield term.args[2] - term.args[1]
+
+
+def _squared(term: Term) -> Iterator[Term]:
+    """A square touches 0 without changing sign, and is least there, so its base's zeros matter too."""
+    if term.op == "pow" and is_natural(term.args[1]):
+        yield term.args[0]
+    elif term.op in ("add", "neg", "mul", *COMPARISONS) or term.op == "div":
+        for argument in term.args[: 1 if term.op == "div" else None]:
+            yield from _squared(argument)
 
 
 def _kinks_of_terms(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
@@ -216,7 +226,11 @@ def _integrate(term: Term, scope: Scope) -> Estimate:
     stretch = Stretch.of(variable, Term("log_size", body), ends, scope)
     levels = scope.depth + _nesting(term)
     for per_unit in (5,) if levels > 2 else (8,) if scope.depth else (8, 32) if levels > 1 else (16, 64):
-        result = _summed(term, scope, stretch.rule(edges, per_unit))
+        result = _summed(term, scope, rule := stretch.rule(edges, per_unit))
+        if body.approximate and not scope.depth and vagueness(result) > VAGUEST:
+            noise = _summed(term, scope.shaken, rule).size
+            if noise > 3 * result.size:
+                return Estimate(result.value[()], noise[()])
         if vagueness(result) < (1e-3 if body.approximate else 1e-6):
             break
     return _accepted(result, scope, np.where(start > end, -1, 1))

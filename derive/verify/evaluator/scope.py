@@ -88,6 +88,11 @@ class Scope:
     def for_integrand(self) -> Scope:
         return replace(self, trial=replace(self.trial, jitter=True)) if self.trial.recheck else self
 
+    @property
+    def shaken(self) -> Scope:
+        """For telling whether an integrand is anything but the error of the estimates in it."""
+        return replace(self, trial=replace(self.trial, shake=1))
+
     def spend(self, values: int) -> None:
         """Count work, not time, so that the same line gets the same verdict on every machine."""
         left = allowance.get() - values - OVERHEAD

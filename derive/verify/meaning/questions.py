@@ -44,6 +44,9 @@ def _in_a_large_sample(model: Model, part: Term, size: Term) -> Term | None:
     if part.op not in terms.REDUCTIONS or part.args[2] != size:
         return None
     sources = [model.owner[key] for key in part.free if key in model.owner]
+    if part.op == "prod" and sources:
+        logs = Term("sum", terms.log(part.args[0]), *part.args[1:], bound=part.bound)
+        return Term("exp", _in_a_large_sample(model, logs, size) or logs)
     if part.op in ("prod", "order") or (sources and part.op == "median"):
         return unknown("the limit of this statistic cannot be computed", part)
     if not sources or any(source.free & model.owner.keys() for source in sources):

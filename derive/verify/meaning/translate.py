@@ -216,6 +216,8 @@ class Translator:
         if spelling in definitions:
             return self._expand(definitions[spelling])
         if symbol.accent == "bar":
+            if symbol.sub is not None and self(symbol.sub) != self._size(self._usual_index(symbol.name)):
+                return name(spelling)
             index = self._usual_index(symbol.name)
             body = self(t.Sym(symbol.name, t.Sym(index)))
             return reduction("mean", body, index, self._size(index, body))

@@ -16,7 +16,7 @@ from derive.verify.meaning.model import Coordinate
 from derive.verify.meaning.terms import ONE, TRUE, Term, Undecided, name, number, pack, substituted
 from derive.verify.oracle.degrees import degree_in
 from derive.verify.oracle.grids import Grid
-from derive.verify.oracle.rules import Atoms, Nodes, smooth_error
+from derive.verify.oracle.rules import Atoms, smooth_error
 from derive.verify.oracle.units import build_units
 from derive.verify.oracle.unrolling import Piece
 from numeric import atoms, quadrature
@@ -87,7 +87,4 @@ def _few_atoms(term: Term, scope: Scope) -> Atoms:
     if not (error < 1e-2 and np.isfinite(highest.value)):
         raise Undecided("the moments of a joint law could not be computed")
     chosen, masses = atoms.skeleton(atoms.monomials(list(centred), degree), weights)
-    return Atoms(
-        points.T[chosen],
-        Nodes(np.arange(len(chosen)), np.log(np.abs(masses)), signs=np.sign(masses), error=error),
-    )
+    return Atoms.of(points.T[chosen], masses, error=error)

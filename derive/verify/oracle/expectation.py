@@ -14,6 +14,7 @@ from derive.verify.evaluator.operations import signed_log
 from derive.verify.evaluator.scope import Estimate, Scope, batch_shape, operation
 from derive.verify.meaning.terms import EXPECTATIONS, Term, Undecided
 from derive.verify.oracle.grids import Grid, TooLarge
+from derive.verify.oracle.growth import from_small_samples
 from derive.verify.oracle.plans import Plan, of_first_member, plan_of, structure
 from numeric import quadrature
 from numeric.simulate import SHIFTS, lattice, over_batches
@@ -110,6 +111,10 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     # A region that every node missed may still have some mass.
     missed = several and not size.any() and any(unit.kinks for unit in plan.units)
     vague = typical_share(error / size) if shape else vagueness(quadrature.Integral(value, error, size))
+    if vague > VAGUEST and plan.body.approximate:
+        shaken = _terms(plan, replace(grid, scope=grid.scope.shaken)).values
+        noise = np.add.reduceat(np.abs(shaken - found.values), starts) / weight
+        error, vague = (error + noise, 0.0) if np.all(size <= noise) else (error, vague)
     value, error = (array.reshape(shape + array.shape[1:])[()] for array in (value, error))
     return Estimate(mapped(lambda _: value, found.body), error, vague, simulated=missed)
 
@@ -172,7 +177,9 @@ def _by_quadrature(term: Term, scope: Scope) -> Estimate | None:
             found = _on_grid(term, plan, scope, 4 if len(plan.units) == 1 else 2)
     except Undecided:
         return found
-    return found
+    # Atoms that stand for a total may lie just outside its range.
+    is_total = any(unit.key.op == "total_law" for unit in plan.units)
+    return None if is_total and np.isnan(entries(found.value)).any() else found
 
 
 def _on_lattice(term: Term, scope: Scope) -> Estimate | None:
@@ -220,6 +227,13 @@ def _expect_many(term: Term, scope: Scope) -> Estimate:
     return Estimate(value, 1e-12 * np.abs(entries(value)))
 
 
+def _extrapolated(combination: Term, scope: Scope) -> Estimate:
+    """The small samples share their atoms, so the error of those is not magnified: only rounding is."""
+    parts = [scope(part) for part in combination.args]
+    value = mapped(lambda _: sum(map(entries, parts)), parts[-1])
+    return Estimate(value, 1e-14 * sum(np.abs(entries(part)) for part in parts))
+
+
 @operation(*EXPECTATIONS)
 def _moment(term: Term, scope: Scope) -> Value:
     term = of_first_member(term, scope.trial.model)
@@ -227,7 +241,8 @@ def _moment(term: Term, scope: Scope) -> Value:
         return scope.one_by_one(term, _moment)
     if scope.trial.draws and not scope.is_batched(term.free):
         return scope.estimated(Term("simulated", term, label=scope.trial.draws), _by_plain_simulation)
-    return scope.estimated(term, _expect)
+    small = from_small_samples(term, scope)
+    return scope.estimated(term, _expect) if small is None else scope.estimated(small, _extrapolated)
 
 
 def _by_plain_simulation(wrapper: Term, scope: Scope) -> Estimate:

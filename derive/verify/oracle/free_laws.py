@@ -33,7 +33,14 @@ def _block(model: Model, source: Source) -> list[Source]:
         return [each for each in lawless if each.index is None]
     names = set(source.names)
     for _ in lawless:
-        names.update([key for left, _ in model.facts if names & _mentions(left) for key in _mentions(left)])
+        names.update(
+            [
+                key
+                for left, _ in model.facts
+                if names & _mentions(left)
+                for key in _mentions(left) & model.owner.keys()
+            ]
+        )
     return [each for each in lawless if each.index is not None and names.intersection(each.names)]
 
 
@@ -106,6 +113,8 @@ class _Table:
     is_event: tuple[bool, ...]
     independent: tuple[tuple[int, ...], ...]
     values_each: int = 4
+    scattered: bool = False
+    """Whether every cell has real values of its own, which makes a strong correlation easier to reach."""
 
     @property
     def reals(self) -> list[str]:
@@ -119,14 +128,18 @@ class _Table:
     def cells(self) -> dict[str, np.ndarray]:
         return dict(zip(self.letters, np.indices(self.shape).reshape(len(self.shape), -1), strict=True))
 
+    @property
+    def values_of_one(self) -> int:
+        return math.prod(self.shape) if self.scattered else self.values_each
+
     def columns(self, x: np.ndarray) -> dict[str, np.ndarray]:
-        squares = x[len(self.reals) * self.values_each :] ** 2
-        reals = {key: x[place * self.values_each + self.cells[key]] for place, key in enumerate(self.reals)}
-        return (
-            {key: cell[:, None] * 1.0 for key, cell in self.cells.items()}
-            | reals
-            | {WEIGHT: squares / squares.sum(axis=0)}
-        )
+        *values, roots = np.split(x, self.values_of_one * np.arange(1, len(self.reals) + 1))
+        reals = {
+            key: own if self.scattered else own[self.cells[key]]
+            for key, own in zip(self.reals, values, strict=True)
+        }
+        cells = {key: cell[:, None] * 1.0 for key, cell in self.cells.items()}
+        return cells | reals | {WEIGHT: roots**2 / (roots**2).sum(axis=0)}
 
     def misses(self, facts: Sequence[Term], x: np.ndarray, scope: Scope) -> np.ndarray:
         columns = self.columns(x)
@@ -138,9 +151,10 @@ class _Table:
     def start(self, rng: np.random.Generator, scale: float | None) -> tuple[np.ndarray, np.ndarray]:
         """Values of both signs; or with a scale, positive ones."""
         count = len(self.reals)
-        spread = np.tile(np.linspace(-1.5, 1.5, self.values_each), count)
+        spread = np.tile(np.linspace(-1.5, 1.5, self.values_of_one), (count, 1))
+        spread = rng.permuted(spread, axis=1).ravel()
         spread += rng.uniform(-0.3, 0.3, len(spread))
-        centres = np.repeat(rng.choice([-1.0, 1.0], count) * rng.uniform(0.5, 1.5, count), self.values_each)
+        centres = np.repeat(rng.choice([-1.0, 1.0], count) * rng.uniform(0.5, 1.5, count), self.values_of_one)
         values = np.round(spread + centres, 1) if scale is None else np.round(np.exp(spread) * scale, 2)
         return values, np.sqrt(rng.uniform(0.15, 1, math.prod(self.shape)))
 
@@ -151,14 +165,15 @@ class _Table:
         simple = [
             fact
             for fact in facts
-            if len(fact.free.intersection(self.reals)) == 1 and "indicator" not in fact.ops
+            if (self.scattered or len(fact.free.intersection(self.reals)) == 1)
+            and "indicator" not in fact.ops
         ]
         if simple:
             alone = replace(self, independent=())
             moved = settle(
                 lambda x: alone.misses(simple, np.vstack([x, roots[:, None] + 0 * x[0]]), scope),
                 values,
-                12,
+                25,
                 1e-6,
             )
             values = values if moved is None else moved
@@ -205,6 +220,7 @@ def _fitted(term: Term, scope: Scope) -> Atoms:
         raise Undecided("there are too many variables with no stated law")
     for attempt in range(ATTEMPTS):
         rng = np.random.default_rng([int(scope(term.args[1])) + 1, attempt, *"".join(table.letters).encode()])
+        table = replace(table, scattered=attempt > 0 and reals > 1 and not table.independent)
         x = table.fit(facts, *table.start(rng, 1 / (1 + 8 * attempt) if limits.args else None), scope)
         if x is not None and np.all(scope.having(columns := table.columns(x[:, None]), 2)(limits)):
             return Atoms.of(

@@ -83,6 +83,8 @@ def _plan(inside: Term, scope: Scope, shortcuts: bool) -> Plan:
         for source in dict.fromkeys(model.owner[key] for key in sorted(unroll.held))
     ]
     pieces = _ancestry(pack(body, event, *data, *map(name, held)), unroll) + made
+    # Atoms cannot split at a kink, so they come first and leave that to the later units.
+    pieces.sort(key=lambda piece: piece.atoms is None)
     body = body if held else without_ties(body, pieces)
     if shortcuts and not held and not event.args:
         pieces = condensed(pieces, body, scope)

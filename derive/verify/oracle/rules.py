@@ -48,7 +48,7 @@ class Atoms:
     def of(cls, points: np.ndarray, weights: np.ndarray, coarse: Value = 1.0, error: float = 0.0) -> Atoms:
         return cls(
             points.reshape(len(points), -1),
-            Nodes(np.arange(len(points)), np.log(weights), coarse, error=error),
+            Nodes(np.arange(len(points)), np.log(np.abs(weights)), coarse, 0, np.sign(weights), error),
         )
 
 

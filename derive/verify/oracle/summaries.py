@@ -22,8 +22,10 @@ from derive.verify.oracle.unrolling import Piece, Unroller
 from numeric import atoms, quadrature
 
 WRITTEN_OUT = 8
-"""Up to this size a sample is quicker member by member, wherever that is as exact."""
+"""Up to this size a polynomial in a sample is quicker member by member."""
 MOST_UNLIKE, LONGEST_COUNT, MOST_TERMS = 40, 30_000, 600
+WIDEST = 80
+"""The most standard deviations that a term's law may span, to be put on a lattice."""
 ATOMS, FEWER_ATOMS, TRACE = 20, 14, 1e-15
 
 Summary = tuple[Term, list[Piece]]
@@ -100,11 +102,9 @@ class _View:
         )
         kinked = any(part.op in terms.KINKED and key in part.free for part in whole.walk())
         countable = self.own.discrete or body.op == "indicator"
-        unbounded = (self.own.lower, self.own.upper) == (-terms.INFINITY, terms.INFINITY)
         is_polynomial = max(degree_in(part, key) for part in whole.args) < math.inf
-        as_exact = is_polynomial or (kinked and not (countable or unbounded))
         count = size - (kinked and not countable)
-        if (as_exact and size <= WRITTEN_OUT) or count < 2:
+        if (is_polynomial and size <= WRITTEN_OUT) or count < 2:
             return None
         if is_product and (self.own.discrete or self.integrand.args[0] in self.uses):
             return None
@@ -112,8 +112,8 @@ class _View:
             whole = self.with_total(
                 name(key) + substituted(body, {str(self.source.index): number(size)}), number(size)
             )
-        unit, term = self.unit(self.single(body)), self.single(body)
-        label = (unit, count, kinked and countable, self.source.index)
+        unit, term = self.unit(Term("sqrt", self.single(body))), self.single(body)
+        label = (unit, count, kinked, countable, self.source.index)
         return whole, [
             Piece((Coordinate(key, key),), atoms=Term("total_law", term, unit.key, label=label, bound=(X,)))
         ]
@@ -164,16 +164,18 @@ class _View:
         return Term("mass_below", self.unit().key, point, label=self.unit())
 
 
-def _law_of_term(unit: Unit, term: Term, scope: Scope) -> tuple[atoms.Law, bool]:
-    """A fine discrete law for one term of a total, and whether an endless series was cut short to get it."""
-    rule = unit_rule(unit, scope, 16)
+def _laws_of_term(unit: Unit, term: Term, scope: Scope, per_unit: int = 16) -> tuple[atoms.Law, atoms.Law]:
+    """A fine discrete law for one term of a total, and a coarser one. Of an endless series that is a shorter one."""
+    rule = unit_rule(unit, scope, per_unit)
     weights, values = np.exp(rule.log_weights), as_function(term, X, scope)(rule.nodes)
     live = (weights > 1e-280) & np.isfinite(values)
     one_sign = (values[live] >= 0).all() or (values[live] <= 0).all()
     spread = quadrature.add_up(np.where(live, weights * values**2, 0), rule.coarse, rule.band)
     if abs(weights[live].sum() - 1) > 1e-5 or not (one_sign or spread.error < 1e-4 * spread.value < np.inf):
         raise Undecided("the law of the total could not be computed")
-    return (values[live], weights[live]), unit.range.discrete and bool(np.any(rule.band))
+    is_cut = unit.range.discrete and np.any(rule.band)
+    coarser = weights * (np.arange(len(weights)) < 0.75 * len(weights) if is_cut else rule.coarse)
+    return (values[live], weights[live]), (values[live], coarser[live])
 
 
 @operation("total_law")
@@ -182,27 +184,38 @@ def _total_law(term: Term, scope: Scope) -> Atoms:
 
 
 def _add_laws(term: Term, scope: Scope) -> Atoms:
-    unit, count, must_be_exact, index = term.label
+    unit, count, kinked, countable, index = term.label
     places = range(1, count + 1 if index in term.free else 2)
     if len(places) > MOST_UNLIKE:
         raise Undecided("the sample is too large for its expectation to be computed directly")
-    found = [_law_of_term(unit, term.args[0], scope.having({index: np.float64(place)})) for place in places]
-    parts, copies = [law for law, _ in found], count // len(places)
-    if all((nodes == np.round(nodes)).all() and np.ptp(nodes) * count < LONGEST_COUNT for nodes, _ in parts):
-        nodes, weights = atoms.law_of_count(parts * copies)
-        if not found[0][1]:
-            return Atoms.of(nodes, weights)
-        # The coarser rule cuts each series off sooner, which shows whether the tails matter.
-        sooner = [(each, masses * (np.arange(len(each)) < len(each) * 0.75)) for each, masses in parts]
-        return Atoms.of(nodes, weights, np.nan_to_num(atoms.law_of_count(sooner * copies)[1] / weights))
-    if must_be_exact:
+    per_unit, copies = 48 if kinked else 16, count // len(places)
+    found = [
+        _laws_of_term(unit, term.args[0], scope.having({index: np.float64(k)}), per_unit) for k in places
+    ]
+    finer, coarser = ([pair[side] for pair in found] for side in (0, 1))
+    if all((nodes == np.round(nodes)).all() and np.ptp(nodes) * count < LONGEST_COUNT for nodes, _ in finer):
+        (nodes, weights), (_, shares) = (atoms.law_of_count(parts * copies) for parts in (finer, coarser))
+        return Atoms.of(nodes, weights, np.nan_to_num(shares / weights))
+    if kinked and countable:
         raise Undecided("the law of the total could not be computed")
-    (nodes, weights), (others, shares) = (
-        atoms.law_of_sum(parts * copies, each) for each in (ATOMS, FEWER_ATOMS)
-    )
+    if kinked:
+        steps = 4 if count >= WRITTEN_OUT else 8
+        fine, rough = _on_lattice(finer, copies, steps), _on_lattice(coarser, copies, steps // 2)
+    else:
+        fine, rough = atoms.law_of_sum(finer * copies, ATOMS), atoms.law_of_sum(coarser * copies, FEWER_ATOMS)
     # The coarser rule has nodes of its own, so they join the finer one with a trace of their weight.
-    coarse = np.repeat([0, 1 / TRACE], [ATOMS, FEWER_ATOMS])
-    return Atoms.of(np.concatenate([nodes, others]), np.concatenate([weights, TRACE * shares]), coarse)
+    coarse = np.repeat([0, 1 / TRACE], [len(fine[0]), len(rough[0])])
+    return Atoms.of(np.concatenate([fine[0], rough[0]]), np.concatenate([fine[1], TRACE * rough[1]]), coarse)
+
+
+def _on_lattice(parts: list[atoms.Law], copies: int, steps: int) -> atoms.Law:
+    """With so many steps to a standard deviation."""
+    centred = [(nodes - nodes @ masses, masses) for nodes, masses in parts]
+    spread = min(math.sqrt(nodes**2 @ masses) for nodes, masses in centred)
+    if not max(np.ptp(nodes[masses > 1e-16]) for nodes, masses in centred) < WIDEST * spread:
+        raise Undecided("the law of the total could not be computed")
+    nodes, masses = atoms.law_on_lattice(centred * copies, spread / steps)
+    return nodes + copies * sum(each @ weights for each, weights in parts), masses
 
 
 @operation("pick")
@@ -215,7 +228,7 @@ def _pick(term: Term, scope: Scope) -> Value:
     flat = Scope(scope.values, scope.trial)
     longest = 2 ** int(sizes.max() + 16).bit_length()
     table = flat.remembered(
-        law, lambda: atoms.partial_sums(_law_of_term(unit, law.args[0], flat)[0], longest, count), longest
+        law, lambda: atoms.partial_sums(_laws_of_term(unit, law.args[0], flat)[0], longest, count), longest
     )
     return table[term.label][choices, sizes]
 
