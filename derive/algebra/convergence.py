@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 import sympy as sp
 
+from derive.algebra.functions import Indicator
 from derive.algebra.growth import Tail, tail_at
 from derive.algebra.moves import Area
-from derive.algebra.ranges import at_most, compare, open_conditions, positive
-from derive.algebra.regions import Undecided, roots
+from derive.algebra.ranges import Range, at_most, compare, open_conditions, positive
+from derive.algebra.regions import Undecided, partition, roots
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends
 from derive.errors import Undefined, Unsolved
@@ -52,6 +56,30 @@ def _outside(root: sp.Expr, area: Area, side: int | None, signs: Signs) -> sp.Ba
     if gap.is_infinite:
         raise Unsolved("It could not be told whether the integrand has a pole.")
     return positive(gap, signs)
+
+
+def check_real(body: sp.Expr, ranges: Sequence[Range], signs: Signs) -> None:
+    """Raise Undefined where a root or a logarithm is taken of something negative on part of the region."""
+    roots_taken = [power.base for power in body.atoms(sp.Pow) if power.exp.is_integer is False]
+    inside = signs.assuming(*(fact for over in ranges for fact in over.facts))
+    for argument in sorted(
+        {*roots_taken, *(log.args[0] for log in body.atoms(sp.log))}, key=sp.default_sort_key
+    ):
+        if not depends(argument, *(over.variable for over in ranges)) or inside.nonnegative(argument):
+            continue
+        with suppress(Unsolved):
+            negative = partition(Indicator(argument < 0), ranges, signs)
+            if negative.cells and not negative.conditions:
+                raise Undefined("It takes a root or a logarithm of something that can be negative.")
+
+
+def oscillates(area: Area, signs: Signs) -> bool:
+    """Whether a sine or cosine runs to infinity, and nothing shows that the integral converges absolutely."""
+    x, lower, upper, _ = area.over
+    waves = {wave: sp.S.One for wave in area.body.atoms(sp.sin, sp.cos) if depends(wave, x)}
+    ends = [(end, side) for end, side in ((upper, -1), (lower, 1)) if end.is_infinite and waves]
+    tails = (tail_at(area.body.xreplace(waves), x, end, side, signs) for end, side in ends)
+    return not all(tail and signs.holds(tail.condition) for tail in tails)
 
 
 def convergence_conditions(area: Area, signs: Signs) -> tuple[sp.Basic, ...]:

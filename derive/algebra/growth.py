@@ -62,7 +62,8 @@ class _Asymptotics:
             return self._sum(expression)
         base, exponent = expression.as_base_exp()
         if depends(exponent, T):
-            return self._exponential(exponent * sp.log(base))
+            # Only sizes are compared, so an alternating sign is dropped.
+            return self._exponential(exponent * sp.log(-base if self.signs.sign(base) == -1 else base))
         return self.of(base) ** exponent if exponent != 1 else self._function(expression)
 
     def top(self, growth: _Growth) -> tuple[Order, sp.Expr]:

@@ -51,18 +51,24 @@ def _between_limits(terms: list[sp.Expr], over: Range, signs: Signs, rules: tupl
     found = [each for term in terms if (each := antiderivative(term, over, signs, rules))]
     if len(found) < len(terms):
         return None
-    formula = sp.Add(*(each.formula for each in found))
+    if not (ends := _evaluated(sp.Add(*(each.formula for each in found)), over, signs)):
+        return None
+    bracket, vanishing = ends
+    known = signs.assuming(*vanishing)
+    divisors = [sp.Ne(*positive(d, known).args) for each in found for d in each.nonzero if not known.sign(d)]
+    names = dict.fromkeys(each.rule for each in found)
+    reason = next(iter(names)) if len(names) == 1 else "integrate term by term"
+    return Move((reason,), (bracket,), (*vanishing, *divisors))
+
+
+def _evaluated(formula: sp.Expr, over: Range, signs: Signs) -> tuple[Term, tuple[sp.Basic, ...]] | None:
+    """The formula between limits, and what must hold for it to be finite at both."""
     upper = limit_at(formula, over.variable, over.upper, -1, signs)
     lower = limit_at(formula, over.variable, over.lower, 1, signs)
     if not (upper and lower):
         return None
-    vanishing = (*upper.conditions, *lower.conditions)
-    known = signs.assuming(*vanishing)
-    divisors = [sp.Ne(*positive(d, known).args) for each in found for d in each.nonzero if not known.sign(d)]
     limits = Move(("put in the limits",), (Term(ONE, upper.value), _subtracted(lower.value)))
-    names = dict.fromkeys(each.rule for each in found)
-    reason = next(iter(names)) if len(names) == 1 else "integrate term by term"
-    return Move((reason,), (Term(ONE, Bracket(formula, over), limits),), (*vanishing, *divisors))
+    return Term(ONE, Bracket(formula, over), limits), (*upper.conditions, *lower.conditions)
 
 
 def _subtracted(value: sp.Expr) -> Term:
@@ -172,6 +178,18 @@ def bell_moment(area: Area, signs: Signs) -> Iterator[Move]:
         move = Move(reason, (Term(sp.sqrt(2 * sp.pi), terms),))
         expanded = Area(sp.Add(*_summands(Area(rest, area.over))) * sp.exp(-(z**2) / 2), area.over)
         yield move if expanded == area else Move(("multiply out",), (Term(ONE, expanded, move),))
+
+
+def by_parts(area: Area, signs: Signs) -> Iterator[Move]:
+    """Phi is differentiated, and the rest integrated."""
+    x = area.over.variable
+    for cdf in (factor for factor in sp.Mul.make_args(area.body) if isinstance(factor, Phi)):
+        found = antiderivative(without(area.body, cdf), area.over, signs, WORKED)
+        if not found or found.formula.has(Phi) or not all(map(signs.sign, found.nonzero)):
+            continue
+        if (ends := _evaluated(found.formula * cdf, area.over, signs)) is not None:
+            rest = Term(-ONE, Area(found.formula * cdf.diff(x), area.over))
+            yield Move(("integrate by parts",), (ends[0], rest), ends[1])
 
 
 def split_sum(area: Area, signs: Signs) -> Iterator[Move]:
@@ -338,6 +356,7 @@ INTEGRAL_RULES = (
     standardise,
     log_moment,
     worked,
+    by_parts,
     split_sum,
     partial_fractions,
     partial_kernel,

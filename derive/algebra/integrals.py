@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from derive.algebra.convergence import convergence_conditions, inner_poles
+from derive.algebra.convergence import check_real, convergence_conditions, inner_poles, oscillates
 from derive.algebra.integral_rules import INTEGRAL_RULES, constants_out, substitution
 from derive.algebra.kernels import match_kernel
 from derive.algebra.last_resort import by_sympy
@@ -21,7 +21,8 @@ from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 
 MOST_SUBSTITUTIONS = 3
-MOST_AREAS = 150
+MOST_DEAD_ENDS = 16
+"""Areas that are still open count too, which bounds the depth."""
 
 
 class NoClosedForm(Unsolved):
@@ -91,9 +92,12 @@ def _plan(area: Area, signs: Signs) -> Move:
         signs = signs.assuming(*move.conditions)
         terms = (replace(t, then=_plan(t.part, signs)) if isinstance(t.part, Area) else t for t in move.terms)
         return replace(move, terms=tuple(terms))
+    check_real(area.body, [area.over], signs)
     conditions = convergence_conditions(area, signs)
     signs = signs.assuming(*conditions)
     if not (move := _Search(signs).finish(area, MOST_SUBSTITUTIONS) or by_sympy(area, signs)):
+        if oscillates(area, signs):
+            raise Unsolved("The integrand oscillates, and it is not known to converge.")
         raise NoClosedForm("No closed form was found.", conditions)
     return replace(move, conditions=(*conditions, *move.conditions))
 
@@ -127,7 +131,7 @@ class _Search:
     seen: dict[Area, Move | None] = field(default_factory=dict)
 
     def finish(self, area: Area, substitutions: int) -> Move | None:
-        if area not in self.seen and len(self.seen) < MOST_AREAS:
+        if area not in self.seen and sum(move is None for move in self.seen.values()) < MOST_DEAD_ENDS:
             self.seen[area] = None
             self.seen[area] = next(self._finished_moves(area, substitutions), None)
         return self.seen.get(area)

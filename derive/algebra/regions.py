@@ -110,8 +110,8 @@ class _Place:
 
     def sign(self, gap: sp.Expr, weak: bool = False) -> int:
         """With `weak`, 1 may stand for "not negative"."""
-        if gap.is_infinite:
-            return 1 if gap == sp.oo else -1
+        if infinite := {sp.oo, -sp.oo} & set(sp.Add.make_args(gap)):
+            return 1 if sp.oo in infinite else -1
         for expression, sign in self.known:
             if same(gap, expression) or same(-gap, expression):
                 return sign if same(gap, expression) else -sign

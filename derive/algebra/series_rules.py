@@ -23,6 +23,7 @@ from derive.algebra.shapes import (
 )
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, masked
+from derive.algebra.tidy import tidy
 
 FEW_TERMS = 7
 MOST_TERMS = 2000
@@ -87,7 +88,7 @@ def differentiated_geometric(area: Area, signs: Signs) -> Iterator[Move]:
     plain = (r**lower - (r ** (upper + 1) if upper != sp.oo else 0)) / (1 - r)
     total, derivative = ZERO, plain
     for coefficient in polynomial(sp.Mul(*factors), k) or ():
-        total, derivative = total + coefficient * derivative, sp.factor(r * derivative.diff(r))
+        total, derivative = total + coefficient * derivative, r * derivative.diff(r)
     if (needs := _geometric_conditions(ratio, upper, signs)) is not None:
         identity = sp.Eq(sp.Sum(r**k, (k, lower, upper)), plain, evaluate=False)
         reason = (
@@ -95,7 +96,7 @@ def differentiated_geometric(area: Area, signs: Signs) -> Iterator[Move]:
             identity,
             sp.Eq(r, ratio, evaluate=False),
         )
-        yield become(reason, total.subs(r, ratio), shape.constant * sp.exp(shape.offset), *needs)
+        yield become(reason, tidy(total.subs(r, ratio), signs), shape.constant * sp.exp(shape.offset), *needs)
 
 
 def _geometric_conditions(ratio: sp.Expr, upper: sp.Expr, signs: Signs) -> tuple[sp.Basic, ...] | None:

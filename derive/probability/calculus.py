@@ -22,6 +22,7 @@ from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
 
 MOST_REASONS = 3
+LONGEST_NUMBER = 10**12
 
 
 def under(body: t.Node, ranges: Sequence[Range]) -> t.Node:
@@ -161,6 +162,20 @@ def closing_reason(value: sp.Expr) -> str:
     return "collect and cancel" if value.free_symbols else "work out"
 
 
+def close(chain: Chain, value: sp.Expr, work: Work) -> sp.Expr:
+    """End a chain with its value. A fraction of many digits is better left as the line before has it."""
+    if any(max(abs(number.p), number.q) > LONGEST_NUMBER for number in value.atoms(sp.Rational)):
+        work.memory[Chain, value] = chain.last
+    else:
+        chain.equals(value, closing_reason(value))
+    return value
+
+
+def as_closed(value: sp.Expr, work: Work) -> t.Node:
+    """The form in which a chain left this value."""
+    return work.memory.get((Chain, value)) or tree(value)
+
+
 def unevaluated(cell: Cell) -> sp.Expr:
     body = cell.body
     for variable, lower, upper, discrete in reversed(cell.ranges):
@@ -237,6 +252,13 @@ def evaluate(expression: sp.Expr, work: Work) -> sp.Expr:
     if not first.discrete and compare(first.lower, first.upper, work.problem.signs) == 1:
         body, ranges[0] = -body, first.between(first.upper, first.lower)
         chain.equals(under(tree(body), ranges), "swap the limits")
-    if len(ranges) == 1:
+    if len(ranges) > 1:
+        return over_cells(
+            chain, cells_of(body, ranges, work), "split the region where the formula changes", work
+        )
+    try:
         return carry_out(chain, Cell(body, tuple(ranges)), work)
-    return over_cells(chain, cells_of(body, ranges, work), "split the region where the formula changes", work)
+    except Undefined:
+        if any(power.base.is_negative for power in body.atoms(sp.Pow)):
+            raise Unsolved("The series alternates and does not converge absolutely.") from None
+        raise

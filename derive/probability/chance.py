@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from derive.algebra.functions import Indicator
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined
-from derive.probability.calculus import closing_reason, times
+from derive.probability.calculus import as_closed, close, times
 from derive.probability.central_limit import APPROXIMATE, by_central_limit
 from derive.probability.conditioning import Condition, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums
@@ -34,8 +36,7 @@ def probability(call: t.Call, work: Work) -> Result:
     shown = t.Call("P", (tree(event),), condition.written)
     chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
     value = _chance(chain, event, condition, work)
-    result = result_of(value)
-    return Result(value, sign="approx", status=result.status) if APPROXIMATE in work.memory else result
+    return replace(result_of(value), formula=as_closed(value, work), sign=_sign(work))
 
 
 def _read_event(node: t.Node, work: Work) -> sp.Basic:
@@ -89,9 +90,10 @@ def ratio_of(whole: t.Node | Chain, above: Named, below: Named, reason: Reason, 
     chain = whole if isinstance(whole, Chain) else work.chain(whole)
     value = tidy(above[1] / below[1], work.problem.signs)
     chain.equals(t.Div(above[0], below[0]), reason)
-    chain.link(_sign(work), t.Div(tree(above[1]), tree(below[1])), "put in the results above")
-    chain.equals(value, closing_reason(value))
-    return value
+    chain.link(
+        _sign(work), t.Div(as_closed(above[1], work), as_closed(below[1], work)), "put in the results above"
+    )
+    return close(chain, value, work)
 
 
 def _sign(work: Work) -> str:
@@ -147,10 +149,9 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
     chain.equals(combined([t.Call("P", (tree(part),)) for part in parts]), reason)
     with work.aside() as side_work:
         values = [chance(part, work) for part in parts]
-    chain.link(_sign(work), combined([tree(value) for value in values]), "find each", side_work)
+    chain.link(_sign(work), combined([as_closed(value, work) for value in values]), "find each", side_work)
     value = tidy(1 - sp.Mul(*values) if either else sp.Mul(*values), work.problem.signs)
-    chain.equals(value, closing_reason(value))
-    return value
+    return close(chain, value, work)
 
 
 def _spelled_out(event: sp.Basic) -> sp.Basic:

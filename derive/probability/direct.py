@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
-from derive.algebra.convergence import Divergent, convergence_conditions
+from derive.algebra.convergence import Divergent, check_real, convergence_conditions
 from derive.algebra.functions import Indicator
 from derive.algebra.integrals import outermost_areas
 from derive.algebra.regions import Cell, has_kinks
@@ -29,12 +29,14 @@ from derive.probability.calculus import (
 )
 from derive.probability.conditioning import Condition, joint_under
 from derive.probability.cores import closure_law, cores, through_core
-from derive.probability.joint import Branch, state_conditions
+from derive.probability.dependence import Setting
+from derive.probability.joint import Branch, branches_of, state_conditions, units_of
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
 
 MOST_TERMS_SHOWN = 30
+MOST_CASES = 8
 SECONDS_FOR_ABSOLUTE_VALUE = 3.0
 
 
@@ -51,10 +53,29 @@ def expect_directly(expression: sp.Expr, work: Work, given: sp.Basic | None = No
 
 
 def _given_values(expression: sp.Expr, condition: Condition, work: Work) -> sp.Expr:
+    for name in (name for name, value in condition.held.items() if name == value):
+        if values := _few_values(name, work):
+            return _case_by_case(expression, name, values, condition, work)
     branches = None if condition.held else _through_known_law(expression, work)
     branches = branches or joint_under(expression, condition, work)
     chain = work.chain(t.Call("E", (tree(expression),), condition.written))
     return average(chain, expression, branches, work, conditional=bool(condition.held))
+
+
+def _few_values(name: sp.Expr, work: Work) -> list[sp.Expr]:
+    if Setting(work.problem).reductions(name):
+        return []
+    values = {branch.of(name) for branch in branches_of(units_of(name, work.problem), Branch())}
+    return sorted(values) if len(values) <= MOST_CASES and all(value.is_Number for value in values) else []
+
+
+def _case_by_case(
+    expression: sp.Expr, name: sp.Expr, values: list[sp.Expr], condition: Condition, work: Work
+) -> sp.Expr:
+    """E[Y | X] for an X of few values: one mean for each."""
+    means = [_given_values(expression, Condition({**condition.held, name: v}, sp.true), work) for v in values]
+    cases = [(mean, sp.Eq(name, value)) for mean, value in zip(means[:-1], values, strict=False)]
+    return sp.Piecewise(*cases, (means[-1], True))
 
 
 def _through_known_law(expression: sp.Expr, work: Work) -> list[Branch] | None:
@@ -159,6 +180,7 @@ def _check_finite(branch: Branch, value: sp.Expr, expression: sp.Expr, work: Wor
         raise Undefined(
             spoken(words("{} is not a finite number when {}, which can happen.", expression, outcome))
         )
+    check_real(value, branch.ranges, signs_for(branch.ranges, work))
     if len(branch.ranges) < 2 or not depends(value, *branch.letters) or isinstance(value, Indicator):
         return
     if all(over.finite for over in branch.ranges) and value.is_polynomial(*branch.letters):

@@ -6,13 +6,23 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from derive.algebra.convergence import check_real
 from derive.algebra.functions import CDF, Indicator, NamedLaw, Phi, named_law
 from derive.algebra.ranges import Range, same
 from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.model.law import Law
-from derive.probability.calculus import cells_of, closing_reason, collapsed, over_cells, plus
+from derive.probability.calculus import (
+    LONGEST_NUMBER,
+    cells_of,
+    close,
+    closing_reason,
+    collapsed,
+    over_cells,
+    plus,
+    signs_for,
+)
 from derive.probability.cores import with_core
 from derive.probability.direct import average
 from derive.probability.joint import Branch, Unit, branches_of, kind_of, ranges_of, with_values
@@ -34,6 +44,11 @@ def by_law(
     if law.table or law.components:
         return average(chain, Indicator(point_event), branches_of([Unit(law.points, law)], Branch()), work)
     [whole] = ranges_of(law)
+    check_real(point_event, [whole], signs_for([whole], work))
+    if law.discrete and law.named is not None and (rounded := _rounded_parts(point_event, law.point, work)):
+        line = whole.between(-sp.oo, sp.oo)
+        chain.equals(t.Call("P", (written_event(rounded, line, quantity),), given), "it is a whole number")
+        return _by_cdf(chain, rounded, line, lambda end: CDF(law.named, end), work)
     parts = parts_of_event(point_event, whole, work)
     if not parts or parts == [whole]:
         value = sp.S(len(parts))
@@ -46,6 +61,27 @@ def by_law(
     if law.discrete:
         return _discrete(chain, parts, quantity, law, work, given)
     return _continuous(chain, parts, quantity, law, work)
+
+
+def _rounded_parts(event: sp.Basic, count: sp.Symbol, work: Work) -> list[Range]:
+    """The event's whole numbers, where its ends are formulas that need not be whole; else nothing."""
+    x, board = sp.Dummy("x", real=True), work.scratch()
+    if event.has(sp.Eq, sp.Ne) or event.free_symbols <= {count}:
+        return []
+    parts = parts_of_event(event.subs(count, x), Range(x, -sp.oo, sp.oo), board)
+    ends = [end for part in parts for end in part[1:3] if not end.is_infinite]
+    counts = {end: work.problem.signs.holds(event.subs(count, end).expand()) for end in ends}
+    if board.conditions or None in counts.values() or all(end.is_integer for end in ends):
+        return []
+    return [
+        Range(
+            count,
+            sp.ceiling(lower) if counts.get(lower, True) else sp.floor(lower) + 1,
+            sp.floor(upper) if counts.get(upper, True) else sp.ceiling(upper) - 1,
+            True,
+        )
+        for _, lower, upper, _ in parts
+    ]
 
 
 def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work) -> sp.Expr:
@@ -214,10 +250,13 @@ def _listed(chain: Chain, parts: list[Range], law: Law, work: Work, complement: 
         return t.Add((t.Num("1"), t.Neg(plus(terms)))) if complement else plus(terms)
 
     formula = law.written or tree(law.density)
-    if len(points) == 1 and not law.density.has(sp.Piecewise):
-        chain.equals(line([t.swap(formula, {tree(law.point): tree(points[0])})]), "the mass function")
+    long = any(number.q > LONGEST_NUMBER for mass in masses for number in mass.atoms(sp.Rational))
+    if (len(points) == 1 or long) and not law.density.has(sp.Piecewise):
+        chain.equals(
+            line([t.swap(formula, {tree(law.point): tree(point)}) for point in points]), "the mass function"
+        )
     else:
         chain.equals(line([tree(mass) for mass in masses]), "add the probabilities of these values")
-    value = tidy(1 - sp.Add(*masses) if complement else sp.Add(*masses), work.problem.signs)
-    chain.equals(value, closing_reason(value))
-    return value
+    return close(
+        chain, tidy(1 - sp.Add(*masses) if complement else sp.Add(*masses), work.problem.signs), work
+    )

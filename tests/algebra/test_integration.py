@@ -99,6 +99,7 @@ def test_integral_agrees_with_quadrature(body, lower, upper):
         (binomial(k, n) * p**k * POISSON, n, oo),
         (k**2, 1, n),
         (k * p**k, 1, n),
+        ((k + 1) * Rational(-1, 4) ** k, 4, oo),
         (k**2 * binomial(n + 2, k) * binomial(n + 3, n - k), 0, n),
     ],
 )

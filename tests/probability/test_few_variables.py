@@ -26,6 +26,9 @@ TRIANGLE = "(X, Y) ~ pdf(15*x^2*y, 0 < x < y < 1)"
         ("X ~ Normal(70, 16)", "P(abs(X - 70) > 6)", 2 * phi(-1.5)),
         ("Z ~ Normal(0, 1)", "E[Z | Z > 1]", exp(-0.5) / sqrt(2 * pi) / phi(-1)),
         ("X ~ Binomial(1000, 1/2)", "P(X <= 469) + P(X >= 531)", 0.053677849645),
+        ("X ~ Binomial(n, p); at n = 10, p = 1/2", "P(abs(X/n - p) <= 0.1)", 672 / 1024),
+        ("X ~ Normal(mu, 1); at mu = 0, a = -1", "P(a*X > 1)", phi(-1)),
+        ("X ~ Exponential(1); Y ~ Normal(0, 1)", "P(X > Y)", 0.5 + exp(0.5) * phi(-1)),
         ("X ~ Poisson(3)", "P(X >= 2)", 1 - 4 * exp(-3)),
         ("X ~ Geometric(p); at p = 0.3", "P(X > 7 | X > 4)", 0.7**3),
         ("X ~ Exponential(1)", "E[floor(X)]", 1 / (e - 1)),
@@ -108,6 +111,8 @@ def test_what_sympy_stats_gets_wrong(model, question, expected):
         ("X ~ Cauchy(0, 1)", "E[X]", "behaves like 1/(πx)"),
         ("X ~ Exponential(1); at t = 2", "MGF[X, t]", "diverges"),
         ("X ~ LogNormal(0, 1); at t = 1", "MGF[X, t]", "diverges"),
+        ("X ~ Normal(0, 1)", "E[log(X)]", "can be negative"),
+        ("X ~ Uniform(-1, 1)", "E[sqrt(X)]", "can be negative"),
         ("X ~ Poisson(2)", "E[1/X]", "x = 0"),
         ("X ~ pmf(1/(x*(x + 1)), x = 1, 2, ...)", "E[X]", "diverges"),
         ("X ~ DiscreteUniform(1, 6)", "P(X > 3 | X > 7)", "probability 0"),
@@ -133,6 +138,17 @@ def test_no_closed_form_is_numeric():
     """Gompertz's constant."""
     [found] = solve("X ~ Exponential(1); find E[1/(1 + X)]", timeout=120)
     assert (found.status, found.value) == ("numeric", pytest.approx(0.596347362323194))
+
+
+def test_long_fraction_is_left_as_a_formula():
+    [found] = solve("X ~ Binomial(100, 0.3); find P(X = 30)")
+    assert found.text.startswith("binomial(100, 30)")
+    assert found.value == pytest.approx(0.0867838647534)
+
+
+def test_oscillating_integral_is_not_called_divergent():
+    [found] = solve("find integral(sin(x)/x, x = 0..oo)", timeout=120)
+    assert found.status == "unsolved"
 
 
 def test_law_with_a_lump_has_no_density():
