@@ -15,6 +15,7 @@ from derive.model.problem import Problem, base_of
 from derive.notation.read import Reader
 from derive.steps import Answer
 from derive.syntax.parser import parse
+from derive.syntax.tree import Sym, walk
 
 
 def numpy_function(answer: Answer, names: Sequence[str] = ()) -> Callable[..., Any]:
@@ -25,6 +26,11 @@ def numpy_function(answer: Answer, names: Sequence[str] = ()) -> Callable[..., A
     problem = answer.problem
     if answer.expression is None or problem is None:
         raise InputError(f"{answer.question} has no formula to compute.", answer.reason or "Use its value.")
+    if answer.formula and any(
+        isinstance(part, Sym) and part.name in problem.symbols.shapes for part in walk(answer.formula)
+    ):
+        mend = "Write the model with an index, as in Y_i ~ Normal(a + b*x_i, sigma^2)."
+        raise InputError("A formula in matrices of symbolic size has no NumPy function.", mend)
     expression = problem.as_observed(answer.expression)
     arguments = [_argument(name, problem) for name in names] or list(problem.parameters)
     fixed = _fixed(expression, arguments, problem)

@@ -7,6 +7,7 @@ from importlib.resources import files
 
 import typst as compiler
 
+from derive.errors import InputError
 from derive.render.breaking import Typesetter
 from derive.render.document import (
     BADGES,
@@ -35,7 +36,12 @@ _SETTER = Typesetter(TYPST)
 
 
 def as_pdf(document: Document) -> bytes:
-    return compiler.compile(as_typst(document).encode(), format="pdf")
+    try:
+        return compiler.compile(as_typst(document).encode(), format="pdf")
+    except RuntimeError as error:
+        if "depth" not in str(error):
+            raise
+        raise InputError("A formula is nested too deeply for a PDF.", "Write HTML or text instead.") from None
 
 
 def as_typst(document: Document) -> str:

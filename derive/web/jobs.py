@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -31,6 +32,9 @@ class Job(NamedTuple):
 
 
 def perform(job: Job) -> Reply:
+    from derive.engine import RECURSION_LIMIT
+
+    sys.setrecursionlimit(RECURSION_LIMIT)
     try:
         return ACTIONS[job.action](job)
     except InputError as error:

@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
+from derive.errors import InputError
 from derive.figures import Contours, Figure, Panel, Series
 from derive.model.build import read_problem
 from derive.render.breaking import Typesetter
@@ -148,6 +149,12 @@ def test_widths_are_close_to_those_of_tex(pdflatex):
     widths = [float(points) / 10 for points in re.findall(r"WIDTH ([\d.]+)pt", log)]
     for formula, width in zip(formulas, widths, strict=True):
         assert width <= ems(formula) <= 1.3 * width
+
+
+def test_nesting_past_typst_s_limit_is_refused():
+    tower = parse("x^(" * 150 + "x" + ")" * 150)
+    with pytest.raises(InputError, match="too deeply"):
+        as_pdf(Document((Boxed((tower,)),)))
 
 
 def test_markdown_avoids_what_github_refuses():

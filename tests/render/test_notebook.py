@@ -78,3 +78,9 @@ def test_a_missing_value_is_named():
     [height] = solve("X_i ~ Poisson(lambda); find LogLik")
     with pytest.raises(InputError, match="needs n, x"):
         height.function()
+
+
+def test_a_formula_in_matrices_says_that_it_has_no_function():
+    [estimate] = solve("X matrix(n, p); beta vector(p); Y ~ Normal(X*beta, sigma^2*I); find MLE[beta]")
+    with pytest.raises(InputError, match="matrices"):
+        estimate.function()

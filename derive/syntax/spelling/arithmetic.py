@@ -175,7 +175,7 @@ def _quotient(node: Div, dialect: Dialect) -> Piece:
 
 def _storey(node: Node, dialect: Dialect) -> str:
     """A simple fraction inside a fraction takes a slash, as a standard error does."""
-    inside = [part for child in children(node) for part in walk(child)]
+    inside = (part for child in children(node) for part in walk(child))
     simple = isinstance(node, Div) and not any(
         isinstance(part, Add | Derivative | Div | Reduce) for part in inside
     )

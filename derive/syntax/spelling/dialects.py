@@ -9,9 +9,9 @@ from functools import cached_property
 
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
-    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega varepsilon vartheta varphi ell"
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega varepsilon vartheta varphi varpi ell"
 )
-GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩεϑφℓ", strict=True))
+GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩεϑφϖℓ", strict=True))
 GLYPHS = {**GREEK, "eps": "ε", "oo": "∞", "nabla": "∇", "Reals": "ℝ", "Naturals": "ℕ", "Integers": "ℤ"}
 _COMMANDS = {name: "\\" + name for name in [*GREEK, "nabla"]}
 _COMMANDS |= {"eps": r"\varepsilon", "epsilon": r"\varepsilon", "oo": r"\infty"}

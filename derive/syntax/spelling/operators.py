@@ -56,7 +56,9 @@ def _as_call(name: str, body: Node, details: tuple[Node, ...], dialect: Dialect)
 
 def _big_operator(node: Reduce, dialect: Dialect) -> str:
     """The sign of a sum or product, with its limits. On one line, the sample's own go without saying."""
-    whole_sample = (node.index, node.lower, node.upper) in _SAMPLE_LIMITS and node.index in walk(node.body)
+    whole_sample = (node.index, node.lower, node.upper) in _SAMPLE_LIMITS and node.index in list(
+        walk(node.body)
+    )
     if whole_sample and not dialect.stacked and not node.condition:
         return dialect[node.operation]
     start = relation(node.index, "=", node.lower) if node.index and node.lower else node.lower
