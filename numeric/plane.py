@@ -11,7 +11,8 @@ from numeric.maximise import Surface, starts
 from numeric.posterior import FARTHEST, Density, Function, Imprecise, crossings, evaluated, heights, log_sum
 
 REACH = 16
-"""The grid runs to sinh(REACH) standard deviations."""
+EVEN = 3.0
+"""The grid is nearly even for so many standard deviations, and runs to sinh(REACH) times as far."""
 NEGLIGIBLE = 50.0
 FINEST = 400_000
 ACCURACY = 1e-5
@@ -59,15 +60,23 @@ class Plane(Density):
         )
         surface = Surface(lambda x: float(heights(log_density, *x[:, None])[0]), None, None, lower, upper)
         with np.errstate(all="ignore"):
-            self.centre, self.spread = self._peak(starts(surface, guesses, 3))
-            self._lay([np.arange(-REACH, REACH + 1.0)] * 2)
-            matter = self.logs > self.log_mass - NEGLIGIBLE
-            box = [(self.ticks[k][matter.any(1 - k)][[0, -1]] + [-1, 1]) for k in range(2)]
-            spacing, before = 0.25, np.inf
-            while abs(self.log_mass - before) > 1e-9 and 4 * self.logs.size < FINEST:
+            self.centre, spread = self._peak(starts(surface, guesses, 3))
+            self.spread = EVEN * spread
+            box, spacing, before = self._box(), 0.25, np.inf
+            while abs(self.log_mass - before) > 1e-8 and 4 * self.logs.size < FINEST:
                 self._lay([np.arange(first, last + spacing / 2, spacing) for first, last in box])
                 spacing, before = spacing / 2, float(log_sum(self.logs[::2, ::2]) + np.log(4))
         self.mean(lambda first, second: np.ones_like(first))  # raises unless the mass has settled
+
+    def _box(self) -> list[np.ndarray]:
+        """The ticks between which the mass lies. A near search is enough for a large sample's sharp peak."""
+        for reach, spacing in ((2.5, 0.5), (REACH, 1.0)):
+            self._lay([np.arange(-reach, reach + spacing, spacing)] * 2)
+            matter = self.logs > self.log_mass - NEGLIGIBLE
+            box = [self.ticks[k][matter.any(1 - k)][[0, -1]] + [-spacing, spacing] for k in range(2)]
+            if np.abs(box).max() <= reach:
+                break
+        return box
 
     def _free(self, z: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """The parameters at these unbounded coordinates, and the log density of the coordinates."""

@@ -95,7 +95,21 @@ def _regular(call: t.Call, work: Work) -> tuple[t.Call, t.Node | None]:
         if not names:
             raise no_prior(problem.parameters[0] if problem.parameters else sp.Symbol("theta"))
         arguments = [t.Group(tuple(names)) if len(names) > 1 else names[0]]
+    arguments = (
+        [_counted_from_the_end(each, problem) for each in arguments]
+        if any(whole_variable(each, problem) for each in parts)
+        else arguments
+    )
     return replace(call, args=tuple(arguments), given=listed(parts) if parts else None), extra
+
+
+def _counted_from_the_end(node: t.Node, problem: Problem) -> t.Node:
+    """After seven observations X_8 is X_{n+1}, and the derivation is for any n."""
+    if isinstance(node, t.Sym) and isinstance(node.sub, t.Num) and node.name in problem.symbols.indexed:
+        size = problem.symbols.size_of(problem.symbols.indexed[node.name])
+        later = sp.Rational(node.sub.text) - problem.at.get(size, sp.oo)
+        return replace(node, sub=tree(size + later)) if later > 0 else node
+    return t.map_children(node, lambda child: _counted_from_the_end(child, problem))
 
 
 def _spelled_out(part: t.Node, call: t.Call, problem: Problem) -> list[t.Node]:

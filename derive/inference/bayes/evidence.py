@@ -143,7 +143,7 @@ def read_evidence(given: t.Node, target: sp.Basic, work: Work) -> Evidence | Non
         return replace(evidence, unknowns=tuple(unknowns))
     parameters = sp.Tuple(*problem.parameters).free_symbols
     if samples and not problem.is_random(target) and depends(target, *parameters):
-        raise no_prior(target)
+        raise no_prior(target.args[0])
     return None
 
 

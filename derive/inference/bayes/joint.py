@@ -188,7 +188,14 @@ def _stated_bounds(evidence: Evidence, problem: Problem) -> Iterator[Bound]:
     known = {base for each in (*evidence.seen, *evidence.unknowns) for base in each.bases}
     for bound in problem.bounds:
         if all(each.bases[0] in known for each in problem.variables_in(bound.quantity)):
-            yield replace(bound, quantity=problem.as_observed(substitute(bound.quantity, evidence.values)))
+            quantity = problem.as_observed(substitute(bound.quantity, evidence.values))
+            top, bottom = sp.fraction(quantity)
+            # 1/theta > 0 is theta > 0.
+            yield (
+                Bound(bottom, closed=False)
+                if top.is_positive and bottom != 1
+                else replace(bound, quantity=quantity)
+            )
 
 
 def _support_bounds(law: Law, problem: Problem) -> Iterator[Bound]:
@@ -217,7 +224,8 @@ def _prior(variable: Variable, evidence: Evidence, work: Work) -> Law:
         _note_cut(law, stated, work)
         return law
     if law.kind == "Jeffreys":
-        density = _jeffreys(law.points, work)
+        with work.inside(*stated.interior()):
+            density = _jeffreys(law.points, work)
         law = replace(law, density=density, written=tree(density), kind="propto")
     if all(each == Support() for each in law.supports):
         law = replace(law, supports=tuple(_support(point, Support(), stated) for point in law.points))

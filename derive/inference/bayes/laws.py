@@ -11,8 +11,8 @@ from derive.errors import Unsolved
 from derive.inference.bayes.boards import Board
 from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.kernel import as_expression, collected
-from derive.inference.bayes.posterior import Posterior, joint_of
-from derive.model.law import Law
+from derive.inference.bayes.posterior import Posterior, in_numbers, joint_of
+from derive.model.law import Law, Support
 from derive.numbers import numeral
 from derive.probability.calculus import evaluate, times, under, unevaluated
 from derive.probability.joint import ranges_of, with_values
@@ -31,6 +31,8 @@ def law_given_data(
     law = _law(target, posterior, work)
     status = "numeric" if law.density.has(sp.Integral, sp.Sum) else "exact"
     if call.name == "Distribution":
+        if shown := in_numbers(law, work):
+            work.remark("On these numbers, {}.", t.relation(call, "~", shown))
         return Result(law.named, law_formula(law), call, "~", status)
     place = law.point if place is None else place
     if law.table:
@@ -40,8 +42,15 @@ def law_given_data(
         whole = sp.Eq(sp.floor(place), place) if law.discrete else sp.true
         density = sp.Piecewise((_at(law, place), sp.And(inside, whole)), (0, True))
     name = t.Call("Density", (call.args[0], tree(place)), call.given)
-    work.chain(name).equals(density, "that law's " + ("mass function" if law.discrete else "density"))
-    return Result(density, subject=name, status=status)
+    shown = tree(density)
+    if place.is_Symbol and not law.discrete and law.support != Support():
+        rows = (
+            t.Pair(tree(_at(law, place)), law.support.written(place)),
+            t.Pair(tree(0), t.Sym("otherwise")),
+        )
+        shown = t.Call("cases", rows)
+    work.chain(name).equals(shown, "that law's " + ("mass function" if law.discrete else "density"))
+    return Result(density, shown, name, status=status)
 
 
 def _at(law: Law, place: sp.Expr) -> sp.Expr:

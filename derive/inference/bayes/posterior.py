@@ -14,8 +14,11 @@ from derive.inference.bayes.naming import Namer, Part
 from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
 from derive.inference.bayes.several import factorise, share_of
 from derive.inference.bayes.tables import Table
-from derive.numbers import numeral
-from derive.work import Work
+from derive.model.law import Law
+from derive.numbers import number_of, numeral
+from derive.probability.laws import law_formula
+from derive.syntax import tree as t
+from derive.work import Work, tree
 
 SMALLEST_LOG = -600
 
@@ -29,7 +32,7 @@ class Posterior:
 
     @property
     def table(self) -> Table | None:
-        return self.parts[0].table if self.joint.is_listed else None
+        return self.parts[0].table if len(self.parts) == 1 else None
 
     def part_of(self, letter: sp.Symbol, work: Work) -> Part | None:
         """Its marginal law, where that is known."""
@@ -61,13 +64,37 @@ def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
         else:
             parts = [part] if (part := Namer(joint, letters[0], work).name(chain, joint.powers)) else []
         posterior = work.memory[key] = Posterior(joint, tuple(parts), Quadrature(joint, work.problem))
-        if posterior.table:
+        for part in parts:
+            if (
+                len(part.law.points) == len(letters)
+                and not part.table
+                and (law := in_numbers(part.law, work))
+            ):
+                unknowns = [tree(work.problem.as_random(letter)) for letter in letters]
+                subject = t.Call(
+                    "Distribution",
+                    (t.Group(tuple(unknowns)) if unknowns[1:] else unknowns[0],),
+                    evidence.given,
+                )
+                work.remark("On these numbers, {}.", t.relation(subject, "~", law))
+        if joint.is_listed:
             _tabulate(posterior.quadrature, work)
         elif not parts:
             work.say("This is no named law's kernel, and no formula is found for its total.")
     if sum(len(part.law.points) for part in parts) == len(letters) and not posterior.table:
         confirm(joint, parts, work)
     return posterior
+
+
+def in_numbers(law: Law, work: Work) -> t.Node | None:
+    """A named law, a table or a mixture with its parameters worked out, where that changes how it reads."""
+    laws = [part for _, part in law.components] or [law]
+    values = [value for each in laws if each.named is not None for value in each.named.parameters]
+    values += [mass for _, mass in law.table] + [weight for weight, _ in law.components]
+    numbers = {tree(value): number_of(value, work) for value in values if not value.is_Rational}
+    if not numbers or None in numbers.values():
+        return None
+    return t.swap(law_formula(law), {node: numeral(number) for node, number in numbers.items()})
 
 
 def _tabulate(quadrature: Quadrature, work: Work) -> None:

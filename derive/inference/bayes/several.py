@@ -21,6 +21,7 @@ from derive.inference.bayes.kernel import (
 )
 from derive.inference.bayes.naming import IS_KERNEL, Namer, Part, collect
 from derive.inference.bayes.squares import in_exponent, vertex
+from derive.inference.bayes.tables import table_of
 from derive.inference.likelihood.factors import Power, powers_of
 from derive.inference.likelihood.product import merged
 from derive.model.families import law_of
@@ -39,10 +40,22 @@ def factorise(chain: Chain, joint: Joint, wanted: sp.Basic, work: Work) -> list[
     powers = collect(chain, joint.powers, letters, joint)
     if joint.is_on_simplex:
         return _dirichlet(powers, joint, work)
+    asked = [letter for letter in letters if depends(wanted, letter)]
+    if len(asked) == 1 and joint.listed_values(asked[0]) and joint.evidence.is_proper:
+        return _between_models(powers, asked[0], joint, work)
     if not joint.loose:
         with work.attempt():
             return _one_at_a_time(powers, list(letters), joint, wanted, work)
     return None
+
+
+def _between_models(powers: Powers, letter: sp.Symbol, joint: Joint, work: Work) -> list[Part] | None:
+    """Each value of the letter is a model, which is weighted by how well it predicts the data on average."""
+    others = [over for over in joint.ranges if over.variable != letter]
+    if joint.likelihood.limits or any(joint.supports[over.variable].values for over in others):
+        return None
+    table = table_of(powers, letter, joint, work, others)
+    return [Part(table.law, table=table)]
 
 
 def _dirichlet(powers: Powers, joint: Joint, work: Work) -> list[Part] | None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from derive.algebra.functions import Indicator
-from derive.algebra.sums import substitute
+from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import length, tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
@@ -18,6 +18,7 @@ from derive.inference.bayes.posterior import Posterior
 from derive.numbers import number_of, numeral
 from derive.probability.calculus import times, under
 from derive.probability.chance import chance
+from derive.probability.moments import result_of
 from derive.probability.rewriting import work_out
 from derive.probability.stated import as_moments
 from derive.syntax import tree as t
@@ -36,7 +37,8 @@ def summarise(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work
         value, shown = _Average(posterior, work).of(call, operands)
     if posterior.table is None:
         return Result(status="numeric", value=float(value))
-    return Result(value, None if value.is_Rational else posterior.table.spelled_out(shown))
+    formula = None if value.is_Rational else posterior.table.spelled_out(shown)
+    return replace(result_of(value), formula=formula)
 
 
 def _has_formula(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> bool:
@@ -148,7 +150,11 @@ class _Average:
     def _mean(self, question: t.Node, function: sp.Expr) -> Written:
         key = (_Average, question)
         if key not in self.work.memory:
-            table, reason = self.posterior.table, "average over the posterior"
+            if (table := self.posterior.table) and depends(
+                function, *set(self.posterior.joint.letters) - {table.letter}
+            ):
+                raise Unsolved("This needs the joint posterior of all the unknowns, which is not found.")
+            reason = "average over the posterior"
             found = (
                 self._conclude(question, *table.average(function), reason)
                 if table

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy as sp
 
 from derive.algebra.functions import Indicator
+from derive.algebra.ranges import Range
+from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.errors import Undefined
 from derive.inference.bayes.joint import Joint, impossible, prior_powers
@@ -14,7 +17,7 @@ from derive.inference.bayes.kernel import Powers, as_expression, at, holds
 from derive.model.families import tabulated
 from derive.model.law import Law
 from derive.numbers import number_of
-from derive.probability.calculus import plus, times
+from derive.probability.calculus import evaluate, plus, times, unevaluated
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -55,8 +58,8 @@ class Table:
         return t.swap(node, {row.name: row.written for row in self.rows})
 
 
-def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work) -> Table:
-    """Write the weight of each value that the data leave possible."""
+def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work, over: Sequence[Range] = ()) -> Table:
+    """Write the weight of each value that the data leave possible, integrated `over` any other unknowns."""
     if joint.is_listed:
         data = joint.data if joint.evidence.statistics else joint.likelihood.powers
         powers = (*prior_powers(joint.priors[0], work), *(power for power in data if holds(power, [x])))
@@ -70,7 +73,11 @@ def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work) -> Table:
             continue
         name = tree(symbols.fresh([f"{letter}_{len(rows) + 1}"]))
         shown = times(*(each.written for each in factors), *limits)
-        work.define(name, shown, words("prior times likelihood at {}", sp.Eq(x, value, evaluate=False)))
+        place = sp.Eq(x, value, evaluate=False)
+        if over:
+            weight = evaluate(unevaluated(Cell(weight, tuple(over))), work)
+            shown = tree(weight)
+        work.define(name, shown, words("prior times likelihood at {}", place))
         counts = {tree(count): tree(total) for count, total in joint.likelihood.blank.abbreviations.items()}
         rows.append(Row(value, weight, name, t.swap(shown, counts)))
     table = Table(x, tuple(rows))
