@@ -227,8 +227,9 @@ def _expression(question: t.Node, work: Work) -> Result:
         return Result(expression, formula=question)
     if isinstance(expression, sp.Expr) and not expression.is_Matrix:
         expression = tidy(expression, work.problem.signs)
-    chain.equals(expression, "work out" if not results else "collect and cancel")
-    return Result(expression)
+    from derive.probability.calculus import as_closed, close
+
+    return Result(close(chain, expression, work), as_closed(expression, work))
 
 
 def _needs_working(question: t.Node, problem: Problem) -> bool:

@@ -12,9 +12,11 @@ from derive.algebra.functions import Logistic, Phi, Quantile, named_law
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
+    Total,
     depends,
     masked,
     outer_reductions,
+    substitute,
 )
 from derive.algebra.tidy import factored, length, tidy
 
@@ -107,6 +109,7 @@ class _Solver:
             return self._isolate(*sides)
         left, right = self._cleared(left, right)
         if holding(sp.Tuple(*left, *right), self.unknown):
+            left = self._as_one_sum(left, right)
             split = [
                 _terms([freed(term, self.unknown, self.signs) for term in side]) for side in (left, right)
             ]
@@ -120,6 +123,28 @@ class _Solver:
             left, right = self._cleared(*split)
         self.solution.reduced = sp.Add(*left) - sp.Add(*right)
         return self._collect(self.solution.reduced)
+
+    def _as_one_sum(self, left: Terms, right: Terms) -> Terms:
+        """Sums whose terms share a factor with the unknown in it are first written as one."""
+        parts = [(term, holding(term, self.unknown)) for term in left]
+        totals = [found[0] for term, found in parts if len(found) == 1 and found[0] in sp.Mul.make_args(term)]
+        totals = [total for total in totals if isinstance(total, Total)]
+        if (
+            right
+            or len(totals) != len(left)
+            or len({total.args[1:] for total in totals}) != 1
+            or len(left) < 2
+        ):
+            return left
+        body = sp.Add(
+            *(substitute(term, {total: total.body}) for term, total in zip(left, totals, strict=True))
+        )
+        short = factored(body, self.signs)
+        if 2 * length(short) > length(body):
+            return left
+        self._row([totals[0].over(body)], [], "write as one sum")
+        self._row([totals[0].over(short)], [], "cancel inside it")
+        return (totals[0].over(short),)
 
     def _cleared(self, left: Terms, right: Terms) -> tuple[Terms, Terms]:
         """Multiply by the common denominator, and divide by the common factors that cannot be 0."""
@@ -198,10 +223,12 @@ class _Solver:
 
     def _moved(self, own: sp.Expr, rest: sp.Expr, reason: str, *maths: sp.Expr) -> list[sp.Expr] | None:
         coefficient = sp.Mul(*by_dependence(sp.Mul.make_args(own), self.unknown)[0])
-        leading = coefficient.as_coeff_Mul()[0] < 0 and not any(
-            f.is_Add for f in sp.Mul.make_args(coefficient)
+        upside_down = (
+            rest.could_extract_minus_sign() and not rest.is_Add
+            if coefficient.has(sp.Add)
+            else coefficient.could_extract_minus_sign()
         )
-        if leading or (coefficient.has(sp.Add) and rest.could_extract_minus_sign() and not rest.is_Add):
+        if upside_down or (coefficient.has(sp.Add) and self.signs.nonnegative(-coefficient)):
             own, rest = _negated(own), -rest
         if rest != 0 or "collect" in reason:
             self._row([own], [rest], reason, *maths)

@@ -62,7 +62,12 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
     """A new table whose symbols carry the signs that a first reading found, and the names assumed positive."""
     facts: dict[sp.Symbol, dict[str, bool]] = {}
     random = {base for variable in draft.variables for base in variable.bases}
-    signed_by_user = {symbol for bound in draft.bounds for symbol in bound.quantity.free_symbols}
+    signed_by_user = {
+        symbol
+        for bound in draft.bounds
+        for symbol in bound.quantity.atoms(sp.Symbol)
+        if bound.quantity.xreplace({symbol: -symbol}) != bound.quantity
+    }
     squared = squared_letters(typed_laws(draft))
     assumed = []
     for symbol in _positive_by_convention(draft.law_bounds, squared, data):

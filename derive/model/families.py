@@ -9,6 +9,8 @@ from functools import cache
 import sympy as sp
 
 from derive.algebra.functions import Indicator, LongFactorial, NamedLaw, named_law
+from derive.algebra.signs import Signs
+from derive.algebra.tidy import factored
 from derive.errors import InputError
 from derive.model.catalogue import FAMILIES, LIST_FAMILIES, Family, family_name
 from derive.model.law import Bound, Law, Support
@@ -140,7 +142,13 @@ def _spelled(formula: t.Node, reader: Reader, density: sp.Expr) -> t.Node:
     """The entry's own spelling, unless numbers, quotients or letters that cancel call for tidying."""
     values = reader.bound.values()
     cancels = not sp.Tuple(*values).free_symbols - {reader.bound["x"]} <= density.free_symbols
-    if cancels or any(value.is_Number or value.as_numer_denom()[1] != 1 for value in values):
+    if cancels or any(
+        value.is_Number
+        or value.could_extract_minus_sign()
+        and not value.is_Add
+        or value.as_numer_denom()[1] != 1
+        for value in values
+    ):
         return arrange(density)
     return t.swap(formula, {t.Sym(name): arrange(value) for name, value in reader.bound.items()})
 
@@ -162,7 +170,9 @@ def tabulated(
     density = sp.Mul(*(mass ** Indicator(is_outcome(outcome)) for outcome, mass in rows))
     if len(points) > 1:
         density *= sp.Add(*(Indicator(is_outcome(outcome)) for outcome, _ in rows))
-    written = t.Call("cases", tuple(t.Pair(arrange(mass), arrange(is_outcome(o))) for o, mass in rows))
+    written = t.Call(
+        "cases", tuple(t.Pair(arrange(factored(mass, Signs())), arrange(is_outcome(o))) for o, mass in rows)
+    )
     return Law(points, density, supports, written, named, table=tuple(rows))
 
 

@@ -59,11 +59,13 @@ class Support:
             return relation(name, "in", Group(tuple(items), "{}"))
         if self.discrete and not self.upper.is_finite:
             return relation(name, "in", Sym("Z"))
+        # An end that moves with a parameter is included, as the likelihood takes it to be.
+        signs = tuple("<" if end.is_number else "<=" for end in (self.lower, self.upper))
         if self.lower.is_finite and self.upper.is_infinite:
-            return relation(name, ">", lower)
+            return relation(name, signs[0].replace("<", ">"), lower)
         if self.lower == self.upper:
             return relation(name, "=", lower)
-        return Rel((lower, name, upper), ("<", "<"))
+        return Rel((lower, name, upper), signs)
 
 
 @dataclass(frozen=True)

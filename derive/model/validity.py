@@ -177,7 +177,10 @@ class _Inspection:
         if law.kind == "proper":
             self._check_mass()
             return law
-        is_prior = self.variable.symbols == self.variable.observed
+        is_prior = any(
+            each.law and self.variable.symbol in each.law.free_symbols for each in self.model.variables
+        )
+        is_prior = is_prior or self.variable.symbols == self.variable.observed
         if mass is None and not law.free_symbols and not is_prior:
             mass = sp.Float(self._numeric_mass({}), 15)
         if mass is None or mass.is_infinite:

@@ -204,7 +204,10 @@ def _density(
             ]
         if law.table:
             rows = [
-                Power(observed(mass), Indicator(sp.And(*map(sp.Eq, variable.observed, outcome))))
+                Power(
+                    factored(observed(mass), problem.signs),
+                    Indicator(sp.And(*map(sp.Eq, variable.observed, outcome))),
+                )
                 for outcome, mass in law.table
             ]
             return product_tree(rows), rows

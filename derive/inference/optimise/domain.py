@@ -23,6 +23,8 @@ LOWER, UPPER = -1, 1
 class End:
     value: sp.Expr
     closed: bool = False
+    open_rival: sp.Expr | None = None
+    """An open end on the same side, which binds instead for some data."""
 
     @property
     def finite(self) -> bool:
@@ -140,4 +142,7 @@ def _tightest(ends: list[End], side: int, signs: Signs) -> End:
     if len(kept) < 2:
         return kept[0] if kept else End(side * sp.oo)
     pick = sp.Min if side == UPPER else sp.Max
-    return End(tidy(pick(*(end.value for end in kept)), signs), all(end.closed for end in kept))
+    closed, opened = ([end.value for end in kept if end.closed == wanted] for wanted in (True, False))
+    if not closed:
+        return End(tidy(pick(*opened), signs))
+    return End(tidy(pick(*closed), signs), True, pick(*opened) if opened else None)

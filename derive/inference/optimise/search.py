@@ -14,7 +14,7 @@ from derive.algebra.sums import Reduction, depends, mask, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
-from derive.inference.optimise.domain import LOWER, UPPER, by_ends, domain_of
+from derive.inference.optimise.domain import LOWER, UPPER, End, by_ends, domain_of
 from derive.inference.optimise.numerical import confirm, solve_numerically
 from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import Optimum
@@ -366,7 +366,7 @@ class _Search:
 
     def _note_edges(self, roots: dict[sp.Symbol, sp.Expr]) -> None:
         edges = tuple(
-            t.relation(tree(root), "=", tree(end.value))
+            t.relation(tree(hat(unknown, self.work.problem.symbols)), "=", tree(end.value))
             for unknown, root in roots.items()
             for side, end in self.domain.ends[unknown].items()
             if end.finite and end.closed and not self.objective.signs.positive(side * (end.value - root))
@@ -386,8 +386,13 @@ class _Search:
             return
         numbers = {unknown: exact(value) for unknown, value in optimum.implicit.items() if value is not None}
         point = {unknown: substitute(value, numbers) for unknown, value in optimum.formulas.items()}
+        needs = [substitute(need, point) for _, stage in self.stages for need in stage.needs]
         for unknown, ends in self.domain.ends.items():
             for side, end in ends.items():
+                if end.open_rival is not None:
+                    end = End(end.open_rival)
+                    if not self.objective.signs.nonnegative(room := side * (end.value - point[unknown])):
+                        needs.append(room > 0)
                 try:
                     gap = self._number(side * (end.value - point[unknown])) if end.finite else None
                 except Undefined:
@@ -401,7 +406,6 @@ class _Search:
                         limit,
                     )
                     raise Undefined(spoken(cause))
-        needs = [substitute(need, point) for _, stage in self.stages for need in stage.needs]
         for bound in self.domain.loose if not optimum.implicit else ():
             if not self.objective.signs.nonnegative(
                 quantity := tidy(substitute(bound.quantity, point), self.objective.signs)
