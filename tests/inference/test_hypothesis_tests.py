@@ -60,8 +60,8 @@ def test_regression_with_a_square(answer):
             stats.chi2.sf(19 * 9 / 4, 19),
         ),
         (
-            NORMAL
-            + "Y_j ~ N(nu, tau^2), j = 1..m; H0: sigma^2 = tau^2; at n = 8, m = 6, s_X = 3, s_Y = 2; find PValue",
+            NORMAL + "Y_j ~ N(nu, tau^2), j = 1..m; H0: sigma^2 = tau^2; "
+            "at n = 8, m = 6, s_X = 3, s_Y = 2; find PValue",
             2 * stats.f.sf(9 / 4, 7, 5),
         ),
         (

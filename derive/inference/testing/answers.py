@@ -118,7 +118,8 @@ def region(call: t.Call, work: Work) -> Result:
 def _own_cut_offs(own: t.Node, options: Options, work: Work) -> Result:
     letters = stated.open_letters(own, work)
     if len(letters) == 1:
-        return work.ask(t.Call("Solve", (t.relation(SIZE, "=", decimal(options.alpha)), tree(letters[0]))))
+        sign = "<=" if all(each.law and each.law.discrete for each in work.problem.variables) else "="
+        return work.ask(t.Call("Solve", (t.relation(SIZE, sign, decimal(options.alpha)), tree(letters[0]))))
     work.given(own, "the rejection region")
     cuts = tuple(part.operands[1] for part in stated.comparisons(own, work))
     if isinstance(own, t.Rel) and own.signs == ("in",):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from derive.algebra.freeing import freed
 from derive.algebra.functions import named_law
 from derive.algebra.sums import Mean, Total, depends, substitute
 from derive.algebra.tidy import tidy
-from derive.errors import InputError, Unsolved
+from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.likelihood import estimates
 from derive.inference.testing.formulas import ONE, TWO, ZERO, decimal, minus, over, plus, times
 from derive.inference.testing.linear import unknown_letters
@@ -52,8 +54,15 @@ def carrier(work: Work) -> tuple[sp.Expr, sp.Expr, int]:
     problem = work.problem
     if len(problem.parameters) != 1:
         raise Unsolved("An exact method outside normal models needs a single unknown parameter.")
-    [parameter], optimum = problem.parameters, estimates(work.scratch())
-    formula = problem.as_random(optimum.formula(parameter))
+    [parameter], scratch = problem.parameters, work.scratch()
+    scratch.problem = replace(problem, data={})
+    try:
+        optimum = estimates(scratch)
+        formula = problem.as_random(optimum.formula(parameter))
+    except Undefined:
+        raise Unsolved(
+            "There is no single estimate to build an exact method on. Give a pivot or a region."
+        ) from None
     statistic = sole_statistic(formula, problem) if optimum.is_closed(parameter) else None
     direction = None if statistic is None else direction_in(formula, statistic, problem)
     if statistic is None or direction is None:

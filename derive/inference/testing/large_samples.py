@@ -15,7 +15,7 @@ from derive.inference.estimators.sampling import free_parameters
 from derive.inference.likelihood import estimates
 from derive.inference.optimise.objective import hat
 from derive.inference.optimise.optimum import Optimum
-from derive.inference.testing.formulas import plus, root
+from derive.inference.testing.formulas import ONE, over, plus, root, times
 from derive.inference.testing.linear import is_linear, unknown_letters
 from derive.inference.testing.maxima import Values, restricted_optimum
 from derive.inference.testing.names import computed, introduce, put_in
@@ -53,7 +53,14 @@ def _named_estimate(
     parameter: sp.Expr, optimum: Optimum, name: t.Node, reason: str | None, work: Work
 ) -> t.Node:
     if optimum.is_closed(parameter):
-        return introduce([name], work.problem.as_random(optimum.formula(parameter)), reason, work)
+        formula = work.problem.as_random(optimum.formula(parameter))
+        top, bottom = formula.as_numer_denom()
+        shown = (
+            t.Div(tree(top), tree(bottom))
+            if formula.is_Add and bottom.is_Integer and bottom > 1
+            else tree(formula)
+        )
+        return introduce([name], shown, reason, work)
     number = optimum.number(parameter, work)
     if number is None:
         raise Unsolved("The estimate has no closed form. With data, it is found numerically.")
@@ -146,9 +153,18 @@ def null_pivot(found: Estimate, restriction: Values, work: Work) -> Pivot | None
         names = _null_estimates(left, restriction, work)
         if names is None:
             return None
-        variance = t.swap(variance, names)
+        variance = _factored(t.swap(variance, names))
     law = Reference(STANDARD_NORMAL)
     return centred_pivot(found.target, found.formula, root(variance), root(found.variance), law, "z", False)
+
+
+def _factored(variance: t.Node) -> t.Node:
+    """v/n + v/m as v*(1/n + 1/m)."""
+    terms = variance.terms if isinstance(variance, t.Add) else ()
+    parts = [each for each in terms if isinstance(each, t.Div)]
+    if not parts or len(parts) < len(terms) or len({each.numerator for each in parts}) > 1:
+        return variance
+    return times(parts[0].numerator, plus(*(over(ONE, each.denominator) for each in parts)))
 
 
 def _null_estimates(left: list[sp.Expr], restriction: Values, work: Work) -> Mapping[t.Node, t.Node] | None:

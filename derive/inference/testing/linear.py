@@ -138,6 +138,8 @@ class Fit:
     squares: tuple[sp.Expr, ...]
     """Each sample's residual sum of squares."""
     by_formula: bool = True
+    about_centre: Callable[[Mapping[sp.Symbol, sp.Expr]], sp.Expr] | None = None
+    """The same combination in the samples' means and the slopes, which are uncorrelated."""
 
 
 def fit(pool: Pool, work: Work, accent: str = "hat") -> Fit:
@@ -259,13 +261,15 @@ class _Fitter:
             formula = sample.average(self._column(sample, None)) - rest
             estimates[intercept] = self._named(intercept, formula, "least squares: the residuals add to 0")
 
+        def about_centre(weights: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+            shares, levers = self._about_centre(weights)
+            means = (w * each.average(self._column(each, None)) for each, w in shares.items())
+            return sp.Add(
+                *means, *(lever * estimates[slope] for lever, slope in zip(levers, slopes, strict=True))
+            )
+
         def variance_terms(weights: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
-            shares = {sample: weights[intercept] for sample, intercept in self.intercepts.items()}
-            levers = [
-                weights[slope]
-                - sp.Add(*(w * each.average(each.mean.diff(slope)) for each, w in shares.items()))
-                for slope in slopes
-            ]
+            shares, levers = self._about_centre(weights)
             pairs = combinations_with_replacement(range(count), 2)
             quadratic = sp.Add(
                 *(sp.Mul(1 + (j != k), adjugate[j, k], levers[j] * levers[k]) for j, k in pairs)
@@ -273,7 +277,19 @@ class _Fitter:
             terms = [*(w**2 / each.total(sp.S.One) for each, w in shares.items()), quadratic / determinant]
             return [term for term in terms if term != 0]
 
-        return Fit(self.pool, estimates, variance_terms, self._squares(estimates))
+        centred = about_centre if slopes and self.intercepts else None
+        return Fit(self.pool, estimates, variance_terms, self._squares(estimates), about_centre=centred)
+
+    def _about_centre(
+        self, weights: Mapping[sp.Symbol, sp.Expr]
+    ) -> tuple[dict[Sample, sp.Expr], list[sp.Expr]]:
+        """The weight on each sample's mean, and on each slope, once the intercepts are written out."""
+        shares = {sample: weights[intercept] for sample, intercept in self.intercepts.items()}
+        levers = [
+            weights[slope] - sp.Add(*(w * each.average(each.mean.diff(slope)) for each, w in shares.items()))
+            for slope in self.slopes
+        ]
+        return shares, levers
 
     def _squares(self, estimates: Mapping[sp.Symbol, sp.Expr]) -> tuple[sp.Expr, ...]:
         return tuple(

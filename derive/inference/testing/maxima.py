@@ -10,11 +10,12 @@ import sympy as sp
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, substitute
 from derive.inference.likelihood import likelihood_of
-from derive.inference.optimise.objective import Objective, merged_alike, sum_tree
+from derive.inference.optimise.objective import Objective, hat, merged_alike, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
 from derive.inference.testing.formulas import listing
 from derive.inference.testing.names import put_in, written
+from derive.steps import Step
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -50,6 +51,16 @@ def restricted_objective(values: Values, extra: tuple[sp.Symbol, ...], name: t.S
     )
 
 
+def _renamed(step: Step, names: Mapping[t.Node, t.Node]) -> Step:
+    """The estimates under H0 wear tildes, to tell them from the unrestricted ones."""
+    return replace(
+        step,
+        words=tuple(part if isinstance(part, str) else t.swap(part, names) for part in step.words),
+        line=step.line and t.swap(step.line, names),
+        steps=tuple(_renamed(inner, names) for inner in step.steps),
+    )
+
+
 def restricted_optimum(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym, work: Work) -> Optimum:
     objective = restricted_objective(values, extra, name, work)
     shown = put_in(sum_tree(likelihood_of(work).logarithm(work).terms), values, work)
@@ -63,7 +74,12 @@ def restricted_optimum(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym
         assumptions=_relations(problem.assumptions, values),
         bounds=tuple(each for each in bounds if each.quantity.free_symbols),
     )
-    with work.supposing(inner):
+    with work.aside() as steps, work.supposing(inner):
         optimum = optimise(objective, work)
+    hats = (part for each in objective.unknowns for part in t.walk(tree(hat(each, problem.symbols))))
+    tildes: dict[t.Node, t.Node] = {
+        h: replace(h, accent="tilde") for h in hats if isinstance(h, t.Sym) and h.accent
+    }
+    work.steps += [_renamed(step, tildes) for step in steps] if name.sub == t.Num("0") else steps
     work.remarks[:] = remarks
     return optimum

@@ -20,7 +20,7 @@ from derive.syntax.questions import QUESTIONS
 from derive.verify.values import value_of
 from derive.work import Maths, Reason, Result, Work, tree
 
-ALL_DIGITS = 17
+ALL_DIGITS, SURE_DIGITS = 17, 15
 
 
 class Entry(NamedTuple):
@@ -186,7 +186,7 @@ def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
                     work.memory[memo] = put_numbers_in(
                         letter, observed(_expanded(body, tables), work), work, False
                     )
-                work.bind(letter, numeral(own, ALL_DIGITS))
+                work.bind(letter, numeral(own, SURE_DIGITS))
         if subject != formula:
             put_numbers_in(subject, observed(_expanded(formula, tables), work), work, titled=False)
     work.problem = problem

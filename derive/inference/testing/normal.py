@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import named_law
-from derive.algebra.sums import Mean, Total, depends
+from derive.algebra.sums import Mean, Total, depends, substitute
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.testing.formulas import minus, over, plus, root, square, times
 from derive.inference.testing.linear import Fit, Pool, fit, pools_holding, unknown_letters
@@ -57,6 +57,8 @@ def estimated_variance(fitted: Fit, labelled: bool, work: Work) -> t.Pow:
     pool = fitted.pool
     variables = [sample.variable for sample in pool.samples]
     label = t.Sym("p") if variables[1:] else tree(variables[0].bases[0]) if labelled else None
+    for letter in sorted(pool.scale.free_symbols & set(work.problem.at), key=str):
+        work.remark("{} is estimated from the data. If its value is known, state: {} known.", letter, letter)
     name = sample_variance(plus(*map(tree, fitted.squares)), pool.freedom, variables, label, work)
     if pool.coefficients:
         explain_lost_freedom(_chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work)
@@ -103,7 +105,7 @@ def mean_pivot(
     weights = {name: target.diff(name) for name in estimates}
     parts = [(each.pool.scale, each.variance_terms(weights)) for each in fits]
     if all(each.by_formula for each in fits) and estimates:
-        _moments(estimate, mean, _variance(parts, work), work)
+        _moments(estimate, mean, _variance(parts, work), _spread_reason(estimate, target, fits, work), work)
     if new is not None:
         parts = _with_new_observation(parts, new[1], work)
         law = t.Call("Normal", (t.Num("0"), _variance(parts, work)))
@@ -121,9 +123,21 @@ def mean_pivot(
     return _studentised(shown, estimate, spread, fits, parts, len(pools) > 1, work)
 
 
-def _moments(estimate: t.Node, mean: t.Node, variance: t.Node, work: Work) -> None:
+def _spread_reason(estimate: t.Node, target: sp.Expr, fits: Sequence[Fit], work: Work) -> str:
+    """An intercept is correlated with the slopes, so it is first written about the centre of the data."""
+    [fitted, *others] = fits
+    if others or fitted.about_centre is None:
+        return "independent terms: each variance times its squared weight"
+    constant = substitute(target, dict.fromkeys(fitted.estimates, sp.S.Zero))
+    centred = constant + fitted.about_centre({name: target.diff(name) for name in fitted.estimates})
+    if not work.problem.is_random(centred):
+        return "it is a weighted sum of the independent responses: each variance times its squared weight"
+    work.claim(t.relation(estimate, "=", written(centred, work)), "put in the intercept's formula")
+    return "a slope weighs the responses by deviations that add to 0, so it is uncorrelated with their mean"
+
+
+def _moments(estimate: t.Node, mean: t.Node, variance: t.Node, reason: str, work: Work) -> None:
     work.claim(t.relation(t.Call("E", (estimate,)), "=", mean), "linearity of expectation: it is unbiased")
-    reason = "independent terms: each variance times its squared weight"
     work.claim(t.relation(t.Call("Var", (estimate,)), "=", variance), reason)
 
 

@@ -41,14 +41,17 @@ def from_pivot(pivot: Pivot, hypotheses: Hypotheses, work: Work) -> Procedure:
         if turn is None:
             raise Unsolved("The hypothesis is no monotone function of the quantity that has a pivot.")
         side *= turn
+    null_variance = pivot.method == "z" and not pivot.exact and pivot.error != pivot.spread
+    reason = words(
+        "put in {}" + ", and the variance that it implies" * null_variance,
+        t.relation(pivot.target, "=", centre),
+    )
     with work.section("The statistic"):
         if pivot.estimate is not None and pivot.error is not None:
             formula = standardised(pivot.estimate, centre, pivot.error)
         else:
             formula = _without_unit_divisor(t.swap(pivot.quantity, {pivot.target: centre}))
-        name = name_statistic(
-            formula, pivot.law, words("put in {}", t.relation(pivot.target, "=", centre)), work
-        )
+        name = name_statistic(formula, pivot.law, reason, work)
         where = (
             "at the boundary of {}, where rejection is likeliest" if hypotheses.one_sided_null else "under {}"
         )

@@ -127,8 +127,9 @@ def _at(function: t.Node, values: Values, hypotheses: Hypotheses, work: Work) ->
         if not isinstance(target, t.Sym) and any(v.free_symbols for v in values.values()):
             wholes[target] = written(sp.expand(substitute(claim.target, values)), work)
     sizes = {name: v for name, v in values.items() if name not in unknown_letters(work.problem)}
-    stars = any(isinstance(part, t.Sym) and part.accent == "star" for part in t.walk(function))
-    function = spelled_out(function, work) if sizes or stars else function
+    limits = (part for part in t.walk(function) if isinstance(part, t.Sym) and part.accent == "star")
+    function = t.swap(function, {name: written(substitute(work.read(name), values), work) for name in limits})
+    function = spelled_out(function, work) if sizes else function
     return put_in(t.swap(function, wholes), values, work)
 
 

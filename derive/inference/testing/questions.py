@@ -8,6 +8,7 @@ from importlib import import_module
 
 import sympy as sp
 
+from derive.errors import Unsolved
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.model.problem import Problem
 from derive.syntax import tree as t
@@ -27,6 +28,8 @@ def _method(module: str, name: str) -> Callable[[t.Call, Work], Result]:
     """Imported when asked, since every P(...) passes through this module. A prior plays no part in these."""
 
     def answer(call: t.Call, work: Work) -> Result:
+        if work.problem.matrix_laws:
+            raise Unsolved(f"{call.name} needs the model in sums, as in Y_i ~ Normal(a + b*x_i, sigma^2).")
         with parameters_fixed(work):
             parameters = work.problem.parameters
             work.problem = replace(work.problem, parameters=_estimable(work.problem))

@@ -8,7 +8,17 @@ import sympy as sp
 
 from derive.algebra.functions import named_law
 from derive.algebra.logs import expand_logs
-from derive.algebra.sums import Maximum, Minimum, Reduction, depends, masked, outer_reductions, substitute
+from derive.algebra.sums import (
+    Maximum,
+    Mean,
+    Minimum,
+    Reduction,
+    Total,
+    depends,
+    masked,
+    outer_reductions,
+    substitute,
+)
 from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.sampling import free_parameters
@@ -55,7 +65,10 @@ def _label(hypothesis: t.Sym) -> t.Sym:
 
 
 def _cancelled(expression: sp.Expr) -> sp.Expr:
-    return min(expression, masked(sp.factor, expression), key=length)
+    totals = {
+        each: Total(*each.args) / each.size for each in outer_reductions(expression) if isinstance(each, Mean)
+    }
+    return min(expression, masked(sp.factor, substitute(expression, totals)), key=length)
 
 
 def _brief(expression: sp.Expr, work: Work) -> sp.Expr:
@@ -85,9 +98,10 @@ def _height(optimum: Optimum, values: Values, hypothesis: t.Sym, work: Work) -> 
         work.define(name, sum_tree(terms), "put in the estimates")
         logs, others = ([term for term in terms if term.has(sp.log) == kind] for kind in (True, False))
         neat = [*(_brief(term, work) for term in logs), *sp.Add.make_args(_cancelled(sp.Add(*others)))]
-        work.chain(sum_tree(terms), head=name).equals(
-            sum_tree(terms := [each for each in neat if each != 0]), "cancel"
-        )
+        if length(sp.Add(*neat)) < length(sp.Add(*terms)):
+            work.chain(sum_tree(terms), head=name).equals(
+                sum_tree(terms := [e for e in neat if e != 0]), "cancel"
+            )
     expression = objective.spelled_out(sp.Add(*terms))
     return Height(name if objective.unknowns else objective.call, expression, limits, optimum, point)
 
@@ -219,7 +233,10 @@ def _quotient(top: sp.Expr, bottom: sp.Expr, work: Work) -> t.Node:
         each.as_numer_denom()[1] == 1 or each.is_number for each in (top, bottom)
     ):
         return written(whole, work)
-    if not (top.is_number or bottom.is_number) and length(whole) < length(top) + length(bottom):
+    fractions = all(each.as_numer_denom()[1] != 1 for each in (top, bottom))
+    if not (top.is_number or bottom.is_number) and (
+        fractions or length(whole) < length(top) + length(bottom)
+    ):
         return written(whole, work)
     return over(written(top, work), written(bottom, work))
 

@@ -163,5 +163,6 @@ def _by_formula(statistic: sp.Expr, law: Law, work: Work) -> Reference:
         else:
             cdf = substitute(law.cdf, {law.point: POINT})
         chance = t.Call("P", (t.relation(tree(statistic), "<=", tree(POINT)),))
-        work.claim(t.relation(chance, "=", tree(cdf)), "the distribution function, inside the support")
+        write = work.claim if law.cdf is None else work.given
+        write(t.relation(chance, "=", tree(cdf)), "the distribution function, inside the support")
     return Reference(None, cdf=cdf, ends=sp.Tuple(lower, upper))
