@@ -124,6 +124,7 @@ class Grader:
         models.assume_conditions(claim, self.ledger)
         if not chain.signs and not claim.is_display:
             return
+        naming.define_from_remarks(claim, self.ledger)
         sides = sides_of(claim, self.ledger)
         naming.define_ahead(sides, self._ahead(4), self.ledger)
         if self._is_double_inequality(claim, sides):
@@ -194,7 +195,7 @@ class Grader:
             sides, sign = sides_of(claim, self.ledger), claim.chain.signs[0].text
             if not (sides[0].readings and sides[1].readings) or sign not in ("=", *INEQUALITIES):
                 return
-            yield row_of(claim, self.place, sides[0], sign, sides[1])
+            yield _double_row(claim, sides, self.place) or row_of(claim, self.place, sides[0], sign, sides[1])
 
     def _follows(self, row: Row) -> Finding | None:
         between = (
@@ -204,12 +205,8 @@ class Grader:
 
     def _is_double_inequality(self, claim: Claim, sides: Sequence[Side]) -> bool:
         """Deal with `a < b < c` as one row, if it is being solved."""
-        chain = claim.chain
-        signs = tuple(sign.text for sign in chain.signs)
-        if len(signs) != 2 or not set(signs) <= set(INEQUALITIES) or not all(side.readings for side in sides):
-            return False
-        row = Row((t.Rel(tuple(side.node for side in sides), signs),), claim, self.place)
-        if is_number(row.relation):
+        chain, row = claim.chain, _double_row(claim, sides, self.place)
+        if row is None:
             return False
 
         def decide() -> Finding | None:
@@ -304,10 +301,12 @@ class Grader:
         found = examiner.compare(pair)
         if found.verdict in ("correct", "given") or found.claim is None:
             return found
-        if rank == 0 and not claim.chain.continues and not thread.has_slip:
-            # The head was repeated, and may be starting afresh.
-            if (afresh := examiner.compare(replace(pair, left=thread.head))).verdict == "correct":
-                return afresh
+        may_start_afresh = rank == 0 and not claim.chain.continues and not thread.has_slip
+        if (
+            may_start_afresh
+            and (afresh := examiner.compare(replace(pair, left=thread.head))).verdict == "correct"
+        ):
+            return afresh
         row = row_of(claim, thread.number, pair.left, pair.sign, pair.right, pair.head)
         may_end_in_equation = (
             rank + 1 == len(claim.chain.signs) and not thread.is_equation and row.is_lopsided
@@ -348,6 +347,14 @@ class Grader:
             )
             return replace(wrong, advice=advice, mended=pair.right.node)
         return examiner.explained(wrong, pair)
+
+
+def _double_row(claim: Claim, sides: Sequence[Side], number: int) -> Row | None:
+    signs = tuple(sign.text for sign in claim.chain.signs)
+    if len(signs) != 2 or not set(signs) <= set(INEQUALITIES) or not all(side.readings for side in sides):
+        return None
+    relation = t.Rel(tuple(side.node for side in sides), signs)
+    return None if is_number(relation) else Row((relation,), claim, number)
 
 
 def _repeats(thread: Thread, claim: Claim, sides: Sequence[Side]) -> bool:

@@ -198,6 +198,19 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
     name = name_of(law.variables[0])
     if name is None:
         return True
+    current = ledger.law_of(name)
+    if (
+        current
+        and (entry := ledger.entry_of(current))
+        and not ledger.is_stale(entry)
+        and len(law.variables) == 1
+    ):
+        parents = [each for each in symbols(current.law) if each.name.isupper() and ledger.law_of(each)]
+        is_marginal = bool(parents) and law.given is None and letters(*parents).isdisjoint(letters(law.law))
+        if (is_marginal or len(current.variables) > 1) and letters(law.law) <= letters(
+            *ledger.statements_about(name)
+        ):
+            return True
     if law.given is not None:
         observed = [each for each in ledger.laws if letter(name) in letters(each.law)]
         return any(not letters(*each.variables).isdisjoint(letters(law.given)) for each in observed)

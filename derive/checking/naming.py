@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from derive.checking.comparison import Examiner
@@ -33,6 +34,7 @@ from derive.checking.sides import Side, sides_of
 from derive.errors import InputError
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.parser import parse
 from derive.work import words
 
 EQUATION = "It is an equation to be solved."
@@ -40,6 +42,7 @@ _MODEL = "It states the model."
 _DEFINITION = "It is a definition."
 _EXPLAINS = re.compile(r"(\b(where|with|writing|and)|^)\W*$")
 _ANOTHER = re.compile(r"unbiased|instead|another|alternativ|correct|adjust|consider|define", re.IGNORECASE)
+_DEFINING_REMARK = re.compile(r"\b(?:with|where|writing|let) \$([^$]+)\$")
 _DENSITIES = ("f", "p", "pi")
 
 
@@ -101,6 +104,15 @@ def define_ahead(sides: Sequence[Side], ahead: Sequence[Claim], ledger: Ledger) 
             ledger.values |= {head.node: body.node} if is_number(body.node) else {}
 
 
+def define_from_remarks(claim: Claim, ledger: Ledger) -> None:
+    """As in the remark "with $p_i = ...$"."""
+    for text in _DEFINING_REMARK.findall(claim.chain.remarks):
+        with suppress(InputError):
+            match parse(text, latex=True):
+                case t.Rel((head, body), ("=",)) if (name := name_of(head)) and not ledger.knows(name):
+                    define(head, body, ledger)
+
+
 def unmodelled_density(pair: Pair, ledger: Ledger) -> Finding | None:
     """`p(theta) propto ...` states a prior, and a posterior with no model behind it is only named."""
     head, body = pair.claim.operands
@@ -133,7 +145,8 @@ def opening(pair: Pair, claim: Claim, examiner: Examiner, is_solved: bool) -> Fi
             return None
         return (
             None
-            if pair.closed and (ledger.basis(name) or is_member(name))
+            if pair.closed
+            and (is_member(name) or any(letter(name) in entry.letters for entry in ledger.entries.values()))
             else named(pair, examiner, claim.is_display)
         )
     if (
@@ -230,7 +243,12 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
     if not (entry or law or ledger.knows(name) or name.accent == "bar"):
         return None
     found = examiner.compare(pair)
-    is_density = law is not None and not entry and letters(right) <= letters(left, law)
+    is_density = (
+        law is not None
+        and not entry
+        and letters(right) <= letters(left, law)
+        and not any(map(is_member, symbols(right)))
+    )
     is_own_mean = name.accent == "bar" and letters(right) - {"n"} == letters(left)
     is_same_function = (
         is_display

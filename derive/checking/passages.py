@@ -185,18 +185,28 @@ def _said(line: str, offset: int, context: Context, names: Names) -> Said:
 
 
 def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
-    """A line that starts with a sign, or follows one that ends with a sign, continues it."""
     groups: list[list[Piece]] = []
-    for line, offset in pieces:
-        first: list[Token] = []
-        with suppress(InputError):
-            first = tokenize(line.lstrip("& ")[:30], latex=is_latex(line))[:1]
-        is_open = bool(groups) and groups[-1][-1][0].lower().endswith((*"=+-*/", "check", "check:"))
-        if groups and (is_open or first and first[0].is_sign(*LINK_SIGNS, *ARROWS, "+", "-", "*", "/")):
-            groups[-1].append((line, offset))
+    for piece in pieces:
+        if groups and _continues(groups[-1], piece[0]):
+            groups[-1].append(piece)
         else:
-            groups.append([(line, offset)])
+            groups.append([piece])
     return groups
+
+
+def _continues(group: Sequence[Piece], line: str) -> bool:
+    """A line that starts with a sign, or follows one that ends with a sign, goes on with the claim."""
+    if group[-1][0].lower().endswith((*"=+-*/", "check", "check:")):
+        return True
+    tokens = tokenize(line.lstrip("& ")[:200], latex=is_latex(line))
+    if not tokens or tokens[0].is_sign(*LINK_SIGNS, *ARROWS):
+        return bool(tokens)
+    is_claim = len(group) > 1 or _CHECK.match(group[0][0]) is not None
+    return (
+        is_claim
+        and tokens[0].is_sign("+", "-", "*", "/")
+        and not any(each.is_sign("<", "<=") for each in tokens)
+    )
 
 
 def _claims(lines: Sequence[Piece], names: Names) -> Iterator[Claim]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from derive.checking.carrying import CARRIED, carried
 from derive.checking.ledger import Ledger
-from derive.checking.letters import CONSTANTS, calls, is_law, is_member, is_number, symbols
+from derive.checking.letters import CONSTANTS, MOMENTS, calls, is_law, is_member, symbols
 from derive.checking.pair import Pair
 from derive.checking.settings import WITH_VALUES, Setting, settings, stated, with_values
 from derive.checking.trial import Trials
@@ -78,10 +78,11 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
     is_logarithm = isinstance(pair.head, t.Call) and pair.head.name in ("LogLik", "log")
     if is_logarithm and (pair.sign == "propto" or pair.sign == "=" and _DROPS_CONSTANTS.search(pair.prose)):
         yield t.relation(left, "=", t.Add((right, CONSTANTS[0]))), ("It holds up to a constant.",)
-    if pair.sign in _NOT_STRICT and not is_number(pair.claim):
+    has_data = any(is_member(name) for name in symbols(t.Group((pair.claim, *stated(pair.claim, ledger)))))
+    if pair.sign in _NOT_STRICT and has_data and not calls(pair.claim, *MOMENTS):
         yield (
             t.relation(left, _NOT_STRICT[pair.sign], right),
-            ("It holds except where both sides are equal.",),
+            ("It holds except for data at which both sides are equal.",),
         )
     match left:
         case t.Derivative(t.Call("LogLik"), variables) if len(variables) < 3:

@@ -308,7 +308,10 @@ class _Scanner:
         if name in ("begin", "end"):
             after = self.argument(after)[2] if (name, inside) == ("begin", "array") else after
             return self.add("sign", name, at, after, note=inside)
-        if name in words.DROPPED_WITH_ARGUMENT:
+        if name == "tag" and " " in inside:
+            self.gap = WIDE
+            self.add("remark", inside, start, stop)
+        elif name in words.DROPPED_WITH_ARGUMENT:
             self.gap = WIDE if name == "hspace" else self.gap
         elif name in words.TRANSPARENT:
             self.scan(start, stop)
