@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -90,7 +91,8 @@ def examples(names: tuple[str, ...], run: bool, detail: Detail, output: Output) 
                 pages, status = worked(example, detail, bool(output.plot))
                 blocks += pages
                 statuses.append(status)
-        output.deliver(lambda: blocks, inputs)
+        book = output if names else replace(output, title=output.title or "Worked examples")
+        book.deliver(lambda: blocks, inputs)
         return max(statuses)
     if names and not {name.lower() for name in names} & {example.topic for example in chosen}:
         output.deliver(tuple, inputs, {"text": lambda: "\n".join(read_text(each.path) for each in chosen)})

@@ -72,6 +72,8 @@ def explanation(link: Link, correcting: bool = True) -> Iterator[Block]:
 def _endings(report: Report) -> dict[int, list[Block]]:
     """What is said of each chain's result, under the identity of its last wrong link."""
     slips = {link.chain: link for link in report.links if link.verdict == "wrong"}
+    lengths = Counter(link.chain for link in report.links)
+    slips = {chain: link for chain, link in slips.items() if lengths[chain] > 1}
 
     def sentence(outcome: Outcome) -> list[Block]:
         return [Paragraph((_RESULTS[outcome.is_right],))]

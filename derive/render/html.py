@@ -48,7 +48,7 @@ def as_html(document: Document) -> str:
 def _right_side(line: Line) -> str:
     # After an empty group, a sign that opens the line is spaced as an operator.
     formula = line.right if line.right.startswith("-") and not line.hangs else "{}" + line.right
-    return f'<span class="{"hangs" if line.hangs else "first"}">{mathml(formula)}</span>'
+    return f'<span class="hangs-{line.hangs:d}">{mathml(formula)}</span>'
 
 
 @dataclass(frozen=True)

@@ -30,13 +30,14 @@ class Line(NamedTuple):
     """From the sign on."""
     reason: Words = ()
     tone: Tone = "quiet"
-    hangs: bool = False
+    hangs: int = 0
+    """By how many indents."""
 
     @property
     def in_alignment(self) -> str:
         """As a row of a LaTeX alignment, where an opening bracket would be taken for an option."""
         left = "{}" + self.left if self.left.startswith("[") else self.left
-        return (f"{left} &" + (r"\qquad {} " if self.hangs else "") + self.right).lstrip()
+        return (f"{left} &" + r"\qquad " * self.hangs + "{} " * bool(self.hangs) + self.right).lstrip()
 
 
 class _Halves(NamedTuple):
@@ -91,7 +92,9 @@ def _aligns(run: list[_Halves], chain: list[_Halves], single: bool, setter: Sett
     left = max(half.left_width for half in run)
     shift = abs(left - chain[0].left_width)
     needed = max(left, chain[0].left_width) + max(half.right_width for half in run + chain)
-    return shift < setter.indent / 2 or (needed <= 0.7 * room and (single or shift <= setter.indent))
+    return shift < setter.indent / 2 or (
+        needed <= 0.7 * room and shift <= (4 if single else 1) * setter.indent
+    )
 
 
 def _lines(run: list[_Halves], setter: Setter, room: float) -> list[Line]:
@@ -101,7 +104,7 @@ def _lines(run: list[_Halves], setter: Setter, room: float) -> list[Line]:
         # Under a first line that is not aligned, the rest of its chain hangs.
         hangs = row.continues and not widest
         texts = setter.lines(right, room - widest - hangs * setter.indent)
-        parts = [Line("", text.strip(), hangs=hangs or place > 0) for place, text in enumerate(texts)]
+        parts = [Line("", text.strip(), hangs=hangs + (place > 0)) for place, text in enumerate(texts)]
         parts[0] = parts[0]._replace(left=setter.lines(left, room)[0] if left else "")
         parts[-1] = parts[-1]._replace(reason=row.reason, tone=row.tone)
         lines += parts

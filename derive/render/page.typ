@@ -21,14 +21,14 @@
 // Stands before a sign that opens a line, so that the sign is spaced as an operator.
 #let nothing = math.class("normal", box())
 
-// Each row is (left side, right side, reason, whether it hangs).
+// Each row is (left side, right side, reason, the indents by which it hangs).
 #let rows(..lines) = pad(left: 1.5em, layout(size => {
   let widest = calc.max(..lines.pos().map(line => measure(shown(line.at(0))).width))
-  for (left-side, right-side, reason, hangs) in lines.pos() {
-    let lead = widest - measure(shown(left-side)).width + (if hangs { 2em } else { 0em }).to-absolute()
-    let formula = fitted(shown($#left-side#(if hangs or widest > 0pt { nothing })#right-side$), size.width - lead - 2pt)
+  for (place, (left-side, right-side, reason, hangs)) in lines.pos().enumerate() {
+    let lead = widest - measure(shown(left-side)).width + (hangs * 2em).to-absolute()
+    let formula = fitted(shown($#left-side#(if hangs > 0 or widest > 0pt { nothing })#right-side$), size.width - lead - 2pt)
     let free = size.width - lead - measure(formula).width - 1.5em.to-absolute()
-    block(width: 100%, breakable: false, spacing: 0.85em, {
+    block(width: 100%, breakable: false, sticky: place > 0 and place + 1 == lines.pos().len(), spacing: 0.85em, {
       h(lead) + formula
       if reason == none {} else if measure(reason).width <= free { h(1fr) + reason } else {
         block(width: 100%, above: 0.6em, inset: (left: 25%), align(right, reason))

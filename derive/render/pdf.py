@@ -109,6 +109,6 @@ def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
 def _rows(run: Sequence[Line]) -> str:
     def row(line: Line) -> str:
         reason = f'toned("{line.tone}", {_content(line.reason)})' if line.reason else "none"
-        return _array([_math(line.left), _math(line.right), reason, str(line.hangs).lower()])
+        return _array([_math(line.left), _math(line.right), reason, f"{line.hangs:d}"])
 
     return "#rows" + _array(map(row, run))

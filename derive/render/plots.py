@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from io import BytesIO
 from itertools import cycle
+from textwrap import shorten
 
 import matplotlib as mpl
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from derive.figures import Contours, Figure, Panel, Series
-from derive.steps import spoken
+from derive.steps import Words, spoken
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
@@ -21,6 +22,7 @@ HATCHES = ("", "////")
 MOST_BINS = 40
 MANY_POINTS = 2000
 LEGEND_LIMIT = 12
+LONGEST_LABEL = 44
 _STYLE = {
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -47,6 +49,10 @@ def draw(figure: Figure, kind: str) -> bytes:
     return picture.getvalue()
 
 
+def _label(words: Words) -> str:
+    return shorten(spoken(words), LONGEST_LABEL, placeholder=" …")
+
+
 def _panel(axes: Axes, panel: Panel) -> None:
     if panel.contours:
         _contours(axes, panel.contours)
@@ -64,7 +70,7 @@ def _panel(axes: Axes, panel: Panel) -> None:
         _series(axes, series, *latest[series.style])
     if any(series.style == "stems" and _whole_numbers(series.x) for series in panel.series):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel=spoken(panel.x_label), ylabel=spoken(panel.y_label))
+    axes.set(xlabel=_label(panel.x_label), ylabel=_label(panel.y_label))
     if panel.log_x:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter("{x:g}")
@@ -91,7 +97,7 @@ def _bin_edges(values: np.ndarray) -> list[float]:
 
 
 def _backdrop(axes: Axes, series: Series) -> None:
-    label = spoken(series.label)
+    label = _label(series.label)
     if series.style == "histogram":
         axes.hist(
             series.x,
@@ -111,7 +117,7 @@ def _backdrop(axes: Axes, series: Series) -> None:
 
 def _series(axes: Axes, series: Series, colour: str, pattern: str) -> None:
     x, y = np.asarray(series.x, dtype=float), np.asarray(series.y, dtype=float)
-    look = {"color": colour, "label": spoken(series.label)}
+    look = {"color": colour, "label": _label(series.label)}
     if series.style == "line":
         axes.plot(x, y, linewidth=1.7, linestyle=pattern).pop().set(**look)
     elif series.style == "shade":

@@ -35,6 +35,7 @@ from derive.syntax.spelling import latex, plain, unicode
             "p | X ~ Beta(a, b)",
             r"p \mid X \sim \operatorname{Beta}(a, b)",
         ),
+        ("chi_{1, alpha}^2", "χ²_{1, α}", r"\chi_{1, \alpha}^2"),
         ("2*3", "2·3", r"2 \cdot 3"),
         ("2.5e-07", "2.5×10⁻⁷", r"2.5 \times 10^{-7}"),
     ],

@@ -190,6 +190,9 @@ def _ends_in_sum(node: Node) -> bool:
 
 @spell.register
 def _power(node: Pow, dialect: Dialect) -> Piece:
-    return Piece(
-        tight(node.base, Level.ATOM, dialect).text + superscript(node.exponent, dialect), Level.POWER
-    )
+    base, exponent = tight(node.base, Level.ATOM, dialect).text, superscript(node.exponent, dialect)
+    if isinstance(node.base, Sym) and dialect.abbreviates and not dialect.typeset and "^" not in exponent:
+        # On one line, a raised exponent goes before a subscript that could not be lowered.
+        letter, mark, subscript = base.partition("_")
+        return Piece(letter + exponent + mark + subscript, Level.POWER)
+    return Piece(base + exponent, Level.POWER)
