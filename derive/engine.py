@@ -146,6 +146,7 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         requires=tuple(map(tree, work.conditions)),
         steps=tuple(step.rewritten(as_typed) if decimals else step for step in work.steps),
         remarks=tuple(work.remarks),
+        brief=result.brief,
         expression=result.expression,
         problem=work.problem,
         figure=result.figure,

@@ -76,13 +76,14 @@ def put_numbers_in(
     value = value_of(formula, problem)
     if value is None or isinstance(formula, t.Num):
         return value
+    formula, general = _live_cases(formula, work), formula
     parts = {part: value_of(part, problem) for part in _inputs(formula, work)}
     rounded = numeral(value)
     if isinstance(formula, t.Group) and isinstance(rounded, t.Group):
         rounded = t.Group(rounded.items, formula.brackets)
     elif isinstance(formula, t.PlusMinus) and isinstance(rounded, t.Group):
         rounded = t.Group(rounded.items, "[]")
-    for digits in (SHOWN_DIGITS, 10, 17):
+    for digits in (SHOWN_DIGITS, 7, 8, 10, 17):
         shown = t.swap(formula, {part: numeral(v, digits) for part, v in parts.items() if v is not None})
         if _agree(_value_or_none(shown, work), value, 10.0 ** (1 - SHOWN_DIGITS)):
             break
@@ -91,7 +92,7 @@ def put_numbers_in(
     last = subject
     with work.section("With the numbers") if titled else nullcontext():
         for line, reason in ((shown, "put in the numbers"), (rounded, "work out")):
-            if line != last and (line is rounded or line != formula):
+            if line != last and (line is rounded or line != general):
                 exact = _agree(_value_or_none(line, work), value, 1e-15)
                 link = t.relation(
                     last, sign if last is subject and sign != "=" else "=" if exact else "approx", line
@@ -99,6 +100,20 @@ def put_numbers_in(
                 work.record(link, reason, _agreement(line, value, work), continues=last is not subject)
                 last = line
     return value
+
+
+def _live_cases(node: t.Node, work: Work) -> t.Node:
+    """Each `cases` as the one branch that these numbers take."""
+    if isinstance(node, t.Call) and node.name == "cases":
+        for case in (each for each in node.args if isinstance(each, t.Pair)):
+            holds = (
+                1
+                if case.value == t.Sym("otherwise")
+                else _value_or_none(t.Call("indicator", (case.value,)), work)
+            )
+            if holds != 0:
+                return _live_cases(case.key, work) if holds else node
+    return t.map_children(node, lambda child: _live_cases(child, work))
 
 
 def _agreement(line: t.Node, value: Value, work: Work) -> Any:
@@ -144,7 +159,8 @@ def _with_summaries(formula: t.Node, work: Work) -> t.Node:
     for part in _inputs(formula, work):
         if isinstance(part, t.Reduce | t.Ordered) or (isinstance(part, t.Sym) and (part.accent or part.sub)):
             try:
-                value = from_summaries(problem.as_observed(work.read(part)), problem.at)
+                statistic = problem.as_observed(work.read(part))
+                value = None if statistic.is_number else from_summaries(statistic, problem.at)
             except Unsolved:
                 continue
             if value is not None:

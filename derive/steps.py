@@ -95,6 +95,8 @@ class Answer(Typeset):
     reason: str | None = None
     remarks: tuple[Words, ...] = ()
     """Sentences after the answer: a conclusion, or how it was confirmed."""
+    brief: Node | None = None
+    """The formula in names that the steps define, where it is too long to box."""
     expression: Any = field(default=None, repr=False)
     """The formula in SymPy."""
     problem: Problem | None = field(default=None, repr=False, compare=False)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from derive.algebra.sums import depends, substitute
-from derive.algebra.tidy import tidy
+from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.figures import Figure
 from derive.inference.optimise.objective import Objective, hat
@@ -17,6 +17,9 @@ from derive.numbers import exact, number_of, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
+
+LONGEST_SHOWN = 45
+"""A longer estimate is left in terms of the other estimates."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Optimum:
     """Those with no closed form, each with its number where there are data."""
     rivals: tuple[Mapping[sp.Symbol, sp.Expr], ...] = ()
     """Other points that are as good, on the data that tell them apart."""
+    in_hats: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    """Each estimate in terms of the others."""
     figure: Callable[[], Figure] | None = None
 
     def formula(self, target: sp.Expr) -> sp.Expr:
@@ -106,4 +111,6 @@ class Optimum:
         if not own:
             start = work.chain(hatted, head=asked) if not self.free else work.chain(hatted)
             start.equals(expression, "put in the estimates")
-        return Result(expression, subject=subject, figure=self.figure)
+        named = self.in_hats.get(forward)
+        brief = tree(named) if named is not None and length(expression) > LONGEST_SHOWN else None
+        return Result(expression, brief=brief, subject=subject, figure=self.figure)

@@ -17,7 +17,7 @@ from derive.inference.optimise.curvature import Argument, Stationary, by_composi
 from derive.inference.optimise.domain import LOWER, UPPER, End, by_ends, domain_of
 from derive.inference.optimise.numerical import confirm, solve_numerically
 from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
-from derive.inference.optimise.optimum import Optimum
+from derive.inference.optimise.optimum import LONGEST_SHOWN, Optimum
 from derive.inference.optimise.picture import picture
 from derive.inference.optimise.profile import profile_terms, put_in
 from derive.inference.optimise.stages import Slice, Stage, among, best_value
@@ -37,8 +37,6 @@ from derive.syntax.statements import Data, DataFile
 from derive.work import Work, tree, words
 
 MOST_IN_HESSIAN = 3
-LONGEST_SHOWN = 45
-"""A longer estimate is left in terms of the other estimates."""
 
 
 def maximise(
@@ -129,10 +127,12 @@ class _Search:
             with self.work.section(f"A root is the {self.original.extreme}"):
                 concavity(self.work)
         formulas = self._formulas()
-        self._write_estimates(formulas)
+        in_hats = self._write_estimates(formulas)
         if not implicit:
             self._argue_curvature()
-        optimum = Optimum(self.original, formulas, self.free, dict.fromkeys(implicit), self._rivals())
+        optimum = Optimum(
+            self.original, formulas, self.free, dict.fromkeys(implicit), self._rivals(), in_hats
+        )
         if implicit:
             held = {
                 unknown: formulas[unknown] for unknown in self.objective.unknowns if unknown not in implicit
@@ -291,7 +291,9 @@ class _Search:
             self._formulas({stage.unknown: rival}) for _, stage in self.stages for rival in stage.rivals
         )
 
-    def _write_estimates(self, formulas: dict[sp.Symbol, sp.Expr]) -> None:
+    def _write_estimates(self, formulas: Formulas) -> Formulas:
+        """Returns each in terms of the other estimates."""
+        in_hats = {}
         work, symbols = self.work, self.work.problem.symbols
         hats = {unknown: hat(unknown, symbols) for unknown in self.original.unknowns}
         unfixed = {each: hats[each] for each in (*self.free, *self.pending)}
@@ -302,7 +304,7 @@ class _Search:
                 if unknown in self.free:
                     continue
                 others = {other: name for other, name in hats.items() if other != unknown}
-                first = substitute(self.found[unknown], others)
+                in_hats[unknown] = first = substitute(self.found[unknown], others)
                 work.define(hats[unknown], first, reasons.get(unknown, "from above"))
                 chain = work.chain(first, head=hats[unknown])
                 final = substitute(formulas[unknown], unfixed)
@@ -311,6 +313,7 @@ class _Search:
                         final,
                         "put in the other estimates" if first != self.found[unknown] else "the counts add up",
                     )
+        return in_hats
 
     def _argue_curvature(self) -> None:
         if not self.stationary:
