@@ -54,11 +54,14 @@ def _between_limits(terms: list[sp.Expr], over: Range, signs: Signs, rules: tupl
     if not (ends := _evaluated(sp.Add(*(each.formula for each in found)), over, signs)):
         return None
     bracket, vanishing = ends
-    known = signs.assuming(*vanishing)
-    divisors = [sp.Ne(*positive(d, known).args) for each in found for d in each.nonzero if not known.sign(d)]
+    divisors = _nonzero([divisor for each in found for divisor in each.nonzero], signs.assuming(*vanishing))
     names = dict.fromkeys(each.rule for each in found)
     reason = next(iter(names)) if len(names) == 1 else "integrate term by term"
     return Move((reason,), (bracket,), (*vanishing, *divisors))
+
+
+def _nonzero(divisors: list[sp.Expr], signs: Signs) -> tuple[sp.Basic, ...]:
+    return tuple(sp.Ne(*positive(each, signs).args) for each in divisors if signs.sign(each) is None)
 
 
 def _evaluated(formula: sp.Expr, over: Range, signs: Signs) -> tuple[Term, tuple[sp.Basic, ...]] | None:
@@ -67,7 +70,8 @@ def _evaluated(formula: sp.Expr, over: Range, signs: Signs) -> tuple[Term, tuple
     lower = limit_at(formula, over.variable, over.lower, 1, signs)
     if not (upper and lower):
         return None
-    limits = Move(("put in the limits",), (Term(ONE, upper.value), _subtracted(lower.value)))
+    values = [term for term in (Term(ONE, upper.value), _subtracted(lower.value)) if term.part != 0]
+    limits = Move(("put in the limits",), tuple(values) or (Term(ONE, ZERO),))
     return Term(ONE, Bracket(formula, over), limits), (*upper.conditions, *lower.conditions)
 
 
@@ -245,7 +249,9 @@ def partial_fractions(area: Area, signs: Signs) -> Iterator[Move]:
         letter = sp.Dummy("x")
         parts = masked(lambda each: sp.apart(each, letter), area.body.subs(x, letter)).subs(letter, x)
         if parts.is_Add and (move := _between_limits(list(parts.args), area.over, signs, WORKED)):
-            yield Move(("partial fractions",), (Term(ONE, Area(parts, area.over), move),))
+            divisors = (power.base for power in sorted(parts.atoms(sp.Pow), key=str) if power.exp.is_negative)
+            needs = _nonzero([each for each in divisors if not depends(each, x)], signs)
+            yield Move(("partial fractions",), (Term(ONE, Area(parts, area.over), move),), needs)
 
 
 def fresh_letter(area: Area, letters: str, **assumptions: bool) -> sp.Symbol:

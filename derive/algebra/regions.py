@@ -172,6 +172,8 @@ class _Place:
             over.discrete for over in self.ranges if depends(gap, over.variable)
         ):
             return bool(event.func(self.sign(gap), 0))
+        if gap.has(sp.floor, sp.ceiling):
+            raise Unsolved("The edge of the region could not be solved for.")
         return isinstance(event, sp.Ne)
 
     def cut(self, gap: sp.Expr, over: Range) -> list[tuple[Range, int]]:

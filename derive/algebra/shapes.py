@@ -151,6 +151,7 @@ def collect_powers(expression: sp.Expr, over: Range, signs: Signs) -> tuple[sp.E
             powers[base] += exponent
         else:
             constant *= base**exponent
+    constant *= _merge_multiples(powers)
     varying = ONE
     for base, exponent in powers.items():
         if base == sp.E and (line := polynomial(exponent, x)) and len(line) <= 2:
@@ -158,6 +159,17 @@ def collect_powers(expression: sp.Expr, over: Range, signs: Signs) -> tuple[sp.E
         varying *= base**exponent
     scale, varying = varying.as_coeff_Mul()
     return constant * scale, varying
+
+
+def _merge_multiples(powers: Coefficients) -> sp.Expr:
+    """Count (1 + a*x)/2 as a power of 1 + a*x where both are bases, and return the constant left over."""
+    constant = ONE
+    for base in [base for base in powers if base.is_Add]:
+        content, primitive = base.as_content_primitive()
+        if content != 1 and primitive in powers and powers[base].is_number:
+            constant *= content ** powers[base]
+            powers[primitive] += powers.pop(base)
+    return constant
 
 
 def _signed(slope: sp.Expr, x: sp.Expr) -> sp.Expr:

@@ -43,7 +43,7 @@ def times(*factors: sp.Expr | t.Node) -> t.Node:
     if len(shown) < 2:
         return shown[0] if shown else t.Num("1")
     first, *rest = shown
-    if rest == [first]:
+    if rest == [first] and isinstance(first, t.Sym):
         return t.Pow(first, t.Num("2"))
     if isinstance(first, t.Neg):
         return t.Neg(times(first.operand, *rest))

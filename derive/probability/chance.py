@@ -114,6 +114,7 @@ def _by_own_law(chain: Chain, event: sp.Basic, condition: Condition, work: Work)
     if (
         setting.reductions(sp.Tuple(event, *condition.held))
         or not setting.keeps_laws(event)
+        or any(map(setting.is_random, event.atoms(sp.floor, sp.ceiling)))
         or not all(each.law for each in work.problem.variables_in(event))
     ):
         return None

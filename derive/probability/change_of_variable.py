@@ -58,7 +58,10 @@ def _share(target: Target, part: Branch, direction: int, work: Work) -> tuple[Ra
     slope = tidy(direction * inverse.diff(y), image.inside(signs))
     function, undone = (t.relation(tree(a), "=", tree(b)) for a, b in ((y, formula), (x, inverse)))
     trend = "rises" if direction > 0 else "falls"
-    work.say("Where {}, {} {}, and its inverse is {}.", written_range(source), function, trend, undone)
+    size = t.relation(t.Call("abs", (t.Derivative(tree(x), (tree(y),)),)), "=", tree(slope))
+    work.say(
+        "Where {}, {} {}; its inverse is {}, with {}.", written_range(source), function, trend, undone, size
+    )
     written = times(part.weight, t.swap(tree(part.density), {tree(x): tree(inverse)}), slope)
     return image, Share(written, part.weight * substitute(part.density, {x: inverse}) * slope)
 

@@ -22,10 +22,12 @@ from derive.probability.joint import (
     Unit,
     branches_of,
     by_whole_parts,
+    introduce,
     random_symbols,
     units_of,
     with_values,
 )
+from derive.probability.pieces import written_range
 from derive.probability.stand_ins import stand_ins
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -138,6 +140,8 @@ def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Bra
     statistics, formulas = stand_ins(whole, work)
     units = units_of(substitute(whole, formulas), work.problem)
     units, known = _with_parameters_held(units, condition.held, work)
+    for unit in units:
+        introduce(replace(unit, law=with_values(unit.law, known)), work)
     branches = []
     for branch in branches_of([*units, *statistics], Branch(known)):
         values = {**branch.values, **{name: branch.of(formula) for name, formula in formulas.items()}}
@@ -186,24 +190,23 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         for branch in branches
         for cell in cells_of(_settled(branch, work), branch.ranges, work, collapse=False)
     ]
-    cells = [cell for b in smooth for cell in cells_of(b.weight * b.density, b.ranges, work)]
     name = _marginal_name(observed, work.problem)
-    if (mass := work.memory.get((Condition, name))) is None:
+    is_new = (Condition, name) not in work.memory
+    if is_new:
+        cells = [cell for b in smooth for cell in cells_of(b.weight * b.density, b.ranges, work)]
         reason = "add up the joint law over the other variables"
-        mass = work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
-    if mass == 0:
+        work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
+    if (mass := work.memory[Condition, name]) == 0:
         raise Undefined("The condition cannot happen: its probability or density is 0.")
-    work.require(
-        *(each.args[0] >= 0 for each in sorted(mass.atoms(sp.factorial), key=str) if not mass.has(sp.Sum))
-    )
+    if not mass.has(sp.Sum):
+        work.require(*(each.args[0] >= 0 for each in sorted(mass.atoms(sp.factorial), key=str)))
     signs = work.problem.signs
     divided = [replace(b, weight=sp.S.One, density=tidy(b.weight * b.density / mass, signs)) for b in smooth]
-    if len(smooth) == 1 and smooth[0].ranges:
+    if is_new and len(smooth) == 1 and smooth[0].ranges:
         quotient = t.Div(times(smooth[0].weight, smooth[0].density), tree(mass))
-        work.say(
-            "Under the condition, the law is the joint one divided by this: {}.",
-            t.relation(quotient, "=", tree(divided[0].density)),
-        )
+        line = t.relation(quotient, "=", tree(divided[0].density))
+        ranges = t.Group(tuple(map(written_range, smooth[0].ranges)), "")
+        work.say("The conditional law is the joint one divided by this: {} for {}.", line, ranges)
     return divided
 
 

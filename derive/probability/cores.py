@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
 import sympy as sp
 
@@ -46,6 +47,11 @@ def closure_law(quantity: sp.Expr, work: Work) -> Law | None:
     with work.attempt():
         return sampling_law(quantity, work)
     return None
+
+
+def is_extreme_of_independents(quantity: sp.Expr, work: Work) -> bool:
+    pairs, setting = combinations(quantity.args, 2), Setting(work.problem)
+    return isinstance(quantity, sp.Min | sp.Max) and all(setting.independent(*pair) for pair in pairs)
 
 
 def with_core(expression: sp.Expr, core: sp.Expr, letter: sp.Symbol, work: Work) -> sp.Expr:

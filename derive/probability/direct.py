@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import sympy as sp
 
@@ -28,12 +29,12 @@ from derive.probability.calculus import (
     under,
 )
 from derive.probability.conditioning import Condition, joint_under
-from derive.probability.cores import closure_law, cores, through_core
+from derive.probability.cores import closure_law, cores, is_extreme_of_independents, through_core
 from derive.probability.dependence import Setting
 from derive.probability.joint import Branch, branches_of, state_conditions, units_of
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Chain, Work, tree, words
+from derive.work import Chain, Reason, Work, tree, words
 
 MOST_TERMS_SHOWN = 30
 MOST_CASES = 8
@@ -41,7 +42,7 @@ SECONDS_FOR_ABSOLUTE_VALUE = 3.0
 
 
 def expect_directly(expression: sp.Expr, work: Work, given: sp.Basic | None = None) -> sp.Expr:
-    """For a few plain variables or single members of samples. With no closed form, the integral is returned."""
+    """For a few variables or single members of samples. With no closed form, the integral is returned."""
     condition = Condition.of(given, work.problem)
     state_conditions(sp.Tuple(expression, *condition.parts), work)
     if (sharp := condition.with_totals_held()) != condition:
@@ -79,13 +80,16 @@ def _case_by_case(
 
 
 def _through_known_law(expression: sp.Expr, work: Work) -> list[Branch] | None:
-    """One integral in place of several: for |X - Y| with normal X and Y, or for the greatest of three."""
+    """One integral in place of several: for |X - Y| with normal X and Y, or for the greatest of several."""
     from derive.probability.laws import find_law
 
     for core in cores(expression, work)[:1]:
         with work.attempt():
-            many = isinstance(core, sp.Min | sp.Max) and len(core.args) > 2
-            if law := find_law(core, work) if many else closure_law(core, work):
+            if (
+                law := find_law(core, work)
+                if is_extreme_of_independents(core, work)
+                else closure_law(core, work)
+            ):
                 return through_core(expression, core, law, work)
     return None
 
@@ -122,8 +126,29 @@ def average(
         if not any(has_kinks(cell.body, *(over.variable for over in cell.ranges)) for cell in whole):
             return add_up(chain, whole, work)
         reason = "split the region where the formula changes"
+    pairs = [(value, _counts_first(value, branch)) for value, branch in pairs]
     cells = [cell for v, b in pairs for cell in cells_of(v * b.weight * b.density, b.ranges, work)]
-    return over_cells(chain, cells, reason, work)
+    return over_cells(chain, cells, _with_cuts(reason, cells) if len(pairs) == 1 else reason, work)
+
+
+def _with_cuts(reason: str, cells: Sequence[Cell]) -> Reason:
+    """Say where a region had to be cut because its inner limits change."""
+    outer = [cell.ranges[0] for cell in cells if len(cell.ranges) > 1 and not cell.ranges[0].discrete]
+    starts = {over.lower for over in outer}
+    cuts = dict.fromkeys(t.relation(tree(o.variable), "=", tree(o.upper)) for o in outer if o.upper in starts)
+    return words(reason + "; the inner limits change at {}", t.Group(tuple(cuts), "")) if cuts else reason
+
+
+def _counts_first(value: sp.Expr, branch: Branch) -> Branch:
+    """An event that compares a count with a measurement is simplest one count at a time."""
+    counts = [over for over in branch.ranges if over.discrete]
+    others = [over for over in branch.ranges if not over.discrete]
+    letters = [over.variable for over in others]
+    if not has_kinks(value, *letters) or depends(
+        sp.Tuple(*(end for over in counts for end in over[1:3])), *letters
+    ):
+        return branch
+    return replace(branch, ranges=(*counts, *others))
 
 
 def _reason(expression: sp.Expr, branches: Sequence[Branch], conditional: bool) -> str:

@@ -96,7 +96,8 @@ def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, w
             return _by_cdf(chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, signs)), work)
     if named is not None and cdf is None and _is_looked_up(named):
         return _by_cdf(chain, parts, whole, lambda end: CDF(named, end), work)
-    if named is None and cdf is not None and not cdf.has(sp.Piecewise):
+    derived = named is None or not work.problem.variable(quantity)
+    if derived and cdf is not None and not cdf.has(sp.Piecewise):
         return _by_cdf(chain, parts, whole, lambda end: substitute(cdf, {law.point: end}), work)
     cells = [cell for part in parts for cell in cells_of(law.density, [part], work)]
     return over_cells(chain, cells, "integrate the density over the event", work)

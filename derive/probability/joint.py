@@ -14,8 +14,9 @@ from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.dependence import Setting
-from derive.steps import spoken
-from derive.work import Work, words
+from derive.steps import Step, spoken
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
 
 FEW_VALUES = 7
 MOST_OUTCOMES = 8000
@@ -228,6 +229,18 @@ def by_whole_parts(branch: Branch, subject: sp.Basic, work: Work) -> Branch:
                 branch = replace(branch, values={**branch.values, rounded: k}, ranges=ranges)
                 break
     return branch
+
+
+def introduce(unit: Unit, work: Work) -> None:
+    """Say which density a family's name stands for, since textbooks differ."""
+    law = unit.law
+    if law.named is None or law.table:
+        return
+    names, ranges = t.Group(tuple(map(tree, unit.symbols)), ""), t.Group(law.ranges, "")
+    kind = "mass function" if law.discrete else "density"
+    sentence = Step(words("{} has {} {} for {}.", names, kind, law.written or law.density, ranges))
+    if not any(sentence in step.walk() for step in work.steps):
+        work.steps.append(sentence)
 
 
 def state_conditions(expression: sp.Basic, work: Work) -> None:

@@ -14,6 +14,7 @@ import sympy as sp
 from derive.algebra.kernels import match_kernel
 from derive.algebra.ranges import Range, compare, same
 from derive.algebra.signs import Signs
+from derive.algebra.sums import masked
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
 from derive.model.families import law_of
@@ -110,7 +111,21 @@ def named(law: Law, subject: t.Node, given: t.Node | None, work: Work) -> Law:
         return law
     if law.table and support.values and set(support.values) != {0, 1}:
         return law
-    kernel = match_kernel(law.density, law.point, support.lower, support.upper, law.discrete, signs)
+    forms = (
+        (law.density, masked(lambda each: sp.factor(sp.expand(each)), law.density))
+        if law.density.is_Add
+        else (law.density,)
+    )
+    kernel = next(
+        filter(
+            None,
+            (
+                match_kernel(form, law.point, support.lower, support.upper, law.discrete, signs)
+                for form in forms
+            ),
+        ),
+        None,
+    )
     if kernel is None or kernel.conditions:
         return law
     family = tidy(kernel.law, signs)

@@ -11,11 +11,13 @@ from derive.model.families import tabulated
 from derive.model.law import Law
 from derive.probability.dependence import Setting
 from derive.probability.joint import Branch, branches_of, units_of
-from derive.work import Work
+from derive.steps import Step
+from derive.work import Work, words
 
 MOST_TERMS_TO_INTEGRATE = 3
 MOST_TERMS_TO_COUNT = 20
 MOST_VALUES = 400
+MOST_ROWS_SHOWN = 25
 
 
 def small_sample_law(statistic: Reduction, work: Work) -> Law | None:
@@ -35,9 +37,15 @@ def small_sample_law(statistic: Reduction, work: Work) -> Law | None:
     if masses is None:
         work.say("With {} terms, it is {}.", size, sp.Add(*terms))
         return find_law(sp.Add(*terms), work)
-    work.say("The law of {} comes from adding one term at a time, and collecting equal values.", statistic)
-    rows = [((value,), masses[value]) for value in sorted(masses, key=sp.default_sort_key)]
-    return tabulated((work.problem.symbols.fresh("suvw"),), rows)
+    rows = [(value, masses[value]) for value in sorted(masses, key=sp.default_sort_key)]
+    caption = words(
+        "The law of {} comes from adding one term at a time, and collecting equal values.", statistic
+    )
+    if len(rows) <= MOST_ROWS_SHOWN:
+        work.table(caption, ("value", "probability"), rows)
+    else:
+        work.steps.append(Step(caption))
+    return tabulated((work.problem.symbols.fresh("suvw"),), [((value,), mass) for value, mass in rows])
 
 
 def _convolved(terms: list[sp.Expr], work: Work) -> dict[sp.Expr, sp.Expr] | None:

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 import sympy as sp
 
 from derive.algebra.functions import Indicator
 from derive.algebra.regions import Cell, has_kinks
-from derive.algebra.sums import depends
+from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.model.families import tabulated
 from derive.model.law import Law
-from derive.probability.calculus import cells_of, collapsed, over_cells
+from derive.probability.calculus import cells_of, closing_reason, collapsed, over_cells
 from derive.probability.chance import chance
 from derive.probability.change_of_variable import by_change_of_variable
 from derive.probability.conditioning import sliced
-from derive.probability.dependence import Setting
+from derive.probability.cores import is_extreme_of_independents
+from derive.probability.event_rules import minus
 from derive.probability.joint import Branch
 from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch
 from derive.probability.target import MIXED, Target
@@ -49,7 +49,7 @@ def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
 
 def _methods(target: Target, formulas: list[sp.Expr], branches: Sequence[Branch]) -> list[Method]:
     if target.discrete:
-        return [_by_slicing]
+        return [_by_steps, _by_slicing] if isinstance(target.quantity, sp.Min | sp.Max) else [_by_slicing]
     if all(len(branch.ranges) == 1 for branch in branches) and not all(each.is_Symbol for each in formulas):
         return [by_change_of_variable, _by_cdf]
     return [_by_cdf] if has_kinks(sp.Tuple(*formulas), *branches[0].letters) else [_by_slicing, _by_cdf]
@@ -134,7 +134,7 @@ def _by_cdf(target: Target, branches: Sequence[Branch], work: Work) -> list[Piec
 
 
 def _differentiated(target: Target, sign: type[sp.Rel], cells: list[Cell], work: Work) -> sp.Expr:
-    if target.given is None and _is_extreme_of_independents(target.quantity, work):
+    if target.given is None and is_extreme_of_independents(target.quantity, work):
         tail = chance(sign(target.quantity, target.point), work)
     else:
         reason = "the cdf method: integrate the density over the event"
@@ -147,6 +147,26 @@ def _differentiated(target: Target, sign: type[sp.Rel], cells: list[Cell], work:
     return value
 
 
-def _is_extreme_of_independents(quantity: sp.Expr, work: Work) -> bool:
-    pairs, setting = combinations(quantity.args, 2), Setting(work.problem)
-    return isinstance(quantity, sp.Min | sp.Max) and all(setting.independent(*pair) for pair in pairs)
+def _by_steps(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:
+    """The least or greatest of independent counts on one range: its mass is a step of a tail probability."""
+    [branch, *others], k = branches, target.point
+    ranges = {over._replace(variable=k) for over in branch.ranges}
+    plain = all(part.is_Symbol for part in target.quantity.args)
+    if (
+        others
+        or len(ranges) != 1
+        or not plain
+        or target.given
+        or not is_extreme_of_independents(target.quantity, work)
+    ):
+        raise Unsolved("The variables are not independent counts on one range.")
+    [over], (sign, step) = ranges, (sp.Ge, 1) if isinstance(target.quantity, sp.Min) else (sp.Le, -1)
+    with on_stretch(over, work):
+        tail = chance(sign(target.quantity, k), work)
+        beyond = substitute(tail, {k: k + step})
+        value = tidy(sp.factor(sp.expand_power_exp(tail - beyond)), work.problem.signs)
+        chain = work.chain(target.density).equals(
+            minus(tree(tail), tree(beyond)), "the step in that probability"
+        )
+        chain.equals(value, closing_reason(value))
+    return [(over, value)]

@@ -118,6 +118,7 @@ def test_series_agrees_with_its_terms_added(body, lower, upper):
         (x**2 * STUDENT, -oo, oo, a > 2),
         (x * STUDENT, -oo, oo, a > 1),
         (exp(t * x), 0, 1, sp.Ne(t, 0)),
+        (x / (1 + t**2 * x), 0, 1, sp.Ne(t, 0)),
     ],
 )
 def test_conditions_stay_with_the_formula(body, lower, upper, condition):
