@@ -6,6 +6,7 @@ Every function here takes one array for each parameter. A mean that does not exi
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -79,17 +80,38 @@ class Density(ABC):
         return values[order][np.minimum(places, len(order) - 1)]
 
     def quantile(self, function: Function, level: float) -> float:
-        from scipy.optimize import brentq
-
-        def excess(bound: float) -> float:
-            return self.chance(lambda *point: function(*point) <= bound) - level
+        def below(bound: float) -> float:
+            return self.chance(lambda *point: function(*point) <= bound)
 
         low, high = self.rough_quantiles(function, [level / 4, 1 - (1 - level) / 4])
-        for _ in range(40):
-            if excess(low) <= 0 <= excess(high):
-                return float(brentq(excess, low, high, xtol=1e-14 * min(abs(low), high - low) + 1e-300))
-            low, high = 2 * low - high, 2 * high - low
+        return first_reaching(below, level, low, high)
+
+
+def first_reaching(
+    rising: Callable[[float], float], level: float, low: float, high: float, whole: bool = False
+) -> float:
+    """Where a distribution function reaches a level. The bracket is widened until it holds the place."""
+    from scipy.optimize import brentq
+
+    rising = cache(rising)
+    for _ in range(60):
+        if rising(low) < level <= rising(high):
+            break
+        low, high = (low - 2 * (high - low), low) if rising(low) >= level else (high, high + 2 * (high - low))
+    else:
         raise Imprecise
+    if whole:
+        places = range(int(low), int(high) + 1)
+        return float(places[bisect_left(places, level, key=rising)])
+    return float(
+        brentq(
+            lambda x: rising(x) - level,
+            low,
+            high,
+            xtol=1e-14 * min(abs(low), high - low) + 1e-300,
+            rtol=1e-13,
+        )
+    )
 
 
 def _signed_mean(

@@ -13,7 +13,7 @@ from derive.model.problem import Problem, Variable, base_of
 from derive.probability.joint import with_values
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Work, tree, words
+from derive.work import Work, words
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,6 @@ def _names(node: t.Node, letter: str) -> bool:
 
 def listed(nodes: Sequence[t.Node]) -> t.Node:
     return nodes[0] if len(nodes) == 1 else t.Group(tuple(nodes), "")
-
-
-def all_data(problem: Problem) -> t.Node | None:
-    """The condition that MAP and Credible leave unsaid."""
-    observed = [each for each in problem.observed_variables if each.observed != each.symbols]
-    if not observed:
-        observed = [each for each in problem.observed_variables if _parents(each, problem.variables)]
-    return listed([tree(base) for each in observed for base in each.bases]) if observed else None
 
 
 def _parents(child: Variable, candidates: Iterable[Variable]) -> list[Variable]:

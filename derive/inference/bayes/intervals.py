@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw, Quantile, named_law
@@ -9,17 +11,21 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
 from derive.errors import Unsolved
-from derive.inference.bayes.boards import Board
-from derive.inference.bayes.numerical import show_constant, show_number
+from derive.inference.bayes.boards import Board, rehearsal
+from derive.inference.bayes.numerical import precisely, show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
-from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA
+from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA, given_the_unknowns
 from derive.numbers import number_of, numeral
+from derive.probability.conditioning import is_discrete
 from derive.probability.laws import find_law
-from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Result, Work, tree, words
+from derive.work import Result, Work, tree
+from numeric.posterior import first_reaching
 
 SYMMETRIC = {"Normal", "StudentT"}
+U = sp.Dummy("u", real=True)
+Monotone = tuple[NamedLaw, sp.Expr, bool]
+"""A law for U, the target as a monotone function of U, and whether that rises."""
 
 
 def credible_interval(
@@ -30,84 +36,81 @@ def credible_interval(
         work.say("Cut {} of the posterior probability from each end.", tail)
         if posterior.parts and not posterior.table:
             with work.attempt():
-                return _closed(call, target, tail, posterior, work)
+                found = _of_one_unknown(target, posterior, work) or _by_its_law(target, posterior, work)
+                return _from_quantiles(call, target, found, tail, work)
         return _numerical(call, target, tail, posterior, work)
 
 
-def _closed(call: t.Call, target: sp.Expr, tail: sp.Expr, posterior: Posterior, work: Work) -> Result:
-    u = sp.Dummy(real=True)
-    law, value, rising = _monotone(target, u, posterior, work) or _by_its_law(target, u, posterior, work)
+def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, tail: sp.Expr, work: Work) -> Result:
+    law, value, rising = found
     if law.family == "Normal":
         mean, variance = law.parameters
-        law, value = (
-            named_law("Normal", 0, 1),
-            value.subs(u, mean + u * sp.Pow(variance, sp.S.Half, evaluate=variance.is_number)),
-        )
-    top = Quantile(law, 1 - tail)
+        law, value = named_law("Normal", 0, 1), value.subs(U, mean + U * sp.sqrt(variance))
+    top, order = Quantile(law, 1 - tail), 1 if rising else -1
     quantiles = (-top if law.family in SYMMETRIC else Quantile(law, tail), top)
-    ends = [substitute(value, {u: quantile}) for quantile in quantiles][:: 1 if rising else -1]
-    shown: t.Node = t.Group(tuple(map(tree, ends)), "[]")
-    if law.family in SYMMETRIC and not depends(slope := value.diff(u), u):
-        shown = t.PlusMinus(tree(value.subs(u, 0)), tree(top * (slope if rising else -slope)))
-    inside = t.Call(
-        "P",
-        (t.Rel((tree(ends[0]), call.args[0], tree(ends[1])), ("<=", "<=")),),
-        posterior.joint.evidence.given,
+    lower, upper = (substitute(value, {U: quantile}) for quantile in quantiles[::order])
+    shown: t.Node = t.Group((tree(lower), tree(upper)), "[]")
+    if law.family in SYMMETRIC and not depends(slope := value.diff(U), U):
+        shown = t.PlusMinus(tree(value.subs(U, 0)), tree(order * top * slope))
+    inside = t.Call("P", (t.Rel((tree(lower), call.args[0], tree(upper)), ("<=", "<=")),), call.given)
+    reason = "the ends are its quantiles" if target.is_Symbol else "a monotone function keeps the quantiles"
+    work.claim(
+        t.relation(inside, ">=" if is_discrete(target, work.problem) else "=", tree(1 - 2 * tail)), reason
     )
-    discrete = all(each.law and each.law.discrete for each in work.problem.variables_in(target))
-    reason = "the ends are the posterior's quantiles" + (
-        "" if target.is_Symbol else ", which a monotone function carries over"
-    )
-    work.claim(t.relation(inside, ">=" if discrete else "=", tree(1 - 2 * tail)), reason)
     work.remark("Given the data, the ends are fixed and {} is random.", call.args[0])
-    return Result(sp.Tuple(*ends), shown)
+    return Result(sp.Tuple(lower, upper), shown)
 
 
-def _monotone(
-    target: sp.Expr, u: sp.Symbol, posterior: Posterior, work: Work
-) -> tuple[NamedLaw, sp.Expr, bool] | None:
-    """The target as a monotone function of a variable u that has a named law, and whether it rises."""
-    problem, joint = work.problem, posterior.joint
-    function = problem.as_observed(target)
-    held = [letter for letter in joint.letters if depends(function, letter)]
-    if len(held) != 1 or len(problem.variables_in(target)) > 1:
+def _of_one_unknown(target: sp.Expr, posterior: Posterior, work: Work) -> Monotone | None:
+    function, signs = work.problem.as_observed(target), posterior.joint.signs
+    held = [letter for letter in posterior.joint.letters if depends(function, letter)]
+    if len(held) != 1 or len(work.problem.variables_in(target)) > 1:
         return None
-    part = posterior.part_of(held[0], work)
-    direction = joint.signs.sign(tidy(function.diff(held[0]), joint.signs))
-    has_pole = any(
-        power.exp.is_negative and not joint.signs.sign(power.base) for power in function.atoms(sp.Pow)
-    )
+    part, direction = posterior.part_of(held[0], work), signs.sign(tidy(function.diff(held[0]), signs))
+    has_pole = any(power.exp.is_negative and not signs.sign(power.base) for power in function.atoms(sp.Pow))
     if part is None or part.standard is None or not direction or has_pole:
         return None
-    return part.standard, function.subs(held[0], part.location + part.scale * u), direction > 0
+    return part.standard, function.subs(held[0], part.location + part.scale * U), direction > 0
 
 
-def _by_its_law(
-    target: sp.Expr, u: sp.Symbol, posterior: Posterior, work: Work
-) -> tuple[NamedLaw, sp.Expr, bool]:
-    board = Board.after_the_data(target, posterior, work)
-    law = within(SECONDS_FOR_A_FORMULA, board.run, lambda inner: find_law(board.put(target), inner))
-    if law is None or law.named is None:
+def _by_its_law(target: sp.Expr, posterior: Posterior, work: Work) -> Monotone:
+    def family(on: Work) -> NamedLaw | None:
+        board = Board.after_the_data(target, posterior, on)
+        named = board.run(lambda inner: find_law(board.put(target), inner)).named
+        return None if named is None else substitute(named, board.names)
+
+    if within(SECONDS_FOR_A_FORMULA, family, rehearsal(work)) is None or (named := family(work)) is None:
         raise Unsolved
-    return substitute(law.named, board.names), u, True
+    return named, U, True
 
 
 def _numerical(call: t.Call, target: sp.Expr, tail: sp.Expr, posterior: Posterior, work: Work) -> Result:
-    joint, function = posterior.joint, work.problem.as_observed(target)
-    if any(each.observed[0] not in joint.letters for each in work.problem.variables_in(target)):
-        raise Unsolved(
-            spoken(
-                words("The predictive law of {} has no name, so its quantiles are not found.", call.args[0])
-            )
-        )
     if (share := number_of(tail, work)) is None:
         raise Unsolved("The quantiles have no closed form, so the level must be a number.")
     if not posterior.parts:
         show_constant(posterior.quadrature, work)
-    ends = [posterior.quadrature.quantile(function, level) for level in (share, 1 - share)]
-    discrete = joint.supports[joint.letters[0]].discrete
+    ends = list(map(_quantile_function(target, posterior, work), (share, 1 - share)))
     for end, sign in zip(ends, "<>", strict=True):
-        beyond = t.Call("P", (t.relation(call.args[0], sign, numeral(end, 9)),), joint.evidence.given)
-        line = t.relation(beyond, "<=" if discrete else "approx", tree(tail))
+        beyond = t.Call("P", (t.relation(call.args[0], sign, numeral(end, 9)),), call.given)
+        line = t.relation(beyond, "<=" if is_discrete(target, work.problem) else "approx", tree(tail))
         show_number(line, "found numerically", work)
     return Result(status="numeric", value=ends)
+
+
+def _quantile_function(target: sp.Expr, posterior: Posterior, work: Work) -> Callable[[float], float]:
+    problem, quadrature = work.problem, posterior.quadrature
+    if all(each.observed[0] in posterior.joint.letters for each in problem.variables_in(target)):
+        return lambda level: quadrature.quantile(problem.as_observed(target), level)
+
+    def below(bound: float) -> float:
+        """A new observation's chance given the unknowns, averaged over the posterior."""
+        event = target <= sp.Rational(bound)
+        if event in (sp.true, sp.false):
+            return float(bool(event))
+        return quadrature.mean(given_the_unknowns("P", [event], posterior, rehearsal(work)))
+
+    def quantile(level: float) -> float:
+        with precisely():
+            return first_reaching(below, level, -1.0, 1.0, whole=bool(target.is_integer))
+
+    return quantile

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Obs, Total, normal_form, substitute
-from derive.algebra.tidy import tidy
+from derive.algebra.sums import Obs, Total, normal_form
 from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.evidence import Evidence, conditions_in, listed
 from derive.inference.bayes.kernel import Powers, as_expression, at, without_constants, written
-from derive.inference.likelihood.factors import Power, powers_as_written, powers_of, product_tree
-from derive.inference.likelihood.product import Likelihood, describe, free_name, likelihood_of
-from derive.inference.optimise.domain import LOWER, UPPER, Domain, domain_of
+from derive.inference.bayes.priors import (
+    density_of,
+    prior_powers,
+    prior_tree,
+    state_prior,
+    stated_bounds,
+    support_bounds,
+    support_in,
+)
+from derive.inference.likelihood.factors import Power, product_tree
+from derive.inference.likelihood.product import Likelihood, likelihood_of
+from derive.inference.optimise.domain import domain_of
 from derive.model.law import Bound, Law, Support
-from derive.model.problem import Problem, Variable
+from derive.model.problem import Problem
 from derive.numbers import number_of
 from derive.probability.calculus import times
 from derive.probability.joint import ranges_of, with_values
@@ -44,8 +51,7 @@ class Joint:
     loose: tuple[Bound, ...]
     """Those of the bounds that the supports do not express."""
     signs: Signs
-    letter: t.Sym
-    """The name of every density."""
+    problem: Problem
 
     @property
     def letters(self) -> tuple[sp.Symbol, ...]:
@@ -79,7 +85,7 @@ class Joint:
         """f(theta | x), which may be given other unknowns too."""
         seen = [_as_seen(name, value) for name, value in self.evidence.values.items()]
         seen = conditions_in(self.evidence.given) if self.evidence.statistics else seen
-        return t.Apply(self.letter, tuple(map(tree, letters)), listed([*map(tree, given), *seen]))
+        return density_of(letters, self.problem, listed([*map(tree, given), *seen]))
 
     @property
     def ranges(self) -> tuple[Range, ...]:
@@ -103,31 +109,23 @@ def impossible(letter: sp.Symbol) -> Undefined:
 
 
 def multiply(evidence: Evidence, work: Work) -> Joint:
-    """Write the model, the likelihood and the prior."""
+    """Write the prior, the model and the likelihood."""
     letters = evidence.letters
-    lower_case = {
-        work.problem.as_random(letter): letter
-        for letter in letters
-        if work.problem.as_random(letter) != letter
-    }
-    data = [replace(each, law=each.law and with_values(each.law, lower_case)) for each in evidence.data]
     with work.section("Prior"):
-        priors = tuple(_prior(each, evidence, work) for each in evidence.unknowns)
-    likelihood = likelihood_of(work, letters, data)
-    limits = (*_stated_bounds(evidence, work.problem), *likelihood.blank.bounds)
-    bounds = (*limits, *(bound for law in priors for bound in _support_bounds(law, work.problem)))
-    domain = domain_of(letters, bounds, likelihood.blank.signs, work.problem.symbols)
-    supports = {
-        x: _support(x, own, domain) for law in priors for x, own in zip(law.points, law.supports, strict=True)
-    }
-    facts = [
-        fact for x, each in supports.items() for fact in Range(x, each.lower, each.upper, each.discrete).facts
-    ]
-    signs = likelihood.blank.signs.assuming(*facts)
+        priors = tuple(state_prior(each, evidence, work) for each in evidence.unknowns)
+    capitals = {work.problem.as_random(x): x for x in letters if work.problem.as_random(x) != x}
+    data = [replace(each, law=each.law and with_values(each.law, capitals)) for each in evidence.data]
+    likelihood, problem = likelihood_of(work, letters, data), work.problem
+    own = (bound for law in priors for bound in support_bounds(law, problem))
+    bounds = (*stated_bounds(evidence, problem), *likelihood.blank.bounds, *own)
+    domain = domain_of(letters, bounds, likelihood.blank.signs, problem.symbols)
+    ranges = (pair for law in priors for pair in zip(law.points, law.supports, strict=True))
+    supports = {x: support_in(domain, x, support) for x, support in ranges}
+    inside = (Range(x, each.lower, each.upper, each.discrete) for x, each in supports.items())
+    signs = likelihood.blank.signs.assuming(*(fact for over in inside for fact in over.facts))
     kernel = _in_statistics(likelihood, evidence, signs)
     prior = without_constants([power for law in priors for power in prior_powers(law, work)], letters, signs)
-    name = free_name(["f", "p", "pi"], work.problem)
-    joint = Joint(evidence, likelihood, priors, kernel, prior, supports, bounds, domain.loose, signs, name)
+    joint = Joint(evidence, likelihood, priors, kernel, prior, supports, bounds, domain.loose, signs, problem)
     _check_possible(joint, work)
     return joint
 
@@ -138,12 +136,11 @@ def bayes_rule(joint: Joint, work: Work) -> Chain:
     for letter, support in joint.supports.items():
         if joint.likelihood.limits and not (joint.loose or support.values):
             work.say("The data and the prior together allow only {}. There:", support.written(letter))
-    prior = t.Apply(joint.letter, tuple(map(tree, letters)))
-    product = t.Mul((joint.likelihood.call, prior))
+    product = t.Mul((joint.likelihood.call, density_of(letters, work.problem)))
     work.given(t.relation(joint.density(*letters), "propto", product), "Bayes' rule")
     if joint.is_listed:
         return Chain(work, product, work.steps[-1])
-    densities = [_written(law, work.problem) for law in joint.priors]
+    densities = [prior_tree(law, work.problem) for law in joint.priors]
     whole = times(product_tree(joint.likelihood.powers), *densities)
     chain = _go_on(work, t.relation(product, "=", whole), "put in the likelihood and the prior")
     reason = words("drop the factors that are free of {}", listed([tree(letter) for letter in letters]))
@@ -162,121 +159,6 @@ def _go_on(work: Work, line: t.Rel, reason: Reason) -> Chain:
     work.given(line, reason)
     work.steps[-1] = replace(work.steps[-1], continues=True)
     return Chain(work, line.operands[-1], work.steps[-1])
-
-
-def _written(law: Law, problem: Problem) -> t.Node:
-    if law.written is None or _has_parents(law, problem):
-        return tree(problem.as_observed(law.density))
-    return law.written
-
-
-def _has_parents(law: Law, problem: Problem) -> bool:
-    return problem.as_observed(law.density) != law.density
-
-
-def prior_powers(law: Law, work: Work) -> Iterator[Power]:
-    if law.table:
-        masses = ((mass, sp.Eq(law.point, outcome[0])) for outcome, mass in law.table)
-        return iter([Power(sp.Piecewise(*masses, (0, True)))])
-    if law.written is None or law.components or law.cases or _has_parents(law, work.problem):
-        return powers_of(work.problem.as_observed(law.density))
-    return powers_as_written(law.written, work.read)
-
-
-def _stated_bounds(evidence: Evidence, problem: Problem) -> Iterator[Bound]:
-    """The user's own, and what the laws ask of their parameters."""
-    known = {base for each in (*evidence.seen, *evidence.unknowns) for base in each.bases}
-    for bound in problem.bounds:
-        if all(each.bases[0] in known for each in problem.variables_in(bound.quantity)):
-            quantity = problem.as_observed(substitute(bound.quantity, evidence.values))
-            top, bottom = sp.fraction(quantity)
-            # 1/theta > 0 is theta > 0.
-            yield (
-                Bound(bottom, closed=False)
-                if top.is_positive and bottom != 1
-                else replace(bound, quantity=quantity)
-            )
-
-
-def _support_bounds(law: Law, problem: Problem) -> Iterator[Bound]:
-    for point, support in zip(law.points, law.supports, strict=True):
-        for side, end in ((1, support.lower), (-1, support.upper)):
-            if not end.is_infinite and not (len(law.points) > 1 and support.lower == support.upper):
-                yield Bound(side * (point - problem.as_observed(end)), closed=True)
-
-
-def _support(letter: sp.Symbol, own: Support, domain: Domain) -> Support:
-    if own.values:
-        return own
-    discrete, ends = own.discrete or bool(letter.is_integer), domain.ends[letter]
-    lower, upper = (
-        end.value - side * int(discrete and end.finite and not end.closed) for side, end in ends.items()
-    )
-    return Support(lower, upper, discrete)
-
-
-def _prior(variable: Variable, evidence: Evidence, work: Work) -> Law:
-    law, problem = variable.law, work.problem
-    assert law is not None
-    stated = domain_of(law.points, list(_stated_bounds(evidence, problem)), problem.signs, problem.symbols)
-    if law.kind == "proper":
-        describe(variable, work)
-        _note_cut(law, stated, work)
-        return law
-    if law.kind == "Jeffreys":
-        with work.inside(*stated.interior()):
-            density = _jeffreys(law.points, work)
-        law = replace(law, density=density, written=tree(density), kind="propto")
-    if all(each == Support() for each in law.supports):
-        law = replace(law, supports=tuple(_support(point, Support(), stated) for point in law.points))
-    work.problem = work.problem.declaring(replace(variable, law=law))
-    line = t.relation(
-        t.Apply(free_name(["f", "p", "pi"], problem), tuple(map(tree, law.points))),
-        "propto",
-        _written(law, problem),
-    )
-    work.say(
-        "The prior is {} for {}. It need not have a finite integral, but the posterior must.",
-        line,
-        t.Group(law.ranges, ""),
-    )
-    return law
-
-
-def _note_cut(law: Law, stated: Domain, work: Work) -> None:
-    ends, own = stated.ends[law.point], law.support
-    outside = (
-        side * (end - ends[side].value)
-        for side, end in ((LOWER, own.lower), (UPPER, own.upper))
-        if ends[side].finite
-    )
-    if (
-        len(law.points) == 1
-        and not own.values
-        and any(gap == sp.oo or work.problem.signs.positive(gap) for gap in outside)
-    ):
-        allowed = Support(ends[LOWER].value, ends[UPPER].value).written(law.point)
-        work.say("The model needs {}, so the prior is cut to that range.", allowed)
-
-
-def _jeffreys(points: tuple[sp.Symbol, ...], work: Work) -> sp.Expr:
-    from derive.inference.estimators.information import Irregular, information_entry
-    from derive.inference.estimators.sampling import parameters_fixed
-
-    with parameters_fixed(work):
-        try:
-            entries = [[information_entry(a, b, work) for b in points] for a in points]
-        except Irregular as reason:
-            raise Unsolved(f"Jeffreys' prior needs the Fisher information. {reason}") from None
-        signs = work.problem.signs
-        information = tidy(sp.Matrix(entries).det(), signs)
-        density = as_expression(without_constants([Power(information, sp.S.Half)], points, signs))
-        root = t.Call("sqrt", (tree(information),))
-        name = t.Apply(free_name(["f", "p", "pi"], work.problem), tuple(map(tree, points)))
-        of = "information" if len(points) == 1 else "determinant of the information"
-        work.given(t.relation(name, "propto", root), f"Jeffreys' prior is the square root of the {of}")
-        Chain(work, root, work.steps[-1]).link("propto", density, "drop the constants", varying=points)
-    return density
 
 
 def _in_statistics(likelihood: Likelihood, evidence: Evidence, signs: Signs) -> Powers:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from derive.algebra.functions import Indicator
@@ -12,11 +14,13 @@ from derive.inference.bayes.boards import Board
 from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.kernel import as_expression, collected
 from derive.inference.bayes.posterior import Posterior, in_numbers, joint_of
+from derive.inference.bayes.priors import density_of
 from derive.model.law import Law, Support
 from derive.numbers import numeral
 from derive.probability.calculus import evaluate, times, under, unevaluated
 from derive.probability.joint import ranges_of, with_values
 from derive.probability.laws import find_law, law_formula
+from derive.probability.moments import result_of
 from derive.probability.pieces import where
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -25,16 +29,14 @@ from derive.work import Result, Work, tree, words
 SUMMARY_LEVELS = (0.025, 0.5, 0.975)
 
 
-def law_given_data(
-    call: t.Call, target: sp.Basic, place: sp.Expr | None, posterior: Posterior, work: Work
-) -> Result:
+def law_given_data(call: t.Call, target: sp.Basic, posterior: Posterior, work: Work) -> Result:
     law = _law(target, posterior, work)
-    status = "numeric" if law.density.has(sp.Integral, sp.Sum) else "exact"
+    status = result_of(law.density).status
     if call.name == "Distribution":
         if shown := in_numbers(law, work):
             work.remark("On these numbers, {}.", t.relation(call, "~", shown))
         return Result(law.named, law_formula(law), call, "~", status)
-    place = law.point if place is None else place
+    place = work.reader.number(call.args[1]) if len(call.args) > 1 else law.point
     if law.table:
         density = sp.Piecewise(*((mass, sp.Eq(place, value)) for (value,), mass in law.table), (0, True))
     else:
@@ -68,14 +70,8 @@ def _law(target: sp.Basic, posterior: Posterior, work: Work) -> Law:
     joint, letter = posterior.joint, work.problem.as_observed(target)
     if not posterior.parts:
         if letter not in joint.letters:
-            raise Unsolved(
-                spoken(
-                    words(
-                        "The law of {} has no closed form. Ask for its moments, probabilities or Credible.",
-                        target,
-                    )
-                )
-            )
+            cause = "The law of {} has no closed form. Ask for its moments, probabilities or Credible."
+            raise Unsolved(spoken(words(cause, target)))
         return _unnormalised(letter, posterior, work)
     if isinstance(letter, sp.Tuple):
         if posterior.parts[0].law.points != tuple(letter):
@@ -119,17 +115,17 @@ def _describe(letter: sp.Symbol, posterior: Posterior, work: Work) -> None:
     )
 
 
-def marginal_of_sample(call: t.Call, evidence: Evidence, work: Work) -> Result:
+def marginal_of_sample(evidence: Evidence, work: Work) -> Result:
     """The density of the whole sample before it is seen: the constant that Bayes' rule divides by."""
     joint = joint_of(evidence, work)
     if not evidence.is_proper or joint.loose:
         raise Unsolved("The sample has a marginal law only under a proper prior.")
-    name = t.Apply(joint.letter, tuple(tree(value.base) for each in evidence.seen for value in each.observed))
+    name = density_of(tuple(value.base for value in evidence.values.values()), work.problem)
     ranges = joint.ranges
     priors = sp.Mul(*(work.problem.as_observed(law.density) for law in joint.priors))
     body = as_expression(joint.likelihood.powers) * priors
     with work.section("The marginal density of the sample"):
-        product = times(joint.likelihood.call, t.Apply(joint.letter, tuple(map(tree, joint.letters))))
+        product = times(joint.likelihood.call, density_of(joint.letters, work.problem))
         if (values := joint.supports[joint.letters[0]].values) and len(ranges) == 1:
             body *= Indicator(sp.And(*joint.likelihood.limits))
             density = sp.Add(*(substitute(body, {joint.letters[0]: value}) for value in values))
@@ -137,6 +133,4 @@ def marginal_of_sample(call: t.Call, evidence: Evidence, work: Work) -> Result:
         else:
             work.given(t.relation(name, "=", under(product, ranges)), "average the likelihood over the prior")
             density = evaluate(unevaluated(Cell(body, ranges)), work)
-    return Result(
-        joint.spelled_out(density), subject=name, status="numeric" if density.has(sp.Integral) else "exact"
-    )
+    return replace(result_of(joint.spelled_out(density)), subject=name)

@@ -14,7 +14,6 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.logs import expand_logs
 from derive.algebra.sums import Obs, Reduction, depends, substitute
-from derive.algebra.timelimit import within
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.kernel import Powers, log_terms, written
@@ -33,7 +32,6 @@ from numeric.posterior import Atoms, Density, Function, Imprecise, Line
 BATCH = 200_000
 """How many terms of a sum over the sample are computed at once."""
 SIMULATED_SIZE = 20
-SECONDS_FOR_A_SECOND_OPINION = 1.5
 MOST_RECOMPUTED = 400
 
 
@@ -51,7 +49,7 @@ def precisely() -> Iterator[None]:
     try:
         yield
     except Imprecise:
-        cause = "The quadrature did not settle: the posterior may be improper, or have no such moment, or several far peaks."
+        cause = "The quadrature did not settle: the posterior may be improper, lack this moment or have far peaks."
         raise Unsolved(cause) from None
 
 
@@ -137,7 +135,8 @@ class Quadrature:
         if len(letters) == 2 and not any(each.discrete for each in supports):
             from numeric.plane import Plane
 
-            return Plane(log_density, *np.transpose([self.ends(letter) for letter in letters]), self.hints)
+            lower, upper = np.transpose([self.ends(letter) for letter in letters])
+            return Plane(log_density, lower, upper, self.hints)
         if len(letters) > 1:
             raise Unsolved(
                 "No closed form was found, and quadrature takes one unknown, or two continuous ones."
@@ -198,10 +197,8 @@ def show_number(
 
     def check() -> Verdict:
         is_small = all(len(column) <= MOST_RECOMPUTED for column in work.problem.data.values())
-        verdict = is_small and within(
-            SECONDS_FOR_A_SECOND_OPINION, lambda: judge(claim, work.problem, pinned=True)
-        )
-        return Verdict(not verdict or verdict.holds is not False, "numeric")
+        second = judge(claim, work.problem, pinned=True).holds if is_small else None
+        return Verdict(second is not False, "numeric")
 
     work.record(line, reason, check, continues)
 

@@ -74,7 +74,7 @@ def _scaled(
 def _contours(quadrature: Quadrature) -> Panel:
     if quadrature.joint.is_on_simplex or len(quadrature.letters) > 2:
         raise Unsolved("A posterior is drawn for one unknown, or two that vary freely.")
-    x, y = (np.linspace(*_bulk(quadrature, place), 61) for place in range(2))
+    x, y = (np.linspace(low, high, 61) for low, high in (_bulk(quadrature, 0), _bulk(quadrature, 1)))
     grid = np.meshgrid(x, y)
     logs = heights(quadrature.log_likelihood, *grid) + heights(quadrature.log_prior, *grid)
     first, second = (words("{}", letter) for letter in quadrature.joint.letters)

@@ -64,24 +64,17 @@ def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
         else:
             parts = [part] if (part := Namer(joint, letters[0], work).name(chain, joint.powers)) else []
         posterior = work.memory[key] = Posterior(joint, tuple(parts), Quadrature(joint, work.problem))
-        for part in parts:
-            if (
-                len(part.law.points) == len(letters)
-                and not part.table
-                and (law := in_numbers(part.law, work))
-            ):
-                unknowns = [tree(work.problem.as_random(letter)) for letter in letters]
-                subject = t.Call(
-                    "Distribution",
-                    (t.Group(tuple(unknowns)) if unknowns[1:] else unknowns[0],),
-                    evidence.given,
-                )
-                work.remark("On these numbers, {}.", t.relation(subject, "~", law))
         if joint.is_listed:
             _tabulate(posterior.quadrature, work)
         elif not parts:
             work.say("This is no named law's kernel, and no formula is found for its total.")
-    if sum(len(part.law.points) for part in parts) == len(letters) and not posterior.table:
+    if len(parts) == 1 and not posterior.table and (law := in_numbers(parts[0].law, work)):
+        unknowns = tuple(tree(work.problem.as_random(letter)) for letter in letters)
+        subject = t.Group(unknowns) if len(unknowns) > 1 else unknowns[0]
+        work.remark(
+            "On these numbers, {}.", t.relation(t.Call("Distribution", (subject,), evidence.given), "~", law)
+        )
+    if parts and not posterior.table:
         confirm(joint, parts, work)
     return posterior
 

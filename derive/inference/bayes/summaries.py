@@ -26,12 +26,12 @@ from derive.work import Result, Work, tree
 
 SECONDS_FOR_A_FORMULA = 4.0
 LONGEST_TIDIED = 60
-TITLES = {"P": "Probability", "E": "Mean", "Var": "Variance", "SD": "Standard deviation", "Cov": "Covariance", "Corr": "Correlation"}  # fmt: skip
+TITLES = {"P": "Probability", "E": "Mean", "SD": "Standard deviation", "Var": "Variance"}
 Written = tuple[sp.Expr, t.Node]
 
 
 def summarise(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> Result:
-    with work.section(TITLES[call.name]):
+    with work.section(TITLES.get(call.name, "Covariance")):
         if posterior.parts and not posterior.table and _has_formula(call, operands, posterior, work):
             return Result(_closed(call, operands, posterior, work))
         value, shown = _Average(posterior, work).of(call, operands)
@@ -86,6 +86,15 @@ def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: 
     return value
 
 
+def given_the_unknowns(name: str, operands: Sequence[sp.Basic], posterior: Posterior, work: Work) -> sp.Expr:
+    """E, Cov or P as a function of the unknowns alone."""
+    board = Board.given_the_unknowns(sp.Tuple(*operands), posterior.joint.evidence, work)
+    if board.variables:
+        return _worked("Var" if name == "Cov" and len(operands) == 1 else name, operands, board)
+    here = board.put(operands[0])
+    return Indicator(here) if name == "P" else here if name == "E" else sp.S.Zero
+
+
 @dataclass(frozen=True)
 class _Average:
     """Every summary comes from means of functions of the unknowns: over a table, or else by quadrature."""
@@ -95,7 +104,7 @@ class _Average:
 
     def of(self, call: t.Call, operands: list[sp.Basic]) -> Written:
         if call.name in ("E", "P"):
-            return self._mean(call, self._given_the_unknowns(call.name, operands))
+            return self._mean(call, given_the_unknowns(call.name, operands, self.posterior, self.work))
         first, second = operands[0], operands[-1]
         if call.name in ("Var", "Cov"):
             return self._covariance(first, second)
@@ -110,21 +119,16 @@ class _Average:
         ratio = t.Div(top, t.Call("sqrt", (t.Mul((shown, also)),)))
         return self._conclude(call, covariance / sp.sqrt(variance * other), ratio, "the definition")
 
-    def _given_the_unknowns(self, name: str, operands: Sequence[sp.Basic]) -> sp.Expr:
-        """E, Cov or P as a function of the unknowns alone."""
-        board = Board.given_the_unknowns(sp.Tuple(*operands), self.posterior.joint.evidence, self.work)
-        if board.variables:
-            return _worked("Var" if name == "Cov" and len(operands) == 1 else name, operands, board)
-        here = board.put(operands[0])
-        return Indicator(here) if name == "P" else here if name == "E" else sp.S.Zero
-
     def _question(self, name: str, *operands: sp.Basic) -> t.Call:
         return t.Call(name, tuple(map(tree, operands)), self.posterior.joint.evidence.given)
 
     def _covariance(self, first: sp.Basic, second: sp.Basic) -> Written:
-        functions = {each: self._given_the_unknowns("E", [each]) for each in dict.fromkeys((first, second))}
+        functions = {
+            each: given_the_unknowns("E", [each], self.posterior, self.work)
+            for each in dict.fromkeys((first, second))
+        }
         means = {each: self._mean(self._question("E", each), g) for each, g in functions.items()}
-        inner = self._given_the_unknowns("Cov", list(functions))
+        inner = given_the_unknowns("Cov", list(functions), self.posterior, self.work)
         question = self._question("Var" if first == second else "Cov", *functions)
         (a, left), (b, right) = means[first], means[second]
         if self.posterior.table is None:
@@ -148,20 +152,16 @@ class _Average:
         return value, shown
 
     def _mean(self, question: t.Node, function: sp.Expr) -> Written:
-        key = (_Average, question)
-        if key not in self.work.memory:
-            if (table := self.posterior.table) and depends(
-                function, *set(self.posterior.joint.letters) - {table.letter}
-            ):
-                raise Unsolved("This needs the joint posterior of all the unknowns, which is not found.")
-            reason = "average over the posterior"
-            found = (
-                self._conclude(question, *table.average(function), reason)
-                if table
-                else self._integrated(question, function)
-            )
-            self.work.memory[key] = found
-        return self.work.memory[key]
+        key, table, memory = (_Average, question), self.posterior.table, self.work.memory
+        if key in memory:
+            return memory[key]
+        if table is None:
+            memory[key] = self._integrated(question, function)
+        elif depends(function, *set(self.posterior.joint.letters) - {table.letter}):
+            raise Unsolved("This needs the joint posterior of all the unknowns, which is not found.")
+        else:
+            memory[key] = self._conclude(question, *table.average(function), "average over the posterior")
+        return memory[key]
 
     def _integrated(self, question: t.Node, function: sp.Expr) -> Written:
         joint, quadrature, work = self.posterior.joint, self.posterior.quadrature, self.work

@@ -12,8 +12,9 @@ from derive.algebra.ranges import Range
 from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.errors import Undefined
-from derive.inference.bayes.joint import Joint, impossible, prior_powers
+from derive.inference.bayes.joint import Joint, impossible
 from derive.inference.bayes.kernel import Powers, as_expression, at, holds
+from derive.inference.bayes.priors import prior_powers
 from derive.model.families import tabulated
 from derive.model.law import Law
 from derive.numbers import number_of

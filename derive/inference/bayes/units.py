@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import sympy as sp
 
@@ -19,108 +18,97 @@ from derive.work import Result, Work, tree
 TANGLED = "This posterior has an unknown for each observation, and they do not come apart."
 
 
-def about_one_unit(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result | None:
-    """Independent units say nothing of each other, so one of them is a problem of its own."""
-    problem = work.problem
-    if not target.has(Obs) and any(each.index is not None for each in evidence.seen):
-        return _without_units(call, evidence, work)
+def about_units(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result | None:
+    """None where only single members are given, whose joint law the rules of probability can take whole."""
     places = {member.index for member in target.atoms(Obs)}
-    if any(each.index is None for each in evidence.unknowns) or len(places) != 1 or target.has(Reduction):
-        if all(each.index is None for each in evidence.seen):
-            return None
+    if (
+        all(each.index is not None for each in evidence.unknowns)
+        and len(places) == 1
+        and not target.has(Reduction)
+    ):
+        return _about_one(call, places.pop(), evidence, work)
+    samples = [each for each in evidence.seen if each.index is not None]
+    if not samples:
+        return None
+    above = ancestors(samples[:1], evidence.unknowns)
+    hidden = [work.problem.variable(each.symbol) for each in above if each.index is not None]
+    child = work.problem.variable(samples[0].symbol)
+    if places or not (child and hidden and hidden[-1]):
         raise Unsolved(TANGLED)
-    [place] = places
-    seen = [
-        each
-        for each in evidence.seen
-        if each.index is not None or getattr(each.symbol, "index", place) == place
-    ]
+    # What the units share is learnt from the law of the data, with each unit's own unknown summed out.
+    with work.supposing(without(hidden[-1], child, work)):
+        return work.answer(call, work)
+
+
+def _about_one(call: t.Call, place: sp.Expr, evidence: Evidence, work: Work) -> Result:
+    """Independent units say nothing of each other, so one of them is a problem of its own."""
+    problem, letters = work.problem, work.problem.symbols.indexed
     given = [
-        tree(base_of(name))
-        if value == problem.as_observed(name)
-        else t.relation(tree(base_of(name)), "=", tree(value))
-        for each in seen
-        for name, value in zip(each.symbols, each.observed, strict=True)
+        tree(
+            base_of(name)
+            if value == problem.as_observed(name)
+            else sp.Eq(base_of(name), value, evaluate=False)
+        )
+        for name, value in evidence.values.items()
+        if not (isinstance(name, Obs) and name.index.is_Integer and name.index != place)
     ]
-    unit, letters = _unit(problem, place)
-    plain = {
-        part: replace(part, sub=None)
-        for part in t.walk(call)
-        if isinstance(part, t.Sym) and part.name in letters
-    }
-    question = replace(t.swap(replace(call, given=None), dict[t.Node, t.Node](plain)), given=listed(given))  # type: ignore[call-arg]
+    indexed = (part for part in t.walk(call) if isinstance(part, t.Sym) and part.name in letters)
+    plain: dict[t.Node, t.Node] = {part: replace(part, sub=None) for part in indexed}
+    question = t.Call(call.name, tuple(t.swap(each, plain) for each in call.args), listed(given))
     work.say("The units are independent, so only unit {} matters. Its subscript is left off below.", place)
-    inner = Work(unit, work.answer, checking=work.checking)
-    back = {unit.symbols[name]: Obs(problem.symbols[name], place) for name in letters}
+    inner = Work(_unit(problem, place), work.answer, checking=work.checking)
     try:
         result = inner.ask(question)
     finally:
         work.steps += inner.steps
         work.remarks += inner.remarks
+    points = {base_of(letter).name for letter in evidence.letters}
+    back = {
+        problem.symbols[name]: Obs(problem.symbols[name], place) for name in letters if name not in points
+    }
     work.require(*(condition.xreplace(back) for condition in inner.conditions))
-    formula = result.formula
-    if formula is not None:
-        own = {tree(base_of(x)) for each in evidence.unknowns for x in each.observed}
-        formula = t.swap(formula, {tree(k): tree(v) for k, v in back.items() if tree(k) not in own})
-    expression = result.expression if result.expression is None else result.expression.xreplace(back)
+    formula = result.formula and t.swap(result.formula, {tree(old): tree(new) for old, new in back.items()})
+    expression = None if result.expression is None else result.expression.xreplace(back)
     return replace(result, expression=expression, formula=formula, subject=None)
 
 
-def _without_units(call: t.Call, evidence: Evidence, work: Work) -> Result:
-    """A parameter that the units share is learnt from the law of the data with their own unknowns summed out."""
-    problem = work.problem
-    child = next(each for each in problem.variables if each.index is not None and evidence.touches(each))
-    hidden = [
-        each for each in ancestors([child], problem.variables) if each.index is not None and each != child
-    ]
-    if not hidden:
-        raise Unsolved(TANGLED)
-    with work.supposing(without(hidden[-1], child, work)):
-        return work.answer(call, work)
-
-
-def _unit(problem: Problem, place: sp.Expr) -> tuple[Problem, list[str]]:
-    """The problem of one unit, and the letters that lose their subscripts in it."""
-    symbols = problem.symbols.copy()
-    letters = list(symbols.indexed)
+def _unit(problem: Problem, place: sp.Expr) -> Problem:
+    """The problem of one unit, in which no letter has a subscript."""
+    symbols = replace(problem.symbols.copy(), indexed={}, sizes={})
     plain = {
-        Obs(symbols[name], symbols.index(index)): symbols[name] for name, index in symbols.indexed.items()
+        Obs(symbols[name], symbols.index(i)): symbols[name] for name, i in problem.symbols.indexed.items()
     }
-    symbols.indexed, symbols.sizes = {}, {}
 
-    def dropped(expression: Any) -> Any:
-        return substitute(expression, plain)
+    def single(variable: Variable) -> Variable:
+        letters = (tuple(map(base_of, each)) for each in (variable.symbols, variable.observed))
+        law = variable.law and with_values(variable.law, plain)
+        return Variable(next(letters), next(letters), law, statement=variable.statement)
 
-    variables = tuple(
-        Variable(
-            tuple(map(base_of, each.symbols)),
-            tuple(map(base_of, each.observed)),
-            each.law and with_values(each.law, plain),
-            statement=each.statement,
-        )
-        for each in problem.variables
+    return replace(
+        problem,
+        symbols=symbols,
+        variables=tuple(map(single, problem.variables)),
+        assumptions=tuple(substitute(fact, plain) for fact in problem.assumptions),
+        bounds=tuple(replace(bound, quantity=substitute(bound.quantity, plain)) for bound in problem.bounds),
+        data={},
+        at=_own_numbers(problem, place),
+        answered={},
     )
-    at = {name: value for name, value in problem.at.items() if name.is_Symbol and name.name not in letters}
+
+
+def _own_numbers(problem: Problem, place: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+    indexed, position = problem.symbols.indexed, substitute(place, problem.at)
+    at = {name: value for name, value in problem.at.items() if name.is_Symbol and name.name not in indexed}
     at |= {
         name.base: value
         for name, value in problem.at.items()
         if isinstance(name, Obs) and name.index == place
     }
-    position = substitute(place, problem.at)
     for name, column in problem.data.items() if position.is_Integer else ():
-        if name in letters and position > len(column):
+        row = int(position) if name in indexed else 1
+        if row > len(column):
             raise InputError(
-                f"There are only {len(column)} values of {name}.", f"Ask about units 1 to {len(column)}."
+                f"There are only {len(column)} values of {name}.", "Ask about one of those units."
             )
-        at[symbols[name]] = sp.Rational(repr(float(column[int(position) - 1 if name in letters else 0])))
-    unit = replace(
-        problem,
-        symbols=symbols,
-        variables=variables,
-        assumptions=tuple(map(dropped, problem.assumptions)),
-        bounds=tuple(replace(bound, quantity=dropped(bound.quantity)) for bound in problem.bounds),
-        data={},
-        at=at,
-        answered={},
-    )
-    return unit, letters
+        at[problem.symbols[name]] = sp.Rational(repr(float(column[row - 1])))
+    return at

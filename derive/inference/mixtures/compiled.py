@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -114,13 +114,13 @@ class Compiled:
         )
         return lower, upper, np.array([[not end.closed for end in side] for side in sides])
 
-    def _weighted(self, expression: Any) -> Callable[[Sequence[float], np.ndarray], Any]:
+    def _weighted(self, expression: Any) -> Callable[[Vector, np.ndarray], Any]:
         count = len(self.steps.weights)
         formula = self.function(expression, *self.members, *self.steps.weights)
         return lambda point, weights: formula(*point, *self.columns, *weights[:count])
 
     @cached_property
-    def _expected(self) -> list[Callable[[Sequence[float], np.ndarray], Any]]:
+    def _expected(self) -> list[Callable[[Vector, np.ndarray], Any]]:
         height, unknowns = substitute(self.steps.objective.expression, self.tied), self.unknowns
         if not self.is_smooth:
             return [self._weighted(height)]
@@ -134,7 +134,7 @@ class Compiled:
         return Surface(value, gradient, hessian, *self._ends[:2])
 
     @cached_property
-    def _formulas(self) -> list[Callable[[Sequence[float], np.ndarray], Any]]:
+    def _formulas(self) -> list[Callable[[Vector, np.ndarray], Any]]:
         return [self._weighted(self.steps.update.formulas[unknown]) for unknown in self.unknowns]
 
     def update(self, weights: np.ndarray, present: Vector | None) -> Vector:

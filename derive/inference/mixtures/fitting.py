@@ -12,8 +12,8 @@ import sympy as sp
 
 from derive.algebra.sums import substitute
 from derive.errors import InputError, Refuted, Undefined, Unsolved
-from derive.figures import Figure, Panel, Series
 from derive.inference.mixtures.compiled import Compiled
+from derive.inference.mixtures.picture import picture
 from derive.inference.mixtures.steps import Steps
 from derive.inference.optimise.objective import hat
 from derive.inference.optimise.optimum import Optimum
@@ -21,7 +21,7 @@ from derive.numbers import numeral
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
 from derive.verify.values import value_of
-from derive.work import Work, tree, words
+from derive.work import Work, tree
 from numeric.em import Run, iterate, trial_weights
 from numeric.maximise import Surface, Vector, climb
 
@@ -45,7 +45,7 @@ def fit(steps: Steps, work: Work) -> Optimum:
     _remark_on_other_maxima(steps, work)
     objective = replace(steps.objective, noun="likelihood")
     implicit = {unknown: value for unknown, value in values.items() if unknown not in free}
-    figure = partial(_picture, compiled, np.array([values[each] for each in compiled.unknowns]))
+    figure = partial(picture, compiled, np.array([values[each] for each in compiled.unknowns]))
     return Optimum(objective, {unknown: unknown for unknown in values}, free, implicit, figure=figure)
 
 
@@ -192,7 +192,7 @@ def _on_the_ends(point: Vector, compiled: Compiled) -> Vector:
 
 def _undetermined(values: dict[sp.Symbol, float], compiled: Compiled, work: Work) -> dict[sp.Symbol, t.Node]:
     """The parameters that belong only to components of share 0."""
-    forward, used, idle = compiled.steps.objective.letters.forward, set(), set()
+    forward, used, idle = compiled.steps.objective.letters.forward, set[sp.Basic](), set[sp.Basic]()
     for component in compiled.steps.components:
         share = substitute(component.share, {name: sp.Float(value) for name, value in values.items()})
         is_empty = bool(share.is_number and share < EMPTY)
@@ -210,49 +210,3 @@ def _remark_on_other_maxima(steps: Steps, work: Work) -> None:
     families = [law.named.family for law in moving if law.named is not None]
     if len(set(families)) < len(families):
         work.remark("Components of one family may swap their labels and fit as well.")
-
-
-def _picture(compiled: Compiled, point: Vector) -> Figure:
-    steps, values = compiled.steps, compiled.columns[0]
-    assert steps.sample.law is not None
-    if len(compiled.members) > 1:
-        raise Unsolved("With covariates there is no one density to draw.")
-    discrete, (low, high) = steps.sample.law.discrete, np.quantile(values, [0.0005, 0.9995])
-    margin = (high - low) / 10
-    places = (
-        np.unique(np.round(np.linspace(low, high, 200)))
-        if discrete
-        else np.linspace(low - margin, high + margin, 400)
-    )
-    if not discrete:
-        places = places[
-            np.isfinite(
-                compiled.function(
-                    sp.Piecewise(
-                        (
-                            1,
-                            (compiled.members[0] >= steps.sample.law.support.lower)
-                            & (compiled.members[0] <= steps.sample.law.support.upper),
-                        )
-                    ),
-                    *compiled.members,
-                )(*point, places)
-                * places
-            )
-        ]
-    drawn = replace(compiled, problem=replace(compiled.problem, data={compiled.members[0].base.name: places}))
-    parts = [
-        np.broadcast_to(np.exp(logs), places.shape) for logs in drawn.mixture.log_parts(point, slice(None))
-    ]
-    series = [
-        Series("histogram", values, label=words("data")),
-        Series("points" if discrete else "line", places, sum(parts), words("mixture")),
-    ]
-    series += [
-        Series("line", places, part, words("{}", t.Mul((tree(each.share), each.name))))
-        for each, part in zip(steps.components, parts, strict=True)
-    ]
-    panel = Panel(
-        words("{}", steps.sample.law.point), words("probability" if discrete else "density"), tuple(series)
-    )
-    return Figure(words("The fitted mixture over the data"), (panel,))
