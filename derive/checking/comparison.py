@@ -54,7 +54,7 @@ class Examiner:
         if pair.left.error or pair.right.error:
             return unread(pair.left, pair.right)
         if put := numbers_put_in(pair, self.ledger):
-            self.ledger.values |= put
+            self.ledger.values |= {name: value for name, value in put.items() if not isinstance(name, t.Add)}
             values = t.Group(tuple(t.relation(name, "=", value) for name, value in put.items()), "")
             return Finding("given", claim, note=words("It puts in {}.", values))
         if (statements := self._statements(claim)) != stated(claim, self.ledger):

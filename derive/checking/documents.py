@@ -43,6 +43,7 @@ _NEW_PROBLEM = re.compile(
     r"|(?:^|[{*#] ?)(?:Problem|Question|Exercise)\s*\d",
     re.MULTILINE,
 )
+_SENTENCE_END = re.compile(r"\.\s+(?=[A-Z])|\n\s*\n|\\sim|\\begin|\$\$|\\\[")
 _INCLUDED = re.compile(r"\\(input|include|usepackage)\s*\{([^{}\n]+)\}")
 
 
@@ -53,6 +54,8 @@ class Formula:
     before: str = ""
     """The prose since the last formula."""
     after: str = ""
+    sentence: str = ""
+    """The prose of the sentence in which it stands, past any other formulas."""
 
     @property
     def opens_problem(self) -> bool:
@@ -75,7 +78,9 @@ def read_document(text: str, is_markdown: bool, folder: Path | None = None) -> l
     found, previous = list(_formulas(source.text, is_markdown)), 0
     for (opening, start, stop, end, is_display), following in zip(found, [*found[1:], None], strict=False):
         after = source.text[end : min(following[0] if following else len(source.text), end + NEARBY)]
-        formula = Formula(source.cut(start, stop), is_display, source.text[previous:opening], after)
+        ending = _SENTENCE_END.split(source.text[end : end + NEARBY])[0]
+        sentence = _SENTENCE_END.split(source.text[max(previous, opening - NEARBY) : opening])[-1] + ending
+        formula = Formula(source.cut(start, stop), is_display, source.text[previous:opening], after, sentence)
         # A comment inside a display speaks for the whole of it.
         placed.append((source.origins[end - 1], formula))
         previous = end

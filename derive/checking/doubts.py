@@ -211,7 +211,7 @@ def _new_letter(case: Case) -> Words:
 
 def _lost_letter(case: Case) -> Words:
     """A statistic or a variable on the left that has no meaning yet, and that the right does without."""
-    ledger, kept = case.ledger, _reach(case.right, case.ledger) | _bound(case.left)
+    ledger, kept = case.ledger, _reach(case.right, case.ledger) - _bound(case.right) | _bound(case.left)
     random = stems(*calls(case.left, *MOMENTS))
     for name in symbols(case.left):
         if letter(name) in kept or ledger.basis(t.Call("E", (name,))) or ledger.is_parameter(name):
@@ -233,7 +233,9 @@ def _lost_letter(case: Case) -> Words:
 
 def _unstated_numbers(case: Case) -> Words:
     left, right = case.left, case.right
-    is_cancellation = right in (t.Num("0"), t.Num("1")) and case.pair.head != left
+    is_cancellation = right in (t.Num("0"), t.Num("1")) and (
+        case.pair.head != left or bool(calls(left, "Limit"))
+    )
     lost = [name for name in symbols(left) if letter(name) not in letters(right) | _bound(left)]
     is_plain = not calls(left) and not has(left, t.Integral, t.Derivative, t.Reduce)
     puts_in = is_number(right) and not is_cancellation or lost and is_plain and has_new_numbers(left, right)
@@ -300,7 +302,10 @@ def substitution(general: t.Node, special: t.Node) -> Substitution | None:
         is_summary = isinstance(pattern, t.Reduce | t.Ordered | t.Apply) or pattern in calls(
             pattern, *MOMENTS
         )
-        if isinstance(pattern, t.Sym) or is_other_kind and (is_summary or name_of(pattern)):
+        is_count = (
+            isinstance(pattern, t.Add) and isinstance(node, t.Num) and stems(pattern) in ({"n"}, {"m", "n"})
+        )
+        if isinstance(pattern, t.Sym) or is_other_kind and (is_summary or name_of(pattern) or is_count):
             return found.setdefault(pattern, node) == node
         ours, theirs = list(t.children(pattern)), list(t.children(node))
         if is_other_kind or is_summary or len(ours) != len(theirs) or not ours:
@@ -321,6 +326,7 @@ def numbers_put_in(pair: Pair, ledger: Ledger) -> Substitution:
     def is_open(name: t.Node, value: t.Node) -> bool:
         basis = ledger.basis(name)
         is_derived = any(each.kind == "definition" for each in basis) or bool(calls(name) and basis)
+        is_derived |= isinstance(name, t.Add) and letters(name) <= letters(*ledger.values)
         is_quoted = any(each.text in ledger.quoted for each in numerals(value))
         return is_number(value) and not is_derived and (ledger.values.get(name, value) == value or is_quoted)
 

@@ -322,6 +322,8 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
     if calls(pair.claim, *MOMENTS):
         return _asks_for_constant(left, right, ledger)
+    if left == t.Num("1") and has(right, t.Integral, t.Reduce):
+        return True
     if (
         calls(left)
         or has(pair.claim, t.Derivative, t.Integral)

@@ -135,6 +135,7 @@ class Grader:
             thread.signs.append(sign.text)
         thread.claim = claim
         self._close(thread)
+        self._decided(partial(models.finish_law, claim, self.examiner))
 
     def _thread(self, claim: Claim, sides: Sequence[Side]) -> tuple[Thread, int]:
         """The chain that this claim opens or goes on with, and how many of its links that has dealt with."""
@@ -161,7 +162,7 @@ class Grader:
         if not (thread.head.readings and thread.last.readings) or thread.last.is_guessed:
             return
         head, last = thread.head.node, thread.last.node
-        if thread.is_equation and head == t.Num("0"):
+        if thread.is_equation and is_number(head) and not is_number(last):
             self.equations.keep(row_of(thread.claim, thread.number, thread.head, "=", thread.last))
         if not thread.keeps_value:
             return

@@ -51,6 +51,8 @@ class Ledger:
     """Names that the prose called a mean or a variance."""
     quoted: set[str] = field(default_factory=set)
     """The numerals of this problem's prose."""
+    unfinished: s.Distributed | None = None
+    """A density that awaits its constant."""
     independence: int | None = None
     """When the prose last spoke of independence."""
     has_slip: bool = False
@@ -202,12 +204,13 @@ class Ledger:
     def basis(self, *nodes: t.Node) -> list[Entry]:
         """The definitions, laws and moments that give these formulas their meaning."""
         chosen: dict[Hashable, Entry] = {}
+        is_random = False
         while nodes:
             wanted, variables = letters(*nodes), stems(*nodes)
             asked = {call.name for node in nodes for call in calls(node)}
             functions = {call.function for node in nodes for call in parts(node, t.Apply)}
             is_whole = not asked <= {*MOMENTS, "Limit"} or not all(map(self.definition, functions))
-            is_random = bool(asked) or any(entry.kind == "moment" for entry in chosen.values())
+            is_random |= bool(asked)
             fresh = {
                 key: entry
                 for key, entry in self.entries.items()

@@ -227,9 +227,7 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
         ledger.forget_law(t.Group(law.variables))
         return
     if family in _CONVENTION:
-        sentence = (
-            claim.before[-200:].rpartition(". ")[2] + claim.chain.remarks + claim.after.partition(". ")[0]
-        )
+        sentence = claim.chain.remarks + claim.sentence
         usual, other = (bool(re.search(pattern, sentence)) for pattern in _CONVENTION[family])
         if other and not usual and family != "Normal" and not has(law.law, t.Div):
             law = in_other_convention(law) or law
@@ -248,8 +246,17 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
         try:
             trials.problem(ledger.statements_about(*law.variables))
         except InputError:
-            ledger.entries = before
+            ledger.entries, ledger.unfinished = before, law
             ledger.forget_law(t.Group(law.variables))
+
+
+def finish_law(claim: Claim, examiner: Examiner) -> None:
+    """State a density once its constant has a value."""
+    ledger = examiner.ledger
+    if ledger.unfinished and (law := t.swap(ledger.unfinished, ledger.values)) != ledger.unfinished:
+        assert isinstance(law, s.Distributed)
+        ledger.unfinished = None
+        _state_law(law, claim, ledger, examiner.trials)
 
 
 def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:

@@ -23,6 +23,12 @@ MAX_DOCUMENT = 2_000_000
 MAX_LINKS = 20_000
 
 _CHECK = re.compile(r"check\b[:\s]*", re.IGNORECASE)
+_IS_DISTRIBUTED = re.compile(
+    r"\s*(?:is|are|be|ha(?:s|ve)|follows?|denotes?|forms?)\b[\w\s.,\\-]{0,80}?"
+    r"(?:(?P<family>[A-Za-z]+)\s*(?:(?P<bracket>\()|(?:distribution|random variables?)?\s*"
+    r"with (?P<keyword>mean|rate|parameter|(?:success )?probability))\s*)?"
+)
+_ONE_PARAMETER = ("Bernoulli", "Poisson", "Exponential", "Geometric")
 _SHORT_LAWS = frozenset({*FAMILIES, "N", "U", "Gamma", "iid", "chi"})
 
 
@@ -37,6 +43,7 @@ class Claim:
     closed: bool = False
     before: str = ""
     after: str = ""
+    sentence: str = ""
     range_after: tuple[Token, ...] = ()
     """The next formula, if only a word such as "for" leads to it."""
 
@@ -115,6 +122,7 @@ def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
         yield from [Heading(forgets=False)] * part.opens_problem
         try:
             tokens = _tokens(part)
+            tokens = _law_in_words(earlier, part, tokens) or tokens
             found = chains(tokens, earlier if part.is_display and not part.before.strip() else None)
         except InputError as error:
             yield Unread(error, part.body.origins[0])
@@ -123,10 +131,28 @@ def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
         yield Prose(part.before, tuple(tokens) if is_name else (), part.after)
         ranges = _range_after(part, parts[number + 1 : number + 2])
         yield from (
-            Claim(chain, number, part.is_display, True, False, part.before, part.after, ranges)
+            Claim(chain, number, part.is_display, True, False, part.before, part.after, part.sentence, ranges)
             for chain in found
         )
         earlier = found[-1] if found else earlier
+
+
+def _law_in_words(earlier: Chain | None, formula: Formula, tokens: Sequence[Token]) -> list[Token]:
+    """`$X_1, ..., X_n$ are iid $LAW$`, or `... from a Poisson($lambda$)`, as if it were written with `~`."""
+    said = _IS_DISTRIBUTED.fullmatch(formula.before)
+    if not (said and earlier and not earlier.signs and earlier.sides[0] and tokens):
+        return []
+    if any(token.is_sign(*LINK_SIGNS) for token in tokens) or not earlier.sides[0][0].text[0].isupper():
+        return []
+    law = [token for token in tokens if not token.is_sign(".")]
+    if not (law[0].text in _SHORT_LAWS and len(law) > 1):
+        family = (said["family"] or "").title()
+        if not (family in _SHORT_LAWS and (said["bracket"] or family in _ONE_PARAMETER)):
+            return []
+        keyword = "mean = " * (family == "Exponential" and said["keyword"] == "mean")
+        opening, closing = (tokenize(text) for text in (f"{family}({keyword}", ")"))
+        law = [*opening, *law, *closing]
+    return [*earlier.sides[0], tokens[0]._replace(kind="sign", text="~"), *law]
 
 
 def _range_after(formula: Formula, following: Sequence[Formula | Directive]) -> tuple[Token, ...]:

@@ -85,7 +85,9 @@ class Trials:
         problem, answered = self.problem(statements, *nodes), {}
         definitions = [each.body for each in problem.definitions.values()]
         for call in (call for node in (*nodes, *definitions) for call in calls(node)):
-            if (everything or call.name not in PRINCIPLES) and (found := self.derive(call, statements)):
+            if (everything or call.name not in PRINCIPLES or call.name == "Fisher") and (
+                found := self.derive(call, statements)
+            ):
                 answered |= {**(found.problem.answered if found.problem else {}), call: _formula(found)}
         return replace(problem, answered=answered) if answered else problem
 

@@ -308,7 +308,11 @@ class _Scanner:
         if name in ("begin", "end"):
             after = self.argument(after)[2] if (name, inside) == ("begin", "array") else after
             return self.add("sign", name, at, after, note=inside)
-        if name == "tag" and " " in inside:
+        if name in ("intertext", "shortintertext"):
+            self.add("sign", "\\\\", at, at)
+            self.add("remark", inside, start, stop)
+            self.add("sign", "\\\\", after, after)
+        elif name == "tag" and " " in inside:
             self.gap = WIDE
             self.add("remark", inside, start, stop)
         elif name in words.DROPPED_WITH_ARGUMENT:
