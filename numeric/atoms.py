@@ -48,7 +48,7 @@ def skeleton(functions: np.ndarray, weights: np.ndarray) -> tuple[list[int], np.
     """A few of a rule's nodes, with weights that integrate the rows of `functions` as the whole rule does."""
     rest = functions * weights
     rest = rest / np.maximum(np.abs(rest).sum(axis=1, keepdims=True), 1e-300)
-    chosen, rows = [], []
+    chosen, rows = list[int](), list[np.ndarray]()
     while np.abs(rest).max() > 1e-13 and len(chosen) < len(functions):
         row, node = np.unravel_index(np.argmax(np.abs(rest)), rest.shape)
         pivot = rest[row] / rest[row, node]
@@ -71,10 +71,7 @@ def law_of_sum(parts: Sequence[Law], count: int) -> Law:
         atoms, masses = gauss_rule(np.log(sign * nodes) if sign else nodes, weights, count)
         return sign * np.exp(atoms) if sign else atoms, masses
 
-    def add(a: Law, b: Law) -> Law:
-        return thinned(np.add.outer(a[0], b[0]).ravel(), np.outer(a[1], b[1]).ravel())
-
-    return _pairwise(add, parts, lambda part: thinned(*part))
+    return _pairwise(lambda a, b: thinned(*_added(a, b)), parts, lambda part: thinned(*part))
 
 
 def law_of_count(parts: Sequence[Law]) -> Law:
@@ -87,28 +84,43 @@ def law_of_count(parts: Sequence[Law]) -> Law:
     return least + np.arange(len(masses)), masses
 
 
-def law_on_lattice(parts: Sequence[Law], step: float) -> Law:
-    """Evenly spaced atoms for a sum of terms of mean 0, for a function of it that is not smooth.
+def _shared_out(places: np.ndarray, masses: np.ndarray) -> Law:
+    """Each mass shared among three neighbouring integers so as to keep the mean and variance.
 
-    Each term's mass is shared among three neighbouring points so as to keep its mean and variance, which
-    may leave a few masses below 0.
+    Returns the first integer and the masses from there on, of which a few may be below 0.
     """
+    matters = np.abs(masses) > 1e-18
+    nearest = np.round(places[matters])
+    u, least = places[matters] - nearest, nearest.min() - 1
+    shares = np.concatenate([u * (u - 1) / 2, 1 - u * u, u * (u + 1) / 2]) * np.tile(masses[matters], 3)
+    return least, np.bincount(
+        (np.concatenate([nearest - 1, nearest, nearest + 1]) - least).astype(int), shares
+    )
 
-    def spread(part: Law) -> Law:
-        nodes, masses = (each[part[1] > 1e-16] for each in part)
-        nearest = np.round(nodes / step)
-        u, least = nodes / step - nearest, nearest.min() - 1
-        shares = np.concatenate([u * (u - 1) / 2, 1 - u * u, u * (u + 1) / 2]) * np.tile(masses, 3)
-        return least, np.bincount(
-            (np.concatenate([nearest - 1, nearest, nearest + 1]) - least).astype(int), shares
-        )
+
+def law_on_squares(parts: Sequence[Law], step: float) -> Law:
+    """Atoms at the squares of evenly spaced points, for a short sum of positive terms: close together near 0."""
+
+    def thinned(part: Law) -> Law:
+        least, masses = _shared_out(np.sqrt(part[0]) / step, part[1])
+        return ((least + np.arange(len(masses))) * step) ** 2, masses
+
+    return _pairwise(lambda a, b: thinned(_added(a, b)), parts, thinned)
+
+
+def _added(a: Law, b: Law) -> Law:
+    return np.add.outer(a[0], b[0]).ravel(), np.outer(a[1], b[1]).ravel()
+
+
+def law_on_lattice(parts: Sequence[Law], step: float) -> Law:
+    """Evenly spaced atoms for a sum of terms of mean 0, for a function of it that is not smooth."""
 
     def add(a: Law, b: Law) -> Law:
         masses = np.convolve(a[1], b[1])
         first, last = np.flatnonzero(np.abs(masses) > 1e-20)[[0, -1]]
         return a[0] + b[0] + first, masses[first : last + 1]
 
-    least, masses = _pairwise(add, parts, spread)
+    least, masses = _pairwise(add, parts, lambda part: _shared_out(part[0] / step, part[1]))
     return (least + np.arange(len(masses))) * step, masses
 
 
@@ -131,10 +143,8 @@ def partial_sums(term: Law, longest: int, count: int) -> Law:
     nodes, masses = gauss_rule(*term, count)
     sums = np.zeros((count, 1)), np.eye(count, 1)
     for _ in range(math.ceil(math.log2(longest + 1))):
-        added = (sums[0][:, None] + nodes[:, None]), (sums[1][:, None] * masses[:, None])
-        more = gauss_rule(*(each.reshape(count * count, -1) for each in added), count)
+        added, weights = sums[0][:, None] + nodes[:, None], sums[1][:, None] * masses[:, None]
+        more = gauss_rule(added.reshape(count * count, -1), weights.reshape(count * count, -1), count)
         sums = np.hstack([sums[0], more[0]]), np.hstack([sums[1], more[1]])
-        nodes, masses = gauss_rule(
-            np.add.outer(nodes, nodes).ravel(), np.outer(masses, masses).ravel(), count
-        )
+        nodes, masses = gauss_rule(*_added((nodes, masses), (nodes, masses)), count)
     return sums

@@ -64,9 +64,11 @@ def settle(
         now, slopes = table[:, 0], (table[:, 1:] - table[:, :1]) / nudge
         scale = np.maximum(np.abs(slopes) @ np.maximum(np.abs(x), 1e-2), 1e-300)
         miss = np.linalg.norm(now / scale)
+        if not (np.isfinite(miss) and np.isfinite(slopes / scale[:, None]).all()):
+            return None
         if miss < tolerance / 300:
             return x
-        history.append(np.linalg.norm(now))
+        history.append(float(np.linalg.norm(now)))
         if len(history) > 5 and history[-1] > history[-5] / 2:
             break
         move = np.linalg.lstsq(slopes / scale[:, None], -now / scale, rcond=1e-9)[0]

@@ -102,7 +102,7 @@ def split_rule(
     inner = [np.clip(np.where(np.isfinite(each), each, breaks[0]), lower, upper) for each in breaks]
     ends = np.sort(np.stack(np.broadcast_arrays(lower, *inner, np.maximum(lower, upper), scale)[:-1]), axis=0)
     z, slope, coarse, band = (_column(each, rank) for each in _abscissae(per_unit))
-    nodes, weights = [], []
+    nodes, weights = list[np.ndarray](), list[np.ndarray]()
     for start, end in zip(ends[:-1], ends[1:], strict=True):
         if nodes and (start == end).all():
             continue

@@ -29,6 +29,7 @@ class Outcome(Enum):
     """The error is too large a share of the values for their agreement to mean anything."""
     UNDEFINED = auto()
     ONE_DIVERGES = auto()
+    BOTH_DIVERGE = auto()
 
 
 @dataclass(frozen=True)
@@ -146,17 +147,20 @@ def _with_digits(pair: Pair, closed: bool) -> Comparison:
 
 def _without_value(pair: Pair, found: Sides) -> Comparison:
     lost = [not np.all(abs(side) < np.inf) for side in (found.left, found.right)]
+    said = [side in (INFINITY, -INFINITY) for side in (pair.left, pair.right)]
     if all(lost):
-        return found.found(Outcome.SAME if all(found.diverged) and not found.defined else Outcome.UNDEFINED)
+        if any(said):
+            return found.found(Outcome.SAME if found.defined and not found.gap else Outcome.UNDEFINED)
+        alike = not found.defined or not found.gap
+        return found.found(Outcome.BOTH_DIVERGE if alike and any(found.diverged) else Outcome.UNDEFINED)
     side = lost.index(True)
-    is_said = (pair.left, pair.right)[side] in (INFINITY, -INFINITY)
-    return found.found(Outcome.ONE_DIVERGES if found.diverged[side] or is_said else Outcome.UNDEFINED)
+    return found.found(Outcome.ONE_DIVERGES if found.diverged[side] or said[side] else Outcome.UNDEFINED)
 
 
 def _with_errors(pair: Pair, closed: bool) -> Comparison:
     numbers = precise(FINEST if closed and "CDF" in pair.left.ops | pair.right.ops else WORKING)
     found = pair.sides(numbers)
-    if not found.defined or found.gap == np.inf:
+    if not (np.all(abs(found.left) < np.inf) and np.all(abs(found.right) < np.inf)):
         return _without_value(pair, found)
     trial, gap, size = found.trial, found.gap, found.size
     says_zero = ZERO in (pair.left, pair.right)

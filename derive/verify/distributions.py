@@ -40,7 +40,8 @@ Pairs = list[tuple[Term, Term]]
 
 def has_law(subject: t.Node, law: t.Node, rules: Rules) -> Verdict:
     """By the first moments of a polynomial in a sample, else by the density or the distribution function."""
-    parts, given = (subject,), None
+    parts: tuple[t.Node, ...] = (subject,)
+    given = None
     if isinstance(subject, t.Apply) or (isinstance(subject, t.Call) and subject.name == "Distribution"):
         parts, given = subject.args, subject.given
     parts = parts[0].items if isinstance(parts[0], t.Group) else parts

@@ -47,7 +47,7 @@ def equivalent(before: t.Node, after: t.Node, unknown: t.Node | None, rules: Rul
 
 
 def _hats(before: t.Node, after: t.Node, unknown: t.Node | None, reader: Translator) -> dict[t.Node, Term]:
-    """The unknown's hat is the unknown. So is any undefined hat its letter, unless a row holds them both."""
+    """The unknown's hat is the unknown, and any undefined hat its letter; unless a row holds both."""
     definitions, rows = reader.problem.definitions, [list(t.walk(before)), list(t.walk(after))]
     parts = list(t.walk(without_accents(unknown))) if unknown else []
     is_statistic = any(isinstance(part, t.Reduce | t.Ordered | t.Call) for part in parts)
@@ -61,9 +61,10 @@ def _hats(before: t.Node, after: t.Node, unknown: t.Node | None, reader: Transla
         if isinstance(symbol, t.Sym) and symbol.accent in ("hat", "tilde", "star"):
             base = replace(symbol, accent="")
             unlabelled = base if isinstance(base.sub, t.Num) else replace(base, sub=None)
-            apart = t.key(symbol) in definitions or any(symbol in row and base in row for row in rows)
-            if base in letters or unlabelled in letters or not apart:
-                given[symbol] = reader(unlabelled if base not in letters and unlabelled in letters else base)
+            is_unknown = base in letters or unlabelled in letters
+            together = any(symbol in row and base in row for row in rows)
+            if not together and (is_unknown or t.key(symbol) not in definitions):
+                given[symbol] = reader(unlabelled if base not in letters and is_unknown else base)
     return given
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -13,14 +13,14 @@ from derive.syntax import tree as t
 from derive.verify.compare import WORKING, Comparison, Outcome, compare
 from derive.verify.evaluator.arithmetic import precise
 from derive.verify.evaluator.blocks import Mismatch, is_matrix
-from derive.verify.meaning.terms import EXPECTATIONS, KINKED, ZERO, Term, Undecided, let, name, number
+from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED, ZERO, Term, Undecided, let, name, number
 from derive.verify.meaning.translate import Translator
 from derive.verify.points import LARGE, SMALL, SMALLEST
 from derive.verify.proof import proves_equal
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.searches import WHOLE, movable
 from derive.verify.setting import Rules, Setting
-from derive.verify.verdicts import Verdict, difference, refutation, weigh
+from derive.verify.verdicts import NEITHER_EXISTS, Verdict, difference, refutation, weigh
 
 SEEDS = range(48)
 ACCEPTS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (1, 0), "!=": (-1, 1)}
@@ -65,18 +65,28 @@ def equal(setting: Setting) -> Verdict:
         if setting.guessed_shapes:
             raise
         return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
-    simulated = verdict.holds and any(
-        each.simulated and np.any(abs(each.left - each.right) > 1e-9) for each in results
+    has_sizes = any(kind.whole for kind in sampler.kinds.values())
+    if sampler.is_closed or not has_sizes or setting.whole.ops.isdisjoint(COSTLY) or verdict.holds is False:
+        return verdict
+    return _at_other_sizes(
+        verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
     )
-    if (simulated or verdict.holds is None) and not (
-        sampler.is_closed or setting.whole.ops.isdisjoint(EXPECTATIONS)
-    ):
-        smallest = weigh(sampler.points([SMALLEST]), test, 1, refute)
+
+
+def _at_other_sizes(
+    verdict: Verdict, results: list[Comparison], at: Callable[[Sequence[int]], Verdict]
+) -> Verdict:
+    """A sample of two can be integrated over where a larger one was simulated; a large one has lighter tails."""
+    simulated = any(each.simulated and np.any(abs(each.left - each.right) > 1e-9) for each in results)
+    seemed_false = any(each.outcome is Outcome.UNSURE for each in results)
+    if simulated or verdict.holds is None:
+        smallest = at([SMALLEST])
         if smallest.holds is False and results[-1].outcome is Outcome.DIFFERENT:
             return smallest
-        seemed_false = any(each.outcome is Outcome.UNSURE for each in results)
-        if verdict.holds is None and not seemed_false and weigh(sampler.points(LARGE), test, 2, refute).holds:
-            return Verdict(True)
+    if verdict.reason == NEITHER_EXISTS or (verdict.holds is None and not seemed_false):
+        large = at(LARGE)
+        if large.holds or (large.holds is False and results[-1].outcome is Outcome.DIFFERENT):
+            return large
     return verdict
 
 

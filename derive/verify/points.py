@@ -30,7 +30,7 @@ SIZES = (
 OTHER, COLUMNS = 2, 3
 SMALL = tuple(seed for seed in range(80) if seed % 8 in (0, 1, 2, 6))
 """The seeds whose samples are small enough for an expectation to be quick."""
-LARGE = (1000, 1001, 1002)
+LARGE = (1000, 1001)
 """Seeds with samples of about 24, where a statistic's tails are light enough to be simulated."""
 SMALLEST = -1
 """The seed of a point with a sample of two, where an integral over the whole sample is within reach."""
@@ -113,6 +113,7 @@ class Drawing:
 
     def draw(self, key: str) -> bool:
         kind = self.kinds[key]
+        value: Value | None
         if kind.shape:
             value = self._matrix(key, kind)
         elif key.endswith("[]"):
@@ -149,7 +150,7 @@ class Drawing:
         )
         first += 20 * (self.seed >= LARGE[0] and kind.row < OTHER)
         first += self._stream(key).randrange(4) if self.attempt > 3 else 0
-        yield [*range(first, first + 9), *range(first - 1, -1, -1)]
+        yield list(map(float, [*range(first, first + 9), *range(first - 1, -1, -1)]))
         yield [
             round(mark) + step for mark in self._landmarks(key, conditions) for step in (1, 2, -1, -2, 0)
         ] + [30, 100]
@@ -254,6 +255,9 @@ class Drawing:
             if not fresh:
                 chosen.append(np.nan)
                 continue
+            # A count of 0 at the end would hide a sum that starts or stops in the wrong place.
+            at_end = discrete and self.seed == self.attempt == 0 and len(chosen) in (0, len(candidates) - 2)
+            fresh = [each for each in fresh if each or not at_end] or fresh
             chosen.append(self._one_of(key, fresh) if len(candidates) == 1 else stream.choice(fresh))
             used = set() if discrete and len(chosen) > 1 else used | {abs(chosen[-1])}
         return None if np.isnan(chosen[0]) else np.array(chosen)

@@ -152,7 +152,7 @@ class Search:
         parts = np.array([self._truth(part, values) for part in condition.args], dtype=bool).reshape(
             -1, len(values)
         )
-        return parts.any(axis=0) if condition.op == "or" else parts.all(axis=0) == (condition.op == "and")
+        return np.where(condition.op == "or", parts.any(axis=0), parts.all(axis=0) == (condition.op == "and"))
 
     def _equations(self, roots: np.ndarray, grid: np.ndarray) -> Found:
         ordinary = self._defined(grid[np.argsort(np.abs(np.abs(grid) - 0.77))[:8:3]])

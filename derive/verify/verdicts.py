@@ -22,7 +22,8 @@ Number = float | list[Any]
 Arguments = ParamSpec("Arguments")
 
 LONGEST_SHOWN = 12
-PATIENCE = 8
+NEITHER_EXISTS = "neither side is finite"
+PATIENCE = 6
 """How many points may prove useless for each one that agrees."""
 ALLOWANCE = 12_000_000
 """The values of integrands that one line may cost: about a second's work."""
@@ -122,7 +123,8 @@ def weigh(
 ) -> Verdict:
     """One sure difference refutes. To confirm takes `needed` agreements, or two if the points run out.
 
-    A side that diverges refutes only if it does so everywhere, since a formula may need a condition such as n > 1.
+    Divergence counts only where nothing is finite, since a formula may need a condition such as n > 1: then
+    one side that diverges refutes, and two confirm.
     """
     counts, doubts, diverging = Counter[Outcome](), list[str](), list[Comparison]()
 
@@ -143,13 +145,15 @@ def weigh(
                 return refute(found)
             counts[found.outcome] += 1
             diverging += [found] * (found.outcome is Outcome.ONE_DIVERGES)
-        useless = counts[Outcome.VAGUE] + len(diverging) + len(doubts)
+        useless = counts[Outcome.VAGUE] + counts[Outcome.BOTH_DIVERGE] + len(diverging) + len(doubts)
         if confirmed(needed) or counts[Outcome.UNSURE] > 1 or useless > PATIENCE * (1 + counts[Outcome.SAME]):
             break
     if confirmed(min(needed, 2)):
         return Verdict(True)
     if counts[Outcome.UNSURE]:
         return Verdict(None, reason="the two sides seem to differ, but only an approximation says so")
+    if counts[Outcome.BOTH_DIVERGE] and not diverging:
+        return Verdict(True, reason=NEITHER_EXISTS * (not counts[Outcome.SAME]))
     if doubts or counts[Outcome.VAGUE]:
         return Verdict(
             None, reason=doubts[0] if doubts else "the two sides could not be computed accurately enough"

@@ -18,25 +18,66 @@ def same_solutions(text, before, after, unknown, **options):
 NORMAL = "X_i ~ Normal(mu, sigma^2)"
 DESIGN = "X matrix(n, p); beta vector(p); Y ~ Normal(X*beta, sigma^2*I)"
 
-# fmt: off
 ROWS = [
-    ("X_i ~ Bernoulli(p); 0 < sum(x_i) < n", "p", "sum(x_i)/p - (n - sum(x_i))/(1 - p) = 0", "hat(p) = mean(x_i)", "hat(p) = 1 - mean(x_i)"),
-    (NORMAL, "sigma^2", "Score[sigma^2] = 0", "hat(sigma)^2 = mean((x_i - mu)^2)", "hat(sigma)^2 = sum((x_i - mu)^2)/(n - 1)"),
-    (NORMAL, "(mu, sigma^2)", "Score = (0, 0)", "mu = mean(x_i) and sigma^2 = mean((x_i - mu)^2)", "mu = mean(x_i) and sigma^2 = mean(x_i^2)"),
-    ("X_i ~ Gamma(a, b)", "a", "Score[a] = 0", "digamma(a) = log(b) + mean(log(x_i))", "digamma(a) = log(b) + log(mean(x_i))"),
+    (
+        "X_i ~ Bernoulli(p); 0 < sum(x_i) < n",
+        "p",
+        "sum(x_i)/p - (n - sum(x_i))/(1 - p) = 0",
+        "hat(p) = mean(x_i)",
+        "hat(p) = 1 - mean(x_i)",
+    ),
+    (
+        NORMAL,
+        "sigma^2",
+        "Score[sigma^2] = 0",
+        "hat(sigma)^2 = mean((x_i - mu)^2)",
+        "hat(sigma)^2 = sum((x_i - mu)^2)/(n - 1)",
+    ),
+    (
+        NORMAL,
+        "(mu, sigma^2)",
+        "Score = (0, 0)",
+        "mu = mean(x_i) and sigma^2 = mean((x_i - mu)^2)",
+        "mu = mean(x_i) and sigma^2 = mean(x_i^2)",
+    ),
+    (
+        "X_i ~ Gamma(a, b)",
+        "a",
+        "Score[a] = 0",
+        "digamma(a) = log(b) + mean(log(x_i))",
+        "digamma(a) = log(b) + log(mean(x_i))",
+    ),
     ("X_i ~ Cauchy(t, 1)", "t", "Score[t] = 0", "sum((x_i - t)/(1 + (x_i - t)^2)) = 0", "sum(x_i - t) = 0"),
     ("X_i ~ Uniform(0, t)", "c", "E[c*max(X_i)] = t", "c = (n + 1)/n", "c = n/(n + 1)"),
     ("", "u", "exp(u) + a^2 + 1 = 0", "2*exp(u) + 2*a^2 = -2", "exp(u) = a^2"),
     ("a > 0", "u", "10^10/a - 1/(10^9*a*u^2) = 0", "10^19*u^2 = 1", "10^18*u^2 = 1"),
     ("", "u", "u*log(2*u) = 0", "u = 1/2", "u = 2"),
     ("", "u", "exp(-0.4137*u) = 0.5", "u = log(2)/0.4137", "u = log(2)*0.4137"),
-    (f"{NORMAL}; z > 0", "mu", "(bar(X) - mu)/(sigma/sqrt(n)) <= z", "mu >= bar(X) - z*sigma/sqrt(n)", "mu <= bar(X) - z*sigma/sqrt(n)"),
+    (
+        f"{NORMAL}; z > 0",
+        "mu",
+        "(bar(X) - mu)/(sigma/sqrt(n)) <= z",
+        "mu >= bar(X) - z*sigma/sqrt(n)",
+        "mu <= bar(X) - z*sigma/sqrt(n)",
+    ),
     (f"{NORMAL}; z > 0", "mu", "abs(bar(X) - mu) <= z", "bar(X) - z <= mu <= bar(X) + z", "bar(X) - z <= mu"),
+    (
+        "X_i ~ Poisson(a); hat(a) = mean(x_i)",
+        "a",
+        "hat(a) - a <= sqrt(hat(a)/n)",
+        "a >= hat(a) - sqrt(hat(a)/n)",
+        "a >= hat(a) - sqrt(hat(a))",
+    ),
     ("n integer; n > 0", "n", "1.96*0.5/sqrt(n) <= 0.1", "n >= 97", "n >= 96"),
-    ("X_i ~ Exponential(b); c > 0", "mean(x_i)", "exp(-sum(x_i)) > c", "mean(x_i) < -log(c)/n", "mean(x_i) > -log(c)/n"),
+    (
+        "X_i ~ Exponential(b); c > 0",
+        "mean(x_i)",
+        "exp(-sum(x_i)) > c",
+        "mean(x_i) < -log(c)/n",
+        "mean(x_i) > -log(c)/n",
+    ),
     (DESIGN, "beta", "X'*(y - X*beta) = 0", "hat(beta) = inv(X'*X)*X'*y", "hat(beta) = X'*y"),
 ]
-# fmt: on
 
 
 @pytest.mark.parametrize(("text", "unknown", "before", "right", "wrong"), ROWS, ids=[row[2] for row in ROWS])

@@ -76,7 +76,8 @@ def aligned(first: Value, second: Value, verb: str) -> tuple[Value, Value]:
         raise Mismatch(verb, first.shape, second.shape)
     if not (isinstance(first, Block) or isinstance(second, Block)):
         return entries(first), entries(second)
-    return tuple(each.entries if isinstance(each, Block) else _spread(each) for each in (first, second))
+    left, right = (each.entries if isinstance(each, Block) else _spread(each) for each in (first, second))
+    return left, right
 
 
 def entrywise(function: Callable[[Value, Value], Value], first: Value, second: Value, verb: str) -> Value:

@@ -62,6 +62,8 @@ def _slope(term: Term, scope: Scope, at: Value, size: Value, direction: np.ndarr
     moved = moves + at if direction is None else Block(at.entries + moves[..., None, None] * direction)
     body = scope.having({term.bound[0]: moved}, 1)(term.args[0])
     values = scope.along(body, len(offsets))
+    # The slope of a rough estimate can be steadily wrong, so it has no more standing than a simulation.
+    scope.trial.simulated |= term.args[0].approximate and scope.trial.vagueness > 1e-4
     half = len(offsets) // 2
     rise = sum((values[-1 - k] - values[k]) * int(weights[-1 - k]) for k in range(half))
     run = np.asarray(step)[..., None, None] if isinstance(body, Block) else step

@@ -191,7 +191,8 @@ def _families() -> dict[str, Tails]:
 
 def _whole_point(tails: Tails, p: Value, q: Value, *parameters: Value) -> Value:
     """The least integer at which the mass reaches p, by halving."""
-    low, high = np.full(np.broadcast(p, *parameters).shape, -(2.0**40)), np.float64(2.0**40)
+    high = np.full(np.broadcast(p, *parameters).shape, 2.0**40)
+    low = -high
     for _ in range(41):
         middle = (low + high) / 2
         below, above = tails.split(middle, *parameters)

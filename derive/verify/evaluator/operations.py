@@ -76,9 +76,9 @@ def _array_first(commuting: Value, first: Value, second: Value) -> Value:
 
 @operation("add")
 def _add(term: Term, scope: Scope) -> Value:
-    terms = map(scope, term.args)
+    terms = list(map(scope, term.args))
     if scope.trial.jitter:
-        terms = (_times(value, 1 + JITTER * wobble(place, 1)) for place, value in enumerate(terms))
+        terms = [_times(value, 1 + JITTER * wobble(place, 1)) for place, value in enumerate(terms)]
     return reduce(_plus, terms)
 
 

@@ -70,7 +70,7 @@ def parts_of(given: t.Node | None) -> list[t.Node]:
     if isinstance(given, t.Group):
         ends = [item for item in given.items if isinstance(item, t.Sym)]
         if t.Dots() in given.items and ends:
-            return [t.Sym(ends[0].name)] + [item for item in ends if item.name != ends[0].name]
+            return [t.Sym(ends[0].name), *(item for item in ends if item.name != ends[0].name)]
         return [part for item in given.items for part in parts_of(item)]
     return [] if given is None else [given]
 

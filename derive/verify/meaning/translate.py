@@ -141,7 +141,7 @@ class Translator:
     def _binding(self, variables: Iterable[t.Node]) -> tuple[Translator, list[Term]]:
         """A translator in which these variables are free to move, even if they are defined; and their terms."""
         letters = [each.base if isinstance(each, t.Pow) else each for each in variables]
-        freed = {
+        freed: dict[t.Node, Term] = {
             each: name(t.key(each)) for each in letters if isinstance(each, t.Sym) and self._is_defined(each)
         }
         inner = replace(self, given={**self.given, **freed}) if freed else self

@@ -109,7 +109,9 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
         np.any(~np.isfinite(total.value) & (total.error == 0))
     )
     # A region that every node missed may still have some mass.
-    missed = several and not size.any() and any(unit.kinks for unit in plan.units)
+    # So may one that only the outermost atoms of a total reach.
+    least = 0.01 * any(unit.key.op == "total_law" for unit in plan.units)
+    missed = several and not np.any(size > least) and any(unit.kinks for unit in plan.units)
     vague = typical_share(error / size) if shape else vagueness(quadrature.Integral(value, error, size))
     if vague > VAGUEST and plan.body.approximate:
         shaken = _terms(plan, replace(grid, scope=grid.scope.shaken)).values

@@ -185,14 +185,20 @@ class _Table:
             return None
         # A weight that must be 0 gets there only slowly, so one that is nearly there is put there.
         snapped = np.where((np.abs(near) < 3e-4) & (np.arange(len(x)) >= len(values)), 0.0, near)
-        for start in (snapped, near)[: 1 + bool(np.any(snapped != near))]:
-            live = (start != 0) | (np.arange(len(x)) < len(values))
-            embed = np.eye(len(x))[:, live]
-            if (
-                done := settle(lambda y, embed=embed: self.misses(facts, embed @ y, scope), start[live])
-            ) is not None:  # type: ignore[misc]
-                return embed @ done
-        return None
+        found = self._settled(facts, snapped, len(values), scope)
+        return (
+            self._settled(facts, near, len(values), scope)
+            if found is None and np.any(snapped != near)
+            else found
+        )
+
+    def _settled(
+        self, facts: Sequence[Term], start: np.ndarray, values: int, scope: Scope
+    ) -> np.ndarray | None:
+        """With the weights that are 0 kept so."""
+        embed = np.eye(len(start))[:, (start != 0) | (np.arange(len(start)) < values)]
+        found = settle(lambda y: self.misses(facts, embed @ y, scope), start @ embed)
+        return None if found is None else embed @ found
 
 
 def _dependence(joint: np.ndarray, group: tuple[int, ...]) -> np.ndarray:

@@ -74,10 +74,10 @@ class Grid:
             rule = scope(unit.key).rule if unit.atoms else unit_rule(unit, scope, per_unit)
             rule = thinned(unit, rule, scope) if unit.degree < math.inf else rule
             parts = (rule.nodes, rule.log_weights, rule.coarse, rule.band, rule.signs)
-            columns = np.broadcast_arrays(
+            nodes, logs, coarse, band, signs = np.broadcast_arrays(
                 *(part if parents else np.asarray(part)[..., None] for part in parts)
             )
-            return Nodes(*columns, np.broadcast_to(rule.error, columns[0].shape[1:]))
+            return Nodes(nodes, logs, coarse, band, signs, np.broadcast_to(rule.error, nodes.shape[1:]))
 
         is_small = not parents or places.max() < 300
         rule = scope.remembered(unit.key, compute, ("rule", per_unit)) if is_small else compute()

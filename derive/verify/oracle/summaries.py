@@ -214,6 +214,11 @@ def _on_lattice(parts: list[atoms.Law], copies: int, steps: int) -> atoms.Law:
     spread = min(math.sqrt(nodes**2 @ masses) for nodes, masses in centred)
     if not max(np.ptp(nodes[masses > 1e-16]) for nodes, masses in centred) < WIDEST * spread:
         raise Undecided("the law of the total could not be computed")
+    for sign in (1, -1) if len(parts) * copies < WRITTEN_OUT else ():
+        if all(0 <= (sign * nodes).min() < 1e-3 * spread for nodes, _ in parts):
+            positive = [(sign * nodes, masses) for nodes, masses in parts]
+            nodes, masses = atoms.law_on_squares(positive * copies, math.sqrt(spread) / (4 * steps))
+            return sign * nodes, masses
     nodes, masses = atoms.law_on_lattice(centred * copies, spread / steps)
     return nodes + copies * sum(each @ weights for each, weights in parts), masses
 

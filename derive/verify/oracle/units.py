@@ -209,11 +209,16 @@ def _typical(term: Term, later: list[Coordinate]) -> Term:
     return term
 
 
+def _reaches(edge: Term, end: Term) -> bool:
+    """Only a maximum or a minimum stays finite at an infinite end."""
+    return end not in (INFINITY, -INFINITY) or not edge.ops.isdisjoint(("max", "min", "combine"))
+
+
 def _projected(edges: list[Term], later: list[Coordinate]) -> list[Term]:
     """A kink that a later variable moves leaves its mark where it meets that variable's ends."""
     for each in reversed(later):
-        ends = each.values or [end for end in (each.lower, each.upper) if end not in (INFINITY, -INFINITY)]
+        ends = each.values or (each.lower, each.upper)
         moved = [edge for edge in dict.fromkeys(edges) if each.name in edge.free][:MOST_PROJECTED]
         edges = [edge for edge in edges if each.name not in edge.free]
-        edges += [let(edge, {each.name: end}) for edge in moved for end in ends]
+        edges += [let(edge, {each.name: end}) for edge in moved for end in ends if _reaches(edge, end)]
     return list(dict.fromkeys(edges))
