@@ -10,6 +10,12 @@ from derive.syntax import tree as t
 from derive.work import tree
 
 ZERO, ONE, TWO = t.Num("0"), t.Num("1"), t.Num("2")
+MOST_NODES_IN_A_ROW = 45
+
+
+def is_long(node: t.Node) -> bool:
+    """Whether a reader is better served by a name for it."""
+    return sum(1 for _ in t.walk(node)) > MOST_NODES_IN_A_ROW
 
 
 def negative(node: t.Node) -> t.Node:

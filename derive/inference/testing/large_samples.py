@@ -15,7 +15,7 @@ from derive.inference.estimators.sampling import free_parameters
 from derive.inference.likelihood import estimates
 from derive.inference.optimise.objective import hat
 from derive.inference.optimise.optimum import Optimum
-from derive.inference.testing.formulas import ONE, over, plus, root, times
+from derive.inference.testing.formulas import ONE, is_long, over, plus, root, times
 from derive.inference.testing.linear import is_linear, unknown_letters
 from derive.inference.testing.maxima import Values, restricted_optimum
 from derive.inference.testing.names import computed, introduce, put_in
@@ -28,8 +28,6 @@ from derive.probability.sampling_normal import state_law
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
-
-MOST_NODES_IN_A_ROW = 45
 
 
 @dataclass(frozen=True)
@@ -121,12 +119,8 @@ def estimate_of(target: sp.Expr, shown: t.Node, work: Work) -> Estimate:
     delta = "" if target in free_parameters(problem)[0] else ", by the delta method"
     variance = tree(information_bound(target, work, name, "the large-sample variance" + delta))
     theorem = "the large-sample law of a maximum likelihood estimate"
-    _nearly_normal(formula, shown, name if _is_long(variance) else variance, theorem, work)
+    _nearly_normal(formula, shown, name if is_long(variance) else variance, theorem, work)
     return Estimate(shown, formula, variance, optimum, True)
-
-
-def _is_long(node: t.Node) -> bool:
-    return sum(1 for _ in t.walk(node)) > MOST_NODES_IN_A_ROW
 
 
 def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: str, work: Work) -> None:
@@ -137,7 +131,7 @@ def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: 
 
 def wald_pivot(found: Estimate, work: Work) -> Pivot:
     error = root(_hatted(found.variance, found.optimum, work, announce=not found.derived))
-    if _is_long(error):
+    if is_long(error):
         error = introduce([t.Sym("SE")], error, "the standard error, at the estimates", work)
     if error != root(found.variance):
         reason = "still approximately, with the estimates in the variance (Slutsky's theorem)"

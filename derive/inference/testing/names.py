@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derive.algebra.tidy import is_zero
-from derive.inference.testing.formulas import decimal, root, times
+from derive.inference.testing.formulas import decimal, is_long, root, times
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.numbers import numeral, put_numbers_in
@@ -201,4 +201,6 @@ def result(
     number = with_numbers(asked or subject, formula, work)
     if not is_by_formula(formula, work):
         return Result(subject=subject, sign=sign, status="numeric", value=number)
-    return Result(work.problem.as_observed(work.read(whole)), whole, subject, sign, value=number)
+    brief = observed(formula, work) if is_long(whole) and formula != subject else None
+    expression = work.problem.as_observed(work.read(whole))
+    return Result(expression, whole, subject=subject, sign=sign, value=number, brief=brief)
