@@ -36,13 +36,13 @@ class Result:
     """In SymPy: an Expr, a Tuple (an interval or vector), a Matrix, a relation or a NamedLaw."""
     formula: Node | None = None
     """The form to show, where the arranger's would not do."""
-    brief: Node | None = None
-    """A shorter form for the page, in names that the steps define."""
     subject: Node | None = None
     sign: str = "="
     status: Status = "exact"
     value: Value = None
     figure: Callable[[], Figure] | None = None
+    brief: Node | None = None
+    """A shorter form for the page, in names that the steps define."""
 
 
 def tree(maths: Maths) -> Node:
