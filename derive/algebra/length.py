@@ -45,6 +45,12 @@ def length(expression: sp.Basic) -> float:
         )
     if expression.is_Pow:
         power = expression.exp
+        if (
+            power == -1
+            and expression.base.is_Add
+            and any(_under_the_bar(term).is_Symbol for term in expression.base.args)
+        ):
+            return length(expression.base) + 2
         return length(expression.base) + (0.1 if power == -1 else 1 if power.is_Number else length(power))
     return 1 + sum(map(length, expression.args))
 
@@ -61,6 +67,8 @@ def _length_of_sum(total: sp.Expr) -> float:
     signs = 0.6 * (len(total.args) - 1) + 0.2 * all_negative
     letters = [factor for term in total.args for factor in sp.Mul.make_args(term) if factor.is_Symbol]
     shared = (common_factor(total) != 1) + 0.3 * (len(letters) - len(set(letters)))
+    bases = [bar.as_base_exp()[0] for bar in bars if not bar.is_number]
+    shared += len(bases) == len(bars) and len(set(bases)) == 1 and not total.has(Reduction)
     return 1.05 * sum(map(length, total.args)) + signs + shared + 3 * repeated + 1.5 * beside_number
 
 

@@ -129,7 +129,10 @@ class _Prover(AtomRules):
         self.facts = [entry for fact in facts for entry in differences(fact)]
         self.known: dict[tuple[sp.Expr, frozenset[sp.Expr]], Possible] = {}
         self.known_bounds: dict[sp.Expr, list[Bound]] = {}
+        self.letters: dict[sp.Expr, Possible] = {}
+        self.within_letter = False
         self.decided: dict[sp.Expr, Possible] = {}
+        self.relevant: dict[frozenset[sp.Basic], list[tuple[sp.Expr, Possible]]] = {}
         self.budget = MOST_ATTEMPTS
 
     def decide(self, expression: sp.Expr) -> Possible:
@@ -142,6 +145,22 @@ class _Prover(AtomRules):
         """`spent` holds the atoms already eliminated, whose return would be a circle."""
         if expression.is_Rational:
             return frozenset({(expression.p > 0) - (expression.p < 0)})
+        if isinstance(expression, sp.Symbol | Obs) and not self.within_letter:
+            return self._of_letter(expression)
+        return self._searched(expression, spent)
+
+    def _of_letter(self, letter: sp.Expr) -> Possible:
+        """Found once, on a budget of its own, since every question comes back to it."""
+        if letter not in self.letters:
+            outer = self.budget, self.known
+            self.budget, self.known, self.within_letter = MOST_ATTEMPTS // 2, {}, True
+            try:
+                self.letters[letter] = self._searched(letter, frozenset())
+            finally:
+                (self.budget, self.known), self.within_letter = outer, False
+        return self.letters[letter]
+
+    def _searched(self, expression: sp.Expr, spent: frozenset[sp.Expr]) -> Possible:
         question = (expression, spent)
         if question not in self.known:
             self.known[question] = possible = ANY
@@ -178,7 +197,7 @@ class _Prover(AtomRules):
             return
         ratio = as_ratio(expression)
         terms = len(ratio.numerator) + len(ratio.denominator)
-        self.budget -= terms * expression.is_Add
+        self.budget -= terms if expression.is_Add else 1
         if terms > MOST_TERMS:
             return
         if not ratio.denominator.is_ground:
@@ -222,9 +241,14 @@ class _Prover(AtomRules):
             elif other == -core:
                 yield times(allowed, NEGATIVE)
 
-    def _facts_about(self, expression: sp.Expr) -> Iterator[tuple[sp.Expr, Possible]]:
+    def _facts_about(self, expression: sp.Expr) -> list[tuple[sp.Expr, Possible]]:
         """The facts that share a letter with it, those about x_i restated for its own indices."""
-        letters = expression.free_symbols
+        letters = frozenset(expression.free_symbols)
+        if letters not in self.relevant:
+            self.relevant[letters] = list(self._facts_with(letters))
+        return self.relevant[letters]
+
+    def _facts_with(self, letters: frozenset[sp.Basic]) -> Iterator[tuple[sp.Expr, Possible]]:
         members = sorted((each for each in letters if isinstance(each, Obs)), key=sp.default_sort_key)
         for difference, allowed in self.facts:
             if not depends(difference, *letters):

@@ -60,6 +60,12 @@ def _tidy_inside(expression: sp.Expr, signs: Signs) -> sp.Expr:
         return expression
     if expression.is_Add or expression.is_Mul or (expression.is_Pow and expression.exp.is_Integer):
         parts = tuple(_tidy_inside(part, signs) for part in expression.args)
+        powers = [part.exp for part in parts if isinstance(part, sp.exp)]
+        if expression.is_Mul and len(powers) > 1:
+            return sp.Mul(
+                *(part for part in parts if not isinstance(part, sp.exp)),
+                tidy(sp.exp(sp.Add(*powers)), signs),
+            )
         return expression if parts == expression.args else expression.func(*parts)
     if isinstance(expression, sp.Piecewise):
         return tidy(expression, signs)

@@ -45,7 +45,10 @@ def read_statistic(node: t.Node, work: Work) -> sp.Expr:
 
     def ask(call: t.Call) -> Any:
         assert reader.ask is not None
+        remarks = len(work.remarks)
         formula, problem = reader.ask(call), work.problem
+        # They are about the estimate, and would be read as being about the moment.
+        del work.remarks[remarks:]
         if call.name not in QUESTIONS:
             return formula
         pairs = (pair for each in problem.variables for pair in zip(each.observed, each.symbols, strict=True))

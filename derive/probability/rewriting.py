@@ -153,14 +153,14 @@ class _Derivation:
             }
             if not choices:
                 return self._finished(expression)
-            expression = self._apply(expression, self._next_move(choices), list(choices))
+            expression = self._apply(expression, self._next_move(expression, choices), list(choices))
         raise Unsolved("The rules of expectation did not lead to an end here.")
 
     def _choose(self, moment: Moment) -> Choice | None:
         task = Task(moment, self.work, quiet_value, self.quoting)
         return next((Choice(rule, rewrite) for rule in RULES if (rewrite := rule(task))), None)
 
-    def _next_move(self, choices: dict[Moment, Choice]) -> dict[Moment, Choice]:
+    def _next_move(self, expression: sp.Expr, choices: dict[Moment, Choice]) -> dict[Moment, Choice]:
         """One rule across the line while the line stays short; else each moment is worked out on its own."""
         structural = {moment: choice for moment, choice in choices.items() if choice.rule not in VALUE_RULES}
         if not structural:
@@ -172,7 +172,8 @@ class _Derivation:
             and len(choices) <= 2
             and (len(choices) == 1 or offered.isdisjoint(GROWING_RULES))
         )
-        if small or alike:
+        in_a_sum = any(each.body.has(*structural) for each in expression.atoms(Total, Product))
+        if small or (alike and not (in_a_sum and offered & set(GROWING_RULES))):
             first = min(offered, key=RULES.index)
             return {moment: choice for moment, choice in structural.items() if choice.rule is first}
         lemmas = {
@@ -244,8 +245,7 @@ class _Derivation:
             return expression
         after = expression.replace(lambda part: isinstance(part, Total | Product), _closed)
         if after != expression or self.summed:
-            left = after.atoms(Total, Product) - expression.atoms(Total, Product)
-            self.chain.equals(after, "constants come out of the sum" if left else _how_summed(expression))
+            self.chain.equals(after, _how_summed(expression))
         self.summed = False
         return after
 
@@ -344,12 +344,15 @@ def _closed(reduction: Reduction) -> sp.Expr:
 
 
 def _how_summed(expression: sp.Expr) -> Reason:
-    reductions = sorted(expression.atoms(Total, Product), key=sp.default_sort_key)
-    if any(depends(each.body, each.index) and not each.body.has(Obs) for each in reductions):
+    changed = [each for each in expression.atoms(Total, Product) if _closed(each) != each]
+    varying = [each for each in changed if depends(each.body, each.index)]
+    if any(each.body.has(Obs) for each in varying):
+        return "take the constants out of the sum"
+    if varying:
         return "sums of powers of the integers"
     return (
         "the factors are all equal"
-        if any(isinstance(each, Product) for each in reductions)
+        if any(isinstance(each, Product) for each in changed)
         else "the terms are all equal"
     )
 

@@ -31,6 +31,7 @@ from derive.probability.polynomials import as_totals, degree, is_nested, term_at
 from derive.probability.rules import as_product
 from derive.probability.stated import stated_moments
 from derive.probability.task import Rewrite, Task, class_moment
+from derive.syntax.statements import Distributed
 from derive.syntax.tree import Group, relation
 from derive.work import Work, tree, words
 
@@ -44,7 +45,16 @@ def found_above(task: Task) -> Rewrite | None:
 
 def as_stated(task: Task) -> Rewrite | None:
     found = stated_moments(task.work).as_written(task.moment)
-    return None if found is None else Rewrite(found[0], "as stated", written=found[1])
+    if found is None:
+        return None
+    statements = (each.statement for each in task.setting.variables(task.moment))
+    from_noise = any(isinstance(each, Distributed) and not each.law.name for each in statements)
+    noise = (
+        "the signal plus the noise's mean"
+        if isinstance(task.moment, Expectation)
+        else "only the noise varies"
+    )
+    return Rewrite(found[0], noise if from_noise else "as stated", written=found[1])
 
 
 def implied_by_stated(task: Task) -> Rewrite | None:

@@ -104,3 +104,10 @@ def test_no_claimed_sign_is_contradicted_at_a_point():
             values = (sp.S(expression.xreplace(point)).evalf(20, chop=True) for point in points)
             assert {int(sp.sign(value)) for value in values} <= possible, expression
     assert decided > 10
+
+
+@pytest.mark.parametrize("order", [(p, q, r, t), (t, r, q, p), (q, t, p, r)], ids=str)
+def test_an_answer_does_not_depend_on_earlier_questions(order):
+    signs = Signs([p > 0, q > p, r > q, t > r, mu < t + order.index(p)])
+    assert [signs.sign(letter) for letter in order] == [1, 1, 1, 1]
+    assert signs.sign(q * t - p * r) == 1

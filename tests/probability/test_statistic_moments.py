@@ -89,6 +89,7 @@ def test_a_missing_fact_is_named(problem, missing):
         "X ~ Cauchy(0, 1); Y ~ Normal(0, 1); find E[X*Y]",
         "X ~ Normal(0, 1); Y ~ Normal(0, 1); find E[X/Y]",
         "X ~ Bernoulli(p); find E[X | X = 2]",
+        "V ~ InverseGamma(1/2, 1); X | V ~ Normal(0, V); find E[X]",
         "X ~ Normal(0, 1); find Corr[X, 3]",
         "X_i ~ Bernoulli(p); find E[1/mean(X_i)]",
     ],

@@ -104,7 +104,8 @@ def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work)
     if key not in work.memory:
         name, logarithm = _log_density(variable, work)
         before = _derivative(variable, parameters[:-1], work) if parameters[1:] else logarithm
-        slopes = (differentiate(term, parameters[-1]) for term in sp.Add.make_args(_in_logistics(before)))
+        written = _in_logistics(before) if variable.law and variable.law.density.has(Logistic) else before
+        slopes = (differentiate(term, parameters[-1]) for term in sp.Add.make_args(written))
         after = sp.Add(*(_neat(slope, work) for slope in slopes))
         shown = t.relation(t.Derivative(name, tuple(map(tree, parameters))), "=", sum_tree([after]))
         line = t.relation(t.Derivative(tree(before), (tree(parameters[-1]),)), "=", tree(after))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, Phi
+from derive.algebra.functions import Indicator, NamedLaw, Phi, named_law
 from derive.algebra.limits import INFINITIES, leading_term, limit_of
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
@@ -16,11 +16,13 @@ from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.asymptotics import NOT_SMOOTH, delta_variance, estimated_by_likelihood
 from derive.inference.estimators.large_samples import as_sums_of_terms, in_averages, population_value
 from derive.inference.estimators.sampling import parameters_fixed
+from derive.model.families import bounds_of
 from derive.probability.dependence import Setting
 from derive.probability.moments import opened, read_statistic
 from derive.probability.rewriting import continued
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.work import Result, Work, tree, words
 
 
@@ -37,6 +39,8 @@ def limit(call: t.Call, work: Work) -> Result:
         with work.attempt():
             event = as_sums_of_terms(work.reader.condition(body.args[0]), variable, work)
             return Result(_of_probability(call, event, variable, work))
+    if isinstance(body, t.Call) and body.name == "Distribution":
+        return _of_law(call, work.read(body), variable, point, work)
     try:
         expression = read_statistic(body, work)
         if not _moves_with(variable, expression, body, work):
@@ -63,11 +67,36 @@ def limit(call: t.Call, work: Work) -> Result:
 def _moves_with(letter: sp.Symbol, statistic: sp.Expr, typed: t.Node, work: Work) -> bool:
     """Whether the statistic's law changes with the letter. If not, its sums are constants in the limit."""
     variables = work.problem.variables_in(statistic)
+    if any(isinstance(part, t.Call) and part.given for part in t.walk(typed)):
+        return any(depends(each.size, letter) for each in variables)
     if work.problem.is_random(work.reader.number(typed)):
         variables += Setting(work.problem).ancestors(variables)
     return any(
         depends(each.size, letter) or (each.law and letter in each.law.free_symbols) for each in variables
     )
+
+
+def _is_nested(call: t.Call) -> bool:
+    return any(isinstance(part, t.Call) and part.name in QUESTIONS for part in t.walk(call.args[0]))
+
+
+def _of_law(call: t.Call, law: sp.Basic, variable: sp.Symbol, point: sp.Expr, work: Work) -> Result:
+    """Each parameter's limit, where those are still a law of the family."""
+    if not isinstance(law, NamedLaw) or any(depends(each, variable) for each in law.atoms(Reduction)):
+        raise Unsolved("The limit of a law is found only for a named family whose parameters have limits.")
+    values = [limit_of(each, variable, point, work.problem.signs) for each in law.parameters]
+    limiting = named_law(law.family, *values)
+    if sp.Tuple(*values).has(*INFINITIES) or any(is_zero(bound.quantity) for bound in bounds_of(limiting)):
+        raise Unsolved(
+            spoken(words("The parameters tend to {}, which is no law of this family.", sp.Tuple(*values)))
+        )
+    for parameter, value in zip(law.parameters, values, strict=True):
+        if parameter != value:
+            work.claim(
+                t.relation(replace(call, args=(tree(parameter), call.args[1])), "=", tree(value)),
+                "take the limit",
+            )
+    return Result(limiting)
 
 
 def _conclusion(body: t.Node, value: sp.Expr, of_statistic: bool, work: Work) -> None:
@@ -88,8 +117,8 @@ def _of_formula(
         )
     value = limit_of(expression, variable, point, work.problem.signs)
     chain = work.chain(call)
-    if any(isinstance(part, t.Call) and part in work.memory for part in t.walk(call.args[0])):
-        chain.equals(replace(call, args=(tree(expression), call.args[1])), "put in the result above")
+    if _is_nested(call):
+        chain = continued(work, call, replace(call, args=(tree(expression), call.args[1])), "from above")
     leading = leading_term(expression, variable) if point == sp.oo else None
     if leading is not None and depends(leading, variable):
         shown = replace(call, args=(tree(tidy(leading, work.problem.signs)), call.args[1]))
@@ -125,8 +154,7 @@ def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Wor
             "For its limit law, ask for Limit[P(STATISTIC <= c), n -> oo]."
         )
     spelled = replace(call, args=(tree(statistic), call.args[1]))
-    estimated = any(isinstance(part, t.Call) and part in work.memory for part in t.walk(call.args[0]))
-    estimated |= not statistic.free_symbols <= read_statistic(call.args[0], work).free_symbols
+    estimated = _is_nested(call) or statistic != read_statistic(call.args[0], work)
     chain = continued(work, call, spelled, "from above") if estimated else opened(call, spelled, work)
     if statistic.atoms(Reduction) != smooth.statistic.atoms(Reduction):
         chain.equals(replace(call, args=(tree(smooth.statistic), call.args[1])), "write it in averages")
