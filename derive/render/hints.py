@@ -25,7 +25,7 @@ class Move(NamedTuple):
 
 def moves(answer: Answer) -> list[Move]:
     """Each line that a student would write, up to the one that gives the answer away."""
-    outcome = answer.formula or (None if answer.value is None else numeral(answer.value))
+    outcome = answer.brief or answer.formula or (None if answer.value is None else numeral(answer.value))
     unseen = set(outcome.items if isinstance(outcome, Group) else filter(None, [outcome]))
     found = []
     for move in _moves(answer.steps, ()):

@@ -147,7 +147,7 @@ def answer_blocks(
 
 def result_lines(answer: Answer) -> tuple[Node, ...]:
     """`name = formula ≈ number`, a line for each name."""
-    subject, formula, value = answer.subject, answer.formula, answer.value
+    subject, formula, value = answer.subject, answer.brief or answer.formula, answer.value
     asked = _as_asked(answer)
     if isinstance(asked, Call) and asked.name in _ITERATIONS and formula and value is not None:
         # The formula is the update rule, and the value is where it leads.

@@ -72,6 +72,11 @@ def test_an_update_rule_is_not_equated_with_the_estimate():
     assert estimate.endswith("-> 0.333333")
 
 
+def test_a_brief_form_is_boxed_in_place_of_the_formula():
+    answer = Answer("T", "exact", parse("T"), parse("a + 2*b"), brief=parse("a + u"))
+    assert list(map(plain, result_lines(answer))) == ["T = a + u"]
+
+
 def test_steps_shared_by_two_answers_are_printed_once():
     solutions = solve_text("X_i ~ Normal(mu, sigma^2); find MLE[mu]; find MLE[sigma^2]")
     assert (
