@@ -13,8 +13,8 @@ Y_i ~ Mixture(lambda: Normal(mu_1, sigma_1^2), 1 - lambda: Normal(mu_0, sigma_0^
 start lambda = 0.5, mu_1 = -1, sigma_1 = 1, mu_0 = 4, sigma_0 = 1
 find MLE[mu_1]
 """
-PEER_TOLERANCE = 1e-12
-"""On the mean log-likelihood. It leaves the peer within about 1e-5 of the maximum, and derive is nearer."""
+PEER_TOLERANCE = 1e-10
+"""On the mean log-likelihood. The peer stops sooner than derive does, which is in its favour."""
 
 
 def million():
@@ -34,17 +34,17 @@ def measure():
     from scipy.stats import norm
 
     values = million()
-    ours = seconds(lambda: derive.solve(PROBLEM, data={"Y": values}))
+    ours = seconds(lambda: derive.solve(PROBLEM, data={"Y": values}, timeout=600))
     began = time.perf_counter()
     fitted = peer(values)
     theirs = time.perf_counter() - began
-    [every] = derive.solve(PROBLEM.replace("MLE[mu_1]", "MLE"), data={"Y": values})
+    [every] = derive.solve(PROBLEM.replace("MLE[mu_1]", "MLE"), data={"Y": values}, timeout=600)
     share, first, spread, second, other = every.value
     densities = share * norm.pdf(values, first, spread**0.5) + (1 - share) * norm.pdf(
         values, second, other**0.5
     )
     gain = np.log(densities).sum() - fitted.score(values[:, None]) * len(values)
-    code = f"import derive, numpy as np\n{inspect.getsource(million)}\nderive.solve({PROBLEM!r}, data={{'Y': million()}})"
+    code = f"import derive, numpy as np\n{inspect.getsource(million)}\nderive.solve({PROBLEM!r}, data={{'Y': million()}}, timeout=600)"
     return [
         Figure("Two normals, a million points", theirs / ours, "times as fast as scikit-learn", 10, False),
         Figure("Its log-likelihood", gain, "above scikit-learn's", 0, False),

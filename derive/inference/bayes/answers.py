@@ -18,7 +18,7 @@ from derive.inference.bayes.posterior import joint_of, posterior_of
 from derive.inference.bayes.reading import WITH_A_NUMBER, standard_form
 from derive.inference.bayes.summaries import summarise
 from derive.inference.bayes.units import about_units
-from derive.numbers import number_of
+from derive.numbers import number_of, put_numbers_in
 from derive.syntax import tree as t
 from derive.work import Result, Work
 
@@ -42,6 +42,8 @@ def answer(typed: t.Call, work: Work) -> Result | None:
     is_asked = any(find.question == typed for find in work.problem.questions)
     if call.name == "E" and is_the_unknown and is_asked and result.expression is not None:
         show_weighted_average(result.expression, joint, work)
+    if is_asked and result.brief is not None and call.name != "MAP":
+        result = replace(result, value=put_numbers_in(typed, result.brief, work))
     level = _level(call, work) if call.name == "Credible" and is_the_unknown else None
     return replace(result, figure=partial(picture, joint, work.problem, level))
 

@@ -53,7 +53,7 @@ class Board:
         """The unknowns have their posterior laws."""
         joint, problem = posterior.joint, work.problem
         board = cls(work, joint.evidence, joint.evidence.given)
-        later = [each for each in problem.variables_in(target) if each.observed[0] not in joint.letters]
+        later = joint.evidence.later_in(target, problem)
         above = {letter for each in ancestors(later, problem.variables) for letter in each.observed}
         needed = problem.as_observed(target).free_symbols | above
         parts: list[Part] = []
@@ -204,6 +204,8 @@ class Board:
 
     def _conditioned(self, step: Step) -> Step:
         parts = tuple(part if isinstance(part, str) else self._given(part) for part in step.words)
+        if step.line is None and not step.steps and parts and isinstance(parts[0], t.Node):
+            parts = ("Given ", self.given, ", ", *parts)
         line = step.line and self._given(step.line)
         return replace(step, words=parts, line=line, steps=tuple(map(self._conditioned, step.steps)))
 

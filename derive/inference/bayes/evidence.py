@@ -45,6 +45,10 @@ class Evidence:
         """Whether it is seen, or some of its members are."""
         return any(base_of(name) in variable.bases for name in self.values)
 
+    def later_in(self, target: sp.Basic, problem: Problem) -> list[Variable]:
+        """The target's variables that are no unknowns."""
+        return [each for each in problem.variables_in(target) if each.observed[0] not in self.letters]
+
     def is_new(self, member: Obs, problem: Problem) -> bool:
         """Whether a member of a sample is not among those seen, as X_{n+1} is not."""
         sample = next(

@@ -99,7 +99,7 @@ def _numerical(call: t.Call, target: sp.Expr, tail: sp.Expr, posterior: Posterio
 
 def _quantile_function(target: sp.Expr, posterior: Posterior, work: Work) -> Callable[[float], float]:
     problem, quadrature = work.problem, posterior.quadrature
-    if all(each.observed[0] in posterior.joint.letters for each in problem.variables_in(target)):
+    if not posterior.joint.evidence.later_in(target, problem):
         return lambda level: quadrature.quantile(problem.as_observed(target), level)
 
     def below(bound: float) -> float:

@@ -131,18 +131,23 @@ def multiply(evidence: Evidence, work: Work) -> Joint:
 
 
 def bayes_rule(joint: Joint, work: Work) -> Chain:
-    """Write the product and drop its constants."""
-    evidence, letters = joint.evidence, joint.letters
+    letters = joint.letters
     for letter, support in joint.supports.items():
         if joint.likelihood.limits and not (joint.loose or support.values):
             work.say("The data and the prior together allow only {}. There:", support.written(letter))
     product = t.Mul((joint.likelihood.call, density_of(letters, work.problem)))
     work.given(t.relation(joint.density(*letters), "propto", product), "Bayes' rule")
-    if joint.is_listed:
-        return Chain(work, product, work.steps[-1])
-    densities = [prior_tree(law, work.problem) for law in joint.priors]
-    whole = times(product_tree(joint.likelihood.powers), *densities)
-    chain = _go_on(work, t.relation(product, "=", whole), "put in the likelihood and the prior")
+    return Chain(work, product, work.steps[-1])
+
+
+def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
+    """Carry on from Bayes' rule: write the product out, and drop its constants."""
+    evidence, letters = joint.evidence, joint.letters
+    likelihood = work.problem.definitions[t.key(joint.likelihood.name)].body
+    if any(each.index is not None for each in evidence.data) or len(evidence.data) > 1:
+        likelihood = product_tree(joint.likelihood.powers)
+    whole = times(likelihood, *(prior_tree(law, work.problem) for law in joint.priors))
+    chain = _go_on(work, t.relation(rule.last, "=", whole), "put in the likelihood and the prior")
     reason = words("drop the factors that are free of {}", listed([tree(letter) for letter in letters]))
     if not evidence.statistics:
         return chain.link("propto", written(joint.powers), reason, varying=letters)

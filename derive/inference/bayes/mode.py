@@ -12,7 +12,7 @@ from derive.algebra.sums import depends
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined
 from derive.inference.bayes.evidence import Evidence
-from derive.inference.bayes.joint import Joint, bayes_rule
+from derive.inference.bayes.joint import Joint, bayes_rule, to_the_kernel
 from derive.inference.bayes.kernel import Powers, log_terms, split, written
 from derive.inference.bayes.naming import collect
 from derive.inference.bayes.posterior import joint_of, posterior_of
@@ -53,7 +53,7 @@ def _check_proper(evidence: Evidence, target: sp.Basic, work: Work) -> None:
 def _log_posterior(joint: Joint, work: Work) -> Objective:
     letters = joint.letters
     with work.section("Posterior"):
-        powers = collect(bayes_rule(joint, work), joint.powers, letters, joint)
+        powers = collect(to_the_kernel(bayes_rule(joint, work), joint, work), joint.powers, letters, joint)
         signs = joint.likelihood.blank.signs.assuming(*_for_an_inner_peak(powers, joint, work))
         name, terms = free_name(["g", "h"], work.problem), tuple(log_terms(powers))
         objective = replace(

@@ -27,7 +27,7 @@ from derive.inference.optimise.objective import sum_tree
 from derive.model.families import law_of
 from derive.model.law import Law
 from derive.numbers import number_of
-from derive.probability.calculus import evaluate
+from derive.probability.calculus import evaluate, under
 from derive.probability.joint import with_values
 from derive.probability.laws import law_formula
 from derive.steps import spoken
@@ -54,6 +54,15 @@ class Part:
 
 def improper(reason: str) -> Undefined:
     return Undefined(f"The posterior is improper: {reason}. Use a proper prior, or more data.")
+
+
+def _in_proportion(masses: list[sp.Expr]) -> list[sp.Expr]:
+    """Without the factors that all share, and with no number in front of the first."""
+    factors = sp.Mul.make_args(masses[0])
+    shared = sp.Mul(
+        *(each for each in factors if each.is_number or all(each in mass.args for mass in masses))
+    )
+    return [mass / shared for mass in masses]
 
 
 def collect(chain: Chain, powers: Powers, letters: Sequence[sp.Symbol], joint: Joint) -> Powers:
@@ -101,7 +110,7 @@ class Namer:
         if kernel := self.match(powers):
             self._require(kernel.positives)
             return self._named(kernel.law, IS_KERNEL)
-        return self._mixture() or self._shifted(powers) or self._student(powers) or self._normalised(powers)
+        return self._shifted(powers) or self._student(powers) or self._normalised(powers)
 
     def match(self, powers: Powers, over: Range | None = None) -> Kernel | None:
         return match_kernel(as_expression(powers), *(over or self.over), self.work.problem.signs)
@@ -141,43 +150,39 @@ class Namer:
         named = self.joint.spelled_out(named)
         return Part(law_of(named, self.x), named)
 
-    def _mixture(self) -> Part | None:
+    def mixture(self) -> Part | None:
         """A prior that is a mixture is updated part by part, and each weight by how well its part predicts."""
         joint, x, work = self.joint, self.x, self.work
-        components = joint.priors[0].components if len(joint.priors) == 1 else ()
-        if not components or any(part.support != joint.supports[x] for _, part in components):
+        components = joint.priors[0].components
+        if not components or any(part.support != joint.supports[x] or part.table for _, part in components):
             return None
         found = [self.match((*joint.data, *powers_of(part.density))) for _, part in components]
-        kernels = [kernel for kernel in found if kernel]
-        if len(kernels) < len(found):
+        if len(kernels := [kernel for kernel in found if kernel]) < len(found):
             return None
-        masses = [weight * kernel.mass for (weight, _), kernel in zip(components, kernels, strict=True)]
-        common = sp.Mul(
-            *(
-                factor
-                for factor in sp.Mul.make_args(masses[0])
-                if factor.is_number or all(factor in mass.args for mass in masses)
-            )
+        masses = _in_proportion(
+            [weight * each.mass for (weight, _), each in zip(components, kernels, strict=True)]
         )
-        masses = [joint.spelled_out(mass / common) for mass in masses]
+        masses = [joint.spelled_out(mass) for mass in masses]
         laws = [law_of(joint.spelled_out(kernel.law), x) for kernel in kernels]
+        part_density = t.Apply(t.Sym("g"), (tree(x),))
+        rule = under(t.Mul((joint.likelihood.call, part_density)), [self.over])
         work.table(
-            "Each part of the prior gives a kernel of its own, and its integral gives the new weight",
-            ["prior weight", "posterior law", "new weight, up to a constant"],
+            words(
+                "A part {} times the likelihood is a kernel, and its weight is multiplied by {}",
+                part_density,
+                rule,
+            ),
+            ["prior weight", "prior part", "posterior part", "new weight, up to a constant"],
             [
-                (weight, law.named, mass)
-                for (weight, _), law, mass in zip(components, laws, masses, strict=True)
+                (w, law_formula(old), law.named, mass)
+                for (w, old), law, mass in zip(components, laws, masses, strict=True)
             ],
         )
         parts = tuple(
             (product_of(mass, 1 / sp.Add(*masses)), law) for mass, law in zip(masses, laws, strict=True)
         )
-        law = Law(
-            (x,),
-            sp.Add(*(weight * part.density for weight, part in parts)),
-            (joint.supports[x],),
-            components=parts,
-        )
+        density = sp.Add(*(weight * part.density for weight, part in parts))
+        law = Law((x,), density, (joint.supports[x],), components=parts)
         self._state(tree(work.problem.as_random(x)), law_formula(law), "scale the weights to add to 1")
         return Part(law)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import sympy as sp
 
@@ -11,10 +13,11 @@ from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.numerical import Quadrature, with_numbers
 from derive.model.problem import Problem
 from derive.work import words
-from numeric.posterior import Function, heights
+from numeric.posterior import heights
 
 POINTS = 400
 MOST_STEMS = 60
+TALLEST_PRIOR = 1.5
 
 
 def picture(joint: Joint, problem: Problem, level: sp.Expr | None = None) -> Figure:
@@ -34,21 +37,13 @@ def picture(joint: Joint, problem: Problem, level: sp.Expr | None = None) -> Fig
         places = np.linspace(max(lower, 2 * low - high), min(upper, 2 * high - low), POINTS + 2)[1:-1]
     likelihood, prior = (heights(each, places) for each in (quadrature.log_likelihood, quadrature.log_prior))
     posterior = np.exp(likelihood + prior - density.log_mass)
-    series = [
-        Series(
-            "points" if discrete else "line",
-            places,
-            _scaled(quadrature, quadrature.log_prior, places, posterior),
-            words("prior"),
-        ),
-        Series(
-            "points" if discrete else "line",
-            places,
-            posterior.max() * np.exp(likelihood - likelihood.max()),
-            words("likelihood, scaled"),
-        ),
-        Series("stems" if discrete else "line", places, posterior, words("posterior")),
-    ]
+    curves = {
+        "posterior": posterior,
+        "prior": _scaled(quadrature, places, posterior),
+        "likelihood, scaled": posterior.max() * np.exp(likelihood - likelihood.max()),
+    }
+    series = [Series("points" if discrete else "line", places, y, words(name)) for name, y in curves.items()]
+    series[0] = replace(series[0], style="stems") if discrete else series[0]
     if level is not None and level.is_number and not discrete:
         first, last = (quadrature.quantile(letter, float(1 + side * level) / 2) for side in (-1, 1))
         inside = (places >= first) & (places <= last)
@@ -61,14 +56,14 @@ def _bulk(quadrature: Quadrature, place: int) -> np.ndarray:
     return quadrature.density.rough_quantiles(lambda *point: point[place], [0.005, 0.995])
 
 
-def _scaled(
-    quadrature: Quadrature, log_prior: Function, places: np.ndarray, posterior: np.ndarray
-) -> np.ndarray:
+def _scaled(quadrature: Quadrature, places: np.ndarray, posterior: np.ndarray) -> np.ndarray:
     """A proper prior is drawn as the density that it is, and an improper one well below the posterior."""
-    logs, [law] = heights(log_prior, places), quadrature.joint.priors
+    logs, [law] = heights(quadrature.log_prior, places), quadrature.joint.priors
     if law.kind == "proper":
-        return quadrature.function(quadrature.problem.as_observed(law.density))(places)
-    return posterior.max() / 4 * np.exp(logs - logs[np.argmax(posterior)])
+        prior = quadrature.function(quadrature.problem.as_observed(law.density))(places)
+    else:
+        prior = posterior.max() / 4 * np.exp(logs - logs[np.argmax(posterior)])
+    return prior if law.discrete else np.where(prior < TALLEST_PRIOR * posterior.max(), prior, np.nan)
 
 
 def _contours(quadrature: Quadrature) -> Panel:

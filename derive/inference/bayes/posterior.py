@@ -9,7 +9,7 @@ import sympy as sp
 
 from derive.algebra.sums import depends
 from derive.inference.bayes.evidence import Evidence
-from derive.inference.bayes.joint import Joint, bayes_rule, multiply
+from derive.inference.bayes.joint import Joint, bayes_rule, multiply, to_the_kernel
 from derive.inference.bayes.naming import Namer, Part
 from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
 from derive.inference.bayes.several import factorise, share_of
@@ -58,11 +58,7 @@ def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
         return work.memory[key]
     joint = joint_of(evidence, work)
     with work.section("Posterior"):
-        chain = bayes_rule(joint, work)
-        if len(letters) > 1:
-            parts = factorise(chain, joint, wanted, work) or []
-        else:
-            parts = [part] if (part := Namer(joint, letters[0], work).name(chain, joint.powers)) else []
+        parts = _parts(joint, wanted, work)
         posterior = work.memory[key] = Posterior(joint, tuple(parts), Quadrature(joint, work.problem))
         if joint.is_listed:
             _tabulate(posterior.quadrature, work)
@@ -79,12 +75,22 @@ def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
     return posterior
 
 
+def _parts(joint: Joint, wanted: sp.Basic, work: Work) -> list[Part]:
+    chain, namer = bayes_rule(joint, work), Namer(joint, joint.letters[0], work)
+    if len(joint.letters) > 1:
+        return factorise(to_the_kernel(chain, joint, work), joint, wanted, work) or []
+    part = namer.mixture() or namer.name(
+        chain if joint.is_listed else to_the_kernel(chain, joint, work), joint.powers
+    )
+    return [part] if part else []
+
+
 def in_numbers(law: Law, work: Work) -> t.Node | None:
     """A named law, a table or a mixture with its parameters worked out, where that changes how it reads."""
     laws = [part for _, part in law.components] or [law]
     values = [value for each in laws if each.named is not None for value in each.named.parameters]
     values += [mass for _, mass in law.table] + [weight for weight, _ in law.components]
-    numbers = {tree(value): number_of(value, work) for value in values if not value.is_Rational}
+    numbers = {tree(value): number_of(value, work) for value in values if not value.is_Integer}
     if not numbers or None in numbers.values():
         return None
     return t.swap(law_formula(law), {node: numeral(number) for node, number in numbers.items()})

@@ -95,6 +95,8 @@ def _moments(squares: list[Square]) -> tuple[sp.Expr, sp.Expr]:
     weight, pull = (
         sp.Add(*(getattr(each, name) / shared for each in squares)) for name in ("weight", "pull")
     )
+    if weight.is_number:
+        return sp.together(pull / weight), 1 / (shared * weight)
     return product_of(pull, 1 / weight), product_of(1 / shared, 1 / weight)
 
 

@@ -13,6 +13,8 @@ from derive.algebra.tidy import length, tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.boards import Board, rehearsal
+from derive.inference.bayes.evidence import listed
+from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
 from derive.numbers import number_of, numeral
@@ -25,7 +27,7 @@ from derive.syntax import tree as t
 from derive.work import Result, Work, tree
 
 SECONDS_FOR_A_FORMULA = 4.0
-LONGEST_TIDIED = 60
+LONGEST_SPELLED_OUT = 60
 TITLES = {"P": "Probability", "E": "Mean", "SD": "Standard deviation", "Var": "Variance"}
 Written = tuple[sp.Expr, t.Node]
 
@@ -33,12 +35,13 @@ Written = tuple[sp.Expr, t.Node]
 def summarise(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> Result:
     with work.section(TITLES.get(call.name, "Covariance")):
         if posterior.parts and not posterior.table and _has_formula(call, operands, posterior, work):
-            return Result(_closed(call, operands, posterior, work))
+            return _closed(call, operands, posterior, work)
         value, shown = _Average(posterior, work).of(call, operands)
     if posterior.table is None:
         return Result(status="numeric", value=float(value))
-    formula = None if value.is_Rational else posterior.table.spelled_out(shown)
-    return replace(result_of(value), formula=formula)
+    if value.is_Rational:
+        return Result(value)
+    return replace(result_of(value), formula=posterior.table.spelled_out(shown), brief=shown)
 
 
 def _has_formula(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> bool:
@@ -47,12 +50,12 @@ def _has_formula(call: t.Call, operands: list[sp.Basic], posterior: Posterior, w
         return True
     trial = rehearsal(work)
     try:
-        formula = within(SECONDS_FOR_A_FORMULA, _closed, call, operands, posterior, trial)
+        found = within(SECONDS_FOR_A_FORMULA, _closed, call, operands, posterior, trial)
     except Unsolved:
         return False
     except Undefined:
         return True
-    if formula is None or formula.has(sp.Integral, sp.Sum, sp.Float):
+    if found is None or found.expression.has(sp.Integral, sp.Sum, sp.Float):
         return False
     return not any(_is_broken(condition, work) for condition in trial.conditions)
 
@@ -74,16 +77,29 @@ def _worked(name: str, operands: Sequence[sp.Basic], board: Board) -> sp.Expr:
     return board.run((lambda work: chance(here[0], work)) if name == "P" else moments)
 
 
-def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> sp.Expr:
-    letters = posterior.joint.letters
-    is_quoted = len(operands) == 1 and work.problem.as_observed(operands[0]) in letters
-    board = Board.after_the_data(sp.Tuple(*operands), posterior, work, shorten=not is_quoted)
-    value = substitute(_worked(call.name, operands, board), board.names)
+def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: Work) -> Result:
+    joint, target = posterior.joint, sp.Tuple(*operands)
+    is_quoted = len(operands) == 1 and work.problem.as_observed(operands[0]) in joint.letters
+    if call.name == "P" and joint.evidence.later_in(target, work.problem):
+        _state_prediction(call, joint, work)
+    board = Board.after_the_data(target, posterior, work, shorten=not is_quoted)
+    short = _worked(call.name, operands, board)
+    value = substitute(short, board.names)
+    if length(value) > LONGEST_SPELLED_OUT and board.names:
+        return Result(value, brief=tree(short))
     if board.names or board.replacements:
-        if length(value) < LONGEST_TIDIED:
-            value = min(value, tidy(value, work.problem.signs), key=length)
+        value = min(value, tidy(value, work.problem.signs), key=length)
         work.claim(t.relation(call, "=", tree(value)), "in the problem's own letters")
-    return value
+    return Result(value)
+
+
+def _state_prediction(call: t.Call, joint: Joint, work: Work) -> None:
+    if not any(over.discrete for over in joint.ranges):
+        own = t.Call("P", call.args, listed([tree(letter) for letter in joint.letters]))
+        average = under(times(own, joint.density(*joint.letters)), joint.ranges)
+        work.given(
+            t.relation(call, "=", average), "a prediction averages the model's chance over the posterior"
+        )
 
 
 def given_the_unknowns(name: str, operands: Sequence[sp.Basic], posterior: Posterior, work: Work) -> sp.Expr:

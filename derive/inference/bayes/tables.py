@@ -84,5 +84,7 @@ def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work, over: Seque
     table = Table(x, tuple(rows))
     if table.total.has(sp.nan, sp.zoo) or number_of(sp.sign(table.total), work) == 0:
         raise impossible(x)
-    work.say("Each posterior probability is its weight's share of the total.")
+    work.say(
+        "Each posterior probability is its weight's share of the total, so a constant factor does not matter."
+    )
     return table

@@ -69,7 +69,7 @@ def _about_one(call: t.Call, place: sp.Expr, evidence: Evidence, work: Work) -> 
     work.require(*(condition.xreplace(back) for condition in inner.conditions))
     formula = result.formula and t.swap(result.formula, {tree(old): tree(new) for old, new in back.items()})
     expression = None if result.expression is None else result.expression.xreplace(back)
-    return replace(result, expression=expression, formula=formula, subject=None)
+    return replace(result, expression=expression, formula=formula, brief=None, subject=None)
 
 
 def _unit(problem: Problem, place: sp.Expr) -> Problem:

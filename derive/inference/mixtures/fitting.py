@@ -95,7 +95,7 @@ def _start(compiled: Compiled, work: Work) -> Vector:
         {round(run.height, 3) for run in sound if run.outcome == "converged" and run.height < top - 1e-3}
     )
     work.say(
-        f"Of {STARTS} seeded starts, this one climbs highest."
+        f"The iteration begins at the best of {STARTS} seeded starts."
         + f" The others reach {lesser} lesser local maxim{'um' if lesser == 1 else 'a'}." * bool(lesser)
         + f" {len(runs) - len(sound)} of them collapsed onto a point and were set aside."
         * (len(sound) < len(runs))

@@ -210,16 +210,15 @@ def _expectation(complete: Objective, terms: list[t.Mul], weights: dict[Obs, Obs
 
 def _with_unit_weights(update: Optimum, weights: tuple[Obs, ...], sample: Variable, work: Work) -> Optimum:
     """Each observation's weights add to 1, so all of them add to n."""
-    totals = [Total(weight, sample.index, sample.size) for weight in weights]
+    totals = [Total(weight, sample.index, sample.size) for weight in _each(weights)]
     means = {Mean(*total.args): total / sample.size for total in totals}
-    formulas = {
-        unknown: update.objective.spelled_out(formula) for unknown, formula in update.formulas.items()
-    }
-    for unknown, formula in list(formulas.items()) if len(weights) > 1 else ():
+    formulas = {unknown: update.objective.spelled_out(each) for unknown, each in update.formulas.items()}
+    for unknown, formula in list(formulas.items()):
         top, bottom = sp.fraction(sp.together(formula.xreplace(means)))
-        short = tidy(top / sp.expand(bottom.xreplace({totals[-1]: sample.size - sum(totals[:-1])})))
-        if length(short) < length(formula):
-            formulas[unknown] = short
-            name = tree(hat(unknown, work.problem.symbols))
-            work.given(t.relation(name, "=", tree(short)), "each observation's weights add to 1")
+        if bottom.has(*totals[:-1]) and bottom.has(totals[-1]):
+            short = tidy(top / sp.expand(bottom.xreplace({totals[-1]: sample.size - sum(totals[:-1])})))
+            if length(short) < length(formula):
+                formulas[unknown] = short
+                name = tree(hat(unknown, work.problem.symbols))
+                work.given(t.relation(name, "=", tree(short)), "each observation's weights add to 1")
     return replace(update, formulas=formulas)
