@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy as sp
 
-from derive.algebra.sums import Obs
+from derive.algebra.sums import Obs, substitute
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
@@ -85,8 +85,16 @@ def _answer(call: t.Call, work: Work) -> Result:
     # Asked for a family's own mean or variance, we derive it rather than quote it.
     quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
     value = work_out(expression, work, chain, quoting)
+    _note_new_members(operands, work)
     confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
+
+
+def _note_new_members(operands: list[sp.Expr], work: Work) -> None:
+    for member in sorted(sp.Tuple(*operands).atoms(Obs), key=sp.default_sort_key):
+        variable = work.problem.variable(member)
+        if variable and substitute(member.index - variable.size, work.problem.at).is_positive:
+            work.remark("{} lies beyond the sample, so it is taken as a new, independent draw.", member)
 
 
 def _check_possible(given: tuple[sp.Basic, ...], work: Work) -> None:

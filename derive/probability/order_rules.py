@@ -116,6 +116,14 @@ def _share_given(term: sp.Expr, extreme: Reduction, work: Work) -> sp.Expr:
     return substitute((substitute(term, {member: point}) + (size - 1) * others) / size, {point: extreme})
 
 
+def sample_of_one(task: Task) -> Rewrite | None:
+    """Its minimum, maximum and median are all its one member."""
+    single = {
+        each: term_at(each, sp.S.One) for each in task.setting.reductions(task.moment) if each.size == 1
+    }
+    return Rewrite(substitute(task.moment, single), "the sample has one member") if single else None
+
+
 def written_out(task: Task) -> Rewrite | None:
     """A sample of two or three is just a few variables."""
     moment = task.moment

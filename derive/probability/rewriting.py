@@ -54,6 +54,7 @@ RULES: tuple[Rule, ...] = (
     tower_rules.tower,
     rules.second_moment,
     rules.product_moment,
+    order_rules.sample_of_one,
     order_rules.symmetric_median,
     order_rules.middle_members,
     values.function_of_statistic,
@@ -144,7 +145,7 @@ class _Derivation:
 
     def run(self, expression: sp.Expr) -> sp.Expr:
         """Moments that no rule can find stay in the result."""
-        seen = set()
+        seen: set[sp.Expr] = set()
         while expression not in seen and len(seen) < MOST_LINES:
             seen.add(expression)
             expression = self._added_up(expression)

@@ -33,6 +33,7 @@ TWO = "E[X] = 1; E[Y] = 2; Var[X] = 1; Var[Y] = 4"
         ("X_i ~ Exponential(2); at n = 5", "E[1/mean(X_i)]", 2.5),
         ("X_i ~ Exponential(1); at n = 5", "E[max(X_i)]", 137 / 60),
         ("X_i ~ Geometric(1/2); at n = 2", "E[min(X_i)]", 4 / 3),
+        ("X_i ~ Uniform(0, 1); at n = 1", "Cov[min(X_i), max(X_i)]", 1 / 12),
         ("X_i ~ Uniform(0, 1); at n = 4", "Corr[min(X_i), max(X_i)]", 1 / 4),
         ("X_i ~ Uniform(0, 1); at n = 4", "Cov[mean(X_i), max(X_i)]", 1 / 60),
         ("X_i ~ Uniform(0, 1); at n = 4", "Var[median(X_i)]", 1 / 30),
