@@ -44,7 +44,8 @@ def measure():
         values, second, other**0.5
     )
     gain = np.log(densities).sum() - fitted.score(values[:, None]) * len(values)
-    code = f"import derive, numpy as np\n{inspect.getsource(million)}\nderive.solve({PROBLEM!r}, data={{'Y': million()}}, timeout=600)"
+    call = f"derive.solve({PROBLEM!r}, data={{'Y': million()}}, timeout=600)"
+    code = f"import derive, numpy as np\n{inspect.getsource(million)}\n{call}"
     return [
         Figure("Two normals, a million points", theirs / ours, "times as fast as scikit-learn", 10, False),
         Figure("Its log-likelihood", gain, "above scikit-learn's", 0, False),

@@ -34,18 +34,32 @@ def maximiser(density, values, point):
     ("model", "values", "density", "near"),
     [
         (NORMALS, TWO_GROUPS, two_normals, [0.4, 0, 1, 4, 2]),
-        (f"{NORMALS}; start w = 0.5, a = 5, sigma_1 = 1, b = 1, sigma_0 = 1", TWO_GROUPS, two_normals, [0.6, 4, 2, 0, 1]),
-        ("Y_i ~ Mixture(p: 0, 1 - p: Poisson(m))", COUNTS, lambda y, p, m: p * (y == 0) + (1 - p) * stats.poisson.pmf(y, m), [0.3, 3]),
         (
-            "Y_i ~ Mixture(p: Normal(a, 1), q: Normal(b, 1), 1 - p - q: Normal(c, 1))", THREE_GROUPS,
-            lambda y, p, a, q, b, c: p * normal(y, a) + q * normal(y, b) + (1 - p - q) * normal(y, c), [0.3, -4, 0.3, 0.1, 5],
+            f"{NORMALS}; start w = 0.5, a = 5, sigma_1 = 1, b = 1, sigma_0 = 1",
+            TWO_GROUPS,
+            two_normals,
+            [0.6, 4, 2, 0, 1],
         ),
         (
-            "Y_i ~ Mixture(p: Exponential(a), 1 - p: Gamma(k, 0.2)); start p = 0.5, a = 3, k = 1", WAITS,
-            lambda y, p, a, k: p * a * np.exp(-a * y) + (1 - p) * stats.gamma.pdf(y, k, scale=5), [0.5, 3, 1],
+            "Y_i ~ Mixture(p: 0, 1 - p: Poisson(m))",
+            COUNTS,
+            lambda y, p, m: p * (y == 0) + (1 - p) * stats.poisson.pmf(y, m),
+            [0.3, 3],
+        ),
+        (
+            "Y_i ~ Mixture(p: Normal(a, 1), q: Normal(b, 1), 1 - p - q: Normal(c, 1))",
+            THREE_GROUPS,
+            lambda y, p, a, q, b, c: p * normal(y, a) + q * normal(y, b) + (1 - p - q) * normal(y, c),
+            [0.3, -4, 0.3, 0.1, 5],
+        ),
+        (
+            "Y_i ~ Mixture(p: Exponential(a), 1 - p: Gamma(k, 0.2)); start p = 0.5, a = 3, k = 1",
+            WAITS,
+            lambda y, p, a, k: p * a * np.exp(-a * y) + (1 - p) * stats.gamma.pdf(y, k, scale=5),
+            [0.5, 3, 1],
         ),
     ],
-)  # fmt: skip
+)
 def test_em_reaches_the_maximum(answer, model, values, density, near):
     found = answer(f"{model}; find EM", data={"Y": values})
     assert found.status == "numeric", found.reason
@@ -89,11 +103,23 @@ def test_share_may_reach_its_end(answer):
 @pytest.mark.parametrize(
     ("problem", "status", "reason"),
     [
-        (f"{NORMALS}; data Y = 0, 1, 2, 3, 50; start w = 0.5, a = 1, sigma_1 = 1, b = 40, sigma_0 = 5", "undefined", "collapses"),
-        ("Y_i ~ Mixture(w: Bernoulli(a), 1 - w: Bernoulli(b)); data Y = 1, 0, 1; start w = 0.5, a = 0.3, b = 0.8", "undefined", "not unique"),
-        ("Y_i ~ Mixture(w: Poisson(a), 1 - w: Poisson(b)); data Y = 0, 1, 9, 8; start w = 0.5, a = 3, b = 3", "unsolved", "not a maximum"),
+        (
+            f"{NORMALS}; data Y = 0, 1, 2, 3, 50; start w = 0.5, a = 1, sigma_1 = 1, b = 40, sigma_0 = 5",
+            "undefined",
+            "collapses",
+        ),
+        (
+            "Y_i ~ Mixture(w: Bernoulli(a), 1 - w: Bernoulli(b)); data Y = 1, 0, 1; start w = 0.5, a = 0.3, b = 0.8",
+            "undefined",
+            "not unique",
+        ),
+        (
+            "Y_i ~ Mixture(w: Poisson(a), 1 - w: Poisson(b)); data Y = 0, 1, 9, 8; start w = 0.5, a = 3, b = 3",
+            "unsolved",
+            "not a maximum",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_failed_iteration_is_never_an_estimate(answer, problem, status, reason):
     found = answer(f"{problem}; find MLE[w]")
     assert (found.status, found.value) == (status, None)

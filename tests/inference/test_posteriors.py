@@ -16,6 +16,8 @@ BOTH_UNKNOWN += ", ".join(map(str, MIDGES))
 T = stats.t(8, MIDGES.mean(), MIDGES.std(ddof=1) / 3)
 DICE = "X_i ~ DiscreteUniform(1, k); k ~ pmf(4: 1/3, 6: 1/3, 12: 1/3); data X = 5, 2, 3"
 SHARES = "(Y_1, Y_2, Y_3) ~ Multinomial(30, a, b, c); (a, b, c) ~ Dirichlet(1, 1, 1); data Y = 14, 10, 6"
+RANGES = "X_i ~ Uniform(0, t); t ~ Gamma(2.5, 1); data X = 1, 2, 0.5"
+RATES = "X_i | r_i ~ Poisson(r_i); r_i ~ Exponential(b); b ~ Gamma(2, 1); data X = 3, 0, 5"
 TWO_BETAS = np.array([3 * special.beta(17, 36), special.beta(23, 30)])
 
 
@@ -36,6 +38,12 @@ def average(function, kernel, lower, upper):
         (COINS, "Density[p | X, 0.3]", stats.beta(9, 6).pdf(0.3)),
         (COINS, "E[p | X_i]", 9 / 15),
         (COINS, "MAP", 8 / 13),
+        (COINS, "MAP[p^2]", (7 / 12) ** 2),
+        (
+            "X_i ~ Normal(m, 1); m ~ Normal(0, 1); m > 0; data X = -1, -2",
+            "E[m | X]",
+            stats.truncnorm(3**0.5, np.inf, -1, 3**-0.5).mean(),
+        ),
         ("X_i ~ Bernoulli(p); p ~ Uniform(0, 1)", "P(X_3 = 1 | X_1 = 1, X_2 = 1)", 3 / 4),
         ("X_i ~ Bernoulli(p); p ~ Uniform(0, 1); at n = 10", "E[p | sum(X_i) = 7]", 8 / 12),
         ("X_i ~ Bernoulli(p); p ~ Beta(a, b); at a = 2, b = 3, n = 10, p = 0.3", "Bias[E[p | X], p]", 1 / 30),
@@ -44,19 +52,26 @@ def average(function, kernel, lower, upper):
         ("Y_i ~ Poisson(x_i*r); r ~ Gamma(3, 5); data Y = 3, 5; data x = 2, 2.5", "E[r | Y]", 11 / 9.5),
         ("X ~ Uniform(0, 3); Y | X ~ Uniform(0, X)", "E[X | Y = 1]", 2 / np.log(3)),
         ("X | N ~ Binomial(N, 0.3); N ~ Poisson(10)", "E[N | X = 4]", 11),
-        ("X_i ~ Normal(m, 1); m ~ Uniform(0, 2); data X = 0.3, -0.8, 0.9, 0.1", "E[m | X]", stats.truncnorm(-0.25, 3.75, 0.125, 0.5).mean()),
         ("m ~ Normal(0, 4); t | m ~ Normal(m, 1); X | t ~ Normal(t, 2)", "Cov[t, m | X = 3.5]", 8 / 7),
         (BOTH_UNKNOWN, "Credible[mu, 0.95]", T.ppf([0.025, 0.975])),
         (BOTH_UNKNOWN, "E[sigma^2 | Y]", 9 * MIDGES.var() / 6),
         (DICE, "P(X_{n+1} = 1 | X)", 8 / 9 / 6 + 1 / 9 / 12),
         (DICE, "SD[k | X]", 6 * 8**0.5 / 9),
         (SHARES, "Var[c | Y]", stats.beta(7, 26).var()),
-        ("X ~ Binomial(43, p); p ~ Mixture(3/4: Beta(2, 8), 1/4: Beta(8, 2)); data X = 15", "E[p | X]", TWO_BETAS @ [17, 23] / 53 / TWO_BETAS.sum()),
-        ("M ~ Bernoulli(1/2); p ~ Uniform(0, 1); X ~ Binomial(10, M*p + (1 - M)/2)", "P(M = 1 | X = 9)", 1024 / 1134),
+        (
+            "X ~ Binomial(43, p); p ~ Mixture(3/4: Beta(2, 8), 1/4: Beta(8, 2)); data X = 15",
+            "E[p | X]",
+            TWO_BETAS @ [17, 23] / 53 / TWO_BETAS.sum(),
+        ),
+        (
+            "M ~ Bernoulli(1/2); p ~ Uniform(0, 1); X ~ Binomial(10, M*p + (1 - M)/2)",
+            "P(M = 1 | X = 9)",
+            1024 / 1134,
+        ),
         ("X_i | t_i ~ Normal(t_i, 1); t_i ~ Normal(0, 3); data X = 5, 8", "E[t_2 | X]", 6),
         ("X_i | t_i ~ Normal(t_i, 1); t_i ~ Normal(m, 3); m ~ Normal(0, 2); data X = 5, 8", "E[m | X]", 3.25),
     ],
-)  # fmt: skip
+)
 def test_closed_form(answer, model, question, expected):
     found = answer(f"{model}; find {question}")
     assert found.status == "exact", found.reason
@@ -70,13 +85,35 @@ def half_cauchy(sigma):
 @pytest.mark.parametrize(
     ("model", "question", "expected"),
     [
-        ("X_i ~ Normal(0, s^2); s ~ propto(1/(1 + s^2), s > 0); data X = 1, -2, 0.5, 1.5", "E[s | X]", average(lambda s: s, half_cauchy, 0, np.inf)),
-        ("X_i ~ DiscreteUniform(1, k); k ~ propto(1/k, k = 1, 2, ...); data X = 100, 37", "E[k | X]", special.zeta(2, 100) / special.zeta(3, 100)),
-        ("X ~ Binomial(16, p); Y ~ Binomial(30, p); p ~ Beta(1, 3); data X = 6", "Credible[Y, 0.9]", stats.betabinom(30, 7, 13).ppf([0.05, 0.95])),
+        (
+            "X_i ~ Normal(0, s^2); s ~ propto(1/(1 + s^2), s > 0); data X = 1, -2, 0.5, 1.5",
+            "E[s | X]",
+            average(lambda s: s, half_cauchy, 0, np.inf),
+        ),
+        (
+            "X_i ~ DiscreteUniform(1, k); k ~ propto(1/k, k = 1, 2, ...); data X = 100, 37",
+            "E[k | X]",
+            special.zeta(2, 100) / special.zeta(3, 100),
+        ),
+        (
+            "X ~ Binomial(16, p); Y ~ Binomial(30, p); p ~ Beta(1, 3); data X = 6",
+            "Credible[Y, 0.9]",
+            stats.betabinom(30, 7, 13).ppf([0.05, 0.95]),
+        ),
         (SHARES, "P(a > b | Y)", stats.beta(15, 11).sf(0.5)),
         (DICE, "MAP[k]", 6),
+        (
+            RANGES,
+            "P(X_{n+1} > 3 | X)",
+            average(lambda t: max(0, 1 - 3 / t), lambda t: t**-1.5 * np.exp(-t), 2, 60),
+        ),
+        (
+            RATES,
+            "E[r_1 | X]",
+            average(lambda b: 4 / (1 + b), lambda b: b**4 * np.exp(-b) / (1 + b) ** 11, 0, 60),
+        ),
     ],
-)  # fmt: skip
+)
 def test_quadrature(answer, model, question, expected):
     found = answer(f"{model}; find {question}")
     assert found.status == "numeric", found.reason

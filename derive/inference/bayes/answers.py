@@ -37,6 +37,22 @@ def answer(typed: t.Call, work: Work) -> Result | None:
         return None
     if any(each.index is not None for each in evidence.unknowns):
         return about_units(call, target, evidence, work)
+    if (
+        call.name in ("MAP", "Credible")
+        or not evidence.is_proper
+        or any(each.index is not None for each in evidence.seen)
+    ):
+        return _from_posterior(typed, call, operands, evidence, work)
+    # With no sample in it, the joint law is small enough for the rules of probability to try next.
+    with work.attempt():
+        return _from_posterior(typed, call, operands, evidence, work)
+    return None
+
+
+def _from_posterior(
+    typed: t.Call, call: t.Call, operands: list[sp.Basic], evidence: Evidence, work: Work
+) -> Result:
+    target = sp.Tuple(*operands)
     result, joint = _by_kind(call, operands, evidence, work), joint_of(evidence, work)
     is_the_unknown = work.problem.as_observed(target) == evidence.letters and len(operands) == 1
     is_asked = any(find.question == typed for find in work.problem.questions)

@@ -41,6 +41,8 @@ class Board:
         self.work, self.problem, self.evidence, self.given = work, work.problem, evidence, given
         self.variables: list[Variable] = []
         self.facts: list[sp.Basic] = []
+        self.cases: list[sp.Basic] = []
+        """What the last result needs of the unknowns. These are random, so it is no condition of the answer."""
         self.replacements: dict[sp.Expr, sp.Expr] = {}
         """What stands here for a variable of the main problem."""
         self.names: dict[sp.Expr, sp.Expr] = {}
@@ -183,7 +185,8 @@ class Board:
         finally:
             work.steps += [self._conditioned(step) for step in inner.steps]
             work.remarks += [each for each in inner.remarks if each not in work.remarks]
-            work.require(*map(self._spelled_out, inner.conditions))
+            self.cases = [each for each in inner.conditions if depends(each, *self.evidence.letters)]
+            work.require(*(self._spelled_out(each) for each in inner.conditions if each not in self.cases))
 
     def _spelled_out(self, condition: sp.Basic) -> sp.Basic:
         if isinstance(condition, sp.Gt | sp.Lt):

@@ -118,8 +118,11 @@ def _describe(letter: sp.Symbol, posterior: Posterior, work: Work) -> None:
 def marginal_of_sample(evidence: Evidence, work: Work) -> Result:
     """The density of the whole sample before it is seen: the constant that Bayes' rule divides by."""
     joint = joint_of(evidence, work)
-    if not evidence.is_proper or joint.loose:
-        raise Unsolved("The sample has a marginal law only under a proper prior.")
+    is_cut = any(work.problem.variable(each.symbol) != each for each in evidence.unknowns)
+    if not evidence.is_proper or joint.loose or is_cut:
+        raise Unsolved(
+            "The sample's marginal law needs a proper prior that lies inside the parameter's range."
+        )
     name = density_of(tuple(value.base for value in evidence.values.values()), work.problem)
     ranges = joint.ranges
     priors = sp.Mul(*(work.problem.as_observed(law.density) for law in joint.priors))

@@ -10,19 +10,21 @@ import sympy as sp
 from derive.algebra.ranges import positive
 from derive.algebra.sums import depends
 from derive.algebra.tidy import tidy
-from derive.errors import Undefined
+from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.joint import Joint, bayes_rule, to_the_kernel
-from derive.inference.bayes.kernel import Powers, log_terms, split, written
+from derive.inference.bayes.kernel import Powers, log_terms, split, without_constants, written
 from derive.inference.bayes.naming import collect
 from derive.inference.bayes.posterior import joint_of, posterior_of
+from derive.inference.likelihood.factors import powers_of
 from derive.inference.likelihood.product import free_name, merged
 from derive.inference.optimise.objective import Objective, sum_tree
 from derive.inference.optimise.search import optimise
 from derive.numbers import number_of, numeral
+from derive.probability.calculus import times
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Result, Work, tree, words
+from derive.work import Result, Work, words
 
 
 def posterior_mode(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result:
@@ -32,14 +34,25 @@ def posterior_mode(call: t.Call, target: sp.Basic, evidence: Evidence, work: Wor
     if not evidence.is_proper:
         # An improper posterior may have a peak, but it has no mode.
         _check_proper(evidence, target, work)
-    key = (posterior_mode, evidence.given, joint.letters)
+    slope = _slope(target, joint)
+    key = (posterior_mode, evidence.given, joint.letters, slope)
     if key not in work.memory:
-        work.memory[key] = optimise(_log_posterior(joint, work), work)
+        work.memory[key] = optimise(_log_posterior(joint, target, slope, work), work)
     if len(joint.letters) > 1:
-        work.remark("This is the joint mode of {}.", t.Group(tuple(map(tree, joint.letters))))
-    if not isinstance(target, sp.Tuple) and target not in joint.letters:
-        work.remark("This is {} at the mode. Its own posterior density may peak elsewhere.", target)
+        work.remark("This is the joint mode of all the unknowns.")
     return replace(work.memory[key].result(target, work, call, "put in the mode"), subject=call)
+
+
+def _slope(target: sp.Basic, joint: Joint) -> Powers:
+    """The factors of 1/|g'|, by which the density of g(theta) differs from theta's. A linear g has none."""
+    held = [letter for letter in joint.letters if depends(target, letter)]
+    if isinstance(target, sp.Tuple) or not any(depends(target.diff(letter), *held) for letter in held):
+        return ()
+    slope = tidy(target.diff(held[0]), joint.signs)
+    if len(held) > 1 or not (direction := joint.signs.sign(slope)):
+        cause = "The posterior density of {} is not found. For the plug-in value, put MAP[...] inside the function."
+        raise Unsolved(spoken(words(cause, target)))
+    return without_constants(list(powers_of(direction * slope, -sp.S.One)), held, joint.signs)
 
 
 def _check_proper(evidence: Evidence, target: sp.Basic, work: Work) -> None:
@@ -50,10 +63,17 @@ def _check_proper(evidence: Evidence, target: sp.Basic, work: Work) -> None:
         _ = posterior.parts or posterior.quadrature.density
 
 
-def _log_posterior(joint: Joint, work: Work) -> Objective:
+def _log_posterior(joint: Joint, target: sp.Basic, slope: Powers, work: Work) -> Objective:
     letters = joint.letters
     with work.section("Posterior"):
         powers = collect(to_the_kernel(bayes_rule(joint, work), joint, work), joint.powers, letters, joint)
+        if slope:
+            work.say(
+                "A mode is not invariant: the density of {} is this over the size of its derivative.", target
+            )
+            chain = work.chain(times(written(powers), written(slope)))
+            joint = replace(joint, prior=(*joint.prior, *slope))
+            powers = collect(chain, (*powers, *slope), letters, joint)
         signs = joint.likelihood.blank.signs.assuming(*_for_an_inner_peak(powers, joint, work))
         name, terms = free_name(["g", "h"], work.problem), tuple(log_terms(powers))
         objective = replace(
@@ -111,16 +131,18 @@ def _read_as_penalty(joint: Joint, work: Work) -> None:
 
 def _most_probable(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result:
     posterior = posterior_of(evidence, target, work)
-    (values,), shares = posterior.quadrature.density.atoms()
-    best, letter = values[shares >= np.max(shares) * (1 - 1e-11)], posterior.joint.letters[0]
+    points, shares = posterior.quadrature.density.atoms()
+    values, groups = np.unique(posterior.quadrature.function(target)(*points), return_inverse=True)
+    shares = np.bincount(groups, shares)
+    best = values[shares >= np.max(shares) * (1 - 1e-11)]
     if len(best) > 1:
         raise Undefined(
             spoken(words("It is not unique: {} and {} are equally probable.", *map(numeral, best[:2])))
         )
     work.say(
         "The most probable value of {} is {}, with probability {}.",
-        letter,
+        target,
         numeral(best[0]),
-        numeral(np.max(shares)),
+        numeral(shares.max()),
     )
-    return Result(status="numeric", value=float(posterior.quadrature.function(target)(best)[0]))
+    return Result(status="numeric", value=float(best[0]))

@@ -56,6 +56,11 @@ def improper(reason: str) -> Undefined:
     return Undefined(f"The posterior is improper: {reason}. Use a proper prior, or more data.")
 
 
+def is_broken(condition: sp.Basic, work: Work) -> bool:
+    gap = number_of(condition.lhs - condition.rhs, work) if isinstance(condition, sp.Rel) else None
+    return condition is sp.false or (gap is not None and not condition.func(gap, 0))
+
+
 def _in_proportion(masses: list[sp.Expr]) -> list[sp.Expr]:
     """Without the factors that all share, and with no number in front of the first."""
     factors = sp.Mul.make_args(masses[0])
@@ -168,7 +173,7 @@ class Namer:
         rule = under(t.Mul((joint.likelihood.call, part_density)), [self.over])
         work.table(
             words(
-                "A part {} times the likelihood is a kernel, and its weight is multiplied by {}",
+                "Each part {} gives a kernel, and its weight is multiplied by {}",
                 part_density,
                 rule,
             ),
@@ -247,7 +252,9 @@ class Namer:
             raise improper(
                 spoken(words("likelihood times prior has no finite integral as {}", end))
             ) from None
-        if worked is None:
+        if worked is None or any(
+            is_broken(self.joint.spelled_out(each), self.work) for each in worked.conditions
+        ):
             return None
         if not self.joint.evidence.is_proper:
             self._require(

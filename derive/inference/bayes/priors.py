@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import sympy as sp
 
+from derive.algebra.ranges import Range
+from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
@@ -17,6 +19,7 @@ from derive.inference.likelihood.product import describe, free_name
 from derive.inference.optimise.domain import LOWER, UPPER, Domain, domain_of
 from derive.model.law import Bound, Law, Support
 from derive.model.problem import Problem, Variable
+from derive.probability.calculus import unevaluated
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree
 
@@ -79,7 +82,7 @@ def state_prior(variable: Variable, evidence: Evidence, work: Work) -> Law:
     allowed = domain_of(law.points, list(stated_bounds(evidence, problem)), problem.signs, problem.symbols)
     if law.kind == "proper":
         describe(variable, work)
-        _note_cut(law, allowed, work)
+        _cut(variable, allowed, work)
         return law
     if law.kind == "Jeffreys":
         with work.inside(*allowed.interior()):
@@ -94,15 +97,21 @@ def state_prior(variable: Variable, evidence: Evidence, work: Work) -> Law:
     return law
 
 
-def _note_cut(law: Law, allowed: Domain, work: Work) -> None:
-    """A normal prior on a probability reaches where the model cannot."""
+def _cut(variable: Variable, allowed: Domain, work: Work) -> None:
+    """A normal prior on a probability reaches where the model cannot. Its kernel stays as it is."""
+    law = variable.law
+    assert law is not None
     if len(law.points) > 1 or law.support.values:
         return
     ends, own = allowed.ends[law.point], {LOWER: law.support.lower, UPPER: law.support.upper}
     gaps = [side * (own[side] - end.value) for side, end in ends.items() if end.finite]
     if any(gap == sp.oo or work.problem.signs.positive(gap) for gap in gaps):
-        inside = Support(ends[LOWER].value, ends[UPPER].value).written(law.point)
-        work.say("The model needs {}, so the prior is cut to that range.", inside)
+        inside = Support(ends[LOWER].value, ends[UPPER].value, law.discrete)
+        work.say("The model needs {}, so the prior is cut to that range.", inside.written(law.point))
+        x, kept = law.point, support_in(allowed, law.point, law.support)
+        kept = replace(kept, lower=sp.Max(kept.lower, own[LOWER]), upper=sp.Min(kept.upper, own[UPPER]))
+        mass = unevaluated(Cell(law.density, (Range(x, kept.lower, kept.upper, kept.discrete),)))
+        work.problem = work.problem.declaring(replace(variable, law=Law((x,), law.density / mass, (kept,))))
 
 
 def _jeffreys(points: tuple[sp.Symbol, ...], work: Work) -> sp.Expr:

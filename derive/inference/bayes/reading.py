@@ -19,13 +19,16 @@ def standard_form(call: t.Call, work: Work) -> t.Call:
     """With its subject and its condition spelled out, and any point or level as its second argument."""
     problem, parts = work.problem, conditions_in(call.given)
     arguments = list(call.args) or [_every_unknown(problem)]
-    if call.name in WITH_A_NUMBER and len(parts) > 1 and _is_number(parts[-1], work):
+    if call.name in (*WITH_A_NUMBER, "MGF") and len(parts) > 1 and _is_number(parts[-1], work):
         arguments.append(parts.pop())
     if not parts or parts == [t.Sym("data")]:
         parts = _all_data(problem)
     parts = [each for part in parts for each in _spelled_out(part, call, problem)]
     if any(whole_variable(each, problem) for each in parts):
         arguments[0] = _counted_from_the_end(arguments[0], problem)
+    if call.name == "MGF":
+        point = arguments[1] if len(arguments) > 1 else t.Sym("t")
+        return t.Call("E", (t.Call("exp", (t.Mul((point, arguments[0])),)),), listed(parts), span=call.span)
     return t.Call(call.name, tuple(arguments), listed(parts) if parts else None, span=call.span)
 
 

@@ -15,9 +15,10 @@ from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.boards import Board, rehearsal
 from derive.inference.bayes.evidence import listed
 from derive.inference.bayes.joint import Joint
+from derive.inference.bayes.naming import is_broken
 from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
-from derive.numbers import number_of, numeral
+from derive.numbers import numeral
 from derive.probability.calculus import times, under
 from derive.probability.chance import chance
 from derive.probability.moments import result_of
@@ -28,6 +29,7 @@ from derive.work import Result, Work, tree
 
 SECONDS_FOR_A_FORMULA = 4.0
 LONGEST_SPELLED_OUT = 60
+MOST_CASES = 3
 TITLES = {"P": "Probability", "E": "Mean", "SD": "Standard deviation", "Var": "Variance"}
 Written = tuple[sp.Expr, t.Node]
 
@@ -57,12 +59,7 @@ def _has_formula(call: t.Call, operands: list[sp.Basic], posterior: Posterior, w
         return True
     if found is None or found.expression.has(sp.Integral, sp.Sum, sp.Float):
         return False
-    return not any(_is_broken(condition, work) for condition in trial.conditions)
-
-
-def _is_broken(condition: sp.Basic, work: Work) -> bool:
-    gap = number_of(condition.lhs - condition.rhs, work) if isinstance(condition, sp.Rel) else None
-    return condition is sp.false or (gap is not None and not condition.func(gap, 0))
+    return not any(is_broken(condition, work) for condition in trial.conditions)
 
 
 def _worked(name: str, operands: Sequence[sp.Basic], board: Board) -> sp.Expr:
@@ -84,6 +81,8 @@ def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: 
         _state_prediction(call, joint, work)
     board = Board.after_the_data(target, posterior, work, shorten=not is_quoted)
     short = _worked(call.name, operands, board)
+    if board.cases:
+        raise Unsolved("The formula changes with the unknowns.")
     value = substitute(short, board.names)
     if length(value) > LONGEST_SPELLED_OUT and board.names:
         return Result(value, brief=tree(short))
@@ -102,13 +101,24 @@ def _state_prediction(call: t.Call, joint: Joint, work: Work) -> None:
         )
 
 
-def given_the_unknowns(name: str, operands: Sequence[sp.Basic], posterior: Posterior, work: Work) -> sp.Expr:
-    """E, Cov or P as a function of the unknowns alone."""
+def given_the_unknowns(
+    name: str, operands: Sequence[sp.Basic], posterior: Posterior, work: Work, facts: Sequence[sp.Basic] = ()
+) -> sp.Expr:
+    """E, Cov or P as a function of the unknowns alone, case by case where its formula changes with them."""
     board = Board.given_the_unknowns(sp.Tuple(*operands), posterior.joint.evidence, work)
-    if board.variables:
-        return _worked("Var" if name == "Cov" and len(operands) == 1 else name, operands, board)
-    here = board.put(operands[0])
-    return Indicator(here) if name == "P" else here if name == "E" else sp.S.Zero
+    if not board.variables:
+        here = board.put(operands[0])
+        return Indicator(here) if name == "P" else here if name == "E" else sp.S.Zero
+    board.facts += facts
+    value = _worked("Var" if name == "Cov" and len(operands) == 1 else name, operands, board)
+    for place, case in enumerate(board.cases):
+        if len(facts) > MOST_CASES:
+            raise Unsolved("The prediction's formula changes with the unknowns in too many ways.")
+        if not posterior.joint.signs.holds(case):
+            work.say("That needs {}. Otherwise:", case)
+            other = given_the_unknowns(name, operands, posterior, work, [*facts, *board.cases[:place], ~case])
+            value = sp.Piecewise((other, ~case & sp.And(*board.cases[:place])), (value, True))
+    return value
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
 import sympy as sp
 
 from derive.algebra.sums import Obs, Reduction, substitute
 from derive.errors import InputError, Unsolved
-from derive.inference.bayes.evidence import Evidence, ancestors, listed
+from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in, listed
 from derive.inference.mixtures.labels import without
 from derive.model.problem import Problem, Variable, base_of
+from derive.numbers import number_of
+from derive.probability.calculus import plus
 from derive.probability.joint import with_values
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
@@ -20,7 +23,7 @@ TANGLED = "This posterior has an unknown for each observation, and they do not c
 
 def about_units(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result | None:
     """None where only single members are given, whose joint law the rules of probability can take whole."""
-    places = {member.index for member in target.atoms(Obs)}
+    places = {member.index for member in target.atoms(Obs) if work.problem.is_random(member)}
     if (
         all(each.index is not None for each in evidence.unknowns)
         and len(places) == 1
@@ -30,6 +33,9 @@ def about_units(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) 
     samples = [each for each in evidence.seen if each.index is not None]
     if not samples:
         return None
+    shared = [tree(each.symbol) for each in evidence.unknowns if each.index is None]
+    if len(places) == 1 and shared and call.name in ("E", "P", "Var"):
+        return _through_the_shared(call, shared, work)
     above = ancestors(samples[:1], evidence.unknowns)
     hidden = [work.problem.variable(each.symbol) for each in above if each.index is not None]
     child = work.problem.variable(samples[0].symbol)
@@ -38,6 +44,27 @@ def about_units(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) 
     # What the units share is learnt from the law of the data, with each unit's own unknown summed out.
     with work.supposing(without(hidden[-1], child, work)):
         return work.answer(call, work)
+
+
+def _through_the_shared(call: t.Call, shared: list[t.Node], work: Work) -> Result:
+    """A unit's own unknown given what the units share, then the average of that over the shared posterior."""
+
+    def inner(name: str) -> t.Node:
+        return tree(work.read(t.Call(name, call.args, listed([*conditions_in(call.given), *shared]))))
+
+    parts = [t.Call("E", (inner(call.name),), call.given)]
+    parts += [t.Call("Var", (inner("E"),), call.given)] if call.name == "Var" else []
+    work.given(
+        t.relation(call, "=", plus(parts)), "the law of total variance" if parts[1:] else "the tower rule"
+    )
+    results = [work.ask(part) for part in parts]
+    if all(result.expression is not None for result in results):
+        return Result(sp.Add(*(result.expression for result in results)))
+    numbers = [
+        result.value if result.expression is None else number_of(result.expression, work)
+        for result in results
+    ]
+    return Result(status="numeric", value=float(np.sum(np.array(numbers, float))))
 
 
 def _about_one(call: t.Call, place: sp.Expr, evidence: Evidence, work: Work) -> Result:
