@@ -16,6 +16,8 @@ from derive.algebra.signs import Signs
 from derive.algebra.sums import depends
 from derive.errors import Undefined, Unsolved
 
+FAST_DECAY = 8
+
 
 class Divergent(Undefined):
     """The area is infinite near `tail.end`; in a series, a finite end is a term that is infinite."""
@@ -74,11 +76,11 @@ def check_real(body: sp.Expr, ranges: Sequence[Range], signs: Signs) -> None:
 
 
 def oscillates(area: Area, signs: Signs) -> bool:
-    """Whether a sine or cosine runs to infinity, and nothing shows that the integral converges absolutely."""
+    """Whether a sine or cosine runs to infinity and dies away too slowly for quadrature to be trusted."""
     x, lower, upper, _ = area.over
     waves = {wave: sp.S.One for wave in area.body.atoms(sp.sin, sp.cos) if depends(wave, x)}
     ends = [(end, side) for end, side in ((upper, -1), (lower, 1)) if end.is_infinite and waves]
-    tails = (tail_at(area.body.xreplace(waves), x, end, side, signs) for end, side in ends)
+    tails = (tail_at(area.body.xreplace(waves) * x**FAST_DECAY, x, end, side, signs) for end, side in ends)
     return not all(tail and signs.holds(tail.condition) for tail in tails)
 
 

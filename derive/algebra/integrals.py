@@ -97,7 +97,7 @@ def _plan(area: Area, signs: Signs) -> Move:
     signs = signs.assuming(*conditions)
     if not (move := _Search(signs).finish(area, MOST_SUBSTITUTIONS) or by_sympy(area, signs)):
         if oscillates(area, signs):
-            raise Unsolved("The integrand oscillates, and it is not known to converge.")
+            raise Unsolved("The integrand oscillates, and dies away too slowly to be integrated numerically.")
         raise NoClosedForm("No closed form was found.", conditions)
     return replace(move, conditions=(*conditions, *move.conditions))
 

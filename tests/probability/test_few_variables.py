@@ -149,9 +149,13 @@ def test_long_fraction_is_left_as_a_formula():
     assert found.value == pytest.approx(0.0867838647534)
 
 
-def test_oscillating_integral_is_not_called_divergent():
-    [found] = solve("find integral(sin(x)/x, x = 0..oo)", timeout=120)
-    assert found.status == "unsolved"
+@pytest.mark.parametrize(
+    ("text", "true"),
+    [("find integral(sin(x)/x, x = 0..oo)", pi / 2), ("X ~ Cauchy(0, 1); find E[sin(X)/X]", 1 - 1 / e)],
+)
+def test_oscillating_tail_is_right_or_declined(text, true):
+    [found] = solve(text, timeout=120)
+    assert found.status == "unsolved" or found.value == pytest.approx(true, rel=1e-9)
 
 
 def test_law_with_a_lump_has_no_density():
