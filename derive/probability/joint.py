@@ -9,7 +9,7 @@ from math import prod
 import sympy as sp
 
 from derive.algebra.ranges import Range
-from derive.algebra.sums import Obs, depends, substitute
+from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
@@ -245,6 +245,8 @@ def introduce(unit: Unit, work: Work) -> None:
 
 def state_conditions(expression: sp.Basic, work: Work) -> None:
     """What the notation takes for granted: X_1 and X_n are two members, and x is a value that X can take."""
+    if any(work.problem.is_random(each.size) for each in expression.atoms(Reduction)):
+        raise Unsolved("The law of a sum of a random number of terms is not worked out; E and Var are.")
     work.require(*Setting(work.problem).distinct_members(expression))
     laws = (each.law for each in work.problem.variables if each.law and each.observed != each.symbols)
     for x, lower, upper, discrete in (over for law in laws for over in ranges_of(law)):

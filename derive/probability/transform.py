@@ -9,6 +9,8 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator
+from derive.algebra.inverses import inverse_on
+from derive.algebra.ranges import Range
 from derive.algebra.regions import Cell, has_kinks
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
@@ -25,7 +27,7 @@ from derive.probability.joint import Branch
 from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch
 from derive.probability.target import MIXED, Target
 from derive.syntax import tree as t
-from derive.work import Work, tree
+from derive.work import Work, tree, words
 
 MOST_VALUES_SHOWN = 12
 Method = Callable[[Target, Sequence[Branch], Work], list[Piece]]
@@ -36,6 +38,10 @@ def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
     pairs = list(zip(formulas, branches, strict=True))
     if all(isinstance(f, Indicator | sp.sign) or not depends(f, *branch.letters) for f, branch in pairs):
         return _listed(target, branches, work)
+    if any(has_kinks(formula, *branch.letters) for formula, branch in pairs):
+        parts = target.smooth_parts(branches, work.scratch())
+        if not any(depends(part.of(target.quantity), *part.letters) for part in parts):
+            return _listed(target, target.smooth_parts(branches, work), work)
     kinds = {branch.is_discrete_in(formula) for formula, branch in pairs}
     if len(kinds) > 1:
         raise Unsolved(MIXED)
@@ -49,7 +55,11 @@ def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
 
 def _methods(target: Target, formulas: list[sp.Expr], branches: Sequence[Branch]) -> list[Method]:
     if target.discrete:
-        return [_by_steps, _by_slicing] if isinstance(target.quantity, sp.Min | sp.Max) else [_by_slicing]
+        return (
+            [_by_steps, _by_slicing]
+            if isinstance(target.quantity, sp.Min | sp.Max)
+            else [_by_slicing, _by_relabelling]
+        )
     if all(len(branch.ranges) == 1 for branch in branches) and not all(each.is_Symbol for each in formulas):
         return [by_change_of_variable, _by_cdf]
     return [_by_cdf] if has_kinks(sp.Tuple(*formulas), *branches[0].letters) else [_by_slicing, _by_cdf]
@@ -145,6 +155,26 @@ def _differentiated(target: Target, sign: type[sp.Rel], cells: list[Cell], work:
     chain.equals(t.Neg(slope) if falls else slope, "the density is the slope of the distribution function")
     chain.equals(value, "differentiate")
     return value
+
+
+def _by_relabelling(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:
+    """A rising function of one count, such as 2*X, which takes only some of the whole numbers."""
+    [branch, *others], signs = branches, work.problem.signs
+    formula, source = branch.of(target.quantity), branch.ranges[0]
+    x = source.variable
+    rises = source.inside(signs).positive(substitute(formula, {x: x + 1}) - formula)
+    if others or len(branch.ranges) > 1 or source.lower.is_infinite or not (formula.is_integer and rises):
+        raise Unsolved("Its values are not whole numbers that rise with one count.")
+    inverse = inverse_on(formula, source._replace(discrete=False), target.point, signs)
+    lower, upper = (end if end.is_infinite else substitute(formula, {x: end}) for end in source[1:3])
+    over, mass = (
+        Range(target.point, lower, upper, True),
+        substitute(branch.weight * branch.density, {x: inverse}),
+    )
+    value = sp.Piecewise((mass, sp.Eq(sp.floor(inverse), inverse)), (0, True))
+    with on_stretch(over, work):
+        work.chain(target.density).equals(value, words("the count must equal {}", inverse))
+    return [(over, value)]
 
 
 def _by_steps(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:

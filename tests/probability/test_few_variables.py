@@ -29,6 +29,8 @@ TRIANGLE = "(X, Y) ~ pdf(15*x^2*y, 0 < x < y < 1)"
         ("X ~ Binomial(n, p); at n = 10, p = 1/2", "P(abs(X/n - p) <= 0.1)", 672 / 1024),
         ("X ~ Normal(mu, 1); at mu = 0, a = -1", "P(a*X > 1)", phi(-1)),
         ("X ~ Exponential(1); Y ~ Normal(0, 1)", "P(X > Y)", 0.5 + exp(0.5) * phi(-1)),
+        ("X ~ Poisson(2); at k = 4", "Density[2*X, k]", 2 * exp(-2)),
+        ("X ~ Poisson(2); at k = 3", "Density[2*X, k]", 0),
         ("X ~ Poisson(3)", "P(X >= 2)", 1 - 4 * exp(-3)),
         ("X ~ Geometric(p); at p = 0.3", "P(X > 7 | X > 4)", 0.7**3),
         ("X ~ Exponential(1)", "P(ceil(X) = 2)", exp(-1) - exp(-2)),
@@ -78,6 +80,7 @@ def test_exact_value(model, question, expected):
         ("(X, Y) ~ pdf(exp(-y), 0 < x < y)", "Y", "Gamma(2, 1)"),
         ("(X, Y) ~ pdf(exp(-y), 0 < x < y)", "X | Y", "Uniform(0, Y)"),
         ("p ~ Uniform(0, 1); X | p ~ Binomial(n, p)", "X", "DiscreteUniform(0, n)"),
+        ("X ~ Normal(0, 1)", "X/abs(X)", "pmf(-1: 1/2, 1: 1/2)"),
         (SQUARE, "max(X, Y)", "Beta(2, 1)"),
         ("X ~ pmf(-1: 1/4, 0: 1/4, 1: 1/4, 2: 1/4)", "X^2", "pmf(0: 1/4, 1: 1/2, 4: 1/4)"),
     ],
@@ -156,6 +159,12 @@ def test_long_fraction_is_left_as_a_formula():
 def test_oscillating_tail_is_right_or_declined(text, true):
     [found] = solve(text, timeout=120)
     assert found.status == "unsolved" or found.value == pytest.approx(true, rel=1e-9)
+
+
+def test_random_sum_is_not_given_the_law_of_a_fixed_one():
+    """It is 0 whenever N is."""
+    [found] = solve("N ~ Poisson(3); X_i ~ Exponential(1); S = sum(X_i, i = 1..N); find P(S = 0)")
+    assert found.status == "unsolved" or found.value == pytest.approx(exp(-3))
 
 
 def test_law_with_a_lump_has_no_density():
