@@ -17,7 +17,7 @@ from derive.probability.dependence import Setting
 from derive.probability.direct import average
 from derive.probability.event_rules import joined
 from derive.probability.intervals import by_law
-from derive.probability.joint import state_conditions, units_of, with_values
+from derive.probability.joint import refuse_random_sizes, state_conditions, units_of, with_values
 from derive.probability.moments import opened, read_statistic, result_of
 from derive.probability.polynomials import as_totals
 from derive.probability.stated import read_condition
@@ -30,6 +30,9 @@ Named = tuple[t.Node, sp.Expr]
 
 
 def probability(call: t.Call, work: Work) -> Result:
+    # Reading a relation may already decide it, so its sides are looked at first.
+    for relation in (part for part in t.walk(call) if isinstance(part, t.Rel) and "in" not in part.signs):
+        refuse_random_sizes(sp.Tuple(*map(work.read, relation.operands)), work)
     event = _read_event(call.args[0], work)
     given = read_condition(call.given, work.reader)
     condition = Condition.of(sp.Tuple(*given), work.problem)

@@ -243,10 +243,14 @@ def introduce(unit: Unit, work: Work) -> None:
         work.steps.append(sentence)
 
 
-def state_conditions(expression: sp.Basic, work: Work) -> None:
-    """What the notation takes for granted: X_1 and X_n are two members, and x is a value that X can take."""
+def refuse_random_sizes(expression: sp.Basic, work: Work) -> None:
     if any(work.problem.is_random(each.size) for each in expression.atoms(Reduction)):
         raise Unsolved("The law of a sum of a random number of terms is not worked out; E and Var are.")
+
+
+def state_conditions(expression: sp.Basic, work: Work) -> None:
+    """What the notation takes for granted: X_1 and X_n are two members, and x is a value that X can take."""
+    refuse_random_sizes(expression, work)
     work.require(*Setting(work.problem).distinct_members(expression))
     laws = (each.law for each in work.problem.variables if each.law and each.observed != each.symbols)
     for x, lower, upper, discrete in (over for law in laws for over in ranges_of(law)):
