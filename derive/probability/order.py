@@ -14,11 +14,12 @@ from derive.algebra.kernels import match_kernel
 from derive.algebra.solving import occurrences, solve_equation
 from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, Reduction, substitute
 from derive.algebra.tidy import is_zero, tidy
-from derive.errors import Unsolved
+from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of, tabulated
 from derive.model.law import Law, Support
 from derive.probability.dependence import Setting
 from derive.probability.rewriting import continued
+from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -85,6 +86,8 @@ def _rank(reduction: Reduction, work: Work) -> sp.Expr:
         work.require(sp.Eq(size, known))
         return (known + 1) / 2
     if isinstance(reduction, OrderStatistic):
+        if work.problem.signs.positive(substitute(reduction.rank - size, work.problem.at)):
+            raise Undefined(spoken(words("The sample is too small to have a {}.", reduction)))
         work.require(reduction.rank >= 1, sp.Ge(size, reduction.rank))
         return reduction.rank
     return sp.S.One if isinstance(reduction, Minimum) else size

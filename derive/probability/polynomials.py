@@ -33,7 +33,10 @@ def is_nested(expression: sp.Expr, setting: Setting) -> bool:
     if isinstance(expression, Total | Mean) and not inner:
         members = [each for each in setting.members(expression.body) if each != expression.index]
         return bool(members) and not any(depends(each, expression.index) for each in members)
-    return bool(inner) and not any(depends(each, expression.index) for each in inner)
+    tied = (each for each in inner if depends(each, expression.index))
+    return bool(inner) and all(
+        is_nested(each, setting) and degree(each, setting) is not None for each in tied
+    )
 
 
 def degree(expression: sp.Expr, setting: Setting) -> int | None:

@@ -124,7 +124,8 @@ def quiet_value(work: Work, moment: Moment) -> sp.Expr | None:
         board = work.scratch()
         try:
             value = work_out(moment, board)
-        except (Unsolved, Undefined):
+        except (Unsolved, Undefined) as failure:
+            work.memory[Undefined, moment] = isinstance(failure, Undefined)
             return None
         work.memory[key] = None if board.conditions else value
     return work.memory[key]
@@ -215,7 +216,13 @@ class _Derivation:
                 tree(moment): move[moment].rewrite.written or tree(value) for moment, value in results.items()
             }
             swapped = t.swap(self.chain.last, spelled)
-            if not any(part in spelled for part in t.walk(swapped)) and swapped != self.chain.last:
+            nested = any(
+                operand.has(*results) for each in expression.atoms(Moment) for operand in each.operands
+            )
+            if (
+                not (nested or any(part in spelled for part in t.walk(swapped)))
+                and swapped != self.chain.last
+            ):
                 shown = swapped
                 self.summed = any(map(_has_equal_terms, t.walk(swapped)))
         try:

@@ -10,7 +10,8 @@ from itertools import combinations
 
 import sympy as sp
 
-from derive.algebra.sums import Mean, Obs, Product, Total, depends
+from derive.algebra.functions import Indicator
+from derive.algebra.sums import Mean, Obs, Product, Reduction, Total, depends
 from derive.algebra.tidy import is_zero
 from derive.probability.dependence import Setting
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
@@ -67,9 +68,19 @@ def _parts(operand: sp.Expr, task: Task) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr
 
 
 def _is_unsafe_to_split(task: Task, cores: list[sp.Expr]) -> bool:
-    """1/X - 1/(X + X^2) may have a mean though neither term has."""
-    singular = [core for core in cores if any(p.exp.is_negative for p in core.atoms(sp.Pow))]
-    return task.is_one_variable and len(singular) > 1
+    """|X| - |X - 1| has a mean even where neither term has. Powers of one variable cannot cancel so."""
+    setting = task.setting
+    tied = [a for a in cores if any(a != b and not setting.independent(a, b) for b in cores)]
+    unbounded = [core for core in tied if not isinstance(core, Indicator)]
+    if len(unbounded) < 2 or not task.has_laws:
+        return False
+    parts = sp.Tuple(*unbounded).atoms(sp.Function, sp.Pow, sp.Max, sp.Min, Reduction)
+    powers_only = all(
+        is_power(part) or isinstance(part, Total | Mean) for part in parts if setting.is_random(part)
+    )
+    if powers_only and len(setting.variables(*unbounded)) == 1:
+        return False
+    return sum(task.diverges(task.moment.with_operands(core)) for core in unbounded) > 1
 
 
 def linearity(task: Task) -> Rewrite | None:
@@ -109,6 +120,8 @@ def variance_of_sum(task: Task) -> Rewrite | None:
     moment = task.moment
     scales = _parts(moment.operand, task)[1] if isinstance(moment, Variance) else {}
     if len(scales) < 2 or (task.is_one_variable and not is_linear(moment.operand, task.setting)):
+        return None
+    if _is_unsafe_to_split(task, list(scales)):
         return None
     tied = [(a, b) for a, b in combinations(scales, 2) if not task.setting.independent(a, b)]
     variances = (scale**2 * moment.variance(core) for core, scale in scales.items())
@@ -258,7 +271,7 @@ def expansion(task: Task) -> Rewrite | None:
     if not isinstance(moment, Expectation) or task.is_one_variable:
         return None
     flat = multiplied_out(moment.operand, setting)
-    if not flat.is_Add or _is_left_open(task):
+    if not flat.is_Add or moment.operand.is_Add or _is_left_open(task):
         return None
     return Rewrite(moment.mean(with_tidy_scales(flat, setting)), "multiply out")
 

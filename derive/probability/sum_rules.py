@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derive.algebra.centring import one_index
 from derive.algebra.sums import Mean, Obs, Reduction, Total, depends, substitute
 from derive.algebra.tidy import tidy
 from derive.probability import cumulants
@@ -62,7 +63,7 @@ def unnesting(task: Task) -> Rewrite | None:
     """sum((X_i - mean(X_i))^2) = sum(X_i^2) - n*mean(X_i)^2"""
     setting, opened = task.setting, {}
     for total in _nested_sums(task):
-        flat = with_tidy_scales(multiplied_out(total, setting), setting)
+        flat = with_tidy_scales(one_index(multiplied_out(total, setting)), setting)
         means = {
             p: (p.base.size * Mean(*p.base.args)) ** 2
             for p in flat.atoms(sp.Pow)

@@ -10,6 +10,7 @@ import sympy as sp
 
 from derive.algebra.functions import NamedLaw
 from derive.algebra.sums import Obs
+from derive.errors import Undefined
 from derive.model.families import stated
 from derive.model.problem import base_of
 from derive.probability.dependence import Setting
@@ -43,6 +44,9 @@ class Task:
     def quietly(self, moment: Moment) -> sp.Expr | None:
         """Another moment's value, with no lines shown; None if it cannot be found."""
         return self.on_board(self.work, moment)
+
+    def diverges(self, moment: Moment) -> bool:
+        return self.quietly(moment) is None and self.work.memory.get((Undefined, moment), False)
 
     @cached_property
     def setting(self) -> Setting:

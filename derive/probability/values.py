@@ -220,10 +220,11 @@ def mean_and_deviations(task: Task) -> Rewrite | None:
         if not setting.is_random(substitute(as_totals(part, setting), {total: sp.Dummy()}))
     ]
     rest = [part for part in parts if part not in of_mean]
-    shift = sp.Dummy(real=True)
-    mean = Mean(*total.args)
-    moved = {total: total + total.size * shift, mean: mean + shift, variable.symbol: variable.symbol + shift}
-    if not (of_mean and rest) or setting.members(*rest) or any(part.xreplace(moved) != part for part in rest):
+    if (
+        not (of_mean and rest)
+        or setting.members(*rest)
+        or not all(_ignores_origin(each, variable) for each in rest)
+    ):
         return None
     reason = "in a normal sample the mean is independent of the deviations from it"
     means = (moment.mean(sp.Mul(*of_mean)), moment.mean(sp.Mul(*rest)))
@@ -232,6 +233,17 @@ def mean_and_deviations(task: Task) -> Rewrite | None:
         if isinstance(moment, Expectation)
         else Rewrite(sp.S.Zero, reason, must_exist=means)
     )
+
+
+def _ignores_origin(statistic: sp.Expr, variable: Variable) -> bool:
+    """Whether adding a constant to every member plainly leaves it as it is."""
+    shift = sp.Dummy(real=True)
+    members = {each for each in statistic.atoms(Obs) if each.base in variable.bases}
+    moved = {each: each + shift for each in members}
+    for each in statistic.atoms(Total, Mean):
+        if each.body in members:
+            moved[each] = each + shift * (each.size if isinstance(each, Total) else 1)
+    return statistic.xreplace(moved) == statistic
 
 
 def by_definition(task: Task) -> Rewrite | None:

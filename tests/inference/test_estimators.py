@@ -40,6 +40,9 @@ NORMAL = f"X_i ~ Normal(mu, sigma^2); {S2}; at n = 10, mu = 1, sigma = 2"
         ("X ~ Poisson(n)", "Limit[P(X <= n + sqrt(n)), n -> oo]", 0.8413447461),
         ("X ~ Binomial(n, 1/n)", "Limit[P(X = 2), n -> oo]", 1 / (2 * math.e)),
         ("X_i ~ Bernoulli(p); p ~ Beta(1, 1); at n = 8, p = 0.2", "Bias[E[p | X], p]", 0.06),
+        ("X_i ~ Normal(a + b, 1); at n = 8", "CRLB[a + b]", 1 / 8),
+        ("X_i ~ Normal(mu, 1); at n = 10, mu = 0", "AVar[mean(X_i)^2]", 0.02),
+        ("X_i ~ Cauchy(0, 1)", "Limit[P(mean(X_i) > 1), n -> oo]", 1 / 4),
         ("0 < p < 1", "Limit[p^n, n -> oo]", 0),
     ],
 )
@@ -55,6 +58,8 @@ def test_textbook_value(model, question, expected):
         ("X_i ~ Normal(a + b, 1); find CRLB[a]", "undefined", "singular"),
         ("X_i ~ Cauchy(theta, 1); find MoM[theta]", "undefined", "diverges"),
         ("X_i ~ Normal(theta^2, 1); find MoM[theta]", "undefined", "not unique"),
+        ("X_i ~ Cauchy(0, 1); find Limit[sum(X_i)/n^2, n -> oo]", "unsolved", "lacks"),
+        ("X_i ~ Normal(mu, 1); at mu = 0; find AVar[abs(mean(X_i))]", "unsolved", "not differentiable"),
         ("X_i ~ Normal(0, 1); find AVar[abs(mean(X_i))]", "unsolved", "not differentiable"),
         ("X_i ~ Normal(mu, 1); find Limit[sqrt(n)*(mean(X_i) - mu), n -> oo]", "unsolved", "magnified"),
         ("X_i ~ Uniform(0, 1); find Limit[max(X_i)^n, n -> oo]", "unsolved", "magnified"),
@@ -76,6 +81,7 @@ def test_a_numerical_moment_estimate_matches_both_moments():
         ("X_i ~ Poisson(lambda); find CRLB[lambda, mean(X_i)]", "is efficient"),
         ("X_i ~ Poisson(lambda); find CRLB[lambda, X_1]", "efficiency is 1/n"),
         ("X_i ~ Poisson(lambda); find CRLB[lambda, mean(X_i) + 1]", "has bias 1"),
+        ("X_i ~ NegativeBinomial(r, p); data X = 2, 3, 2, 3; find MoM[r]", "does not enforce"),
         ("X_i ~ Uniform(0, theta); data X = 1, 1, 10; find MoM[theta]", "does not enforce"),
     ],
 )

@@ -8,11 +8,12 @@ import sympy as sp
 
 from derive.algebra.functions import Indicator
 from derive.algebra.limits import leading_term
-from derive.algebra.sums import Mean, Median, Obs, Reduction, substitute
+from derive.algebra.rational import as_ratio
+from derive.algebra.sums import Mean, Median, Obs, Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.information import Irregular, check_regular, information_bound
-from derive.inference.estimators.large_samples import Smooth, in_averages, population_value
+from derive.inference.estimators.large_samples import Smooth, in_averages, needing_moments, population_value
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.inference.optimise.objective import sum_tree
 from derive.probability.dependence import Setting
@@ -31,10 +32,21 @@ def variance(call: t.Call, work: Work) -> Result:
     target = estimated_by_likelihood(call.args[0], work)
     if target is not None:
         reason = "the MLE is asymptotically normal, with the inverse information as its variance"
+        _require_interior(work)
         return result_of(information_bound(target, work, call, reason))
     statistic = read_statistic(call.args[0], work)
     with parameters_fixed(work):
         return result_of(delta_variance(statistic, work, call))
+
+
+def _require_interior(work: Work) -> None:
+    problem = work.problem
+    letters = sp.Tuple(*problem.parameters).free_symbols
+    for fact in problem.assumptions:
+        if isinstance(fact, sp.Le | sp.Ge) and depends(fact, *letters) and not fact.has(Obs):
+            if substitute(fact.lhs - fact.rhs, problem.at) == 0:
+                raise Unsolved("On the boundary of its range the MLE is not nearly normal.")
+            work.require(fact.strict)
 
 
 def estimated_by_likelihood(node: t.Node, work: Work) -> sp.Expr | None:
@@ -79,7 +91,7 @@ def delta_variance(statistic: sp.Expr, work: Work, name: t.Node | None = None) -
     smooth = _without_small_terms(in_averages(statistic, work), work)
     if smooth.function.has(*NOT_SMOOTH):
         raise Unsolved("The delta method needs a differentiable function of the averages.")
-    with work.section("The averages"):
+    with work.section("The averages"), needing_moments(smooth):
         centres = {letter: population_value(part, work)[0] for letter, part in smooth.parts.items()}
         spreads = _covariances(_moving_parts(smooth, centres, work), centres, work)
     if all(is_zero(spread, work.problem.signs) for spread in spreads.values()):
@@ -184,6 +196,8 @@ def _delta_method(
         slopes = {letter: _slope(function, smooth.function, letter, centres, work) for letter in smooth.parts}
         if all(is_zero(slope, signs) for slope in slopes.values()):
             return _second_order(smooth, centres, spreads, work, name)
+        if len(slopes) == 1:
+            _require_nonzero(*slopes.values(), work=work)
         terms = {
             (a, b): (1 + (a != b)) * slopes[a] * slopes[b] * spread for (a, b), spread in spreads.items()
         }
@@ -204,6 +218,13 @@ def _delta_method(
         return _to_first_order(conclude(sp.Add(*terms.values()), chain), chain)
 
 
+def _require_nonzero(*quantities: sp.Expr, work: Work) -> None:
+    """At a flat point or a corner the first-order formula is not the answer."""
+    factors = (factor for each in quantities for factor, power in as_ratio(each).factors()[1] if power > 0)
+    plain = (factor for factor in factors if not factor.has(sp.sign, sp.Abs))
+    work.require(*(sp.Ne(factor, 0) for factor in plain if 0 in work.problem.signs.possible(factor)))
+
+
 def _term_tree(first: sp.Expr, second: sp.Expr, same: bool, spread: sp.Expr) -> t.Node:
     factors = [t.Pow(tree(first), t.Num("2"))] if same else [t.Num("2"), tree(first), tree(second)]
     return tree(spread) if same and first == 1 else t.Mul((*factors, tree(spread)))
@@ -221,6 +242,7 @@ def _slope(
         raise Unsolved(
             "The function is not differentiable where the averages settle, so the delta method fails."
         )
+    _require_nonzero(*(substitute(each.args[0], centres) for each in function.atoms(sp.Abs)), work=work)
     if slope != derivative:
         point = t.Group(
             tuple(t.relation(tree(each), "=", tree(centre)) for each, centre in centres.items()), ""

@@ -241,25 +241,10 @@ def information_bound(target: sp.Expr, work: Work, name: t.Node, reason: str) ->
     with work.section("Fisher information"):
         matrix = _regular_matrix(gradient, parameters, work)
     if len(parameters) > 1:
-        inverse = _inverse(matrix, parameters, work)
-        bound = sp.Add(
-            *(
-                gradient[a] * inverse[a, b] * gradient[b]
-                for a in range(len(gradient))
-                for b in range(len(gradient))
-            )
+        work.given(
+            t.relation(t.Call("Fisher"), "=", tree(matrix)), words("in the order {}", _listed(*parameters))
         )
-        if target in parameters:
-            return conclude(
-                bound, continued(work, name, bound, f"{reason}: the diagonal entry of the inverse")
-            )
-        row = gradient.T
-        shown: t.Node = t.Mul((tree(row), tree(inverse), tree(gradient)))
-        value = tidy(bound, work.problem.signs)
-        continued(work, name, shown, f"{reason}: the inverse between the gradients").equals(
-            value, "multiply the matrices"
-        )
-        return value
+        return _through_inverse(matrix, gradient, work, name, reason)
     if is_zero(matrix[0], work.problem.signs):
         raise Undefined("The information is 0: the data say nothing about this parameter.")
     slope = t.Derivative(tree(target), (tree(parameters[0]),))
@@ -281,22 +266,45 @@ def _regular_matrix(gradient: sp.Matrix, parameters: list[sp.Expr], work: Work) 
         raise Unsolved(f"{cause} Declare that parameter known.") from None
 
 
-def _inverse(matrix: sp.Matrix, parameters: list[sp.Expr], work: Work) -> sp.Matrix:
+def _through_inverse(
+    matrix: sp.Matrix, gradient: sp.Matrix, work: Work, name: t.Node, reason: str
+) -> sp.Expr:
     signs = work.problem.signs
     determinant = tidy(matrix.det(method="berkowitz"), signs)
     if is_zero(determinant, signs):
-        raise Undefined("The information matrix is singular: the data cannot tell the parameters apart.")
+        weights = _estimable(matrix, gradient, work)
+        value = gradient.dot(weights)
+        return conclude(value, continued(work, name, value, f"{reason}: the gradient times that vector"))
     inverse = tidy(matrix.adjugate(method="berkowitz") / determinant, signs)
-    work.given(
-        t.relation(t.Call("Fisher"), "=", tree(matrix)), words("in the order {}", _listed(*parameters))
-    )
-    reason = (
+    how = (
         "invert each diagonal entry"
         if matrix.is_diagonal()
         else words("invert; the determinant is {}", determinant)
     )
-    work.claim(t.relation(t.Pow(tree(matrix), t.Neg(t.Num("1"))), "=", tree(inverse)), reason)
-    return inverse
+    work.claim(t.relation(t.Pow(tree(matrix), t.Neg(t.Num("1"))), "=", tree(inverse)), how)
+    value = tidy(gradient.dot(inverse * gradient), signs)
+    if [slope for slope in gradient if slope != 0] == [1]:
+        continued(work, name, value, f"{reason}: the diagonal entry of the inverse")
+    else:
+        shown = t.Mul((tree(gradient.T), tree(inverse), tree(gradient)))
+        chain = continued(work, name, shown, f"{reason}: the inverse between the gradients")
+        chain.equals(value, "multiply the matrices")
+    return value
+
+
+def _estimable(matrix: sp.Matrix, gradient: sp.Matrix, work: Work) -> sp.Matrix:
+    """A singular matrix still bounds a target whose gradient lies in its range: a + b, say, but not a."""
+    reduced, pivots = matrix.row_join(gradient).rref(
+        iszerofunc=lambda entry: is_zero(entry, work.problem.signs)
+    )
+    if matrix.cols in pivots:
+        raise Undefined("The information matrix is singular: the data cannot tell the parameters apart.")
+    weights = sp.zeros(matrix.cols, 1)
+    for row, pivot in enumerate(pivots):
+        weights[pivot] = tidy(reduced[row, -1], work.problem.signs)
+    line = t.relation(t.Mul((tree(matrix), tree(weights))), "=", tree(gradient))
+    work.claim(line, "the matrix is singular, but the target's gradient is in its range")
+    return weights
 
 
 def lower_bound(call: t.Call, work: Work) -> Result:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import sympy as sp
@@ -20,7 +22,7 @@ from derive.algebra.sums import (
     substitute,
 )
 from derive.algebra.tidy import expand_logs, tidy
-from derive.errors import Unsolved
+from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
@@ -145,6 +147,18 @@ def _about_true_means(total: Reduction, work: Work) -> sp.Expr | None:
 
 def _sign_of(reduction: Reduction, signs: Signs) -> dict[str, bool]:
     return {"positive": True} if signs.positive(reduction) else {}
+
+
+@contextmanager
+def needing_moments(smooth: Smooth) -> Iterator[None]:
+    """A moment that does not exist settles the matter for an average itself, but not for a function of it."""
+    try:
+        yield
+    except Undefined as cause:
+        [letter, *others] = smooth.parts
+        if not others and smooth.function.diff(letter).is_number:
+            raise
+        raise Unsolved(f"The limit theorems need a moment that this law lacks. {cause}") from None
 
 
 def population_value(reduction: Reduction, work: Work) -> tuple[sp.Expr, str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import sympy as sp
@@ -14,7 +16,12 @@ from derive.algebra.sums import Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.asymptotics import NOT_SMOOTH, delta_variance, estimated_by_likelihood
-from derive.inference.estimators.large_samples import as_sums_of_terms, in_averages, population_value
+from derive.inference.estimators.large_samples import (
+    as_sums_of_terms,
+    in_averages,
+    needing_moments,
+    population_value,
+)
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.model.families import bounds_of
 from derive.probability.dependence import Setting
@@ -36,7 +43,7 @@ def limit(call: t.Call, work: Work) -> Result:
             )
     body, growing = call.args[0], point == sp.oo and variable in work.problem.symbols.sizes.values()
     if point == sp.oo and isinstance(body, t.Call) and body.name == "P" and body.given is None:
-        with work.attempt():
+        with work.attempt(), _not_decisive():
             event = as_sums_of_terms(work.reader.condition(body.args[0]), variable, work)
             return Result(_of_probability(call, event, variable, work))
     if isinstance(body, t.Call) and body.name == "Distribution":
@@ -74,6 +81,15 @@ def _moves_with(letter: sp.Symbol, statistic: sp.Expr, typed: t.Node, work: Work
     return any(
         depends(each.size, letter) or (each.law and letter in each.law.free_symbols) for each in variables
     )
+
+
+@contextmanager
+def _not_decisive() -> Iterator[None]:
+    """A probability may have a limit though the statistic has no moments."""
+    try:
+        yield
+    except Undefined as cause:
+        raise Unsolved(str(cause)) from None
 
 
 def _is_nested(call: t.Call) -> bool:
@@ -146,7 +162,8 @@ def _centres(parts: dict[sp.Symbol, Reduction], size: sp.Symbol, work: Work) -> 
 
 def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work) -> sp.Expr:
     smooth = in_averages(statistic, work)
-    centres = _centres(smooth.parts, size, work)
+    with needing_moments(smooth):
+        centres = _centres(smooth.parts, size, work)
     value = _settled(smooth.function, centres, size, work.problem.signs)
     if value is None:
         raise Unsolved(
@@ -249,7 +266,8 @@ def _as_interval(event: sp.Basic, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr
 def _of_probability(call: t.Call, event: sp.Basic, size: sp.Symbol, work: Work) -> sp.Expr:
     statistic, lower, upper, inside = _as_interval(event, work)
     smooth, signs = in_averages(statistic, work), work.problem.signs
-    centres = _centres(smooth.parts, size, work)
+    with needing_moments(smooth):
+        centres = _centres(smooth.parts, size, work)
     gaps = [
         end if end in INFINITIES else _settled(end - smooth.function, centres, size, signs)
         for end in (lower, upper)

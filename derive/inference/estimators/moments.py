@@ -350,7 +350,8 @@ def _warn_if_impossible(found: Estimates, work: Work) -> None:
     """The method knows nothing of the parameters' range, nor of a support that depends on them."""
     if not work.problem.data:
         return
-    for fact in map(found.letters.forward, work.problem.signs.facts):
+    positive = [sp.Gt(unknown, 0, evaluate=False) for unknown in found.values if unknown.is_positive]
+    for fact in [*positive, *map(found.letters.forward, work.problem.signs.facts)]:
         if (
             isinstance(fact, sp.Lt | sp.Le | sp.Gt | sp.Ge)
             and depends(fact, *found.values)
