@@ -16,6 +16,8 @@ from derive.verify.sampler import Point
 
 WORKING, FINER, FINEST = 60, 120, 420
 """Digits. The last is enough to hold a tail of 1e-300 beside 1."""
+DIGIT_COST = 400
+"""What each digit of an evaluation takes from a line's allowance."""
 EXACT, IN_DOUBLES, ROUGH = 1e-17, 1e-13, 1e-9
 """The relative agreement that is asked of many digits, of doubles, and of quadrature or differences."""
 
@@ -90,6 +92,7 @@ class Pair:
     def sides(self, numbers: Arithmetic = DOUBLE, shake: int = 0, recheck: bool = False) -> Sides:
         scope = self.point.scope(numbers, shake)
         scope.trial.recheck = recheck
+        scope.spend(0 if numbers is DOUBLE else DIGIT_COST * numbers.digits)
         first, diverged = scope(self.left), scope.trial.diverged
         scope.trial.diverged = False
         second = scope(self.right)
@@ -171,14 +174,17 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     slack = 1.5 if trial.simulated else 3
     if not gap <= slack * noise:
         noise += found.distance(pair.sides(numbers, recheck=True))
+    if size < 1e-40:
+        noise += found.distance(pair.sides(precise(FINEST)))
     if not noise < np.inf:
         return Comparison(Outcome.VAGUE, pair.point)
-    if gap <= slack * noise or (size < 1e-50 and not closed):
+    if gap <= slack * noise:
         both_vanish = size <= slack * noise and trial.vagueness < 1e-3
         allowed = 0.02 if not trial.simulated else 0.06 if trial.vagueness > 1e-2 else 0.25
         sharp = noise <= allowed * size or both_vanish or says_zero
-        return found.found(Outcome.SAME if sharp and gap <= max(slack * noise, 1e-55) else Outcome.VAGUE)
+        return found.found(Outcome.SAME if sharp else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-5 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
     far_tail = size < 1e-8 and "indicator" in pair.left.ops | pair.right.ops
+    certain = certain and (closed or size > 1e-250)
     return found.found(Outcome.DIFFERENT if certain else Outcome.VAGUE if far_tail else Outcome.UNSURE)

@@ -201,6 +201,8 @@ def _is_polynomial(term: Term, random: frozenset[str]) -> bool:
 def _rough_quantile(term: Term, scope: Scope) -> Value:
     """Any value thereabouts would do."""
     unit, level = term.label
+    if scope.is_batched(term.free):
+        raise Undecided("the law on the right is itself random")
     rule = unit_rule(unit, scope, 8)
     nodes = invert(rule.nodes[:, None], rule.scaled()[0][:, None], np.array([level]), unit.range.discrete)
     return np.float64(f"{nodes[0]:.6g}")

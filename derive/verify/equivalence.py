@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from derive.verify.evaluator.blocks import Mismatch, is_matrix
 from derive.verify.meaning.terms import COMPARISONS, ONE, ZERO, Term, Undecided, conjuncts, let, name, pack
 from derive.verify.meaning.translate import Translator, without_accents
 from derive.verify.proof import proves_equal
+from derive.verify.rounding import loose_numerals, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.searches import CONNECTIVES, Found, Rows, Search, System, atoms_of, movable
 from derive.verify.setting import Rules, Setting
@@ -23,15 +25,23 @@ MEMBER = "@member"
 
 def equivalent(before: t.Node, after: t.Node, unknown: t.Node | None, rules: Rules, implies: bool) -> Verdict:
     nodes = [before, after, *filter(None, [unknown])]
+    loose = loose_numerals(before, after, rules.problem) if rules.rounding else []
+    links = [
+        link
+        for part in t.walk(after)
+        if loose and isinstance(part, t.Rel)
+        for link in pairwise(part.operands)
+    ]
 
     def read(reader: Translator) -> list[Term]:
         reader = replace(reader, given=_hats(before, after, unknown, reader))
-        return [reader.condition(before), reader.condition(after), reader(unknown) if unknown else ZERO]
+        near = Term("or", *(within_rounding(*link, loose, reader) for link in links))
+        return [reader.condition(before), reader.condition(after), reader(unknown) if unknown else ZERO, near]
 
     general = replace(rules, pinned=False).read(nodes, read)
     keys = _names(general.terms[2])
     setting = rules.freeing(keys).read(nodes, read) if rules.pinned else general
-    rows = (_inwards(setting.terms[0]), _inwards(setting.terms[1]))
+    rows, near = (_inwards(setting.terms[0]), _inwards(setting.terms[1])), setting.terms[3]
     setting = replace(setting, terms=rows)
     if rows[0] == rows[1] or (not setting.has_matrices and _is_rearranged(*rows)):
         return Verdict(True, "symbolic")
@@ -39,11 +49,19 @@ def equivalent(before: t.Node, after: t.Node, unknown: t.Node | None, rules: Rul
     if not all(map(atoms_of, rows)):
         raise Undecided("a row is no equation or inequality")
     try:
-        return _over_points(setting, rows, [key for key in keys if key in setting.whole.free], implies)
+        return _over_points(setting, rows, [key for key in keys if key in setting.whole.free], implies, near)
     except Mismatch as clash:
         if setting.guessed_shapes:
             raise
         return Verdict(False, reason=str(clash))
+
+
+def _is_rounding(found: Found, key: str, point: Point, near: Term) -> bool:
+    """Whether the rows differ only where rounding could put the second one's boundary."""
+    values = found.lost + found.gained
+    if key not in point.values or not values or len(found.gained) > max(len(found.lost), bool(found.reached)):
+        return False
+    return all(np.all(point.having({key: np.float64(value)}).scope()(near)) for value in values)
 
 
 def _hats(before: t.Node, after: t.Node, unknown: t.Node | None, reader: Translator) -> dict[t.Node, Term]:
@@ -122,12 +140,15 @@ def _searches(
         yield [f"{key[:-2]}_1"], search.run()
 
 
-def _over_points(setting: Setting, rows: Rows, keys: list[str], implies: bool) -> Verdict:
+def _over_points(setting: Setting, rows: Rows, keys: list[str], implies: bool, near: Term) -> Verdict:
     sampler = sampler_of(setting)
     needed = 1 if sampler.kinds.keys() <= {*keys, *sampler.pins} else POINTS - setting.whole.approximate
     agreed, alike = 0, list[bool]()
+    unreached = {atom for atom in atoms_of(rows[1]) if atom.op != "="}
     for point in sampler.points(range(SEEDS if needed > 1 else 2)):
         for names, found in _searches(rows, keys, point, sampler):
+            if near.args and _is_rounding(found, ",".join(names), point, near):
+                found = Found(True, reached=found.reached)
             if found.lost or (found.gained and not implies):
                 which = "the row before but not this one" if found.lost else "this row but not the one before"
                 reason = (
@@ -135,13 +156,15 @@ def _over_points(setting: Setting, rows: Rows, keys: list[str], implies: bool) -
                 )
                 rest = replace(setting, terms=(let(setting.whole, dict.fromkeys(names, ZERO)),))
                 return refutation(rest, sampler, point, reason, lost=found.lost, gained=found.gained)
+            unreached -= found.reached
             if found.agree:
                 agreed += 1
                 break
         else:
             before, after = (bool(np.all(point.scope()(row))) for row in rows)
             alike.append(after >= before if implies else after == before)
-        if agreed >= needed:
+        # One end of an interval may lie outside the unknown's range at most points.
+        if agreed >= (needed + 4 if unreached and needed > 1 else needed):
             return Verdict(True)
     # An inequality may hold everywhere or nowhere, and a row may have no letter to move.
     trivially = alike and all(alike) and (needed == 1 or any(atom.op != "=" for atom in atoms_of(rows[0])))

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from decimal import Decimal
-from fractions import Fraction
 
 import numpy as np
 
@@ -13,10 +11,10 @@ from derive.syntax import tree as t
 from derive.verify.compare import WORKING, Comparison, Outcome, compare
 from derive.verify.evaluator.arithmetic import precise
 from derive.verify.evaluator.blocks import Mismatch, is_matrix
-from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED, ZERO, Term, Undecided, let, name, number
-from derive.verify.meaning.translate import Translator
+from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED, Term, Undecided
 from derive.verify.points import LARGE, SMALL, SMALLEST
 from derive.verify.proof import proves_equal
+from derive.verify.rounding import loose_numerals, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.searches import WHOLE, movable
 from derive.verify.setting import Rules, Setting
@@ -41,7 +39,7 @@ def points_needed(setting: Setting, sampler: Sampler) -> int:
     if sampler.is_closed:
         return 1
     if setting.whole.approximate:
-        return 2 if ops.isdisjoint((*KINKED, "sqrt")) else 3
+        return 5 if "cases" in ops else 2 if ops.isdisjoint((*KINKED, "sqrt")) else 3
     return 4 if ops.isdisjoint(KINKED) else 12
 
 
@@ -130,7 +128,7 @@ def _worst_nearby(sides: tuple[Term, ...], point: Point, sampler: Sampler) -> Po
     for key in movable(sides[0].free | sides[1].free, point, sampler):
         values = WHOLE[:20] if sampler.is_whole(key) else np.outer(SIMPLE, [1, -1]).ravel()
         scope = point.scope().having({key: values}, 1)
-        small, large = map(scope, sides)
+        small, large = map(scope.number, sides)
         gap = small - large
         clear = np.isfinite(gap) & (gap > 1e-6 * np.maximum(abs(small), abs(large))) & (gap > 1e-9)
         if not np.any(clear):
@@ -144,49 +142,23 @@ def _worst_nearby(sides: tuple[Term, ...], point: Point, sampler: Sampler) -> Po
     return point
 
 
-def _last_digit(numeral: t.Num) -> Fraction:
-    return Fraction(10) ** int(Decimal(numeral.text).as_tuple().exponent)
-
-
-def _loose_numerals(left: t.Node, right: t.Node, approximate: bool) -> list[t.Num]:
-    """The decimals that are new on the right. After `approx`, failing those, a side that is one number."""
-    repeated = {part.value for part in t.walk(left) if isinstance(part, t.Num)}
-    numerals = dict.fromkeys(part for part in t.walk(right) if isinstance(part, t.Num))
-    loose = [each for each in numerals if not each.text.isdigit() and each.value not in repeated]
-    bare = [side.operand if isinstance(side, t.Neg) else side for side in (right, left) if approximate]
-    return loose or [side for side in bare if isinstance(side, t.Num)][:1]
-
-
 def rounded(left: t.Node, right: t.Node, rules: Rules, exactly: Verdict, approximate: bool) -> Verdict:
     """Whether a gap that was found `exactly` is within what rounding explains."""
-    names = {each: f"@rounded{place}" for place, each in enumerate(_loose_numerals(left, right, approximate))}
-
-    def read(reader: Translator) -> list[Term]:
-        marked = replace(reader, given={numeral: name(key) for numeral, key in names.items()})
-        gap, typed = (
-            marked(left) - marked(right),
-            {key: number(numeral.value) for numeral, key in names.items()},
-        )
-        slack = [ZERO]
-        for numeral, key in names.items():
-            ends = (
-                let(gap, typed | {key: number(numeral.value + side * _last_digit(numeral))})
-                for side in (1, -1)
-            )
-            slack.append(Term("max", *(Term("abs", end - let(gap, typed)) for end in ends)))
-        return [
-            Term("<=", Term("abs", let(gap, typed)), Term("add", *slack) * number(1 + Fraction(1, 10**6)))
-        ]
-
-    setting = rules.read([left, right], read)
+    loose = loose_numerals(left, right, rules.problem, approximate)
+    if not (loose or approximate):
+        return exactly
+    setting = rules.read([left, right], lambda reader: [within_rounding(left, right, loose, reader)])
     sampler = sampler_of(setting)
-    if approximate and not (sampler.is_closed and names):
+    if approximate and not (sampler.is_closed and loose):
         exactly = Verdict(None, reason="it is an approximation, with no stated accuracy")
-    if not names:
+    if not loose:
         return exactly
 
     def test(point: Point) -> Comparison:
-        within = np.all(point.scope(precise(WORKING))(setting.terms[0]))
+        scope = point.scope(precise(WORKING))
+        within = np.all(scope(setting.terms[0]))
+        if scope.trial.vagueness > 1e-2:
+            return Comparison(Outcome.VAGUE, point)
         return Comparison(Outcome.SAME if within else Outcome.DIFFERENT, point)
 
     return weigh(

@@ -48,7 +48,7 @@ def judge(
     >>> judge(parse("Var[mean(X_i)] = p*(1 - p)"), coins).counterexample["n"]
     3
     """
-    return _Reading(Rules(problem, pinned, any_law), tuple(varying), rounding).line(line)
+    return _Reading(Rules(problem, pinned, any_law, rounding), tuple(varying)).line(line)
 
 
 @guarded
@@ -60,20 +60,20 @@ def judge_equivalence(
     *,
     pinned: bool = False,
     implies: bool = False,
+    rounding: bool = False,
 ) -> Verdict:
     """Whether two equations or inequalities have the same solutions for the unknown, within its range.
 
     `theta` and `hat(theta)` are one unknown. With no unknown, each free number takes that part in turn. With
-    `implies`, the second row may have more solutions.
+    `implies`, the second row may have more solutions, and with `rounding` its new decimals may be rounded.
     """
-    return equivalent(before, after, unknown, Rules(problem, pinned), implies)
+    return equivalent(before, after, unknown, Rules(problem, pinned, rounding=rounding), implies)
 
 
 @dataclass(frozen=True)
 class _Reading:
     rules: Rules
     varying: tuple[t.Node, ...]
-    rounding: bool
 
     def line(self, line: t.Node) -> Verdict:
         match line:
@@ -101,7 +101,7 @@ class _Reading:
         if sign not in ("=", ":=", "approx") or isinstance(right, t.Rel | t.Logic):
             return self._truth(t.relation(left, sign, right))
         verdict = equal(self.rules.read([left, right]))
-        if verdict.holds is not True and (sign == "approx" or (self.rounding and verdict.holds is False)):
+        if not verdict.holds and (sign == "approx" or self.rules.rounding):
             return rounded(left, right, self.rules, verdict, sign == "approx")
         return verdict
 

@@ -1,16 +1,33 @@
-"""Proofs by multiplying out: two terms are equal if they are the same ratio of polynomials in their other parts."""
+"""Proofs by multiplying out.
+
+Two terms are equal if they are the same ratio of polynomials in their other parts. Sums and expectations are
+linear, so each is taken apart into those of single products, with what does not vary outside.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache, reduce
 
 from derive.verify.evaluator.operations import MAKE_MATRICES
-from derive.verify.meaning.terms import Term
+from derive.verify.meaning.terms import INFINITY, ONE, Term, name, pack, substituted
 
-MOST_PRODUCTS = 400
+MOST_PRODUCTS = 150
 LARGEST_POWER = 12
+INDEX = "@index"
 
-Monomial = frozenset[tuple[Term, int]]
+
+@dataclass(frozen=True)
+class Atom:
+    """A part that is not multiplied out, with the names that it depends on."""
+
+    identity: Hashable
+    free: frozenset[str] = field(compare=False)
+
+
+Monomial = frozenset[tuple[Atom, int]]
 Polynomial = dict[Monomial, int | Fraction]
 Ratio = tuple[Polynomial, Polynomial]
 
@@ -23,8 +40,6 @@ class _GiveUp(Exception):
 
 def proves_equal(left: Term, right: Term) -> bool:
     """The terms must be numbers, not matrices, since factors are taken to commute."""
-    if left == right:
-        return True
     if not (left.ops | right.ops).isdisjoint(MAKE_MATRICES):
         return False
     try:
@@ -34,11 +49,21 @@ def proves_equal(left: Term, right: Term) -> bool:
         return False
 
 
-def _plus(first: Polynomial, second: Polynomial) -> Polynomial:
-    total = dict(first)
-    for monomial, coefficient in second.items():
+def _collected(terms: Iterable[tuple[Monomial, int | Fraction]]) -> Polynomial:
+    total: Polynomial = {}
+    for monomial, coefficient in terms:
         total[monomial] = total.get(monomial, 0) + coefficient
     return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
+
+
+def _merged(left: Monomial, right: Monomial) -> Monomial:
+    """A single product's powers may be negative, so that it never needs a denominator."""
+    if not (left and right):
+        return left or right
+    powers = dict(left)
+    for atom, power in right:
+        powers[atom] = powers.get(atom, 0) + power
+    return frozenset(pair for pair in powers.items() if pair[1])
 
 
 def _times(first: Polynomial, second: Polynomial) -> Polynomial:
@@ -46,58 +71,107 @@ def _times(first: Polynomial, second: Polynomial) -> Polynomial:
         return second if first is _ONE else first
     if len(first) * len(second) > MOST_PRODUCTS:
         raise _GiveUp
-    total: Polynomial = {}
-    for left, a in first.items():
-        for right, b in second.items():
-            powers = dict(left)
-            for part, power in right:
-                powers[part] = powers.get(part, 0) + power
-            monomial = frozenset(powers.items())
-            total[monomial] = total.get(monomial, 0) + a * b
-    return {monomial: coefficient for monomial, coefficient in total.items() if coefficient}
+    return _collected((_merged(m, n), a * b) for m, a in first.items() for n, b in second.items())
 
 
-def _product(ratios: list[Ratio]) -> Ratio:
-    above, below = _ONE, _ONE
-    for numerator, denominator in ratios:
-        above, below = _times(above, numerator), _times(below, denominator)
-    return above, below
+def _plus(first: Ratio, second: Ratio) -> Ratio:
+    (a, b), (c, d) = first, second
+    if b == d:
+        return _collected([*a.items(), *c.items()]), b
+    return _collected([*_times(a, d).items(), *_times(c, b).items()]), _times(b, d)
+
+
+def _product(first: Ratio, second: Ratio) -> Ratio:
+    return _times(first[0], second[0]), _times(first[1], second[1])
 
 
 def _inverse(ratio: Ratio) -> Ratio:
-    if not ratio[0]:
+    above, below = ratio
+    if not above:
         raise _GiveUp
-    return ratio[1], ratio[0]
+    if len(above) > 1:
+        return below, above
+    [(monomial, coefficient)] = above.items()
+    return _times(
+        below, {frozenset((atom, -power) for atom, power in monomial): 1 / Fraction(coefficient)}
+    ), _ONE
 
 
+def _single(identity: Hashable, free: frozenset[str]) -> Ratio:
+    return {frozenset({(Atom(identity, free), 1)}): 1}, _ONE
+
+
+def _frozen(ratio: Ratio) -> Hashable:
+    return frozenset(ratio[0].items()), frozenset(ratio[1].items())
+
+
+def _free(monomials: Iterable[Monomial]) -> frozenset[str]:
+    return frozenset().union(*(atom.free for monomial in monomials for atom, _ in monomial))
+
+
+@lru_cache(4096)
 def _ratio(term: Term) -> Ratio:
     match term.op:
         case "number":
             return {frozenset(): term.label} if term.label else {}, _ONE
-        case "constant" if term.label == "oo":
+        case "constant" if term == INFINITY:
             raise _GiveUp
+        case "transpose" | "either":
+            return _ratio(term.args[0])
         case "neg":
-            above, below = _ratio(term.args[0])
-            return {monomial: -coefficient for monomial, coefficient in above.items()}, below
-        case "add":
-            above, below = {}, _ONE
-            for a, b in map(_ratio, term.args):
-                same = b == below
-                above = _plus(above, a) if same else _plus(_times(above, b), _times(a, below))
-                below = below if same else _times(below, b)
-            return above, below
-        case "mul":
-            return _product(list(map(_ratio, term.args)))
+            return _product(({frozenset(): -1}, _ONE), _ratio(term.args[0]))
+        case "add" | "mul":
+            return reduce(_plus if term.op == "add" else _product, map(_ratio, term.args))
         case "div":
-            return _product([_ratio(term.args[0]), _inverse(_ratio(term.args[1]))])
-        case "pow":
-            base, exponent = term.args
-            power = exponent.args[0] if exponent.op == "neg" else exponent
-            if (
-                power.op == "number"
-                and isinstance(power.label, int)
-                and 0 < abs(power.label) <= LARGEST_POWER
-            ):
-                ratio = _ratio(base) if (power is exponent) == (power.label > 0) else _inverse(_ratio(base))
-                return _product([ratio] * abs(power.label))
-    return {frozenset({(term, 1)}): 1}, _ONE
+            return _product(_ratio(term.args[0]), _inverse(_ratio(term.args[1])))
+        case "pow" if power := _small_power(term.args[1]):
+            base = _ratio(term.args[0])
+            return reduce(_product, [base if power > 0 else _inverse(base)] * abs(power))
+        case "sum" | "mean" if INDEX not in term.free:
+            return _total(term)
+        case "moment":
+            return _expectation(term)
+    if term.bound or not term.args or term.op == "member" or "constant" in term.ops:
+        return _single(term, term.free)
+    return _single((term.op, term.label, *(_frozen(_ratio(each)) for each in term.args)), term.free)
+
+
+def _small_power(exponent: Term) -> int:
+    sign, size = (-1, exponent.args[0]) if exponent.op == "neg" else (1, exponent)
+    is_small = size.op == "number" and isinstance(size.label, int) and abs(size.label) <= LARGEST_POWER
+    return sign * size.label if is_small else 0
+
+
+def _linear(body: Term, bound: Iterable[str], of_product: Callable[[Monomial], Ratio]) -> Ratio:
+    """A linear operator on the body, given its value on a product of parts that all hold a bound name."""
+    (above, below), names = _ratio(body), frozenset(bound)
+    if not _free(below).isdisjoint(names):
+        above, below = _times(above, _single(("inverse", _frozen((below, _ONE))), _free(below))[0]), _ONE
+    total: Ratio = {}, _ONE
+    for monomial, coefficient in above.items():
+        inside = frozenset(pair for pair in monomial if not pair[0].free.isdisjoint(names))
+        total = _plus(total, _product(({monomial - inside: coefficient}, _ONE), of_product(inside)))
+    return total[0], _times(total[1], below)
+
+
+def _total(term: Term) -> Ratio:
+    lower, upper = term.args[1:]
+    count, limits = _ratio(upper - lower + ONE), pack(lower, upper)
+
+    def of_product(inside: Monomial) -> Ratio:
+        return _single(("sum", inside, limits), _free([inside]) - {INDEX} | limits.free) if inside else count
+
+    total = _linear(substituted(term.args[0], {term.bound[0]: name(INDEX)}), [INDEX], of_product)
+    return total if term.op == "sum" else _product(total, _inverse(count))
+
+
+def _expectation(term: Term) -> Ratio:
+    body, event, *targets = term.args[0].args
+    condition = pack(event, *targets, *term.args[1 : 1 + len(targets)])
+    outside = pack(*term.args[1:], *targets).free.difference(term.bound) | pack(*term.args[1:]).free
+
+    def of_product(inside: Monomial) -> Ratio:
+        free = (_free([inside]) | event.free).difference(term.bound) | outside
+        return _single(("moment", inside, condition), free) if inside else (_ONE, _ONE)
+
+    return _linear(body, term.bound, of_product)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -67,7 +68,7 @@ class UpToConstant:
         moved = let(combined, {key: name(f"@other {key}") for key in keys})
 
         def test(point: Point) -> Comparison:
-            for values in _alternatives(point, keys, sampler):
+            for values in islice(_alternatives(point, keys, sampler), 2):
                 found = compare(combined, moved, point.having({f"@other {k}": v for k, v in values.items()}))
                 vanishes = not (self.additive or np.any(found.left) or compare(first, ZERO, point).order)
                 if found.outcome is not Outcome.UNDEFINED and not vanishes:
@@ -84,7 +85,7 @@ class UpToConstant:
             what = "difference" if self.additive else "ratio"
             return refutation(setting, sampler, found.point, f"the {what} of the two sides is {values}")
 
-        return weigh(sampler.points(SEEDS), test, 3 if combined.approximate else 4, refute)
+        return weigh(sampler.points(SEEDS[:16]), test, 3 if combined.approximate else 4, refute)
 
     def _in_some_letter(self, free: frozenset[str]) -> Verdict:
         """With no variable named and no model, the line is wrong only if it fails in each of its letters."""

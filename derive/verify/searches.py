@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class Found:
     agree: bool = False
     lost: tuple[Number, ...] = ()
     gained: tuple[Number, ...] = ()
+    reached: frozenset[Term] = frozenset()
+    """The comparisons whose boundary lay inside the range."""
 
 
 def movable(names: Iterable[str], point: Point, sampler: Sampler) -> list[str]:
@@ -78,10 +80,11 @@ class Search:
         grid = self._grid()
         if len(grid) < 2:
             return Found()
-        roots = self._allowed(np.unique(np.concatenate([self._zeros(atom, grid) for atom in self.atoms])))
+        zeros = {atom: self._zeros(atom, grid) for atom in self.atoms}
+        roots = self._allowed(np.unique(np.concatenate(list(zeros.values()))))
         if all(atom.op == "=" for atom in self.atoms):
             return self._equations(roots, grid)
-        return self._inequalities(roots, grid)
+        return replace(self._inequalities(roots, grid), reached=frozenset(a for a in zeros if len(zeros[a])))
 
     def _at(self, term: Term, values: np.ndarray) -> np.ndarray:
         if not len(values):
@@ -91,7 +94,7 @@ class Search:
         scope = Scope(
             {**self.point.values, **self._steady, self.key: values}, Trial(self.point.model), depth=1
         )
-        return np.broadcast_to(scope(self._folded[term]), values.shape)
+        return np.broadcast_to(scope.number(self._folded[term]), values.shape)
 
     def _fold(self, part: Term) -> Term | None:
         """Work out once what does not move."""
@@ -185,7 +188,7 @@ class Search:
                 here, below, above = (compare(atom.args[0], atom.args[1], point) for point in nearby)
                 sides = [each.order for each in (below, above) if each.outcome is Outcome.DIFFERENT]
                 if len(set(sides)) == 2 or (here.outcome is Outcome.SAME and sides):
-                    kept.append(plain_number(root, 6))
+                    kept.append(plain_number(root, 9))
         return tuple(dict.fromkeys(kept))
 
     def _proportional(self, grid: np.ndarray) -> bool:

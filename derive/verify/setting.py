@@ -34,6 +34,7 @@ class Rules:
     problem: Problem
     pinned: bool = False
     any_law: bool = False
+    rounding: bool = False
 
     def read(self, nodes: Sequence[t.Node], read: Read | None = None) -> Setting:
         """The nodes' terms, or those that `read` makes from them."""

@@ -132,6 +132,7 @@ EXPECTATIONS = [
         "CDF[Binomial(1000, 1/2), 469]",
         "CDF[Binomial(1000, 1/2), 468]",
     ),
+    ("X ~ Poisson(200)", "P(X > 400)", "1 - CDF[Poisson(200), 400]", "1 - CDF[Poisson(200), 399]"),
     ("X ~ StudentT(5)", "Var[X]", "5/3", "1"),
     ("X ~ Cauchy(0, 1)", "E[abs(X)]", "oo", "0"),
     ("X ~ Cauchy(0, 1)", "P(X > 1)", "1/4", "E[X]"),
@@ -234,6 +235,8 @@ EXPECTATIONS = [
         "w*exp(-w^2/2)",
     ),
     ("T ~ ChiSquared(n - 1); n integer; n > 1", "Var[1/T]", "E[1/T^2] - E[1/T]^2", "E[1/T^2] + E[1/T]^2"),
+    ("X ~ Normal(0, 1); W ~ pmf(-1: 0.5, 1: 0.5)", "P(X + W*X = 0)", "1/2", "0"),
+    ("X ~ Binomial(500, p)", "MGF[X, t]", "(1 - p + p*exp(t))^500", "(1 - p + p*exp(t))^501"),
 ]
 MATRICES = [
     (DESIGN, "diff(norm(y - X*beta)^2, beta)", "-2*X'*(y - X*beta)", "2*X'*(y - X*beta)"),
@@ -289,6 +292,7 @@ LAWS = [
         "propto(t*exp(-x*t), 0 < t < 2)",
         "propto(t, 0 < t < 2)",
     ),
+    ("X ~ Exponential(a); Y ~ Exponential(b)", "min(X, Y)", "Exponential(a + b)", "Exponential(a*b)"),
 ]
 OTHER_SIGNS = [
     ("", "a^2 + b^2 >= 2*a*b", "a^2 >= a"),

@@ -117,6 +117,7 @@ def test_a_root_outside_the_range_is_no_loss():
         ("MSE[hat(theta), theta] = Var[hat(theta)] + Bias[hat(theta), theta]^2", True),
         ("MSE[hat(theta), theta] = Var[hat(theta)] + Bias[hat(theta), theta]", False),
         ("E[X^2] >= E[X]^2", True),
+        ("P(abs(X - E[X]) >= abs(epsilon)) <= Var[X]/epsilon^2", True),
     ],
 )
 def test_with_no_law_a_line_must_hold_for_every_law(line, holds):
@@ -137,6 +138,32 @@ def test_with_no_law_a_line_must_hold_for_every_law(line, holds):
 )
 def test_a_new_decimal_may_be_rounded(line, holds):
     assert judge(parse(line), problem(""), rounding=True).holds is holds
+
+
+def test_a_rounded_probability_is_judged_to_its_last_digit():
+    coins = problem("X ~ Binomial(100, 1/2)")
+    assert judge(parse("P(X >= 55) = 0.1841"), coins, rounding=True).holds is True
+    assert judge(parse("P(X >= 55) = 0.1843"), coins, rounding=True).holds is False
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "holds"),
+    [
+        ("sqrt(m) >= 15.68", "m >= 245.9", True),
+        ("sqrt(m) >= 15.68", "m >= 245.8", True),
+        ("sqrt(m) >= 15.68", "m >= 245.6", False),
+        ("sqrt(m) >= 15.68", "m <= 245.9", False),
+        ("3*m = 2", "m = 0.667", True),
+        ("3*m = 2", "m = 0.669", False),
+    ],
+)
+def test_a_row_may_round_its_solution(before, after, holds):
+    assert same_solutions("", before, after, "m", rounding=True).holds is holds
+
+
+def test_a_decimal_that_the_problem_states_is_exact():
+    events = problem("P(A) = 0.5; P(B) = 0.4; P(A and B) = 0.1")
+    assert judge(parse("P(A | B) = 0.1/0.5"), events, rounding=True).holds is False
 
 
 def test_rounding_is_not_allowed_unasked():

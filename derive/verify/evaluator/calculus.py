@@ -136,7 +136,7 @@ def as_function(term: Term, variable: str, scope: Scope) -> quadrature.Function:
     """The term at each value of a variable along a new first axis."""
 
     def function(x: np.ndarray) -> np.ndarray:
-        values = scope.along(scope.having({variable: x}, 1)(term), len(x))
+        values = scope.along(scope.having({variable: x}, 1).number(term), len(x))
         scope.spend(values.size)
         return values
 
@@ -222,7 +222,7 @@ def _nesting(term: Term) -> int:
 
 def _integrate(term: Term, scope: Scope) -> Estimate:
     body, variable = term.args[0], term.bound[0]
-    start, end = map(scope, term.args[1:])
+    start, end = map(scope.number, term.args[1:])
     ends = np.minimum(start, end), np.maximum(start, end)
     edges = list(kinks(body, frozenset({variable}), scope))
     stretch = Stretch.of(variable, Term("log_size", body), ends, scope)
@@ -240,12 +240,12 @@ def _integrate(term: Term, scope: Scope) -> Estimate:
 
 def _add_series(term: Term, scope: Scope) -> Estimate:
     log_size = as_function(Term("log_size", term.args[0]), term.bound[0], scope)
-    lower, upper = map(scope, term.args[1:])
+    lower, upper = map(scope.number, term.args[1:])
     rule = quadrature.counting_rule(log_size, lower, upper, 0, scope.depth)
     result = _summed(term, scope, rule)
     if len(rule.nodes) >= 1024 and rule.band[-9] and not scope.depth and np.isinf(upper):
         sign, size = signed_log(term.args[0], scope.having({term.bound[0]: rule.nodes}, 1))
-        result = quadrature.extrapolate(sign * np.exp(size), result)
+        result = quadrature.extrapolate(scope.along(sign * np.exp(size), len(rule.nodes)), result)
     return _accepted(result, scope)
 
 
@@ -290,7 +290,7 @@ def _approach(term: Term, scope: Scope, sides: tuple[int, ...]) -> Value:
 def _limit(term: Term, scope: Scope) -> Value:
     if scope.is_batched(term.free):
         return scope.one_by_one(term, _limit)
-    towards = scope(term.args[1])
+    towards = scope.number(term.args[1])
     from_above = abs(towards) == np.inf or (term.args[1] == ZERO and term.label is None)
     sides = (1,) if from_above else (1, -1) if term.label is None else (term.label,)
     return scope.estimated(term, lambda limit, inner: _approach(limit, inner, sides))
@@ -299,8 +299,8 @@ def _limit(term: Term, scope: Scope) -> Value:
 @operation("end")
 def _end(term: Term, scope: Scope) -> Value:
     """An antiderivative at one limit; where it has no value there, its limit from the other's side."""
-    place = scope(term.args[1])
-    value = scope.having({term.bound[0]: place})(term.args[0])
+    place = scope.number(term.args[1])
+    value = scope.having({term.bound[0]: place}).number(term.args[0])
     if np.all(value == value):
         return value
     if scope.is_batched(term.free) and np.ndim(place) == 0 and place in (0, np.inf, -np.inf):
@@ -308,5 +308,5 @@ def _end(term: Term, scope: Scope) -> Value:
         near = (scope.numbers.of(side * 10.0 ** (power if place else -power)) for power in (30, 40))
         far, farther = (scope.having({term.bound[0]: each})(term.args[0]) for each in near)
         return np.where(np.isclose(doubles(far), doubles(farther), 1e-9, 1e-12), farther, scope.numbers.nan)
-    side = 1 if np.all(scope(term.args[2]) > place) else -1
+    side = 1 if np.all(scope.number(term.args[2]) > place) else -1
     return scope(Term("limit", *term.args[:2], label=side, bound=term.bound))

@@ -206,7 +206,7 @@ def _of_family(term: Term, scope: Scope) -> Value:
     if term.label not in _families():
         raise Undecided(f"{term.label} has no {term.op}")
     tails, numbers = _families()[term.label], scope.numbers
-    argument, parameters = scope(term.args[0]), [doubles(scope(each)) for each in term.args[1:]]
+    argument, parameters = scope.number(term.args[0]), [doubles(scope.number(each)) for each in term.args[1:]]
     blur = 1 + ACCURACY * wobble(term, scope.trial.shake) * bool(scope.trial.shake)
     if term.op == "Quantile":
         p, q = doubles(argument), doubles(1 - argument)

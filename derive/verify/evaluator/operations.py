@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from dataclasses import replace
 from functools import reduce
 from zlib import crc32
 
@@ -141,7 +142,7 @@ def _matrix_power(base: Block, exponent: int | None, scope: Scope) -> Value:
 
 @operation("polygamma")
 def _polygamma(term: Term, scope: Scope) -> Value:
-    return scope.numbers.functions["polygamma"](*map(scope, term.args))
+    return scope.numbers.functions["polygamma"](*map(scope.number, term.args))
 
 
 def _function(term: Term, scope: Scope) -> Value:
@@ -179,7 +180,7 @@ def signed_log(term: Term, scope: Scope) -> tuple[Value, Value]:
             sign, size = signed_log(term.args[0], scope)
             return -sign, size
         case "pow":
-            (sign, size), exponent = signed_log(term.args[0], scope), scope(term.args[1])
+            (sign, size), exponent = signed_log(term.args[0], scope), scope.number(term.args[1])
             sign = sign**exponent
             return sign, np.where(exponent == 0, 0.0, exponent * size) + 0 * sign
         case "number" if term.label:
@@ -188,9 +189,9 @@ def signed_log(term: Term, scope: Scope) -> tuple[Value, Value]:
         case "transpose" | "smooth":
             return signed_log(term.args[0], scope)
         case "exp":
-            return 1.0, scope(term.args[0])
+            return 1.0, scope.number(term.args[0])
         case "Gamma":
-            x = scope(term.args[0])
+            x = scope.number(term.args[0])
             return np.where((x < 0) & (np.floor(x) % 2 == 1), -1.0, 1.0), DOUBLE.functions["loggamma"](x)
         case "let":
             bound = dict(zip(term.bound, map(scope, term.args[1:]), strict=True))
@@ -210,9 +211,7 @@ def signed_log(term: Term, scope: Scope) -> tuple[Value, Value]:
             largest = np.nan_to_num(reduce(np.maximum, (size for _, size in parts)))
             total = sum(sign * np.exp(size - largest) for sign, size in parts)
             return np.where(total < 0, -1.0, 1.0), largest + np.log(np.abs(total))
-    value = scope(term)
-    if is_matrix(value):
-        raise Undecided("a number is needed where a matrix stands")
+    value = scope.number(term)
     return np.where(value < 0, -1.0, 1.0), np.log(np.abs(value))
 
 
@@ -248,7 +247,9 @@ def _arbitrary(term: Term, scope: Scope) -> Value:
 
 @operation(*COMPARISONS)
 def _compare(term: Term, scope: Scope) -> Value:
-    left, right = map(scope, term.args)
+    # Jitter would break a tie, which is no matter of rounding.
+    steady = replace(scope, trial=replace(scope.trial, jitter=False)) if scope.trial.jitter else scope
+    left, right = map(steady, term.args)
     in_blocks = isinstance(left, Block) or isinstance(right, Block)
     if is_matrix(left) or is_matrix(right):
         left, right = blocks.aligned(left, right, "compare")
@@ -294,8 +295,10 @@ def _cases(term: Term, scope: Scope) -> Value:
     result = scope.numbers.exact(0)
     for value, condition in reversed(list(zip(term.args[::2], term.args[1::2], strict=True))):
         holds = scope(condition)
+        if np.ndim(holds) and is_matrix(result):
+            raise Undecided("a matrix cannot be chosen case by case")
         if np.ndim(holds):
-            result = np.where(holds, scope(value), result)
+            result = np.where(holds, scope.number(value), result)
         elif holds:
             result = scope(value)
     return result

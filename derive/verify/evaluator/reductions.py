@@ -24,7 +24,7 @@ def _places(index: Value, length: int) -> tuple[np.ndarray, np.ndarray]:
 
 @operation("member")
 def _member(term: Term, scope: Scope) -> Value:
-    sample, index = map(scope, term.args)
+    sample, index = map(scope.number, term.args)
     rest = sample.shape[1:]
     for run, places in scope.runs:
         if run is index and len(rest) < run.ndim and places.start >= 0 and places.stop <= len(sample):
@@ -42,13 +42,13 @@ def _padded(sample: np.ndarray, scope: Scope) -> np.ndarray:
 
 @operation("stack")
 def _stack(term: Term, scope: Scope) -> Value:
-    return np.stack(np.broadcast_arrays(*map(scope, term.args)))
+    return np.stack(np.broadcast_arrays(*map(scope.number, term.args)))
 
 
 @operation("put")
 def _put(term: Term, scope: Scope) -> Value:
     """A sample with one member changed."""
-    sample, index, value = map(scope, term.args)
+    sample, index, value = map(scope.number, term.args)
     return np.where(
         scope.axis(np.arange(1, len(sample) + 1)) == doubles(index), value, _padded(sample, scope)
     )

@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 
 from derive.verify.evaluator.arithmetic import DOUBLE, Arithmetic, Value, doubles
-from derive.verify.evaluator.blocks import Block, entries, mapped
+from derive.verify.evaluator.blocks import Block, entries, is_matrix, mapped
 from derive.verify.meaning.terms import Term, Undecided
 
 if TYPE_CHECKING:
@@ -81,6 +81,12 @@ class Scope:
     def __call__(self, term: Term) -> Value:
         return OPERATIONS[term.op](term, self)
 
+    def number(self, term: Term) -> Value:
+        """The value of a term that may not be a matrix."""
+        if is_matrix(value := self(term)):
+            raise Undecided("a number is needed where a matrix stands")
+        return value
+
     def having(self, values: Mapping[str, Value], axes: int = 0) -> Scope:
         return Scope({**self.values, **values}, self.trial, self.numbers, self.depth + axes, self.runs)
 
@@ -117,7 +123,7 @@ class Scope:
 
     def whole(self, term: Term) -> int | None:
         """The value of a size, limit or rank; None if it is no whole number."""
-        value = float(np.asarray(self(term)).item())
+        value = float(np.asarray(self.number(term)).item())
         return round(value) if np.isfinite(value) and abs(value - round(value)) < 1e-9 else None
 
     def one_by_one(self, term: Term, compute: Operation) -> Value:

@@ -28,7 +28,8 @@ from derive.verify.meaning.terms import ONE, TWO, ZERO, Term, name
 from derive.verify.meaning.translate import Translator
 
 MODELS_KEPT = 24
-USUALLY_RANDOM = (*"TUVWXYZ", "epsilon", "varepsilon", "eps")
+USUALLY_RANDOM = tuple("TUVWXYZ")
+NOISE = ("epsilon", "varepsilon", "eps")
 
 _models: OrderedDict[tuple[object, ...], tuple[Problem, Model]] = OrderedDict()
 """Keyed by the identity of a problem's parts, so each entry keeps its problem alive."""
@@ -177,7 +178,8 @@ def undeclared_variables(nodes: Sequence[t.Node], problem: Problem) -> tuple[Sou
     taken.update(reader.notes.whole, reader.notes.shapes, *(each.free for each in model.sources))
     found = {}
     for symbol in (symbol for symbol, within in letters if within):
-        usual = symbol.name in USUALLY_RANDOM or symbol.accent in ("hat", "tilde")
+        is_noise = symbol.name in NOISE and symbol.sub is not None
+        usual = is_noise or symbol.name in USUALLY_RANDOM or symbol.accent in ("hat", "tilde")
         if usual or (symbol.name[0].isupper() and (symbol, False) not in letters):
             for key in (key for key in reader(symbol).free - taken if symbol.name in key):
                 index = problem.symbols.indexed.get(key[:-2], "i") if key.endswith("[]") else None

@@ -111,7 +111,10 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     # A region that every node missed may still have some mass.
     # So may one that only the outermost atoms of a total reach.
     least = 0.01 * any(unit.key.op == "total_law" for unit in plan.units)
-    missed = several and not np.any(size > least) and any(unit.kinks for unit in plan.units)
+    cut_short = (
+        any(unit.range.discrete for unit in plan.units) and grid.band.any() and "indicator" in plan.body.ops
+    )
+    missed = not np.any(size > least) and (cut_short or (several and any(unit.kinks for unit in plan.units)))
     vague = typical_share(error / size) if shape else vagueness(quadrature.Integral(value, error, size))
     if vague > VAGUEST and plan.body.approximate:
         shaken = _terms(plan, replace(grid, scope=grid.scope.shaken)).values
@@ -174,7 +177,9 @@ def _by_quadrature(term: Term, scope: Scope) -> Estimate | None:
     try:
         found = _on_grid(term, plan, scope, 1)
         refinable = not any(unit.atoms for unit in plan.units)
-        if refinable and (found.vagueness > GOOD or scope.trial.diverged):
+        if refinable and (
+            found.vagueness > GOOD or scope.trial.diverged or (found.simulated and not plan.units[1:])
+        ):
             scope.trial.diverged = False
             found = _on_grid(term, plan, scope, 4 if len(plan.units) == 1 else 2)
     except Undecided:

@@ -54,7 +54,7 @@ class Atoms:
 
 def unit_rule(unit: Unit, scope: Scope, per_unit: int) -> Nodes:
     own = unit.range
-    ends = scope(own.lower), scope(own.upper)
+    ends = scope.number(own.lower), scope.number(own.upper)
     if own.values or own.determined:
         listed = np.broadcast_arrays(*(scope.along(scope(value), 1) for value in own.values or (own.lower,)))
         rule = Nodes(np.concatenate(listed), np.zeros(1))

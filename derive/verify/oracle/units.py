@@ -176,8 +176,10 @@ def without_ties(body: Term, pieces: Sequence[Piece]) -> Term:
         each.name for piece in pieces for each in piece.coordinates if not (each.discrete or piece.atoms)
     }
 
+    others = {each.name for piece in pieces for each in piece.coordinates} - continuous
+
     def change(part: Term) -> Term | None:
-        if part.op in ("=", "!="):
+        if part.op in ("=", "!=") and part.free.isdisjoint(others):
             left, right = (_moving(side) & continuous for side in part.args)
             if left != right and pack(*part.args).ops.isdisjoint((*terms.KINKED, "combine")):
                 return Term("or" if part.op == "=" else "and")
