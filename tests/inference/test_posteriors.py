@@ -16,6 +16,7 @@ BOTH_UNKNOWN += ", ".join(map(str, MIDGES))
 T = stats.t(8, MIDGES.mean(), MIDGES.std(ddof=1) / 3)
 DICE = "X_i ~ DiscreteUniform(1, k); k ~ pmf(4: 1/3, 6: 1/3, 12: 1/3); data X = 5, 2, 3"
 SHARES = "(Y_1, Y_2, Y_3) ~ Multinomial(30, a, b, c); (a, b, c) ~ Dirichlet(1, 1, 1); data Y = 14, 10, 6"
+SPREAD = "X_i ~ Normal(0, sigma^2); data X = 1, 2, 3, 4"
 RANGES = "X_i ~ Uniform(0, t); t ~ Gamma(2.5, 1); data X = 1, 2, 0.5"
 RATES = "X_i | r_i ~ Poisson(r_i); r_i ~ Exponential(b); b ~ Gamma(2, 1); data X = 3, 0, 5"
 TWO_BETAS = np.array([3 * special.beta(17, 36), special.beta(23, 30)])
@@ -38,6 +39,7 @@ def average(function, kernel, lower, upper):
         (COINS, "Density[p | X, 0.3]", stats.beta(9, 6).pdf(0.3)),
         (COINS, "E[p | X_i]", 9 / 15),
         (COINS, "MAP", 8 / 13),
+        (f"{SPREAD}; sigma ~ Flat", "MAP[sigma]", 7.5**0.5),
         (COINS, "MAP[p^2]", (7 / 12) ** 2),
         (
             "X_i ~ Normal(m, 1); m ~ Normal(0, 1); m > 0; data X = -1, -2",
@@ -118,6 +120,14 @@ def test_quadrature(answer, model, question, expected):
     found = answer(f"{model}; find {question}")
     assert found.status == "numeric", found.reason
     assert found.value == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    "model", [SPREAD, "X_i ~ pdf(exp(-x^2/(2*sigma^2))/sqrt(2*pi*sigma^2)); data X = 1, 2, 3, 4"]
+)
+def test_a_vague_prior_on_a_scale_is_on_positive_values(answer, model):
+    found = answer(f"{model}; sigma ~ Flat; find E[sigma | X]")
+    assert found.value == pytest.approx(15**0.5 / special.gamma(1.5))
 
 
 def test_narrow_peak_of_a_large_sample():

@@ -48,6 +48,7 @@ def without_constants(powers: Sequence[Power], letters: Letters, signs: Signs) -
 
 def _varying(power: Power, letters: Letters, signs: Signs) -> Iterator[Power]:
     base, exponent = power
+    base = base.replace(sp.Abs, lambda inside: inside if signs.positive(inside) else sp.Abs(inside))
     if not holds(power, letters) or base == 1:
         return
     if not depends(base, *letters):
@@ -61,7 +62,7 @@ def _varying(power: Power, letters: Letters, signs: Signs) -> Iterator[Power]:
         for part in powers_of(base, exponent):
             yield from _varying(part, letters, signs)
     else:
-        yield power
+        yield Power(base, exponent)
 
 
 def collected(powers: Powers, letters: Letters, continuous: bool) -> Powers:

@@ -56,7 +56,24 @@ def stated_bounds(evidence: Evidence, problem: Problem) -> Iterator[Bound]:
         quantity = problem.as_observed(substitute(bound.quantity, evidence.values))
         top, bottom = sp.fraction(quantity)
         is_reciprocal = top.is_positive and bottom != 1
-        yield Bound(bottom, closed=False) if is_reciprocal else replace(bound, quantity=quantity)
+        quantity = bottom if is_reciprocal else quantity
+        yield replace(bound, quantity=quantity, closed=bound.closed and not is_reciprocal)
+    yield from (Bound(x, closed=False) for x in evidence.letters if _is_scale(x, evidence, problem))
+
+
+def _is_scale(letter: sp.Symbol, evidence: Evidence, problem: Problem) -> bool:
+    """Like the sigma of Normal(mu, sigma^2), its sign never shows. A prior that is stated on both signs keeps
+    them, unless a family needs the square to be positive."""
+    laws = [each.law for each in (*evidence.seen, *evidence.unknowns) if each.law]
+    children = [law for law in laws if letter in law.free_symbols]
+    formulas = sp.Tuple(
+        *(part for law in children for part in (law.density, law.support.lower, law.support.upper))
+    )
+    if not children or formulas.subs(letter, -letter) != formulas:
+        return False
+    is_vague = any(law.kind != "proper" for law in laws if letter in law.points)
+    strict = (bound.quantity for bound in problem.bounds if not bound.closed)
+    return is_vague or any({letter**2, letter**-2} & set(sp.Mul.make_args(each)) for each in strict)
 
 
 def support_bounds(law: Law, problem: Problem) -> Iterator[Bound]:

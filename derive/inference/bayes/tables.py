@@ -15,6 +15,7 @@ from derive.errors import Undefined
 from derive.inference.bayes.joint import Joint, impossible
 from derive.inference.bayes.kernel import Powers, as_expression, at, holds
 from derive.inference.bayes.priors import prior_powers
+from derive.inference.likelihood.factors import Power
 from derive.model.families import tabulated
 from derive.model.law import Law
 from derive.numbers import number_of
@@ -59,6 +60,13 @@ class Table:
         return t.swap(node, {row.name: row.written for row in self.rows})
 
 
+def _unworked(power: Power) -> t.Node:
+    """0.7^9 says where it came from, and 0.040353607 does not."""
+    if power.base.is_Rational and power.exponent.is_Integer and power.exponent > 1:
+        return t.Pow(tree(power.base), tree(power.exponent))
+    return power.written
+
+
 def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work, over: Sequence[Range] = ()) -> Table:
     """Write the weight of each value that the data leave possible, integrated `over` any other unknowns."""
     if joint.is_listed:
@@ -73,7 +81,7 @@ def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work, over: Seque
         if weight == 0:
             continue
         name = tree(symbols.fresh([f"{letter}_{len(rows) + 1}"]))
-        shown = times(*(each.written for each in factors), *limits)
+        shown = times(*map(_unworked, factors), *limits)
         place = sp.Eq(x, value, evaluate=False)
         if over:
             weight = evaluate(unevaluated(Cell(weight, tuple(over))), work)

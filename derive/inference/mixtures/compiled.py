@@ -57,21 +57,14 @@ class Compiled:
 
     def function(self, expression: Any, *more: sp.Expr) -> Callable[..., Any]:
         """Of the unknowns, then the further arguments."""
-        letters = self.steps.objective.letters
-        known = {
-            name: float(value)
-            for name, value in self.problem.fixed_values.items()
-            if name.is_Symbol and value.is_number
-        }
-        known.pop(self.steps.sample.size, None) if more else None
-        known |= {
-            Obs(self.problem.symbols[name], 1).base: column[0]
-            for name, column in self.problem.data.items()
-            if name not in self.problem.symbols.indexed
-        }
-        return compile_formula(
-            substitute(letters.forward(expression), self.tied), [*self.unknowns, *more], known
-        )
+        expression = substitute(self.steps.objective.letters.forward(expression), self.tied)
+        return compile_formula(expression, [*self.unknowns, *more], self._known)
+
+    @cached_property
+    def _known(self) -> dict[sp.Expr, float]:
+        """The sample's size is left to the length of its array, which may be a part of it."""
+        values = self.problem.fixed_values.items()
+        return {x: float(v) for x, v in values if x.is_Symbol and v.is_number and x != self.steps.sample.size}
 
     def every(self, point: Vector) -> dict[sp.Symbol, float]:
         """All the parameters."""

@@ -53,10 +53,10 @@ def _state(
     values: dict[sp.Symbol, float], free: Container[sp.Symbol], run: Run, steps: Steps, work: Work
 ) -> None:
     """The verifier works out the displayed log-likelihood at the estimates, which must be as high as EM's last."""
-    point = {steps.objective.letters.back(unknown): sp.Float(value, 17) for unknown, value in values.items()}
+    powers = {steps.objective.letters.back(unknown).as_base_exp(): value for unknown, value in values.items()}
     at = {
         **work.problem.fixed_values,
-        **{name.as_base_exp()[0]: value ** (1 / name.as_base_exp()[1]) for name, value in point.items()},
+        **{x: sp.Float(value, 17) ** (1 / k) for (x, k), value in powers.items()},
     }
     height = value_of(steps.name, replace(work.problem, at=at)) if work.checking else None
     agrees = Verdict(
@@ -145,7 +145,7 @@ def _confirmed(run: Run, compiled: Compiled, work: Work) -> Vector:
     error = np.max(
         np.abs(summit.point - run.point) / (np.abs(run.point) + 1e-3 * np.max(np.abs(run.point)) + 1e-4)
     )
-    if _has_empty_component(compiled, run.point):
+    if run.outcome == "converged" and _has_empty_component(compiled, run.point):
         return _on_the_ends(run.point, compiled)
     bend = _least_curvature(surface, run.point) if run.outcome == "converged" else np.nan
     if summit.outcome == "flat" or abs(bend) < FLAT:
@@ -176,12 +176,9 @@ def _least_curvature(surface: Surface, point: Vector) -> float:
     return float(np.linalg.eigvalsh(scaled)[0]) if np.isfinite(scaled).all() else np.nan
 
 
-def _shares(compiled: Compiled, point: Vector) -> np.ndarray:
-    return compiled.mixture.weigh(point)[0].mean(1)
-
-
 def _has_empty_component(compiled: Compiled, point: Vector) -> bool:
-    return bool(compiled.mixture.gaps(point).min() < EMPTY and _shares(compiled, point).min() < EMPTY)
+    mixture = compiled.mixture
+    return bool(mixture.gaps(point).min() < EMPTY and mixture.weigh(point)[0].mean(1).min() < EMPTY)
 
 
 def _on_the_ends(point: Vector, compiled: Compiled) -> Vector:
