@@ -153,7 +153,7 @@ class _Prover(AtomRules):
         """Found once, on a budget of its own, since every question comes back to it."""
         if letter not in self.letters:
             outer = self.budget, self.known
-            self.budget, self.known, self.within_letter = MOST_ATTEMPTS // 2, {}, True
+            self.budget, self.known, self.within_letter = MOST_ATTEMPTS // 5, {}, True
             try:
                 self.letters[letter] = self._searched(letter, frozenset())
             finally:
@@ -275,7 +275,7 @@ class _Prover(AtomRules):
     def _by_elimination(self, ratio: Ratio, spent: frozenset[sp.Expr]) -> Iterator[Possible]:
         degrees = zip(ratio.atoms, ratio.numerator.degrees(), strict=True)
         atoms = [atom for atom, degree in degrees if degree > 0]
-        if not atoms or len(spent) >= MOST_ELIMINATIONS:
+        if not atoms or self.budget <= 0 or len(spent) >= MOST_ELIMINATIONS:
             return
         # The bounds of a compound atom mention plainer ones, so it goes first.
         atom = max(atoms, key=lambda each: (each not in spent, _depth(each)))
@@ -287,10 +287,13 @@ class _Prover(AtomRules):
         bounds = [*self.bounds(atom), *self._bounds_among(atom, atoms)]
         usable = [bound for bound in bounds if spent.isdisjoint(as_ratio(bound.value).atoms)]
         lowers, uppers = ([bound for bound in usable if bound.side == side] for side in (1, -1))
-        for lower, upper in product(lowers, uppers):
-            yield self._between(coefficients, lower, upper, spent) if self.budget > 0 else ANY
+        # One term is decided by each bound on its own.
+        for lower, upper in product(lowers, uppers) if len(ratio.numerator) > 1 else ():
+            if self.budget > 0:
+                yield self._between(coefficients, lower, upper, spent)
         for bound in usable:
-            yield self._beyond(coefficients, bound, spent) if self.budget > 0 else ANY
+            if self.budget > 0:
+                yield self._beyond(coefficients, bound, spent)
         if len(coefficients) == 3:
             constant, linear, square = coefficients
             gap = self.possible(4 * square * constant - linear**2, spent)

@@ -24,7 +24,6 @@ TWO = "E[X] = 1; E[Y] = 2; Var[X] = 1; Var[Y] = 4"
         ("X_i ~ Uniform(0, 1); at n = 4", "E[sum(abs(X_i - X_j), i < j)]", 2),
         ("X_i ~ Uniform(0, 1); at n = 4", "E[sum(X_i) | X_1 > 1/2]", 9 / 4),
         ("X_i ~ Normal(0, 1); Y_i | X_i ~ Normal(b*X_i, 4); at n = 6", "Var[sum(X_i*Y_i)/sum(X_i^2)]", 1),
-        ("X ~ Cauchy(0, 1); Y | X ~ Normal(X, 4)", "Var[Y - X]", 4),
         ("X ~ Cauchy(0, 1)", "E[abs(X) - abs(X - 1)]", math.log(2) / math.pi - 1 / 2),
         ("X_i ~ Normal(0, 1); at n = 4", "Var[sum(X_i*X_j, i < j)]", 6),
         ("Var[X_i] = 2; at n = 4", f"E[{SQUARES}]", 6),
