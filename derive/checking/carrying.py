@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from derive.checking.ledger import Ledger
-from derive.checking.letters import MOMENTS, has, is_member, symbols
+from derive.checking.letters import MOMENTS, calls, has, is_member, symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
 
 CARRIED = ("It follows from what was written earlier.",)
 MAX_REWRITES = 5
+STAND_IN = t.Sym("Written")
 TWO = t.Num("2")
 IN_OTHER_TERMS = {
     "LogLik": "log(Likelihood)",
@@ -39,6 +40,22 @@ def carried(node: t.Node, ledger: Ledger) -> list[t.Node]:
     found = [whole.rewritten(node)]
     found += [_Rewriter({head: forms[head]}, ledger).rewritten(node) for head in list(whole.used)[:4]]
     return [each for each in dict.fromkeys(found) if each != node]
+
+
+def under_written_laws(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, s.Distributed]]:
+    """The claim about a new variable, with the law that an earlier chain gave a statistic or a posterior."""
+    for head, law in ledger.written_laws.items():
+        is_posterior = isinstance(head, t.Apply | t.Call) and head.given is not None and len(head.args) == 1
+        subject = head.args[0] if is_posterior and isinstance(head, t.Apply | t.Call) else head
+        asked = [
+            call
+            for call in calls(claim, *MOMENTS)
+            if subject in t.walk(call) and (call.given is not None) == is_posterior
+        ]
+        renamed = {call: t.swap(replace(call, given=None), {subject: STAND_IN}) for call in asked}
+        if renamed:
+            sides = (t.swap(side, dict[t.Node, t.Node](renamed.items())) for side in claim.operands)
+            yield t.Rel(tuple(sides), claim.signs), s.Distributed((STAND_IN,), law)
 
 
 @cache

@@ -25,7 +25,7 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair, with_constants, with_densities
 from derive.checking.settings import stated, with_values
-from derive.checking.slips import Edit, find_slip
+from derive.checking.slips import ARITHMETIC_RULES, Edit, find_slip
 from derive.checking.trial import Trials
 from derive.checking.variants import variants
 from derive.syntax import tree as t
@@ -148,18 +148,11 @@ class Examiner:
         assert isinstance(found.claim, t.Rel)
         pair = pair.restated(found.claim.operands[0], found.claim.signs[0], found.claim.operands[1])
         statements = self._statements(pair.claim)
-        edit = within(SEARCH_SECONDS, self._slip, pair, statements)
-        if (
-            not edit
-            and not pair.is_grounded
-            and pair.left.node != pair.head
-            and (earlier := within(SEARCH_SECONDS, self._earlier_slip, pair, statements))
-        ):
-            return replace(
-                found, mended=pair.right.node, advice=("The slip may be in the line before. ", *earlier[1])
-            )
-        edit = edit or within(SEARCH_SECONDS, self._result, pair, statements)
-        mended, advice = edit or (pair.left.node, ("No one small slip explains this line.",))
+        explanations = (self._slip, self._number, self._earlier_slip, self._result)
+        edits = (within(SEARCH_SECONDS, explain, pair, statements) for explain in explanations)
+        mended, advice = next(
+            filter(None, edits), (pair.left.node, ("No one small slip explains this line.",))
+        )
         return replace(found, mended=mended, advice=advice)
 
     def _holds(self, pair: Pair, statements: Statements, line: t.Node) -> bool:
@@ -174,37 +167,64 @@ class Examiner:
         loose = t.Add((right, CONSTANTS[0]))
         if pair.sign == "=" and left == t.Call("LogLik") and self._holds(pair, statements, loose):
             return loose, ("A term that is free of the parameters was dropped or changed.",)
-        names = [name for each in statements for name in symbols(each)]
         # A mend that holds in general is likelier than one that the model's numbers make hold by chance.
         models = (
             [(), statements]
             if statements and calls(left, *MOMENTS) and calls(right, *MOMENTS)
             else [statements]
         )
-        edits = (find_slip(left, right, partial(self._holds, pair, model), names) for model in models)
+        edits = (find_slip(left, right, partial(self._holds, pair, model), statements) for model in models)
         return next(filter(None, edits), None)
 
-    def _earlier_slip(self, pair: Pair, statements: Statements) -> Edit | None:
+    def _reversed_slip(self, pair: Pair, statements: Statements) -> Edit | None:
+        """An edit of the line before that would lead to this one."""
         return (
-            self._slip(replace(pair, left=pair.right, right=pair.left), statements)
-            if pair.sign == "="
+            self._slip(pair.restated(pair.right.node, "=", pair.left.node), statements)
+            if pair.sign in ("=", "approx")
             else None
         )
 
-    def _result(self, pair: Pair, statements: Statements) -> Edit | None:
-        """What the line before comes to."""
-        left = pair.left.node
-        if is_number(pair.right.node) and (value := self.trials.value(left, statements)) is not None:
-            result: t.Node | None = tree(float(f"{value:.4g}"))
-        else:
-            is_statistic = pair.sign == "~" and not calls(left, "Distribution")
-            answer = self.trials.derive(t.Call("Distribution", (left,)) if is_statistic else left, statements)
-            result = (
-                answer.formula
-                if answer and answer.formula and self._holds(pair, statements, answer.formula)
-                else None
+    def _earlier_slip(self, pair: Pair, statements: Statements) -> Edit | None:
+        if (
+            pair.is_grounded
+            or pair.left.node == pair.head
+            or not (edit := self._reversed_slip(pair, statements))
+        ):
+            return None
+        return pair.right.node, ("The slip may be in the line before. ", *edit[1])
+
+    def _number(self, pair: Pair, statements: Statements) -> Edit | None:
+        """The right value, and what the wrong one is the value of."""
+        left, right = pair.claim.operands
+        if not is_number(right) or (value := self.trials.value(left, statements)) is None:
+            return None
+        result = tree(float(f"{value:.4g}"))
+        mistaken = None
+        if is_number(left):
+            mistaken = find_slip(
+                right,
+                left,
+                lambda line: bool(self.trials.link(t.relation(line, "=", right), (), quick=True).holds),
+                rules=ARITHMETIC_RULES,
             )
-        return (result, words("The line before comes to {}.", result)) if result and result != left else None
+        advice = words("The line before comes to {}.", result)
+        return result, (*advice, *(words(" This is the value of {}.", mistaken[0]) if mistaken else ()))
+
+    def _result(self, pair: Pair, statements: Statements) -> Edit | None:
+        """What the engine makes of the line before."""
+        left = pair.left.node
+        is_statistic = pair.sign == "~" and not calls(left, "Distribution")
+        answer = self.trials.derive(t.Call("Distribution", (left,)) if is_statistic else left, statements)
+        if (
+            answer is None
+            or answer.formula is None
+            or answer.formula == left
+            or not self._holds(pair, statements, answer.formula)
+        ):
+            return None
+        return answer.formula, words(
+            "Its law is {}." if pair.sign == "~" else "The line before comes to {}.", answer.formula
+        )
 
 
 def _reaches(node: t.Node) -> list[int]:

@@ -111,7 +111,7 @@ def _without_asides(text: str, is_markdown: bool) -> tuple[str, list[Directive]]
         if aside["comment"]:
             # A line that holds only a comment is no blank line, and so ends no formula.
             return "\u200b" + _blank(aside[0][1:]) if aside[0][0] != "\n" else _blank(aside[0])
-        return _blank(aside[0]) if aside["code"] or is_markdown and aside["margin"] else aside[0]
+        return _blank(aside[0]) if aside["code"] or (is_markdown and aside["margin"]) else aside[0]
 
     return (_MARKDOWN_ASIDES if is_markdown else _LATEX_ASIDES).sub(hidden, text), directives
 

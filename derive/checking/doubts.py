@@ -26,6 +26,7 @@ from derive.checking.letters import (
     without_hats,
 )
 from derive.checking.pair import Pair
+from derive.checking.settings import stated
 from derive.model.catalogue import family_name
 from derive.steps import Words
 from derive.syntax import statements as s
@@ -95,12 +96,10 @@ def _approximate_law(case: Case) -> Words:
     if pair.sign != "~" or not isinstance(case.right, t.Call):
         return ()
     is_marked = bool(pair.mark) and "iid" not in pair.mark.replace(".", "")
-    is_limit = (
-        family_name(case.right.name) == "Normal"
-        and case.families != {"Normal"}
-        or bool(calls(case.left, "log"))
+    is_limit = (family_name(case.right.name) == "Normal" and case.families != {"Normal"}) or bool(
+        calls(case.left, "log")
     )
-    is_loose = is_marked or not pair.closed and (is_limit or bool(_APPROXIMATE.search(pair.prose)))
+    is_loose = is_marked or (not pair.closed and (is_limit or bool(_APPROXIMATE.search(pair.prose))))
     return ("It is not the exact law, but may be meant as an approximation.",) * is_loose
 
 
@@ -141,7 +140,13 @@ def _events(case: Case) -> Words:
     plain_events = [call for call in chances if not has(call, t.Rel)]
     outside = letters(t.swap(case.pair.claim, dict.fromkeys(plain_events, t.Num("1"))))
     for name in (name for call in plain_events for name in symbols(call)):
-        if name.sub or name.name.islower() or letter(name) in outside or case.ledger.law_of(name):
+        if (
+            name.sub
+            or len(name.name) > 1
+            or name.name.islower()
+            or letter(name) in outside
+            or case.ledger.law_of(name)
+        ):
             return words("It turns on what kind of event {} is, which no formula says.", name)
     return ()
 
@@ -170,6 +175,16 @@ def _unclear_likelihood(case: Case) -> Words:
     return ()
 
 
+def _unknown_shape(case: Case) -> Words:
+    """A letter that is transposed, and so is no number, but whose shape is not known."""
+    shaped = {each.name for each in stated(case.pair.claim, case.ledger) if isinstance(each, s.Shaped)}
+    for call in calls(case.pair.claim, "transpose"):
+        for name in (each for each in call.args if isinstance(each, t.Sym) and not each.bold):
+            if name not in shaped and not case.ledger.definition(name):
+                return _unsaid("It turns on the shape of {}.", name, f"{t.key(name)} matrix(n, p)")
+    return ()
+
+
 def _unknown_sign(case: Case) -> Words:
     """An inequality in a statistic that has no formula."""
     names = symbols(case.pair.claim) if case.pair.sign[0] in "<>" and not calls(case.pair.claim) else ()
@@ -186,7 +201,7 @@ def _reach(side: t.Node, ledger: Ledger) -> set[str]:
 
 
 def _bound(side: t.Node) -> set[str]:
-    variables = [each.variable for each in (*parts(side, t.Integral), *parts(side, t.Between))]
+    variables = [each.variable for each in t.walk(side) if isinstance(each, t.Integral | t.Between)]
     return letters(*filter(None, variables + [total.index for total in parts(side, t.Reduce)]))
 
 
@@ -214,6 +229,13 @@ def _lost_letter(case: Case) -> Words:
     ledger, kept = case.ledger, _reach(case.right, case.ledger) - _bound(case.right) | _bound(case.left)
     random = stems(*calls(case.left, *MOMENTS))
     for name in symbols(case.left):
+        is_lawless = (
+            name.name.lower() in random
+            and name.name.isupper()
+            and not any(each.kind == "law" for each in ledger.basis(name))
+        )
+        if is_lawless and _bound(case.right) - {"i", "j"} and not calls(case.right):
+            return _unsaid("It turns on the law of {}, which is not stated.", name, f"{t.key(name)} ~ ...")
         if letter(name) in kept or ledger.basis(t.Call("E", (name,))) or ledger.is_parameter(name):
             continue
         if name.name.lower() in random and name.name[0].isupper():
@@ -221,11 +243,8 @@ def _lost_letter(case: Case) -> Words:
                 return _unsaid(
                     "It turns on the law of {}, which is not stated.", name, f"{t.key(name)} ~ ..."
                 )
-        elif (
-            name.accent in ESTIMATE_MARKS
-            or (name.accent or name.name[0].isupper())
-            and not is_member(name)
-            and name not in ledger.values
+        elif name.accent in ESTIMATE_MARKS or (
+            (name.accent or name.name[0].isupper()) and not is_member(name) and name not in ledger.values
         ):
             return _undefined(name)
     return ()
@@ -238,7 +257,9 @@ def _unstated_numbers(case: Case) -> Words:
     )
     lost = [name for name in symbols(left) if letter(name) not in letters(right) | _bound(left)]
     is_plain = not calls(left) and not has(left, t.Integral, t.Derivative, t.Reduce)
-    puts_in = is_number(right) and not is_cancellation or lost and is_plain and has_new_numbers(left, right)
+    puts_in = (is_number(right) and not is_cancellation) or (
+        lost and is_plain and has_new_numbers(left, right)
+    )
     if not (puts_in and case.verdict.counterexample):
         return ()
     example = next(iter(case.verdict.counterexample))
@@ -249,7 +270,7 @@ def _renaming(case: Case) -> Words:
     """Putting an estimate, or a value under a hypothesis, in for a letter."""
     found = substitution(case.left, case.right) or {}
     for name, value in found.items():
-        if not (isinstance(value, t.Sym) and (value.accent or value.sub and stems(name) == stems(value))):
+        if not (isinstance(value, t.Sym) and (value.accent or (value.sub and stems(name) == stems(value)))):
             return ()
     return next(
         (
@@ -283,6 +304,7 @@ IN_PROSE = (
     _nothing_random,
     _events,
     _unclear_likelihood,
+    _unknown_shape,
     _unknown_sign,
     _new_letter,
     _lost_letter,
@@ -305,13 +327,13 @@ def substitution(general: t.Node, special: t.Node) -> Substitution | None:
         is_count = (
             isinstance(pattern, t.Add) and isinstance(node, t.Num) and stems(pattern) in ({"n"}, {"m", "n"})
         )
-        if isinstance(pattern, t.Sym) or is_other_kind and (is_summary or name_of(pattern) or is_count):
+        if isinstance(pattern, t.Sym) or (is_other_kind and (is_summary or name_of(pattern) or is_count)):
             return found.setdefault(pattern, node) == node
         ours, theirs = list(t.children(pattern)), list(t.children(node))
         if is_other_kind or is_summary or len(ours) != len(theirs) or not ours:
             return pattern == node
-        is_same_call = (
-            not isinstance(pattern, t.Call) or isinstance(node, t.Call) and pattern.name == node.name
+        is_same_call = not isinstance(pattern, t.Call) or (
+            isinstance(node, t.Call) and pattern.name == node.name
         )
         return is_same_call and all(map(match, ours, theirs))
 
@@ -331,6 +353,6 @@ def numbers_put_in(pair: Pair, ledger: Ledger) -> Substitution:
         return is_number(value) and not is_derived and (ledger.values.get(name, value) == value or is_quoted)
 
     found = None if pair.closed or pair.sign not in ("=", "approx") else substitution(*pair.claim.operands)
-    if not found or pair.left.node in found and not name_of(pair.left.node):
+    if not found or (pair.left.node in found and not name_of(pair.left.node)):
         return {}
     return found if all(is_open(*each) for each in found.items()) else {}

@@ -33,10 +33,7 @@ INEQUALITIES = ("<", "<=", ">", ">=")
 KEPT_ROWS = 8
 LONG_PROSE = 240
 NEARBY_FORMULAS = 20
-_SUPPOSES = re.compile(
-    r"\b(assum(e|ing)|suppose|if|when(ever)?|such that|subject to|provided|require|set(ting)?|solv(e|ing))( that)?\W*$",
-    re.IGNORECASE,
-)
+_SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|equating|first.order", re.IGNORECASE)
 ZERO = t.Num("0")
 
 
@@ -66,6 +63,9 @@ class Equations:
             return
         if (unknown := row.solved_for) is not None:
             value = next(side for side in row.relation.operands if side is not unknown)
+            self.ledger.values |= (
+                {unknown: value} if is_number(value) and not has(value, t.Group, t.PlusMinus) else {}
+            )
             self.ledger.solved[without_hats(unknown)] = without_hats(value)
         elif is_constraint and not has(row.relation, t.Derivative, t.Apply) and not calls(row.relation):
             self.ledger.constraints[row.relation] = self.ledger.clock
@@ -105,9 +105,32 @@ class Equations:
                     if is_next and row.arrow and found.verdict == "wrong"
                     else back
                 )
-        if not is_next or not row.arrow and self._is_unrelated(last, row, found):
+        if not is_next or (not row.arrow and self._is_unrelated(last, row, found)):
             return None
         return solver.step(last, row, strict=False)
+
+    def root_of_slope(self, row: Row) -> Finding | None:
+        """An estimate may solve a derivative that only the words set to zero."""
+        unknown = row.solved_for and without_hats(row.solved_for)
+        if (
+            row.claim.closed
+            or unknown == row.solved_for
+            or not _SETS_TO_ZERO.search(" ".join(self.ledger.recent_prose))
+        ):
+            return None
+        for head, form in reversed(self.ledger.written.items()):
+            variables = (
+                head.variables
+                if isinstance(head, t.Derivative)
+                else head.args
+                if isinstance(head, t.Apply)
+                else ()
+            )
+            if is_slope(head) and variables == (unknown,):
+                slope = replace(row, readings=(t.relation(form, "=", ZERO),), unknown=unknown)
+                found = Solver(self.examiner).step(slope, row, strict=False)
+                return found if found.verdict != "undecided" else None
+        return None
 
     def miscopied(self, slope: Row, row: Row) -> Finding | None:
         if (
@@ -141,10 +164,8 @@ class Equations:
 
     def _may_lead_to(self, earlier: Row, row: Row) -> bool:
         left = row.relation.operands[0]
-        if (
-            _is_quantity(left)
-            and not is_number(row.relation.operands[-1])
-            or self._is_mere_value(earlier, row)
+        if (_is_quantity(left) and not is_number(row.relation.operands[-1])) or self._is_mere_value(
+            earlier, row
         ):
             return False
         if (
@@ -153,16 +174,12 @@ class Equations:
             or has(row.relation, t.Group, t.Dots)
         ):
             return False
-        if (
-            earlier.is_equation != row.is_equation
-            or row.claim.closed
-            and earlier.claim.formula != row.claim.formula
+        if earlier.is_equation != row.is_equation or (
+            row.claim.closed and earlier.claim.formula != row.claim.formula
         ):
             return False
-        if (
-            calls(left)
-            and not calls(earlier.relation)
-            or has(left, t.Derivative, t.Apply)
+        if (calls(left) and not calls(earlier.relation)) or (
+            has(left, t.Derivative, t.Apply)
             and not (row.arrow and has(earlier.relation, t.Derivative, t.Apply))
         ):
             return False
@@ -190,8 +207,7 @@ class Equations:
             return (
                 row.solved_for is None
                 or without_hats(last.solved_for) != without_hats(row.solved_for)
-                or is_number(row.relation.operands[-1])
-                and found.verdict != "wrong"
+                or (is_number(row.relation.operands[-1]) and found.verdict != "wrong")
             )
         if found.verdict == "undecided" and row.solved_for is None:
             return True
@@ -215,13 +231,12 @@ class Equations:
         if (
             following is None
             or not _is_close(row, following)
-            or following.is_equation != row.is_equation
-            and not row.is_equation
+            or (following.is_equation != row.is_equation and not row.is_equation)
         ):
             return False
         if _is_quantity(left) and not is_number(right):
             return False
-        if following.arrow and (not row.is_equation or row.claim.closed and not calls(row.relation)):
+        if following.arrow and (not row.is_equation or (row.claim.closed and not calls(row.relation))):
             return True
         if not self._ends_solved(row, chain([following], rows)):
             return following.arrow is not None and not calls(row.relation) and self._leads_to(row, following)
@@ -233,7 +248,9 @@ class Equations:
     def _ends_solved(self, row: Row, rows: Iterable[Row]) -> bool:
         reach = self._reach(row)
         for each in rows:
-            if not letters(each.bare) <= reach or calls(each.relation, *MOMENTS) and not calls(row.relation):
+            if not letters(each.bare) <= reach or (
+                calls(each.relation, *MOMENTS) and not calls(row.relation)
+            ):
                 return False
             if self._is_mere_value(row, each):
                 return False
@@ -263,7 +280,7 @@ def _is_quantity(node: t.Node) -> bool:
 
 def _is_close(first: Row, second: Row) -> bool:
     apart = second.claim.formula - first.claim.formula
-    return apart == 0 or not second.claim.closed and apart <= 3 and len(second.claim.before) < LONG_PROSE
+    return apart == 0 or (not second.claim.closed and apart <= 3 and len(second.claim.before) < LONG_PROSE)
 
 
 def _powers_of_data(row: Row) -> set[t.Node]:
@@ -278,10 +295,8 @@ def _powers_of_data(row: Row) -> set[t.Node]:
 
 def is_slope(node: t.Node | None) -> bool:
     return node is not None and any(
-        isinstance(part, t.Derivative)
-        and len(part.variables) == 1
-        or isinstance(part, t.Apply)
-        and part.primes == 1
+        (isinstance(part, t.Derivative) and len(part.variables) == 1)
+        or (isinstance(part, t.Apply) and part.primes == 1)
         for part in t.walk(node)
     )
 
@@ -291,7 +306,7 @@ def sets_up(pair: Pair, ledger: Ledger) -> bool:
     left, right = pair.claim.operands
     if pair.sign != "=":
         return False
-    if right == ZERO and (is_slope(pair.head) or is_slope(left)) or left == ZERO and is_slope(right):
+    if (right == ZERO and (is_slope(pair.head) or is_slope(left))) or (left == ZERO and is_slope(right)):
         return True
     if re.search(r"set|!", pair.mark):
         return True
@@ -316,7 +331,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         return True
     if claim.closed or is_number(pair.claim) or pair.sign == "approx":
         return False
-    if _SUPPOSES.search(claim.before[-60:]) and not _is_quantity(left):
+    if claim.is_supposed and not _is_quantity(left):
         return True
     if pair.sign != "=":
         return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
@@ -326,8 +341,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         return True
     if (
         calls(left)
-        or has(pair.claim, t.Derivative, t.Integral)
-        and not is_number(right)
+        or (has(pair.claim, t.Derivative, t.Integral) and not is_number(right))
         or len(claim.chain.signs) > 1
     ):
         return False
@@ -341,7 +355,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         letters(right) - letters(left) - {"n"}
     )
     is_constant = isinstance(left, t.Num) or isinstance(right, t.Num)
-    return is_constant and (has_unknown or not claim.is_display) or is_lopsided and not claim.is_display
+    return (is_constant and (has_unknown or not claim.is_display)) or (is_lopsided and not claim.is_display)
 
 
 def _is_event(left: t.Node, right: t.Node) -> bool:

@@ -115,8 +115,8 @@ class Grader:
         self.ledger.hear(chain.remarks)
         if chain.signs:
             self.ledger.tick()
-        is_solved = (
-            claim.is_display and self.equations.is_open or any(each.chain.arrow for each in self._ahead(1))
+        is_solved = (claim.is_display and self.equations.is_open) or any(
+            each.chain.arrow for each in self._ahead(1)
         )
         if stated := self._decided(partial(models.statement_made, claim, self.examiner, is_solved)):
             self.findings += [(sign.span.start, self.place, stated) for sign in chain.signs]
@@ -164,7 +164,9 @@ class Grader:
         head, last = thread.head.node, thread.last.node
         if thread.is_equation and is_number(head) and not is_number(last):
             self.equations.keep(row_of(thread.claim, thread.number, thread.head, "=", thread.last))
-        if not thread.keeps_value:
+        if is_law(last) and isinstance(last, t.Call) and thread.signs:
+            self.ledger.written_laws[head] = last
+        if not thread.keeps_value or (thread.claim.is_supposed and self.ledger.basis(head)):
             return
         name = name_of(head)
         is_defined = name is not None and self.ledger.definition(name) is not None
@@ -239,6 +241,7 @@ class Grader:
             prose,
             signs[rank].note,
             thread.is_grounded,
+            claim.is_supposed,
         )
 
     def _opening(self, claim: Claim, thread: Thread, sides: Sequence[Side]) -> Finding | None:
@@ -248,20 +251,13 @@ class Grader:
         if pair.sign in _UNJUDGED:
             return None
         if not (left.readings and right.readings) or left.error or right.error:
-            found = (
-                given(None, _IN_WORDS)
-                if left.is_words or right.is_words or claim.chain.continues
-                else examiner.compare(pair)
-            )
-            if found.verdict != "correct" and left.readings and (name := name_of(left.node)):
-                self.ledger.forget(name)
-            return found
+            return self._unreadable(claim, pair)
         if pair.sign in ("~", "propto") or is_law(right.node):
             return naming.unmodelled_density(pair, self.ledger) or examiner.explained(
                 examiner.compare(pair), pair
             )
         row = row_of(claim, self.place, left, "=" if pair.sign == "approx" else pair.sign, right)
-        if found := self._follows(row):
+        if found := self._follows(row) or self.equations.root_of_slope(row):
             thread.is_equation = not naming.is_estimate(left.node)
             if not thread.is_equation:
                 naming.define(left.node, right.node, self.ledger)
@@ -270,7 +266,7 @@ class Grader:
         is_solved = len(claim.chain.signs) == 1 and self.equations.is_solved(row, self._rows_ahead())
         if found := naming.opening(pair, claim, examiner, is_solved):
             if found.verdict == "given" and (
-                found.note == (naming.EQUATION,) or is_solved and self._ahead(1)[0].chain.arrow
+                found.note == (naming.EQUATION,) or (is_solved and self._ahead(1)[0].chain.arrow)
             ):
                 self.equations.keep(row)
             return examiner.explained(found, pair)
@@ -284,6 +280,14 @@ class Grader:
             is_set_up = is_solved or sets_up(pair, self.ledger)
             return slip or given(pair.claim, _SET_UP if is_set_up else "It is a condition, not an identity.")
         return examiner.explained(found, pair)
+
+    def _unreadable(self, claim: Claim, pair: Pair) -> Finding:
+        """A name that is given a meaning which cannot be read has none that can be used."""
+        is_words = pair.left.is_words or pair.right.is_words or claim.chain.continues
+        found = given(None, _IN_WORDS) if is_words else self.examiner.compare(pair)
+        if found.verdict != "correct" and pair.left.readings and (name := name_of(pair.left.node)):
+            self.ledger.forget(name)
+        return found
 
     def _miscopied(self, row: Row) -> Finding | None:
         """An equation straight after a derivative is wrong if one small edit makes it say that the derivative is 0."""
@@ -302,7 +306,11 @@ class Grader:
         found = examiner.compare(pair)
         if found.verdict in ("correct", "given") or found.claim is None:
             return found
-        may_start_afresh = rank == 0 and not claim.chain.continues and not thread.has_slip
+        may_start_afresh = (
+            rank == 0
+            and not claim.chain.continues
+            and (not thread.has_slip or claim.formula != thread.claim.formula)
+        )
         if (
             may_start_afresh
             and (afresh := examiner.compare(replace(pair, left=thread.head))).verdict == "correct"
@@ -312,10 +320,8 @@ class Grader:
         may_end_in_equation = (
             rank + 1 == len(claim.chain.signs) and not thread.is_equation and row.is_lopsided
         )
-        if (
-            sets_up(pair, self.ledger)
-            or may_end_in_equation
-            and self.equations.is_solved(row, self._rows_ahead())
+        if sets_up(pair, self.ledger) or (
+            may_end_in_equation and self.equations.is_solved(row, self._rows_ahead())
         ):
             self._close(thread)
             self.equations.keep(row)
@@ -363,14 +369,12 @@ def _repeats(thread: Thread, claim: Claim, sides: Sequence[Side]) -> bool:
     if claim.closed or not (sides[0].readings and sides[1].readings and thread.last.readings):
         return False
     apart = claim.formula - thread.claim.formula
-    is_near = (
-        apart == 0
-        or apart == 1
-        and len(claim.before.strip()) < (SHORT_PROSE if thread.claim.is_display else 1)
+    is_near = apart == 0 or (
+        apart == 1 and len(claim.before.strip()) < (SHORT_PROSE if thread.claim.is_display else 1)
     )
     is_same = thread.head.readings[:1] == sides[0].readings[:1] and claim.chain.signs[0].text in _KEEPS_VALUE
-    is_another_value = (
-        isinstance(thread.last.node, t.Num) or is_number(thread.last.node) and not is_number(sides[1].node)
+    is_another_value = isinstance(thread.last.node, t.Num) or (
+        is_number(thread.last.node) and not is_number(sides[1].node)
     )
     is_condition = sides[1].node == t.Num("0") and not calls(sides[0].node, "E", "Cov")
     return (

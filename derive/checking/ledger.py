@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
@@ -41,6 +42,8 @@ class Ledger:
     """Numbers that the document gave to names. They count only where a link puts them in."""
     written: dict[t.Node, t.Node] = field(default_factory=dict)
     """The last form that each chain gave its head, right or wrong."""
+    written_laws: dict[t.Node, t.Call] = field(default_factory=dict)
+    """Likewise the laws claimed for statistics and posteriors."""
     constraints: dict[t.Rel, int] = field(default_factory=dict)
     """Equations that were assumed and not solved, each with its time."""
     solved: dict[t.Node, t.Node] = field(default_factory=dict)
@@ -51,6 +54,7 @@ class Ledger:
     """Names that the prose called a mean or a variance."""
     quoted: set[str] = field(default_factory=set)
     """The numerals of this problem's prose."""
+    recent_prose: deque[str] = field(default_factory=lambda: deque(maxlen=3))
     unfinished: s.Distributed | None = None
     """A density that awaits its constant."""
     independence: int | None = None
@@ -143,7 +147,7 @@ class Ledger:
                     entry._replace(clock=self.clock - STALE - 1) if self._changes(law) else entry
                 )
         if starts_afresh or not own.isdisjoint(variables):
-            self.written.clear()
+            self.written, self.written_laws = {}, {}
 
     def _changes(self, law: s.Distributed) -> bool:
         earlier = self.law_of(law.variables[0])
@@ -162,7 +166,7 @@ class Ledger:
             self.entries = {
                 key: each for key, each in self.entries.items() if not _is_law_of(each.statement, name)
             }
-            self.written.clear()
+            self.written, self.written_laws = {}, {}
 
     @property
     def laws(self) -> list[s.Distributed]:
@@ -228,10 +232,8 @@ class Ledger:
             entry.statement
             for entry in self.entries.values()
             if (
-                entry.kind == "law"
-                and not self.is_stale(entry)
-                or entry.kind == "moment"
-                and entry.is_outright
+                (entry.kind == "law" and not self.is_stale(entry))
+                or (entry.kind == "moment" and entry.is_outright)
             )
             and not entry.letters.isdisjoint(wanted - {"n"})
         ]
@@ -242,8 +244,7 @@ class Ledger:
             for entry in self.entries.values()
             if entry.statement in chosen
             or entry.kind == "numbers"
-            or entry.kind == "condition"
-            and entry.letters & wanted
+            or (entry.kind == "condition" and entry.letters & wanted)
         )
 
 
@@ -256,7 +257,7 @@ def _gives_meaning(
         case "law":
             return is_whole or not entry.subject.isdisjoint(variables)
         case "moment":
-            return is_whole or is_random and not entry.subject.isdisjoint(variables)
+            return is_whole or (is_random and not entry.subject.isdisjoint(variables))
     return is_whole and entry.kind == "hypothesis"
 
 
@@ -313,7 +314,7 @@ def _key(statement: s.Statement) -> Hashable:
         case s.Fact(t.Rel((_, middle, _))):
             return middle, "range"
         case s.Hypothesis(subject) | s.Shaped(subject) | s.Data(subject):
-            return subject, type(statement)
+            return subject, type(statement).__name__
         case s.Values(word, settings):
             return word, *(setting.operands[0] for setting in settings)
     return statement

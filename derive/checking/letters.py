@@ -36,8 +36,7 @@ def is_member(name: t.Sym) -> bool:
     is_indexed = isinstance(name.sub, t.Sym) and name.sub.name in _INDICES
     is_numbered = name.name in tuple("XYZWxyz") and (isinstance(name.sub, t.Num) or name.sub == t.Sym("n"))
     return (
-        name.accent == "bar"
-        and name.sub is None
+        (name.accent == "bar" and name.sub is None)
         or is_indexed
         or (is_numbered and not name.accent and name.sub != t.Num("0"))
     )

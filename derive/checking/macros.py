@@ -30,7 +30,7 @@ _SCRIPT = re.compile(r"[_^]\s*$")
 
 class Macro(NamedTuple):
     body: str
-    count: int = 0
+    arity: int = 0
     default: str | None = None
 
 
@@ -97,7 +97,7 @@ def _aliases(text: str) -> Iterator[Definition]:
 def _argument(text: str, at: int, closes: Mapping[int, int]) -> tuple[int, int, int] | None:
     """Where an argument starts and stops, and where the text goes on."""
     found = _ARGUMENT.match(text, at)
-    if not found or found[1] == "{" and found.start(1) not in closes:
+    if not found or (found[1] == "{" and found.start(1) not in closes):
         return None
     start = found.start(1)
     return (
@@ -174,13 +174,13 @@ class _Expander:
     ) -> tuple[Located, int] | None:
         """The macro's body with its arguments put in, and where the use ends."""
         origin, at = source.origins[use.start()], use.end()
-        at += bool(macro.count) and source.text.startswith("*", at)
+        at += bool(macro.arity) and source.text.startswith("*", at)
         arguments = []
         if macro.default is not None:
             option = _OPTION.match(source.text, at)
             arguments.append(source.cut(*option.span(1)) if option else _written_at(macro.default, origin))
             at = option.end() if option else at
-        while len(arguments) < macro.count:
+        while len(arguments) < macro.arity:
             if not (argument := _argument(source.text, at, closes)):
                 return None
             arguments.append(source.cut(*argument[:2]))

@@ -20,7 +20,7 @@ from derive.checking.letters import (
 )
 from derive.checking.link import Finding
 from derive.checking.passages import Claim, Prose
-from derive.checking.settings import in_other_convention
+from derive.checking.settings import in_other_convention, stated
 from derive.checking.trial import Trials
 from derive.errors import InputError
 from derive.model.catalogue import family_name
@@ -49,6 +49,7 @@ def state_outright(statements: Sequence[s.Statement], ledger: Ledger) -> None:
 
 def hear(prose: Prose, ledger: Ledger) -> None:
     """Take from the prose that a name is known, or is a mean or a variance."""
+    ledger.recent_prose.append(prose.text[-200:])
     ledger.hear(prose.text)
     ledger.hear(prose.after)
     with suppress(InputError):
@@ -82,13 +83,13 @@ def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding
     if chain.label:
         with suppress(InputError):
             ledger.state(
-                stated := hypothesis(chain.label, Parser(chain.tokens, ledger.context(claim.latex, ())))
+                said := hypothesis(chain.label, Parser(chain.tokens, ledger.context(claim.latex, ())))
             )
-            return given(stated, "It is a hypothesis.")
+            return given(said, "It is a hypothesis.")
         return given(None, "It is a hypothesis.")
-    if chain.continues or chain.arrow and signs != ["~"] or claim.closed and signs != ["~"]:
+    if chain.continues or (chain.arrow and signs != ["~"]) or (claim.closed and signs != ["~"]):
         return None
-    if signs == ["~"] or not signs and any(token.is_name("iid") for token in chain.tokens):
+    if signs == ["~"] or (not signs and any(token.is_name("iid") for token in chain.tokens)):
         return _law_stated(claim, ledger, trials)
     if signs == ["="] and (density := _density_stated(claim, ledger, trials)):
         return density
@@ -112,7 +113,7 @@ def _is_assumption(statement: s.Statement, ledger: Ledger) -> bool:
     if not isinstance(statement, s.Fact):
         return isinstance(statement, s.Shaped | s.Declared)
     sides = statement.relation.operands
-    are_plain = all(is_number(side) or name_of(side) and not isinstance(side, t.Apply) for side in sides)
+    are_plain = all(is_number(side) or (name_of(side) and not isinstance(side, t.Apply)) for side in sides)
     return (
         are_plain
         and not is_number(statement.relation)
@@ -125,10 +126,8 @@ def _assume(statements: Sequence[s.Statement], ledger: Ledger) -> None:
     for statement in statements:
         names = list(symbols(statement))
         is_event = any(name.name.isupper() or name.accent or ledger.definition(name) for name in names)
-        if (
-            not isinstance(statement, s.Fact)
-            or not is_event
-            and statement.relation.signs[0] not in ("=", "in")
+        if not isinstance(statement, s.Fact) or (
+            not is_event and statement.relation.signs[0] not in ("=", "in")
         ):
             ledger.state(statement)
 
@@ -157,7 +156,10 @@ def _data_stated(claim: Claim, ledger: Ledger) -> Finding | None:
             Parser(side, Context(True)).formula() for side in (chain.sides[0], chain.sides[1] + chain.tail)
         )
         is_sample = (
-            isinstance(name, t.Sym) and not name.sub and not name.accent and name.name.lower() in "wxyzt"
+            isinstance(name, t.Sym)
+            and not name.sub
+            and not name.accent
+            and name.name.lower() in tuple("wxyzt")
         )
         if (
             is_sample
@@ -218,7 +220,7 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
     has_random_parts = bool(entry) and any(
         isinstance(each, s.Distributed) for each in ledger.statements_about(name)
     )
-    return bool(name.accent) or has_random_parts and entry is not None and entry.problem == ledger.problem
+    return bool(name.accent) or (has_random_parts and entry is not None and entry.problem == ledger.problem)
 
 
 def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
@@ -235,7 +237,7 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
     before = dict(ledger.entries)
     ledger.state(law)
     try:
-        trials.problem(ledger.statements_about(*law.variables))
+        trials.problem(stated(law, ledger))
     except InputError:
         kept = {
             subject: entry
@@ -244,7 +246,7 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
         }
         ledger.entries = kept
         try:
-            trials.problem(ledger.statements_about(*law.variables))
+            trials.problem(stated(law, ledger))
         except InputError:
             ledger.entries, ledger.unfinished = before, law
             ledger.forget_law(t.Group(law.variables))
@@ -263,10 +265,10 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
     """`f(x) = ..., 0 < x < 1`, whose range may also stand in the next formula."""
     chain = claim.chain
     ranges = chain.tail or claim.range_after
-    [stated, *_] = _clauses([*chain.tokens, *ranges], claim, ledger) or [None]
-    law = stated if isinstance(stated, s.Distributed) else None
-    if isinstance(stated, s.FunctionStated) and stated.function.function.name in ("f", "p", "F", "pi"):
-        law = _law_of_density(stated)
+    said = next(iter(_clauses([*chain.tokens, *ranges], claim, ledger)), None)
+    law = said if isinstance(said, s.Distributed) else None
+    if isinstance(said, s.FunctionStated) and said.function.function.name in ("f", "p", "F", "pi"):
+        law = _law_of_density(said)
     if law is None or _is_derived(law, ledger):
         return None
     current = ledger.law_of(law.variables[0])
@@ -285,30 +287,27 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
     ):
         law = replace(law, variables=(t.Sym(law.variables[0].name, t.Sym("i")),))
     _state_law(law, claim, ledger, trials)
-    if isinstance(stated, s.FunctionStated):
-        ledger.state(replace(stated, ranges=(), body=law.law.args[0]))
-    return given(stated, "It states the model.")
+    if isinstance(said, s.FunctionStated):
+        ledger.state(replace(said, ranges=(), body=law.law.args[0]))
+    return given(said, "It states the model.")
 
 
-def _law_of_density(stated: s.FunctionStated) -> s.Distributed | None:
-    call, body, ranges = stated.function, stated.body, stated.ranges
+def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:
+    call, body, ranges = said.function, said.body, said.ranges
     match body:
         case t.Call("cases", (t.Pair(inside, condition), t.Pair(t.Num("0"), _))):
             body, ranges = inside, condition.operands if isinstance(condition, t.Logic) else (condition,)
     points = [each for each in call.args if isinstance(each, t.Sym) and each.name in _points_of(ranges)]
-    if not points or call.primes or call.given is not None and points[0].name not in "xyz":
+    if not points or call.primes or (call.given is not None and points[0].name not in "xyz"):
         return None
     is_counted = any(isinstance(each, t.Rel) and each.signs[0] in ("=", "in") for each in ranges) and (
         call.function.name == "p" or has(t.Group(ranges), t.Dots, t.Range)
     )
     kind = "cdf" if call.function.name == "F" else "pmf" if is_counted else "pdf"
-    named = isinstance(call.function.sub, t.Sym) and call.function.sub.name.isupper() and len(points) == 1
-    variables = (
-        (call.function.sub,)
-        if named
-        else tuple(t.Sym(each.name.upper() if len(each.name) == 1 else each.name) for each in points)
-    )
-    return s.Distributed(variables, t.Call(kind, (body, *ranges)))  # type: ignore[arg-type]
+    variables = tuple(t.Sym(each.name.upper() if len(each.name) == 1 else each.name) for each in points)
+    if isinstance(owner := call.function.sub, t.Sym) and owner.name.isupper() and len(points) == 1:
+        variables = (owner,)
+    return s.Distributed(variables, t.Call(kind, (body, *ranges)))
 
 
 def _points_of(ranges: Sequence[t.Node]) -> set[str]:

@@ -62,7 +62,7 @@ def define(head: t.Node, body: t.Node, ledger: Ledger) -> None:
     )
     is_vague = isinstance(body, t.Group | t.Dots | t.Range) or calls(body, "ArgMax", "ArgMin")
     is_generic = any(
-        t.Dots() in call.args or name.accent and not ledger.definition(call.function)
+        t.Dots() in call.args or (name.accent and not ledger.definition(call.function))
         for call in parts(body, t.Apply)
     )
     if (
@@ -124,7 +124,7 @@ def unmodelled_density(pair: Pair, ledger: Ledger) -> Finding | None:
     is_modelled = all(map(ledger.law_of, head.args)) and (
         head.given is None or any(map(ledger.law_of, symbols(head.given)))
     )
-    if is_modelled or ledger.definition(head.function) and head.given is None:
+    if is_modelled or (ledger.definition(head.function) and head.given is None):
         return None
     match head, body:
         case t.Apply(_, (t.Sym() as parameter,), None), t.Call() as law if is_law(law):
@@ -135,7 +135,7 @@ def unmodelled_density(pair: Pair, ledger: Ledger) -> Finding | None:
 
 
 def opening(pair: Pair, claim: Claim, examiner: Examiner, is_solved: bool) -> Finding | None:
-    """A first link that defines a name, gives it a value, or states a moment. `is_solved` says that the next rows solve it."""
+    """A first link that defines a name, gives it a value, or states a moment, unless it `is_solved` next."""
     (left, right), ledger = pair.claim.operands, examiner.ledger
     if pair.sign not in ("=", "approx"):
         return None
@@ -182,7 +182,9 @@ def _valued(pair: Pair, examiner: Examiner) -> Finding:
     """A number for a name is a claim only if the numbers given before settle it."""
     (left, right), ledger = pair.claim.operands, examiner.ledger
     found = examiner.compare(pair)
-    if found.verdict == "correct" or left not in ledger.values and examiner.value(left) is not None:
+    if pair.is_supposed and found.verdict != "correct" and ledger.definition(name_of(left) or t.Sym("")):
+        return given(pair.claim, "It is a supposition.")
+    if found.verdict == "correct" or (left not in ledger.values and examiner.value(left) is not None):
         return found
     ledger.values[left] = right
     if isinstance(left, t.Reduce):
@@ -202,12 +204,8 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
     if _is_plain_moment(right) and not any(map(ledger.knows, symbols(right))):
         return replace(_moment(right, left, examiner), claim=pair.claim)
     has_data = any(is_member(each) or ledger.law_of(each) for each in symbols(right))
-    if (
-        name.accent == "bar"
-        or not is_function
-        and ledger.is_parameter(name)
-        and has_data
-        and not ledger.law_of(name)
+    if name.accent == "bar" or (
+        not is_function and ledger.is_parameter(name) and has_data and not ledger.law_of(name)
     ):
         return given(pair.claim, EQUATION)
     if not is_function and not is_estimate(left):
@@ -222,7 +220,7 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
     entry = ledger.definition(name)
     if label_of(name) in ESTIMATORS.values() and not entry and ledger.laws and not calls(right):
         found = examiner.compare(replace(pair, left=Side((t.Call(label_of(name), (without_hats(left),)),))))
-        if found.verdict == "correct" or found.verdict == "wrong" and not ledger.has_slip:
+        if found.verdict == "correct" or (found.verdict == "wrong" and not ledger.has_slip):
             define(left, right, ledger)
             return found
     root = (
@@ -260,7 +258,7 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
         and not name_of(right)
     )
     is_bound = is_density or is_own_mean or is_same_function
-    return found if found.verdict == "correct" or found.verdict == "wrong" and is_bound else None
+    return found if found.verdict == "correct" or (found.verdict == "wrong" and is_bound) else None
 
 
 def _is_plain_moment(node: t.Node) -> bool:
@@ -320,7 +318,11 @@ def names_result(pair: Pair, examiner: Examiner) -> Finding | None:
         or letter(name) in letters(left) | {"n"}
     ):
         return None
-    if ledger.is_parameter(name) and not is_estimate(right) or ledger.law_of(name) or ledger.definition(name):
+    if (
+        (ledger.is_parameter(name) and not is_estimate(right))
+        or ledger.law_of(name)
+        or ledger.definition(name)
+    ):
         return None
     if is_number(left) and not isinstance(right, t.Apply):
         ledger.values[right] = left

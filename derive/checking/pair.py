@@ -29,6 +29,9 @@ class Pair:
     is_grounded: bool = False
     """Whether a correct link led to the left side."""
 
+    is_supposed: bool = False
+    """Whether a word such as "if" leads to it."""
+
     @property
     def claim(self) -> t.Rel:
         return t.relation(self.left.node, self.sign, self.right.node)

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from derive.checking.documents import Directive, Formula, read_document
+from derive.checking.prose import LAW_WORDS, spelled_out
 from derive.checking.rows import LINK_SIGNS, Chain, chains
 from derive.errors import InputError, Span
 from derive.syntax.cursor import Context
 from derive.syntax.source import Piece, letters_of, parse_statement, split_problem
 from derive.syntax.statements import Find, Statement
 from derive.syntax.tokens import Names, Token, is_latex, tokenize
-from derive.syntax.vocabulary import ARROWS, FAMILIES
+from derive.syntax.vocabulary import ARROWS
 
 MARKDOWN = (".md", ".markdown", ".rmd", ".qmd")
 LATEX = (".tex", ".rnw", ".ltx")
@@ -23,13 +24,10 @@ MAX_DOCUMENT = 2_000_000
 MAX_LINKS = 20_000
 
 _CHECK = re.compile(r"check\b[:\s]*", re.IGNORECASE)
-_IS_DISTRIBUTED = re.compile(
-    r"\s*(?:is|are|be|ha(?:s|ve)|follows?|denotes?|forms?)\b[\w\s.,\\-]{0,80}?"
-    r"(?:(?P<family>[A-Za-z]+)\s*(?:(?P<bracket>\()|(?:distribution|random variables?)?\s*"
-    r"with (?P<keyword>mean|rate|parameter|(?:success )?probability))\s*)?"
+_SUPPOSES = re.compile(
+    r"\b(assum(e|ing)|suppose|if|when(ever)?|such that|subject to|provided|require|set(ting)?|solv(e|ing))( that)?\W*$",
+    re.IGNORECASE,
 )
-_ONE_PARAMETER = ("Bernoulli", "Poisson", "Exponential", "Geometric")
-_SHORT_LAWS = frozenset({*FAMILIES, "N", "U", "Gamma", "iid", "chi"})
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,10 @@ class Claim:
     sentence: str = ""
     range_after: tuple[Token, ...] = ()
     """The next formula, if only a word such as "for" leads to it."""
+
+    @property
+    def is_supposed(self) -> bool:
+        return bool(_SUPPOSES.search(self.before[-60:]))
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ def suffix_of(text: str) -> str:
 
 
 def read_passages(text: str, suffix: str, folder: Path | None = None) -> list[Passage]:
+    if not text.strip():
+        raise InputError("There is nothing to check.", "Write a claim such as: check E[2*X] = 2*E[X]")
     if len(text) > MAX_DOCUMENT:
         raise InputError(
             f"The document is longer than {MAX_DOCUMENT:,} characters.", "Check it a chapter at a time."
@@ -121,8 +125,7 @@ def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
             continue
         yield from [Heading(forgets=False)] * part.opens_problem
         try:
-            tokens = _tokens(part)
-            tokens = _law_in_words(earlier, part, tokens) or tokens
+            tokens = spelled_out(earlier, part, _tokens(part))
             found = chains(tokens, earlier if part.is_display and not part.before.strip() else None)
         except InputError as error:
             yield Unread(error, part.body.origins[0])
@@ -135,24 +138,6 @@ def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
             for chain in found
         )
         earlier = found[-1] if found else earlier
-
-
-def _law_in_words(earlier: Chain | None, formula: Formula, tokens: Sequence[Token]) -> list[Token]:
-    """`$X_1, ..., X_n$ are iid $LAW$`, or `... from a Poisson($lambda$)`, as if it were written with `~`."""
-    said = _IS_DISTRIBUTED.fullmatch(formula.before)
-    if not (said and earlier and not earlier.signs and earlier.sides[0] and tokens):
-        return []
-    if any(token.is_sign(*LINK_SIGNS) for token in tokens) or not earlier.sides[0][0].text[0].isupper():
-        return []
-    law = [token for token in tokens if not token.is_sign(".")]
-    if not (law[0].text in _SHORT_LAWS and len(law) > 1):
-        family = (said["family"] or "").title()
-        if not (family in _SHORT_LAWS and (said["bracket"] or family in _ONE_PARAMETER)):
-            return []
-        keyword = "mean = " * (family == "Exponential" and said["keyword"] == "mean")
-        opening, closing = (tokenize(text) for text in (f"{family}({keyword}", ")"))
-        law = [*opening, *law, *closing]
-    return [*earlier.sides[0], tokens[0]._replace(kind="sign", text="~"), *law]
 
 
 def _range_after(formula: Formula, following: Sequence[Formula | Directive]) -> tuple[Token, ...]:
@@ -181,7 +166,7 @@ def _tokens(formula: Formula) -> list[Token]:
     placed = []
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         start, end = token.span
-        if text[start:end] != "~" or following and following.text in _SHORT_LAWS:
+        if text[start:end] != "~" or (following and following.text in LAW_WORDS):
             first = origins[min(start, len(origins) - 1)]
             placed.append(token._replace(span=Span(first, first + end - start)))
     return placed
@@ -198,7 +183,7 @@ def _from_lines(text: str) -> Iterator[Passage]:
         for group in groups:
             line, offset = group[0]
             keyword = _CHECK.match(line)
-            if keyword or len(group) > 1 or is_bare and group is groups[-1] and not line.startswith("find"):
+            if keyword or len(group) > 1 or (is_bare and group is groups[-1] and not line.startswith("find")):
                 skipped = keyword.end() if keyword else 0
                 yield from _claims([(line[skipped:], offset + skipped), *group[1:]], names)
             else:

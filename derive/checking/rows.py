@@ -70,58 +70,74 @@ class _Piece:
         return Chain(self.parts, self.signs)
 
     @property
+    def arrow(self) -> Token | None:
+        return next((token for token in self.parting if token.is_sign(*ARROWS)), None)
+
+    @property
+    def opens_row(self) -> bool:
+        return self.joint == "row" or self.arrow is not None
+
+    @property
+    def is_listed(self) -> bool:
+        return not self.signs and self.joint in (",", ":") and not self.said
+
+    @property
     def said(self) -> str:
         return " ".join(token.text for token in self.parting if token.kind != "sign" or token.text.isalpha())
 
 
 def chains(tokens: Sequence[Token], earlier: Chain | None = None) -> list[Chain]:
     """A formula that opens with `+` or `*` goes on with the last side of the `earlier` chain."""
-    found: list[Chain] = []
-    pieces = list(_pieces(_without_layout(tokens)))
-    label, in_tail, in_reason = "", False, False
+    pieces, assembly = list(_pieces(_without_layout(tokens))), _Assembly(earlier)
     for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
-        current = found[-1] if found else None
-        arrow = next((token for token in piece.parting if token.is_sign(*ARROWS)), None)
-        is_new_row = piece.joint == "row" or arrow is not None
-        in_tail &= not is_new_row
-        in_reason = not is_new_row and (
-            in_reason or bool(current and current.signs and _JUSTIFIES.search(piece.said))
-        )
+        assembly.add(piece, following)
+    return assembly.found
+
+
+@dataclass
+class _Assembly:
+    earlier: Chain | None
+    found: list[Chain] = field(default_factory=list)
+    label: str = ""
+    in_tail: bool = False
+    in_reason: bool = False
+    """Inside a justification such as "since E[X] = 0", which runs to the end of its row."""
+
+    def add(self, piece: _Piece, following: _Piece | None) -> None:
+        current = self.found[-1] if self.found else None
+        is_beside = current is not None and bool(current.signs) and not piece.opens_row
+        self.in_tail &= is_beside
+        self.in_reason = is_beside and (self.in_reason or bool(_JUSTIFIES.search(piece.said)))
         if current:
             current.remarks += " " + piece.said
-        if in_reason or not (piece.signs or piece.parts[0]):
-            continue
-        is_listed = (
-            bool(current and current.signs)
-            and not piece.signs
-            and piece.joint in (",", ":")
-            and not piece.said
-        )
-        if following and following.joint == ":" and not piece.signs and not is_listed:
-            label = _hypothesis(piece.parts[0])
-        elif not arrow and (current or earlier) and _goes_on(current, piece):
-            _extend(current or earlier, piece)  # type: ignore[arg-type]
-        elif (
-            current
-            and not is_new_row
-            and current.signs
-            and (in_tail and not piece.signs or _qualifies(piece, following))
-        ):
-            current.tail += [*piece.parting, *piece.chain.tokens]
-            in_tail = True
-        elif current and current.signs and not piece.signs and not is_new_row:
-            current.tail += [*piece.parting, *piece.parts[0]] * is_listed
-            if not _is_remark(piece):
-                current.cut.add(len(current.signs))
-        elif current and not current.signs and piece.joint == "," and not arrow:
+        if self.in_reason or not (piece.signs or piece.parts[0]):
+            return
+        if following and following.joint == ":" and not piece.signs and not (is_beside and piece.is_listed):
+            self.label = _hypothesis(piece.parts[0])
+        elif not piece.arrow and (open_chain := current or self.earlier) and _goes_on(current, piece):
+            _extend(open_chain, piece)
+        elif current and is_beside and (not piece.signs or _qualifies(piece, following)):
+            self._set_aside(current, piece, following)
+        elif current and not current.signs and piece.joint == "," and not piece.arrow:
             current.sides[-1] += piece.parting
             _extend(current, piece)
         else:
-            if current and not piece.signs and not arrow and not (following and not following.parts[0]):
-                current.cut.add(len(current.signs))
-            found.append(Chain(piece.parts, piece.signs, arrow, label=label))
-            label, in_tail = "", False
-    return found
+            self._open(current, piece, following)
+
+    def _set_aside(self, chain: Chain, piece: _Piece, following: _Piece | None) -> None:
+        """A range, a remark, or mathematics that has no clear place."""
+        self.in_tail |= _qualifies(piece, following)
+        if self.in_tail or piece.is_listed:
+            chain.tail += [*piece.parting, *piece.chain.tokens]
+        if not self.in_tail and not _is_remark(piece):
+            chain.cut.add(len(chain.signs))
+
+    def _open(self, current: Chain | None, piece: _Piece, following: _Piece | None) -> None:
+        is_head = following is not None and not following.parts[0]
+        if current and not (piece.signs or piece.arrow or is_head):
+            current.cut.add(len(current.signs))
+        self.found.append(Chain(piece.parts, piece.signs, piece.arrow, label=self.label))
+        self.label, self.in_tail = "", False
 
 
 def _hypothesis(label: Sequence[Token]) -> str:
@@ -161,7 +177,7 @@ def _qualifies(piece: _Piece, following: _Piece | None) -> bool:
         return sum(map(len, piece.parts)) <= 8 and not _CONCLUDES.fullmatch(piece.said)
     is_listed = following is not None and following.joint == "," and not following.signs
     has_dots = any(token.is_sign("..", "...") for token in piece.parts[-1])
-    return len(piece.parts[0]) == 1 and (is_listed or has_dots and len(piece.parts[-1]) <= 3)
+    return len(piece.parts[0]) == 1 and (is_listed or (has_dots and len(piece.parts[-1]) <= 3))
 
 
 def _is_remark(piece: _Piece) -> bool:
@@ -260,7 +276,7 @@ def _joint(group: Sequence[Token], piece: _Piece, following: Token) -> str:
     if token.is_sign(",", ";", ".", ":", *ARROWS, "for", "because"):
         return token.text
     if token.is_sign("&"):
-        return "" if following.is_sign(*LINK_SIGNS) or piece.signs and not side else "gap"
+        return "" if following.is_sign(*LINK_SIGNS) or (piece.signs and not side) else "gap"
     if token.is_sign("and", "or"):
         is_spelled_out = token.span.end - token.span.start == len(token.text)
         return "words" if piece.signs and is_spelled_out else ""
@@ -287,7 +303,7 @@ def _is_prose(token: Token, following: Token, stands_apart: bool) -> bool:
     if token.text in CALLABLE_WORDS and following.kind != "stop" and not following.is_sign("\\\\", ")", "&"):
         return False
     is_used = following.is_sign("(", "[", "\\{", "_", "^", *LINK_SIGNS, *_OPERATORS)
-    return bool(_CONCLUDES.fullmatch(token.text)) or (stands_apart or following.gap > 0) and not is_used
+    return bool(_CONCLUDES.fullmatch(token.text)) or ((stands_apart or following.gap > 0) and not is_used)
 
 
 def _is_numbering(group: Sequence[Token], following: Token) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from derive.checking.ledger import Ledger, Statements, defined_name
@@ -18,6 +18,7 @@ from derive.syntax.spelling import plain
 WITH_VALUES = ("It holds with the numbers given earlier.",)
 OTHER_CONVENTIONS = {"Exponential": "mean", "Gamma": "scale", "Normal": "sd"}
 """The keyword that some textbooks mean by a family's last parameter."""
+_NOISE = ("epsilon", "eps", "e", "u")
 _SCALES = ("sigma", "tau", "s", "n", "m")
 
 
@@ -30,11 +31,53 @@ class Setting(NamedTuple):
 
 
 def stated(claim: t.Node, ledger: Ledger) -> Statements:
-    """With the moments that the prose names, as in "with mean mu"."""
+    """With what the prose says of moments and of independence, and the shapes that the products imply."""
+    statements = ledger.statements_about(claim)
+    is_slope = has(claim, t.Derivative) or any(call.primes for call in parts(claim, t.Apply))
+    if is_slope and not calls(claim, *MOMENTS):
+        statements = with_responses_fixed(statements)
     described = [
         each for each in _customary_moments(claim, ledger) if each.relation.operands[1] in ledger.described
     ]
-    return (*ledger.statements_about(claim), *described)
+    return (
+        *statements,
+        *described,
+        *_independence(claim, statements, ledger),
+        *implied_shapes(claim, statements),
+    )
+
+
+def with_responses_fixed(statements: Statements) -> Statements:
+    """`y = signal + noise` is a model: y is data, and does not move with the parameters."""
+
+    def is_response(statement: s.Statement) -> bool:
+        match statement:
+            case s.Fact(t.Rel((t.Sym() as response, t.Add((*_, t.Sym() as noise))), ("=",))):
+                has_law = any(isinstance(law, s.Distributed) and noise in law.variables for law in statements)
+                return noise.name in _NOISE and not (has_law and is_member(noise) and response.name.isupper())
+        return False
+
+    return tuple(each for each in statements if not is_response(each))
+
+
+def implied_shapes(claim: t.Node, statements: Statements) -> list[s.Shaped]:
+    """Beside one declared matrix, a bold Greek coefficient fits its columns and any other bold vector its rows."""
+    shapes = {each.name: each.shape for each in statements if isinstance(each, s.Shaped)}
+    matrices = {name: shape for name, shape in shapes.items() if len(shape) == 2}
+    if len(set(matrices.values())) != 1:
+        return []
+    [(rows, columns)], whole = set(matrices.values()), t.Group((claim, *statements))
+    pairs = [pair for product in parts(whole, t.Mul) for pair in pairwise(product.factors)]
+    coefficients = {right.name for left, right in pairs if left in matrices and isinstance(right, t.Sym)}
+    taken = {*shapes, *map(defined_name, statements)}
+    names = (
+        name
+        for name in symbols(whole)
+        if name.bold and name.name.islower() and not name.sub and name not in taken
+    )
+    return [
+        s.Shaped(name, (columns if name.name in coefficients else rows,)) for name in dict.fromkeys(names)
+    ]
 
 
 def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statements:
@@ -55,16 +98,12 @@ def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statem
 
 def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool) -> Iterator[Setting]:
     positive = _positive(claim, statements)
-    extras = [
+    extras: list[tuple[Sequence[s.Statement], str]] = [
         (
             [each for name, each in positive.items() if name.name in _SCALES],
             "A scale or a size is taken to be positive.",
         ),
         ([] if closed else _customary_moments(claim, ledger), "μ is taken for a mean and σ² for a variance."),
-        (
-            _independence(claim, statements, ledger),
-            "The variables are taken to be independent, as the text says.",
-        ),
     ]
     offered = [([each for each in extra if each not in statements], note) for extra, note in extras]
     offered = [(extra, note) for extra, note in offered if extra]
@@ -141,7 +180,7 @@ def _customary_moments(claim: t.Node, ledger: Ledger) -> list[s.Fact]:
     return [fact for fact in facts if not ledger.entry_of(fact)]
 
 
-def _independence(claim: t.Rel, statements: Statements, ledger: Ledger) -> list[s.Statement]:
+def _independence(claim: t.Node, statements: Statements, ledger: Ledger) -> list[s.Statement]:
     if not ledger.speaks_of_independence:
         return []
     variables = _lawless(claim, ledger)

@@ -12,8 +12,9 @@ from derive.checking.ledger import PI, Ledger
 from derive.checking.letters import ESTIMATE_MARKS, name_of, symbols, without_hats
 from derive.checking.passages import Claim
 from derive.errors import InputError
-from derive.syntax import calls
 from derive.syntax import tree as t
+from derive.syntax.arguments import conjunction
+from derive.syntax.arguments import law as read_law
 from derive.syntax.brackets import level, pair_brackets, resolve_bars
 from derive.syntax.cursor import Context
 from derive.syntax.parser import Parser, readings
@@ -69,7 +70,7 @@ def read_side(tokens: Sequence[Token], context: Context, is_law: bool = False, i
 def _trees(tokens: Sequence[Token], context: Context, is_law: bool) -> Iterator[t.Node]:
     if is_law:
         parser = Parser(tokens, context)
-        yield calls.law(parser)
+        yield read_law(parser)
         parser.finish()
     elif conditional := _conditional(tokens, context):
         yield conditional
@@ -86,7 +87,7 @@ def _conditional(tokens: Sequence[Token], context: Context) -> t.Node | None:
         return None
     parser = Parser(tokens, context)
     subject = parser.sum()
-    given = calls.conjunction(parser.items()) if parser.accept("given") else None
+    given = conjunction(parser.items()) if parser.accept("given") else None
     parser.finish()
     return t.Call("Distribution", (subject,), given)
 

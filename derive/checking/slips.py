@@ -7,13 +7,26 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, islice
 
-from derive.checking.letters import calls, has, is_member, is_number, numerals, symbols
+from derive.checking.editing import (
+    ONE,
+    TWO,
+    factors_of,
+    negated,
+    over,
+    places_in,
+    product_of,
+    squared,
+    sum_of,
+    times,
+    without,
+)
+from derive.checking.letters import calls, has, is_member, is_number, name_of, numerals, symbols
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.work import words
 
 MAX_EDITS = 700
-ONE, TWO, N = t.Num("1"), t.Num("2"), t.Sym("n")
+N = t.Sym("n")
 _SPLIT_FUNCTIONS = ("log", "sqrt", "exp", "abs")
 
 Edit = tuple[t.Node, Words]
@@ -28,6 +41,8 @@ class Place:
     parent: t.Node | None
     before: t.Node
     letters: tuple[t.Sym, ...]
+    numbers: tuple[t.Num, ...]
+    """Those of the line before and of the model."""
 
     @property
     def is_term(self) -> bool:
@@ -35,8 +50,7 @@ class Place:
         return (
             is_summand
             or isinstance(self.parent, t.Neg)
-            or self.parent is None
-            and not isinstance(self.node, t.Neg)
+            or (self.parent is None and not isinstance(self.node, t.Neg))
         )
 
     @property
@@ -59,21 +73,33 @@ def rule(function: Rule) -> Rule:
 
 
 def find_slip(
-    before: t.Node, line: t.Node, holds: Callable[[t.Node], bool], names: Sequence[t.Sym] = ()
+    before: t.Node,
+    line: t.Node,
+    holds: Callable[[t.Node], bool],
+    context: Sequence[t.Node] = (),
+    rules: Sequence[Rule] = RULES,
 ) -> Edit | None:
     """The mended line and the slip. Parts that were copied from the line before are suspected last."""
     copied = {part for part in t.walk(before) if isinstance(part, t.Add | t.Div | t.Call | t.Reduce)}
     copied -= {line} if not isinstance(line, t.Rel) else set()
     inside = {id(inner) for part in t.walk(line) if part in copied for inner in list(t.walk(part))[1:]}
-    places = list(_places(line, None, lambda node: node))
-    letters = tuple(dict.fromkeys([*symbols(before), *symbols(line), *names, N]))
+    unknown = line.operands[0] if isinstance(line, t.Rel) and name_of(line.operands[0]) else None
+    places = [
+        place
+        for place in places_in(line, None, lambda node: node)
+        if not unknown or place[0] not in t.walk(unknown)
+    ]
+    whole = t.Group((before, line, *context))
+    is_of_sample = has(whole, t.Reduce) or any(map(is_member, symbols(whole)))
+    letters = tuple(dict.fromkeys([*symbols(whole), *[N] * is_of_sample]))
+    numbers = tuple(dict.fromkeys(numerals(t.Group((before, *context)))))
     edits = (
         (rebuild(edited), slip)
         for was_copied in (False, True)
-        for each in RULES
+        for each in rules
         for node, parent, rebuild in places
         if (id(node) in inside) == was_copied
-        for edited, slip in each(Place(node, parent, before, letters))
+        for edited, slip in each(Place(node, parent, before, letters, numbers))
     )
     tried = {line}
     for mended, slip in islice(edits, MAX_EDITS):
@@ -81,86 +107,6 @@ def find_slip(
             return mended, slip
         tried.add(mended)
     return None
-
-
-Rebuild = Callable[[t.Node], t.Node]
-
-
-def _places(
-    node: t.Node, parent: t.Node | None, rebuild: Rebuild
-) -> Iterator[tuple[t.Node, t.Node | None, Rebuild]]:
-    """Each part, with the function that puts another in its place."""
-    if not isinstance(node, t.Rel | t.Group | t.Pair | t.Dots):
-        yield node, parent, rebuild
-    if isinstance(node, t.Sym | t.Ordered):
-        return
-    for rank, child in enumerate(t.children(node)):
-        is_label = isinstance(node, t.Apply) and rank == 0 or isinstance(node, t.Derivative) and rank > 0
-        if not (is_label or isinstance(node, t.Reduce) and rank > 0):
-            yield from _places(child, node, _with_child(node, rank, rebuild))
-
-
-def _with_child(node: t.Node, rank: int, rebuild: Rebuild) -> Rebuild:
-    def put(new: t.Node) -> t.Node:
-        parts = iter(new if place == rank else child for place, child in enumerate(t.children(node)))
-        return rebuild(t.map_children(node, lambda _: next(parts)))
-
-    return put
-
-
-def _negated(node: t.Node) -> t.Node:
-    return node.operand if isinstance(node, t.Neg) else t.Neg(node)
-
-
-def _sum(terms: Sequence[t.Node]) -> t.Node:
-    return terms[0] if len(terms) == 1 else t.Add(tuple(terms))
-
-
-def _product(factors: Sequence[t.Node]) -> t.Node:
-    kept = [part for each in factors for part in _factors(each) if part != ONE]
-    return t.Mul(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ONE
-
-
-def _factors(node: t.Node) -> tuple[t.Node, ...]:
-    return node.factors if isinstance(node, t.Mul) else (node,)
-
-
-def _times(node: t.Node, factor: t.Node) -> t.Node:
-    match node:
-        case t.Neg(operand):
-            return t.Neg(_times(operand, factor))
-        case t.Div(above, below) if factor in _factors(below):
-            return _over(above, _without(below, factor))
-        case t.Div(above, below):
-            return t.Div(_times(above, factor), below)
-        case t.Mul((t.Num() | t.Div() as first, *rest)):
-            return _product([_times(first, factor), *rest])
-        case t.Num() if isinstance(factor, t.Num):
-            return t.Num(str(Decimal(node.text) * Decimal(factor.text)))
-    return _product([node, factor] if isinstance(node, t.Num) else [factor, node])
-
-
-def _over(node: t.Node, divisor: t.Node) -> t.Node:
-    match node:
-        case _ if divisor == ONE:
-            return node
-        case t.Div(above, below):
-            return (
-                t.Div(_without(above, divisor), below)
-                if divisor in _factors(above)
-                else t.Div(above, _times(below, divisor))
-            )
-    return _without(node, divisor) if divisor in _factors(node) else t.Div(node, divisor)
-
-
-def _without(product: t.Node, factor: t.Node) -> t.Node:
-    factors = list(_factors(product))
-    factors.remove(factor)
-    return _product(factors)
-
-
-def _squared(node: t.Node) -> t.Node:
-    return t.Num(str(Decimal(node.text) ** 2)) if isinstance(node, t.Num) else t.Pow(node, TWO)
 
 
 def _instead(right: t.Node, written: t.Node) -> Edit:
@@ -214,7 +160,7 @@ def split_over_a_sum(place: Place) -> Iterator[Edit]:
             for name in _SPLIT_FUNCTIONS:
                 inside = [_inside(term, name) for term in terms]
                 if all(inside):
-                    yield _instead(t.Call(name, (_sum([each for each in inside if each]),)), place.node)
+                    yield _instead(t.Call(name, (sum_of([each for each in inside if each]),)), place.node)
             match terms:
                 case (first, t.Pow(base, power)) | (first, t.Neg(t.Pow(base, power))):
                     start = first.base if isinstance(first, t.Pow) and first.exponent == power else first
@@ -236,10 +182,8 @@ def _inside(term: t.Node, function: str) -> t.Node | None:
 def constant_out_of_a_variance(place: Place) -> Iterator[Edit]:
     if place.is_factor and not calls(place.node) and place.node != ONE and _is_in_variance(place):
         yield (
-            _squared(place.node),
-            words(
-                "A constant comes out of a variance squared: {}, not {}.", _squared(place.node), place.node
-            ),
+            squared(place.node),
+            words("A constant comes out of a variance squared: {}, not {}.", squared(place.node), place.node),
         )
 
 
@@ -261,12 +205,12 @@ def chain_rule(place: Place) -> Iterator[Edit]:
     ):
         for term in inner.terms if isinstance(inner, t.Add) else (inner,):
             unsigned = term.operand if isinstance(term, t.Neg) else term
-            for variable in (each for each in _factors(unsigned) if each in moving and inner != place.node):
-                slope = _without(unsigned, variable)
-                scaled = _times(place.node, slope) if slope != ONE else place.node
+            for variable in (each for each in factors_of(unsigned) if each in moving and inner != place.node):
+                slope = without(unsigned, variable)
+                scaled = times(place.node, slope) if slope != ONE else place.node
                 is_negative = isinstance(term, t.Neg)
                 yield (
-                    _negated(scaled) if is_negative else scaled,
+                    negated(scaled) if is_negative else scaled,
                     words(slip, inner, t.Neg(slope) if is_negative else slope),
                 )
 
@@ -277,39 +221,68 @@ def sign(place: Place) -> Iterator[Edit]:
         isinstance(place.parent, t.Add | t.Call | t.Reduce) or place.parent is None or place.is_exponent
     )
     if is_signed and place.node != t.Num("0"):
-        yield _negated(place.node), words("The sign of {} is wrong.", place.node)
+        yield negated(place.node), words("The sign of {} is wrong.", place.node)
     if isinstance(place.node, t.Add) and len(place.node.terms) > 2:
         terms = place.node.terms
         for start in range(1, len(terms) - 1):
-            flipped = (*terms[:start], *map(_negated, terms[start:]))
-            yield t.Add(flipped), words("A minus sign applies to every term of {}.", _sum(terms[start:]))
+            flipped = (*terms[:start], *map(negated, terms[start:]))
+            yield t.Add(flipped), words("A minus sign applies to every term of {}.", sum_of(terms[start:]))
+
+
+@rule
+def other_number(place: Place) -> Iterator[Edit]:
+    """The wrong one of the problem's numbers was put in."""
+    if isinstance(place.node, t.Num) and place.node in place.numbers and not place.is_exponent:
+        for number in (each for each in place.numbers if min(each.value, place.node.value) not in (0, 1, 2)):
+            yield _in_place_of(number, place.node)
 
 
 @rule
 def lost_factor(place: Place) -> Iterator[Edit]:
-    if place.is_term or place.is_exponent:
-        for factor in (N, TWO):
-            yield from _rescaled(place, factor)
+    for factor in _usual_factors(place):
+        yield _multiplied(place, factor)
 
 
-def _rescaled(place: Place, factor: t.Node) -> Iterator[Edit]:
-    node = place.node
+@rule
+def extra_factor(place: Place) -> Iterator[Edit]:
+    for factor in _usual_factors(place):
+        yield _divided(place, factor)
+
+
+def _usual_factors(place: Place) -> list[t.Node]:
+    return [*[N] * (N in place.letters), TWO] if place.is_term or place.is_exponent else []
+
+
+def _multiplied(place: Place, factor: t.Node) -> Edit:
+    node, mended = place.node, times(place.node, factor)
     if place.is_exponent:
-        for power in (_times(node, factor), _over(node, factor)):
-            yield from [(power, words("The exponent {} should be {}.", node, power))] * (power != ONE)
-        return
-    yield _times(node, factor), words("A factor of {} is missing from {}.", factor, node)
-    yield _over(node, factor), words("{} should be divided by {}.", node, factor)
+        return mended, words("The exponent {} should be {}.", node, mended)
+    return (
+        (mended, words("A factor of {} is missing from {}.", factor, node))
+        if node != ONE
+        else _in_place_of(factor, node)
+    )
+
+
+def _divided(place: Place, factor: t.Node) -> Edit:
+    node, mended = place.node, over(place.node, factor)
+    if place.is_exponent:
+        return mended, words("The exponent {} should be {}.", node, mended)
+    return mended, words("{} should be divided by {}.", node, factor)
+
+
+def _in_place_of(right: t.Node, written: t.Node) -> Edit:
+    return right, words("{} stands where {} should.", written, right)
 
 
 @rule
 def off_by_one(place: Place) -> Iterator[Edit]:
     match place.node:
         case t.Add((t.Sym() as size, t.Num("1") | t.Neg(t.Num("1")))):
-            yield size, words("{} stands where {} should.", place.node, size)
+            yield _in_place_of(size, place.node)
         case t.Sym("n" | "m", None, "") if not isinstance(place.parent, t.Add | t.Reduce):
             for shifted in (t.Add((place.node, t.Neg(ONE))), t.Add((place.node, ONE))):
-                yield shifted, words("{} stands where {} should.", place.node, shifted)
+                yield _in_place_of(shifted, place.node)
 
 
 @rule
@@ -318,19 +291,17 @@ def bracket(place: Place) -> Iterator[Edit]:
     regrouped: list[t.Node] = []
     match place.node:
         case t.Add((first, t.Div(above, below), *rest)):
-            regrouped += [_sum([t.Div(t.Add((first, above)), below), *rest])]
+            regrouped += [sum_of([t.Div(t.Add((first, above)), below), *rest])]
         case t.Add((t.Mul((factor, *others)), second, *rest)):
-            regrouped += [_sum([t.Mul((factor, t.Add((_product(others), second)))), *rest])]
+            regrouped += [sum_of([t.Mul((factor, t.Add((product_of(others), second)))), *rest])]
         case t.Add((t.Div(above, below), second)):
             regrouped += [t.Div(t.Add((above, second)), below), t.Div(above, t.Add((below, second)))]
         case t.Add((t.Reduce("sum") as total, second, *rest)):
-            regrouped += [_sum([replace(total, body=t.Add((total.body, second))), *rest])]
+            regrouped += [sum_of([replace(total, body=t.Add((total.body, second))), *rest])]
         case t.Mul((*factors, t.Add((first, *rest)))):
-            regrouped += [t.Add((_product([*factors, first]), *rest))]
-        case t.Mul((*factors, t.Pow(base, power))):
-            regrouped += [t.Pow(_product([*factors, base]), power)]
+            regrouped += [t.Add((product_of([*factors, first]), *rest))]
         case t.Div(t.Add((first, *rest)), below):
-            regrouped += [t.Add((first, t.Div(_sum(rest), below))), t.Add((t.Div(first, below), *rest))]
+            regrouped += [t.Add((first, t.Div(sum_of(rest), below))), t.Add((t.Div(first, below), *rest))]
         case t.Pow(t.Add((first, second)), power):
             regrouped += [
                 t.Add(
@@ -353,9 +324,9 @@ def power(place: Place) -> Iterator[Edit]:
     elif isinstance(node, t.Call) and node.name == "sqrt":
         yield node.args[0], words("{} should not be under a root.", node.args[0])
     if not place.is_exponent and not isinstance(node, t.Neg) and node != ONE:
-        yield _squared(node), words("{} should be squared.", node)
+        yield squared(node), words("{} should be squared.", node)
         yield t.Call("sqrt", (node,)), words("The square root of {} is missing.", node)
-    if place.is_factor and node != ONE and not has(node, t.Reduce):
+    if place.is_factor and node != ONE and N in place.letters and not has(node, t.Reduce):
         yield t.Pow(node, N), words("{} is a factor {} times, once for each observation.", node, N)
     if place.is_exponent and not isinstance(node, t.Num):
         for shifted in (t.Add((node, t.Neg(ONE))), t.Add((node, ONE))):
@@ -364,17 +335,19 @@ def power(place: Place) -> Iterator[Edit]:
 
 @rule
 def order_and_inverse(place: Place) -> Iterator[Edit]:
+    if isinstance(place.parent, t.Rel) and not isinstance(place.node, t.Div):
+        yield t.Div(ONE, place.node), words("{} is upside down.", place.node)
     match place.node:
         case t.Div(above, below):
-            yield _over(below, above), words("{} is upside down.", place.node)
-            for factor in _factors(below):
+            yield over(below, above), words("{} is upside down.", place.node)
+            for factor in factors_of(below):
                 yield (
-                    _times(_times(place.node, factor), factor),
+                    times(times(place.node, factor), factor),
                     words("{} should multiply, not divide.", factor),
                 )
-            for factor in (each for each in _factors(above) if each != ONE):
+            for factor in (each for each in factors_of(above) if each != ONE):
                 yield (
-                    _over(_over(place.node, factor), factor),
+                    over(over(place.node, factor), factor),
                     words("{} should divide, not multiply.", factor),
                 )
         case t.Mul(factors) if _has_matrices(place):
@@ -398,13 +371,13 @@ def whole_term(place: Place) -> Iterator[Edit]:
         for rank, part in enumerate(parts):
             rest = (*parts[:rank], *parts[rank + 1 :])
             yield (
-                _sum(rest) if isinstance(node, t.Add) else _product(rest),
+                sum_of(rest) if isinstance(node, t.Add) else product_of(rest),
                 words("{} does not belong.", part),
             )
     if place.parent is None and isinstance(place.before, t.Add):
         for term in place.before.terms:
             yield (
-                _sum([*(node.terms if isinstance(node, t.Add) else [node]), term]),
+                sum_of([*(node.terms if isinstance(node, t.Add) else [node]), term]),
                 words("The term {} was lost.", term),
             )
 
@@ -419,10 +392,10 @@ def decimal_point(place: Place) -> Iterator[Edit]:
 @rule
 def other_letter(place: Place) -> Iterator[Edit]:
     node = place.node
-    if isinstance(node, t.Sym) or node == ONE and isinstance(place.parent, t.Div):
+    if isinstance(node, t.Sym) or (node == ONE and isinstance(place.parent, t.Div)):
         is_indexed = isinstance(node, t.Sym) and is_member(node)
         for name in (each for each in place.letters if is_member(each) == is_indexed):
-            yield name, words("{} stands where {} should.", node, name)
+            yield _in_place_of(name, node)
     if place.is_exponent and not is_number(node):
         for power in dict.fromkeys(part.exponent for part in t.walk(place.before) if isinstance(part, t.Pow)):
             yield power, words("The exponent {} should be {}.", node, power)
@@ -439,16 +412,20 @@ def other_factor(place: Place) -> Iterator[Edit]:
             for part in t.children(each)
         ]
         constants = [name for name in place.letters if name.name.islower() and not name.accent]
-        factors = [*parts] if is_number(place.before) else [*constants, *parts, *map(_squared, constants)]
+        factors = [*parts] if is_number(place.before) else [*constants, *parts, *map(squared, constants)]
         for factor in dict.fromkeys(factors):
             if factor not in (ONE, t.Num("0")) and not calls(factor) and len(list(t.walk(factor))) < 12:
-                yield from _rescaled(place, factor)
+                yield _multiplied(place, factor)
+                yield _divided(place, factor)
 
 
 @rule
 def numeral(place: Place) -> Iterator[Edit]:
     if isinstance(place.node, t.Num) and place.node.text.isdigit() and place.parent is not None:
         for near in (int(place.node.text) + step for step in (1, -1, 2, -2)):
-            yield from [
-                (t.Num(str(near)), words("{} stands where {} should.", place.node, t.Num(str(near))))
-            ] * (near > 0)
+            if near > 0:
+                yield _in_place_of(t.Num(str(near)), place.node)
+
+
+ARITHMETIC_RULES = (split_over_a_sum, sign, bracket, power, order_and_inverse)
+"""Those that could explain a wrong number, and seldom fit one by chance."""

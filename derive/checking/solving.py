@@ -14,6 +14,8 @@ from derive.checking.feedback import SEARCH_SECONDS, point, unsettled
 from derive.checking.ledger import Ledger, defined_name
 from derive.checking.letters import (
     ESTIMATE_MARKS,
+    MOMENTS,
+    calls,
     has_new_numbers,
     is_member,
     letter,
@@ -24,8 +26,8 @@ from derive.checking.letters import (
 )
 from derive.checking.link import Finding
 from derive.checking.passages import Claim
-from derive.checking.settings import Setting, settings
-from derive.checking.slips import find_slip
+from derive.checking.settings import Setting, settings, stated, with_responses_fixed
+from derive.checking.slips import Edit, find_slip
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
@@ -122,7 +124,11 @@ class Solver:
                 )
         if note := unsettled(verdict) or self._doubt(usual, after.claim.closed):
             return Finding("undecided", claim, note=note)
-        return self._explained(claim, verdict, usual, unknowns if explain else ())
+        step = self._with_estimates(usual, unknowns) if self._loses_an_unknown(usual) else None
+        return self._explained(claim, verdict, step or usual, unknowns if explain else ())
+
+    def _loses_an_unknown(self, step: Step) -> bool:
+        return bool(letters(*self.ledger.solved) & letters(step.before) - letters(step.after))
 
     def _unknowns(self, before: Row, after: Row) -> list[t.Node]:
         hatted = [
@@ -147,7 +153,8 @@ class Solver:
 
     def _step(self, before: t.Rel, after: t.Rel, unknowns: Sequence[t.Node], note: Words = ()) -> Step:
         """The unknown is free whatever it was defined as, and so is a name that the first row defines."""
-        about = self.ledger.statements_about(before, after)
+        about = stated(t.Group((before, after)), self.ledger)
+        about = about if calls(before, *MOMENTS) else with_responses_fixed(about)
         free = [name_of(each) for each in unknowns[:1]]
         kept = (
             each
@@ -179,15 +186,14 @@ class Solver:
         for written in carried(usual.before, self.ledger):
             if isinstance(written, t.Rel) and not self.examiner.is_identity(written):
                 yield self._step(_bare(written), usual.after, unknowns, CARRIED)
-        if estimates := self._estimates(usual, unknowns):
-            first, second = (_each_side(row, lambda side: t.swap(side, estimates)) for row in usual[:2])
-            yield self._step(first, second, unknowns, ("It holds with the earlier solution put in.",))
+        if step := self._with_estimates(usual, unknowns):
+            yield step
         whole = t.relation(usual.before, "<=>", usual.after)
         for setting in settings(whole, usual.setting.statements, self.ledger, after.claim.closed):
             yield usual._replace(setting=setting)
 
-    def _estimates(self, step: Step, unknowns: Sequence[t.Node]) -> dict[t.Node, t.Node]:
-        """The other unknowns of a system, with what they were solved for."""
+    def _with_estimates(self, step: Step, unknowns: Sequence[t.Node]) -> Step | None:
+        """With the other unknowns of a system replaced by what they were solved for."""
         found: dict[t.Node, t.Node] = {}
         for name, value in self.ledger.solved.items():
             if letters(name) <= letters(step.before, step.after) and letters(name).isdisjoint(
@@ -196,7 +202,12 @@ class Solver:
                 found = {each: t.swap(form, {name: value}) for each, form in found.items()} | {
                     name: t.swap(value, found)
                 }
-        return found
+        first, second = (_each_side(row, lambda side: t.swap(side, found)) for row in step[:2])
+        return (
+            self._step(first, second, unknowns, ("It holds with the earlier solution put in.",))
+            if found
+            else None
+        )
 
     def _doubt(self, step: Step, closed: bool) -> Words:
         known = letters(step.before, *step.setting.statements) | {"n"}
@@ -220,7 +231,7 @@ class Solver:
 
         assert isinstance(after, t.Rel)
         flipped = replace(after, signs=tuple(_REVERSED.get(sign, sign) for sign in after.signs))
-        edit = (
+        edit: Edit | None = (
             (flipped, words("The inequality points the wrong way."))
             if flipped != after and holds(flipped)
             else None

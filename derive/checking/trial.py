@@ -82,7 +82,8 @@ class Trials:
 
     def _prepared(self, statements: Statements, *nodes: t.Node, everything: bool = False) -> Problem:
         """With the engine's formula for each question that the verifier has no first principles for."""
-        problem, answered = self.problem(statements, *nodes), {}
+        problem = self.problem(statements, *nodes)
+        answered: dict[t.Node, t.Node] = {}
         definitions = [each.body for each in problem.definitions.values()]
         for call in (call for node in (*nodes, *definitions) for call in calls(node)):
             if (everything or call.name not in PRINCIPLES or call.name == "Fisher") and (
@@ -120,7 +121,9 @@ class Trials:
 
         def decide() -> Verdict:
             problem = self._prepared(statements, before, after)
-            return judge_equivalence(before, after, unknown, problem, pinned=True, implies=not strict)
+            return judge_equivalence(
+                before, after, unknown, problem, pinned=True, rounding=True, implies=not strict
+            )
 
         return _guarded(decide)
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.checking.carrying import CARRIED, carried
+from derive.checking.carrying import CARRIED, carried, under_written_laws
 from derive.checking.ledger import Ledger
-from derive.checking.letters import CONSTANTS, MOMENTS, calls, is_law, is_member, symbols
+from derive.checking.letters import CONSTANTS, MOMENTS, calls, has, is_law, is_member, symbols
 from derive.checking.pair import Pair
 from derive.checking.settings import WITH_VALUES, Setting, settings, stated, with_values
 from derive.checking.trial import Trials
 from derive.steps import Words
+from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.work import words
 
@@ -39,6 +40,9 @@ def variants(pair: Pair, ledger: Ledger, trials: Trials) -> Iterator[Variant]:
         yield Variant(claim, Setting(stated(claim, ledger)), claim)
     for claim in (*written, *_from_kernel(usual, ledger, trials)):
         yield Variant(claim, Setting(stated(claim, ledger), CARRIED), usual)
+    for claim, law in under_written_laws(usual, ledger):
+        limits = (each for each in stated(usual, ledger) if isinstance(each, s.Fact | s.Values | s.Data))
+        yield Variant(claim, Setting((*limits, law), CARRIED), usual)
     for claim, note in _customs(pair, ledger):
         yield Variant(claim, Setting(stated(usual, ledger), note), claim)
     for setting in settings(usual, stated(usual, ledger), ledger, pair.closed):
@@ -76,7 +80,7 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
     """Loose usage that a marker would accept."""
     left, right = pair.claim.operands
     is_logarithm = isinstance(pair.head, t.Call) and pair.head.name in ("LogLik", "log")
-    if is_logarithm and (pair.sign == "propto" or pair.sign == "=" and _DROPS_CONSTANTS.search(pair.prose)):
+    if is_logarithm and (pair.sign == "propto" or (pair.sign == "=" and _DROPS_CONSTANTS.search(pair.prose))):
         yield t.relation(left, "=", t.Add((right, CONSTANTS[0]))), ("It holds up to a constant.",)
     has_data = any(is_member(name) for name in symbols(t.Group((pair.claim, *stated(pair.claim, ledger)))))
     if pair.sign in _NOT_STRICT and has_data and not calls(pair.claim, *MOMENTS):
@@ -105,14 +109,14 @@ def _for_one_observation(claim: t.Rel, ledger: Ledger) -> Iterator[t.Rel]:
     if shares:
         yield t.Rel((t.swap(left, shares), t.swap(right, shares)), claim.signs)
     first: dict[t.Node, t.Node] = {
-        name: replace(name, sub=t.Num("1")) for name in symbols(right) if ledger.law_of(name)
+        name: replace(name, sub=t.Num("1"))
+        for name in symbols(right)
+        if name.name.islower() and ledger.law_of(name)
     }
-    if (
-        first
-        and calls(left, "Likelihood", "LogLik")
-        and not calls(right)
-        and not any(map(is_member, symbols(right)))
-    ):
-        yield t.Rel(
-            tuple(t.Between(side, N, None, t.Num("1")) for side in (left, t.swap(right, first))), claim.signs
-        )
+    if not first or any(map(is_member, symbols(right))) or calls(right):
+        return
+    sides = (t.swap(side, first) for side in claim.operands)
+    if calls(left, "Likelihood", "LogLik"):
+        yield t.Rel(tuple(t.Between(side, N, None, t.Num("1")) for side in sides), claim.signs)
+    elif has(left, t.Apply):
+        yield t.Rel(tuple(sides), claim.signs)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from derive.errors import InputError
-from derive.syntax import calls
+from derive.syntax import arguments
 from derive.syntax.brackets import level
 from derive.syntax.indices import general_term
 from derive.syntax.parser import Parser
@@ -58,7 +59,7 @@ def _law_comes(parser: Parser) -> bool:
     for position in level(parser.position, len(parser.tokens), parser.partners):
         token = parser.tokens[position]
         is_conditional = is_conditional or token.is_sign("given")
-        if token.is_sign("~") or token.is_name("iid") and parser.tokens[position + 1].kind != "stop":
+        if token.is_sign("~") or (token.is_name("iid") and parser.tokens[position + 1].kind != "stop"):
             return True
         if token.is_sign("=", "<", ">", "<=", ">=", "in") and not is_conditional:
             return False
@@ -67,10 +68,12 @@ def _law_comes(parser: Parser) -> bool:
 
 def _law(parser: Parser) -> list[Statement]:
     names = parser.items(parser.sum)
-    given = calls.conjunction(parser.items(lambda: _condition(parser))) if parser.accept("given") else None
+    given = (
+        arguments.conjunction(parser.items(lambda: _condition(parser))) if parser.accept("given") else None
+    )
     while parser.accept_word("iid", "are", "is", "independent") or parser.accept("~"):
         pass
-    law = calls.law(parser)
+    law = arguments.law(parser)
     if not isinstance(law, Call):
         raise InputError("This is not a law.", _LAW_EXAMPLE, law.span)
     size = _size(parser)
@@ -97,7 +100,8 @@ def _sample(names: Sequence[Node]) -> tuple[Node, Node] | None:
     return general_term(names, Sym("i"))
 
 
-def _variables(name: Node) -> tuple[Sym | Pow, ...]:
+def _variables(name: Node) -> tuple[Sym, ...]:
+    """A variance with a prior, `sigma^2`, counts as a name."""
     variables: list[Sym | Pow] = []
     for variable in name.items if isinstance(name, Group) else (name,):
         match variable:
@@ -105,7 +109,7 @@ def _variables(name: Node) -> tuple[Sym | Pow, ...]:
                 variables.append(variable)
             case _:
                 raise InputError("Only a variable's name can stand before ~.", _LAW_EXAMPLE, variable.span)
-    return tuple(variables)
+    return cast(tuple[Sym, ...], tuple(variables))
 
 
 def _size(parser: Parser) -> Node | None:
@@ -167,7 +171,7 @@ def _shapes(parser: Parser, names: Sequence[Node]) -> list[Statement]:
     if not (parser.token.is_name(*SHAPES) and parser.peek().is_sign("(", "[")):
         return []
     word = parser.advance()
-    shape = calls.arguments(parser)[0]
+    shape = arguments.arguments(parser)[0]
     if len(shape) != (2 if word.text == "matrix" else 1) or not all(isinstance(name, Sym) for name in names):
         raise InputError("This shape is not clear.", "Write X matrix(n, p) or beta vector(p).", word.span)
     return [Shaped(name, shape) for name in names if isinstance(name, Sym)]

@@ -12,16 +12,16 @@ from derive.syntax.vocabulary import INDEX_LETTERS
 def free_letters(node: Node) -> set[str]:
     """The letters that no sum inside binds, those of subscripts such as `x_ij` included."""
     if isinstance(node, Sym):
-        letters = {node.name} | (free_letters(node.sub) if node.sub else set())
-        return letters | (set(node.sub.name) if _is_double_index(node.sub) else set())  # type: ignore[union-attr]
+        sub = node.sub
+        is_double = isinstance(sub, Sym) and set(sub.name) <= INDEX_LETTERS
+        return {
+            node.name,
+            *(sub.name if isinstance(sub, Sym) and is_double else free_letters(sub) if sub else ()),
+        }
     letters = set().union(*map(free_letters, children(node)))
     if isinstance(node, Reduce):
         return letters - ({node.index.name} if node.index else INDEX_LETTERS)
     return letters
-
-
-def _is_double_index(sub: Node | None) -> bool:
-    return isinstance(sub, Sym) and set(sub.name) <= INDEX_LETTERS
 
 
 def general_term(items: Sequence[Node], index: Sym) -> tuple[Node, Node] | None:

@@ -1,7 +1,7 @@
 """One precedence parser for the plain, Unicode and LaTeX spellings.
 
 From loosest to tightest: arrows, `or`, `and`, `not`, relations, `..`, `+-`, sums, products, powers.
-Names and calls are read in `calls`, and sums, integrals, derivatives and arrays in `operators`.
+An operand that starts with a word is read in `calls`, and one that starts with an operator in `operators`.
 """
 
 from __future__ import annotations
@@ -12,9 +12,12 @@ from dataclasses import replace
 
 from derive.errors import InputError
 from derive.syntax import calls, operators
+from derive.syntax.arguments import law
+from derive.syntax.calculus import evaluated, has_two_limits
 from derive.syntax.cursor import Context, Cursor
 from derive.syntax.indices import product_of
 from derive.syntax.limits import check_depth
+from derive.syntax.names import subscripted, symbol
 from derive.syntax.tokens import Token, is_latex, tokenize
 from derive.syntax.tree import (
     Add,
@@ -117,7 +120,7 @@ class Parser(Cursor):
         start, operands, signs = self.position, [self.side()], []
         while self.token.is_sign(*RELATIONS):
             signs.append(self.advance().text)
-            operands.append(calls.law(self) if signs[-1] == "~" else self.side())
+            operands.append(law(self) if signs[-1] == "~" else self.side())
         return self.spanned(Rel(tuple(operands), tuple(signs)), start) if signs else operands[0]
 
     def side(self) -> Node:
@@ -140,7 +143,7 @@ class Parser(Cursor):
                 if first < len(terms) - 1 and self.choose(is_bracketed):
                     first = len(terms) - 1
                 body = Add(tuple(terms[first:])) if first < len(terms) - 1 else terms[first]
-                terms[first:] = [operators.evaluated(self, body, start)]
+                terms[first:] = [evaluated(self, body, start)]
             if isinstance(terms[-1], Between | Integral):
                 first = len(terms)
         return self.spanned(Add(tuple(terms)), start) if len(terms) > 1 else terms[0]
@@ -191,7 +194,7 @@ class Parser(Cursor):
         factors = [self.factor()]
         while self.starts_operand() and self.token.kind != "number":
             is_bracket = self.token.is_sign("(")
-            may_join = calls.starts_plain_factor(self) or is_bracket and not isinstance(factors[-1], Num)
+            may_join = calls.starts_plain_factor(self) or (is_bracket and not isinstance(factors[-1], Num))
             if not self.choose(may_join and not self.token.gap and not is_bracketed):
                 break
             factors.append(self.factor())
@@ -227,7 +230,7 @@ class Parser(Cursor):
             if sign == "^":
                 node = self.raised(node)
             elif sign == "_":
-                node = calls.subscripted(self, node)
+                node = subscripted(self, node)
             elif sign == "%":
                 node = Div(node, Num("100"))
             else:
@@ -263,7 +266,7 @@ class Parser(Cursor):
         elif self.token.kind == "number":
             power = self.number()
         elif self.context.latex and self.token.kind == "name" and not calls.starts_call(self):
-            power = self.letter() if self.token.text == "T" else calls.symbol(self)
+            power = self.letter() if self.token.text == "T" else symbol(self)
         else:
             with self.nested():
                 power = self.atom()
@@ -305,8 +308,8 @@ class Parser(Cursor):
         if token.is_sign(*_OPENS_OPERAND):
             start, inside = self.position, self.bracket()
             is_antiderivative = self.token.is_sign("_") and not isinstance(inside, Sym | Pow | Group)
-            is_antiderivative |= token.text in "[(" and operators.has_two_limits(self)
-            return operators.evaluated(self, inside, start) if is_antiderivative else inside
+            is_antiderivative |= token.text in "[(" and has_two_limits(self)
+            return evaluated(self, inside, start) if is_antiderivative else inside
         raise self.unexpected()
 
     def numeral(self) -> Node:

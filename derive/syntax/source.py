@@ -23,7 +23,7 @@ from derive.syntax.vocabulary import QUESTION_WORDS
 KEYWORDS = ("find", "data", "at", "start", "reject", "check")
 _KEYWORD = re.compile(rf"({'|'.join(KEYWORDS)}|let|assume|suppose)\b(?!\s*[=~_^])[:\s]*", re.IGNORECASE)
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
-_LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*[,:)\]\n])|[^\n])+")
+_LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))|[^\n])+")
 _SHAPED = re.compile(r"([A-Za-z, ]{1,80}) (?:matrix|vector)\s*\(")
 _PARTING = re.compile(r"\\.|[;()\[\]{}]")
 _NOTHING_KNOWN = Context()
@@ -116,7 +116,7 @@ def defined_function(tokens: Sequence[Token]) -> set[str]:
     shape = "".join("a" if token.kind == "name" else token.text for token in tokens[:40])
     letter = r"a(_[a0-9]|_\{[a0-9,]+\})?(\^[0-9]|\^\{[0-9]\})?"
     is_defined = re.match(rf"{letter}\({letter}([,;|]{letter})*\):?=", shape)
-    return {tokens[0].text} if is_defined and tokens[0].text not in QUESTION_WORDS else set()
+    return {tokens[0].text} if is_defined and tokens[0].text not in (*QUESTION_WORDS, "V") else set()
 
 
 def standing_alone(tokens: Sequence[Token]) -> set[str]:
@@ -155,7 +155,7 @@ def parse_statement(
             "A claim to check stands in a problem to solve.", "Run derive check on this file.", span
         )
     tokens = tokenize(text[skipped:], latex=context.latex, names=names, offset=offset + skipped)
-    while tokens and tokens[-1].is_sign(".", ",") or tokens[-1:] and tokens[-1].text == "?":
+    while (tokens and tokens[-1].is_sign(".", ",")) or (tokens[-1:] and tokens[-1].text == "?"):
         tokens.pop()
     parser = Parser(tokens, context, offset + skipped)
     if word == "find":
@@ -212,7 +212,9 @@ def _settings(item: Node, word: str) -> list[Rel]:
 
 
 def hypothesis(name: str, parser: Parser) -> Hypothesis:
-    if parser.accept_word("otherwise", "else") or parser.token.is_sign("not") and parser.peek().is_name("H0"):
+    if parser.accept_word("otherwise", "else") or (
+        parser.token.is_sign("not") and parser.peek().is_name("H0")
+    ):
         parser.position = len(parser.tokens) - 1
         return Hypothesis(name, ())
     has_dots = [token.text for token in parser.tokens[-3:-1]] == [",", "..."]

@@ -178,7 +178,7 @@ class _Scanner:
             if (
                 len(run) == 2
                 and run.isalpha()
-                and (self.follows("_") and mark == "_" or _script(mark or " ") == "_")
+                and ((self.follows("_") and mark == "_") or _script(mark or " ") == "_")
             ):
                 return self.name(run[0], at, at + 1)
             if self.follows("_") and len(run) > 2 and mark == "_" and run[1:] in words.LETTER_NAMES:
@@ -199,15 +199,20 @@ class _Scanner:
         is_label = self.text[max(0, at - 2) : at] == "_{" and self.text[end : end + 1] == "}"
         is_law = bool(self.tokens) and (self.follows("~") or self.tokens[-1].is_name("iid"))
         is_keyword = len(run) > 2 and self.follows("(", ",") and self.text[end:].lstrip().startswith("=")
-        if run in words.WORDS or is_label or is_keyword or is_law and _CALLED.match(self.text, end):
+        if run in words.WORDS or is_label or is_keyword or (is_law and _CALLED.match(self.text, end)):
             return self.word(run, at, end)
         if _ACCENTED.fullmatch(run):
             return self.word(run, at, end)
         if found := _EMBEDDED.match(run):
             return self.word(found[0], at, at + len(found[0]))
         is_script = self.follows("^", "_") or self.text[max(0, at - 2) : at] == "_{"
+        is_argument = bool(self.tokens) and self.tokens[-1].text in ("frac", "binom")
         self.name(run[0], at, at + 1)
-        if len(run) == 1 and not is_script and re.match(r"[0-9](?![0-9.^])", self.text[end : end + 2]):
+        if (
+            len(run) == 1
+            and not (is_script or is_argument)
+            and re.match(r"[0-9](?![0-9.^])", self.text[end : end + 2])
+        ):
             self.add("sign", "_", end, end)
         return at + 1
 
@@ -239,7 +244,7 @@ class _Scanner:
         letter, marks = parts[0], parts[1:]
         if marks.startswith("⁄"):
             return self.respell(f"({parts})", at, at + 1)
-        is_letter = letter in words.GREEK or letter.isascii() and letter.isalpha()
+        is_letter = letter in words.GREEK or (letter.isascii() and letter.isalpha())
         if not is_letter or any(mark not in _COMBINING for mark in marks):
             return self.add("stray", character, at, at + 1)
         for mark in marks:
@@ -281,7 +286,7 @@ class _Scanner:
             return self.add("sign", words.LATEX_SIGNS[name], at, end)
         if name in words.LATEX_COMMANDS:
             return self.add("command", words.LATEX_COMMANDS[name], at, end)
-        if name in words.WORDS and name not in words.CONNECTIVES or name in ("arg", "V"):
+        if (name in words.WORDS and name not in words.CONNECTIVES) or name in ("arg", "V"):
             return self.word("Var" if name == "V" else name, at, end, "upright" if name == "E" else "symbol")
         if name == "iidsim":
             return self.add("sign", "~", at, end)

@@ -49,7 +49,7 @@ FAMILIES = _words("""
     Bernoulli Binomial Poisson Geometric NegativeBinomial DiscreteUniform Categorical Multinomial Normal Gaussian
     Exponential InverseGamma Beta Dirichlet Uniform LogNormal Lognormal Laplace Cauchy Logistic Pareto Weibull
     Rayleigh ChiSquared ChiSquare StudentT Hypergeometric Gumbel Mixture Ber Bern Bin Binom Pois Poi Exp Expo Unif
-    Geom Geo NegBin InvGamma Dir pdf pmf cdf propto
+    NoncentralT Geom Geo NegBin InvGamma Dir pdf pmf cdf propto
 """)
 BARE_LAWS = _words("Flat Jeffreys")
 OWN_LAWS = _words("pdf pmf cdf propto")

@@ -1,0 +1,117 @@
+import pytest
+
+from derive import check
+from derive.checking import report
+from derive.syntax.parser import parse
+
+
+def verdicts(text):
+    return " ".join(link.verdict for link in check(text, timeout=120))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("E[X^2] = Var[X] + E[X]^2", "correct"),
+        ("E[X*Y] = E[X]*E[Y]", "wrong"),
+        ("X, Y independent; E[X*Y] = E[X]*E[Y]", "correct"),
+        ("2/3 = 0.67", "correct"),
+        ("2/3 = 0.68", "wrong"),
+        ("2/3 = 67%", "correct"),
+        ("log(1 + x) approx x", "undecided"),
+        ("check x^2 = x\n => x = 1", "given wrong"),
+        ("check x = 1\n => x^2 = 1", "given correct"),
+        ("X_i ~ Poisson(a)\ncheck LogLik = sum(x_i)*log(a) - n*a + const", "correct"),
+        ("X_i ~ Poisson(a)\ncheck LogLik = sum(x_i)*log(a) - n*a", "wrong"),
+        ("X ~ Bernoulli(pi)\ncheck Var[X] = pi*(1 - pi)", "correct"),
+    ],
+)
+def test_claim(text, expected):
+    assert verdicts(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$X \sim \text{Exp}(\theta)$, so $E[X] = \theta$", "given undecided"),
+        (r"$X \sim \text{Exp}(\theta)$ with mean $\theta$, so $E[X] = \theta$", "given correct"),
+        (r"$X \sim \text{Exp}(\theta)$ with rate $\theta$, so $E[X] = \theta$", "given wrong"),
+        (r"$X_1, \dots, X_n$ are from a Poisson($\mu$), so $E[\bar X] = 2\mu$", "given wrong"),
+        (r"As they are independent, $$Var(X + Y) = Var(X) + Var(Y)$$", "correct"),
+        (
+            r"$X_i \sim Exp(a)$ $$\ell'(a) = n/a - \sum x_i$$ Setting it to zero, $$\hat a = \bar x$$",
+            "given correct wrong",
+        ),
+        (
+            r"$y_i = bx_i + \epsilon_i$ $$\frac{d}{db}\sum (y_i - bx_i)^2 = -2\sum x_i(y_i - bx_i)$$",
+            "given correct",
+        ),
+        (
+            r"$\hat a = \bar x$, $x = (1, 2, 6)$. If $\hat a = 0$ we stop; but $\hat a = 4$.",
+            "given given given wrong",
+        ),
+        (r"$$Var(X + Y) = Var(X) + Var(Y)$$", "wrong"),
+        (r"$$\sqrt{\theta^2/4} = \theta/2$$", "undecided"),
+        (r"$$\frac{s^2}{n} + 1 = \frac{v}{n} + 1$$", "undecided"),
+        (r"$$\frac{s}{\sqrt{n}} = \frac{3}{\sqrt{20}}$$", "given"),
+        (r"With $n = 25$ and $s = 3$, $$\frac{s}{\sqrt{n}} = \frac{3}{\sqrt{24}}$$", "given given wrong"),
+        (r"$X \sim N(0, 1)$ $$E[X] = 0$$ Now $X \sim N(1, 1)$ $$E[X] = 0$$", "given correct given wrong"),
+        (r"$X_i \sim \text{Poisson}(a)$ $E[X_1] = a$ and $E[X_1^2] = a^2$", "given correct wrong"),
+        (r"$$\sum (x_i - \mu) = \sum x_i - \mu$$", "undecided"),
+        (r"$$\sum (x_i - \mu) = \sum x_i - \mu = n\bar{x} - \mu$$", "wrong correct"),
+        (r"$$\sum (x_i - \mu) = \sum x_i - \mu = n\bar{x} - n\mu$$", "correct correct"),
+    ],
+)
+def test_prose_and_context_decide_how_far_a_counterexample_counts(text, expected):
+    assert verdicts(text) == expected
+
+
+def test_undecided_link_says_which_comment_would_settle_it():
+    text = r"$$\sqrt{\theta^2/4} = \theta/2$$"
+    comment = check(text)[0].reason.partition("% derive: ")[2]
+    assert verdicts(f"<!-- derive: {comment} -->\n{text}") == "correct"
+
+
+@pytest.mark.parametrize("later", ["sqrt(2*a)", "sqrt(a)"])
+def test_later_chain_may_use_the_slip_or_the_true_value(later):
+    assert verdicts(f"X ~ Poisson(a)\ncheck Var[X] = 2*a\ncheck SD[X] = {later}") == "wrong correct"
+
+
+@pytest.mark.parametrize(("last", "is_right"), [("a^2 + 2*a + 1", True), ("1 + a^2", False)])
+def test_chain_with_a_slip_says_whether_it_ends_right(last, is_right):
+    found = report(f"check (a + 1)^2\n = a^2 + 1\n = {last}")
+    assert [(each.line, each.is_right) for each in found.outcomes] == [(3, is_right)]
+    assert ("line before" in (found.links[1].hint or "")) == is_right
+
+
+@pytest.mark.parametrize(
+    ("claim", "mended", "said"),
+    [
+        ("a - (b + c) = a - b + c", "a - b - c", "sign"),
+        ("sum(x_i - mu) = sum(x_i) - mu", "sum(x_i) - n*mu", "factor of n"),
+        ("(a + b)^2 = a^2 + a*b + b^2", "a^2 + 2*a*b + b^2", "factor of 2"),
+        ("Var[a*X] = a*Var[X]", "a^2*Var[X]", "squared"),
+        ("Var[X] = E[X^2] - E[X^2]", "E[X^2] - E[X]^2", "is not"),
+        ("diff(log(1 - p), p) = 1/(1 - p)", "-1/(1 - p)", "chain rule"),
+        ("log(a*(b + c)) = log(a) + (log(b) + log(c))", "log(a) + log(b + c)", "is not"),
+        ("X_i ~ Poisson(a); E[sum((X_i - mean(X_i))^2)] = n*a", "(n - 1)*a", "n − 1"),
+        ("a/c + b/c = a + b/c", "(a + b)/c", "bracket"),
+        ("X matrix(n, p); b vector(p); y vector(n); diff(y'*X*b, b) = X*y", "X'*y", "transpose"),
+        (
+            "X matrix(n, p); b vector(p); y vector(n)\ncheck X'*X*b = X'*y <=> b = X'*y*inv(X'*X)",
+            "b = inv(X'*X)*X'*y",
+            "left",
+        ),
+    ],
+)
+def test_slip_is_named_and_mended(claim, mended, said):
+    link = check(claim, timeout=120)[-1]
+    assert link.verdict == "wrong"
+    assert parse(link.correction) == parse(mended)
+    assert said in link.hint
+
+
+def test_counterexample_breaks_the_line():
+    [link] = check("sqrt(a^2 + b^2) = a + b")
+    a, b = link.counterexample["a"], link.counterexample["b"]
+    assert (a**2 + b**2) ** 0.5 != pytest.approx(a + b)
