@@ -10,8 +10,9 @@ import numpy as np
 
 from derive.syntax import tree as t
 from derive.verify.evaluator.blocks import Mismatch, is_matrix
+from derive.verify.meaning.operators import without_accents
 from derive.verify.meaning.terms import COMPARISONS, ONE, ZERO, Term, Undecided, conjuncts, let, name, pack
-from derive.verify.meaning.translate import Translator, without_accents
+from derive.verify.meaning.translate import Translator
 from derive.verify.proof import proves_equal
 from derive.verify.rounding import loose_numerals, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
@@ -61,7 +62,9 @@ def _is_rounding(found: Found, key: str, point: Point, near: Term) -> bool:
     values = found.lost + found.gained
     if key not in point.values or not values or len(found.gained) > max(len(found.lost), bool(found.reached)):
         return False
-    return all(np.all(point.having({key: np.float64(value)}).scope()(near)) for value in values)
+    return all(
+        np.all(point.having({key: np.array(value, dtype=float)[()]}).scope()(near)) for value in values
+    )
 
 
 def _hats(before: t.Node, after: t.Node, unknown: t.Node | None, reader: Translator) -> dict[t.Node, Term]:

@@ -152,8 +152,10 @@ class Drawing:
         first += self._stream(key).randrange(4) if self.attempt > 3 else 0
         yield list(map(float, [*range(first, first + 9), *range(first - 1, -1, -1)]))
         yield [
-            round(mark) + step for mark in self._landmarks(key, conditions) for step in (1, 2, -1, -2, 0)
-        ] + [30, 100]
+            float(round(mark) + step)
+            for mark in self._landmarks(key, conditions)
+            for step in (1, 2, -1, -2, 0)
+        ] + [30.0, 100.0]
 
     def _pools(self, key: str, conditions: Term) -> Iterator[list[float]]:
         """The simplest first. A range that ends by 1 skips the first pool, which would only reach its top."""

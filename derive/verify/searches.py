@@ -161,8 +161,8 @@ class Search:
         ordinary = self._defined(grid[np.argsort(np.abs(np.abs(grid) - 0.77))[:8:3]])
         always = [len(ordinary) > 1 and self._always(row, ordinary) for row in self.rows]
         if any(always):
-            only = [(plain_number(ordinary[0], 6),) * (always[side] and not all(always)) for side in (0, 1)]
-            return Found(not all(always), *only)
+            example = (plain_number(ordinary[0], 6),)
+            return Found() if all(always) else Found(lost=example) if always[0] else Found(gained=example)
         if len(roots := self._defined(roots)):
             before, after = (self._truth(row, roots) for row in self.rows)
             lost, gained = map(self._real_roots, self.rows, (roots[before & ~after], roots[after & ~before]))

@@ -200,6 +200,11 @@ def test_what_has_no_value_is_undecided_with_a_reason(line):
     assert verdict.holds is None and verdict.reason
 
 
+def test_rounding_in_a_heavy_tail_refutes_nothing():
+    noisy = problem("X ~ Cauchy(0, 1); Y | X ~ Normal(X, 4)")
+    assert judge(parse("Var[E[Y | X] - X] = 0"), noisy).holds is not False
+
+
 def test_only_a_proof_is_called_symbolic():
     assert judge(parse("1/a - 1/b = (b - a)/(a*b)"), problem("")).how == "symbolic"
     assert judge(parse("exp(a)*exp(b) = exp(a + b)"), problem("")).how == "numeric"

@@ -59,7 +59,7 @@ class Trial:
     jitter: bool = False
     """Whether each term of each addition is disturbed a little, to show what is only rounding."""
     recheck: bool = False
-    """Whether integrands are evaluated with jitter."""
+    """Whether integrands are evaluated with jitter, and with the estimates in them shaken."""
     draws: int = 0
     """If set, each outermost expectation is simulated with this many draws."""
     vagueness: float = 0.0
@@ -92,7 +92,11 @@ class Scope:
 
     @property
     def for_integrand(self) -> Scope:
-        return replace(self, trial=replace(self.trial, jitter=True)) if self.trial.recheck else self
+        return (
+            replace(self, trial=replace(self.trial, jitter=True, shake=1, recheck=False))
+            if self.trial.recheck
+            else self
+        )
 
     @property
     def shaken(self) -> Scope:

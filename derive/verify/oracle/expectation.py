@@ -60,6 +60,10 @@ def _terms(plan: Plan, grid: Grid) -> Terms:
     top, at = np.nan_to_num(np.maximum.reduceat(grid.log_weights, grid.starts), neginf=0.0), grid.at_points
     logs = np.where(at(plan.event), grid.log_weights - top[grid.owner], -np.inf)
     weights, body = np.exp(logs) * grid.signs, at.for_integrand(plan.body)
+    if plan.has_inner_estimates and not grid.scope.trial.recheck:
+        # What is no more than the error of the inner estimates is 0, however heavy the tail that weighs it.
+        noise = np.abs(entries(at.shaken(plan.body)) - entries(body))
+        body = mapped(lambda plain: np.where(np.abs(plain) <= 2 * noise, 0.0, plain), body)
     found = Terms(body, weights, weights, top)
     values = grid.scope.along(body, len(logs)) * found.spread(weights)
     grid.scope.spend(values.size)
@@ -105,7 +109,7 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     )
     error = np.where(np.isfinite(value), error, 0.0)
     # With several units the ends are judged from few points: enough to agree that it diverges, not to insist.
-    outer.trial.diverged |= not (shape or several) and bool(
+    outer.trial.diverged |= not (shape or several or plan.has_inner_estimates) and bool(
         np.any(~np.isfinite(total.value) & (total.error == 0))
     )
     # A region that every node missed may still have some mass.
@@ -116,10 +120,6 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     )
     missed = not np.any(size > least) and (cut_short or (several and any(unit.kinks for unit in plan.units)))
     vague = typical_share(error / size) if shape else vagueness(quadrature.Integral(value, error, size))
-    if vague > VAGUEST and plan.body.approximate:
-        shaken = _terms(plan, replace(grid, scope=grid.scope.shaken)).values
-        noise = np.add.reduceat(np.abs(shaken - found.values), starts) / weight
-        error, vague = (error + noise, 0.0) if np.all(size <= noise) else (error, vague)
     value, error = (array.reshape(shape + array.shape[1:])[()] for array in (value, error))
     return Estimate(mapped(lambda _: value, found.body), error, vague, simulated=missed)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from derive.verify.evaluator.scope import Scope
 from derive.verify.meaning import terms
@@ -27,6 +27,14 @@ class Plan:
     """The names that are held, each with the place of its value among those conditioned on."""
     normalised: bool
     """Whether the weights must add to 1."""
+
+    @cached_property
+    def has_inner_estimates(self) -> bool:
+        """Whether the body holds an integral or expectation that varies from point to point."""
+        latent = {key for unit in self.units for key in unit.names}
+        return self.body.approximate and any(
+            part.op in terms.COSTLY and part.free & latent for part in self.body.walk()
+        )
 
 
 @lru_cache(2048)
