@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -48,6 +49,9 @@ def solve_text(
         problems = [
             checked_problem(each.statements, each.heading, data, folder, timeout) for each in sections
         ]
+        for problem in problems:
+            if problem.independent or any(isinstance(each, Fact) for each in problem.statements):
+                _method("reconcile:refuse_restrictions")(problem)
         if not any(problem.questions for problem in problems):
             raise InputError("There is no question.", "Add a line such as: find MLE[theta]")
         return [
@@ -72,6 +76,8 @@ def checked_problem(
     try:
         with time_limit(max(timeout, DEFAULT_SECONDS)):
             problem = build_problem(statements, heading, data, folder)
+            if problem.moments or problem.probabilities:
+                problem = _reconciled(problem, data, folder)
             if problem.probabilities:
                 _method("probability.events:check_probabilities")(problem)
     except OutOfTime:
@@ -87,6 +93,14 @@ def checked_problem(
     return problem
 
 
+def _reconciled(problem: Problem, data: Any, folder: Path | None) -> Problem:
+    notes = []
+    while change := _method("reconcile:restated")(problem, new_work):
+        problem = build_problem(change[0], problem.heading, data, folder)
+        notes.append(change[1])
+    return replace(problem, notes=(*problem.notes, *notes))
+
+
 def new_work(problem: Problem, simulate: bool = False) -> Work:
     """An empty board. It has its own symbol table, so that one answer's names never reach the next."""
     return Work(replace(problem, symbols=problem.symbols.copy()), _ask, simulate)
@@ -100,7 +114,7 @@ def answer(find: Find, problem: Problem, timeout: float = DEFAULT_SECONDS, simul
     status: Status = "unsolved"
     try:
         with time_limit(timeout):
-            return _answered(find, problem, work)
+            return _answered_inside_ranges(find, problem, work)
     except Undefined as error:
         status, reason = "undefined", str(error)
     except Unsolved as error:
@@ -120,6 +134,19 @@ def answer(find: Find, problem: Problem, timeout: float = DEFAULT_SECONDS, simul
 
 def _described(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error)[:200]}"
+
+
+def _answered_inside_ranges(find: Find, problem: Problem, work: Work) -> Answer:
+    """The algebra is done inside a family's range. On an end a formula still holds, but a limit or a 0/0 may not."""
+    ends = [each for each in problem.assumptions if substitute(each, problem.at) is sp.false]
+    if not ends:
+        return _answered(find, problem, work)
+    if not any(isinstance(part, t.Call) and part.name == "Limit" for part in t.walk(find.question)):
+        with suppress(Undefined):
+            return _answered(find, problem, work)
+    raise Unsolved(
+        spoken(words("The argument needs {}, and these numbers are on the end of that range.", ends[0]))
+    )
 
 
 def _answered(find: Find, problem: Problem, work: Work) -> Answer:
@@ -189,7 +216,10 @@ def _answered_at(broken: list[sp.Basic], find: Find, problem: Problem, work: Wor
     work.say(
         "The general formula needs {}, so it is derived again at {}.", broken[0], t.Group(tuple(values), "")
     )
-    return _answered(special.questions[0], special, work)
+    try:
+        return _answered(special.questions[0], special, work)
+    except InputError:
+        raise Unsolved(spoken(words("The formula needs {}, which these numbers break.", broken[0]))) from None
 
 
 def derivation(question: t.Node, work: Work) -> Result:

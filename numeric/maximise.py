@@ -69,6 +69,11 @@ def climb(surface: Surface, start: Vector) -> Summit:
             return Summit(point, height, "converged" if curvature > 1e-11 else "flat", iteration)
         point, height = reached
         trail.append(point)
+    for limit in (surface.lower, surface.upper):
+        # A maximum on an end where the slope is 0 is approached without ever being reached.
+        snapped = np.where(np.abs(point - limit) < 1e-9 * np.abs(start - limit), limit, point)
+        if np.any(snapped != point) and surface.height(snapped) >= height:
+            return climb(surface, snapped)
     return Summit(point, height, "escaped" if _still_rises(surface, trail) else "failed", len(trail))
 
 
@@ -186,6 +191,6 @@ def summits(surface: Surface, points: Iterable[Vector]) -> list[Summit]:
         ]
         if not same:
             found.append(summit)
-        elif found[same[0]].outcome == "failed":
+        elif summit.outcome == "converged" and found[same[0]].outcome in ("failed", "escaped"):
             found[same[0]] = summit
     return found

@@ -7,8 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 
-def sign_changes(function: Callable[[float], float], lower: float, upper: float) -> list[float]:
-    """The roots found by scanning the range on many scales and bisecting. A pole is no root."""
+def sign_changes(
+    function: Callable[[float], float], lower: float, upper: float
+) -> tuple[list[float], list[float]]:
+    """The roots and the poles at which the sign changes, by scanning on many scales and bisecting."""
     scales = np.geomspace(1e-12, 1e12, 1200)
     middle = np.linspace(lower, upper, 400) if np.isfinite(upper - lower) else np.empty(0)
     grid = np.unique(np.concatenate([scales, -scales, lower + scales, upper - scales, middle]))
@@ -16,11 +18,11 @@ def sign_changes(function: Callable[[float], float], lower: float, upper: float)
     heights = np.array([function(x) for x in grid], dtype=float)
     known = np.isfinite(heights) & (heights != 0)
     grid, heights = grid[known], heights[known]
-    roots = []
+    roots, poles = list[float](), list[float]()
     for place in np.flatnonzero(np.sign(heights[:-1]) != np.sign(heights[1:])):
         low, high = grid[place], grid[place + 1]
         while low < (mid := (low + high) / 2) < high:
             low, high = (mid, high) if np.sign(function(mid)) == np.sign(heights[place]) else (low, mid)
-        if abs(function(high)) <= np.max(np.abs(heights[place : place + 2])):
-            roots.append(float(high))
-    return roots
+        small = abs(function(high)) <= np.max(np.abs(heights[place : place + 2]))
+        (roots if small else poles).append(float(high))
+    return roots, poles

@@ -18,7 +18,7 @@ LAYERS = [
     {"work", "numbers"},
     {"probability"},
     {"inference"},
-    {"engine", "compiled"},
+    {"engine", "reconcile", "compiled"},
     {"checking", "fitting"},
     {"render"},
     {"cli", "web", "__main__", "__init__"},

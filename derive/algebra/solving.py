@@ -279,9 +279,10 @@ class _Solver:
             if c != 0
         ]
         self._row(terms, [], "collect the powers of {}", atom)
-        _, factors = as_ratio(sp.Add(*terms)).factors()
+        letter = sp.Dummy(real=True)
+        _, factors = as_ratio(sp.Add(*(c * letter**power for power, c in enumerate(coefficients)))).factors()
         polynomials = [
-            as_ratio(base).coefficients(atom) for base, power in factors if power > 0 and base.has(atom)
+            as_ratio(base).coefficients(letter) for base, power in factors if power > 0 and base.has(letter)
         ]
         if any(len(polynomial) > 3 for polynomial in polynomials):
             return None

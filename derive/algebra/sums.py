@@ -104,7 +104,7 @@ class Reduction(sp.Expr):
         return True
 
     def _eval_is_extended_positive(self) -> bool | None:
-        return self.body.is_positive or None
+        return (self.body.is_positive and self.size.is_positive) or None
 
     def _eval_is_extended_negative(self) -> bool | None:
         return False if self.body.is_nonnegative else None

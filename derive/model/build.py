@@ -157,6 +157,20 @@ def _attach_data(model: Declarations, observations: Observations) -> dict[str, A
                 raise InputError(cause, "Give one number for each class.", place.span if place else None)
             columns |= {letter: values[k : k + 1] for k, letter in enumerate(classes)}
             continue
+        if (
+            any(
+                each.name.name.lower() == name.lower() and each.name.name[0].isupper()
+                for each in model.definitions.values()
+                if not each.arguments
+            )
+            and name not in observed
+        ):
+            mend = f"State the law of {name} itself, or give the data of the variables in its formula."
+            raise InputError(
+                f"{name} is a function of other variables, so it cannot have data.",
+                mend,
+                place.span if place else None,
+            )
         spellings = [name, name.lower(), name.upper()]
         letter = next((observed[each] for each in spellings if each in observed), None)
         letter = letter or next((each for each in spellings if each in symbols.indexed), None)

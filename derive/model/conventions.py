@@ -62,6 +62,15 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
     """A new table whose symbols carry the signs that a first reading found, and the names assumed positive."""
     facts: dict[sp.Symbol, dict[str, bool]] = {}
     random = {base for variable in draft.variables for base in variable.bases}
+    vague = {
+        base
+        for each in draft.variables
+        if each.law and each.law.density == 1 and each.law.kind != "proper"
+        for base in each.bases
+    }
+    lawful = {
+        base for each in draft.variables if each.law and each.symbols != each.observed for base in each.bases
+    }
     signed_by_user = {
         symbol
         for bound in draft.bounds
@@ -71,12 +80,12 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
     squared = squared_letters(typed_laws(draft))
     assumed = []
     for symbol in _positive_by_convention(draft.law_bounds, squared, data):
-        if symbol not in random and symbol not in signed_by_user:
+        if (symbol not in random or symbol in vague) and symbol not in signed_by_user:
             facts.setdefault(symbol, {})["positive"] = True
             assumed.append(symbol.name)
     for bound in (*draft.bounds, *(replace(bound, closed=False) for bound in draft.law_bounds)):
         for symbol, sign in _sign_from(bound):
-            if bound in draft.bounds or symbol not in random:
+            if symbol not in (lawful if bound in draft.bounds else random):
                 facts.setdefault(symbol, {})[sign] = True
     for value in (*draft.whole, *_counted_letters(draft)):
         if isinstance(value, sp.Symbol | Obs):

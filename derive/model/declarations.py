@@ -14,7 +14,7 @@ from derive.model.implied import constraints, implied_bounds, whole_numbers
 from derive.model.law import Bound, Law
 from derive.model.own_laws import FORMULA_LAWS, by_cases, is_assumption, read_law, shifted
 from derive.model.problem import Variable, base_of
-from derive.model.ranges import INEQUALITIES, read_bounds
+from derive.model.ranges import INEQUALITIES, as_interval, read_bounds
 from derive.model.spellings import index_of, names_in, regression_noise
 from derive.notation.read import Reader
 from derive.notation.symbols import Definition, Symbols
@@ -280,24 +280,32 @@ class Declarations:
                 for each in self.variables
                 if each.index
             }
-            parts = regression_noise(t.relation(definition.name, "=", definition.body), list(noisy))
+            parts = regression_noise(definition.name, definition.body, list(noisy))
             if parts is None:
                 continue
-            signal, noise = parts
+            signal, factor, noise = parts
+            scale = self.reader.number(factor)
             error, facts = noisy[noise], [fact for fact in self.moments if noise in names_in([fact])]
             plain_facts = all(
                 fact.operands[0] in (t.Call("E", (noise,)), t.Call("Var", (noise,))) for fact in facts
             )
-            if error.law is None and not plain_facts:
+            if error.law is None and not (plain_facts and scale == 1):
                 continue
             del self.definitions[name]
             self.variables.remove(error)
             self.symbols.indexed[definition.name.name.lower()] = self.symbols.indexed[noise.name]
             response = self._variable([definition.name], None, error.statement or noise)
-            law = error.law and shifted(error.law, self.reader.number(signal), base_of(response.observed[0]))
-            typed = s.Distributed((definition.name,), t.Call("", (signal, error.statement or noise)))
+            law = error.law and shifted(
+                error.law, self.reader.number(signal), scale, base_of(response.observed[0])
+            )
+            typed = s.Distributed(
+                (definition.name,), t.Call("", (t.Add((signal, factor)), error.statement or noise))
+            )
             self.variables.append(replace(response, law=law, statement=typed))
-            self._define(Definition(noise, t.Add((definition.name, t.Neg(signal)))))
+            if not (scale.is_number or scale.has(Obs)):
+                self.law_bounds.append(Bound(-scale if scale.could_extract_minus_sign() else scale, False))
+            gap = t.Add((definition.name, t.Neg(signal)))
+            self._define(Definition(noise, gap if scale == 1 else t.Div(gap, factor)))
             for fact in facts:
                 question, value = fact.operands
                 if question == t.Call("E", (noise,)):
@@ -313,7 +321,9 @@ class Declarations:
                 self.whole.append(self.reader.number(name))
                 self.bounds += [Bound(self.whole[-1], True, fact)] * (numbers[0] == "N")
             case t.Rel(signs=signs) if INEQUALITIES.issuperset(signs) or _is_interval(fact):
-                self.bounds += read_bounds(fact, self.reader)
+                self.bounds += (
+                    each for bound in read_bounds(fact, self.reader) for each in as_interval(bound)
+                )
             case _:
                 relation = self.reader.condition(fact)
                 if relation is sp.false:

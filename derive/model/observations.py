@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,8 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 
+ROUNDED = 0.01
+"""How far apart two summaries may be, as rounded figures are."""
 MAX_OBSERVATIONS = 20_000_000
 
 
@@ -232,7 +235,7 @@ def check_bound(bound: Bound, problem: Problem, place: t.Node | None) -> None:
 
 def check_summaries(problem: Problem, place: t.Node | None) -> None:
     """Refuse summaries that no sample could have."""
-    summaries = {target: value for target, value in problem.at.items() if target.has(Reduction)}
+    summaries = {name: value for name, value in problem.at.items() if name.has(Reduction) and value.is_number}
     letters = {name: value for name, value in problem.fixed_values.items() if name.is_Symbol}
     impossible = [
         target
@@ -243,11 +246,33 @@ def check_summaries(problem: Problem, place: t.Node | None) -> None:
         if isinstance(total.body, Obs):
             squares = Total((total.body - Mean(*total.args)) ** 2, total.index, total.size)
             impossible += [squares] * bool((from_summaries(squares, problem.at) or sp.S.Zero).is_negative)
+    for target, value in summaries.items():
+        others = {name: number for name, number in problem.at.items() if name != target}
+        implied = _statistic_of_data(target, problem) if problem.data else from_summaries(target, others)
+        if implied is not None and not math.isclose(implied, value, rel_tol=ROUNDED):
+            source = "The data" if problem.data else "The other summaries"
+            cause = (
+                f"{source} make {plain(arrange(target))} equal to {float(implied):g}, not {float(value):g}."
+            )
+            raise InputError(cause, "Keep one of them.", place.span if place else None)
     if impossible:
         cause = f"No sample has these summaries: {plain(arrange(impossible[0]))} is outside its range."
         raise InputError(
             cause, "Check them against the sample size and the law.", place.span if place else None
         )
+
+
+def _statistic_of_data(statistic: sp.Expr, problem: Problem) -> float | None:
+    members = sorted(statistic.atoms(Obs), key=str)
+    if not all(member.base.name in problem.data for member in members):
+        return None
+    sizes = {part.size: problem.at.get(part.size, part.size) for part in statistic.atoms(Reduction)}
+    statistic = statistic.xreplace(sizes)
+    return (
+        None
+        if statistic.free_symbols - {m.base for m in members}
+        else float(compile_formula(statistic, members)(*(problem.data[m.base.name] for m in members)))
+    )
 
 
 def check_support(variable: Variable, problem: Problem, places: Mapping[str, t.Node]) -> None:

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator
-from derive.algebra.sums import depends, substitute
-from derive.errors import InputError
+from derive.algebra.functions import Indicator, named_law
+from derive.algebra.sums import Obs, substitute
+from derive.errors import InputError, Unsolved
 from derive.model.families import law_of, read_named_law, tabulated, without_spare_gammas
 from derive.model.law import Law, Support
 from derive.model.ranges import NotRanges, read_supports
@@ -26,7 +26,11 @@ def read_law(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law
     kind = call.name.lower()
     if kind in ("flat", "jeffreys"):
         return Law(
-            points, sp.S.One, (Support(),), t.Num("1"), kind="propto" if kind == "flat" else "Jeffreys"
+            points,
+            sp.S.One,
+            (Support(),) * len(points),
+            t.Num("1"),
+            kind="propto" if kind == "flat" else "Jeffreys",
         )
     if kind == "mixture":
         return _mixture(call, points, reader)
@@ -216,19 +220,24 @@ def _on(law: Law, wider: Support) -> sp.Expr:
     return sp.Piecewise((law.density, sp.And(*inside)), (0, True))
 
 
-def shifted(law: Law, shift: sp.Expr, point: sp.Symbol) -> Law:
-    """The law of `shift` plus a variable of this law."""
-    if law.named is not None:
-        first, *rest = law.named.parameters
-        moved = law_of(law.named.func(law.named.args[0], first + shift, *rest), point)
-        if sp.expand(
-            substitute(moved.density, {point: law.point + shift}) - law.density
-        ) == 0 and not depends(sp.Tuple(moved.support.lower, moved.support.upper), *shift.free_symbols):
-            return moved
-    density, own = law.at(point - shift), law.support
-    support = Support(
-        own.lower + shift, own.upper + shift, own.discrete, tuple(v + shift for v in own.values)
+def shifted(law: Law, shift: sp.Expr, scale: sp.Expr, point: sp.Symbol) -> Law:
+    """The law of `shift` plus `scale` times a variable of this law."""
+    if law.named is not None and law.named.family == "Normal":
+        mean, variance = law.named.parameters
+        return law_of(named_law("Normal", shift + scale * mean, scale**2 * variance), point)
+    falling = scale.could_extract_minus_sign()
+    size, own = -scale if falling else scale, law.support
+    if own.discrete and size != 1:
+        raise Unsolved("A multiple of a counting variable cannot stand as the error of a response.")
+    density = law.at((point - shift) / scale) / (
+        1 if own.discrete else sp.Abs(size) if size.has(Obs) else size
     )
+    ends = [
+        end * (-1 if falling else 1) if end.is_infinite else shift + scale * end
+        for end in (own.lower, own.upper)
+    ]
+    lower, upper = ends[::-1] if falling else ends
+    support = Support(lower, upper, own.discrete, tuple(shift + scale * value for value in own.values))
     return Law((point,), density, (support,), arrange(density))
 
 

@@ -175,13 +175,20 @@ def _reindexer(letters: set[str], old: t.Sym, new: t.Sym) -> Callable[[t.Node], 
     return rename
 
 
-def regression_noise(definition: t.Rel, noisy: Sequence[t.Sym]) -> tuple[t.Node, t.Sym] | None:
-    """The signal and the noise of `Y_i = alpha + beta*x_i + eps_i`, given the random names."""
-    name, body = definition.operands
-    if not (isinstance(name, t.Sym) and name.name.isupper() and index_of(name) and isinstance(body, t.Add)):
+def regression_noise(
+    name: t.Sym, body: t.Node, noisy: Sequence[t.Sym]
+) -> tuple[t.Node, t.Node, t.Sym] | None:
+    """The signal, the scale and the noise of `Y_i = alpha + beta*x_i + sigma*eps_i`, given the random names."""
+    noises = [each for each in names_in([body]) if each in noisy]
+    if not (name.name.isupper() and index_of(name) and isinstance(body, t.Add) and len(noises) == 1):
         return None
-    noise = [term for term in body.terms if isinstance(term, t.Sym) and term in noisy and term.name.islower()]
-    signal = tuple(term for term in body.terms if term not in noise)
-    if len(noise) != 1 or not signal or noise[0] in names_in(signal):
+    [noise] = noises
+    signal = tuple(term for term in body.terms if noise not in names_in([term]))
+    [term, *more] = (term for term in body.terms if term not in signal)
+    core = term.operand if isinstance(term, t.Neg) else term
+    is_linear = core == noise or (
+        isinstance(core, t.Mul) and [f for f in core.factors if noise in names_in([f])] == [noise]
+    )
+    if more or not (signal and is_linear and noise.name.islower()):
         return None
-    return (signal[0] if len(signal) == 1 else t.Add(signal)), noise[0]
+    return (signal[0] if len(signal) == 1 else t.Add(signal)), t.swap(term, {noise: t.Num("1")}), noise

@@ -35,6 +35,7 @@ def _answer(answer: Answer, heading: str) -> dict[str, Any]:
         "question": answer.question,
         "status": answer.status,
         **({"reason": answer.reason} if answer.reason else {}),
+        "sign": answer.sign,
         "conditions": answer.conditions,
         "text": answer.text,
         "latex": answer.latex,

@@ -34,6 +34,13 @@ LOGS = np.log(X)
         ("Uniform(theta, 2*theta)", X + 1, 0.965),
         ("Uniform(-t, 2*t); t > 0", [-1.4, 0.3, 2.2], 1.4),
         ("Normal(mu, s^2); s^2 > 0", X, [X.mean(), X.var()]),
+        ("Uniform(t, t^2); t > 1", [3, 4, 5], np.sqrt(5)),
+        ("Uniform(0, 1/t)", [3, 4, 5], 0.2),
+        ("Uniform(0, exp(t))", [3, 4, 5], np.log(5)),
+        ("Uniform(1/t, t); t > 1", [0.2, 1, 3], 5),
+        ("Uniform(t, t + 1)", [0.2, 1.2, 0.7], 0.2),
+        ("Normal(m, 1); m^2 <= 1", [3, 4], 1),
+        ("Normal(a, 1); Y_i ~ Normal(b, 1); a <= b; data Y = 1, 2", [3, 4], [2.5, 2.5]),
         ("Uniform(mu - d, mu + d)", X, [0.55, 0.38]),
         ("Pareto(c, alpha)", X, [0.17, 1 / np.log(X / 0.17).mean()]),
         ("pdf(exp(-(x - a)/b)/b, x > a)", X, [0.17, X.mean() - 0.17]),
@@ -116,6 +123,10 @@ def test_summaries_stand_in_for_data(answer):
         ("X_i ~ Normal(m, 1); m > 0; data X = -3, -4; find MLE[m]", "no maximum"),
         ("X_i ~ Gamma(a, b); data X = 2, 2, 2; find MLE[a]", "no maximum"),
         ("X_i ~ Uniform(0, t); t > 5; data X = 1, 3; find MLE[t]", "no maximum"),
+        ("X_i ~ Uniform(a, b); data X = 2, 2; find MLE[a]", "no maximum"),
+        ("X_i ~ Pareto(m, a); data X = 2, 2, 2; find MLE[m]", "no maximum"),
+        ("X_i ~ Exponential(r); data X = 0, 0; find MLE[r]", "no maximum"),
+        ("Y_i ~ Normal(a + b*x_i, 1); data x = 2, 2, 2; data Y = 1, 2, 3; find MLE[b]", "not"),
         ("find ArgMax[x^2, x]", "no maximum"),
         ("find ArgMin[x^3 - 3*x, x]", "no minimum"),
     ],
@@ -129,6 +140,27 @@ def test_no_maximum_or_many(answer, problem, cause):
 def test_a_run_towards_the_poisson_limit_is_no_estimate():
     [found] = solve("X_i ~ NegativeBinomial(r, p); data X = 1, 2, 2, 1; find MLE[r]")
     assert found.status in ("undefined", "unsolved")
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "X_i ~ Gamma(a, b); data X = 1000000, 1000001, 1000002; find MLE[a]",
+        "X_i ~ Normal(m, 1); m != 2; data X = 1, 2, 3; find MLE[m]",
+        "find Solve[1/x < 2, x]",
+    ],
+)
+def test_doubt_is_not_passed_off_as_an_answer(problem):
+    assert solve(problem)[0].status == "unsolved"
+
+
+def test_what_singular_data_still_determine(answer):
+    model = "Y_i ~ Normal(a + b*x_i, 1); data x = 2, 2, 2; data Y = 1, 2, 3"
+    assert answer(f"{model}; find MLE[a + 2*b]").value == pytest.approx(2)
+
+
+def test_maximum_on_an_end_where_the_slope_is_zero(answer):
+    assert answer("X_i ~ Normal(t^2, 1); t >= 0; data X = -1, -2; find MLE[t]").value == 0
 
 
 def test_without_data_the_equations_are_kept():
@@ -196,6 +228,7 @@ def test_data_that_no_parameter_allows_are_refused():
         ("find Solve[exp(-0.4137*u) = 0.5, u]", np.log(2) / 0.4137),
         ("u > 0; find Solve[u*log(2*u) = 0, u]", 0.5),
         ("a > 0; at a = 2; find Solve[10^10/a - 1/(10^9*a*u^2) = 0, u]", [-(10**-9.5), 10**-9.5]),
+        ("find Solve[sqrt(x) = x - 2, x]", 4),
         ("find Solve[p*(1 - p) = 0, p]", [0, 1]),
         ("u > 0; find Solve[u*exp(u) = 1, u]", special.lambertw(1).real),
         ("find Solve[x^2 - 3*x + 2 < 0, x]", [1, 2]),

@@ -104,6 +104,8 @@ def test_paired_differences_take_their_data_from_the_pairs(answer):
     [
         ("Y_i ~ Poisson(m_i); log(m_i) = a; data Y = 1, 3", np.log(2)),
         ("Y_i ~ Bernoulli(p_i); log(p_i/(1 - p_i)) = a; data Y = 1, 1, 0", np.log(2)),
+        ("Y_i = a - eps_i; eps_i ~ Exponential(1); data Y = 1, 4", 4),
+        ("Y_i = 2 + c*eps_i; eps_i ~ Normal(0, 1); data Y = 1, 3", 1),
         ("Y_i ~ Bernoulli(pi); data Y = 1, 1, 0, 0", 0.5),
         ("Y_i ~ Normal(i*a, 1); data Y = 1, 2, 4", 17 / 14),
         ("Y_i ~ Uniform(0, i*a); data Y = 1, 5, 6", 2.5),
@@ -112,6 +114,31 @@ def test_paired_differences_take_their_data_from_the_pairs(answer):
 )
 def test_other_ways_to_write_a_parameter(answer, model, expected):
     assert answer(f"{model}; find MLE").value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        (
+            "X ~ Normal(0, 1); Y ~ Normal(0, 1); Cov[X, Y] = 0.5; find P(X + Y > 1)",
+            stats.norm.sf(1 / np.sqrt(3)),
+        ),
+        ("X ~ Normal(1, 4); Y ~ Normal(2, 9); Corr[X, Y] = 0.5; find E[Y | X = 3]", 3.5),
+        ("X ~ Poisson(2); Y ~ Poisson(3); Cov[X, Y] = 1; find Var[X - Y]", 3),
+        ("X_i ~ Normal(0, 1); Cov[X_i, X_j] = r; at n = 5, r = 0.2; find Var[mean(X_i)]", 0.36),
+        ("X ~ Exponential(r); E[X] = 2; find P(X > 1)", np.exp(-0.5)),
+        ("X ~ Normal(m, 1); P(X > 0) = 0.9; find m", stats.norm.ppf(0.9)),
+        ("X ~ Poisson(r); E[X] = r; X >= 0; at r = 2; find Var[X]", 2),
+    ],
+)
+def test_facts_beside_a_law_are_used(answer, problem, expected):
+    found = answer(problem)
+    assert found.value == pytest.approx(expected), found.reason
+
+
+@pytest.mark.parametrize("question", ["E[1/(sum(X_i) + 1)]", "Limit[max(X_i), n -> oo]"])
+def test_an_argument_from_inside_the_range_is_not_used_on_its_end(question):
+    assert solve(f"X_i ~ Bernoulli(p); at n = 3, p = 0; find {question}")[0].status == "unsolved"
 
 
 def test_numbers_outside_a_condition_are_derived_again():
@@ -145,6 +172,14 @@ def test_numbers_outside_a_condition_are_derived_again():
         ("X_i ~ Bernoulli(p)\nfind MLE[q]", 2, "not an unknown parameter"),
         ("X_i ~ Bernoulli(p)\nat n = 4, sum(X_i) = 7\nfind MLE", 2, "No sample has"),
         ("X_i ~ Normal(m, 1)\nat n = 5, sum(X_i) = 10, sum(X_i^2) = 4\nfind MLE", 2, "No sample has"),
+        ("X ~ Normal(0, 1)\nX > 0\nfind E[X]", 2, "do not make this hold"),
+        ("X ~ Uniform(0, 1)\nY ~ Uniform(0, 1)\nX < Y\nfind E[X]", 3, "do not make this hold"),
+        ("X ~ Normal(0, 1)\nY ~ Normal(0, 1)\nY = -X\nfind Var[X + Y]", 3, "do not make this hold"),
+        ("X ~ Normal(0, 1)\nY | X ~ Normal(X, 1)\nX, Y independent\nfind E[Y]", 3, "depends on another"),
+        ("X ~ Bernoulli(0.5)\nY ~ Bernoulli(0.5)\nP(X = 1 and Y = 1) = 0.4\nfind Cov[X, Y]", 3, "joint law"),
+        ("X_i ~ Normal(m, 1)\ndata X = 1, 2, 3\nat mean(X_i) = 10\nfind MLE", 3, "equal to 2"),
+        ("X_i ~ Normal(m, 1)\nat n = 5, mean(X_i) = 2, sum(X_i) = 30\nfind MLE", 2, "other summaries"),
+        ("Z_i ~ Exponential(r)\nY_i = min(Z_i, 2)\ndata Y = 1, 2\nfind MLE", 3, "cannot have data"),
         ("T = T + 1\nfind T", 1, "in terms of itself"),
         ("X ~ Normal(Y, 1)\nY ~ Normal(X, 1)\nfind E[X]", 1, "depends on itself"),
         ("find 9^9^9^9", 1, "too large"),

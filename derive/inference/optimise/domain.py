@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import occurrences, solve_equation
 from derive.algebra.sums import Maximum, Minimum, Obs, depends
@@ -97,11 +96,15 @@ def _as_end(bound: Bound, unknown: sp.Symbol, signs: Signs) -> tuple[int, End] |
         return None
     if not depends(slope, unknown):
         return -direction, End(sp.expand(-bound.quantity.subs(unknown, 0) / slope), bound.closed)
-    if occurrences(bound.quantity, unknown) == 1 and depends(as_ratio(bound.quantity).top, unknown):
-        roots = solve_equation([bound.quantity], [], unknown, signs).roots
-        if roots and len(roots) == 1:
-            return -direction, End(roots[0], bound.closed)
-    return None
+    if occurrences(bound.quantity, unknown) != 1:
+        return None
+    # The facts that mention the unknown would rule out the very end that is sought.
+    facts = [fact for fact in signs.facts if not depends(fact, unknown)]
+    if signs.nonnegative(unknown):
+        facts.append(unknown > 0)
+    rest, own = bound.quantity.as_independent(unknown, as_Add=True)
+    roots = solve_equation([own], [-rest], unknown, Signs(facts)).roots if rest != 0 else None
+    return (-direction, End(roots[0], bound.closed)) if roots and len(roots) == 1 else None
 
 
 def _for_every_member(ends: list[End], side: int, symbols: Symbols) -> list[End]:

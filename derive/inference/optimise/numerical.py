@@ -5,27 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import sympy as sp
 
-from derive.algebra.sums import depends, outer_reductions, substitute
+from derive.algebra.sums import substitute
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, Domain
+from derive.inference.optimise.heights import Heights
 from derive.inference.optimise.objective import Objective, hat
 from derive.inference.optimise.optimum import Optimum
-from derive.inference.optimise.surface import Numbers
-from derive.numbers import exact, number_of, numeral, put_numbers_in
+from derive.inference.optimise.surface import THINNED_SIZE, Numbers
+from derive.numbers import exact, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.verify.judge import Verdict
 from derive.verify.simulation import specimen
-from derive.verify.values import value_of
 from derive.work import Work, tree, words
 from numeric.maximise import Summit, Surface, climb, starts, summits
 
-THINNED_SIZE = 2000
 SIMULATED_SIZE = 50
 STARTS = 8
 TIE = 1e-9
@@ -78,13 +75,12 @@ def solve_numerically(
     with work.section("Solve on the data"):
         method = "Newton's method" if surface.gradient else "a simplex search"
         work.say("No closed form is found for {}, so {} is run from several starts.", names, method)
-        _check_outcome(best, surface, unknowns, objective, domain)
+        heights = Heights(objective, held, domain, work)
+        _check_outcome(best, surface, unknowns, heights)
         point = {unknown: exact(value) for unknown, value in zip(unknowns, best.point, strict=True)}
-        check = _is_summit(objective, held, point, domain, work)
+        check = heights.is_summit(point)
         if check.holds is False:
-            raise Unsolved(
-                f"The iteration stalled where the {objective.noun} still improves: it may have no {objective.extreme}."
-            )
+            raise Unsolved(f"The iteration stalled where the {objective.noun} still improves.")
         for unknown, value in point.items():
             name = hat(unknown, work.problem.symbols)
             work.bind(name, numeral(float(value), 17))
@@ -125,9 +121,8 @@ def _whole_numbers(found: list[Summit], surface: Surface, unknowns: tuple[sp.Sym
     return sorted((Summit(p, surface.height(p), "converged") for p in points), key=lambda each: -each.height)
 
 
-def _check_outcome(
-    best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...], objective: Objective, domain: Domain
-) -> None:
+def _check_outcome(best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...], heights: Heights) -> None:
+    objective, domain = heights.objective, heights.domain
     where = t.Group(
         tuple(t.relation(tree(u), "=", numeral(v, 3)) for u, v in zip(unknowns, best.point, strict=True)), ""
     )
@@ -136,12 +131,14 @@ def _check_outcome(
         for side, limits in ((LOWER, surface.lower), (UPPER, surface.upper))
         for unknown, value, limit in zip(unknowns, best.point, limits, strict=True)
     )
-    if best.outcome == "escaped" or on_open_end:
+    if on_open_end or (
+        best.outcome == "escaped" and heights.keeps_rising(dict(zip(unknowns, best.point, strict=True)))
+    ):
         cause = (
             "There is no {}: on these data the {} keeps improving towards the edge of the range (past {})."
         )
         raise Undefined(spoken(words(cause, objective.extreme, objective.noun, where)))
-    if best.outcome == "failed":
+    if best.outcome in ("failed", "escaped"):
         raise Unsolved(spoken(words("The iteration did not converge; it stopped at {}.", where)))
 
 
@@ -159,50 +156,6 @@ def _along_ridge(
         nearby = [climb(surface, best.point + 30 * reach * axis).point]
     level = [p for p in nearby if surface.height(p) >= best.height - 1e-12 * (1 + abs(best.height))]
     return [dict(zip(unknowns, map(exact, point), strict=True)) for point in level]
-
-
-def _is_summit(
-    objective: Objective,
-    held: Mapping[sp.Symbol, sp.Expr],
-    point: Mapping[sp.Symbol, sp.Expr],
-    domain: Domain,
-    work: Work,
-) -> Verdict:
-    """The verifier's own values of the displayed function, at the point and a short and a long step to each side."""
-    problem = work.problem
-    numbers = Numbers.of(objective, problem)
-
-    whole = numbers.with_summaries(objective.spelled_out(substitute(objective.expression, held)))
-    statistics = {
-        part: number_of(part, work) for part in outer_reductions(whole) if not depends(part, *point)
-    }
-    whole = substitute(whole, {part: exact(value) for part, value in statistics.items() if value is not None})
-
-    def height(values: Mapping[sp.Symbol, sp.Expr]) -> float | None:
-        try:
-            value = value_of(tree(substitute(whole, values)), problem)
-        except Undefined:
-            return None
-        return objective.sense * value if isinstance(value, float) else None
-
-    if not work.checking or (top := height(point)) is None:
-        return Verdict(None, "numeric")
-    reaches = (1e-4, 0.7) if numbers.count <= THINNED_SIZE else (1e-4,)
-    for unknown, value in point.items():
-        for (side, end), reach in product(
-            domain.ends[unknown].items(), reaches[: 1 if unknown.is_integer else None]
-        ):
-            moved = (
-                value + side
-                if unknown.is_integer
-                else exact(float(value + side * reach * (abs(value) + 1e-3)))
-            )
-            limit = numbers.compiled(end.value, ())
-            if limit and side * (limit(()) - float(moved)) > 0:
-                other = height({**point, unknown: moved})
-                if other is not None and other > top + 1e-11 * abs(top) and not domain.loose:
-                    return Verdict(False, "numeric")
-    return Verdict(True, "numeric")
 
 
 def confirm(optimum: Optimum, domain: Domain, work: Work) -> None:

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 import sympy as sp
 
+from derive.algebra.functions import CDF
 from derive.algebra.rational import as_ratio
 from derive.algebra.solving import solve_equation
 from derive.algebra.sums import depends, substitute
@@ -20,6 +21,7 @@ from derive.inference.optimise.domain import LOWER, UPPER, Domain, End, domain_o
 from derive.inference.optimise.equations import equation_tree, show_rows
 from derive.inference.optimise.objective import Objective, objective_of
 from derive.inference.optimise.surface import Numbers
+from derive.model.catalogue import FAMILIES
 from derive.model.law import Bound
 from derive.notation.read import RELATIONS
 from derive.numbers import exact, number_of, numeral
@@ -213,9 +215,15 @@ def _numerically(relation: _Relation, work: Work) -> Result:
 
     if relation.sign != "=" and unknown.is_integer:
         return _among_whole_numbers(relation, gap, surface.lower[0], surface.upper[0], work)
-    roots = sign_changes(gap, surface.lower[0], surface.upper[0])
-    if len(roots) != 1 and (relation.sign != "=" or not roots):
-        raise Unsolved(f"No closed form is found, and a numerical scan finds {len(roots)} changes of sign.")
+    if _has_steps(objective.expression, unknown):
+        raise Unsolved(
+            "A probability that moves in steps may pass this value without taking it. Ask with <= or >=."
+        )
+    roots, poles = sign_changes(gap, surface.lower[0], surface.upper[0])
+    if not roots or (relation.sign != "=" and len(roots + poles) > 1):
+        raise Unsolved(
+            f"No closed form is found, and a numerical scan finds {len(roots + poles)} changes of sign."
+        )
     work.say("No closed form is found, so the root is found by bisection.")
     for root in roots:
         work.record(
@@ -228,6 +236,11 @@ def _numerically(relation: _Relation, work: Work) -> Result:
     above = (gap(roots[0] + 1e-6 * abs(roots[0]) + 1e-12) > 0) == (">" in relation.sign)
     sign = (">" if above else "<") + "=" * ("=" in relation.sign)
     return Result(subject=name, sign=sign, status="numeric", value=roots[0])
+
+
+def _has_steps(expression: sp.Expr, unknown: sp.Symbol) -> bool:
+    places = [each.args[1] for each in expression.atoms(CDF) if FAMILIES[each.args[0].family].discrete]
+    return depends(sp.Tuple(*places, *expression.atoms(sp.Sum, sp.floor, sp.ceiling)), unknown)
 
 
 def _among_whole_numbers(

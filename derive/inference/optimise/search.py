@@ -10,11 +10,18 @@ from typing import NoReturn
 import sympy as sp
 
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Reduction, depends, mask, substitute
+from derive.algebra.sums import Obs, Reduction, depends, mask, substitute
 from derive.algebra.tidy import length, tidy
-from derive.errors import InputError, Undefined, Unsolved
+from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
-from derive.inference.optimise.domain import LOWER, UPPER, End, by_ends, domain_of
+from derive.inference.optimise.domain import LOWER, UPPER, by_ends, domain_of
+from derive.inference.optimise.edges import (
+    check_feasible,
+    divides_by_zero,
+    loose_conditions,
+    open_end_conditions,
+    width,
+)
 from derive.inference.optimise.numerical import confirm, solve_numerically
 from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import LONGEST_SHOWN, Optimum
@@ -30,10 +37,9 @@ from derive.inference.optimise.together import (
     solve_with_multiplier,
 )
 from derive.model.own_laws import renamed
-from derive.numbers import exact, number_of
+from derive.numbers import exact
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.syntax.statements import Data, DataFile
 from derive.work import Work, tree, words
 
 MOST_IN_HESSIAN = 3
@@ -116,7 +122,7 @@ class _Search:
         return [unknown for unknown in self.objective.unknowns if unknown not in self.found]
 
     def run(self) -> Optimum:
-        self._check_feasible()
+        check_feasible(self.original, self.domain, self.work)
         self._use_constraints()
         while self.pending and self._advance():
             pass
@@ -138,31 +144,15 @@ class _Search:
                 unknown: formulas[unknown] for unknown in self.objective.unknowns if unknown not in implicit
             }
             optimum = solve_numerically(optimum, self.objective, held, self.domain, self.work)
-        self._check_range(optimum)
-        if self.confirming and not implicit:
-            confirm(optimum, self.domain, self.work)
+        elif not self.free and divides_by_zero(formulas, self.original, self.work):
+            self.work.say("On these data the formulas divide by zero, so they do not apply.")
+            unknowns = self.original.unknowns
+            optimum = Optimum(
+                self.original, {each: each for each in unknowns}, implicit=dict.fromkeys(unknowns)
+            )
+            optimum = solve_numerically(optimum, self.original, {}, self.domain, self.work)
+        optimum = optimum if self.free else self._within_range(optimum)
         return replace(optimum, figure=partial(picture, optimum, self.domain, replace(self.work)))
-
-    def _check_feasible(self) -> None:
-        for unknown, ends in self.domain.ends.items():
-            if all(end.finite for end in ends.values()):
-                width = self._number(ends[UPPER].value - ends[LOWER].value)
-                if width is not None and width < 0:
-                    range_ = Slice(self.objective, unknown, ends).range
-                    cause = spoken(
-                        words("No value of {} allows these data: it would need {}.", unknown, range_)
-                    )
-                    given = (
-                        each.span
-                        for each in self.work.problem.statements
-                        if isinstance(each, Data | DataFile)
-                    )
-                    raise InputError(cause, "Mend the data, or the support.", next(given, None))
-
-    def _number(self, expression: sp.Expr) -> float | None:
-        if depends(expression, *self.original.unknowns):
-            return None
-        return number_of(self.original.letters.back(self.original.spelled_out(expression)), self.work)
 
     def _use_constraints(self) -> None:
         for relation in self.work.problem.assumptions:
@@ -225,7 +215,15 @@ class _Search:
         return True
 
     def _take(self, stage: Stage) -> None:
-        unknown = stage.unknown
+        unknown, ends = stage.unknown, self.domain.ends[stage.unknown]
+        if (
+            stage.estimate == unknown
+            and all(end.closed for end in ends.values())
+            and width(ends, self.original, self.work) == 0
+        ):
+            only = sp.Eq(ends[LOWER].value, ends[UPPER].value)
+            self.work.conditions.append(self.original.letters.back(only))
+            stage = replace(stage, estimate=ends[LOWER].value, reason="on these data the range is one point")
         with self.work.section("Solve for {}", unknown):
             stage.write(self.work)
             self.stages.append((self.objective, stage))
@@ -382,36 +380,33 @@ class _Search:
                 self.original.extreme,
             )
 
-    def _check_range(self, optimum: Optimum) -> None:
-        """What the algebra left to the data: open ends, and bounds that tie several unknowns together."""
-        objective, work = self.original, self.work
-        if self.free:
-            return
+    def _within_range(self, optimum: Optimum) -> Optimum:
+        """State what the estimate needs. Data that break one tying bound put the best point on it."""
+        objective, work, signs = self.original, self.work, self.objective.signs
         numbers = {unknown: exact(value) for unknown, value in optimum.implicit.items() if value is not None}
         point = {unknown: substitute(value, numbers) for unknown, value in optimum.formulas.items()}
+        loose = [] if optimum.implicit else list(loose_conditions(point, objective, self.domain, signs, work))
+        broken = [(bound, there) for bound, there, is_broken in loose if is_broken]
+        if len(broken) == 1 and broken[0][0].closed and not broken[0][0].quantity.has(Obs):
+            bound, there = broken[0]
+            edge = sp.Eq(objective.letters.back(bound.quantity), 0)
+            work.say("These data break {}, so the {} lies where {}.", there.relation, objective.extreme, edge)
+            work.require(objective.letters.back(objective.spelled_out(there.quantity)) < 0)
+            work.problem = work.problem.assuming(edge)
+            return _Search(
+                replace(objective, bounds=tuple(b for b in objective.bounds if b != bound)), work
+            ).run()
         needs = [substitute(need, point) for _, stage in self.stages for need in stage.needs]
-        for unknown, ends in self.domain.ends.items():
-            for side, end in ends.items():
-                if end.open_rival is not None:
-                    end = End(end.open_rival)
-                    if not self.objective.signs.nonnegative(room := side * (end.value - point[unknown])):
-                        needs.append(room > 0)
-                try:
-                    gap = self._number(side * (end.value - point[unknown])) if end.finite else None
-                except Undefined:
-                    gap = None
-                if gap is not None and gap <= 0 and not end.closed:
-                    limit = t.relation(tree(unknown), "->", tree(end.value))
-                    cause = words(
-                        "There is no {}: the {} keeps improving as {}, which is out of range.",
-                        objective.extreme,
-                        objective.noun,
-                        limit,
-                    )
-                    raise Undefined(spoken(cause))
-        for bound in self.domain.loose if not optimum.implicit else ():
-            if not self.objective.signs.nonnegative(
-                quantity := tidy(substitute(bound.quantity, point), self.objective.signs)
-            ):
-                needs.append(replace(bound, quantity=quantity).relation)
+        needs += [there.relation for _, there, _ in loose]
+        if not any(is_broken for *_, is_broken in loose):
+            needs += open_end_conditions(point, objective, self.domain, signs, work)
+        excluded = map(
+            objective.letters.forward, (each for each in work.problem.assumptions if isinstance(each, sp.Ne))
+        )
+        needs += [substitute(each, point) for each in excluded if depends(each, *point)]
+        if sp.false in needs:
+            raise Undefined(f"There is no {objective.extreme}: the best point is one that is ruled out.")
         work.require(*(objective.letters.back(objective.spelled_out(need)) for need in needs))
+        if self.confirming and not (optimum.implicit or broken):
+            confirm(optimum, self.domain, work)
+        return optimum

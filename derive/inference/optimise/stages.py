@@ -182,10 +182,12 @@ def _root(part: Slice) -> Stage | None:
     if solution.roots is None or len(solution.roots) > 1 or _has_pole(part):
         return None
     [root] = solution.roots
-    if part.unknown.is_integer:
+    if part.unknown.is_integer or not _is_real(root, part.signs):
         return None
     doubtful = {side: end for side, end in part.ends.items() if not _within(root, side, end, part.signs)}
-    if doubtful and not _single_peak(part, root):
+    if doubtful and (
+        not _single_peak(part, root) or (part.tied and not all(e.closed for e in doubtful.values()))
+    ):
         return None
     estimate = root
     for side, end in doubtful.items():
@@ -212,6 +214,11 @@ def _root(part: Slice) -> Stage | None:
 
     reason = "the root, or the nearer end" if estimate != root else "the root"
     return Stage(part.unknown, estimate, write, reason, None if doubtful else solution, needs=needs)
+
+
+def _is_real(root: sp.Expr, signs: Signs) -> bool:
+    radicands = [power.base for power in root.atoms(sp.Pow) if power.exp.is_integer is not True]
+    return all(map(signs.nonnegative, [*radicands, *(log.args[0] for log in root.atoms(sp.log))]))
 
 
 def _within(root: sp.Expr, side: int, end: End, signs: Signs) -> bool:

@@ -19,6 +19,7 @@ from derive.inference.optimise.stages import NOT_SMOOTH
 from derive.model.problem import Problem, base_of
 from numeric.maximise import Surface
 
+THINNED_SIZE = 2000
 PLAIN_GUESSES = (0.0, 0.01, 0.1, 0.5, 1.0, 2.0, 5.0, 20.0, 200.0)
 EVERY_POINT_BELOW = 60
 """In a smaller sample each observation is tried as a start, since each may make a peak of its own."""
