@@ -130,6 +130,12 @@ def test_a_vague_prior_on_a_scale_is_on_positive_values(answer, model):
     assert found.value == pytest.approx(15**0.5 / special.gamma(1.5))
 
 
+def test_an_unwanted_unknown_is_integrated_out_before_summing(answer):
+    found = answer("X ~ Binomial(N, p); N ~ Poisson(20); p ~ Beta(2, 2); find MAP[N | X = 2]")
+    sizes = np.arange(2, 200)
+    assert found.value == sizes[np.argmax(stats.poisson.pmf(sizes, 20) * stats.betabinom.pmf(2, sizes, 2, 2))]
+
+
 def test_narrow_peak_of_a_large_sample():
     tosses = np.arange(100_000) < 30_000
 

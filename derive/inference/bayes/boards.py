@@ -27,13 +27,6 @@ CONDITIONAL = {"E", "Var", "SD", "Cov", "Corr", "P", "Density", "Distribution"}
 SIGNS = ("integer", "positive", "nonnegative")
 
 
-def rehearsal(work: Work) -> Work:
-    """A scratch board whose new letters are not taken from the main one."""
-    board = work.scratch()
-    board.problem = replace(work.problem, symbols=work.problem.symbols.copy())
-    return board
-
-
 class Board:
     """Work in a problem that holds only under a condition. Its lines join the main board with that condition."""
 

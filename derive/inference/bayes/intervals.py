@@ -11,7 +11,8 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
 from derive.errors import Unsolved
-from derive.inference.bayes.boards import Board, rehearsal
+from derive.inference.bayes.boards import Board
+from derive.inference.bayes.naming import rehearsal
 from derive.inference.bayes.numerical import precisely, show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
 from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA, given_the_unknowns
@@ -38,7 +39,7 @@ def credible_interval(
             with work.attempt():
                 found = _of_one_unknown(target, posterior, work) or _by_its_law(target, posterior, work)
                 return _from_quantiles(call, target, found, tail, work)
-        return _numerical(call, target, tail, posterior, work)
+        return _numerical(call, target, tail, posterior.for_quadrature(target, work), work)
 
 
 def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, tail: sp.Expr, work: Work) -> Result:

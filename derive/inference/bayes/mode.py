@@ -131,8 +131,9 @@ def _read_as_penalty(joint: Joint, work: Work) -> None:
 
 def _most_probable(call: t.Call, target: sp.Basic, evidence: Evidence, work: Work) -> Result:
     posterior = posterior_of(evidence, target, work)
-    points, shares = posterior.quadrature.density.atoms()
-    values, groups = np.unique(posterior.quadrature.function(target)(*points), return_inverse=True)
+    quadrature = posterior.for_quadrature(target, work).quadrature
+    points, shares = quadrature.density.atoms()
+    values, groups = np.unique(quadrature.function(target)(*points), return_inverse=True)
     shares = np.bincount(groups, shares)
     best = values[shares >= np.max(shares) * (1 - 1e-11)]
     if len(best) > 1:

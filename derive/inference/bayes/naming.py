@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -54,6 +54,13 @@ class Part:
 
 def improper(reason: str) -> Undefined:
     return Undefined(f"The posterior is improper: {reason}. Use a proper prior, or more data.")
+
+
+def rehearsal(work: Work) -> Work:
+    """A scratch board whose new letters are not taken from the main one."""
+    board = work.scratch()
+    board.problem = replace(work.problem, symbols=work.problem.symbols.copy())
+    return board
 
 
 def is_broken(condition: sp.Basic, work: Work) -> bool:

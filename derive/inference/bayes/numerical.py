@@ -31,6 +31,7 @@ from numeric.posterior import Atoms, Density, Function, Imprecise, Line
 
 BATCH = 200_000
 """How many terms of a sum over the sample are computed at once."""
+LARGE = 10_000
 SIMULATED_SIZE = 20
 MOST_RECOMPUTED = 400
 
@@ -60,7 +61,12 @@ class Quadrature:
 
     @cached_property
     def _numbers(self) -> Numbers:
-        return Numbers.of(replace(self.joint.likelihood.blank, signs=self.joint.signs), self.problem)
+        # SymPy would work out the gamma function of a large whole number exactly.
+        at = {
+            name: sp.Float(v, 30) if v.is_Rational and abs(v) > LARGE else v
+            for name, v in self.problem.at.items()
+        }
+        return Numbers(replace(self.joint.likelihood.blank, signs=self.joint.signs), self.problem.data, at)
 
     @property
     def letters(self) -> tuple[sp.Symbol, ...]:

@@ -12,7 +12,7 @@ from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.joint import Joint, bayes_rule, multiply, to_the_kernel
 from derive.inference.bayes.naming import Namer, Part
 from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
-from derive.inference.bayes.several import factorise, share_of
+from derive.inference.bayes.several import factorise, reduced, share_of
 from derive.inference.bayes.tables import Table
 from derive.model.law import Law
 from derive.numbers import number_of, numeral
@@ -33,6 +33,13 @@ class Posterior:
     @property
     def table(self) -> Table | None:
         return self.parts[0].table if len(self.parts) == 1 else None
+
+    def for_quadrature(self, target: sp.Basic, work: Work) -> Posterior:
+        """Of fewer unknowns, where there are too many and the target does without some."""
+        if self.table or self.joint.evidence.later_in(work.problem.as_random(target), work.problem):
+            return self
+        joint = reduced(self.joint, work.problem.as_observed(target), work)
+        return self if joint is self.joint else Posterior(joint, (), Quadrature(joint, work.problem))
 
     def part_of(self, letter: sp.Symbol, work: Work) -> Part | None:
         """Its marginal law, where that is known."""

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
 import sympy as sp
 
 from derive.algebra.functions import named_law
 from derive.algebra.kernels import match_dirichlet
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import length
+from derive.algebra.timelimit import within
 from derive.errors import Unsolved
 from derive.inference.bayes.evidence import listed
 from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.kernel import (
     Powers,
     as_expression,
+    collected,
     holds,
     is_inside_a_product,
     without_constants,
     written,
 )
-from derive.inference.bayes.naming import IS_KERNEL, Namer, Part, collect
+from derive.inference.bayes.naming import IS_KERNEL, SECONDS_FOR_THE_CONSTANT, Namer, Part, collect, rehearsal
 from derive.inference.bayes.squares import in_exponent, vertex
 from derive.inference.bayes.tables import table_of
 from derive.inference.likelihood.factors import Power, powers_of
@@ -45,7 +50,9 @@ def factorise(chain: Chain, joint: Joint, wanted: sp.Basic, work: Work) -> list[
         return _between_models(powers, asked[0], joint, work)
     if not joint.loose:
         with work.attempt():
-            return _one_at_a_time(powers, list(letters), joint, wanted, work)
+            in_turn = partial(_one_at_a_time, powers, list(letters), joint, wanted)
+            if len(letters) < 3 or within(SECONDS_FOR_THE_CONSTANT, in_turn, rehearsal(work)) is not None:
+                return in_turn(work)
     return None
 
 
@@ -98,15 +105,10 @@ def _one_at_a_time(
     for letter in sorted(letters, key=order):
         others = [each for each in letters if each != letter]
         with work.attempt():
-            rest = without_constants(_integrated(powers, Namer(joint, letter, work)), others, joint.signs)
+            _integrated(powers, Namer(joint, letter, work))  # declines before any line is checked
             part = _conditional(powers, letter, tuple(others), joint, work)
             with work.section("Integrate out {}", letter):
-                area = under(written(powers), [joint.range_of(letter)])
-                work.given(t.relation(joint.density(*others), "propto", area), "the marginal density")
-                chain = Chain(work, area, work.steps[-1])
-                chain.link(
-                    "propto", written(rest), "that kernel's integral is known from its law", varying=others
-                )
+                chain, rest = _integrate_out(letter, powers, others, joint, work)
                 if len(others) > 1:
                     return [
                         *_one_at_a_time(collect(chain, rest, others, joint), others, joint, wanted, work),
@@ -114,6 +116,41 @@ def _one_at_a_time(
                     ]
                 return [_or_unsolved(Namer(joint, others[0], work).name(chain, rest)), part]
     raise Unsolved
+
+
+def _integrate_out(
+    letter: sp.Symbol, powers: Powers, others: list[sp.Symbol], joint: Joint, work: Work
+) -> tuple[Chain, Powers]:
+    rest = without_constants(_integrated(powers, Namer(joint, letter, work)), others, joint.signs)
+    area = under(written(powers), [joint.range_of(letter)])
+    work.given(t.relation(joint.density(*others), "propto", area), "the marginal density")
+    chain, reason = Chain(work, area, work.steps[-1]), "that kernel's integral is known from its law"
+    return chain.link("propto", written(rest), reason, varying=others), rest
+
+
+def reduced(joint: Joint, wanted: sp.Basic, work: Work) -> Joint:
+    """With unwanted unknowns integrated out in closed form, for as long as too many are left for quadrature."""
+    for variable, prior in list(zip(joint.evidence.unknowns, joint.priors, strict=True))[::-1]:
+        letter, is_mixed = prior.point, any(each.discrete for each in joint.supports.values())
+        if joint.loose or len(joint.letters) <= 2 - is_mixed:
+            break
+        if len(prior.points) > 1 or depends(wanted, letter):
+            continue
+        others = [each for each in joint.letters if each != letter]
+        with work.attempt(), work.section("Integrate out {}", letter):
+            _, rest = _integrate_out(
+                letter, collected(joint.powers, joint.letters, False), others, joint, work
+            )
+            unknowns = tuple(each for each in joint.evidence.unknowns if each != variable)
+            joint = replace(
+                joint,
+                evidence=replace(joint.evidence, unknowns=unknowns),
+                priors=tuple(each for each in joint.priors if each is not prior),
+                data=rest,
+                prior=(),
+                supports={each: joint.supports[each] for each in others},
+            )
+    return joint
 
 
 def _factors(powers: Powers) -> list[Power]:

@@ -12,10 +12,10 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import length, tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
-from derive.inference.bayes.boards import Board, rehearsal
+from derive.inference.bayes.boards import Board
 from derive.inference.bayes.evidence import listed
 from derive.inference.bayes.joint import Joint
-from derive.inference.bayes.naming import is_broken
+from derive.inference.bayes.naming import is_broken, rehearsal
 from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
 from derive.numbers import numeral
@@ -38,7 +38,7 @@ def summarise(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work
     with work.section(TITLES.get(call.name, "Covariance")):
         if posterior.parts and not posterior.table and _has_formula(call, operands, posterior, work):
             return _closed(call, operands, posterior, work)
-        value, shown = _Average(posterior, work).of(call, operands)
+        value, shown = _Average(posterior.for_quadrature(sp.Tuple(*operands), work), work).of(call, operands)
     if posterior.table is None:
         return Result(status="numeric", value=float(value))
     if value.is_Rational:
