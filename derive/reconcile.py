@@ -79,7 +79,7 @@ def _correlated(fact: t.Rel, variables: list[Variable], problem: Problem) -> Res
     question, value = fact.operands
     assert isinstance(question, t.Call)
     named = [each.law.named for each in variables if each.law and each.law.named]
-    moments = [(stated(law, "mean"), stated(law, "variance")) for law in named]
+    moments: list[tuple[sp.Expr, sp.Expr]] = [(stated(law, "mean"), stated(law, "variance")) for law in named]
     exist = all(problem.signs.holds(stated(law, "variance_needs") or sp.true) for law in named)
     declared = [each.statement for each in variables if each.statement in problem.statements]
     if not (exist and len(declared) == len(named) == len(variables)) or any(None in pair for pair in moments):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from derive.verify.judge import judge
 
 from derive import check, solve
 from derive.syntax.tree import relation
+from derive.verify.judge import judge
 
 FOLDER = Path(__file__).parent.parent / "worked_examples"
 FILES = sorted(path for path in FOLDER.glob("*/*") if path.suffix in (".txt", ".tex", ".md"))

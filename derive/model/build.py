@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,14 @@ import sympy as sp
 
 from derive.algebra.sums import Obs
 from derive.errors import InputError
+from derive.model.attaching import attach_data
+from derive.model.consistency import check_bound, check_summaries, check_support, on_data
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
 from derive.model.law import Bound
 from derive.model.observations import (
     Observations,
-    check_bound,
-    check_summaries,
-    check_support,
     gather,
-    on_data,
     read_settings,
 )
 from derive.model.problem import Problem, Variable, base_of
@@ -59,7 +56,7 @@ def build_problem(
     model.law_bounds += [Bound(_letter(name, symbols), False) for name in assumed_positive]
     unnormalised = validate_laws(model)
     _check_sizes(model)
-    columns = _attach_data(model, observations)
+    columns = attach_data(model, observations)
     _define_sample_deviation(model)
     known = frozenset(
         base_of(symbol)
@@ -132,76 +129,6 @@ def _parents_first(variables: Sequence[Variable]) -> tuple[Variable, ...]:
         graph, key=lambda place: (place not in has_child, depth(place) * (place in has_child), place)
     )
     return tuple(variables[place] for place in order)
-
-
-def _attach_data(model: Declarations, observations: Observations) -> dict[str, Any]:
-    """Each column under its observed name. A name with no law is a covariate, or a sample in capitals."""
-    symbols, columns = model.symbols, {}
-    observed = {
-        letter.name: base_of(value).name
-        for each in model.variables
-        for symbol, value in zip(each.symbols, each.observed, strict=True)
-        for letter in (base_of(symbol), base_of(value))
-    }
-    for name, values in list(observations.columns.items()):
-        place = observations.places.get(name)
-        if name in symbols.shapes:
-            is_response = any(t.Sym(name) in law.variables for law in model.matrix_laws)
-            columns[name.lower() if is_response else name] = values
-            observations.places |= {name.lower(): place} if place and is_response else {}
-            continue
-        classes = list(takewhile(bool, (observed.get(f"{name}_{k}", "") for k in count(1))))
-        if name not in observed and classes:
-            if len(classes) != len(values):
-                cause = f"{name} has {len(classes)} classes, but there are {len(values)} numbers."
-                raise InputError(cause, "Give one number for each class.", place.span if place else None)
-            columns |= {letter: values[k : k + 1] for k, letter in enumerate(classes)}
-            continue
-        if (
-            any(
-                each.name.name.lower() == name.lower() and each.name.name[0].isupper()
-                for each in model.definitions.values()
-                if not each.arguments
-            )
-            and name not in observed
-        ):
-            mend = f"State the law of {name} itself, or give the data of the variables in its formula."
-            raise InputError(
-                f"{name} is a function of other variables, so it cannot have data.",
-                mend,
-                place.span if place else None,
-            )
-        spellings = [name, name.lower(), name.upper()]
-        letter = next((observed[each] for each in spellings if each in observed), None)
-        letter = letter or next((each for each in spellings if each in symbols.indexed), None)
-        if letter is None and name.upper() not in symbols.shapes:
-            used = {
-                each.name.lower()
-                for each in names_in(model.statements)
-                if each != getattr(place, "name", None)
-            }
-            if name.lower() not in used and any(each.law for each in model.variables):
-                mend = (
-                    f"The model's variables are {', '.join(str(each.bases[0]) for each in model.variables)}."
-                )
-                raise InputError(
-                    f"Nothing in the model is called {name}.", mend, place.span if place else None
-                )
-            letter = name
-            symbols.indexed[name] = "i"
-        if letter is None:
-            letter = name
-        elif (
-            letter not in observed.values() and letter != letter.lower() and not _is_covariate(letter, model)
-        ):
-            letter = model.declare_sample(letter)
-        columns[letter] = values
-        observations.places |= {letter: place} if place else {}
-    return columns
-
-
-def _is_covariate(letter: str, model: Declarations) -> bool:
-    return any(model.symbols[letter] in each.law.free_symbols for each in model.variables if each.law)
 
 
 def _define_sample_deviation(model: Declarations) -> None:

@@ -7,21 +7,20 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, LongFactorial
+from derive.algebra.functions import Indicator
 from derive.algebra.logs import expand_logs
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Terms
 from derive.algebra.sums import Product, Total, depends, split_total, substitute
 from derive.algebra.tidy import factored, product_of
 from derive.errors import InputError, Unsolved
+from derive.inference.likelihood.densities import density_of
 from derive.inference.likelihood.description import describe
 from derive.inference.likelihood.factors import (
     Power,
     logarithm,
     merged,
     over_sample,
-    powers_as_written,
-    powers_of,
     product_tree,
     simplest_bases,
 )
@@ -99,7 +98,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
     limits = tuple(_on_extremes(bound, problem) for bound in bounds)
     name = free_name(["L", "Lambda"], problem)
     call = replace(blank, name=name).call
-    densities = [_density(variable, work, letters, unknowns) for variable in variables]
+    densities = [density_of(variable, work, letters, unknowns) for variable in variables]
     whole = [_product(node, each) for (node, _), each in zip(densities, variables, strict=True)]
     with work.section("Likelihood"):
         if limits:
@@ -150,81 +149,6 @@ def free_name(names: list[str], problem: Problem) -> t.Sym:
 
 def _all_of(relations: Sequence[sp.Basic]) -> t.Node:
     return t.Logic("and", tuple(map(tree, relations))) if len(relations) > 1 else tree(relations[0])
-
-
-def _density(
-    variable: Variable, work: Work, letters: Letters, unknowns: Sequence[sp.Symbol]
-) -> tuple[t.Node, list[Power]]:
-    """One observation's density, as a tree and as powers."""
-    law, problem = variable.law, work.problem
-    assert law is not None
-
-    def observed(expression: sp.Expr) -> sp.Expr:
-        return letters.forward(problem.as_observed(expression))
-
-    if law.cases:
-        cases = [
-            (observed(condition), observed(part.at(*variable.observed))) for condition, part in law.cases
-        ]
-        powers = [
-            power
-            for condition, density in cases
-            for power in powers_of(density, _selector(condition, problem))
-        ]
-        return t.Mul(tuple(t.Pow(tree(d), tree(_selector(c, problem))) for c, d in cases)), powers
-    if (
-        law.table
-        or law.written is None
-        or law.components
-        or problem.as_observed(law.density) != law.density
-        or law.density.has(sp.Piecewise, LongFactorial)
-    ):
-        density = observed(law.at(*variable.observed))
-        if isinstance(density, sp.Piecewise) and not any(depends(c, *unknowns) for _, c in density.args):
-            conditions = [condition for _, condition in density.args]
-            pieces = [
-                (
-                    value,
-                    Indicator(
-                        sp.And(
-                            condition,
-                            *(
-                                ~c
-                                for c in conditions[:k]
-                                if problem.signs.assuming(condition).holds(c) is not False
-                            ),
-                        )
-                    ),
-                )
-                for k, (value, condition) in enumerate(density.args)
-                if value != 0
-            ]
-            return tree(density), [
-                power for value, selector in pieces for power in powers_of(value, selector)
-            ]
-        if law.table:
-            rows = [
-                Power(
-                    factored(observed(mass), problem.signs),
-                    Indicator(sp.And(*map(sp.Eq, variable.observed, outcome))),
-                )
-                for outcome, mass in law.table
-            ]
-            return product_tree(rows), rows
-        return tree(density), list(powers_of(density))
-    written = t.swap(
-        law.written,
-        {tree(point): tree(value) for point, value in zip(law.points, variable.observed, strict=True)},
-    )
-    return written, list(powers_as_written(written, lambda node: observed(work.read(node))))
-
-
-def _selector(condition: sp.Basic, problem: Problem) -> sp.Expr:
-    """1 where the condition holds: for a 0/1 label, z or 1 - z."""
-    is_label = isinstance(condition, sp.Eq) and condition.lhs.is_integer and condition.rhs in (0, 1)
-    if is_label and problem.signs.holds(sp.And(condition.lhs >= 0, condition.lhs <= 1)):
-        return condition.lhs if condition.rhs == 1 else 1 - condition.lhs
-    return Indicator(condition)
 
 
 def _product(density: t.Node, variable: Variable) -> t.Node:

@@ -208,6 +208,5 @@ def _write(
         work.claim(t.relation(tree(value), sign, ZERO), words(what))
     kind = "negative" if objective.sense > 0 else "positive"
     strict = all("=" not in sign for _, sign in minors)
-    work.say(
-        f"The Hessian is {kind} definite{'' if strict else ' unless the data are degenerate'}, so this is the {objective.extreme}."
-    )
+    proviso = "" if strict else " unless the data are degenerate"
+    work.say(f"The Hessian is {kind} definite{proviso}, so this is the {objective.extreme}.")

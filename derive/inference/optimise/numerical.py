@@ -185,9 +185,8 @@ def confirm(optimum: Optimum, domain: Domain, work: Work) -> None:
     )
     if error < 1e-5:
         digits = min(12, int(-math.log10(error + 1e-300)))
-        work.remark(
-            f"A numerical {'maximiser' if objective.sense > 0 else 'minimiser'} {source} finds the same point to {digits} digits."
-        )
+        searcher = "maximiser" if objective.sense > 0 else "minimiser"
+        work.remark(f"A numerical {searcher} {source} finds the same point to {digits} digits.")
     elif height >= best.height - 1e-7 * (1 + abs(best.height)):
         work.remark(f"A numerical search {source} finds no better point.")
     elif np.isfinite(height) or source != "on these numbers":
