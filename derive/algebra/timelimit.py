@@ -1,20 +1,29 @@
 """Time limits without signals: a watchdog thread raises in the working thread, on any platform.
 
-It cannot interrupt one long call into C, such as a huge power.
+It cannot interrupt one long call into C, so under a limit SymPy is kept from starting on a huge exact number.
 """
 
 from __future__ import annotations
 
+import _thread
 import ctypes
+import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any, TypeVar
+
+import sympy as sp
+
+from derive.errors import Unsolved
 
 Returned = TypeVar("Returned")
 REPEAT_SECONDS = 0.25
 """The exception is raised again at this interval, in case a bare `except` swallowed it."""
+MAX_EXACT_DIGITS = 500_000
 
 
 class OutOfTime(BaseException):
@@ -52,7 +61,8 @@ def time_limit(seconds: float) -> Iterator[None]:
     running.acquire()
     try:
         _limits.deadlines.append(time.monotonic() + seconds)
-        threading.Thread(target=watch, daemon=True).start()
+        # Thread.start would wait for ever if an outer limit interrupted the new thread as it began.
+        _thread.start_new_thread(watch, ())
         yield
     finally:
         # A plain assignment comes first, since the exception can arrive at any call.
@@ -73,3 +83,41 @@ def within(seconds: float, function: Callable[..., Returned], *arguments: Any) -
         if any(deadline <= time.monotonic() for deadline in _limits.deadlines):
             raise
         return None
+
+
+def _digits_of_power(base: sp.Rational, exponent: sp.Expr) -> float:
+    if not isinstance(exponent, sp.Rational):
+        return 0
+    return math.log10(max(abs(base.p), base.q)) * min(abs(exponent.p) // exponent.q, sys.maxsize)
+
+
+def _digits_of_factorial(_: type, count: sp.Expr) -> float:
+    if not (isinstance(count, sp.Integer) and count.p > 0):
+        return 0
+    return math.lgamma(min(count.p, sys.maxsize) + 1) / math.log(10)
+
+
+def _digits_of_gamma(owner: type, point: sp.Expr) -> float:
+    is_half = isinstance(point, sp.Rational) and point.q == 2
+    return _digits_of_factorial(owner, sp.Integer(abs(point.p) // 2)) if is_half else 0
+
+
+def _guarded(method: Callable[[Any, Any], Any], digits: Callable[[Any, Any], float]) -> Any:
+    @wraps(method)
+    def guarded(owner: Any, argument: Any) -> Any:
+        if _limits.deadlines and digits(owner, argument) > MAX_EXACT_DIGITS:
+            raise Unsolved(
+                f"An exact number here would have more than {MAX_EXACT_DIGITS:,} digits. "
+                "Write a letter for the large number, and give its value with `at`."
+            )
+        return method(owner, argument)
+
+    return guarded
+
+
+# Any substitution or product can reach these four, and SymPy has no hook before them.
+# Outside a time limit they act as before, so a program's own use of SymPy is untouched.
+sp.Integer._eval_power = _guarded(sp.Integer._eval_power, _digits_of_power)
+sp.Rational._eval_power = _guarded(sp.Rational._eval_power, _digits_of_power)
+sp.factorial.eval = classmethod(_guarded(sp.factorial.eval.__func__, _digits_of_factorial))
+sp.gamma.eval = classmethod(_guarded(sp.gamma.eval.__func__, _digits_of_gamma))
