@@ -38,6 +38,8 @@ from derive.algebra.sums import (
 SYMMETRIC_FAMILIES = ("StudentT",)
 POSITIVE_FAMILIES = ("ChiSquared", "F", "Gamma", "InverseGamma", "Beta", "Exponential")
 
+LARGEST_ENCLOSED = sp.Float("1e10000")
+
 
 class AtomRules(ABC):
     @abstractmethod
@@ -110,8 +112,7 @@ class AtomRules(ABC):
             yield Bound(sp.S.One, 1, False)
         match atom:
             case sp.NumberSymbol() | sp.Function() | sp.Pow() if atom.is_number and atom.is_comparable:
-                estimate = sp.Rational(atom.evalf(20))
-                yield from (Bound(estimate - side * abs(estimate) / 10**12, side, False) for side in (1, -1))
+                yield from _enclosure(atom)
             case sp.exp(args=(power,)):
                 yield from against(1, self.possible(power))
                 yield Bound(1 + power, 1, 0 not in self.possible(power))
@@ -175,3 +176,12 @@ def _place_in_sample(atom: sp.Expr) -> _Place | None:
 
 def _member_at(member: sp.Expr, like: sp.Expr) -> sp.Expr:
     return Obs(member.base, like.index) if isinstance(member, Obs) and isinstance(like, Obs) else member
+
+
+def _enclosure(number: sp.Expr) -> list[Bound]:
+    """Fractions on either side of a number, unless they would be too long to write."""
+    rough = number.evalf(20)
+    if rough and not 1 / LARGEST_ENCLOSED < abs(rough) < LARGEST_ENCLOSED:
+        return []
+    estimate = sp.Rational(rough)
+    return [Bound(estimate - side * abs(estimate) / 10**12, side, False) for side in (1, -1)]

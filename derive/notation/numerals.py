@@ -9,8 +9,6 @@ import sympy as sp
 from derive.syntax.tree import Div, Neg, Node, Num, Sym
 
 SIGNIFICANT_DIGITS = 6
-
-
 MOST_DECIMAL_PLACES = 12
 
 

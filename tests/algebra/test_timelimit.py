@@ -1,8 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sympy as sp
 
 from derive.algebra.timelimit import OutOfTime, time_limit, within
+from derive.errors import Unsolved
 
 
 def spin():
@@ -34,3 +36,9 @@ def test_it_fires_again_after_being_swallowed():
         with pytest.raises(OutOfTime):
             spin()
         spin()
+
+
+def test_a_huge_exact_number_is_refused_under_a_limit_and_only_there():
+    with pytest.raises(Unsolved, match="500,000 digits"), time_limit(60):
+        sp.Integer(10) ** 500_001
+    assert sp.Integer(10) ** 500_001 == 10**500_001
