@@ -9,7 +9,7 @@ from pathlib import Path
 
 from derive.checking.grader import Grader
 from derive.checking.link import Link, Outcome, Report
-from derive.checking.passages import LATEX, MARKDOWN, Claim, Said, read_passages
+from derive.checking.passages import LATEX, MARKDOWN, Claim, Passage, Said, read_passages
 from derive.checking.sides import read_side
 from derive.checking.trial import Trials
 from derive.engine import DEFAULT_SECONDS, RECURSION_LIMIT
@@ -35,7 +35,6 @@ def check(source: str | Path, *, timeout: float = DEFAULT_SECONDS) -> list[Link]
 
 def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str = "") -> Report:
     """A text opens no file. Its kind is told from `suffix`, or else from what it holds."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     text, folder, filename = str(source), None, ""
     if isinstance(source, Path):
         text, folder, filename, suffix = (
@@ -45,7 +44,7 @@ def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str 
             suffix or source.suffix,
         )
     try:
-        grader = Grader(read_passages(text, suffix, folder), Trials(timeout, folder))
+        grader = Grader(_passages(text, suffix, folder), Trials(timeout, folder))
         grader.grade()
     except InputError as error:
         raise error.within(text, filename) from None
@@ -76,7 +75,7 @@ def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str 
 def claims(text: str) -> list[Node]:
     """The statements and chains that can be read in a text, unjudged."""
     found: list[Node] = []
-    for passage in read_passages(text, ""):
+    for passage in _passages(text):
         if isinstance(passage, Said):
             found += passage.statements
         elif isinstance(passage, Claim) and passage.chain.signs:
@@ -88,3 +87,8 @@ def claims(text: str) -> list[Node]:
             if all(side.readings for side in sides):
                 found.append(Rel(tuple(side.node for side in sides), signs))
     return found
+
+
+def _passages(text: str, suffix: str = "", folder: Path | None = None) -> list[Passage]:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    return read_passages(text, suffix, folder)

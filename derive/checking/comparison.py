@@ -19,6 +19,7 @@ from derive.checking.letters import (
     letter,
     letters,
     name_of,
+    numerals,
     parts,
     symbols,
 )
@@ -156,9 +157,12 @@ class Examiner:
         return replace(found, mended=mended, advice=advice)
 
     def _holds(self, pair: Pair, statements: Statements, line: t.Node) -> bool:
-        return bool(
-            self._tried(t.relation(pair.left.node, pair.sign, line), statements, pair, quick=True).holds
-        )
+        """A decimal that a mend brings in gets no allowance for rounding."""
+        claim = t.relation(pair.left.node, pair.sign, line)
+        if any("." in each.text and each not in numerals(pair.right.node) for each in numerals(line)):
+            exact = t.relation(pair.left.node, "=", line) if pair.sign == "approx" else claim
+            return bool(self.trials.link(exact, statements, quick=True, rounding=False).holds)
+        return bool(self._tried(claim, statements, pair, quick=True).holds)
 
     def _slip(self, pair: Pair, statements: Statements) -> Edit | None:
         left, right = pair.claim.operands

@@ -116,7 +116,8 @@ def _unknown_function(case: Case) -> Words:
 def _nothing_random(case: Case) -> Words:
     """An expectation of letters that are not known to be random, or of an estimate that has no formula."""
     ledger = case.ledger
-    for call in calls(case.pair.claim, *MOMENTS):
+    statistics = [t.Call("E", (case.left,))] * (case.pair.sign == "~" and not calls(case.left))
+    for call in calls(case.pair.claim, *MOMENTS) + statistics:
         basis = ledger.basis(call)
         names = list(
             symbols(
@@ -260,10 +261,14 @@ def _unstated_numbers(case: Case) -> Words:
     puts_in = (is_number(right) and not is_cancellation) or (
         lost and is_plain and has_new_numbers(left, right)
     )
-    if not (puts_in and case.verdict.counterexample):
+    values = case.ledger.values
+    known = {plain(name).lower() for name in values} | (
+        {"n"} if any(isinstance(each, t.Group) for each in values.values()) else set()
+    )
+    free = [name for name in case.verdict.counterexample if name.lower() not in known]
+    if not (puts_in and free):
         return ()
-    example = next(iter(case.verdict.counterexample))
-    return (f"It holds for particular numbers only. State them in a comment: % derive: at {example} = ...",)
+    return (f"It holds for particular numbers only. State them in a comment: % derive: at {free[0]} = ...",)
 
 
 def _renaming(case: Case) -> Words:

@@ -12,6 +12,7 @@ from derive.checking.feedback import given
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     has,
+    is_member,
     is_number,
     letter,
     letters,
@@ -217,6 +218,8 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
         observed = [each for each in ledger.laws if letter(name) in letters(each.law)]
         return any(not letters(*each.variables).isdisjoint(letters(law.given)) for each in observed)
     entry = ledger.definition(name)
+    if is_member(name) and not name.accent and not (entry and entry.is_outright):
+        return False
     has_random_parts = bool(entry) and any(
         isinstance(each, s.Distributed) for each in ledger.statements_about(name)
     )

@@ -93,12 +93,17 @@ class Trials:
         return replace(problem, answered=answered) if answered else problem
 
     def link(
-        self, claim: t.Rel, statements: Statements, varying: Sequence[t.Node] = (), quick: bool = False
+        self,
+        claim: t.Rel,
+        statements: Statements,
+        varying: Sequence[t.Node] = (),
+        quick: bool = False,
+        rounding: bool = True,
     ) -> Verdict:
         """A `quick` trial does not turn to the engine for what the verifier cannot compute."""
 
         def under(problem: Problem) -> Verdict:
-            return judge(claim, problem, varying, pinned=True, rounding=True, any_law=True)
+            return judge(claim, problem, varying, pinned=True, rounding=rounding, any_law=True)
 
         def decide() -> Verdict:
             verdict = under(self._prepared(statements, claim))

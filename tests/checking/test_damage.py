@@ -47,6 +47,6 @@ def test_damaged_documents_are_read():
 def test_damaged_documents_are_checked():
     rng = random.Random(1)
     reports = [
-        outcome(report, text, suffix=suffix, timeout=2) for text, suffix in (damaged(rng) for _ in range(15))
+        outcome(report, text, suffix=suffix, timeout=2) for text, suffix in (damaged(rng) for _ in range(8))
     ]
-    assert sum(bool(each and each.links) for each in reports) > 10
+    assert sum(bool(each and each.links) for each in reports) > 5

@@ -114,7 +114,9 @@ def test_macros_come_only_from_the_documents_own_folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "x" * (MAX_DOCUMENT + 1), "$1 = 1$ " * 20_001, "X ~ ~\ncheck 1 = 1"], ids=range(4)
+    "text",
+    ["", "x" * (MAX_DOCUMENT + 1), ("$" + "1=" * 7000 + "1$ ") * 3, "X ~ ~\ncheck 1 = 1"],
+    ids=range(4),
 )
 def test_unusable_document_is_refused(text):
     with pytest.raises(InputError):

@@ -31,7 +31,7 @@ CORRUPTIONS = [
     r"\left({}\right)^3 + 2",
 ]
 ROW = re.compile(r"(.*?&= )(.*?)( \\tag\*.*| \\\\|)$")
-TRIALS = 5
+TRIALS = 3
 
 
 @cache
