@@ -19,3 +19,8 @@ def pdflatex(tmp_path):
         return done.stdout, (tmp_path / "page.pdf").read_bytes()
 
     return compiled
+
+
+def pytest_collection_modifyitems(items):
+    """The examples are typeset last, when their pages are on the shelf."""
+    items.sort(key=lambda item: item.path.name == "test_example_pages.py")

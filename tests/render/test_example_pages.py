@@ -13,12 +13,19 @@ from derive.render.html import as_html
 from derive.render.markdown import as_markdown
 from derive.render.pdf import as_pdf
 from derive.render.tex import as_latex
+from tests.shelf import Shelf
+
+BATCH = 16
+"""Enough examples to repay starting pdflatex and Typst, and few enough to spread over workers."""
+EXAMPLES = all_examples()
+BATCHES = [EXAMPLES[start : start + BATCH] for start in range(0, len(EXAMPLES), BATCH)]
 
 
-@pytest.mark.parametrize("topic", sorted({example.topic for example in all_examples()}))
-def test_every_example_is_typeset(topic, pdflatex):
-    examples = [example for example in all_examples() if example.topic == topic]
-    blocks = [block for example in examples for block in worked(example, "full", plots=True)[0]]
+@pytest.mark.parametrize("examples", BATCHES, ids=lambda batch: f"{batch[0].name}..{batch[-1].name}")
+def test_every_example_is_typeset(examples, pdflatex, tmp_path_factory):
+    shelf = Shelf(tmp_path_factory)
+    pages = [shelf.get(example.path) or worked(example, "full", plots=True)[0] for example in examples]
+    blocks = [block for page in pages for block in page]
     illustrated = Document((*blocks, Paragraph(("The end.",))))
     document = illustrated.without_pictures()
 
