@@ -131,6 +131,13 @@ def counting_rule(log_size: Function, lower: np.ndarray, upper: np.ndarray, leas
             band = np.zeros(max(least, np.flatnonzero(matters)[-1] + 9), dtype=int)
             band[-8:-4], band[-4:] = NEAR, NEAREST
             break
+        if (
+            not rank
+            and count >= 4096
+            and height[-1] >= height.max()
+            and (far := _far_window(log_size, lower, upper))
+        ):
+            return far
         if height.size > 60_000 or (count >= 4096 and height[-1].max() < height.max()):
             band = np.repeat([0, NEAR, NEAREST], [count // 4, count // 4, count // 2])
             break
@@ -140,6 +147,19 @@ def counting_rule(log_size: Function, lower: np.ndarray, upper: np.ndarray, leas
     return Rule(
         np.minimum(x, upper), 1.0 * (x <= upper), _column(np.ones(len(band)), rank), _column(band, rank)
     )
+
+
+def _far_window(log_size: Function, lower: np.ndarray, upper: np.ndarray) -> Rule | None:
+    """The integers about a peak that is too far out to count up to. Weights of nan if it is too wide."""
+    centre, _ = locate(lambda x: log_size(np.round(x)), lower, upper, 0)
+    if centre < lower + 1000:
+        return None
+    for half in 4.0 ** np.arange(4, 10):
+        x = np.arange(max(np.round(centre) - half, lower), min(np.round(centre) + half, upper) + 1)
+        height = log_size(x)
+        if all(height[end] < height.max() - NEGLIGIBLE or x[end] in (lower, upper) for end in (0, -1)):
+            return Rule(x, np.ones(len(x)), np.ones(len(x)), np.zeros(len(x), dtype=int))
+    return Rule(x[:1], np.array([np.nan]), np.ones(1), np.zeros(1, dtype=int))
 
 
 def _two_sided(log_size: Function, upper: np.ndarray, least: int, rank: int) -> Rule:

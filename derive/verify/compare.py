@@ -11,7 +11,7 @@ import numpy as np
 from derive.verify.evaluator import blocks
 from derive.verify.evaluator.arithmetic import DOUBLE, Arithmetic, Value, doubles, precise
 from derive.verify.evaluator.scope import Trial
-from derive.verify.meaning.terms import EXPECTATIONS, INFINITY, ZERO, Term
+from derive.verify.meaning.terms import COSTLY, INFINITY, ZERO, Term, pack
 from derive.verify.sampler import Point
 
 WORKING, FINER, FINEST = 60, 120, 420
@@ -71,6 +71,9 @@ class Sides:
         return bool(np.all((self.left == self.left) & (self.right == self.right)))
 
     def agree(self, tolerance: float) -> bool:
+        if not self.left.ndim:
+            left, right = self.left.item(), self.right.item()
+            return 1e-290 < abs(left) < np.inf and abs(left - right) <= tolerance * abs(left)
         return self.defined and self.size > 1e-290 and self.gap <= tolerance * self.size
 
     def distance(self, other: Sides) -> Value:
@@ -133,10 +136,14 @@ def _with_digits(pair: Pair, closed: bool) -> Comparison:
         return working.found(Outcome.SAME)
     if not (working.defined and (finer := pair.sides(precise(FINER))).defined):
         return Comparison(Outcome.UNDEFINED, pair.point)
+    if not (np.all(abs(finer.left) < np.inf) and np.all(abs(finer.right) < np.inf)):
+        return _overflowed(pair, finer, closed)
     if closed and finer.size < 1e-50:
         finest = pair.sides(precise(FINEST))
-        same = finest.gap <= EXACT * finest.size or finest.size * 1e190 < 1e-190
-        return finest.found(Outcome.SAME if same else Outcome.DIFFERENT)
+        vanishes = finest.size * 1e190 < 1e-190 and not finest.size > 1e-30 * finer.size > 0
+        return finest.found(
+            Outcome.SAME if finest.gap <= EXACT * finest.size or vanishes else Outcome.DIFFERENT
+        )
     noise = working.distance(finer)
     vanishing = finer.gap <= 1e-6 * noise < np.inf or (finer.gap <= 2 * noise and finer.size < 1e-100)
     if finer.gap <= EXACT * finer.size or vanishing:
@@ -144,8 +151,16 @@ def _with_digits(pair: Pair, closed: bool) -> Comparison:
     # A tail that is subtracted from 1 may have vanished at both precisions.
     may_have_vanished = finer.size < 1e-90 and not np.all(finer.left * finer.right != 0)
     if finer.gap > 100 * noise and not may_have_vanished:
-        return finer.found(Outcome.UNDEFINED if finer.gap == np.inf and not closed else Outcome.DIFFERENT)
+        return finer.found(Outcome.DIFFERENT)
     return Comparison(Outcome.UNDEFINED if noise > 1e20 else Outcome.VAGUE, pair.point)
+
+
+def _overflowed(pair: Pair, found: Sides, closed: bool) -> Comparison:
+    """An infinity that was not written may only be a number too large to hold."""
+    is_written = INFINITY in pack(pair.left, pair.right).walk()
+    if not found.gap:
+        return found.found(Outcome.SAME if is_written else Outcome.UNDEFINED)
+    return found.found(Outcome.DIFFERENT if closed else Outcome.UNDEFINED)
 
 
 def _without_value(pair: Pair, found: Sides) -> Comparison:
@@ -168,7 +183,7 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     trial, gap, size = found.trial, found.gap, found.size
     says_zero = ZERO in (pair.left, pair.right)
     telling = size > 0 or says_zero or not trial.simulated
-    if gap <= (ROUGH if (pair.left.ops | pair.right.ops).isdisjoint(EXPECTATIONS) else 1e-6) * size:
+    if gap <= (ROUGH if (pair.left.ops | pair.right.ops).isdisjoint(COSTLY) else 1e-6) * size:
         return found.found(Outcome.SAME if telling else Outcome.VAGUE)
     noise = max(found.distance(pair.sides(numbers, shake)) for shake in (1, 2, 3))
     slack = 1.5 if trial.simulated else 3
@@ -186,5 +201,5 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-5 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
     far_tail = size < 1e-8 and "indicator" in pair.left.ops | pair.right.ops
-    certain = certain and (closed or size > 1e-250)
+    certain = certain and (size > 1e-250 or (pair.left.ops | pair.right.ops).isdisjoint(COSTLY))
     return found.found(Outcome.DIFFERENT if certain else Outcome.VAGUE if far_tail else Outcome.UNSURE)

@@ -14,7 +14,7 @@ from derive.verify.evaluator.blocks import Mismatch, is_matrix
 from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED, Term, Undecided
 from derive.verify.points import LARGE, SMALL, SMALLEST
 from derive.verify.proof import proves_equal
-from derive.verify.rounding import loose_numerals, within_rounding
+from derive.verify.rounding import loose_numerals, not_put_in, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.searches import WHOLE, movable
 from derive.verify.setting import Rules, Setting
@@ -145,6 +145,8 @@ def _worst_nearby(sides: tuple[Term, ...], point: Point, sampler: Sampler) -> Po
 def rounded(left: t.Node, right: t.Node, rules: Rules, exactly: Verdict, approximate: bool) -> Verdict:
     """Whether a gap that was found `exactly` is within what rounding explains."""
     loose = loose_numerals(left, right, rules.problem, approximate)
+    if loose and not approximate and not isinstance(right, t.Num):
+        loose = not_put_in(loose, left, rules.problem)
     if not (loose or approximate):
         return exactly
     setting = rules.read([left, right], lambda reader: [within_rounding(left, right, loose, reader)])

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
+from derive.errors import Undefined
 from derive.model.problem import Problem
 from derive.syntax import tree as t
 from derive.verify.meaning.terms import ZERO, Term, let, name, number
 from derive.verify.meaning.translate import Translator
+from derive.verify.values import value_of
 
 LEEWAY = 1 + Fraction(1, 1000)
 
@@ -32,6 +36,20 @@ def loose_numerals(before: t.Node, after: t.Node, problem: Problem, approximate:
     exact = {each.value for each in _numerals(before, *known)}
     loose = [each for each in _numerals(after) if not each.text.isdigit() and each.value not in exact]
     return loose or [side for side in bare if isinstance(side, t.Num) and approximate][:1]
+
+
+def not_put_in(numerals: list[t.Num], before: t.Node, problem: Problem) -> list[t.Num]:
+    """Without those that are exactly the value of a name or a question in the line before."""
+    values = []
+    for part in dict.fromkeys(part for part in t.walk(before) if isinstance(part, t.Sym | t.Call)):
+        with suppress(Undefined):
+            values.append(value_of(part, problem))
+    exact = [value for value in values if isinstance(value, float)]
+    return [
+        each
+        for each in numerals
+        if not any(math.isclose(each.value, abs(value), rel_tol=1e-9) for value in exact)
+    ]
 
 
 def within_rounding(left: t.Node, right: t.Node, loose: Sequence[t.Num], reader: Translator) -> Term:

@@ -166,6 +166,12 @@ def test_a_decimal_that_the_problem_states_is_exact():
     assert judge(parse("P(A | B) = 0.1/0.5"), events, rounding=True).holds is False
 
 
+def test_a_decimal_that_is_exactly_a_value_put_in_is_not_rounded():
+    table = problem("X ~ pmf(0: 0.2, 1: 0.5, 2: 0.3)")
+    assert judge(parse("E[X^2] - E[X]^2 = 1.7 - 1.1"), table, rounding=True).holds is False
+    assert judge(parse("E[X^2] - E[X]^2 = 1.7 - 1.2"), table, rounding=True).holds is True
+
+
 def test_rounding_is_not_allowed_unasked():
     assert judge(parse("2/3 = 0.67"), problem("")).holds is False
 
@@ -203,6 +209,22 @@ def test_what_has_no_value_is_undecided_with_a_reason(line):
 def test_rounding_in_a_heavy_tail_refutes_nothing():
     noisy = problem("X ~ Cauchy(0, 1); Y | X ~ Normal(X, 4)")
     assert judge(parse("Var[E[Y | X] - X] = 0"), noisy).holds is not False
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "never"),
+    [
+        ("", "10^10^10^10 = 3", True),
+        ("", "10^10^10^10 = 10^10^10^11", True),
+        ("", "sin(exp(10^9)) = 0", True),
+        ("X ~ Exponential(1)", "P(X > 10^12) = exp(-10^12)", False),
+        ("X ~ Pareto(3, 1)", "P(X > 10^30) = 3/10^30", False),
+        ("X_i ~ Uniform(0, 1), i = 1..10^9", "E[max(X_i)] = 10^9/(10^9 + 1)", False),
+        ("X_i ~ Poisson(a)", "Limit[Var[mean(X_i)], n -> oo] = 0", False),
+    ],
+)
+def test_numbers_out_of_reach_get_no_wrong_verdict(text, line, never):
+    assert judge(parse(line), problem(text)).holds is not never
 
 
 def test_only_a_proof_is_called_symbolic():

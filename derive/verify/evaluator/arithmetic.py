@@ -8,11 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import mpmath
 import numpy as np
+
+from derive.verify.meaning.terms import Undecided
 
 Value = Any
 """A number, an array with one axis for each enclosing index or grid, or a matrix of those."""
@@ -100,16 +102,17 @@ class Precise(Arithmetic):
         self.context = mp = mpmath.MPContext()
         mp.dps = digits
         self.nan, self.constants = mp.nan, {"pi": +mp.pi, "e": +mp.e, "oo": mp.inf}
-        same = "log sqrt sign sin cos tan asin acos atan sinh cosh tanh asinh atanh floor erf erfc"
+        same = "log sqrt sign asin acos atan sinh cosh tanh asinh atanh erf erfc"
         unary = {key: getattr(mp, key) for key in same.split()} | {
             "abs": abs,
-            "ceiling": mp.ceil,
             "exp": self._exp,
             "Gamma": lambda x: mp.inf if x <= 0 and mp.isint(x) else mp.gamma(x),
             "loggamma": lambda x: mp.inf if x <= 0 and mp.isint(x) else mp.re(mp.loggamma(x)),
             "Phi": lambda z: mp.erfc(-z / mp.sqrt(2)) / 2,
             "logistic": lambda z: 1 / (1 + self._exp(-z)),
         }
+        unary |= {key: partial(self._of_moderate, getattr(mp, key)) for key in ("sin", "cos", "tan", "floor")}
+        unary["ceiling"] = partial(self._of_moderate, mp.ceil)
         binary = {
             "div": lambda a, b: mp.convert(a) / b,
             "pow": self._power,
@@ -119,6 +122,12 @@ class Precise(Arithmetic):
         self.functions |= {key: self._real(function, 2) for key, function in binary.items()}
         # A double stands for its shortest decimal, which is what the user typed.
         self._read = np.frompyfunc(lru_cache(4096)(lambda x: mp.mpf(repr(float(x)))), 1, 1)
+
+    def _of_moderate(self, function: Callable[[Value], Value], x: Value) -> Value:
+        """For a function that depends on the last digits of its argument."""
+        if 10 ** (self.digits - 20) < abs(x) < math.inf:
+            raise Undecided("a number is too large for its sine, cosine or whole part to be computed")
+        return function(x)
 
     def _exp(self, x: Value) -> Value:
         if abs(x) > HUGE_EXPONENT:

@@ -51,8 +51,11 @@ class Identity:
         return Block(np.eye(shape[0], dtype=int) * np.asarray(self.scale)[..., None, None])
 
 
+_MATRICES = (Block, Identity)
+
+
 def is_matrix(value: Value) -> bool:
-    return isinstance(value, Block | Identity)
+    return isinstance(value, _MATRICES)
 
 
 def entries(value: Value) -> Value:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles
@@ -78,7 +76,8 @@ def over_index(term: Term, scope: Scope, lower: int, upper: int) -> Scope:
     if count > (MOST_TERMS if scope.numbers is DOUBLE else MOST_PRECISE_TERMS):
         raise Undecided("a sum has too many terms to be added one by one")
     run = scope.axis(scope.numbers.of(np.arange(lower, upper + 1, dtype=float)))
-    return replace(scope.having({term.bound[0]: run}, 1), runs=(*scope.runs, (run, slice(lower - 1, upper))))
+    runs = (*scope.runs, (run, slice(lower - 1, upper)))
+    return Scope({**scope.values, term.bound[0]: run}, scope.trial, scope.numbers, scope.depth + 1, runs)
 
 
 @operation(*REDUCTIONS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -127,8 +128,11 @@ class Scope:
 
     def whole(self, term: Term) -> int | None:
         """The value of a size, limit or rank; None if it is no whole number."""
-        value = float(np.asarray(self.number(term)).item())
-        return round(value) if np.isfinite(value) and abs(value - round(value)) < 1e-9 else None
+        if term.op == "number":
+            return term.label if isinstance(term.label, int) else None
+        found = self.number(term)
+        value = float(found.item() if isinstance(found, np.ndarray) else found)
+        return round(value) if math.isfinite(value) and abs(value - round(value)) < 1e-9 else None
 
     def one_by_one(self, term: Term, compute: Operation) -> Value:
         """Loop over the enclosing axes, for a computation that takes single numbers only."""

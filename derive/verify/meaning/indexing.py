@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from derive.notation.symbols import INDEX_LETTERS, Definition
@@ -31,6 +32,7 @@ WRITTEN_OUT = 40
 """A longer sum of factorials is added in logs, as a series is."""
 
 
+@lru_cache(512)
 def indexed_letters(nodes: tuple[t.Node, ...]) -> set[str]:
     parts = [part for node in nodes for part in t.walk(node)]
     indices = {"i", "j"} | {part.index.name for part in parts if isinstance(part, t.Reduce) and part.index}

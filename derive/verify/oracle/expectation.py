@@ -118,7 +118,7 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     cut_short = (
         any(unit.range.discrete for unit in plan.units) and grid.band.any() and "indicator" in plan.body.ops
     )
-    missed = not np.any(size > least) and (cut_short or (several and any(unit.kinks for unit in plan.units)))
+    missed = not np.any(size > least) and (cut_short or any(unit.kinks for unit in plan.units))
     vague = typical_share(error / size) if shape else vagueness(quadrature.Integral(value, error, size))
     value, error = (array.reshape(shape + array.shape[1:])[()] for array in (value, error))
     return Estimate(mapped(lambda _: value, found.body), error, vague, simulated=missed)

@@ -18,12 +18,13 @@ from derive.verify.meaning.terms import ONE, REDUCTIONS, ZERO, Term, Undecided, 
 from derive.verify.oracle.degrees import degree_in
 from derive.verify.oracle.rules import Atoms, unit_rule
 from derive.verify.oracle.units import Unit, X, single_unit
-from derive.verify.oracle.unrolling import Piece, Unroller
+from derive.verify.oracle.unrolling import TOO_LARGE, Piece, Unroller
 from numeric import atoms, quadrature
 
 WRITTEN_OUT = 8
 """Up to this size a polynomial in a sample is quicker member by member."""
 MOST_UNLIKE, LONGEST_COUNT, MOST_TERMS = 40, 30_000, 600
+LARGEST = 3000
 WIDEST = 80
 """The most standard deviations that a term's law may span, to be put on a lattice."""
 ATOMS, FEWER_ATOMS, TRACE = 20, 14, 1e-15
@@ -58,7 +59,7 @@ def summarise(integrand: Term, source: Source, unroll: Unroller, held: frozenset
     if not uses[0].args[2].free.isdisjoint(owner):
         return view.by_random_total() if ops == {"sum"} else None
     size = unroll.whole(uses[0].args[2])
-    if size < 2 or source.density is None:
+    if not 2 <= size <= LARGEST or source.density is None:
         return None
     if ops <= {"sum", "mean"} or ops == {"prod"}:
         return view.by_total(size)
@@ -187,7 +188,7 @@ def _add_laws(term: Term, scope: Scope) -> Atoms:
     unit, count, kinked, countable, index = term.label
     places = range(1, count + 1 if index in term.free else 2)
     if len(places) > MOST_UNLIKE:
-        raise Undecided("the sample is too large for its expectation to be computed directly")
+        raise Undecided(TOO_LARGE)
     per_unit, copies = 48 if kinked else 16, count // len(places)
     found = [
         _laws_of_term(unit, term.args[0], scope.having({index: np.float64(k)}), per_unit) for k in places

@@ -10,6 +10,7 @@ from derive.verify.meaning.model import Coordinate, Source
 from derive.verify.meaning.terms import ONE, REDUCTIONS, ZERO, Term, Undecided, name, number, substituted
 
 MOST_MEMBERS = 400
+TOO_LARGE = "the sample is too large for its expectation to be computed directly"
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Unroller:
         own = f"{key[:-2]}[{place}]"
         self.members[own] = self.scope.trial.model.owner[key], place
         if len(self.members) > MOST_MEMBERS:
-            raise Undecided("the sample is too large for its expectation to be computed directly")
+            raise Undecided(TOO_LARGE)
         return name(own)
 
     def _unroll(self, term: Term) -> Term:
@@ -89,6 +90,8 @@ class Unroller:
 
     def _written_out(self, term: Term) -> Term:
         lower, upper, *rank = map(self.whole, term.args[1:])
+        if upper - lower >= MOST_MEMBERS:
+            raise Undecided(TOO_LARGE)
         parts = [self(substituted(term.args[0], {term.bound[0]: number(k)})) for k in range(lower, upper + 1)]
         if term.op == "vector":
             return Term("matrix", *parts, label=1)
