@@ -11,7 +11,8 @@ from derive.algebra.functions import Indicator
 from derive.algebra.growth import Tail, tail_at
 from derive.algebra.moves import Area
 from derive.algebra.ranges import Range, at_most, compare, open_conditions, positive
-from derive.algebra.regions import Undecided, partition, roots
+from derive.algebra.regions import partition
+from derive.algebra.roots import Undecided, roots
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends
 from derive.errors import Undefined, Unsolved

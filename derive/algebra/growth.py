@@ -207,7 +207,7 @@ def limit_at(expression: sp.Expr, x: sp.Expr, end: sp.Expr, side: int, signs: Si
         if rate == 0:
             value += growth.coefficient
         elif (condition := positive(-rate, signs)) == sp.false:
-            return _limit_together(expression, x, end, side, asymptotics)
+            return _limit_together(expression, x, end, side)
         else:
             conditions.append(condition)
     return Limit(value, tuple(each for each in conditions if each != sp.true))
@@ -241,9 +241,7 @@ def _is_plain_at(term: sp.Expr, x: sp.Expr, end: sp.Expr) -> bool:
     return not any(value.has(sp.nan, sp.zoo, sp.oo, -sp.oo) or vanishes(value) for value in values)
 
 
-def _limit_together(
-    expression: sp.Expr, x: sp.Expr, end: sp.Expr, side: int, asymptotics: _Asymptotics
-) -> Limit | None:
+def _limit_together(expression: sp.Expr, x: sp.Expr, end: sp.Expr, side: int) -> Limit | None:
     """Infinite terms may cancel, as in log(x) - log(1 + x)."""
     if not expression.is_Add or not expression.has(sp.log):
         return None

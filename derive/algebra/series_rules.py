@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from derive.algebra.functions import CDF
-from derive.algebra.integral_rules import constants_out, fresh_letter, split_sum, through_form, whole_kernel
+from derive.algebra.integral_rules import constants_out, split_sum, through_form, whole_kernel
 from derive.algebra.kernels import match_kernel
 from derive.algebra.moves import Area, Move, Term, become
 from derive.algebra.ranges import Range, at_most, open_conditions, positive, same
@@ -22,6 +22,7 @@ from derive.algebra.shapes import (
     without,
 )
 from derive.algebra.signs import Signs
+from derive.algebra.substitutions import fresh_letter
 from derive.algebra.sums import depends, masked
 from derive.algebra.tidy import tidy
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -14,7 +14,16 @@ from derive.algebra.length import common_factor, length
 from derive.algebra.logs import expand_logs, irreducible_logs
 from derive.algebra.rational import Ratio, as_ratio
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Mean, Obs, Reduction, Total, normal_form, outer_reductions, substitute
+from derive.algebra.sums import (
+    Mean,
+    Obs,
+    Reduction,
+    Total,
+    depends,
+    normal_form,
+    outer_reductions,
+    substitute,
+)
 
 __all__ = ["centred", "expand_logs", "factored", "is_zero", "length", "product_of", "tidy"]
 
@@ -159,10 +168,10 @@ def _rewritings(expression: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
     if len(expression.atoms(sp.log)) > 1:
         yield irreducible_logs(expression, signs)
     if expression.has(Total, Mean):
-        yield _totals_as_means(expression)
+        yield totals_as_means(expression)
         if _may_regroup(expression):
             plain = normal_form(one_index(expression))
-            yield from (plain, _totals_as_means(plain), centred(expression))
+            yield from (plain, totals_as_means(plain), centred(expression))
 
 
 def _may_regroup(expression: sp.Expr) -> bool:
@@ -171,7 +180,7 @@ def _may_regroup(expression: sp.Expr) -> bool:
     return len(totals) > 1 or any(not isinstance(total.body, Obs) for total in totals)
 
 
-def _totals_as_means(expression: sp.Expr) -> sp.Expr:
+def totals_as_means(expression: sp.Expr) -> sp.Expr:
     totals = (each for each in expression.atoms(Total) if isinstance(each.body, Obs))
     return expression.xreplace({total: total.size * Mean(*total.args) for total in totals})
 
@@ -200,6 +209,13 @@ def product_of(*factors: sp.Expr) -> sp.Expr:
     pairs = [sp.S(factor).as_coeff_Mul() for factor in factors]
     number, rest = sp.Mul(*(number for number, _ in pairs)), sp.Mul(*(rest for _, rest in pairs))
     return sp.Mul(number, rest, evaluate=False) if rest.is_Add and number not in (0, 1, -1) else number * rest
+
+
+def constant_and_rest(term: sp.Expr, letters: Sequence[sp.Expr]) -> tuple[sp.Expr, sp.Expr]:
+    """A product's factor that is free of the letters, and the rest."""
+    factors = sp.Mul.make_args(term)
+    own = [factor for factor in factors if depends(factor, *letters)]
+    return product_of(*(factor for factor in factors if factor not in own)), product_of(*own)
 
 
 def factored(expression: sp.Expr, signs: Signs) -> sp.Expr:

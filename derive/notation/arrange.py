@@ -18,6 +18,7 @@ from sympy.logic.boolalg import BooleanAtom
 from derive.algebra.functions import Given, NamedLaw, Phi, Written
 from derive.algebra.sums import Obs, OrderStatistic, Product, Reduction, Total
 from derive.errors import InputError, Unsolved
+from derive.notation.joining import multiplied
 from derive.notation.numerals import (
     coefficient,
     rational,
@@ -27,7 +28,7 @@ from derive.notation.numerals import (
 from derive.notation.order import is_observation, ordered_factors, ordered_terms
 from derive.syntax import tree
 from derive.syntax.parser import parse
-from derive.syntax.tree import Add, Call, Div, Group, Mul, Neg, Node, Num, Pow, Rel, Sym
+from derive.syntax.tree import Add, Call, Div, Group, Neg, Node, Num, Pow, Rel, Sym
 
 ONE = Num("1")
 FUNCTION_NAMES = {"gamma": "Gamma", "beta": "B", "Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil"}
@@ -156,14 +157,10 @@ def _fraction(number: sp.Expr, factors: Sequence[sp.Expr]) -> Node:
     above, below = coefficient(number)
     below += map(_factor, bottom)
     if not below:
-        return _joined([*above, *map(_factor, top)])
+        return multiplied([*above, *map(_factor, top)])
     after = [factor for factor in top if _stands_after(factor, bottom)]
-    fraction = Div(_joined([*above, *(_factor(f) for f in top if f not in after)]), _joined(below))
-    return _joined([fraction, *map(_factor, after)])
-
-
-def _joined(factors: Sequence[Node]) -> Node:
-    return Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else ONE
+    fraction = Div(multiplied([*above, *(_factor(f) for f in top if f not in after)]), multiplied(below))
+    return multiplied([fraction, *map(_factor, after)])
 
 
 def _is_reciprocal(factor: sp.Expr) -> bool:
@@ -353,7 +350,7 @@ def _matrix_product(product: sp.MatMul) -> Node:
     scalar, matrices = product.as_coeff_matrices()
     negative = scalar.could_extract_minus_sign()
     scalar = -scalar if negative else scalar
-    return signed(negative, _joined(_each([scalar] * (scalar != 1) + list(matrices))))
+    return signed(negative, multiplied(_each([scalar] * (scalar != 1) + list(matrices))))
 
 
 @layout.register

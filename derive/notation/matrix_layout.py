@@ -8,18 +8,19 @@ from derive.algebra.matrices import values as m
 from derive.algebra.matrices.values import Held, Matrix
 from derive.errors import Unsolved
 from derive.notation.arrange import arrange, layout
+from derive.notation.joining import added, multiplied
 from derive.syntax import tree as t
 
 
 def show(matrix: Matrix) -> t.Node:
-    terms = [_term(term, matrix.is_number) for term in matrix.terms] or [t.Num("0")]
+    terms = [_term(term, matrix.is_number) for term in matrix.terms]
     flat = [part for term in terms for part in (term.terms if isinstance(term, t.Add) else (term,))]
-    return flat[0] if len(flat) == 1 else t.Add(tuple(flat))
+    return added(flat)
 
 
 def times(*nodes: t.Node) -> t.Node:
     factors = tuple(part for node in nodes for part in (node.factors if isinstance(node, t.Mul) else (node,)))
-    return factors[0] if len(factors) == 1 else t.Mul(factors)
+    return multiplied(factors)
 
 
 def transposed(node: t.Node) -> t.Node:

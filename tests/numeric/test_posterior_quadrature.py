@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from numeric.line import Line
 from numeric.plane import Plane
-from numeric.posterior import Atoms, Imprecise, Line
+from numeric.posterior import Atoms, Imprecise
 
 LAWS = [
     stats.norm(1e6, 1e-3),

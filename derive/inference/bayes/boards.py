@@ -11,13 +11,14 @@ import sympy as sp
 from derive.algebra.functions import NamedLaw
 from derive.algebra.ranges import positive
 from derive.algebra.sums import Obs, Reduction, depends, substitute
-from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in, listed
+from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in
 from derive.inference.bayes.naming import Part
 from derive.inference.bayes.posterior import Posterior
 from derive.inference.bayes.several import share_of
 from derive.model.families import law_of
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
+from derive.notation.joining import listing
 from derive.probability.joint import with_values
 from derive.steps import Step
 from derive.syntax import tree as t
@@ -65,7 +66,7 @@ class Board:
     def given_the_unknowns(cls, target: sp.Basic, evidence: Evidence, work: Work) -> Board:
         """The unknowns are held fixed."""
         unknowns = {work.problem.as_random(letter): letter for letter in evidence.letters}
-        board = cls(work, evidence, listed([tree(unknown) for unknown in unknowns]))
+        board = cls(work, evidence, listing([tree(unknown) for unknown in unknowns]))
         board.replacements |= unknowns
         board._include(target)
         return board
@@ -216,5 +217,5 @@ class Board:
                 own = conditions_in(node.given)
                 # Given the unknowns, the data say no more about a new observation.
                 if not all(tree(self.problem.as_random(letter)) in own for letter in self.evidence.letters):
-                    return replace(node, given=listed([*own, *conditions_in(self.given)]))
+                    return replace(node, given=listing([*own, *conditions_in(self.given)]))
         return node

@@ -79,10 +79,6 @@ def _names(node: t.Node, letter: str) -> bool:
     return any(isinstance(part, t.Sym) and part.name == letter for part in t.walk(node))
 
 
-def listed(nodes: Sequence[t.Node]) -> t.Node:
-    return nodes[0] if len(nodes) == 1 else t.Group(tuple(nodes), "")
-
-
 def _parents(child: Variable, candidates: Iterable[Variable]) -> list[Variable]:
     mentioned = child.law.free_symbols if child.law else set()
     return [each for each in candidates if not mentioned.isdisjoint(each.bases)]

@@ -10,7 +10,7 @@ from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, Total, normal_form
 from derive.errors import Undefined, Unsolved
-from derive.inference.bayes.evidence import Evidence, conditions_in, listed
+from derive.inference.bayes.evidence import Evidence, conditions_in
 from derive.inference.bayes.kernel import Powers, as_expression, at, without_constants, written
 from derive.inference.bayes.priors import (
     density_of,
@@ -26,6 +26,7 @@ from derive.inference.likelihood.product import Likelihood, likelihood_of
 from derive.inference.optimise.domain import domain_of
 from derive.model.law import Bound, Law, Support
 from derive.model.problem import Problem
+from derive.notation.joining import listing
 from derive.numbers import number_of
 from derive.probability.calculus import times
 from derive.probability.joint import ranges_of, with_values
@@ -85,7 +86,7 @@ class Joint:
         """f(theta | x), which may be given other unknowns too."""
         seen = [_as_seen(name, value) for name, value in self.evidence.values.items()]
         seen = conditions_in(self.evidence.given) if self.evidence.statistics else seen
-        return density_of(letters, self.problem, listed([*map(tree, given), *seen]))
+        return density_of(letters, self.problem, listing([*map(tree, given), *seen]))
 
     @property
     def ranges(self) -> tuple[Range, ...]:
@@ -148,7 +149,7 @@ def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
         likelihood = product_tree(joint.likelihood.powers)
     whole = times(likelihood, *(prior_tree(law, work.problem) for law in joint.priors))
     chain = _go_on(work, t.relation(rule.last, "=", whole), "put in the likelihood and the prior")
-    reason = words("drop the factors that are free of {}", listed([tree(letter) for letter in letters]))
+    reason = words("drop the factors that are free of {}", listing([tree(letter) for letter in letters]))
     if not evidence.statistics:
         return chain.link("propto", written(joint.powers), reason, varying=letters)
     data = without_constants(joint.likelihood.powers, letters, joint.signs)

@@ -8,8 +8,9 @@ import sympy as sp
 
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Product, depends, substitute
-from derive.algebra.tidy import product_of
+from derive.algebra.tidy import constant_and_rest, product_of
 from derive.inference.likelihood.factors import Power, logarithm, powers_of
+from derive.notation.joining import multiplied
 from derive.syntax import tree as t
 
 Powers = tuple[Power, ...]
@@ -38,8 +39,7 @@ def log_terms(powers: Powers) -> list[sp.Expr]:
 
 def written(powers: Powers) -> t.Node:
     """Side by side, in their order, with nothing merged."""
-    factors = [power.written for power in powers]
-    return t.Mul(tuple(factors)) if len(factors) > 1 else factors[0] if factors else t.Num("1")
+    return multiplied([power.written for power in powers])
 
 
 def without_constants(powers: Sequence[Power], letters: Letters, signs: Signs) -> Powers:
@@ -81,7 +81,7 @@ def _by_function(exponent: sp.Expr, letters: Letters) -> sp.Expr:
     """-theta*sum(x_i) - b*theta as -(b + sum(x_i))*theta."""
     groups: dict[sp.Expr, list[sp.Expr]] = {}
     for term in sp.Add.make_args(exponent):
-        scale, function = split(term, letters)
+        scale, function = constant_and_rest(term, letters)
         groups.setdefault(function, []).append(scale)
     terms = []
     for function, scales in groups.items():
@@ -89,13 +89,6 @@ def _by_function(exponent: sp.Expr, letters: Letters) -> sp.Expr:
         decays = total.is_Add and any(term.could_extract_minus_sign() for term in total.args)
         terms.append(product_of(-1, -total, function) if decays else product_of(total, function))
     return sp.Add(*terms)
-
-
-def split(term: sp.Expr, letters: Letters) -> tuple[sp.Expr, sp.Expr]:
-    """A product's constant factor and the rest."""
-    factors = sp.Mul.make_args(term)
-    own = [factor for factor in factors if depends(factor, *letters)]
-    return product_of(*(factor for factor in factors if factor not in own)), product_of(*own)
 
 
 def is_inside_a_product(powers: Powers, letter: sp.Expr) -> bool:

@@ -9,11 +9,11 @@ import sympy as sp
 
 from derive.algebra.ranges import positive
 from derive.algebra.sums import depends
-from derive.algebra.tidy import tidy
+from derive.algebra.tidy import constant_and_rest, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.evidence import Evidence
 from derive.inference.bayes.joint import Joint, bayes_rule, to_the_kernel
-from derive.inference.bayes.kernel import Powers, log_terms, split, without_constants, written
+from derive.inference.bayes.kernel import Powers, log_terms, without_constants, written
 from derive.inference.bayes.naming import collect
 from derive.inference.bayes.posterior import joint_of, posterior_of
 from derive.inference.likelihood.factors import powers_of
@@ -120,9 +120,9 @@ def _read_as_penalty(joint: Joint, work: Work) -> None:
     data, prior = log_terms(joint.data), log_terms(joint.prior)
     if len(data) != 1 or not prior or not all(power.base == sp.E for power in joint.powers):
         return
-    scale, loss = split(data[0], joint.letters)
+    scale, loss = constant_and_rest(data[0], joint.letters)
     if joint.signs.sign(scale) == -1:
-        parts = (split(term, joint.letters) for term in prior)
+        parts = (constant_and_rest(term, joint.letters) for term in prior)
         penalty = sum_tree([tidy(weight / scale, joint.signs) * function for weight, function in parts])
         work.say(
             "So the mode minimises {}: the prior acts as the penalty {}.", sum_tree([loss, penalty]), penalty

@@ -17,7 +17,7 @@ from derive.algebra.sums import Total, depends, masked
 from derive.algebra.tidy import product_of
 from derive.algebra.timelimit import within
 from derive.errors import Undefined
-from derive.inference.bayes.evidence import conditions_in, listed
+from derive.inference.bayes.evidence import conditions_in
 from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.kernel import Powers, as_expression, at, collected, is_inside_a_product, written
 from derive.inference.bayes.squares import complete_the_square, in_exponent, squares_of, vertex
@@ -26,6 +26,7 @@ from derive.inference.likelihood.factors import Power, powers_of
 from derive.inference.optimise.objective import sum_tree
 from derive.model.families import law_of
 from derive.model.law import Law
+from derive.notation.joining import listing
 from derive.numbers import number_of
 from derive.probability.calculus import evaluate, under
 from derive.probability.joint import with_values
@@ -149,7 +150,7 @@ class Namer:
 
     def _state(self, subject: t.Node, law: Maths, reason: Reason) -> None:
         others = [tree(self.work.problem.as_random(each)) for each in self.given]
-        condition = listed([*others, *conditions_in(self.joint.evidence.given)])
+        condition = listing([*others, *conditions_in(self.joint.evidence.given)])
         self.work.claim(t.relation(t.Call("Distribution", (subject,), condition), "~", tree(law)), reason)
 
     def _state_density(self, density: sp.Expr, reason: Reason) -> None:

@@ -27,7 +27,8 @@ from derive.syntax import tree as t
 from derive.verify.judge import Verdict, judge
 from derive.verify.simulation import specimen
 from derive.work import Work
-from numeric.posterior import Atoms, Density, Function, Imprecise, Line
+from numeric.line import Line
+from numeric.posterior import Atoms, Density, Function, Imprecise
 
 BATCH = 200_000
 """How many terms of a sum over the sample are computed at once."""

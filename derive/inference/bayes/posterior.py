@@ -15,6 +15,7 @@ from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
 from derive.inference.bayes.several import factorise, reduced, share_of
 from derive.inference.bayes.tables import Table
 from derive.model.law import Law
+from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
 from derive.probability.laws import law_formula
 from derive.syntax import tree as t
@@ -73,7 +74,7 @@ def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
             work.say("This is no named law's kernel, and no formula is found for its total.")
     if len(parts) == 1 and not posterior.table and (law := in_numbers(parts[0].law, work)):
         unknowns = tuple(tree(work.problem.as_random(letter)) for letter in letters)
-        subject = t.Group(unknowns) if len(unknowns) > 1 else unknowns[0]
+        subject = listing(unknowns, "()")
         work.remark(
             "On these numbers, {}.", t.relation(t.Call("Distribution", (subject,), evidence.given), "~", law)
         )

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.inference.bayes.evidence import ancestors, conditions_in, listed, no_prior, whole_variable
+from derive.inference.bayes.evidence import ancestors, conditions_in, no_prior, whole_variable
 from derive.model.problem import Problem
+from derive.notation.joining import listing
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
@@ -28,8 +29,8 @@ def standard_form(call: t.Call, work: Work) -> t.Call:
         arguments[0] = _counted_from_the_end(arguments[0], problem)
     if call.name == "MGF":
         point = arguments[1] if len(arguments) > 1 else t.Sym("t")
-        return t.Call("E", (t.Call("exp", (t.Mul((point, arguments[0])),)),), listed(parts), span=call.span)
-    return t.Call(call.name, tuple(arguments), listed(parts) if parts else None, span=call.span)
+        return t.Call("E", (t.Call("exp", (t.Mul((point, arguments[0])),)),), listing(parts), span=call.span)
+    return t.Call(call.name, tuple(arguments), listing(parts) if parts else None, span=call.span)
 
 
 def _is_number(node: t.Node, work: Work) -> bool:
@@ -49,7 +50,7 @@ def _every_unknown(problem: Problem) -> t.Node:
     above = (each for each in ancestors(seen, problem.variables) if each not in seen)
     if not (names := [tree(symbol) for each in above for symbol in each.symbols]):
         raise no_prior(problem.parameters[0] if problem.parameters else sp.Symbol("theta"))
-    return t.Group(tuple(names)) if len(names) > 1 else names[0]
+    return listing(names, "()")
 
 
 def _spelled_out(part: t.Node, call: t.Call, problem: Problem) -> list[t.Node]:

@@ -13,7 +13,6 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import length
 from derive.algebra.timelimit import within
 from derive.errors import Unsolved
-from derive.inference.bayes.evidence import listed
 from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.kernel import (
     Powers,
@@ -30,6 +29,7 @@ from derive.inference.bayes.tables import table_of
 from derive.inference.likelihood.factors import Power, powers_of
 from derive.inference.likelihood.product import merged
 from derive.model.families import law_of
+from derive.notation.joining import listing
 from derive.probability.calculus import under
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree
@@ -168,7 +168,7 @@ def _conditional(
 ) -> Part:
     own = without_constants(powers, [letter], joint.signs)
     title = (
-        ("{} given {}", letter, listed([tree(each) for each in given]))
+        ("{} given {}", letter, listing([tree(each) for each in given]))
         if given
         else ("The law of {}", letter)
     )

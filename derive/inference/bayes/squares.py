@@ -10,9 +10,9 @@ import sympy as sp
 from derive.algebra.functions import NamedLaw, named_law
 from derive.algebra.shapes import polynomial
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
-from derive.algebra.tidy import product_of, tidy
-from derive.inference.bayes.kernel import Powers, split
+from derive.algebra.sums import Obs, Total, depends, normal_form, substitute
+from derive.algebra.tidy import constant_and_rest, product_of, tidy, totals_as_means
+from derive.inference.bayes.kernel import Powers
 from derive.inference.optimise.objective import sum_tree
 from derive.probability.calculus import times
 from derive.syntax import tree as t
@@ -51,11 +51,11 @@ def squares_of(expression: sp.Expr, x: sp.Expr) -> list[Square] | None:
     """Its terms, if it is of the second degree in x."""
     squares = []
     for term in sp.Add.make_args(expression):
-        scale, core = split(term, [x])
+        scale, core = constant_and_rest(term, [x])
         coefficients = polynomial(normal_form(core), x)
         if coefficients is None or len(coefficients) > 3:
             return None
-        squares.append(Square(scale, core, *map(_with_means, coefficients)))
+        squares.append(Square(scale, core, *map(totals_as_means, coefficients)))
     squares.sort(key=lambda square: not square.core.has(Obs))
     return squares if any(square.quadratic != 0 for square in squares) else None
 
@@ -67,11 +67,6 @@ def in_exponent(powers: Powers, x: sp.Expr) -> list[Square] | None:
     return squares_of(
         sp.Add(*(-2 * term for power in powers for term in sp.Add.make_args(power.exponent))), x
     )
-
-
-def _with_means(expression: sp.Expr) -> sp.Expr:
-    plain = (total for total in expression.atoms(Total) if isinstance(total.body, Obs))
-    return expression.xreplace({total: total.size * Mean(*total.args) for total in plain})
 
 
 def about_centres(expression: sp.Expr, letters: tuple[sp.Symbol, ...]) -> sp.Expr:

@@ -13,11 +13,11 @@ from derive.algebra.tidy import length, tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.boards import Board
-from derive.inference.bayes.evidence import listed
 from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.naming import is_broken, rehearsal
 from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
+from derive.notation.joining import listing
 from derive.numbers import numeral
 from derive.probability.calculus import times, under
 from derive.probability.chance import chance
@@ -94,7 +94,7 @@ def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: 
 
 def _state_prediction(call: t.Call, joint: Joint, work: Work) -> None:
     if not any(over.discrete for over in joint.ranges):
-        own = t.Call("P", call.args, listed([tree(letter) for letter in joint.letters]))
+        own = t.Call("P", call.args, listing([tree(letter) for letter in joint.letters]))
         average = under(times(own, joint.density(*joint.letters)), joint.ranges)
         work.given(
             t.relation(call, "=", average), "a prediction averages the model's chance over the posterior"

@@ -9,9 +9,10 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, Reduction, substitute
 from derive.errors import InputError, Unsolved
-from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in, listed
+from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in
 from derive.inference.mixtures.labels import without
 from derive.model.problem import Problem, Variable, base_of
+from derive.notation.joining import listing
 from derive.numbers import number_of
 from derive.probability.calculus import plus
 from derive.probability.joint import with_values
@@ -50,7 +51,7 @@ def _through_the_shared(call: t.Call, shared: list[t.Node], work: Work) -> Resul
     """A unit's own unknown given what the units share, then the average of that over the shared posterior."""
 
     def inner(name: str) -> t.Node:
-        return tree(work.read(t.Call(name, call.args, listed([*conditions_in(call.given), *shared]))))
+        return tree(work.read(t.Call(name, call.args, listing([*conditions_in(call.given), *shared]))))
 
     parts = [t.Call("E", (inner(call.name),), call.given)]
     parts += [t.Call("Var", (inner("E"),), call.given)] if call.name == "Var" else []
@@ -81,7 +82,7 @@ def _about_one(call: t.Call, place: sp.Expr, evidence: Evidence, work: Work) -> 
     ]
     indexed = (part for part in t.walk(call) if isinstance(part, t.Sym) and part.name in letters)
     plain: dict[t.Node, t.Node] = {part: replace(part, sub=None) for part in indexed}
-    question = t.Call(call.name, tuple(t.swap(each, plain) for each in call.args), listed(given))
+    question = t.Call(call.name, tuple(t.swap(each, plain) for each in call.args), listing(given))
     work.say("The units are independent, so only unit {} matters. Its subscript is left off below.", place)
     inner = Work(_unit(problem, place), work.answer, checking=work.checking)
     try:

@@ -10,9 +10,9 @@ import sympy as sp
 from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Mean, Obs, Total, depends, substitute
-from derive.algebra.tidy import length, product_of, tidy
+from derive.algebra.tidy import constant_and_rest, length, product_of, tidy
 from derive.errors import InputError, Unsolved
-from derive.inference.bayes.kernel import log_terms, split, without_constants
+from derive.inference.bayes.kernel import log_terms, without_constants
 from derive.inference.likelihood.factors import (
     Power,
     powers_as_written,
@@ -183,7 +183,7 @@ def _range_facts(law: Law, sample: Variable) -> list[sp.Basic]:
 
 def _summed(label: sp.Expr, term: sp.Expr, sample: Variable) -> sp.Expr:
     """The sum of label times term, with the factors that all observations share outside."""
-    constant, own = split(term, [sample.index])
+    constant, own = constant_and_rest(term, [sample.index])
     return product_of(*sp.Mul.make_args(constant), Total(product_of(label, own), sample.index, sample.size))
 
 

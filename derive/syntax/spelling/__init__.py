@@ -1,12 +1,12 @@
 """One printer for trees and statements, with a table for each dialect."""
 
 from derive.syntax.spelling import arithmetic, calls, operators, statements
-from derive.syntax.spelling.dialects import LATEX, PLAIN, TYPST, UNICODE
+from derive.syntax.spelling.dialects import LATEX, PLAIN, UNICODE
 from derive.syntax.spelling.printer import spell
 from derive.syntax.tree import Node
 
 # Importing a module of rules registers them with `spell`.
-__all__ = ["arithmetic", "calls", "latex", "operators", "plain", "statements", "typst", "unicode"]
+__all__ = ["arithmetic", "calls", "latex", "operators", "plain", "statements", "unicode"]
 
 
 def plain(node: Node) -> str:
@@ -20,7 +20,3 @@ def unicode(node: Node) -> str:
 
 def latex(node: Node) -> str:
     return spell(node, LATEX).text
-
-
-def typst(node: Node) -> str:
-    return spell(node, TYPST).text
