@@ -70,7 +70,7 @@ def test_residual_sum_of_squares_is_chi_square(answer):
 
 
 def test_least_squares_needs_independent_columns_and_ridge_does_not(answer):
-    assert answer(SHAPES + "find ArgMin[norm(y - X*beta)^2, beta]").conditions == ["det(X'*X) != 0"]
+    assert answer(SHAPES + "find ArgMin[norm(y - X*beta)^2, beta]").conditions == ["n >= p", "det(X'*X) != 0"]
     assert answer(SHAPES + "find ArgMin[norm(y - X*beta)^2 + norm(beta)^2, beta]").conditions == []
 
 
@@ -97,3 +97,16 @@ def test_no_formula_is_given_where_it_would_be_wrong(problem, status):
 def test_mismatched_sizes_are_both_named(problem, shapes):
     with pytest.raises(InputError, match=shapes):
         solve(SHAPES + problem)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "find E[MLE[sigma^2]]; at n = 3, p = 5",
+        "find E[MLE[sigma^2]]; at n = 3, p = 3",
+        "find Var[inv(X'*X)*X'*Y]; at n = 3, p = 5",
+        "find tr(X*inv(X'*X)*X'); n = 3; p = 5",
+    ],
+)
+def test_too_few_rows_leave_no_answer(answer, question):
+    assert answer("X matrix(n, p); beta vector(p); " + NORMAL + question).status == "undefined"

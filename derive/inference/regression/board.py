@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
@@ -10,14 +11,15 @@ from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import Unknown, as_matrix, definiteness
 from derive.algebra.matrices.rewriting import factored, moves, size
 from derive.algebra.matrices.values import Held, Letter, Matrix
-from derive.algebra.sums import Obs
-from derive.errors import Unsolved
+from derive.algebra.sums import Obs, substitute
+from derive.errors import Undefined, Unsolved
 from derive.notation.matrices import MatrixReader
 from derive.notation.matrix_layout import show
+from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.syntax.statements import Declared, Fact
-from derive.work import Chain, Reason, Result, Work, tree
+from derive.work import Chain, Reason, Result, Work, tree, words
 
 
 def reader_for(work: Work) -> MatrixReader:
@@ -100,6 +102,40 @@ def invertible(matrix: Matrix) -> sp.Basic:
     return sp.Ne(Held("det", matrix), 0, evaluate=False)
 
 
+def _inverted_in(matrix: Matrix) -> Iterator[Matrix]:
+    for scale, factors in matrix.terms:
+        for held in m.held_in(scale):
+            yield from _inverted_in(held.matrix)
+        for factor in factors:
+            if isinstance(factor, m.Inverse):
+                yield factor.inner
+            if isinstance(factor, m.Inverse | m.Bracket | m.Diagonal):
+                yield from _inverted_in(factor.inner)
+
+
+def rank_bounds(square: Matrix) -> list[sp.Basic]:
+    """A product has full rank only if no factor is narrower than it: X'X needs n >= p."""
+    if len(square.terms) != 1 or square.shape[0] is None:
+        return []
+    sizes = dict.fromkeys(m.shape_of(factor)[0] for factor in square.terms[0].factors)
+    return [sp.Ge(size, square.shape[0]) for size in sizes if size not in (None, square.shape[0])]
+
+
+def is_broken(bound: sp.Basic, work: Work) -> bool:
+    """By the sizes as they are declared, defined or given in `at`."""
+    return work.problem.signs.holds(substitute(work.read(tree(bound)), work.problem.at)) is False
+
+
+def require_inverses(matrix: Matrix, work: Work) -> None:
+    """The sizes that its inverses need."""
+    for square in _inverted_in(matrix):
+        for bound in rank_bounds(square):
+            if is_broken(bound, work):
+                cause = "{} has no inverse: its rank is less than its size."
+                raise Undefined(spoken(words(cause, show(square))))
+            work.require(bound)
+
+
 def defining(name: t.Node, body: t.Node, reason: Reason, work: Work) -> Chain:
     """A definition as the first link of a chain."""
     work.define(name, body, reason)
@@ -115,6 +151,7 @@ def opened(node: t.Node, work: Work, chain: Chain | None = None) -> tuple[Chain,
     """Begin a chain at an expression, and write it with its names and notation spelt out."""
     reader = reader_for(work)
     written, matrix = reader.written_out(node), reader.read(node)
+    require_inverses(matrix, work)
     chain = chain or work.chain(node)
     asks = any(part in work.memory for part in t.walk(node))
     chain.equals(written, "put in the results above" if asks else "put in the definitions")
@@ -147,6 +184,7 @@ def _notation_in(node: t.Node, read: t.Node) -> str:
 
 def simplify(chain: Chain, matrix: Matrix, whole_way: bool = False) -> Matrix:
     """Write the moves up to the shortest form that they pass, or up to the last."""
+    require_inverses(matrix, chain.work)
     path = [(matrix, ""), *moves(matrix)]
     end = len(path) - 1 if whole_way else min(range(len(path)), key=lambda at: size(path[at][0]))
     tidier = factored(path[-1][0])

@@ -11,8 +11,17 @@ from derive.algebra.matrices.calculus import Unknown, as_matrix, derivative, jac
 from derive.algebra.matrices.rewriting import simplified
 from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Letter, Matrix
-from derive.errors import InputError, Unsolved
-from derive.inference.regression.board import defining, free_name, hat, reader_for, result, sign_of, simplify
+from derive.errors import InputError, Undefined, Unsolved
+from derive.inference.regression.board import (
+    defining,
+    free_name,
+    hat,
+    is_broken,
+    reader_for,
+    result,
+    sign_of,
+    simplify,
+)
 from derive.inference.regression.existence import require_determined
 from derive.inference.regression.expressions import ZERO, differentiate, estimates, joint_optimum, optimum
 from derive.inference.regression.laws import VectorLaw, parameters_of, response_law, vector_laws
@@ -99,9 +108,18 @@ def _normal_estimates(
         found |= joint_optimum(name, value, sorted(located, key=lambda each: each not in wanted), 1, work)
     for scale in scales:
         if scale in wanted and scale not in found:
+            _require_residuals(mean, located, work)
             with work.section("Solve for {}", scale):
                 found[scale] = _best_scale(name, value, scale, found, work)
     return found
+
+
+def _require_residuals(mean: Matrix, located: list[Unknown], work: Work) -> None:
+    """With as many coefficients as rows the fit is perfect, and the likelihood grows without bound."""
+    spare = sp.Gt(mean.shape[0], sp.Add(*(as_matrix(each).shape[0] for each in located)))
+    if is_broken(spare, work):
+        raise Undefined("The mean fits the data exactly, so the likelihood grows as the variance falls to 0.")
+    work.require(spare)
 
 
 def _best_scale(

@@ -18,7 +18,9 @@ from derive.inference.regression.board import (
     free_name,
     hat,
     invertible,
+    is_broken,
     opened,
+    rank_bounds,
     reader_for,
     require,
     require_free,
@@ -203,10 +205,7 @@ def optimum(name: t.Node, function: Matrix, unknown: Unknown, sense: int, work: 
             raise Undefined(
                 spoken(words("The function is linear in {}, so it has no single {}.", variable, extreme))
             )
-        if len(curvature.terms) == 1 and any(
-            sign_of(sp.S(curvature.shape[0]) - m.shape_of(factor)[0], work) == 1
-            for factor in curvature.terms[0].factors
-        ):
+        if any(is_broken(bound, work) for bound in rank_bounds(curvature)):
             raise Undefined(
                 f"There are more unknowns than rows, so the Hessian is singular and no {extreme} is unique."
             )

@@ -14,7 +14,15 @@ from derive.algebra.matrices.rewriting import factored, simplified
 from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Matrix
 from derive.errors import Unsolved
-from derive.inference.regression.board import abbreviation, defining, free_name, reader_for, result, simplify
+from derive.inference.regression.board import (
+    abbreviation,
+    defining,
+    free_name,
+    reader_for,
+    require_inverses,
+    result,
+    simplify,
+)
 from derive.inference.regression.laws import VectorLaw, vector_laws
 from derive.notation.matrix_layout import show, times, transposed
 from derive.syntax import tree as t
@@ -70,7 +78,9 @@ def _form(statistic: Matrix, law: VectorLaw) -> Form:
 
 
 def _statistic(node: t.Node, laws: list[VectorLaw], work: Work) -> Matrix:
-    return _as_random(reader_for(work).read(node), laws)
+    statistic = reader_for(work).read(node)
+    require_inverses(statistic, work)
+    return _as_random(statistic, laws)
 
 
 def _involved(statistics: list[Matrix], laws: list[VectorLaw]) -> list[VectorLaw]:
