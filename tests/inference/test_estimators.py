@@ -94,3 +94,11 @@ def test_the_figure_compares_every_estimator_of_the_target():
     plain, shrunken = solve(problem, timeout=120)[0].figure().panels[0].series
     assert plain.y == pytest.approx(plain.x * (1 - plain.x) / 4)
     assert shrunken.y == pytest.approx(np.full_like(plain.x, 1 / 36))
+
+
+def test_moments_of_a_hidden_sample_are_not_matched():
+    """The counts have mean a/b and variance a/b + a/b^2; here 4 and 6."""
+    model = "L_i ~ Gamma(a, b); X_i | L_i ~ Poisson(L_i); find MoM[a]"
+    [formula] = solve(model)
+    [pasted] = solve(f"data x = 1, 4, 7; find {formula.text}")
+    assert pasted.value == pytest.approx(8)

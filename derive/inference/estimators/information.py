@@ -10,7 +10,7 @@ from derive.algebra.functions import Indicator, Logistic
 from derive.algebra.sums import Total, depends, differentiate, substitute
 from derive.algebra.tidy import expand_logs, is_zero, tidy
 from derive.errors import InputError, Undefined, Unsolved
-from derive.inference.estimators.sampling import free_parameters, parameters_fixed
+from derive.inference.estimators.sampling import free_parameters, parameters_fixed, seen_variables
 from derive.inference.optimise.objective import sum_tree
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
@@ -31,7 +31,7 @@ class Irregular(Undefined):
 
 def _observed(work: Work) -> list[Variable]:
     problem = work.problem
-    observed = [each for each in problem.observed_variables if each.law]
+    observed = [each for each in seen_variables(problem) if each.law]
     if not observed or not problem.parameters:
         raise Unsolved("Information needs a law with an unknown parameter, such as X_i ~ Poisson(lambda).")
     if any(each not in observed for each in Setting(problem).ancestors(observed)):
@@ -151,7 +151,8 @@ def information_entry(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:
             scores = [_derivative(variable, (each,), work) for each in (first, second)]
             part = Expectation.of(scores[0] * scores[1])
         else:
-            part = -Expectation.of(_derivative(variable, (first, second), work))
+            curvature = _derivative(variable, (first, second), work)
+            part = -(Expectation.of(curvature) if work.problem.is_random(curvature) else curvature)
         parts.append(_over_sample(part, variable, work))
     total = sp.Add(*parts)
     question = t.Call("Fisher", (tree(first),) if first == second else (tree(first), tree(second)))
@@ -159,6 +160,8 @@ def information_entry(first: sp.Expr, second: sp.Expr, work: Work) -> sp.Expr:
         "the mean product of the scores, as there is a kink" if kinked else "minus the mean second derivative"
     )
     adds = "; information adds over independent observations" * any(each.index for each in _observed(work))
+    if not total.has(Expectation):
+        how = "minus the second derivative, which is not random"
     chain = continued(work, question, total, how + adds if parts else "no observation depends on both")
     value, tied = work_out(total, work, chain), free_parameters(work.problem)[1]
     if depends(value, *tied):
