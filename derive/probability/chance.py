@@ -7,6 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator
+from derive.algebra.sums import Maximum, Minimum
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined
 from derive.probability.calculus import as_closed, close, times
@@ -18,8 +19,10 @@ from derive.probability.direct import average
 from derive.probability.event_rules import joined
 from derive.probability.intervals import by_law
 from derive.probability.joint import refuse_random_sizes, state_conditions, units_of, with_values
-from derive.probability.moments import opened, read_statistic, result_of
+from derive.probability.moments import note_new_members, opened, read_statistic, result_of
 from derive.probability.polynomials import as_totals
+from derive.probability.random_sums import with_random_sum_named
+from derive.probability.sample_events import by_every_term, by_members, by_rank
 from derive.probability.stated import read_condition
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -30,6 +33,7 @@ Named = tuple[t.Node, sp.Expr]
 
 
 def probability(call: t.Call, work: Work) -> Result:
+    call = with_random_sum_named(call, work)
     # Reading a relation may already decide it, so its sides are looked at first.
     for relation in (part for part in t.walk(call) if isinstance(part, t.Rel) and "in" not in part.signs):
         refuse_random_sizes(sp.Tuple(*map(work.read, relation.operands)), work)
@@ -39,6 +43,7 @@ def probability(call: t.Call, work: Work) -> Result:
     shown = t.Call("P", (tree(event),), condition.written)
     chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
     value = _chance(chain, event, condition, work)
+    note_new_members([event], work)
     return replace(result_of(value), formula=as_closed(value, work), sign=_sign(work))
 
 
@@ -72,7 +77,7 @@ def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
         )
         return value
     state_conditions(sp.Tuple(event, *condition.parts), work)
-    for route in (_by_own_law, _by_independence, _by_statistic):
+    for route in (_by_own_law, by_every_term, by_rank, _by_independence, _by_statistic):
         if (value := route(chain, event, condition, work)) is not None:
             return value
     branches = joint_under(event, condition, work)
@@ -186,8 +191,12 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
                     return by_law(chain, form, statistic, law, work)
     if not setting.reductions(event):
         return None
+    start = chain.last
     with work.attempt():
         if statistics[0] in setting.reductions(event):
             return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
         return average(chain, Indicator(event), joint_under(event, condition, work), work)
+    with work.attempt():
+        if event.has(Minimum, Maximum) and (value := by_members(work.chain(start), event, work)) is not None:
+            return value
     return by_central_limit(chain, event, statistics[0], work)

@@ -137,8 +137,21 @@ class Setting:
             return False
         return not any(self._overlap(a, b) for a, b in product(self._roots(first), self._roots(second)))
 
+    def counted_members(self, *expressions: sp.Basic) -> Iterator[sp.Basic]:
+        """The conditions under which X_3, say, is one of the members in a statistic beside it."""
+        found = self.sources(sp.Tuple(*expressions))
+        for source, whole in product(found, found):
+            counted = isinstance(source.member, sp.Integer) and source.member > 1
+            if counted and whole.variable == source.variable and isinstance(whole.up_to, sp.Symbol):
+                yield sp.Ge(whole.up_to, source.member)
+
+    def has_new_member(self, expression: sp.Basic, statistic: Reduction) -> bool:
+        """Whether a member in it lies beyond those of the statistic, as X_{n+1} does."""
+        return any(self.problem.signs.positive(each - statistic.size) for each in self.members(expression))
+
     def distinct_members(self, *expressions: sp.Expr) -> Iterator[sp.Basic]:
-        """The conditions under which X_1 and X_n, say, are two members."""
+        """The conditions under which X_1 and X_n, say, are two members, and X_3 is one of those in a sum."""
+        yield from self.counted_members(*expressions)
         sources = [source for source in self.sources(sp.Tuple(*expressions)) if source.member is not None]
         for place, source in enumerate(sources):
             for other in sources[:place]:

@@ -26,6 +26,7 @@ from derive.probability.calculus import (
 from derive.probability.cores import with_core
 from derive.probability.direct import average
 from derive.probability.joint import Branch, Unit, branches_of, kind_of, ranges_of, with_values
+from derive.probability.law_lines import state_law
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
 
@@ -92,7 +93,7 @@ def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, w
         shape, rate = named.parameters
         if sp.denom(sp.together(shape)) == 2:
             table, signs = named_law("ChiSquared", 2 * shape), work.problem.signs
-            work.given(t.relation(tree(2 * rate * quantity), "~", tree(table)), "rescale the gamma law")
+            state_law(2 * rate * quantity, table, "rescale the gamma law", work)
             return _by_cdf(chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, signs)), work)
     if named is not None and cdf is None and _is_looked_up(named):
         return _by_cdf(chain, parts, whole, lambda end: CDF(named, end), work)

@@ -9,11 +9,12 @@ from math import prod
 import sympy as sp
 
 from derive.algebra.ranges import Range
-from derive.algebra.sums import Obs, Reduction, depends, substitute
+from derive.algebra.sums import Obs, depends, substitute
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.dependence import Setting
+from derive.probability.random_sums import has_random_size
 from derive.steps import Step, spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -244,8 +245,8 @@ def introduce(unit: Unit, work: Work) -> None:
 
 
 def refuse_random_sizes(expression: sp.Basic, work: Work) -> None:
-    if any(work.problem.is_random(each.size) for each in expression.atoms(Reduction)):
-        raise Unsolved("The law of a sum of a random number of terms is not worked out; E and Var are.")
+    if has_random_size(expression, work):
+        raise Unsolved("The law of this statistic of a random number of terms is not worked out.")
 
 
 def state_conditions(expression: sp.Basic, work: Work) -> None:

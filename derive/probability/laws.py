@@ -24,8 +24,9 @@ from derive.probability.joint import (
     units_of,
     with_values,
 )
-from derive.probability.moments import read_statistic, result_of
+from derive.probability.moments import note_new_members, read_statistic, result_of
 from derive.probability.pieces import conditional, named, where
+from derive.probability.random_sums import with_random_sum_named
 from derive.probability.small_samples import small_sample_law
 from derive.probability.stated import read_condition
 from derive.probability.target import Target
@@ -162,10 +163,12 @@ def _question(call: t.Call, work: Work) -> tuple[sp.Expr, t.Node | None, Conditi
 
 
 def distribution(call: t.Call, work: Work) -> Result:
+    call = with_random_sum_named(call, work)
     quantity, _, condition = _question(call, work)
     before, subject = len(work.steps), call.args[0]
     law = _law(quantity, subject, None, condition, work)
     formula = law_formula(law)
+    note_new_members([quantity], work)
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
         work.given(t.relation(subject, "~", formula), "as stated")

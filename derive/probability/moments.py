@@ -14,6 +14,7 @@ from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.probability.dependence import Setting
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
+from derive.probability.random_sums import has_random_size, with_random_sum_named
 from derive.probability.rewriting import last_form, work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.probability.stated import as_moments, read_condition, stated_moments
@@ -72,9 +73,12 @@ def opened(question: t.Node, expression: sp.Expr, work: Work, reason: str = "") 
 def _answer(call: t.Call, work: Work) -> Result:
     if work.problem.moments:
         stated_moments(work).check()
+    if call.given and has_random_size(sp.Tuple(*read_condition(call.given, work.reader)), work):
+        call = with_random_sum_named(call, work)
     operands = [read_statistic(argument, work) for argument in call.args]
     given = read_condition(call.given, work.reader)
     _check_possible(given, work)
+    work.require(*Setting(work.problem).counted_members(*operands, *given))
     expression = as_moments(call.name, operands, given)
     if call.name == "Corr" and not all(map(work.problem.is_random, operands)):
         raise Undefined("A constant has variance 0, so it has no correlation.")
@@ -85,12 +89,12 @@ def _answer(call: t.Call, work: Work) -> Result:
     # Asked for a family's own mean or variance, we derive it rather than quote it.
     quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
     value = work_out(expression, work, chain, quoting)
-    _note_new_members(operands, work)
+    note_new_members(operands, work)
     confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
 
 
-def _note_new_members(operands: list[sp.Expr], work: Work) -> None:
+def note_new_members(operands: list[sp.Basic], work: Work) -> None:
     for member in sorted(sp.Tuple(*operands).atoms(Obs), key=sp.default_sort_key):
         variable = work.problem.variable(member)
         if variable and substitute(member.index - variable.size, work.problem.at).is_positive:
@@ -105,7 +109,7 @@ def _check_possible(given: tuple[sp.Basic, ...], work: Work) -> None:
             from derive.probability.conditioning import Condition, joint_under
 
             with suppress(Unsolved):
-                joint_under(name, Condition.of(sp.Eq(name, value), work.problem), work.scratch())
+                joint_under(name, Condition({name: value}, sp.true), work.scratch())
 
 
 def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:

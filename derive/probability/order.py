@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, Quantile
+from derive.algebra.functions import CDF, Indicator, Quantile
 from derive.algebra.integrals import integrate, sum_series
 from derive.algebra.kernels import match_kernel
 from derive.algebra.solving import occurrences, solve_equation
@@ -141,7 +141,10 @@ def _density(
 ) -> sp.Expr:
     signs, size = work.problem.signs, reduction.size
     if law.discrete:
-        if whole is None or not is_zero(substitute(cdf, {point: law.support.lower - 1}), signs):
+        starts_at_zero = isinstance(cdf, CDF) or is_zero(
+            substitute(cdf, {point: law.support.lower - 1}), signs
+        )
+        if whole is None or not starts_at_zero:
             raise Unsolved("For a discrete law, only the minimum and the maximum are worked out.")
         mass = whole - substitute(whole, {point: point - 1})
         chain = work.chain(_chance(reduction, "=", point)).equals(

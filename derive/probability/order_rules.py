@@ -69,6 +69,7 @@ def beside_an_extreme(task: Task) -> Rewrite | None:
         or variable.law.discrete
         or extreme.body != variable.symbol
         or free.ancestors(variables)
+        or free.has_new_member(moment.operand, extreme)
     ):
         return None
     value = extreme
@@ -126,19 +127,24 @@ def sample_of_one(task: Task) -> Rewrite | None:
 
 def written_out(task: Task) -> Rewrite | None:
     """A sample of two or three is just a few variables."""
-    moment = task.moment
-    reductions = [each for each in moment.atoms(Reduction) if task.setting.is_random(each)]
-    discrete = all(each.law and each.law.discrete for each in task.setting.variables(moment))
-    sizes = {each.size: _known_size(each, task) for each in reductions}
+    found = members_written(task.moment, task.setting)
+    return found and Rewrite(found[0], "write the sample out", found[1])
+
+
+def members_written(whole: sp.Basic, setting: Setting) -> tuple[sp.Basic, tuple[sp.Basic, ...]] | None:
+    """With each statistic of a small sample in terms of its members, and the sizes that this rests on."""
+    reductions = [each for each in whole.atoms(Reduction) if setting.is_random(each)]
+    discrete = all(each.law and each.law.discrete for each in setting.variables(whole))
+    sizes = {each.size: setting.problem.at.get(each.size, each.size) for each in reductions}
     if not (reductions and all(size.is_Integer for size in sizes.values())):
         return None
     if sum(sizes.values()) > MOST_WRITTEN_OUT[discrete] or any(
         type(each) not in (Mean, *WRITTEN_OUT) for each in reductions
     ):
         return None
-    result = moment.replace(lambda part: isinstance(part, Reduction), partial(_members_of, sizes))
+    result = whole.replace(lambda part: isinstance(part, Reduction), partial(_members_of, sizes))
     conditions = tuple(sp.Eq(size, value) for size, value in sorted(sizes.items(), key=str))
-    return Rewrite(substitute(result, sizes), "write the sample out", conditions)
+    return substitute(result, sizes), conditions
 
 
 def _members_of(sizes: dict[sp.Expr, sp.Expr], reduction: Reduction) -> sp.Expr:

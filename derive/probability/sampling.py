@@ -15,13 +15,13 @@ from derive.errors import Unsolved
 from derive.model.families import law_of
 from derive.model.law import Law, Support
 from derive.probability.dependence import Setting
+from derive.probability.law_lines import state_law, state_standardised
 from derive.probability.sampling_forms import added_up
 from derive.probability.sampling_normal import (
     as_squares,
     chi_square,
     normal_law,
     squares_in,
-    state_law,
     uncorrelated,
 )
 from derive.syntax import tree as t
@@ -258,10 +258,11 @@ def _student(expression: sp.Expr, work: Work) -> Scaled:
     ):
         raise NoClosure
     work.require(*Setting(problem).distinct_members(expression))
-    spread = sp.sqrt(normal_law(top, work).parameters[1])
+    variance = normal_law(top, work).parameters[1]
+    spread = sp.sqrt(variance)
     unit = t.Div(tree(top), tree(spread)) if spread != 1 else tree(top)
     if spread != 1:
-        state_law(unit, named_law("Normal", 0, 1), "divide by the standard deviation", work)
+        state_standardised(unit, spread, variance, "divide by the standard deviation", work)
     scale, freedom = _as_chi_square(square, work)
     multiple = _root(constant**2 * spread**2 / (scale * freedom), work)
     law = named_law("StudentT", freedom)

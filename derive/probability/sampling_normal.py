@@ -13,6 +13,7 @@ from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitu
 from derive.algebra.tidy import is_zero, tidy
 from derive.model.problem import Problem
 from derive.probability.dependence import Setting
+from derive.probability.law_lines import Writer, state_law, state_standardised
 from derive.probability.sampling_forms import (
     Form,
     NotNormal,
@@ -23,13 +24,9 @@ from derive.probability.sampling_forms import (
     normal_parameters,
 )
 from derive.syntax import tree as t
-from derive.work import Maths, Reason, Work, tree, words
+from derive.work import Maths, Work, tree, words
 
 OTHER, THIRD = (sp.Dummy(name, integer=True, positive=True) for name in "uv")
-
-
-def state_law(statistic: Maths, law: NamedLaw, reason: Reason, work: Work) -> None:
-    work.given(t.relation(tree(statistic), "~", tree(law)), reason)
 
 
 def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> NamedLaw:
@@ -208,13 +205,15 @@ def _explain(part: Squares, work: Work) -> None:
     spread = normal_law(part.root, work).parameters[1]
     if spread != 1:
         unit = t.Div(tree(part.root), tree(sp.sqrt(spread)))
-        state_law(unit, named_law("Normal", 0, 1), "divide by the standard deviation", work)
+        state_standardised(unit, sp.sqrt(spread), spread, "divide by the standard deviation", work)
     single = "the square of a standard normal variable"
     many = words("a sum of {} squares of independent standard normal variables", part.count)
     state_law(standard, law, single if part.index is None else many, work)
 
 
-def explain_lost_freedom(standard: Maths, count: sp.Expr, lost: sp.Expr, work: Work) -> None:
+def explain_lost_freedom(
+    standard: Maths, count: sp.Expr, lost: sp.Expr, work: Work, write: Writer = state_law
+) -> None:
     """Why a sum of `count` squared residuals has fewer degrees of freedom than terms."""
     if explain_lost_freedom not in work.memory:
         work.memory[explain_lost_freedom] = True
@@ -225,4 +224,4 @@ def explain_lost_freedom(standard: Maths, count: sp.Expr, lost: sp.Expr, work: W
             count, lost, count - lost,
         )  # fmt: skip
     reason = words("{} squares are left, independent of the estimates (Cochran's theorem)", count - lost)
-    state_law(standard, named_law("ChiSquared", count - lost), reason, work)
+    write(standard, named_law("ChiSquared", count - lost), reason, work)

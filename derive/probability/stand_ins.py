@@ -51,6 +51,7 @@ def _sums(
     body, index, size = statistics[0].args
     alike = not members or Setting(work.problem).has_identical_terms(statistics[0])
     counted = all(member.is_Integer or member == size for member in members)
+    counted &= not any(work.problem.signs.positive(member - size) for member in members)
     if not (alike and counted) or any(each.args != statistics[0].args for each in statistics):
         raise Unsolved(NO_JOINT_LAW)
     terms = [substitute(body, {index: member}) for member in members]

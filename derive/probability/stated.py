@@ -33,7 +33,17 @@ from derive.work import Work
 
 def read_condition(given: t.Node | None, reader: Reader) -> tuple[sp.Basic, ...]:
     items = () if given is None else given.items if isinstance(given, t.Group) else (given,)
-    return tuple(part for item in items for part in _conjuncts(reader.read(item)))
+    return tuple(part for item in items for part in _conjuncts(_condition(item, reader)))
+
+
+def _condition(node: t.Node, reader: Reader) -> sp.Basic:
+    """SymPy finds X = 0 false of a positive X, but a variable may be held at an end of its support."""
+    condition = reader.read(node)
+    if condition is sp.false and isinstance(node, t.Rel) and node.signs == ("=",):
+        name, value = sorted(map(reader.read, node.operands), key=lambda side: bool(side.is_number))
+        if isinstance(name, sp.Symbol | Obs) and value.is_number:
+            return sp.Eq(name, value, evaluate=False)
+    return condition
 
 
 def _conjuncts(condition: sp.Basic) -> tuple[sp.Basic, ...]:

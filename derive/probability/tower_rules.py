@@ -26,7 +26,8 @@ def held_value(task: Task) -> Rewrite | None:
 def idle_condition(task: Task) -> Rewrite | None:
     """E[X | Y] = E[X] for independent X and Y"""
     moment, free = task.moment, Setting(task.work.problem)
-    on_event = len(task.setting.held) < len(moment.given)
+    statistics = [each for each in moment.given if isinstance(each, Reduction)]
+    on_event = len(task.setting.held) + len(statistics) < len(moment.given)
     if (
         not moment.given
         or on_event

@@ -128,7 +128,8 @@ def by_symmetry(task: Task) -> Rewrite | None:
     ):
         return None
     total, term = totals[0], term_at(totals[0], members[0])
-    if not (free.has_independent_terms(total) and free.has_identical_terms(total)):
+    alike = free.has_independent_terms(total) and free.has_identical_terms(total)
+    if not alike or free.has_new_member(moment.operand, total):
         return None
     reason = "by symmetry, every member has the same share of the sum"
     if not moment.given:
@@ -169,6 +170,7 @@ def given_the_total(task: Task) -> Rewrite | None:
     if not (
         isinstance(total.body, Obs)
         and only_members
+        and not free.has_new_member(moment.operand, total)
         and free.has_independent_terms(total)
         and free.has_identical_terms(total)
     ):

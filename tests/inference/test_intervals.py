@@ -166,3 +166,16 @@ def test_interval_that_does_not_exist(answer, problem, status, cause):
 def test_bad_interval_is_refused(question, cause):
     with pytest.raises(InputError, match=cause):
         solve(f"{NORMAL}find {question}")
+
+
+@pytest.mark.parametrize(("target", "shift", "slope"), [("-mu", 0, -1), ("1 - 2*mu", 1, -2)])
+def test_a_falling_function_of_the_mean(target, shift, slope):
+    [found] = solve(f"{NORMAL}find CI[{target}]", data={"X": X})
+    assert found.value == pytest.approx(list(stats.ttest_1samp(shift + slope * X, 0).confidence_interval()))
+
+
+def test_the_laws_behind_a_t_interval_are_judged():
+    [found] = solve(NORMAL + "find CI[mu]")
+    steps = [each for step in found.steps for each in step.walk()]
+    laws = [(each.line.operands[1].name, each.verified == "given") for each in steps if r"\sim" in each.latex]
+    assert laws == [("Normal", False), ("Normal", False), ("ChiSquared", False), ("StudentT", True)]

@@ -6,7 +6,9 @@ import sympy as sp
 from scipy import stats
 
 from derive.engine import new_work
+from derive.errors import Refuted
 from derive.model.build import read_problem
+from derive.probability.law_lines import state_law
 from derive.probability.sampling import sampling_law
 from derive.syntax.parser import parse
 
@@ -105,3 +107,11 @@ def test_fact_whose_condition_fails_is_not_used(model, statistic):
     law, work = law_of(model, statistic)
     assert law is None
     assert work.steps == []
+
+
+def test_a_wrong_law_is_withdrawn():
+    work, total = new_work(read_problem("X_i ~ Poisson(lambda)")), parse("sum(X_i)")
+    state_law(total, parse("Poisson(n*lambda)"), "they add", work)
+    assert work.steps[-1].verified == "numeric"
+    with pytest.raises(Refuted):
+        state_law(total, parse("Poisson(lambda)"), "they add", work)

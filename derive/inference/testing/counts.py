@@ -20,7 +20,7 @@ from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.references import Reference
 from derive.model.problem import Problem
 from derive.numbers import numeral
-from derive.probability.sampling_normal import state_law
+from derive.probability.law_lines import cite_law
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -90,7 +90,7 @@ def pearson_test(hypotheses: Hypotheses, work: Work) -> Procedure:
         work.given(t.relation(name, "=", t.Reduce("sum", over(square(minus(seen, mean)), mean))), reason)
         law = named_law("ChiSquared", len(cells) - len(tables) - estimated)
         reason = "approximately, under {}: {} classes, less {} for the totals and {} for estimated parameters"
-        state_law(name, law, words(reason, H0, *map(str, (len(cells), len(tables), estimated))), work)
+        cite_law(name, law, words(reason, H0, *map(str, (len(cells), len(tables), estimated))), work)
     return Procedure(name, Reference(law), 1, "Pearson chi-square", False)
 
 

@@ -19,7 +19,7 @@ from derive.inference.testing.pivot import Ends, Pivot
 from derive.inference.testing.references import POINT, Reference, reference_of
 from derive.model.problem import Problem
 from derive.probability.dependence import Setting
-from derive.probability.sampling_normal import state_law
+from derive.probability.law_lines import state_law
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain

@@ -23,8 +23,8 @@ from derive.inference.testing.normal import sample_variance
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
 from derive.inference.testing.references import STANDARD_NORMAL, Reference
 from derive.probability.dependence import Setting
+from derive.probability.law_lines import cite_law
 from derive.probability.moments import expectation, variance_of
-from derive.probability.sampling_normal import state_law
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -124,7 +124,7 @@ def estimate_of(target: sp.Expr, shown: t.Node, work: Work) -> Estimate:
 
 
 def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: str, work: Work) -> None:
-    state_law(
+    cite_law(
         standardised(estimate, target, root(variance)), STANDARD_NORMAL, f"approximately, by {theorem}", work
     )
 
@@ -135,7 +135,7 @@ def wald_pivot(found: Estimate, work: Work) -> Pivot:
         error = introduce([t.Sym("SE")], error, "the standard error, at the estimates", work)
     if error != root(found.variance):
         reason = "still approximately, with the estimates in the variance (Slutsky's theorem)"
-        state_law(standardised(found.formula, found.target, error), STANDARD_NORMAL, reason, work)
+        cite_law(standardised(found.formula, found.target, error), STANDARD_NORMAL, reason, work)
     law = Reference(STANDARD_NORMAL)
     return centred_pivot(found.target, found.formula, error, root(found.variance), law, "Wald", False)
 
@@ -229,7 +229,7 @@ def means_pivot(target: sp.Expr, shown: t.Node, work: Work) -> Pivot:
         reason = (
             "still approximately, with the sample's variance in place of the true one (Slutsky's theorem)"
         )
-        state_law(standardised(estimate, shown, error), STANDARD_NORMAL, reason, work)
+        cite_law(standardised(estimate, shown, error), STANDARD_NORMAL, reason, work)
     return centred_pivot(
         shown, estimate, error, root(spread), Reference(STANDARD_NORMAL), "large-sample z", False
     )

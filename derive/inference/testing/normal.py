@@ -16,7 +16,8 @@ from derive.inference.testing.names import introduce, symbol_of, value, written
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
 from derive.inference.testing.references import STANDARD_NORMAL, Reference
 from derive.model.problem import Variable
-from derive.probability.sampling_normal import explain_lost_freedom, state_law
+from derive.probability.law_lines import Writer, cite_law, state_law, state_standardised
+from derive.probability.sampling_normal import explain_lost_freedom
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -52,6 +53,11 @@ def sample_variance(
     return name
 
 
+def _writer(*fits: Fit) -> Writer:
+    """Estimates that are known only as numbers have no law that the verifier could see."""
+    return state_law if all(each.by_formula for each in fits) else cite_law
+
+
 def estimated_variance(fitted: Fit, labelled: bool, work: Work) -> t.Pow:
     """s^2 for a pool, with its chi-square law."""
     pool = fitted.pool
@@ -61,7 +67,9 @@ def estimated_variance(fitted: Fit, labelled: bool, work: Work) -> t.Pow:
         work.remark("{} is estimated from the data. If its value is known, state: {} known.", letter, letter)
     name = sample_variance(plus(*map(tree, fitted.squares)), pool.freedom, variables, label, work)
     if pool.coefficients:
-        explain_lost_freedom(_chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work)
+        explain_lost_freedom(
+            _chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work, _writer(fitted)
+        )
     else:
         reason = words("a sum of {} squares of independent standard normal variables", pool.count)
         state_law(_chi_square(pool, name), named_law("ChiSquared", pool.count), reason, work)
@@ -110,14 +118,12 @@ def mean_pivot(
         parts = _with_new_observation(parts, new[1], work)
         law = t.Call("Normal", (t.Num("0"), _variance(parts, work)))
         reason = "the new observation is independent of the fit, so the variances add"
-        work.given(t.relation(minus(estimate, shown), "~", law), reason)
+        cite_law(minus(estimate, shown), law, reason, work)
     else:
         law = t.Call("Normal", (shown, _variance(parts, work)))
-        work.given(
-            t.relation(estimate, "~", law), "a linear combination of independent normal variables is normal"
-        )
+        _writer(*fits)(estimate, law, "a linear combination of independent normal variables is normal", work)
     spread = _deviation(parts, work)
-    state_law(standardised(estimate, shown, spread), STANDARD_NORMAL, "standardise", work)
+    state_standardised(standardised(estimate, shown, spread), spread, law.args[1], "standardise", work)
     if all(each.pool.known for each in fits):
         return centred_pivot(shown, estimate, spread, spread, Reference(STANDARD_NORMAL), "z", True)
     return _studentised(shown, estimate, spread, fits, parts, len(pools) > 1, work)
@@ -174,7 +180,7 @@ def _studentised(
         freedom, reason = fits[0].pool.freedom, STUDENT
         method = "pooled t" if fits[0].pool.samples[1:] else "t"
     law = named_law("StudentT", freedom)
-    state_law(standardised(estimate, target, error), law, reason, work)
+    (cite_law if fits[1:] else _writer(*fits))(standardised(estimate, target, error), law, reason, work)
     return centred_pivot(target, estimate, error, spread, Reference(law), method, not fits[1:])
 
 
@@ -233,7 +239,7 @@ def paired_pivot(difference: sp.Expr, target: t.Node, work: Work) -> Pivot:
     squares = t.Reduce("sum", square(minus(member, estimate)))
     name = sample_variance(squares, size - 1, variables, t.Sym(member.name), work)
     error, law = over(name.base, root(tree(size))), named_law("StudentT", size - 1)
-    state_law(standardised(estimate, target, error), law, "Student's pivot for one normal sample", work)
+    cite_law(standardised(estimate, target, error), law, "Student's pivot for one normal sample", work)
     spread = over(t.Sym("sigma", t.Sym(member.name)), root(tree(size)))
     return centred_pivot(target, estimate, error, spread, Reference(law), "paired t", True)
 
@@ -252,18 +258,20 @@ def several_restrictions(
     reason = words(
         "under {}, the {} restrictions free that many independent normal directions", t.Sym("H0"), count
     )
-    state_law(over(rise, scale), named_law("ChiSquared", count), reason, work)
+    cite_law(over(rise, scale), named_law("ChiSquared", count), reason, work)
     if pool.known:
         return over(rise, scale), Reference(named_law("ChiSquared", count))
     name = sample_variance(sums[0], pool.freedom, [each.variable for each in pool.samples], None, work)
-    explain_lost_freedom(_chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work)
+    explain_lost_freedom(
+        _chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work, _writer(fit(pool, work))
+    )
     return over(over(rise, tree(count)), name), Reference(named_law("F", count, pool.freedom))
 
 
 def as_large_sample(pivot: Pivot, work: Work) -> Pivot:
     if pivot.law.family != "StudentT":
         return pivot
-    state_law(
+    cite_law(
         pivot.quantity, STANDARD_NORMAL, "approximately: in a large sample the t law is nearly normal", work
     )
     return replace(pivot, law=Reference(STANDARD_NORMAL), method="large-sample z", exact=False)

@@ -39,11 +39,11 @@ def centred_pivot(
 
 
 def standardised(estimate: t.Node, centre: t.Node, error: t.Node) -> t.Node:
-    difference = (
-        t.Add((estimate, negative(centre)))
-        if isinstance(estimate, t.Add) and isinstance(centre, t.Add)
-        else minus(estimate, centre)
-    )
+    """A centre that has letters stays whole, so that an inequality can be solved for it."""
+    difference = minus(estimate, centre)
+    lost = centre not in t.walk(difference) and any(isinstance(part, t.Sym) for part in t.walk(centre))
+    if lost or (isinstance(estimate, t.Add) and isinstance(centre, t.Add)):
+        difference = t.Add((estimate, t.Neg(centre)))
     return over(difference, error)
 
 

@@ -15,7 +15,7 @@ from derive.inference.testing.names import introduce, written
 from derive.inference.testing.pivot import Pivot, standardised
 from derive.inference.testing.procedure import Procedure, Tail
 from derive.inference.testing.references import STANDARD_NORMAL, Reference
-from derive.probability.sampling_normal import state_law
+from derive.probability.law_lines import cite_law
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -56,7 +56,7 @@ def from_pivot(pivot: Pivot, hypotheses: Hypotheses, work: Work) -> Procedure:
             "at the boundary of {}, where rejection is likeliest" if hypotheses.one_sided_null else "under {}"
         )
         assert pivot.law.named is not None
-        state_law(name, pivot.law.named, words(where + ", approximately" * (not pivot.exact), H0), work)
+        cite_law(name, pivot.law.named, words(where + ", approximately" * (not pivot.exact), H0), work)
     test = Procedure(name, pivot.law, side, pivot.method, pivot.exact)
     if pivot.estimate is None or pivot.error is None:
         return replace(test, alternative=partial(_rescaled, pivot, name, centre))
@@ -76,7 +76,7 @@ def _rescaled(pivot: Pivot, name: t.Node, centre: t.Node, work: Work) -> Tail:
     """The statistic is the pivot times the true variance over the null one."""
     assert pivot.law.named is not None
     ratio = over(centre, pivot.target)
-    state_law(times(name, ratio), pivot.law.named, "this is the pivot, whatever the truth", work)
+    cite_law(times(name, ratio), pivot.law.named, "this is the pivot, whatever the truth", work)
     return lambda cut, side: pivot.law.beyond(times(cut, ratio), side, work)
 
 
@@ -89,11 +89,11 @@ def _shifted(pivot: Pivot, name: t.Node, centre: t.Node, work: Work) -> Tail:
     error = settled(pivot.error, work) if pivot.method == "z" else spread
     if error == spread:
         reason = "the estimate is centred on the true value" + ", approximately" * (not pivot.exact)
-        work.given(t.relation(name, "~", t.Call("Normal", (shift, ONE))), reason)
+        cite_law(name, t.Call("Normal", (shift, ONE)), reason, work)
         return lambda cut, side: t.Call("Phi", (minus(shift, cut) if side > 0 else minus(cut, shift),))
 
     reason = "approximately, with the variance of the alternative"
-    state_law(standardised(pivot.estimate, pivot.target, spread), STANDARD_NORMAL, reason, work)
+    cite_law(standardised(pivot.estimate, pivot.target, spread), STANDARD_NORMAL, reason, work)
 
     def tail(cut: t.Node, side: int) -> t.Node:
         reach = times(cut, error)
@@ -107,5 +107,5 @@ def _noncentral(pivot: Pivot, name: t.Node, shift: t.Node, work: Work) -> Tail:
     freedom = tree(pivot.law.named.parameters[0])
     law = t.Call("NoncentralT", (freedom, shift))
     reason = "the numerator is normal about the true value, and the denominator's law does not change"
-    work.given(t.relation(name, "~", law), reason + "; approximately" * (not pivot.exact))
+    cite_law(name, law, reason + "; approximately" * (not pivot.exact), work)
     return lambda cut, side: minus(ONE, t.Call("CDF", (law, cut))) if side > 0 else t.Call("CDF", (law, cut))

@@ -32,7 +32,7 @@ from derive.inference.testing.names import computed, introduce, symbol_of, value
 from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.references import STANDARD_NORMAL, Reference
 from derive.model.problem import Problem
-from derive.probability.sampling_normal import state_law
+from derive.probability.law_lines import cite_law
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -296,7 +296,7 @@ def wilks_test(hypotheses: Hypotheses, work: Work) -> Procedure:
         law = named_law("ChiSquared", freedom_of(hypotheses, work))
         name = introduce(map(t.Sym, "WGQ"), ratio.formula, None, work)
         work.given(t.relation(name, "=", LRT), "the statistic")
-        state_law(
+        cite_law(
             name,
             law,
             "approximately, in a large sample: the difference in free parameters (Wilks's theorem)",
@@ -308,7 +308,7 @@ def wilks_test(hypotheses: Hypotheses, work: Work) -> Procedure:
         name = introduce(
             map(t.Sym, "RZ"), signed, "the alternative has one side, so take the signed root", work
         )
-        state_law(name, STANDARD_NORMAL, "approximately", work)
+        cite_law(name, STANDARD_NORMAL, "approximately", work)
     return Procedure(name, Reference(STANDARD_NORMAL), hypotheses.side, "likelihood ratio", False)
 
 

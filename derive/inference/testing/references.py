@@ -17,6 +17,7 @@ from derive.inference.testing.formulas import ONE, decimal, minus, negative, ove
 from derive.inference.testing.names import introduce, written
 from derive.model.catalogue import FAMILIES
 from derive.model.law import Law
+from derive.probability.law_lines import state_law
 from derive.probability.laws import find_law
 from derive.probability.sampling import scaled_law
 from derive.steps import spoken
@@ -135,8 +136,8 @@ def reference_of(statistic: sp.Expr, work: Work) -> Reference:
     signs = work.problem.signs
     moved = replace(standard, scale=tidy(scale * standard.scale, signs), shift=shift + scale * standard.shift)
     if standard.named != named:
-        line = t.relation(moved.standardised(tree(statistic), work), "~", tree(standard.named))
-        work.given(line, "rescale to the law that tables give")
+        rescaled = moved.standardised(tree(statistic), work)
+        state_law(rescaled, standard.named, "rescale to the law that tables give", work)
     return moved
 
 

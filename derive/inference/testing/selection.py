@@ -22,7 +22,7 @@ from derive.inference.testing.pivotal import from_pivot, name_statistic
 from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.ratios import log_ratio, wilks_test
 from derive.model.problem import Problem
-from derive.probability.sampling_normal import state_law
+from derive.probability.law_lines import cite_law
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -147,5 +147,5 @@ def _f_test(hypotheses: Hypotheses, pool: Pool, work: Work) -> Procedure:
             if law.family != "F"
             else "under {}, a ratio of independent chi-squares per degree of freedom"
         )
-        state_law(name, law.named, words(reason, H0), work)
+        cite_law(name, law.named, words(reason, H0), work)
     return Procedure(name, law, 1, "F" if law.family == "F" else "chi-square", True)
