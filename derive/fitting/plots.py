@@ -84,8 +84,10 @@ def _margin(task: Task, found: Estimate, design: Design, drawn: np.ndarray) -> F
         np.intersect1d(drawn, found.margin.support if found.margin else []),
     )
     labels = response_of(design.formula.response, design.rows, "svm")[1]
-    groups = [(label, drawn[task.y[drawn] == code]) for code, label in enumerate(labels)] + [
-        ("support vectors", support)
+    groups = [
+        (f"class {label}{note}", rows[task.y[rows] == code])
+        for note, rows in (("", np.setdiff1d(drawn, support)), (", support vector", support))
+        for code, label in enumerate(labels)
     ]
     if len(beta) == 3 and abs(beta[2]) * np.ptp(X[:, 2]) > 0.1 * abs(beta[1]) * np.ptp(X[:, 1]):
         across, up, titles = X[:, 1], X[:, 2], design.names[1:]
