@@ -159,7 +159,7 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
     if value is None and formula is not None:
         value = put_numbers_in(result.subject or find.question, formula, work, sign=result.sign)
     if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
-        raise Undefined("At these numbers it is infinite, or too large to represent.")
+        raise Unsolved("At these numbers it is infinite, or too large to represent.")
     decimals = typed_decimals(problem)
     as_typed = partial(t.swap, replacements=decimals)
     numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())

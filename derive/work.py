@@ -146,7 +146,7 @@ class Work:
             if not self.problem.signs.holds(condition) and condition not in self.conditions:
                 implied = Signs([condition])
                 self.conditions[:] = [
-                    *(each for each in self.conditions if not implied.holds(each)),
+                    *(each for each in self.conditions if Signs().holds(each) or not implied.holds(each)),
                     condition,
                 ]
                 self.problem = self.problem.assuming(condition)

@@ -37,7 +37,6 @@ class Summit:
     point: Vector
     height: float
     outcome: Literal["converged", "flat", "escaped", "failed"]
-    iterations: int = 0
 
 
 def climb(surface: Surface, start: Vector) -> Summit:
@@ -46,11 +45,11 @@ def climb(surface: Surface, start: Vector) -> Summit:
         return _without_derivatives(surface, start)
     point, height = start, surface.height(start)
     trail = [point]
-    for iteration in range(MAX_ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         gradient, hessian = surface.gradient(point), np.atleast_2d(surface.hessian(point))
         free = ~(((point <= surface.lower) & (gradient < 0)) | ((point >= surface.upper) & (gradient > 0)))
         if not free.any():
-            return Summit(point, height, "converged", iteration)
+            return Summit(point, height, "converged")
         block = hessian[np.ix_(free, free)]
         if not (np.isfinite(gradient[free]).all() and np.isfinite(block).all()):
             break
@@ -63,10 +62,10 @@ def climb(surface: Surface, start: Vector) -> Summit:
             point = np.clip(point + step, surface.lower, surface.upper)
         if reached is None:
             if np.any((np.abs(point) > 1e4 * (1 + np.abs(start))) & (widths > 10 * np.abs(point))):
-                return Summit(point, height, "escaped", iteration)
+                return Summit(point, height, "escaped")
             if _still_rises(surface, trail) or not np.all(np.abs(step) <= 1e-6 * reach) or curvature < -1e-8:
                 break
-            return Summit(point, height, "converged" if curvature > 1e-11 else "flat", iteration)
+            return Summit(point, height, "converged" if curvature > 1e-11 else "flat")
         point, height = reached
         trail.append(point)
     for limit in (surface.lower, surface.upper):
@@ -74,7 +73,7 @@ def climb(surface: Surface, start: Vector) -> Summit:
         snapped = np.where(np.abs(point - limit) < 1e-9 * np.abs(start - limit), limit, point)
         if np.any(snapped != point) and surface.height(snapped) >= height:
             return climb(surface, snapped)
-    return Summit(point, height, "escaped" if _still_rises(surface, trail) else "failed", len(trail))
+    return Summit(point, height, "escaped" if _still_rises(surface, trail) else "failed")
 
 
 def _ascent(gradient: Vector, hessian: np.ndarray) -> tuple[Vector, Vector, float]:
@@ -140,7 +139,7 @@ def _without_derivatives(surface: Surface, start: Vector) -> Summit:
                 lambda x: -surface.height(x), point, method="Nelder-Mead", bounds=bounds, options=options
             )
         point = found.x
-    return Summit(point, surface.height(point), "converged" if found.success else "failed", int(found.nit))
+    return Summit(point, surface.height(point), "converged" if found.success else "failed")
 
 
 def starts(surface: Surface, guesses: Iterable[float], count: int) -> list[Vector]:

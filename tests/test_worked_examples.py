@@ -1,14 +1,19 @@
 """Each problem must reach the closed forms written under its questions, and each document its marked slips."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from derive import check, solve
+from derive.checking import report
+from derive.engine import solve_text
+from derive.render.checks import Checked, marked_blocks
+from derive.render.solutions import solution_blocks
 from derive.syntax.tree import relation
 from derive.verify.judge import judge
+from tests.shelf import Shelf
 
 FOLDER = Path(__file__).parent.parent / "worked_examples"
 FILES = sorted(path for path in FOLDER.glob("*/*") if path.suffix in (".txt", ".tex", ".md"))
@@ -25,14 +30,16 @@ def having(pattern):
 
 
 @pytest.mark.parametrize("path", having("^find "))
-def test_problem_reaches_its_closed_forms(path, monkeypatch):
-    monkeypatch.chdir(path.parent)
+def test_problem_reaches_its_closed_forms(path, tmp_path_factory):
     text = re.sub(r"^check .*\n(?:[ \t]+\S.*\n)*", "", path.read_text("utf-8"), flags=re.M)
     expectations = EXPECTED.findall(text)
     assert any(expectations)
-    answers = iter(solve(re.sub(r"^// expect (?!undefined)", "find ", text, flags=re.M), timeout=120))
+    text = re.sub(r"^// expect (?!undefined)", "find ", text, flags=re.M)
+    solutions = solve_text(text, timeout=120, folder=path.parent)
+    answers, asked = (answer for solution in solutions for answer in solution.answers), set()
     for expectation in expectations:
         answer = next(answers)
+        asked.add(id(answer))
         assert answer.status in (("undefined",) if expectation == "undefined" else ("exact", "numeric")), (
             answer.reason
         )
@@ -46,6 +53,11 @@ def test_problem_reaches_its_closed_forms(path, monkeypatch):
         else:
             assert answer.value is not None, answer.text
             np.testing.assert_allclose(answer.value, expected.value, rtol=rounding(expectation), atol=1e-300)
+    if not re.search("^check ", path.read_text("utf-8"), re.M):
+        shown = [
+            replace(each, answers=tuple(a for a in each.answers if id(a) in asked)) for each in solutions
+        ]
+        Shelf(tmp_path_factory).put(path, solution_blocks(shown, plots=True))
 
 
 def rounding(expectation):
@@ -56,9 +68,11 @@ def rounding(expectation):
 
 
 @pytest.mark.parametrize("path", having("^check "))
-def test_document_has_exactly_its_marked_slips(path):
+def test_document_has_exactly_its_marked_slips(path, tmp_path_factory):
     rows = path.read_text("utf-8").splitlines()
-    links = check(path)
+    checked = report(path)
+    Shelf(tmp_path_factory).put(path, marked_blocks([Checked(path.name, checked)]))
+    links = checked.links
     assert links
     assert {link.line for link in links if link.verdict == "wrong"} == {
         number for number, row in enumerate(rows, 1) if MARKED.search(row)

@@ -92,7 +92,16 @@ class Problem:
         parents = {symbol for each in self.variables if each.law for symbol in each.law.free_symbols}
         with_data = [each for each in lawful if base_of(each.observed[0]).name in self.data]
         samples = [each for each in lawful if each.index is not None and each.observed != each.symbols]
+        samples = [each for each in samples if not self._is_hidden(each, samples)]
         return tuple(with_data or samples or [each for each in lawful if parents.isdisjoint(each.bases)])
+
+    def _is_hidden(self, sample: Variable, samples: list[Variable]) -> bool:
+        """As L_i is in X_i | L_i ~ Poisson(L_i): were it seen, its children would say nothing of the parameters."""
+        children = [
+            each.law for each in samples if each.law and not each.law.free_symbols.isdisjoint(sample.bases)
+        ]
+        letters = sp.Tuple(*self.parameters).free_symbols
+        return bool(children) and all(letters.isdisjoint(law.free_symbols) for law in children)
 
     @cached_property
     def signs(self) -> Signs:

@@ -141,6 +141,10 @@ def test_an_argument_from_inside_the_range_is_not_used_on_its_end(question):
     assert solve(f"X_i ~ Bernoulli(p); at n = 3, p = 0; find {question}")[0].status == "unsolved"
 
 
+def test_every_condition_is_kept():
+    assert solve("X_i ~ Uniform(0, t); find P(X_1 <= x); at x = -1, t = 2")[0].value in (0, None)
+
+
 def test_numbers_outside_a_condition_are_derived_again():
     general, special = (solve(f"X ~ Pareto(1, a); find E[X]; at a = {a}")[0] for a in (3, 1))
     assert (general.value, general.conditions) == (1.5, ["a > 1"])

@@ -102,6 +102,8 @@ def _as_end(bound: Bound, unknown: sp.Symbol, signs: Signs) -> tuple[int, End] |
     facts = [fact for fact in signs.facts if not depends(fact, unknown)]
     if signs.nonnegative(unknown):
         facts.append(unknown > 0)
+    if Signs(facts).sign(slope) != direction:
+        return None
     rest, own = bound.quantity.as_independent(unknown, as_Add=True)
     roots = solve_equation([own], [-rest], unknown, Signs(facts)).roots if rest != 0 else None
     return (-direction, End(roots[0], bound.closed)) if roots and len(roots) == 1 else None
