@@ -155,7 +155,9 @@ def _far_window(log_size: Function, lower: np.ndarray, upper: np.ndarray) -> Rul
     if centre < lower + 1000:
         return None
     for half in 4.0 ** np.arange(4, 10):
-        x = np.arange(max(np.round(centre) - half, lower), min(np.round(centre) + half, upper) + 1)
+        x = np.arange(
+            max(round(float(centre)) - half, float(lower)), min(float(centre) + half, float(upper)) + 0.5
+        )
         height = log_size(x)
         if all(height[end] < height.max() - NEGLIGIBLE or x[end] in (lower, upper) for end in (0, -1)):
             return Rule(x, np.ones(len(x)), np.ones(len(x)), np.zeros(len(x), dtype=int))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -63,12 +63,32 @@ def equal(setting: Setting) -> Verdict:
         if setting.guessed_shapes:
             raise
         return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
+    if (
+        verdict.holds
+        and not setting.whole.approximate
+        and all(side.ops & {"indicator", "cases"} for side in setting.terms)
+    ):
+        outside = (test(point) for point in _off_the_support(sampler))
+        return next((refute(found) for found in outside if found.outcome is Outcome.DIFFERENT), verdict)
     has_sizes = any(kind.whole for kind in sampler.kinds.values())
     if sampler.is_closed or not has_sizes or setting.whole.ops.isdisjoint(COSTLY) or verdict.holds is False:
         return verdict
     return _at_other_sizes(
         verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
     )
+
+
+def _off_the_support(sampler: Sampler) -> Iterator[Point]:
+    """Points with an end of a support among the data. Two sides that both have indicators must agree there too."""
+    for source in sampler.sources:
+        own = source.coordinates[0]
+        for point in sampler.points(range(2)) if source.index and source.bounded_by_parameters else ():
+            data = np.unique(point.values[own.observed][: point.scope().whole(source.size)])
+            for key in movable((own.lower.free | own.upper.free) & sampler.kinds.keys(), point, sampler):
+                for value in ((data[1:] + data[:-1]) / 2)[:4]:
+                    moved = point.having({key: np.floor(value) if sampler.is_whole(key) else value})
+                    if np.all(sampler.admits(moved.scope()) & moved.scope()(sampler.range_of(key))):
+                        yield moved
 
 
 def _at_other_sizes(

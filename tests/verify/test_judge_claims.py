@@ -28,6 +28,7 @@ ALGEBRA = [
     ("", "bar(X_1) - bar(X_2)", "-(bar(X_2) - bar(X_1))", "0"),
     ("", "exp(-1000)", "exp(-500)^2", "exp(-2000)"),
     ("", "sum(1000000^k*exp(-1000000)/k!, k = 0..1000000)", "CDF[Poisson(1000000), 1000000]", "1"),
+    ("X_i ~ Uniform(0, t)", "Likelihood", "t^(-n)*1(max(x_i) <= t)", "t^(-n)*1(min(x_i) <= t)"),
     ("", "sum(mu)", "n*mu", "mu"),
     ("", "x_1 + ... + x_n", "n*mean(x_i)", "mean(x_i)"),
     (NORMAL, "sum(X_i)", "sum(x_i)", "sum(abs(x_i))"),
