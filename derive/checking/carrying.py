@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from derive.checking.ledger import Ledger
-from derive.checking.letters import MOMENTS, calls, has, is_member, symbols
+from derive.checking.letters import calls, has, is_member, symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
+from derive.verify.meaning.moments import MOMENTS
 
 CARRIED = ("It follows from what was written earlier.",)
 MAX_REWRITES = 5
@@ -32,13 +33,19 @@ IN_OTHER_TERMS = {
 
 
 def carried(node: t.Node, ledger: Ledger) -> list[t.Node]:
-    """The formula with what earlier chains wrote for its parts: all of them, then each alone."""
+    """The formula with what earlier chains wrote for its parts: all of them, then each alone.
+
+    Last comes the reverse: the true quantity wherever a wrong result for it was used.
+    """
     forms = {**{each.operands[0]: each.operands[1] for each in ledger.constraints}, **ledger.written}
     if not forms:
         return []
     whole = _Rewriter(forms, ledger)
     found = [whole.rewritten(node)]
     found += [_Rewriter({head: forms[head]}, ledger).rewritten(node) for head in list(whole.used)[:4]]
+    found.append(
+        t.swap(node, {form: head for head, form in ledger.written.items() if head in ledger.slipped})
+    )
     return [each for each in dict.fromkeys(found) if each != node]
 
 

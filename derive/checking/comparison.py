@@ -7,12 +7,11 @@ from functools import partial
 from itertools import islice
 
 from derive.algebra.timelimit import within
-from derive.checking.doubts import doubt, numbers_put_in
+from derive.checking.doubts import doubt, fills_in, numbers_put_in
 from derive.checking.feedback import SEARCH_SECONDS, refuted, unread, unsettled
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import (
     CONSTANTS,
-    MOMENTS,
     calls,
     is_member,
     is_number,
@@ -25,12 +24,14 @@ from derive.checking.letters import (
 )
 from derive.checking.link import Finding
 from derive.checking.pair import Pair, with_constants, with_densities
-from derive.checking.settings import stated, with_values
+from derive.checking.settings import lawless, stated, with_values
 from derive.checking.slips import ARITHMETIC_RULES, Edit, find_slip
 from derive.checking.trial import Trials
 from derive.checking.variants import variants
+from derive.steps import Value, Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import tree, words
 
 MAX_VARIANTS = 40
@@ -58,9 +59,11 @@ class Examiner:
             self.ledger.values |= {name: value for name, value in put.items() if not isinstance(name, t.Add)}
             values = t.Group(tuple(t.relation(name, "=", value) for name, value in put.items()), "")
             return Finding("given", claim, note=words("It puts in {}.", values))
+        if fills_in(pair, self.ledger) and self.value(pair.left.node) is None:
+            return Finding("given", claim, note=("It puts in numbers that only the text gives.",))
         if (statements := self._statements(claim)) != stated(claim, self.ledger):
             verdict = self._tried(claim, statements, pair)
-        if note := unsettled(verdict) or doubt(pair, verdict, self.ledger):
+        if note := unsettled(verdict) or doubt(pair, verdict, self.ledger) or self._open_law(pair):
             return Finding("undecided", claim, note=note)
         return refuted(claim, verdict)
 
@@ -69,10 +72,34 @@ class Examiner:
         pair = self._exact(pair)
         return self._tried(pair.claim, self._statements(pair.claim), pair, quick=True).holds
 
+    def is_settled(self, node: t.Node) -> bool:
+        """Whether the stated moments fix it, whatever the laws are."""
+        if not all(self.ledger.basis(t.Call("E", (name,))) for name in lawless(node, self.ledger)):
+            return False
+        answer = self.trials.derive(node, stated(node, self.ledger))
+        formula = answer.formula if answer else None
+        return (
+            formula is not None
+            and not calls(formula)
+            and letters(formula).isdisjoint(letters(*lawless(node, self.ledger)))
+        )
+
+    def _open_law(self, pair: Pair) -> Words:
+        """A value for moments that nothing stated settles rests on a law that only the prose has."""
+        left, right = pair.claim.operands
+        variables = () if pair.closed or calls(right) or right == t.Num("0") else lawless(left, self.ledger)
+        is_formula_of_moments = not is_number(right) and bool(self.ledger.basis(left))
+        if not variables or is_formula_of_moments or self.is_settled(left):
+            return ()
+        return (
+            *words("It turns on the law of {}, which is not stated.", variables[0]),
+            f" Say so in a comment: % derive: {t.key(variables[0])} ~ ...",
+        )
+
     def is_identity(self, relation: t.Rel) -> bool:
         return bool(self.trials.link(relation, stated(relation, self.ledger), quick=True).holds)
 
-    def value(self, node: t.Node) -> float | None:
+    def value(self, node: t.Node) -> Value:
         """The number that it comes to with the values given so far, if they settle it."""
         return self.trials.value(node, with_values(stated(node, self.ledger), node, self.ledger))
 
@@ -202,7 +229,7 @@ class Examiner:
         left, right = pair.claim.operands
         if not is_number(right) or (value := self.trials.value(left, statements)) is None:
             return None
-        result = tree(float(f"{value:.4g}"))
+        result = _rounded(value)
         mistaken = None
         if is_number(left):
             mistaken = find_slip(
@@ -229,6 +256,10 @@ class Examiner:
         return answer.formula, words(
             "Its law is {}." if pair.sign == "~" else "The line before comes to {}.", answer.formula
         )
+
+
+def _rounded(value: float | list) -> t.Node:
+    return t.Group(tuple(map(_rounded, value))) if isinstance(value, list) else tree(float(f"{value:.4g}"))
 
 
 def _reaches(node: t.Node) -> list[int]:

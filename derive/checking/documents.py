@@ -37,9 +37,10 @@ _MARKDOWN_ASIDES = re.compile(
 _DIRECTIVE = re.compile(r"(?:\s*%+|<!--)\s*derive\s*:(.*?)(?:-->)?\Z", re.DOTALL | re.IGNORECASE)
 _OPENING = re.compile(rf"\$\$?|\\begin\{{({_DISPLAYS})(\*?)\}}(?:\{{[0-9rclRCL]+\}})?|\\.", re.DOTALL)
 _INLINE = re.compile(r"((?:\\(?:text|mbox)\{[^{}\n]*\}|\\.|[^$\\\n]|\n(?![ \t\r]*\n))++)\$", re.DOTALL)
-_GAP = re.compile(r"\S\s*\n[ \t\r]*\n\s*(?=[A-Za-z#*]{2,}[ ,.:]|\\(?:section|item)|\Z)")
+_GAP = re.compile(r"\S[^\S\n]*+\n[ \t\r]*+\n\s*+(?=[A-Za-z#*]{2,}[ ,.:]|\\(?:section|item)|\Z)")
 _NEW_PROBLEM = re.compile(
-    r"\\(?:section|chapter|question|problem)\b|\\begin\{(?:problem|exercise|question)\}|^#{1,2} "
+    r"\\(?:section|chapter|question|problem)\b|\\begin\{(?:problem|exercise|question)\}"
+    r"|^#{1,2} (?!\W*(?:[Pp]art|[Ss]tep|[a-z]\b|Solution))"
     r"|(?:^|[{*#] ?)(?:Problem|Question|Exercise)\s*\d",
     re.MULTILINE,
 )

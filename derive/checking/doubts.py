@@ -10,7 +10,6 @@ from derive.checking.ledger import Entry, Ledger
 from derive.checking.letters import (
     CONSTANTS,
     ESTIMATE_MARKS,
-    MOMENTS,
     calls,
     has,
     has_new_numbers,
@@ -33,6 +32,7 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.verify.judge import Verdict
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
 Substitution = dict[t.Node, t.Node]
@@ -361,3 +361,12 @@ def numbers_put_in(pair: Pair, ledger: Ledger) -> Substitution:
     if not found or (pair.left.node in found and not name_of(pair.left.node)):
         return {}
     return found if all(is_open(*each) for each in found.items()) else {}
+
+
+def fills_in(pair: Pair, ledger: Ledger) -> bool:
+    """A formula in letters becomes arithmetic, and none of its letters has a stated value."""
+    left, right = pair.claim.operands
+    is_plain = not (is_number(left) or calls(left) or has(left, t.Integral, t.Derivative, t.Between, t.Apply))
+    is_arithmetic = is_number(right) and len(numerals(right)) > 2 and has_new_numbers(left, right)
+    is_unknown = not ledger.basis(left) and letters(left).isdisjoint(letters(*ledger.values))
+    return pair.sign == "=" and not pair.closed and is_plain and is_arithmetic and is_unknown

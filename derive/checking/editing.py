@@ -37,10 +37,6 @@ def negated(node: t.Node) -> t.Node:
     return node.operand if isinstance(node, t.Neg) else t.Neg(node)
 
 
-def sum_of(terms: Sequence[t.Node]) -> t.Node:
-    return terms[0] if len(terms) == 1 else t.Add(tuple(terms))
-
-
 def product_of(factors: Sequence[t.Node]) -> t.Node:
     kept = [part for each in factors for part in factors_of(each) if part != ONE]
     return t.Mul(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ONE

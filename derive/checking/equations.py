@@ -11,7 +11,6 @@ from derive.checking.comparison import Examiner
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     ESTIMATE_MARKS,
-    MOMENTS,
     calls,
     has,
     is_member,
@@ -28,6 +27,7 @@ from derive.checking.passages import Claim
 from derive.checking.sides import Side
 from derive.checking.solving import Row, Solver
 from derive.syntax import tree as t
+from derive.verify.meaning.moments import MOMENTS
 
 INEQUALITIES = ("<", "<=", ">", ">=")
 KEPT_ROWS = 8
@@ -91,6 +91,7 @@ class Equations:
         `latest` is the number of the last chain that could have come between.
         """
         earlier = [each for each in reversed(self.rows) if self._may_lead_to(each, row)][:4]
+        earlier = [each for each in earlier if not _is_beside(each, row)]
         if not earlier or self._is_identity(row):
             return None
         solver, last = Solver(self.examiner), earlier[0]
@@ -278,8 +279,19 @@ def _is_quantity(node: t.Node) -> bool:
     return isinstance(node, t.Derivative | t.Apply) or node in (t.Call("LogLik"), t.Call("Likelihood"))
 
 
+def _is_beside(first: Row, second: Row) -> bool:
+    """Facts side by side in one row are separate."""
+    return (
+        second.claim.chain.is_beside
+        and first.claim.formula == second.claim.formula
+        and second.number - first.number <= 1
+    )
+
+
 def _is_close(first: Row, second: Row) -> bool:
     apart = second.claim.formula - first.claim.formula
+    if _is_beside(first, second):
+        return False
     return apart == 0 or (not second.claim.closed and apart <= 3 and len(second.claim.before) < LONG_PROSE)
 
 

@@ -168,6 +168,11 @@ class Grader:
             self.ledger.written_laws[head] = last
         if not thread.keeps_value or (thread.claim.is_supposed and self.ledger.basis(head)):
             return
+        if thread.has_slip:
+            sign = next((each for each in ("propto", "approx") if each in thread.signs), "=")
+            whole = Pair(thread.head, sign, thread.last, head)
+            self.results[thread.number] = within(self.examiner.trials.seconds, self.examiner.is_true, whole)
+            self.ledger.slipped.add(head)
         name = name_of(head)
         is_defined = name is not None and self.ledger.definition(name) is not None
         if head != last and (
@@ -176,10 +181,6 @@ class Grader:
             self.ledger.written[head] = last
         if name and is_number(last) and not isinstance(head, t.Apply) and not has(last, t.Group, t.Matrix):
             self.ledger.values[head] = last
-        if thread.has_slip:
-            sign = next((each for each in ("propto", "approx") if each in thread.signs), "=")
-            whole = Pair(thread.head, sign, thread.last, head)
-            self.results[thread.number] = within(self.examiner.trials.seconds, self.examiner.is_true, whole)
 
     def _ahead(self, count: int) -> list[Claim]:
         """The next claims of this problem."""

@@ -8,11 +8,12 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 
-from derive.checking.letters import MOMENTS, calls, is_member, letter, letters, name_of, parts, stems, symbols
+from derive.checking.letters import calls, is_member, letter, letters, name_of, parts, stems, symbols
 from derive.model.spellings import names_in, standard_form
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.cursor import Context
+from derive.verify.meaning.moments import MOMENTS
 
 STALE = 80
 """After this many chains, what a formula stated may no longer be what the writer has in mind."""
@@ -42,6 +43,8 @@ class Ledger:
     """Numbers that the document gave to names. They count only where a link puts them in."""
     written: dict[t.Node, t.Node] = field(default_factory=dict)
     """The last form that each chain gave its head, right or wrong."""
+    slipped: set[t.Node] = field(default_factory=set)
+    """The heads of the chains that had a wrong link."""
     written_laws: dict[t.Node, t.Call] = field(default_factory=dict)
     """Likewise the laws claimed for statistics and posteriors."""
     constraints: dict[t.Rel, int] = field(default_factory=dict)

@@ -11,7 +11,6 @@ from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 
 Part = TypeVar("Part", bound=t.Node)
-MOMENTS = ("E", "Var", "SD", "Cov", "Corr", "P", "MGF", "Bias", "MSE")
 ESTIMATE_MARKS = ("hat", "tilde", "star")
 ESTIMATORS = {"MLE": "MLE", "ML": "MLE", "MOM": "MoM", "MM": "MoM", "MME": "MoM", "MAP": "MAP"}
 CONSTANTS = (t.Sym("const"), t.Sym("constant"))

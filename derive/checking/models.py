@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from derive.checking.comparison import Examiner
+from derive.checking.editing import product_of
 from derive.checking.feedback import given
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
+    calls,
     has,
     is_member,
     is_number,
@@ -226,8 +228,17 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
     return bool(name.accent) or (has_random_parts and entry is not None and entry.problem == ledger.problem)
 
 
+def _in_capitals(law: s.Distributed, ledger: Ledger) -> s.Distributed:
+    """`y_i ~ LAW` is a sample, though in lower case it would be a parameter with a prior."""
+    names = [name for name in symbols(law) if name.name in tuple("txyzw") and is_member(name)]
+    random = [name for name in names if name in law.variables or ledger.law_of(name)]
+    renamed = t.swap(law, {name: replace(name, name=name.name.upper()) for name in random})
+    assert isinstance(renamed, s.Distributed)
+    return renamed
+
+
 def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
-    family = family_name(law.law.name)
+    law, family = _in_capitals(law, ledger), family_name(law.law.name)
     if family is None and law.law.name not in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture"):
         ledger.forget_law(t.Group(law.variables))
         return
@@ -300,8 +311,13 @@ def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:
     match body:
         case t.Call("cases", (t.Pair(inside, condition), t.Pair(t.Num("0"), _))):
             body, ranges = inside, condition.operands if isinstance(condition, t.Logic) else (condition,)
+        case t.Mul((*factors, t.Call("indicator", (condition,)))) if not any(
+            calls(each, "indicator") for each in factors
+        ):
+            body, ranges = product_of(factors), (condition, *ranges)
     points = [each for each in call.args if isinstance(each, t.Sym) and each.name in _points_of(ranges)]
-    if not points or call.primes or (call.given is not None and points[0].name not in "xyz"):
+    is_partial = any(each not in points for each in call.args if each in (t.Sym("x"), t.Sym("y")))
+    if not points or is_partial or call.primes or (call.given is not None and len(points[0].name) > 1):
         return None
     is_counted = any(isinstance(each, t.Rel) and each.signs[0] in ("=", "in") for each in ranges) and (
         call.function.name == "p" or has(t.Group(ranges), t.Dots, t.Range)
@@ -314,5 +330,5 @@ def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:
 
 
 def _points_of(ranges: Sequence[t.Node]) -> set[str]:
-    names = [name.name for each in ranges[:2] for name in symbols(each)]
+    names = [name.name for each in ranges[:3] for name in symbols(each)]
     return {name for name in names if name in tuple("xyzktuw")} or set(names[:1])

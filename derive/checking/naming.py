@@ -13,7 +13,6 @@ from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     ESTIMATE_MARKS,
     ESTIMATORS,
-    MOMENTS,
     calls,
     has,
     is_law,
@@ -30,11 +29,13 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim
+from derive.checking.settings import Z
 from derive.checking.sides import Side, sides_of
 from derive.errors import InputError
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
 EQUATION = "It is an equation to be solved."
@@ -277,24 +278,20 @@ def _is_open(pair: Pair, claim: Claim, examiner: Examiner) -> bool:
     if calls(right, *MOMENTS) or has(right, t.Integral, t.Reduce, t.Apply) or letters(left) & letters(right):
         return False
     basis = ledger.basis(left)
-    if any(entry.kind != "moment" for entry in basis):
+    if any(entry.kind != "moment" for entry in basis) or (
+        not basis and Z in symbols(left) and has(left, t.Rel)
+    ):
         return False
     if ledger.entry_of(s.Fact(t.relation(left, "=", right))):
         return not claim.closed and not claim.is_display
-    if not basis:
-        return True
-    answer = examiner.trials.derive(left, tuple(entry.statement for entry in basis))
-    return (
-        answer is None
-        or answer.formula is None
-        or bool(calls(answer.formula) or letters(answer.formula) & letters(left))
-    )
+    return not basis or not examiner.is_settled(left)
 
 
 def _moment(moment: t.Node, value: t.Node, examiner: Examiner) -> Finding:
     """One that the model cannot use is still what the writer wrote for it."""
     fact, ledger = s.Fact(t.relation(moment, "=", value)), examiner.ledger
     ledger.written[moment] = value
+    _complete_table(moment, examiner)
     try:
         examiner.trials.problem(
             (*(each.statement for each in ledger.basis(moment) if each != ledger.entry_of(fact)), fact)
@@ -304,6 +301,23 @@ def _moment(moment: t.Node, value: t.Node, examiner: Examiner) -> Finding:
     if not has(moment, t.Rel):
         ledger.state(fact)
     return given(fact.relation, _MODEL)
+
+
+def _complete_table(moment: t.Node, examiner: Examiner) -> None:
+    """Stated chances of a variable's values become its law once they add to 1."""
+    tables: dict[t.Sym, list[t.Pair]] = {}
+    for head, chance in examiner.ledger.written.items():
+        match head:
+            case t.Call("P", (t.Rel((t.Sym() as variable, value), ("=",)),), None) if is_number(value):
+                tables.setdefault(variable, []).append(t.Pair(value, chance))
+    for variable, rows in tables.items():
+        total = t.relation(t.Add(tuple(row.value for row in rows)), "=", t.Num("1"))
+        if (
+            variable in symbols(moment)
+            and len(rows) > 1
+            and examiner.trials.link(total, (), rounding=False).holds
+        ):
+            examiner.ledger.state(s.Distributed((variable,), t.Call("pmf", tuple(rows))))
 
 
 def names_result(pair: Pair, examiner: Examiner) -> Finding | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from derive.errors import InputError, Span
 from derive.syntax.cursor import Context
 from derive.syntax.source import Piece, letters_of, parse_statement, split_problem
 from derive.syntax.statements import Find, Statement
-from derive.syntax.tokens import Names, Token, is_latex, tokenize
+from derive.syntax.tokens import STOP, Names, Token, is_latex, tokenize
 from derive.syntax.vocabulary import ARROWS
 
 MARKDOWN = (".md", ".markdown", ".rmd", ".qmd")
@@ -23,6 +22,8 @@ LATEX = (".tex", ".rnw", ".ltx")
 MAX_DOCUMENT = 2_000_000
 MAX_LINKS = 20_000
 
+MAX_RANGE = 100
+_LEADS_TO_RANGE = re.compile(r"[\s,]*+(for|on|where|when|with|if|and)?\s*+(all\s*)?")
 _CHECK = re.compile(r"check\b[:\s]*", re.IGNORECASE)
 _SUPPOSES = re.compile(
     r"\b(assum(e|ing)|suppose|if|when(ever)?|such that|subject to|provided|require|set(ting)?|solv(e|ing))( that)?\W*$",
@@ -43,7 +44,7 @@ class Claim:
     after: str = ""
     sentence: str = ""
     range_after: tuple[Token, ...] = ()
-    """The next formula, if only a word such as "for" leads to it."""
+    """The bounds in the next formulas, if only words such as "for" lead to them."""
 
     @property
     def is_supposed(self) -> bool:
@@ -86,11 +87,11 @@ Passage = Claim | Said | Prose | Heading | Unread
 
 def suffix_of(text: str) -> str:
     """The kind of document that a text with no file name is."""
-    if re.search(r"^\s*check\b", text, re.MULTILINE | re.IGNORECASE) and not re.search(
+    if re.search(r"^[ \t]*check\b", text, re.MULTILINE | re.IGNORECASE) and not re.search(
         r"\$|\\begin|\\\[", text
     ):
         return ".txt"
-    if re.search(r"\\documentclass|\\begin\{document\}|^\s*%", text, re.MULTILINE):
+    if re.search(r"\\documentclass|\\begin\{document\}|^[ \t]*%", text, re.MULTILINE):
         return ".tex"
     return ".md" if re.search(r"\$|\\begin\{(?!cases|[pbv]?matrix)|\\\[|\\\(|<!--", text) else ".txt"
 
@@ -132,7 +133,7 @@ def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
             continue
         is_name = len(found) == 1 and not found[0].signs
         yield Prose(part.before, tuple(tokens) if is_name else (), part.after)
-        ranges = _range_after(part, parts[number + 1 : number + 2])
+        ranges = _range_after(part, parts[number + 1 : number + 4])
         yield from (
             Claim(chain, number, part.is_display, True, False, part.before, part.after, part.sentence, ranges)
             for chain in found
@@ -141,13 +142,17 @@ def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
 
 
 def _range_after(formula: Formula, following: Sequence[Formula | Directive]) -> tuple[Token, ...]:
-    if re.fullmatch(r"[\s,]*(for|on|where|when|with|if)?\s*(all\s*)?", formula.after):
-        with suppress(InputError):
-            for each in following:
-                if isinstance(each, Formula) and not each.is_display:
-                    tokens = [token for token in _tokens(each) if not token.is_sign(".")]
-                    return (Token("sign", ",", Span(0, 0)), *tokens)
-    return ()
+    ranges: list[Token] = []
+    for each in following:
+        if not isinstance(each, Formula) or each.is_display or not _LEADS_TO_RANGE.fullmatch(formula.after):
+            break
+        if len(each.body.text) > MAX_RANGE:
+            break
+        tokens = [token for token in _tokens(each) if not token.is_sign(".")]
+        if not any(token.is_sign("<", "<=", ">", ">=", "in", ",") for token in tokens):
+            break
+        ranges, formula = [*ranges, STOP._replace(kind="sign", text=","), *tokens], each
+    return tuple(ranges)
 
 
 def _from_directive(directive: Directive) -> Iterator[Passage]:

@@ -13,7 +13,7 @@ from derive.syntax.vocabulary import FAMILIES
 LAW_WORDS = frozenset({*FAMILIES, "N", "U", "Gamma", "iid", "chi"})
 _ONE_PARAMETER = ("Bernoulli", "Poisson", "Exponential", "Geometric")
 _IS = re.compile(
-    r"\s*(?:is|are|be|ha(?:s|ve)|follows?|denotes?|forms?)\b[\w\s.,\\-]{0,80}?"
+    r"\s*(?:is|are|be|ha(?:s|ve)|follows?|denotes?|forms?|iid|i\.i\.d|independent)\b[\w\s.,\\-]{0,80}?"
     r"(?:(?P<family>[A-Za-z]+)\s*(?:(?P<bracket>\()|(?:distribution|random variables?)?\s*"
     r"with (?P<keyword>mean|rate|parameter|(?:success )?probability))\s*)?"
 )

@@ -38,6 +38,8 @@ class Chain:
     """The `=>` or `<=>` that leads to it."""
     tail: list[Token] = field(default_factory=list)
     """What qualifies it, such as `, i = 1, ..., n` or `for x > 0`."""
+    is_beside: bool = False
+    """Whether it stands in one row with the chain before."""
     label: str = ""
     """`H0` or `H1`."""
     remarks: str = ""
@@ -133,10 +135,11 @@ class _Assembly:
             chain.cut.add(len(chain.signs))
 
     def _open(self, current: Chain | None, piece: _Piece, following: _Piece | None) -> None:
+        is_beside = current is not None and not piece.opens_row and not _CONCLUDES.fullmatch(piece.said)
         is_head = following is not None and not following.parts[0]
         if current and not (piece.signs or piece.arrow or is_head):
             current.cut.add(len(current.signs))
-        self.found.append(Chain(piece.parts, piece.signs, piece.arrow, label=self.label))
+        self.found.append(Chain(piece.parts, piece.signs, piece.arrow, is_beside=is_beside, label=self.label))
         self.label, self.in_tail = "", False
 
 

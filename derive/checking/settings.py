@@ -8,16 +8,18 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from derive.checking.ledger import Ledger, Statements, defined_name
-from derive.checking.letters import MOMENTS, calls, has, is_member, letters, name_of, parts, symbols
+from derive.checking.letters import calls, has, is_member, letters, name_of, parts, symbols
 from derive.model.catalogue import family_name
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
+from derive.verify.meaning.moments import MOMENTS
 
 WITH_VALUES = ("It holds with the numbers given earlier.",)
 OTHER_CONVENTIONS = {"Exponential": "mean", "Gamma": "scale", "Normal": "sd"}
 """The keyword that some textbooks mean by a family's last parameter."""
+Z = t.Sym("Z")
 _NOISE = ("epsilon", "eps", "e", "u")
 _SCALES = ("sigma", "tau", "s", "n", "m")
 
@@ -31,11 +33,17 @@ class Setting(NamedTuple):
 
 
 def stated(claim: t.Node, ledger: Ledger) -> Statements:
-    """With what the prose says of moments and of independence, and the shapes that the products imply."""
+    """With what the prose says of moments and of independence, the shapes that products imply, and a standard Z."""
     statements = ledger.statements_about(claim)
     is_slope = has(claim, t.Derivative) or any(call.primes for call in parts(claim, t.Apply))
     if is_slope and not calls(claim, *MOMENTS):
         statements = with_responses_fixed(statements)
+    if (
+        Z in lawless(claim, ledger)
+        and any(Z in symbols(call) for call in calls(claim, "P") if has(call, t.Rel))
+        and not ledger.basis(t.Call("E", (Z,)))
+    ):
+        statements += (s.Distributed((Z,), t.Call("Normal", (t.Num("0"), t.Num("1")))),)
     described = [
         each for each in _customary_moments(claim, ledger) if each.relation.operands[1] in ledger.described
     ]
@@ -144,7 +152,7 @@ def _positive(claim: t.Rel, statements: Statements) -> dict[t.Sym, s.Statement]:
     }
 
 
-def _lawless(claim: t.Node, ledger: Ledger) -> list[t.Sym]:
+def lawless(claim: t.Node, ledger: Ledger) -> list[t.Sym]:
     """The variables inside the claim's expectations that have no law, each sample under its usual index."""
     inside = [name for call in calls(claim, *MOMENTS) for name in symbols(call)]
     inside += [
@@ -169,7 +177,7 @@ def _customary_moments(claim: t.Node, ledger: Ledger) -> list[s.Fact]:
     names = [
         name for name in dict.fromkeys(symbols(claim)) if name.name in ("mu", "sigma") and not name.accent
     ]
-    variables = _lawless(claim, ledger) if names else []
+    variables = lawless(claim, ledger) if names else []
     facts = []
     for name in (name for name in names if not ledger.knows(name)):
         label = name.sub.name.upper() if isinstance(name.sub, t.Sym) else None
@@ -183,7 +191,7 @@ def _customary_moments(claim: t.Node, ledger: Ledger) -> list[s.Fact]:
 def _independence(claim: t.Node, statements: Statements, ledger: Ledger) -> list[s.Statement]:
     if not ledger.speaks_of_independence:
         return []
-    variables = _lawless(claim, ledger)
+    variables = lawless(claim, ledger)
     related = [set(symbols(call)) for each in statements for call in calls(each, "Cov", "Corr", "P")]
     if not variables or any(set(pair) <= names for pair in combinations(variables, 2) for names in related):
         return []

@@ -12,6 +12,7 @@ from derive.checking.ledger import PI, Ledger
 from derive.checking.letters import ESTIMATE_MARKS, name_of, symbols, without_hats
 from derive.checking.passages import Claim
 from derive.errors import InputError
+from derive.model.catalogue import family_name
 from derive.syntax import tree as t
 from derive.syntax.arguments import conjunction
 from derive.syntax.arguments import law as read_law
@@ -123,6 +124,9 @@ def _understood(side: Side, ledger: Ledger) -> Side:
 def _meaning(node: t.Node, ledger: Ledger) -> t.Node:
     if isinstance(node, t.Apply):
         return _function(replace(node, args=tuple(_meaning(each, ledger) for each in node.args)), ledger)
+    if isinstance(node, t.Sym) and node.accent == "bar" and node.sub:
+        # The mean of one of several groups is a name of its own.
+        return replace(node, name=node.name + "bar", accent="")
     if node == PI:
         return ledger.with_own_pi(node)
     if isinstance(node, t.Sym):
@@ -155,7 +159,13 @@ def _parameters(ledger: Ledger) -> list[t.Sym]:
         name.name.lower() for law in ledger.laws for name in symbols(law.variables[0]) if name.name.isupper()
     }
     named = (name for law in ledger.laws for name in symbols(law.law) if name.name.lower() not in points)
-    return [name for name in dict.fromkeys(named) if ledger.is_parameter(name)]
+    keywords = {
+        each.operands[0]
+        for law in ledger.laws
+        for each in law.law.args
+        if isinstance(each, t.Rel) and family_name(law.law.name)
+    }
+    return [name for name in dict.fromkeys(named) if name not in keywords and ledger.is_parameter(name)]
 
 
 def _is_parameter(node: t.Node, ledger: Ledger) -> bool:

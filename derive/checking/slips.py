@@ -16,11 +16,11 @@ from derive.checking.editing import (
     places_in,
     product_of,
     squared,
-    sum_of,
     times,
     without,
 )
 from derive.checking.letters import calls, has, is_member, is_number, name_of, numerals, symbols
+from derive.notation.joining import added
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.work import words
@@ -160,7 +160,7 @@ def split_over_a_sum(place: Place) -> Iterator[Edit]:
             for name in _SPLIT_FUNCTIONS:
                 inside = [_inside(term, name) for term in terms]
                 if all(inside):
-                    yield _instead(t.Call(name, (sum_of([each for each in inside if each]),)), place.node)
+                    yield _instead(t.Call(name, (added([each for each in inside if each]),)), place.node)
             match terms:
                 case (first, t.Pow(base, power)) | (first, t.Neg(t.Pow(base, power))):
                     start = first.base if isinstance(first, t.Pow) and first.exponent == power else first
@@ -226,7 +226,7 @@ def sign(place: Place) -> Iterator[Edit]:
         terms = place.node.terms
         for start in range(1, len(terms) - 1):
             flipped = (*terms[:start], *map(negated, terms[start:]))
-            yield t.Add(flipped), words("A minus sign applies to every term of {}.", sum_of(terms[start:]))
+            yield t.Add(flipped), words("A minus sign applies to every term of {}.", added(terms[start:]))
 
 
 @rule
@@ -291,17 +291,17 @@ def bracket(place: Place) -> Iterator[Edit]:
     regrouped: list[t.Node] = []
     match place.node:
         case t.Add((first, t.Div(above, below), *rest)):
-            regrouped += [sum_of([t.Div(t.Add((first, above)), below), *rest])]
+            regrouped += [added([t.Div(t.Add((first, above)), below), *rest])]
         case t.Add((t.Mul((factor, *others)), second, *rest)):
-            regrouped += [sum_of([t.Mul((factor, t.Add((product_of(others), second)))), *rest])]
+            regrouped += [added([t.Mul((factor, t.Add((product_of(others), second)))), *rest])]
         case t.Add((t.Div(above, below), second)):
             regrouped += [t.Div(t.Add((above, second)), below), t.Div(above, t.Add((below, second)))]
         case t.Add((t.Reduce("sum") as total, second, *rest)):
-            regrouped += [sum_of([replace(total, body=t.Add((total.body, second))), *rest])]
+            regrouped += [added([replace(total, body=t.Add((total.body, second))), *rest])]
         case t.Mul((*factors, t.Add((first, *rest)))):
             regrouped += [t.Add((product_of([*factors, first]), *rest))]
         case t.Div(t.Add((first, *rest)), below):
-            regrouped += [t.Add((first, t.Div(sum_of(rest), below))), t.Add((t.Div(first, below), *rest))]
+            regrouped += [t.Add((first, t.Div(added(rest), below))), t.Add((t.Div(first, below), *rest))]
         case t.Pow(t.Add((first, second)), power):
             regrouped += [
                 t.Add(
@@ -335,7 +335,9 @@ def power(place: Place) -> Iterator[Edit]:
 
 @rule
 def order_and_inverse(place: Place) -> Iterator[Edit]:
-    if isinstance(place.parent, t.Rel) and not isinstance(place.node, t.Div):
+    if (isinstance(place.parent, t.Rel) and not isinstance(place.node, t.Div)) or (
+        place.is_term and isinstance(place.node, t.Sym)
+    ):
         yield t.Div(ONE, place.node), words("{} is upside down.", place.node)
     match place.node:
         case t.Div(above, below):
@@ -371,13 +373,13 @@ def whole_term(place: Place) -> Iterator[Edit]:
         for rank, part in enumerate(parts):
             rest = (*parts[:rank], *parts[rank + 1 :])
             yield (
-                sum_of(rest) if isinstance(node, t.Add) else product_of(rest),
+                added(rest) if isinstance(node, t.Add) else product_of(rest),
                 words("{} does not belong.", part),
             )
     if place.parent is None and isinstance(place.before, t.Add):
         for term in place.before.terms:
             yield (
-                sum_of([*(node.terms if isinstance(node, t.Add) else [node]), term]),
+                added([*(node.terms if isinstance(node, t.Add) else [node]), term]),
                 words("The term {} was lost.", term),
             )
 

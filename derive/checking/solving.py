@@ -14,7 +14,6 @@ from derive.checking.feedback import SEARCH_SECONDS, point, unsettled
 from derive.checking.ledger import Ledger, defined_name
 from derive.checking.letters import (
     ESTIMATE_MARKS,
-    MOMENTS,
     calls,
     has_new_numbers,
     is_member,
@@ -31,6 +30,7 @@ from derive.checking.slips import Edit, find_slip
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}

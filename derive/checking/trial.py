@@ -15,7 +15,7 @@ from derive.errors import InputError, Undefined
 from derive.model.families import law_of, read_named_law
 from derive.model.problem import Problem
 from derive.notation.read import Reader
-from derive.steps import Answer
+from derive.steps import Answer, Value
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.judge import PRINCIPLES, Verdict, judge, judge_equivalence
@@ -146,12 +146,11 @@ class Trials:
         except InputError:
             return ()
 
-    def value(self, node: t.Node, statements: Statements) -> float | None:
+    def value(self, node: t.Node, statements: Statements) -> Value:
         try:
-            value = value_of(node, self._prepared(statements, node))
+            return value_of(node, self._prepared(statements, node))
         except (InputError, Undefined):
             return None
-        return float(value) if isinstance(value, float | int) else None
 
 
 def _is_index(sub: t.Node | None) -> bool:

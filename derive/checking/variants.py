@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from derive.checking.carrying import CARRIED, carried, under_written_laws
 from derive.checking.ledger import Ledger
-from derive.checking.letters import CONSTANTS, MOMENTS, calls, has, is_law, is_member, symbols
+from derive.checking.letters import CONSTANTS, calls, has, is_law, is_member, symbols
 from derive.checking.pair import Pair
 from derive.checking.settings import WITH_VALUES, Setting, settings, stated, with_values
 from derive.checking.trial import Trials
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
 _DROPS_CONSTANTS = re.compile(r"constant|ignor|drop|omit|not (depend|involv)|up to", re.IGNORECASE)

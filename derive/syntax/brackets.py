@@ -66,8 +66,10 @@ def resolve_bars(tokens: Sequence[Token], partners: dict[int, int]) -> list[Toke
 
 def _roles(tokens: Sequence[Token], bars: list[int]) -> dict[int, str]:
     roles: dict[int, str] = {}
-    for first, second, third, fourth in zip(bars, bars[1:], bars[2:], bars[3:], strict=False):
-        is_outermost = sum(bar < first and bar not in roles for bar in bars) % 2 == 0
+    for rank, (first, second, third, fourth) in enumerate(
+        zip(bars, bars[1:], bars[2:], bars[3:], strict=False)
+    ):
+        is_outermost = rank % 2 == 0
         if (
             second == first + 1
             and fourth == third + 1

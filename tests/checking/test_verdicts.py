@@ -50,6 +50,18 @@ def test_claim(text, expected):
             r"$\hat a = \bar x$, $x = (1, 2, 6)$. If $\hat a = 0$ we stop; but $\hat a = 4$.",
             "given given given wrong",
         ),
+        (
+            r"$f(x, y) = x + y$ for $0 < x < 1$, $0 < y < 1$. $$E[XY] = 1/4$$",
+            "given given given given given wrong",
+        ),
+        (r"$P(X = 0) = 1 - a$ and $P(X = 2) = a$. $$E[X^2] = 2a$$", "given given wrong"),
+        (r"$$E[XY] - E[X]E[Y] = \frac13 - \frac14$$", "undecided"),
+        (r"$$P(Z > 1) = 1 - \Phi(1)$$", "correct"),
+        (r"$x_i \sim \text{Exp}(a)$ has $I(a) = n/a^2$.", "given correct"),
+        (
+            r"$X \sim \text{Poisson}(3)$ $$v = Var(X) = 3^2$$ $$Var(2X) = 4 \cdot 3^2$$",
+            "given given wrong correct",
+        ),
         (r"$$Var(X + Y) = Var(X) + Var(Y)$$", "wrong"),
         (r"$$\sqrt{\theta^2/4} = \theta/2$$", "undecided"),
         (r"$$\frac{s^2}{n} + 1 = \frac{v}{n} + 1$$", "undecided"),
