@@ -83,6 +83,7 @@ def test_no_huge_exact_number_is_started_on():
         "g(x) = 3^x; find g(10^12)",
         "g(x) = factorial(x); find g(10^12)",
         "g(x) = Gamma(x + 1/2); find g(10^12)",
+        "find sqrt(factorial(20000) + 1)",
         "find exp(10^12*log(3))",
         "find sum(2^k, k = 1..10^12)",
         "X ~ Poisson(3); find P(X = 10^9)",
@@ -91,7 +92,7 @@ def test_no_huge_exact_number_is_started_on():
     text = "".join(f"# Problem\n{problem}\n" for problem in problems)
     done = derive("solve", "-", "--timeout", "200", "--format", "json", text=text)
     assert done.returncode == 3
-    assert done.stdout.count("more than 500,000 digits") == len(problems)
+    assert done.stdout.count("too many digits") == len(problems)
 
 
 def test_a_huge_number_given_with_at_is_answered():

@@ -23,7 +23,9 @@ from derive.errors import Unsolved
 Returned = TypeVar("Returned")
 REPEAT_SECONDS = 0.25
 """The exception is raised again at this interval, in case a bare `except` swallowed it."""
-MAX_EXACT_DIGITS = 500_000
+MAX_EXACT_DIGITS = 1_000_000
+MAX_DIGITS_UNDER_A_ROOT = 2_000
+"""SymPy tests such a number for primality."""
 
 
 class OutOfTime(BaseException):
@@ -88,7 +90,10 @@ def within(seconds: float, function: Callable[..., Returned], *arguments: Any) -
 def _digits_of_power(base: sp.Rational, exponent: sp.Expr) -> float:
     if not isinstance(exponent, sp.Rational):
         return 0
-    return math.log10(max(abs(base.p), base.q)) * min(abs(exponent.p) // exponent.q, sys.maxsize)
+    digits = math.log10(max(abs(base.p), base.q))
+    if exponent.q > 1 and digits > MAX_DIGITS_UNDER_A_ROOT:
+        return math.inf
+    return digits * min(abs(exponent.p) // exponent.q, sys.maxsize)
 
 
 def _digits_of_factorial(_: type, count: sp.Expr) -> float:
@@ -107,7 +112,7 @@ def _guarded(method: Callable[[Any, Any], Any], digits: Callable[[Any, Any], flo
     def guarded(owner: Any, argument: Any) -> Any:
         if _limits.deadlines and digits(owner, argument) > MAX_EXACT_DIGITS:
             raise Unsolved(
-                f"An exact number here would have more than {MAX_EXACT_DIGITS:,} digits. "
+                "An exact number here has too many digits to work with. "
                 "Write a letter for the large number, and give its value with `at`."
             )
         return method(owner, argument)

@@ -6,18 +6,33 @@ from decimal import Decimal
 
 import sympy as sp
 
-from derive.syntax.tree import Div, Neg, Node, Num, Sym
+from derive.syntax.tree import Div, Neg, Node, Num, Pow, Sym
 
 SIGNIFICANT_DIGITS = 6
 MOST_DECIMAL_PLACES = 12
+LARGEST_SPELLED_OUT = 10**1000
+LARGEST_BASE = 10_000
 
 
 def signed(negative: bool, node: Node) -> Node:
     return Neg(node) if negative else node
 
 
-def _whole(number: int) -> Num:
+def _as_power(number: int) -> Node | None:
+    """Any prime factor's multiplicity is a multiple of the exponent, which leaves few to try."""
+    prime = next((each for each in range(2, LARGEST_BASE) if number % each == 0), None)
+    times = sp.multiplicity(prime, number) if prime else 1
+    for exponent in reversed(sp.divisors(times)[1:]):
+        base, exact = sp.integer_nthroot(number, exponent)
+        if exact:
+            return Pow(_whole(base), _whole(exponent))
+    return None
+
+
+def _whole(number: int) -> Node:
     """Through Decimal, since Python refuses to print a very long integer."""
+    if number > LARGEST_SPELLED_OUT and (power := _as_power(number)):
+        return power
     return Num(str(Decimal(number)))
 
 

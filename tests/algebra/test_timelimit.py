@@ -39,6 +39,6 @@ def test_it_fires_again_after_being_swallowed():
 
 
 def test_a_huge_exact_number_is_refused_under_a_limit_and_only_there():
-    with pytest.raises(Unsolved, match="500,000 digits"), time_limit(60):
-        sp.Integer(10) ** 500_001
-    assert sp.Integer(10) ** 500_001 == 10**500_001
+    with pytest.raises(Unsolved, match="too many digits"), time_limit(60):
+        sp.Integer(10) ** 1_000_001
+    assert sp.Integer(10) ** 1_000_001 == 10**1_000_001

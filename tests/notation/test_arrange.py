@@ -44,3 +44,8 @@ class Expected(Written):
 )
 def test_textbook_order_and_layout(expression, spelling):
     assert plain(arrange(expression)) == spelling
+
+
+def test_a_very_long_power_is_written_as_one():
+    assert plain(arrange(sp.Rational(999, 1000) ** 5000)) == "999^5000/10^15000"
+    assert plain(arrange(sp.Integer(2) ** 4000 * 3)) == str(2**4000 * 3)
