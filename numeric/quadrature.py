@@ -17,6 +17,7 @@ NEAR, NEAREST = 1, 2
 """The two bands of nodes by each end, whose shares show whether an integral converges."""
 STALLED = 0.97
 """Terms that shrink more slowly than this from one band to the next have no finite sum."""
+LONGEST = 200_000
 NEGLIGIBLE = 70.0
 """A term this far below the largest, in logs, ends a series."""
 
@@ -28,6 +29,10 @@ class Rule:
     coarse: np.ndarray
     """Factors that turn the weights into those of a rule half as fine."""
     band: np.ndarray
+
+
+_NO_RULE = Rule(np.ones(1), np.array([np.nan]), np.ones(1), np.zeros(1, dtype=int))
+"""For a series too long to add: its sum comes out as nan."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +143,10 @@ def counting_rule(log_size: Function, lower: np.ndarray, upper: np.ndarray, leas
             and (far := _far_window(log_size, lower, upper))
         ):
             return far
-        if height.size > 60_000 or (count >= 4096 and height[-1].max() < height.max()):
+        if not rank and count >= 4096 and _falls_ever_faster(height):
+            if count > LONGEST:
+                return _NO_RULE
+        elif height.size > 60_000 or (count >= 4096 and height[-1].max() < height.max()):
             band = np.repeat([0, NEAR, NEAREST], [count // 4, count // 4, count // 2])
             break
         count *= 4
@@ -149,8 +157,16 @@ def counting_rule(log_size: Function, lower: np.ndarray, upper: np.ndarray, leas
     )
 
 
+def _falls_ever_faster(height: np.ndarray) -> bool:
+    """Whether log terms bend down as a geometric series' do, over doubling lengths; a power's keep straight."""
+    quarter, half, whole = height[[len(height) // 4 - 1, len(height) // 2 - 1, -1]]
+    early = quarter - height[len(height) // 8 - 1]
+    bends = (half - quarter) - early, (whole - half) - (half - quarter)
+    return bool(bends[1] < 1.3 * bends[0] < -1e-9)
+
+
 def _far_window(log_size: Function, lower: np.ndarray, upper: np.ndarray) -> Rule | None:
-    """The integers about a peak that is too far out to count up to. Weights of nan if it is too wide."""
+    """The integers about a peak that is too far out to count up to."""
     centre, _ = locate(lambda x: log_size(np.round(x)), lower, upper, 0)
     if centre < lower + 1000:
         return None
@@ -161,7 +177,7 @@ def _far_window(log_size: Function, lower: np.ndarray, upper: np.ndarray) -> Rul
         height = log_size(x)
         if all(height[end] < height.max() - NEGLIGIBLE or x[end] in (lower, upper) for end in (0, -1)):
             return Rule(x, np.ones(len(x)), np.ones(len(x)), np.zeros(len(x), dtype=int))
-    return Rule(x[:1], np.array([np.nan]), np.ones(1), np.zeros(1, dtype=int))
+    return _NO_RULE
 
 
 def _two_sided(log_size: Function, upper: np.ndarray, least: int, rank: int) -> Rule:
@@ -228,7 +244,8 @@ def extrapolate(terms: np.ndarray, plain: Integral) -> Integral:
     """The sum of a slowly converging series, by Wynn's method on partial sums of doubling length."""
     sums = np.cumsum(terms)[len(terms) // 2 ** np.arange(8, -1, -1) - 1]
     steps = np.abs(np.diff(sums))
-    if not (np.isfinite(sums).all() and steps[-1] < STALLED * steps[-2]):
+    ratios = steps[-3:] / steps[-4:-1]
+    if not (np.isfinite(sums).all() and ratios.max() < STALLED and np.ptp(ratios) < 0.1 * ratios.max()):
         return plain
     before, column, best = np.zeros(len(sums) + 1), sums, [sums[-1]]
     for order in range(1, len(sums)):

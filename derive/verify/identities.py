@@ -70,11 +70,29 @@ def equal(setting: Setting) -> Verdict:
     ):
         outside = (test(point) for point in _off_the_support(sampler))
         return next((refute(found) for found in outside if found.outcome is Outcome.DIFFERENT), verdict)
+    if verdict.holds is False and _needs_a_law(setting):
+        return Verdict(None, reason="it depends on a law that is not stated")
     has_sizes = any(kind.whole for kind in sampler.kinds.values())
     if sampler.is_closed or not has_sizes or setting.whole.ops.isdisjoint(COSTLY) or verdict.holds is False:
         return verdict
     return _at_other_sizes(
         verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
+    )
+
+
+def _needs_a_law(setting: Setting) -> bool:
+    """Whether it gives a value, in other letters, to a moment of a variable of which nothing at all is known."""
+    model = setting.model
+    known = {part.label for fact, _ in model.facts for part in fact.walk() if part.op == "name"}
+    unknown = {key for source in model.sources if source.density is None for key in source.names} - known
+    letters = unknown | {model.observed[key] for key in unknown}
+    mentions = [
+        any(part.op == "name" and part.label in letters for part in side.walk()) for side in setting.terms
+    ]
+    return (
+        mentions.count(True) == 1
+        and bool(setting.terms[mentions.index(False)].free)
+        and setting.whole.approximate
     )
 
 

@@ -117,6 +117,7 @@ def test_a_root_outside_the_range_is_no_loss():
         ("MSE[hat(theta), theta] = Var[hat(theta)] + Bias[hat(theta), theta]^2", True),
         ("MSE[hat(theta), theta] = Var[hat(theta)] + Bias[hat(theta), theta]", False),
         ("E[X^2] >= E[X]^2", True),
+        ("E[X] = (1 - theta)/theta", None),
         ("P(abs(X - E[X]) >= abs(epsilon)) <= Var[X]/epsilon^2", True),
     ],
 )
@@ -216,6 +217,9 @@ def test_rounding_in_a_heavy_tail_refutes_nothing():
     [
         ("", "10^10^10^10 = 3", True),
         ("", "10^10^10^10 = 10^10^10^11", True),
+        ("", "sum(x*0.999999^(x - 1), x = 1..oo) = 10^12", False),
+        ("X ~ Geometric(0.000001)", "P(X > 50) = 0.999999^50", False),
+        ("", "sum(1/(k + 50000)^2, k = 1..oo) = trigamma(50001)", False),
         ("", "sin(exp(10^9)) = 0", True),
         ("X ~ Exponential(1)", "P(X > 10^12) = exp(-10^12)", False),
         ("X ~ Pareto(3, 1)", "P(X > 10^30) = 3/10^30", False),

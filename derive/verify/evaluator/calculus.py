@@ -246,6 +246,11 @@ def _add_series(term: Term, scope: Scope) -> Estimate:
     if len(rule.nodes) >= 1024 and rule.band[-9] and not scope.depth and np.isinf(upper):
         sign, size = signed_log(term.args[0], scope.having({term.bound[0]: rule.nodes}, 1))
         result = quadrature.extrapolate(scope.along(sign * np.exp(size), len(rule.nodes)), result)
+    if not scope.depth and not np.isfinite(result.value):
+        # Terms that only begin to fall far out look divergent from the first few thousand.
+        far, farther = log_size(np.array([1e12, 1e15])) + np.log([1e12, 1e15])
+        if farther < far - 0.1 or np.isneginf(farther) or np.isfinite(upper):
+            raise Undecided("a series has too many terms that matter to be added")
     return _accepted(result, scope)
 
 
