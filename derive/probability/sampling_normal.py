@@ -12,6 +12,7 @@ from derive.algebra.functions import NamedLaw, named_law
 from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.model.problem import Problem
+from derive.notation.joining import added
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import Writer, state_law, state_standardised
 from derive.probability.sampling_forms import (
@@ -44,7 +45,7 @@ def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> N
         return law
     work.require(*Setting(problem).distinct_members(expression))
     work.chain(t.Call("E", (shown,))).equals(form.mean, "linearity of expectation").equals(mean, "collect")
-    terms = t.Add(tuple(map(tree, spreads))) if len(spreads) > 1 else tree(spreads[0])
+    terms = added([tree(each) for each in spreads])
     overlap = len(spreads) > len(form.weights)
     reason = "independent terms: each variance times its squared weight"
     chain = work.chain(t.Call("Var", (shown,)))

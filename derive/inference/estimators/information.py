@@ -10,7 +10,7 @@ from derive.algebra.functions import Indicator, Logistic
 from derive.algebra.sums import Total, depends, differentiate, substitute
 from derive.algebra.tidy import expand_logs, is_zero, tidy
 from derive.errors import InputError, Undefined, Unsolved
-from derive.inference.estimators.sampling import free_parameters, parameters_fixed, seen_variables
+from derive.inference.estimators.sampling import free_parameters, parameters_fixed
 from derive.inference.optimise.objective import sum_tree
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
@@ -31,7 +31,7 @@ class Irregular(Undefined):
 
 def _observed(work: Work) -> list[Variable]:
     problem = work.problem
-    observed = [each for each in seen_variables(problem) if each.law]
+    observed = [each for each in problem.observed_variables if each.law]
     if not observed or not problem.parameters:
         raise Unsolved("Information needs a law with an unknown parameter, such as X_i ~ Poisson(lambda).")
     if any(each not in observed for each in Setting(problem).ancestors(observed)):

@@ -14,7 +14,7 @@ from derive.algebra.solving import solve_equation
 from derive.algebra.sums import Mean, Minimum, Obs, depends, differentiate, substitute
 from derive.algebra.tidy import is_zero, length, tidy
 from derive.errors import Undefined, Unsolved
-from derive.inference.estimators.sampling import free_parameters, parameters_fixed, seen_variables
+from derive.inference.estimators.sampling import free_parameters, parameters_fixed
 from derive.inference.optimise.equations import solve_on_board
 from derive.inference.optimise.objective import Letters, hat
 from derive.model.problem import Problem
@@ -60,7 +60,7 @@ class Estimates:
 def _statistics(problem: Problem, highest: int) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Each raw moment in order: the random quantity, and its average in the data."""
     setting = Setting(problem)
-    observed = seen_variables(problem) or [each for each in problem.variables if each.index is not None]
+    observed = problem.observed_variables or [each for each in problem.variables if each.index is not None]
     for order, variable in product(range(1, highest + 1), observed):
         powers = [symbol**order for symbol in variable.symbols]
         if order == 2:
@@ -285,10 +285,6 @@ def estimates(work: Work) -> Estimates:
     parameters, tied = free_parameters(work.problem)
     if not parameters:
         raise Unsolved("The model has no unknown parameter to estimate.")
-    for hidden in (
-        each for each in work.problem.observed_variables if each not in seen_variables(work.problem)
-    ):
-        work.remark("{} has no data, so it is taken to be unobserved.", hidden.symbol)
     letters = Letters.of(parameters, work.problem.symbols)
     with parameters_fixed(work):
         with work.section("Moments of the law"):

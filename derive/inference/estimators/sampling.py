@@ -9,7 +9,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.sums import substitute
-from derive.model.problem import Problem, Variable, base_of
+from derive.model.problem import Problem
 from derive.work import Work
 
 
@@ -31,22 +31,6 @@ def parameters_fixed(work: Work) -> Iterator[None]:
     else:
         with work.supposing(fixed):
             yield
-
-
-def seen_variables(problem: Problem) -> list[Variable]:
-    """With no data to say otherwise, a sample is hidden if its children add no parameter of their own.
-
-    Were it seen, as L_i in X_i | L_i ~ Poisson(L_i), they would say nothing more about the parameters.
-    """
-    observed, letters = problem.observed_variables, sp.Tuple(*problem.parameters).free_symbols
-
-    def is_hidden(variable: Variable) -> bool:
-        laws = [each.law.free_symbols for each in observed if each.law and each != variable]
-        children = [law for law in laws if not law.isdisjoint(variable.bases)]
-        has_data = base_of(variable.observed[0]).name in problem.data
-        return bool(children) and not has_data and all(map(letters.isdisjoint, children))
-
-    return [each for each in observed if not is_hidden(each)]
 
 
 def free_parameters(problem: Problem) -> tuple[list[sp.Expr], dict[sp.Expr, sp.Expr]]:

@@ -8,12 +8,12 @@ from derive.algebra.sums import Total, substitute
 from derive.errors import Undefined, Unsolved
 from derive.inference.testing.counts import cells_of, fisher_exact, pearson_test
 from derive.inference.testing.cutoffs import exact_test
-from derive.inference.testing.formulas import listing
 from derive.inference.testing.hypotheses import H0, Hypotheses
 from derive.inference.testing.intervals import Interval, exact_interval
 from derive.inference.testing.names import spelled_out, value
 from derive.inference.testing.options import Options
 from derive.inference.testing.procedure import Procedure, p_value_of
+from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
 from derive.steps import Value
 from derive.syntax import statements as s

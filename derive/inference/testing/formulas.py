@@ -65,7 +65,3 @@ def decimal(value: sp.Expr) -> t.Node:
         return tree(value)
     size = t.Num(f"{Decimal(abs(value.p)) / Decimal(value.q):f}")
     return t.Neg(size) if value < 0 else size
-
-
-def listing(nodes: tuple[t.Node, ...]) -> t.Node:
-    return nodes[0] if len(nodes) == 1 else t.Group(nodes, "")

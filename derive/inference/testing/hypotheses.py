@@ -12,13 +12,14 @@ from derive.algebra.solving import solve_equation
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import InputError, Unsolved
-from derive.inference.testing.formulas import listing, minus
+from derive.inference.testing.formulas import minus
 from derive.inference.testing.linear import unknown_letters
 from derive.inference.testing.maxima import Values
 from derive.inference.testing.names import as_typed, written
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
 from derive.notation.ellipsis import listed
+from derive.notation.joining import listing
 from derive.steps import spoken
 from derive.syntax import statements as s
 from derive.syntax import tree as t

@@ -13,8 +13,8 @@ from derive.inference.likelihood import likelihood_of
 from derive.inference.optimise.objective import Objective, hat, merged_alike, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
-from derive.inference.testing.formulas import listing
 from derive.inference.testing.names import put_in, written
+from derive.notation.joining import listing
 from derive.steps import Step
 from derive.syntax import tree as t
 from derive.work import Work, tree, words

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from derive.errors import InputError, Unsolved
-from derive.inference.testing.formulas import ONE, listing, over, times
+from derive.inference.testing.formulas import ONE, over, times
 from derive.inference.testing.options import options_of_test
+from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain

@@ -14,7 +14,7 @@ from derive.inference.testing import stated
 from derive.inference.testing.conclusions import (
     say_test_method,
 )
-from derive.inference.testing.formulas import ONE, listing, minus
+from derive.inference.testing.formulas import ONE, minus
 from derive.inference.testing.hypotheses import (
     H0,
     H1,
@@ -37,6 +37,7 @@ from derive.inference.testing.procedure import (
 from derive.inference.testing.selection import procedure_for
 from derive.inference.testing.simulation import confirm_chance
 from derive.model.spellings import names_in
+from derive.notation.joining import listing
 from derive.numbers import numeral
 from derive.probability.moments import result_of
 from derive.syntax import tree as t

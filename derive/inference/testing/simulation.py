@@ -12,11 +12,12 @@ from derive.algebra.functions import Indicator, Quantile
 from derive.algebra.lambdify import compile_formula
 from derive.algebra.sums import Obs, substitute
 from derive.errors import Unsolved
-from derive.inference.testing.formulas import decimal, listing
+from derive.inference.testing.formulas import decimal
 from derive.inference.testing.linear import unknown_letters
 from derive.inference.testing.maxima import Values
 from derive.inference.testing.names import is_by_formula, spelled_out
 from derive.model.problem import Problem, Variable, base_of
+from derive.notation.joining import listing
 from derive.numbers import numeral
 from derive.syntax import tree as t
 from derive.verify.meaning.terms import Undecided
