@@ -88,7 +88,9 @@ class Examiner:
         """A value for moments that nothing stated settles rests on a law that only the prose has."""
         left, right = pair.claim.operands
         variables = () if pair.closed or calls(right) or right == t.Num("0") else lawless(left, self.ledger)
-        is_formula_of_moments = not is_number(right) and bool(self.ledger.basis(left))
+        is_formula_of_moments = not is_number(right) and any(
+            calls(each) for each in stated(pair.claim, self.ledger)
+        )
         if not variables or is_formula_of_moments or self.is_settled(left):
             return ()
         return (

@@ -357,7 +357,11 @@ def numbers_put_in(pair: Pair, ledger: Ledger) -> Substitution:
         is_quoted = any(each.text in ledger.quoted for each in numerals(value))
         return is_number(value) and not is_derived and (ledger.values.get(name, value) == value or is_quoted)
 
-    found = None if pair.closed or pair.sign not in ("=", "approx") else substitution(*pair.claim.operands)
+    found = (
+        None
+        if pair.closed or pair.right.is_guessed or pair.sign not in ("=", "approx")
+        else substitution(*pair.claim.operands)
+    )
     if not found or (pair.left.node in found and not name_of(pair.left.node)):
         return {}
     return found if all(is_open(*each) for each in found.items()) else {}

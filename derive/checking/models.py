@@ -137,7 +137,7 @@ def _assume(statements: Sequence[s.Statement], ledger: Ledger) -> None:
 
 def assume_conditions(claim: Claim, ledger: Ledger) -> None:
     """What follows a formula, as in `, for t < lambda`."""
-    tail = claim.chain.tail
+    tail = claim.chain.tail or claim.range_after
     start = next(
         (
             at

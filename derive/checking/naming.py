@@ -187,6 +187,8 @@ def _valued(pair: Pair, examiner: Examiner) -> Finding:
         return given(pair.claim, "It is a supposition.")
     if found.verdict == "correct" or (left not in ledger.values and examiner.value(left) is not None):
         return found
+    if pair.right.is_guessed:
+        return given(pair.claim, "It lists values.")
     ledger.values[left] = right
     if isinstance(left, t.Reduce):
         ledger.constraints[pair.claim] = ledger.clock
@@ -266,7 +268,7 @@ def _is_plain_moment(node: t.Node) -> bool:
     """Such as `E[X^2]`, `Cov[X, Y]` or `P(A | not B)`."""
     if not isinstance(node, t.Call) or node.name not in ("E", "Var", "SD", "Cov", "Corr", "P"):
         return False
-    allowed = (t.Sym, t.Num, t.Pow, t.Mul, t.Logic, *[t.Rel] * (node.name == "P"))
+    allowed = (t.Sym, t.Num, t.Neg, t.Pow, t.Mul, t.Logic, *[t.Rel] * (node.name == "P"))
     return all(isinstance(part, allowed) for part in list(t.walk(node))[1:]) and not any(
         name.accent == "bar" for name in symbols(node)
     )

@@ -143,6 +143,8 @@ def _meaning(node: t.Node, ledger: Ledger) -> t.Node:
             if target == estimator:
                 return replace(node, args=(estimator, *known)) if len(known) == 1 else node
             return replace(node, args=(estimator, target))
+        case t.Call(given=t.Rel((t.Sym() as name, value), ("=",))) if _is_fixed(name, ledger):
+            return t.Between(replace(node, given=None), name, None, value)
         case t.Call("Score", (parameter,)):
             return t.Derivative(t.Call("LogLik"), (parameter,))
         case t.Call("Hessian", (_, _) as parameters):
@@ -152,6 +154,11 @@ def _meaning(node: t.Node, ledger: Ledger) -> t.Node:
         case t.Call("log", (t.Call("Likelihood", ()),)):
             return t.Call("LogLik")
     return node
+
+
+def _is_fixed(name: t.Sym, ledger: Ledger) -> bool:
+    """A parameter with no prior: a bar before it only gives it a value."""
+    return name in _parameters(ledger) and not ledger.law_of(name)
 
 
 def _parameters(ledger: Ledger) -> list[t.Sym]:

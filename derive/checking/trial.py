@@ -41,17 +41,14 @@ class Trials:
             for name in symbols(node)
             if is_member(name) and name.accent in ("", "bar")
         ]
-        single = {
-            name.name
-            for law in statements
-            if isinstance(law, s.Distributed)
-            for name in symbols(law.variables[0])
-        }
+        laws = (each for each in statements if isinstance(each, s.Distributed))
+        declared = {name for law in laws for name in symbols(law.variables[0])}
+        single = {name.name for name in declared}
         indexed = {
             t.Sym(spelling, name.sub if _is_index(name.sub) else t.Sym("i"))
             for name in members
             for spelling in (name.name, *{name.name.upper()} & single)
-            if not isinstance(name.sub, t.Num)
+            if not isinstance(name.sub, t.Num) or t.Sym(name.name.upper()) in declared
         }
         wholes = {
             t.Call(call.name)

@@ -62,6 +62,8 @@ def test_claim(text, expected):
             r"$X \sim \text{Poisson}(3)$ $$v = Var(X) = 3^2$$ $$Var(2X) = 4 \cdot 3^2$$",
             "given given wrong correct",
         ),
+        (r"A sample has $f(x) = 2x$, $0 < x < 1$. $$E[X_1] = 2/3$$", "given given given correct"),
+        (r"$X \sim N(\mu, 1)$ $$P(X > 3 \mid \mu = 2) = 1 - \Phi(1)$$", "given correct"),
         (r"$$Var(X + Y) = Var(X) + Var(Y)$$", "wrong"),
         (r"$$\sqrt{\theta^2/4} = \theta/2$$", "undecided"),
         (r"$$\frac{s^2}{n} + 1 = \frac{v}{n} + 1$$", "undecided"),
