@@ -245,7 +245,9 @@ def _lost_letter(case: Case) -> Words:
                     "It turns on the law of {}, which is not stated.", name, f"{t.key(name)} ~ ..."
                 )
         elif name.accent in ESTIMATE_MARKS or (
-            (name.accent or name.name[0].isupper()) and not is_member(name) and name not in ledger.values
+            (name.accent or name.name[0].isupper() or name.name.endswith("bar"))
+            and not is_member(name)
+            and name not in ledger.values
         ):
             return _undefined(name)
     return ()

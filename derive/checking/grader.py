@@ -318,8 +318,10 @@ class Grader:
         ):
             return afresh
         row = row_of(claim, thread.number, pair.left, pair.sign, pair.right, pair.head)
+        target = pair.right.node
+        is_target = bool(name_of(target)) or isinstance(target, t.Num | t.Reduce)
         may_end_in_equation = (
-            rank + 1 == len(claim.chain.signs) and not thread.is_equation and row.is_lopsided
+            rank + 1 == len(claim.chain.signs) and not thread.is_equation and is_target and row.is_lopsided
         )
         if sets_up(pair, self.ledger) or (
             may_end_in_equation and self.equations.is_solved(row, self._rows_ahead())

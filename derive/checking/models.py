@@ -211,7 +211,12 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
         and len(law.variables) == 1
     ):
         parents = [each for each in symbols(current.law) if each.name.isupper() and ledger.law_of(each)]
-        is_marginal = bool(parents) and law.given is None and letters(*parents).isdisjoint(letters(law.law))
+        is_marginal = (
+            bool(parents)
+            and name.name.isupper()
+            and law.given is None
+            and letters(*parents).isdisjoint(letters(law.law))
+        )
         if (is_marginal or len(current.variables) > 1) and letters(law.law) <= letters(
             *ledger.statements_about(name)
         ):

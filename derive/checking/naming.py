@@ -206,6 +206,15 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
         return found
     if _is_plain_moment(right) and not any(map(ledger.knows, symbols(right))):
         return replace(_moment(right, left, examiner), claim=pair.claim)
+    entry = ledger.definition(name)
+    is_statistic = (
+        entry is not None
+        and not is_function
+        and not is_estimate(left)
+        and not any(map(ledger.is_parameter, symbols(entry.statement)))
+    )
+    if is_statistic and any(ledger.is_parameter(each) for each in symbols(without_hats(right))):
+        return given(pair.claim, EQUATION)
     has_data = any(is_member(each) or ledger.law_of(each) for each in symbols(right))
     if name.accent == "bar" or (
         not is_function and ledger.is_parameter(name) and has_data and not ledger.law_of(name)
