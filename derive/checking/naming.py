@@ -211,9 +211,9 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
         entry is not None
         and not is_function
         and not is_estimate(left)
-        and not any(map(ledger.is_parameter, symbols(entry.statement)))
+        and not _has_parameter(entry.statement, ledger)
     )
-    if is_statistic and any(ledger.is_parameter(each) for each in symbols(without_hats(right))):
+    if is_statistic and _has_parameter(without_hats(right), ledger):
         return given(pair.claim, EQUATION)
     has_data = any(is_member(each) or ledger.law_of(each) for each in symbols(right))
     if name.accent == "bar" or (
@@ -224,6 +224,10 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
         ledger.forget_law(name)
     define(left, right, ledger)
     return given(pair.claim, _DEFINITION)
+
+
+def _has_parameter(node: t.Node, ledger: Ledger) -> bool:
+    return any(ledger.is_parameter(name) for name in symbols(node) if name.name not in ("n", "m"))
 
 
 def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> Finding | None:
