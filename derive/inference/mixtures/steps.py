@@ -165,7 +165,11 @@ def _complete_data(
             without_constants(simplest_bases(component.powers, sample.index, signs), blank.unknowns, signs)
         )
     )
-    ranges = (fact for each in components for fact in _range_facts(each.law, sample))
+    ranges = [fact for each in components for fact in _range_facts(each.law, sample)]
+    for each, label in zip(components, _each(labels), strict=True):
+        if values := each.law.support.values:
+            # Only an observation that a table lists can have come from it.
+            ranges.append(sp.Or(sp.Eq(label, 0), *(sp.Eq(sample.observed[0], value) for value in values)))
     with work.inside(*ranges):
         line = t.relation(logs, "=", sum_tree([*weighted, t.Sym("const")]))
         check = partial(judge, line, work.problem, tuple(map(tree, blank.unknowns)))
