@@ -74,7 +74,7 @@ def factorise(X: np.ndarray) -> Basis:
         shift[1:] = X[:, 1:].mean(axis=0)
         if X.size > SMALL:
             shifted = (X[rows] - shift for rows in blocks(X))
-            if (inverse := _cholesky_inverse(sum(Z.T @ Z for Z in shifted))) is not None:
+            if (inverse := _cholesky_inverse(np.asarray(sum(Z.T @ Z for Z in shifted)))) is not None:
                 return Basis(shift, inverse, True)
     R = triangle(X, shift)
     require_independent(R, np.sqrt(np.einsum("ij,ij->j", X, X)))
@@ -95,7 +95,7 @@ def triangle(X: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
     """R of the QR factorisation of X - shift, without Q or a copy of X."""
     R = np.empty((0, X.shape[1]))
     for rows in blocks(X):
-        R = np.linalg.qr(np.vstack([R, X[rows] - shift]), mode="r")
+        R = np.asarray(np.linalg.qr(np.vstack([R, X[rows] - shift]), mode="r"))
     return R
 
 

@@ -133,7 +133,7 @@ class Penalised(NamedTuple):
 def _ridge(parts: Iterator[tuple[np.ndarray, np.ndarray]], scales: np.ndarray) -> Solver:
     reduced = np.empty((0, len(scales) + 1))
     for Z, z in parts:
-        reduced = np.linalg.qr(np.vstack([reduced, np.column_stack([Z / scales, z])]), mode="r")
+        reduced = np.asarray(np.linalg.qr(np.vstack([reduced, np.column_stack([Z / scales, z])]), mode="r"))
     left, singular, right = np.linalg.svd(reduced[:, :-1], full_matrices=False)
     projected = singular * (reduced[:, -1] @ left)
     return lambda penalty, guess: (projected / (singular**2 + penalty)) @ right

@@ -31,7 +31,9 @@ def seconds(function, repeats=3):
 
 
 def run_python(*arguments):
-    return subprocess.run([sys.executable, *arguments], check=True, capture_output=True, encoding="utf-8").stdout
+    return subprocess.run(
+        [sys.executable, *arguments], check=True, capture_output=True, encoding="utf-8"
+    ).stdout
 
 
 @cache
