@@ -29,10 +29,17 @@ def main() -> NoReturn:
     gc.set_threshold(COLLECT_EVERY)
     if not {"fit", "recommend"} & set(sys.argv[1:2]):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.unraisablehook = _unless_time_limit
     status = run(sys.argv[1:])
     # Spares the collections that Python would make as it exits.
     gc.freeze()
     sys.exit(status)
+
+
+def _unless_time_limit(event: sys.UnraisableHookArgs) -> None:
+    """A time limit that lands in a finaliser is raised again, so Python's traceback for it is noise."""
+    if event.exc_type.__name__ != "OutOfTime":
+        sys.__unraisablehook__(event)
 
 
 def run(arguments: Sequence[str]) -> int:
