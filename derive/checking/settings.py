@@ -125,9 +125,23 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
         return
     yield from _under_null(claim, fullest, ledger)
     yield from _own_sample(claim, statements)
+    yield from _as_covariate(claim, statements)
     yield from _other_conventions(claim, statements, ledger)
     if needed := [each for each in positive.values() if each not in fullest]:
         yield Setting((*fullest, *needed), _only("for positive values", *needed), guess=True)
+
+
+def _as_covariate(claim: t.Rel, statements: Statements) -> Iterator[Setting]:
+    """An x_i inside a moment may be a fixed covariate, and the law of X_i left over from an earlier problem."""
+    definitions = [each for each in statements if defined_name(each)]
+    used = {name.name for name in symbols(t.Group((claim, *definitions)))}
+    for law in (each for each in statements if isinstance(each, s.Distributed) and calls(claim, *MOMENTS)):
+        name = law.variables[0]
+        if is_member(name) and name.name not in used and name.name.lower() in used:
+            note = (
+                f"It holds only if {name.name.lower()} is a fixed covariate, not the sample stated earlier."
+            )
+            yield Setting(tuple(each for each in statements if each != law), (note,), guess=True)
 
 
 def _only(circumstance: str, *needed: s.Statement) -> Words:

@@ -124,6 +124,8 @@ class Solver:
                 )
         if note := unsettled(verdict) or self._doubt(usual, after.claim.closed):
             return Finding("undecided", claim, note=note)
+        if not after.arrow and set(calls(usual.after, *MOMENTS)) - set(calls(usual.before, *MOMENTS)):
+            return Finding("undecided", claim, note=("It is about another moment, so it may be a new fact.",))
         step = self._with_estimates(usual, unknowns) if self._loses_an_unknown(usual) else None
         return self._explained(claim, verdict, step or usual, unknowns if explain else ())
 

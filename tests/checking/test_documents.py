@@ -125,3 +125,23 @@ def test_unusable_document_is_refused(text):
 
 def test_claims_are_read_without_being_judged():
     assert claims("check 1 + 1\n = 3") == [parse("1 + 1 = 3")]
+
+
+def test_a_covariate_is_not_taken_for_an_earlier_problems_sample():
+    text = r"""$$X_i \sim N(\mu, \sigma^2)$$
+
+$$\mu_i = x_i \beta \quad \text{Var}(\varepsilon_i) = \sigma^2$$
+
+$$\text{Var}[\mu_i + \varepsilon_i] = \sigma^2$$"""
+    assert "wrong" not in verdicts(text, ".md")
+
+
+def test_a_row_about_another_moment_is_no_slip_in_solving():
+    text = r"""$$X_i \sim N(\mu, \sigma^2)$$
+
+$$\mu_i = x_i \beta, \quad \varepsilon_i \sim N(0, \sigma^2)$$
+
+$$E[\mu_i + \varepsilon_i] = \mu_i$$
+
+$$\text{Var}[\mu_i + \varepsilon_i] = \sigma^2$$"""
+    assert "wrong" not in verdicts(text, ".md")
