@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -247,6 +247,7 @@ def _expression(question: t.Node, work: Work) -> Result:
     expression = work.read(question)
     if expression.has(sp.zoo, sp.nan):
         raise Undefined("The expression divides by zero.")
+    work.require(*_where_valid(question, expression))
     chain = work.chain(question)
     if results:
         formulas = {call: result.formula or tree(result.expression) for call, result in results.items()}
@@ -261,6 +262,17 @@ def _expression(question: t.Node, work: Work) -> Result:
     from derive.probability.calculus import as_closed, close
 
     return Result(close(chain, expression, work), as_closed(expression, work))
+
+
+def _where_valid(question: t.Node, expression: sp.Basic) -> Iterator[sp.Basic]:
+    """A sum's closed form needs its limits in order, and a modulus has no slope at its corner."""
+    for _, lower, upper in (
+        limit for each in sorted(expression.atoms(sp.Sum), key=str) for limit in each.limits
+    ):
+        if lower.is_Integer and lower > 1 and upper.is_Symbol:
+            yield upper >= lower - 1
+    if any(isinstance(part, t.Derivative) for part in t.walk(question)):
+        yield from (sp.Ne(each.args[0], 0) for each in sorted(expression.atoms(sp.sign), key=str))
 
 
 def _needs_working(question: t.Node, problem: Problem) -> bool:

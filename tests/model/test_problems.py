@@ -202,3 +202,10 @@ def test_a_question_past_its_time_is_unsolved():
     [found] = solve("Y_i ~ Normal(a + b*x_i + c*z_i + d*w_i, s^2); find MLE", timeout=0.001)
     assert found.status == "unsolved"
     assert "seconds" in found.reason
+
+
+def test_a_formula_is_not_used_where_it_fails():
+    corner, beside = (solve(f"find diff(abs(x), x); at x = {x}")[0] for x in (0, -2))
+    assert (corner.value, beside.value) == (None, -1)
+    empty, full = (solve(f"find sum(k, k = 3..m); at m = {m}")[0] for m in (1, 5))
+    assert (empty.value or 0, full.value) == (0, 12)
