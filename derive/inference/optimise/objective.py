@@ -14,7 +14,7 @@ from derive.algebra.functions import Logistic
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Terms
 from derive.algebra.sums import Total, depends, masked, substitute
-from derive.algebra.tidy import factored, length, product_of, tidy
+from derive.algebra.tidy import constant_and_rest, factored, length, product_of, tidy
 from derive.model.law import Bound
 from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
@@ -130,7 +130,7 @@ def _derivative_terms(terms: Terms, unknown: sp.Symbol, facts: tuple[sp.Basic, .
     found: list[sp.Expr] = []
     for term in terms:
         constants = [factor for factor in sp.Mul.make_args(term) if not depends(factor, unknown)]
-        for part in sp.Add.make_args(_split(term, unknown)[1].diff(unknown)):
+        for part in sp.Add.make_args(constant_and_rest(term, [unknown])[1].diff(unknown)):
             found += [_neatened(constants, part, signs)] if part != 0 else []
     return _as_one_total(merged_alike(found), unknown)
 
@@ -171,12 +171,6 @@ def gathered(terms: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol]) -> Terms:
         for own, found in weights.items()
     }
     return merged_alike([product_of(total, own) for own, total in totals.items()])
-
-
-def _split(term: sp.Expr, unknown: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
-    factors = sp.Mul.make_args(term)
-    own = [factor for factor in factors if depends(factor, unknown)]
-    return product_of(*(factor for factor in factors if factor not in own)), product_of(*own)
 
 
 def _neatened(constants: list[sp.Expr], part: sp.Expr, signs: Signs) -> sp.Expr:
@@ -238,9 +232,9 @@ def show_derivative(objective: Objective, unknowns: Sequence[sp.Symbol], work: W
 
 def _chain_rule(term: sp.Expr, unknown: sp.Symbol) -> t.Node | None:
     """c*f'(u)*u' as it stands, for a term c*f(u) or c*sum(f(u))."""
-    constant, own = _split(term, unknown)
+    constant, own = constant_and_rest(term, [unknown])
     body = own.body if isinstance(own, Total) else own
-    weight, composite = _split(body, unknown)
+    weight, composite = constant_and_rest(body, [unknown])
     holding = [part for part in composite.args if depends(part, unknown)]
     if (
         not (composite.is_Pow or isinstance(composite, sp.log))
