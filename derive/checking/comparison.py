@@ -25,7 +25,8 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair, with_constants, with_densities
 from derive.checking.settings import lawless, stated, with_values
-from derive.checking.slips import ARITHMETIC_RULES, Edit, find_slip
+from derive.checking.slip_rules import ARITHMETIC_RULES, Edit
+from derive.checking.slips import find_slip
 from derive.checking.trial import Trials
 from derive.checking.variants import variants
 from derive.steps import Value, Words

@@ -26,7 +26,8 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.passages import Claim
 from derive.checking.settings import Setting, settings, stated, with_responses_fixed
-from derive.checking.slips import Edit, find_slip
+from derive.checking.slip_rules import Edit
+from derive.checking.slips import find_slip
 from derive.steps import Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
