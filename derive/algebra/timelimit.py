@@ -34,7 +34,8 @@ class OutOfTime(BaseException):
 
 class _Limits(threading.local):
     def __init__(self) -> None:
-        self.deadlines: list[float] = []
+        self.remaining: list[Callable[[], float]] = []
+        """The seconds left to each limit that is in force."""
 
 
 _limits = _Limits()
@@ -45,15 +46,20 @@ def _interrupt(thread: int) -> None:
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
+def time_limit(seconds: float, clock: Callable[[], float] = time.monotonic) -> Iterator[None]:
     """Raise OutOfTime in the block once the seconds have passed. Limits nest."""
-    worker, depth = threading.get_ident(), len(_limits.deadlines)
+    worker, depth, deadline = threading.get_ident(), len(_limits.remaining), clock() + seconds
     running, guard = threading.Lock(), threading.Lock()
     finished = False
 
+    def remaining() -> float:
+        return deadline - clock()
+
     def watch() -> None:
-        wait = min(max(seconds, 0), threading.TIMEOUT_MAX)
-        while not running.acquire(timeout=wait):
+        wait = seconds
+        while not running.acquire(timeout=min(max(wait, 0), threading.TIMEOUT_MAX)):
+            if (wait := remaining()) > 0:
+                continue
             with guard:
                 if finished:
                     return
@@ -62,7 +68,7 @@ def time_limit(seconds: float) -> Iterator[None]:
 
     running.acquire()
     try:
-        _limits.deadlines.append(time.monotonic() + seconds)
+        _limits.remaining.append(remaining)
         # Thread.start would wait for ever if an outer limit interrupted the new thread as it began.
         _thread.start_new_thread(watch, ())
         yield
@@ -73,16 +79,19 @@ def time_limit(seconds: float) -> Iterator[None]:
             with guard:
                 running.release()
         finally:
-            del _limits.deadlines[depth:]
+            del _limits.remaining[depth:]
 
 
 def within(seconds: float, function: Callable[..., Returned], *arguments: Any) -> Returned | None:
-    """The function's result, or None if it takes too long. An enclosing limit still raises."""
+    """The function's result, or None if it takes too long. An enclosing limit still raises.
+
+    These are seconds of processor time, so that a busy machine gives the same answers as an idle one.
+    """
     try:
-        with time_limit(seconds):
+        with time_limit(seconds, time.process_time):
             return function(*arguments)
     except OutOfTime:
-        if any(deadline <= time.monotonic() for deadline in _limits.deadlines):
+        if any(remaining() <= 0 for remaining in _limits.remaining):
             raise
         return None
 
@@ -110,7 +119,7 @@ def _digits_of_gamma(owner: type, point: sp.Expr) -> float:
 def _guarded(method: Callable[[Any, Any], Any], digits: Callable[[Any, Any], float]) -> Any:
     @wraps(method)
     def guarded(owner: Any, argument: Any) -> Any:
-        if _limits.deadlines and digits(owner, argument) > MAX_EXACT_DIGITS:
+        if _limits.remaining and digits(owner, argument) > MAX_EXACT_DIGITS:
             raise Unsolved(
                 "An exact number here has too many digits to work with. "
                 "Write a letter for the large number, and give its value with `at`."
