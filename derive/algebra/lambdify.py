@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -18,10 +19,18 @@ from derive.algebra.functions import CDF, Indicator, Logistic, Phi, Quantile
 from derive.algebra.sums import Obs, OrderStatistic, Reduction, depends
 from derive.errors import Unsolved
 
-Values = dict[sp.Basic, Any]
+Values = dict[Any, Any]
 Code = Callable[[Values], Any]
-Axes = tuple[Reduction, ...]
-"""The reductions that enclose a part, each with one trailing axis."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    index: sp.Symbol
+    size: sp.Expr
+
+
+Axes = tuple[Axis, ...]
+"""One trailing axis for each reduction that encloses a part."""
 
 
 def _special(name: str) -> Callable[..., Any]:
@@ -47,7 +56,8 @@ def _logistic(z: Any) -> Any:
 
 def _weighted(weight: Any, logarithm: Any) -> Any:
     """0*log(0) is 0 in a likelihood."""
-    return np.where((weight == 0) & np.isinf(logarithm), 0.0, weight * logarithm)
+    product = weight * logarithm
+    return np.where((weight == 0) & np.isinf(logarithm), 0.0, product) if np.isnan(product).any() else product
 
 
 def _polygamma(order: Any, point: Any) -> Any:
@@ -168,15 +178,35 @@ class _Compiler:
         self.varying |= {
             size for size, key in self.samples.items() if key in arguments and size not in constants
         }
+        self.codes: dict[tuple[sp.Basic, Axes], Code] = {}
+        self.repeated: set[tuple[sp.Basic, Axes]] = set()
 
     def compile(self, part: sp.Basic, axes: Axes) -> Code:
-        code = self._code(part, axes)
-        if depends(part, *self.varying) or any(
-            depends(part, a.index) and a.size in self.varying for a in axes
-        ):
-            return code
-        value = code(self.constants)
-        return lambda values: value
+        """A part that occurs twice is compiled once, and computed once in a call."""
+        key = (part, axes)
+        if key in self.codes:
+            self.repeated.add(key)
+            return self.codes[key]
+        code, repeated = self._code(part, axes), self.repeated
+        if not self._varies(part, axes):
+            value = code(self.constants)
+            self.codes[key] = lambda values: value
+            return self.codes[key]
+
+        def shared(values: Values) -> Any:
+            if key not in repeated:
+                return code(values)
+            if shared not in values:
+                values[shared] = code(values)
+            return values[shared]
+
+        self.codes[key] = shared
+        return shared
+
+    def _varies(self, part: sp.Basic, axes: Axes) -> bool:
+        return depends(part, *self.varying) or any(
+            depends(part, axis.index) and axis.size in self.varying for axis in axes
+        )
 
     def _apply(self, function: Callable[..., Any], parts: Sequence[sp.Basic], axes: Axes) -> Code:
         codes = [self.compile(part, axes) for part in parts]
@@ -240,7 +270,8 @@ class _Compiler:
 
     def _reduction(self, reduction: Reduction, axes: Axes) -> Code:
         outer = axes if depends(reduction, *(axis.index for axis in axes)) else ()
-        body, size = self.compile(reduction.body, (*outer, reduction)), self.compile(reduction.size, ())
+        body = self.compile(reduction.body, (*outer, Axis(reduction.index, reduction.size)))
+        size = self.compile(reduction.size, ())
         rank = self.compile(reduction.rank, ()) if isinstance(reduction, OrderStatistic) else None
 
         def evaluate(values: Values) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -108,19 +109,23 @@ class Numbers:
         ]
         if value is None or None in ends:
             return None
+        box = [end(()) for end in ends]
         limits = [self.compiled(bound.quantity, unknowns) for bound in domain.loose]
 
         def inside(point: np.ndarray) -> float:
             return value(point) if all(np.all(limit(point) >= 0) for limit in limits if limit) else -np.inf
 
         if not smooth or any(part.has(*unknowns) for part in height.atoms(*NOT_SMOOTH)):
-            return Surface(inside, None, None, ends[0](()), ends[1](()))
+            return Surface(inside, None, None, *box)
         slopes = [height.diff(unknown) for unknown in unknowns]
         curvature = sp.ImmutableMatrix(
             len(unknowns), len(unknowns), lambda r, c: slopes[max(r, c)].diff(unknowns[min(r, c)])
         )
-        gradient, hessian = (self.compiled(each, unknowns) for each in (sp.Tuple(*slopes), curvature))
-        return Surface(inside, gradient, hessian, ends[0](()), ends[1](()))
+        # Together, since they share their passes over the data.
+        rows = lru_cache(1)(self.compiled(sp.ImmutableMatrix([slopes]).col_join(curvature), unknowns))
+        return Surface(
+            inside, lambda point: rows(tuple(point))[0], lambda point: rows(tuple(point))[1:], *box
+        )
 
     def guesses(self) -> list[float]:
         """Values on the scale of the data, from which a climb may start."""
