@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize
 
 from derive import solve
-from derive.model.catalogue import FAMILIES
+from derive.syntax.catalogue import FAMILIES
 
 PROBLEMS = [
     "X_i ~ Gamma(alpha, scale=theta); alpha known; data X = 1.2, 3.1, 0.4; at alpha = 2, theta = 3; find MLE[theta]",

@@ -9,7 +9,6 @@ import numpy as np
 import sympy as sp
 
 from derive.algebra.sums import Obs
-from derive.model.catalogue import LIST_FAMILIES, family_name
 from derive.model.declarations import Declarations
 from derive.model.law import Bound
 from derive.model.problem import base_of
@@ -18,6 +17,7 @@ from derive.notation.ellipsis import listed
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import LIST_FAMILIES, family_name
 
 WHOLE_LETTERS = ("c", "j", "k", "m", "n", "r")
 

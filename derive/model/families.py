@@ -12,7 +12,6 @@ from derive.algebra.functions import Indicator, LongFactorial, NamedLaw, named_l
 from derive.algebra.signs import Signs
 from derive.algebra.tidy import factored
 from derive.errors import InputError
-from derive.model.catalogue import FAMILIES, LIST_FAMILIES, Family, family_name
 from derive.model.law import Bound, Law, Support
 from derive.model.ranges import read_bounds, read_supports
 from derive.notation.arrange import arrange
@@ -20,6 +19,7 @@ from derive.notation.ellipsis import listed
 from derive.notation.read import Reader
 from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES, LIST_FAMILIES, Family, family_name
 from derive.syntax.parser import parse
 
 LARGEST_SHIFT = 4
@@ -51,17 +51,15 @@ def read_named_law(call: t.Call, reader: Reader) -> NamedLaw:
 
 def _arguments(family: Family, call: t.Call, reader: Reader) -> list[sp.Expr]:
     names = family.parameters.split()
-    keywords = {**{name: f"{name} = v" for name in names}, **family.keywords}
     rules: dict[str, tuple[t.Node, t.Node]] = {}
     positional: list[t.Node] = []
     for argument in call.args:
         match argument:
             case t.Rel(operands=(t.Sym() | t.Call(args=()) as word, value), signs=("=",)):
-                if word.name.lower() not in keywords:
+                if (setting := family.setting(word.name)) is None:
                     mend = f"Its keywords are {', '.join(family.keywords)}."
                     raise InputError(f'{family.name} has no parameter called "{word.name}".', mend, word.span)
-                target, rule = keywords[word.name.lower()].split(" = ")
-                rules[target] = entry(rule), value
+                rules[setting[0]] = entry(setting[1]), value
             case t.Group(items=items) if len(call.args) == 1:
                 positional += items
             case _:

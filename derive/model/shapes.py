@@ -9,7 +9,6 @@ import sympy as sp
 
 from derive.algebra.matrices.values import Matrix, diagonal, entries_in, entrywise, identity
 from derive.errors import InputError
-from derive.model.catalogue import family_name
 from derive.model.spellings import index_of, names_in
 from derive.notation.arrange import arrange
 from derive.notation.matrices import MatrixReader, by_entries
@@ -18,6 +17,7 @@ from derive.notation.read import Reader
 from derive.notation.symbols import Definition, Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
 
 Statements = list[s.Statement]

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import cast
 
 from derive.errors import InputError
-from derive.model.catalogue import family_name
 from derive.notation.ellipsis import listed
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 
 DENSITY_LETTERS = {"f": "pdf", "F": "cdf", "p": "pmf", "P": "pmf", "g": "pdf", "pi": "pdf"}
 SPARE_INDICES = ("j", "k", "l")

@@ -6,8 +6,8 @@ from scipy import stats
 from derive import InputError, solve
 from derive.algebra.functions import named_law
 from derive.algebra.lambdify import compile_formula
-from derive.model.catalogue import FAMILIES
 from derive.model.families import law_of, stated
+from derive.syntax.catalogue import FAMILIES
 
 PEERS = {
     "Bernoulli": ((0.3,), stats.bernoulli(0.3)),
@@ -16,6 +16,8 @@ PEERS = {
     "Geometric": ((0.3,), stats.geom(0.3)),
     "NegativeBinomial": ((4, 0.3), stats.nbinom(4, 0.3)),
     "DiscreteUniform": ((2, 9), stats.randint(2, 10)),
+    "Hypergeometric": ((20, 14, 9), stats.hypergeom(20, 14, 9)),
+    "BetaBinomial": ((7, 1.5, 2), stats.betabinom(7, 1.5, 2)),
     "Normal": ((1.5, 4), stats.norm(1.5, 2)),
     "Exponential": ((2.5,), stats.expon(scale=0.4)),
     "Gamma": ((3.5, 2), stats.gamma(3.5, scale=0.5)),
@@ -29,6 +31,10 @@ PEERS = {
     "Pareto": ((2, 3.5), stats.pareto(3.5, scale=2)),
     "Weibull": ((1.5, 3), stats.weibull_min(1.5, scale=3)),
     "Rayleigh": ((1.5,), stats.rayleigh(scale=1.5)),
+    "HalfNormal": ((1.5,), stats.halfnorm(scale=1.5)),
+    "Maxwell": ((1.5,), stats.maxwell(scale=1.5)),
+    "InverseGaussian": ((1.5, 2), stats.invgauss(0.75, scale=2)),
+    "Gumbel": ((1, 2.5), stats.gumbel_r(1, 2.5)),
     "ChiSquared": ((5,), stats.chi2(5)),
     "StudentT": ((5,), stats.t(5)),
     "NoncentralT": ((5, 1), stats.nct(5, 1)),

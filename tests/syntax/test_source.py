@@ -1,9 +1,9 @@
 import pytest
 
 from derive.errors import InputError
-from derive.model.catalogue import FAMILIES
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES
 from derive.syntax.parser import parse
 from derive.syntax.source import parse_problem, parse_statement
 from derive.syntax.vocabulary import CALLABLE_WORDS
