@@ -13,8 +13,8 @@ from derive.errors import InputError
 from derive.syntax.questions import QUESTIONS
 
 if TYPE_CHECKING:
-    from derive.model.catalogue import Family
     from derive.render.document import Block
+    from derive.syntax.catalogue import Family
     from derive.syntax.tree import Node
 
 OWN_LAWS = (
@@ -30,7 +30,7 @@ def unknown(kind: str, typed: str, names: Iterable[str], command: str) -> InputE
 
 
 def _family_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from derive.model.catalogue import FAMILIES
+    from derive.syntax.catalogue import FAMILIES
 
     return [name for name in FAMILIES if name.lower().startswith(typed.lower())]
 
@@ -40,8 +40,8 @@ def _family_names(context: click.Context, parameter: click.Parameter, typed: str
 @output_options(plots=False)
 def families(names: tuple[str, ...], output: Output) -> None:
     """List the named families with their densities, or describe some."""
-    from derive.model.catalogue import FAMILIES, LIST_FAMILIES, family_name
     from derive.render.document import Heading, Paragraph
+    from derive.syntax.catalogue import FAMILIES, LIST_FAMILIES, family_name
 
     signatures = {name: family.signature for name, family in FAMILIES.items()} | LIST_FAMILIES
     blocks: list[Block] = []

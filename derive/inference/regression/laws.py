@@ -14,11 +14,11 @@ from derive.algebra.matrices.substitution import leaves, mentions
 from derive.algebra.matrices.values import Letter, Matrix
 from derive.errors import Unsolved
 from derive.inference.regression.board import reader_for
-from derive.model.catalogue import family_name
 from derive.model.families import read_named_law, stated
 from derive.notation.matrices import MatrixReader
 from derive.notation.read import Reader
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 from derive.syntax.statements import Distributed, Fact
 from derive.work import Work
 

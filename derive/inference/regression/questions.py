@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
 
+from derive.loading import load
 from derive.syntax import tree as t
 from derive.work import Result, Work
 
@@ -12,8 +12,7 @@ Method = Callable[[t.Node, Work], Result | None]
 
 
 def _run(path: str, question: t.Node, work: Work) -> Result | None:
-    module, name = path.split(":")
-    return getattr(import_module(f"derive.inference.regression.{module}"), name)(question, work)
+    return load(f"inference.regression.{path}")(question, work)
 
 
 def _is_shaped(node: t.Node, work: Work, seen: frozenset[str] = frozenset()) -> bool:
