@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,7 @@ import numpy as np
 from derive.errors import InputError
 from derive.fitting.formula import Formula, Term
 from derive.fitting.options import CLASSIFIERS
-from derive.model.columns import Complete, Table
+from derive.model.columns import Complete, Table, lookalikes
 from derive.syntax.tree import Add, Call, Div, Mul, Neg, Node, Num, Pow, Reduce, Rel, Sym
 
 MAX_LEVELS = 500
@@ -144,22 +143,16 @@ def rows_for(terms: Iterable[Term], table: Table) -> Rows:
 def levels_of(name: str, rows: Rows) -> list[str]:
     levels = sorted(set(rows.labels[name].tolist()))
     if len(levels) > MAX_LEVELS or len(levels) == len(rows) > 2:
+        excess = (
+            f"more than {MAX_LEVELS} categories" if len(levels) > MAX_LEVELS else "a category for each row"
+        )
         raise InputError(
-            f'The column "{name}" holds {len(levels)} texts, such as "{levels[0][:40]}": too many categories.',
+            f'The column "{name}" holds {len(levels)} texts, such as "{levels[0][:40]}": {excess}.',
             f"Leave it out (y ~ . - `{name}`), or keep only numbers in its cells.",
         )
     return (
         sorted(levels) if rows.table.is_text(name) else sorted(levels, key=lambda level: (len(level), level))
     )
-
-
-def _lookalikes(name: str, levels: list[str]) -> Iterator[str]:
-    seen: dict[str, str] = {}
-    for level in levels:
-        if (
-            first := seen.setdefault(unicodedata.normalize("NFKC", level).casefold().strip(". "), level)
-        ) != level:
-            yield f'"{first}" and "{level}" count as two categories of {name}; spell them alike if they are one.'
 
 
 @dataclass(frozen=True)
@@ -206,7 +199,7 @@ class Design:
         for name, levels in self.levels.items():
             if not any(name in term.categories and levels[0] in chosen for term, chosen in self.columns):
                 notes.append(f'{name} is categorical; each indicator compares a level with "{levels[0]}".')
-            notes += _lookalikes(name, levels)
+            notes += lookalikes(name, levels)
         for term in self.formula.terms:
             if "*" in term.text.replace("**", "") and len({*term.numbers, *term.categories}) > 1:
                 notes.append(f"{term.text} is the product alone; its factors are not added as terms.")
@@ -214,7 +207,7 @@ class Design:
 
     def matrix(self, rows: Rows) -> np.ndarray:
         if len(self.names) > MAX_COLUMNS or len(self.names) * len(rows) > MAX_ENTRIES:
-            limits = f"{MAX_COLUMNS} columns and {MAX_ENTRIES:,} entries"
+            limits = f"{MAX_COLUMNS:,} columns and {MAX_ENTRIES:,} entries"
             raise InputError(f"The design is past the limits of {limits}.", "Use fewer terms or rows.")
         for name, levels in self.levels.items() if rows is not self.rows else ():
             if (unseen := ~np.isin(rows.labels[name], np.array(levels, rows.labels[name].dtype))).any():

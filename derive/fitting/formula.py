@@ -50,7 +50,9 @@ class Formula(NamedTuple):
 def names_in(text: str) -> list[str]:
     """What might be column names, to find a file's header by."""
     if not isinstance(text, str) or len(text) > MAX_LENGTH:
-        raise InputError(f"A formula is text of at most {MAX_LENGTH} characters.", "Write it like y ~ x + z.")
+        raise InputError(
+            f"A formula is text of at most {MAX_LENGTH:,} characters.", "Write it like y ~ x + z."
+        )
     found = (token["words"] or (token["quoted"] or "")[1:-1] for token in _TOKENS.finditer(text))
     return list(dict.fromkeys(filter(None, found)))[:20]
 

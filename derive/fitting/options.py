@@ -35,7 +35,7 @@ def table_from(data: Any, wanted: Iterable[str]) -> Table:
 
 def require_count(name: str, value: object, least: int, most: int) -> None:
     if value is not None and not (isinstance(value, numbers.Integral) and least <= int(value) <= most):
-        raise InputError(f"{name} cannot be {value}.", f"Give a whole number from {least} to {most}.")
+        raise InputError(f"{name} cannot be {value}.", f"Give a whole number from {least} to {most:,}.")
 
 
 def penalty_of(name: str, value: float | str) -> float | None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from derive.fitting.design import LARGEST
 from derive.fitting.options import Progress, penalty_of, require_count, silent, table_from
 from derive.fitting.prose import LISTED_ROWS, abridged, checked, line, number, say, section, table
 from derive.fitting.results import Profile, Rating, Recommendation
-from derive.model.columns import Table
+from derive.model.columns import Table, lookalikes
 from derive.steps import Step
 from numeric.factors import MAX_SWEEPS, Factors, Ratings, Side, alternate, first_guess
 
@@ -51,9 +53,9 @@ def recommend(
     require_count("top", top, 0, 1000)
     require_count("seed", seed, 0, 2**32)
     progress("Reading", 0, 1)
-    ratings, names, notes = _read(
-        table_from(data, [name for names in ROLES.values() for name in names]), rank
-    )
+    source = table_from(data, [name for names in ROLES.values() for name in names])
+    titles = _columns(source, ROLES)
+    ratings, names, notes = _read(source, titles, rank)
     weight, held_out, start = (
         penalty_of("recommender's", penalty),
         None,
@@ -83,24 +85,25 @@ def recommend(
         users=_profiles(names[0], factors.users),
         items=_profiles(names[1], factors.items),
         recommendations=tuple(_best_unrated(factors, ratings, names, top)),
-        predictions=None if predict is None else _predictions(factors, names, predict, notes),
+        predictions=None if predict is None else _predictions(factors, names, titles, predict, notes),
         notes=tuple(notes),
     )
     steps = (section("Alternating least squares", _account(result, offsets)),)
     return replace(result, summary=tuple(_summary(result)), steps=steps, figure=partial(_figure, result))
 
 
-def _columns(found: Table, count: int) -> list[str]:
-    roles = list(ROLES)[:count]
-    named = [next((found.title(name) for name in ROLES[role] if found.has(name)), "") for role in roles]
-    others = [title for title in found.header if title not in named]
+def _columns(found: Table, roles: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each role's column by its name, or else in order, if just enough columns have no role's name."""
+    named = [next((found.title(name) for name in names if found.has(name)), "") for names in roles.values()]
+    taken = {*named, *(found.title(name) for name in ROLES["rating"] if found.has(name))}
+    others = [title for title in found.header if title not in taken]
     if all(named) or len(others) == named.count(""):
         return [title or others.pop(0) for title in named]
-    raise found.no_column(roles[named.index("")])
+    raise found.no_column(list(roles)[named.index("")])
 
 
-def _read(found: Table, rank: int) -> tuple[Ratings, list[list[str]], list[str]]:
-    user, item, rating = _columns(found, 3)
+def _read(found: Table, titles: Sequence[str], rank: int) -> tuple[Ratings, list[list[str]], list[str]]:
+    user, item, rating = titles
     columns, kept, note = found.complete([rating], [user, item])
     (user_names, users), (item_names, items) = (
         np.unique(columns[key], return_inverse=True) for key in (user, item)
@@ -113,11 +116,15 @@ def _read(found: Table, rank: int) -> tuple[Ratings, list[list[str]], list[str]]
         raise InputError(
             f"{found.place(np.flatnonzero(kept)[again])}: {cause}.", "Keep one rating for each pair."
         )
-    if rank > min(shape) or max(shape) * (rank + 1) ** 2 > MAX_ENTRIES:
-        raise InputError(f"Rank {rank} is too high for {shape[0]} users and {shape[1]} items.", "Lower it.")
+    if rank > (highest := min(*shape, math.isqrt(MAX_ENTRIES // max(shape)) - 1)):
+        raise InputError(
+            f"Rank {rank} is too high for {shape[0]:,} users and {shape[1]:,} items.",
+            f"Give at most {highest}.",
+        )
     if np.abs(columns[rating]).max() > LARGEST:
         raise InputError(f"A rating is larger than {LARGEST:g}.", "Correct it, or change the units.")
     notes = [*found.notes, *filter(None, [note])]
+    notes += islice(chain(lookalikes(user, user_names), lookalikes(item, item_names)), LISTED_ROWS)
     if [user.lower(), item.lower(), rating.lower()] != list(ROLES):
         notes.append(f"The users are read from {user}, the items from {item} and the ratings from {rating}.")
     return Ratings(users, items, columns[rating], shape), [user_names.tolist(), item_names.tolist()], notes
@@ -171,9 +178,13 @@ def _best_unrated(factors: Factors, ratings: Ratings, names: list[list[str]], to
                 )
 
 
-def _predictions(factors: Factors, names: list[list[str]], data: Any, notes: list[str]) -> tuple[Rating, ...]:
-    found = table_from(data, [*ROLES["user"], *ROLES["item"]])
-    asked = [found.labels(title).tolist() for title in _columns(found, 2)]
+def _predictions(
+    factors: Factors, names: list[list[str]], titles: Sequence[str], data: Any, notes: list[str]
+) -> tuple[Rating, ...]:
+    roles = {role: (title, *ROLES[role]) for role, title in zip(("user", "item"), titles, strict=False)}
+    found = table_from(data, [*roles["user"], *roles["item"]])
+    asked = [found.labels(title).tolist() for title in _columns(found, roles)]
+    notes += found.notes
     places = [{name: at for at, name in enumerate(known)} for known in names]
     users, items = (
         np.array([at.get(name, -1) for name in each]) for at, each in zip(places, asked, strict=True)

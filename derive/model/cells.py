@@ -1,17 +1,20 @@
-"""Numbers as spreadsheets spell them."""
+"""Numbers and labels as spreadsheets spell them."""
 
 from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from typing import NamedTuple
 
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+_ERRORS = frozenset({"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"})
+BLANKS = _ERRORS | {"", "na", "n/a", "nan", "null", "<na>"}
 """Missing in any column."""
 GAPS = BLANKS | {".", "-", "--", "–", "—", "?", "none", "n.a.", "missing", "\\n"}
 """Missing among numbers; among words these may be categories."""
 
-_DECORATION = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("$€£¥₹"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_DECORATION = _FULL_WIDTH | str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("$€£¥₹"))
 _THIN_GROUPS = re.compile(r"(?<=\d)[ \u00a0\u2009\u202f'’](?=\d{3}(?!\d))")
 _SPELLINGS = {
     mark: re.compile(
@@ -58,6 +61,12 @@ def readings(cell: str) -> Readings:
         return float(text.replace(other, "").replace(mark, ".")) / (100 if percent else 1)
 
     return Readings(under(".", ","), under(",", "."))
+
+
+def label(cell: str) -> str:
+    """One spelling for texts that look the same, and none for a missing value."""
+    text = " ".join(unicodedata.normalize("NFC", cell).translate(_FULL_WIDTH).split())
+    return "" if text.casefold() in BLANKS else text
 
 
 def is_word(cell: str) -> bool:

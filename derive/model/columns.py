@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.errors import InputError
-from derive.model.cells import BLANKS, GAPS, is_word, readings
+from derive.model.cells import GAPS, is_word, label, readings
 
 TEXT = np.dtypes.StringDType()
 SAMPLED_CELLS = 2000
@@ -41,6 +41,14 @@ def positions(name: str, header: Sequence[str]) -> list[int]:
         if wanted and (found := [at for at, title in enumerate(header) if spelling(title) == wanted]):
             return found
     return []
+
+
+def lookalikes(name: str, levels: Iterable[str]) -> Iterator[str]:
+    """A note on labels that differ only in case or a full stop. They stay apart, as AA and Aa must."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        if (first := seen.setdefault(level.casefold().strip(". "), level)) != level:
+            yield f'"{first}" and "{level}" count as two categories of {name}; spell them alike if they are one.'
 
 
 class Complete(NamedTuple):
@@ -106,8 +114,11 @@ class Table:
             with suppress(InputError):
                 distinct, codes = np.unique(self.numbers(name), return_inverse=True)
                 return np.array([f"{value:.15g}".replace("nan", "") for value in distinct], TEXT)[codes]
-        blanks = [label for label in set(cells.tolist()) if label.casefold() in BLANKS]
-        return np.where(np.isin(cells, np.array(blanks, TEXT)), "", cells)
+        texts = cells.tolist()
+        labels = {text: label(text) for text in set(texts)}
+        return (
+            cells if list(labels) == list(labels.values()) else np.array(list(map(labels.get, texts)), TEXT)
+        )
 
     def complete(self, numbers: Iterable[str], labels: Iterable[str] = ()) -> Complete:
         columns = {name: self.numbers(name) for name in numbers} | {

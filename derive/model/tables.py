@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import re
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,19 +16,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.errors import InputError
+from derive.model import workbooks
 from derive.model.cells import is_word, readings
 from derive.model.columns import TEXT, Table, as_column, as_text, folded, positions
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 10_000
-MAX_CELLS = 30_000_000
 HEADER_WITHIN = 50
 """The header is sought in this many rows from the top."""
 QUICK_BYTES = 200_000
 ROWS_AT_ONCE = 20_000
 SEPARATORS = ",\t;| "
-ENCODINGS = ["ascii", "utf_8", "utf_32", "utf_16", "cp1252"]
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SUMMARY_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
 
 
@@ -54,7 +51,7 @@ def read_table(source: str | PathLike[str] | Upload, wanted: Iterable[str] = ())
     """Read a file. `wanted` are names that it may have; they help to find the header, and none is required."""
     name, content = source if isinstance(source, Upload) else _load(Path(source))
     _limit_size(name, len(content))
-    if name.lower().endswith(WORKBOOKS):
+    if name.lower().endswith(workbooks.SUFFIXES):
         table = _read_workbook(name, content, tuple(wanted))
     else:
         text = _as_utf8(name, content)
@@ -86,8 +83,7 @@ def _limit_size(name: str, size: int) -> None:
 def _as_utf8(name: str, content: bytes) -> bytes:
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=100)
-    text = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{name} is not a text file.", "Save it as CSV (UTF-8) or xlsx, with that suffix.")
     return str(text).encode()
@@ -116,7 +112,7 @@ def _require(name: str, header: _Header) -> int:
     if not header.words:
         raise InputError(
             f"{name} has no row of column names among its first {HEADER_WITHIN}.",
-            f"Put a name above each column (at most {MAX_COLUMNS} columns).",
+            f"Put a name above each column (at most {MAX_COLUMNS:,} columns).",
         )
     return -header.earliness
 
@@ -202,7 +198,7 @@ def _text_columns(name: str, rows: Any, header: list[str]) -> tuple[tuple[np.nda
 
     def observations() -> Iterator[list[str]]:
         for row in rows:
-            if row == header or not (joined := "".join(row).strip()) or joined.startswith("# "):
+            if row == header or not (joined := "".join(row).strip()) or joined.startswith(("# ", "```")):
                 continue
             if len(row) != width:
                 if "".join(row[width:]).strip():
@@ -220,40 +216,8 @@ def _text_columns(name: str, rows: Any, header: list[str]) -> tuple[tuple[np.nda
     return tuple(np.concatenate([block[:, at] for block in blocks]) for at in range(width)), np.array(lines)
 
 
-def _limit_workbook(name: str, archive: zipfile.ZipFile) -> None:
-    """A sheet is held as a full rectangle, so one far cell can make a small file huge."""
-    _limit_size(name, sum(part.file_size for part in archive.infolist()))
-    for part in (each for each in archive.namelist() if each.startswith("xl/worksheets/")):
-        with archive.open(part) as sheet:
-            corner = re.search(
-                r'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4000).decode("latin-1")
-            )
-        if (
-            corner
-            and reduce(lambda count, letter: 26 * count + ord(letter) - 64, corner[1], 0) * int(corner[2])
-            > MAX_CELLS
-        ):
-            cause = (
-                f"A sheet of {name} reaches to {corner[1]}{corner[2]}, past the limit of {MAX_CELLS:,} cells."
-            )
-            raise InputError(cause, "Clear what stands outside the table, or save it as CSV.")
-
-
 def _read_workbook(name: str, content: bytes, wanted: Sequence[str]) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            _limit_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            for title in book.sheet_names
-        }
-    except (CalamineError, zipfile.BadZipFile):
-        raise InputError(
-            f"{name} is not a workbook that can be read.", "Save it again as xlsx or CSV."
-        ) from None
+    sheets = workbooks.sheets_of(name, content)
     headers = {
         title: _find_header([list(map(as_text, row)) for row in rows[: HEADER_WITHIN + 10]], wanted)
         for title, rows in sheets.items()

@@ -91,6 +91,15 @@ def test_a_second_rating_of_one_pair_is_refused():
         recommend({"user": list("aba"), "item": list("xyx"), "rating": [1, 2, 3]}, 1)
 
 
+def test_pairs_to_predict_are_found_by_the_fitted_names():
+    ratings = {"who": ["Ann", "Ann", "ann", "Bo"], "what": list("xyxy"), "stars": [1, 2, 3, 5]}
+    result = recommend(ratings, 1, penalty=1, predict={"what": ["x"], "who": ["Bo"]})
+    assert [(each.user, each.item) for each in result.predictions] == [("Bo", "x")]
+    assert any('"Ann" and "ann"' in note for note in result.notes)
+    with pytest.raises(InputError, match='no column called "user"'):
+        recommend(ratings, 1, penalty=1, predict={"what": ["x"], "stars": [1]})
+
+
 def test_fitting_does_not_import_sympy():
     code = "import sys, derive; derive.fit({'x': [1, 2, 3], 'y': [2, 3, 7]}, 'y ~ x'); print('sympy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -31,6 +31,8 @@ def read(text, encoding="utf-8", wanted=("size", "price")):
         ('"","size","price"\n"1",12.5,"$1,250.75"\n"2",−3,980\n', "utf-8"),
         ('size,price\n"12,5","1 250,75"\n(3),980\n', "utf-8"),
         ("sep=;\ntown;size;price\nA;12,5;1250,75\nB;-3;980\nTotal;9,5;2230,75\n", "utf-8"),
+        ("```csv\n" + CLEAN + "```\n", "utf-8"),
+        (CLEAN.replace("12.5", "１２．５"), "utf-8"),
         (CLEAN + "Source: the land registry\n", "utf-8"),
     ],
 )
@@ -58,14 +60,13 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns():
     assert table.numbers("price").tolist() == [5, 6, 7]
     with pytest.raises(InputError, match='column "Size".*decimal mark'):
         table.numbers("size")
-    sheet["XFD5000"], file = "stray", io.BytesIO()
+    sheet["XFD5000"].number_format, file = "0.00", io.BytesIO()
     book.save(file)
-    with pytest.raises(InputError, match="reaches to XFD5000"):
-        read_table(Upload("houses.xlsx", file.getvalue()))
+    assert len(read_table(Upload("houses.xlsx", file.getvalue()), ["size"])) == 3
 
 
 def test_missing_values_are_counted_aloud():
-    columns, _, note = read("size,price\n1,2\nNA,3\n4,\n5,6\n").complete(["size", "price"])
+    columns, _, note = read("size,price\n1,2\n#DIV/0!,3\n4,\n5,6\n").complete(["size", "price"])
     assert columns["price"].tolist() == [2, 6]
     assert note.startswith("2 of the 4 rows") and "line 3" in note
 
@@ -78,6 +79,7 @@ def test_missing_values_are_counted_aloud():
         ('size,price\n"1,234",2\n7,3\n', "could be 1234 or 1.234"),
         ("size;price\n1.234;2\n7;3\n", "could be 1.234 or 1234"),
         ("size,price\n1,2\n1,5,3\n2,2\n", "line 3: 3 cells stand under 2 names"),
+        ("size,price\n10²,2\n3,4\n", "is not a number"),
         ("sise,price\n1,2\n", 'Did you mean "sise"?'),
         ("Size,SIZE\n1,2\n", "could be any of"),
         ("1,2\n3,4\n", "no row of column names"),
@@ -102,6 +104,11 @@ def test_a_long_file_still_names_its_faults(separator, half):
     assert "line 30002" in note
     with pytest.raises(InputError, match='line 30002, column "size": "1_0" is not a number'):
         ending_with("Chur", "1_0", "7").numbers("size")
+
+
+def test_labels_that_look_the_same_are_one():
+    towns = ["Bad Zürich", "Bad Zu\u0308rich", "Ｂａｄ Zürich", "Bad\u00a0Zürich", "Bad  Zürich"]
+    assert set(table_of({"town": towns}).labels("town")) == {"Bad Zürich"}
 
 
 def test_a_stray_word_does_not_make_categories():
