@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from derive.algebra.sums import Reduction, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import OutOfTime, time_limit
 from derive.errors import InputError, Undefined, Unsolved
+from derive.loading import load
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
 from derive.numbers import number_of, numeral, put_numbers_in, typed_decimals
@@ -26,12 +26,13 @@ from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS, Question
 from derive.syntax.source import parse_problem
 from derive.syntax.statements import Data, DataFile, Fact, Find
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import Result, Work, tree, words
 
 DEFAULT_SECONDS = 20.0
 RECURSION_LIMIT = 10_000
 """Enough for the deepest nesting that the parser allows."""
-ABOUT_ESTIMATORS = {"E", "Var", "SD", "Cov", "Corr", "Bias", "MSE", "AVar", "Distribution"}
+ABOUT_ESTIMATORS = {*MOMENTS, "AVar", "Distribution"} - {"P"}
 
 
 def solve_text(
@@ -51,7 +52,7 @@ def solve_text(
         ]
         for problem in problems:
             if problem.independent or any(isinstance(each, Fact) for each in problem.statements):
-                _method("reconcile:refuse_restrictions")(problem)
+                load("reconcile:refuse_restrictions")(problem)
         if not any(problem.questions for problem in problems):
             raise InputError("There is no question.", "Add a line such as: find MLE[theta]")
         return [
@@ -79,7 +80,7 @@ def checked_problem(
             if problem.moments or problem.probabilities:
                 problem = _reconciled(problem, data, folder)
             if problem.probabilities:
-                _method("probability.events:check_probabilities")(problem)
+                load("probability.events:check_probabilities")(problem)
     except OutOfTime:
         raise InputError("The model could not be read in time.", "Simplify it, or raise --timeout.") from None
     except Unsolved as reason:
@@ -95,7 +96,7 @@ def checked_problem(
 
 def _reconciled(problem: Problem, data: Any, folder: Path | None) -> Problem:
     notes = []
-    while change := _method("reconcile:restated")(problem, new_work):
+    while change := load("reconcile:restated")(problem, new_work):
         problem = build_problem(change[0], problem.heading, data, folder)
         notes.append(change[1])
     return replace(problem, notes=(*problem.notes, *notes))
@@ -228,12 +229,12 @@ def derivation(question: t.Node, work: Work) -> Result:
         return work.ask(question)
     problem = work.problem
     if problem.symbols.shapes and (
-        result := _method("inference.regression.questions:expression")(question, work)
+        result := load("inference.regression.questions:expression")(question, work)
     ):
         return result
     for constant in problem.unnormalised:
         if question == tree(constant):
-            return _method("probability.constants:normalising_constant")(constant, work)
+            return load("probability.constants:normalising_constant")(constant, work)
     return _expression(question, work)
 
 
@@ -253,7 +254,7 @@ def _expression(question: t.Node, work: Work) -> Result:
         formulas = {call: result.formula or tree(result.expression) for call, result in results.items()}
         chain.equals(t.swap(question, dict[t.Node, t.Node](formulas.items())), "put in the results above")
     if expression.has(sp.Integral, sp.Sum):
-        expression = _method("probability.calculus:evaluate")(expression, work)
+        expression = load("probability.calculus:evaluate")(expression, work)
     elif not (results or _needs_working(question, work.problem)):
         work.given(question, "the expression, as given")
         return Result(expression, formula=question)
@@ -290,11 +291,6 @@ def _outer_questions(node: t.Node) -> list[t.Call]:
     return [call for child in t.children(node) for call in _outer_questions(child)]
 
 
-def _method(path: str) -> Callable[..., Any]:
-    module, name = path.split(":")
-    return getattr(import_module(f"derive.{module}"), name)
-
-
 def _ask(call: t.Call, work: Work) -> Result:
     question = QUESTIONS[call.name]
     _check_arguments(call, question)
@@ -306,7 +302,7 @@ def _ask(call: t.Call, work: Work) -> Result:
             work.problem, data={name: data[name] for name in data if name not in responses}
         )
     try:
-        result = next(filter(None, (_method(path)(call, work) for path in question.methods)), None)
+        result = next(filter(None, (load(path)(call, work) for path in question.methods)), None)
     finally:
         if work.problem.data is not data:
             work.problem = replace(work.problem, data=data)

@@ -90,8 +90,13 @@ def put_numbers_in(
     else:
         shown = formula
     last = subject
-    with work.section("With the numbers") if titled else nullcontext():
-        for line, reason in ((shown, "put in the numbers"), (rounded, "work out")):
+    if rounded == general:
+        return value
+    with work.section("With the numbers") if titled and parts else nullcontext():
+        for line, reason in (
+            (shown, "put in the numbers"),
+            (rounded, "work out" if parts else "as a decimal"),
+        ):
             if line != last and (line is rounded or line != general):
                 exact = _agree(_value_or_none(line, work), value, 1e-15)
                 link = t.relation(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -44,6 +45,23 @@ def _narrow(
         crossed = value * np.sign(fb) < 0
         a, fa, b, fb = np.where(crossed, b, a), np.where(crossed, fb, fa / 2), guess, value
     return b
+
+
+def sign_changes(
+    function: Callable[[float], float], lower: float, upper: float
+) -> tuple[list[float], list[float]]:
+    """The roots and the poles at which the sign changes, by scanning an interval on many scales."""
+    heights = np.vectorize(cache(function), otypes=[float])
+    scales = np.geomspace(1e-12, 1e12, 1200)
+    middle = np.linspace(lower, upper, 400) if np.isfinite(upper - lower) else np.empty(0)
+    grid = np.unique(np.concatenate([scales, -scales, lower + scales, upper - scales, middle]))
+    grid = grid[(grid > lower) & (grid < upper)]
+    grid = grid[np.isfinite(heights(grid)) & (heights(grid) != 0)]
+    with np.errstate(all="ignore"):
+        places = crossings(heights, grid, len(grid))
+    after = np.clip(np.searchsorted(grid, places), 1, len(grid) - 1)
+    small = np.abs(heights(places)) <= np.abs(heights(grid[[after - 1, after]])).max(axis=0)
+    return places[small].tolist(), places[~small].tolist()
 
 
 def settle(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -176,6 +177,20 @@ def _inside(values: Vector, lower: float, upper: float) -> Vector:
     options = np.unique(np.concatenate([values, spread]))
     inner = options[(options > lower) & (options < upper)]
     return inner if inner.size else np.array([lower])
+
+
+def pole_on_end(surface: Surface, point: Vector) -> tuple[int, int] | None:
+    """A coordinate and a side (-1 or 1) at whose end the function is infinite, for some values of the others."""
+    for place, (side, ends) in product(range(len(point)), ((-1, surface.lower), (1, surface.upper))):
+        others = [other for other in range(len(point)) if other != place]
+        for other, share in [(place, 1.0), *product(others, (0.1, 1e-3))] if np.isfinite(ends[place]) else ():
+            path = np.tile(point, (4, 1))
+            if other != place and np.isfinite(surface.lower[other]):
+                path[:, other] += (1 - share) * (surface.lower[other] - point[other])
+            path[:, place] = ends[place] + (point[place] - ends[place]) * np.array([1e-4, 1e-7, 1e-10, 0])
+            if surface.value(path[-1]) == np.inf and np.all(np.diff([*map(surface.height, path[:-1])]) > 0):
+                return place, side
+    return None
 
 
 def summits(surface: Surface, points: Iterable[Vector]) -> list[Summit]:

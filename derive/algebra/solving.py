@@ -32,6 +32,8 @@ class Row:
     right: Terms
     reason: str
     maths: tuple[sp.Expr, ...] = ()
+    tidied: sp.Expr | None = None
+    """The right side in its final form, where that is a move of its own."""
 
 
 @dataclass
@@ -316,11 +318,14 @@ class _Solver:
         """Undo the operations round the unknown, from the outside in."""
         if left == self.unknown:
             return [right] if not right.has(sp.I, sp.zoo, sp.nan) else []
-        if left.is_Pow and left.exp.is_even and left.exp > 0 and not self.signs.nonnegative(left.base):
-            root = right ** (1 / left.exp)
-            branches = [
-                _Solver(self.unknown, self.signs)._isolate(left.base, side * root) for side in (1, -1)
-            ]
+        is_even = isinstance(left, sp.Abs) or (left.is_Pow and left.exp.is_even and left.exp > 0)
+        if is_even and not self.signs.nonnegative(inner := left.args[0]):
+            if self.signs.sign(right) == -1:
+                return []
+            if not (left.is_Pow or self.signs.nonnegative(right)):
+                return None
+            root = right ** (1 / left.exp) if left.is_Pow else right
+            branches = [_Solver(self.unknown, self.signs)._isolate(inner, side * root) for side in (1, -1)]
             found = [value for branch in branches for value in branch or []]
             return None if None in branches else [v for v in found if self._possible(self.unknown, v)]
         if (undone := self._undone(left, right)) is None:
@@ -328,8 +333,12 @@ class _Solver:
         left, right, reason, maths = undone
         if right.has(sp.I, sp.zoo, sp.nan):
             return []
-        right = self._final(right) if left == self.unknown else self._neat(right)
-        self._row([left], [right], reason, *maths)
+        neat = self._neat(right)
+        right = self._final(right) if left == self.unknown else neat
+        if set(outer_reductions(right)) == set(outer_reductions(neat)):
+            self._row([left], [right], reason, *maths)
+        else:
+            self.solution.rows.append(Row((left,), (neat,), reason, maths, right))
         return self._isolate(left, right)
 
     def _undone(self, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr, str, Terms] | None:

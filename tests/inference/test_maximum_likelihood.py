@@ -232,8 +232,57 @@ def test_data_that_no_parameter_allows_are_refused():
         ("find Solve[p*(1 - p) = 0, p]", [0, 1]),
         ("u > 0; find Solve[u*exp(u) = 1, u]", special.lambertw(1).real),
         ("find Solve[x^2 - 3*x + 2 < 0, x]", [1, 2]),
+        ("find Solve[abs(x - 1) < 2, x]", [-1, 3]),
+        ("X ~ Bernoulli(p); find Solve[Var[X] = 0, p]", [0, 1]),
+        ("X ~ Poisson(m); find Solve[P(X = 1) = P(X = 2), m]", 2),
         ("X_i ~ Normal(mu, 4); find Solve[1.96*2/sqrt(n) <= 0.5, n]", 62),
     ],
 )
 def test_solve(answer, problem, expected):
     np.testing.assert_allclose(answer(problem).value, expected, rtol=1e-10)
+
+
+def test_a_root_needs_its_divisor(answer):
+    assert list(answer("find Solve[a*x = 1, x]").conditions) == ["a != 0"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "status", "expected"),
+    [
+        ("find ArgMax[x*exp(-x^2), x]", "exact", np.sqrt(0.5)),
+        ("-2 <= x <= 3; find ArgMax[x^3 - 3*x, x]", "exact", 3),
+        ("-2 <= x <= 1.5; find ArgMax[x^3 - 3*x, x]", "exact", -1),
+        ("find ArgMax[-x^2*(1 - x/1000), x]", "undefined", None),
+        ("find ArgMin[(x^2 - 1)^2, x]", "undefined", None),
+        ("find ArgMax[exp(-x^2) + 2*exp(-(x - 50)^2), x]", "numeric", 50),
+    ],
+)
+def test_every_peak_and_end_is_compared(answer, problem, status, expected):
+    found = answer(problem)
+    assert (found.status, found.value) == (status, pytest.approx(expected))
+
+
+def test_a_local_peak_of_an_unbounded_likelihood_is_no_estimate(answer):
+    law = "pdf(k/s*((x - m)/s)^(k - 1)*exp(-((x - m)/s)^k), x > m); k > 0; s > 0"
+    found = answer(f"X_i ~ {law}; find MLE", data={"X": [2.1, 3.5, 2.9, 4.4, 3.1, 5.8, 3.3, 3.9, 2.6, 4.9]})
+    assert found.status == "undefined"
+    assert "without bound" in found.reason
+
+
+def test_a_profile_that_overflows_is_left_for_the_likelihood_itself(answer):
+    data = np.array([1001, 1002, 1003, 1005])
+    shape, _, scale = stats.weibull_min.fit(data / 1000, 600, floc=0)
+    found = answer("X_i ~ Weibull(k, s); find MLE", data={"X": data})
+    np.testing.assert_allclose(found.value, [shape, 1000 * scale], rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("model", "statistic"),
+    [
+        ("X_i ~ pdf(exp(i*theta - x), x > i*theta)", "min(X_i/i)"),
+        ("Y_i ~ Uniform(0, b*x_i); x_i > 0", "max(Y_i/x_i)"),
+        ("Y_i ~ Uniform(a + b*x_i - 1, a + b*x_i + 1)", None),
+    ],
+)
+def test_a_sufficient_statistic_holds_no_parameter(answer, model, statistic):
+    assert answer(f"{model}; find Sufficient").text == statistic

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.algebra.freeing import holding
 from derive.algebra.functions import Indicator
 from derive.algebra.logs import expand_logs
 from derive.algebra.signs import Signs
@@ -24,7 +25,7 @@ from derive.inference.likelihood.factors import (
     product_tree,
     simplest_bases,
 )
-from derive.inference.optimise.domain import extreme_over_members
+from derive.inference.optimise.domain import as_end, extreme_over_members
 from derive.inference.optimise.objective import Letters, Objective, gathered, sum_tree
 from derive.model.law import Bound
 from derive.model.problem import Problem, Variable, base_of
@@ -95,7 +96,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
     blank = Objective(
         free_name(["ell", "l"], problem), (), unknowns, signs, letters, bounds=bounds, noun="log-likelihood"
     )
-    limits = tuple(_on_extremes(bound, problem) for bound in bounds)
+    limits = tuple(_on_extremes(bound, blank, problem) for bound in bounds)
     name = free_name(["L", "Lambda"], problem)
     call = replace(blank, name=name).call
     densities = [density_of(variable, work, letters, unknowns) for variable in variables]
@@ -171,8 +172,13 @@ def _support_bounds(variable: Variable, problem: Problem, parameters: Sequence[s
                 yield Bound(side * (value - problem.as_observed(substitute(end, letters))), closed=True)
 
 
-def _on_extremes(bound: Bound, problem: Problem) -> sp.Basic:
+def _on_extremes(bound: Bound, blank: Objective, problem: Problem) -> sp.Basic:
     least = extreme_over_members(bound.quantity, -1, problem.symbols)
+    held = [each for each in blank.unknowns if holding(least, each)]
+    if len(held) == 1 and (found := as_end(bound, held[0], blank.signs)):
+        side, end = found
+        extreme = extreme_over_members(end.value, -side, problem.symbols)
+        return sp.Le(*(held[0], extreme)[::side], evaluate=False)
     added = [term for term in sp.Add.make_args(least) if not term.could_extract_minus_sign()]
     return sp.Le(sp.Add(*added) - least, sp.Add(*added), evaluate=False)
 

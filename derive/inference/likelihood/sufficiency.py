@@ -34,7 +34,9 @@ def factorise(likelihood: Likelihood, work: Work) -> Result:
     without = merged(part for part in parts if not depends(part.expression, *unknowns))
     inside = [Power(Indicator(limit)) for limit in likelihood.limits]
     with work.section("Factorise"):
-        totals = [total for power in with_unknowns for total in outer_reductions(power.expression)]
+        totals = [
+            total for power in (*with_unknowns, *inside) for total in outer_reductions(power.expression)
+        ]
         if any(depends(total, *unknowns) and total.has(*data) for total in totals):
             return _order_statistics(work, data)
         g, h = product_tree([*with_unknowns, *inside]), product_tree(without)
@@ -140,7 +142,7 @@ def _order_statistics(work: Work, data: list[sp.Symbol]) -> Result:
         others
         or variable.index is None
         or not variable.law
-        or depends(variable.law.density, variable.index)
+        or depends(sp.Tuple(*variable.law.free_symbols), variable.index)
         or len(data) > 1
     ):
         raise Unsolved(

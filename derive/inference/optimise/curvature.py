@@ -183,7 +183,9 @@ def _write(
             start = t.Between(
                 objective.derivative_of(unknowns[0], unknowns[0]), tree(unknowns[0]), None, place
             )
-            last = work.chain(start).equals(there[0], "at the root").last
+            gone = sp.Add(*objective.derivative(*pairs[0])).has(Total) and not there.has(Total)
+            reason = "at the root, whose equation gives the sums" if gone else "at the root"
+            last = work.chain(start).equals(there[0], reason).last
         work.chain(last, head=last).link(minors[0][1], ZERO, conclusion)
         return
     name = t.Sym(work.problem.symbols.fresh(["H", "J"]).name)

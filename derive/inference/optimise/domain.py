@@ -53,7 +53,7 @@ def domain_of(
     loose = []
     for bound in bounds:
         held = [unknown for unknown in unknowns if depends(bound.quantity, unknown)]
-        found = _as_end(bound, held[0], signs) if len(held) == 1 else None
+        found = as_end(bound, held[0], signs) if len(held) == 1 else None
         if found:
             candidates.setdefault((held[0], found[0]), []).append(found[1])
         elif held and not Signs().positive(bound.quantity):
@@ -88,7 +88,7 @@ def by_ends(
     )
 
 
-def _as_end(bound: Bound, unknown: sp.Symbol, signs: Signs) -> tuple[int, End] | None:
+def as_end(bound: Bound, unknown: sp.Symbol, signs: Signs) -> tuple[int, End] | None:
     """The side and the place at which a monotone quantity reaches 0."""
     slope = bound.quantity.diff(unknown)
     direction = signs.sign(slope)

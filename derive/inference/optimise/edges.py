@@ -65,12 +65,12 @@ def open_end_conditions(
             value = end.value if end.open_rival is None else end.open_rival
             room = side * (value - point[unknown])
             if (gap := on_the_numbers(room, objective, work)) is not None and gap <= 0:
-                raise _not_reached(t.relation(tree(unknown), "->", tree(value)), objective)
+                raise not_reached(t.relation(tree(unknown), "->", tree(value)), objective)
             if end.open_rival is not None and not signs.nonnegative(room):
                 yield room > 0
 
 
-def _not_reached(limit: t.Node, objective: Objective) -> Undefined:
+def not_reached(limit: t.Node, objective: Objective) -> Undefined:
     cause = "There is no {}: the {} keeps improving as {}, which is out of range."
     return Undefined(spoken(words(cause, objective.extreme, objective.noun, limit)))
 
@@ -83,6 +83,6 @@ def loose_conditions(
         least = extreme_over_members(tidy(substitute(bound.quantity, point), signs), -1, work.problem.symbols)
         gap = on_the_numbers(least, objective, work)
         if gap == 0 and not bound.closed:
-            raise _not_reached(t.relation(tree(bound.quantity), "->", t.Num("0")), objective)
+            raise not_reached(t.relation(tree(bound.quantity), "->", t.Num("0")), objective)
         if not signs.nonnegative(least):
             yield bound, replace(bound, quantity=least), gap is not None and gap < 0

@@ -8,6 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.solving import Solution, solve_equation
+from derive.algebra.sums import Mean
 from derive.errors import Unsolved
 from derive.inference.optimise.objective import sum_tree
 from derive.steps import spoken
@@ -42,6 +43,9 @@ def set_to_zero(terms: Sequence[sp.Expr], solution: Solution, unknown: sp.Symbol
 def show_rows(rows: Equation, solution: Solution) -> None:
     for row in solution.rows:
         rows.becomes(equation_tree(row.left, row.right), words(row.reason, *row.maths))
+        if row.tidied is not None:
+            reason = "write with means" if row.tidied.has(Mean) else "expand the sums"
+            rows.work.chain(sum_tree(row.right), head=sum_tree(row.left)).equals(row.tidied, reason)
 
 
 def solve_on_board(

@@ -16,12 +16,12 @@ from derive.inference.optimise.heights import Heights
 from derive.inference.optimise.objective import Objective, hat
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.surface import THINNED_SIZE, Numbers
-from derive.numbers import exact, numeral, put_numbers_in
+from derive.numbers import SHOWN_DIGITS, exact, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.verify.simulation import specimen
 from derive.work import Work, tree, words
-from numeric.maximise import Summit, Surface, climb, starts, summits
+from numeric.maximise import Summit, Surface, climb, pole_on_end, starts, summits
 
 SIMULATED_SIZE = 50
 STARTS = 8
@@ -44,7 +44,7 @@ def _search(
         surface if numbers.count <= THINNED_SIZE else small.surface(expression, unknowns, domain) or surface
     )
     rough = replace(rough, lower=surface.lower, upper=surface.upper)
-    points = starts(rough, small.guesses(), count)
+    points = starts(rough, small.guesses(expression), count)
     wanted = [numbers.objective.letters.back(unknown).xreplace(first) for unknown in unknowns]
     if all(value.is_number for value in wanted):
         points.insert(0, np.array(wanted, dtype=float))
@@ -72,10 +72,12 @@ def solve_numerically(
     if any(unknown.is_integer for unknown in unknowns):
         found = _whole_numbers(found, surface, unknowns)
     best = found[0]
-    with work.section("Solve on the data"):
+    with work.section("Solve on the data" if work.problem.data else "Solve numerically"):
         method = "Newton's method" if surface.gradient else "a simplex search"
         work.say("No closed form is found for {}, so {} is run from several starts.", names, method)
         heights = Heights(objective, held, domain, work)
+        if peak := next((each for each in found if each.outcome == "converged"), None):
+            _check_ends(peak, surface, unknowns, heights)
         _check_outcome(best, surface, unknowns, heights)
         point = {unknown: exact(value) for unknown, value in zip(unknowns, best.point, strict=True)}
         check = heights.is_summit(point)
@@ -123,9 +125,7 @@ def _whole_numbers(found: list[Summit], surface: Surface, unknowns: tuple[sp.Sym
 
 def _check_outcome(best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...], heights: Heights) -> None:
     objective, domain = heights.objective, heights.domain
-    where = t.Group(
-        tuple(t.relation(tree(u), "=", numeral(v, 3)) for u, v in zip(unknowns, best.point, strict=True)), ""
-    )
+    where = _values(unknowns, best.point, 3)
     on_open_end = any(
         value == limit and not domain.ends[unknown][side].closed
         for side, limits in ((LOWER, surface.lower), (UPPER, surface.upper))
@@ -134,12 +134,31 @@ def _check_outcome(best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ..
     if on_open_end or (
         best.outcome == "escaped" and heights.keeps_rising(dict(zip(unknowns, best.point, strict=True)))
     ):
-        cause = (
-            "There is no {}: on these data the {} keeps improving towards the edge of the range (past {})."
-        )
+        cause = "There is no {}: the {} keeps improving towards the edge of the range (past {})."
         raise Undefined(spoken(words(cause, objective.extreme, objective.noun, where)))
     if best.outcome in ("failed", "escaped"):
         raise Unsolved(spoken(words("The iteration did not converge; it stopped at {}.", where)))
+
+
+def _check_ends(peak: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...], heights: Heights) -> None:
+    """A peak is not the maximum if there is a pole on an end, as where a shifted gamma's shift meets the data."""
+    objective = heights.objective
+    if pole := pole_on_end(surface, peak.point):
+        place, side = pole
+        end = heights.domain.ends[unknowns[place]][side].value
+        cause = "There is no {}: the {} improves without bound as {}. It has a local {} at {}."
+        approach = t.relation(tree(unknowns[place]), "->", tree(end))
+        where = _values(unknowns, peak.point, SHOWN_DIGITS)
+        raise Undefined(
+            spoken(words(cause, objective.extreme, objective.noun, approach, objective.extreme, where))
+        )
+
+
+def _values(unknowns: tuple[sp.Symbol, ...], point: np.ndarray, digits: int) -> t.Node:
+    pairs = zip(unknowns, point, strict=True)
+    return t.Group(
+        tuple(t.relation(tree(unknown), "=", numeral(value, digits)) for unknown, value in pairs), ""
+    )
 
 
 def _along_ridge(

@@ -166,11 +166,17 @@ def gathered(terms: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol]) -> Terms:
         # A logarithm in a weight would only hide what cancels after differentiating.
         alone = not own or weight.has(sp.log)
         weights.setdefault(term if alone else sp.Mul(*own), []).append(sp.S.One if alone else weight)
-    totals = {
-        own: found[0] if len(found) == 1 else min(sp.Add(*found), tidy(sp.Add(*found)), key=length)
-        for own, found in weights.items()
-    }
-    return merged_alike([product_of(total, own) for own, total in totals.items()])
+    return merged_alike([product_of(_added(found), own) for own, found in weights.items()])
+
+
+def _added(weights: Sequence[sp.Expr]) -> sp.Expr:
+    """With a minus sign that they all share taken outside."""
+    if len(weights) == 1:
+        return weights[0]
+    sign = -1 if all(weight.could_extract_minus_sign() for weight in weights) else 1
+    total = sp.Add(*(sign * weight for weight in weights))
+    total = min(total, tidy(total), key=length)
+    return sp.Mul(-1, total, evaluate=False) if sign < 0 and total.is_Add else sign * total
 
 
 def _neatened(constants: list[sp.Expr], part: sp.Expr, signs: Signs) -> sp.Expr:

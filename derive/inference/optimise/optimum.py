@@ -71,9 +71,7 @@ class Optimum:
         )
         if any(other is not None and not math.isclose(other, value or 0, rel_tol=1e-7) for other in others):
             low, high = (numeral(pick(v for v in (*others, value) if v is not None)) for pick in (min, max))
-            raise Undefined(
-                spoken(words("It is not unique: on these data {} and {} are equally good.", low, high))
-            )
+            raise Undefined(spoken(words("It is not unique: {} and {} are equally good.", low, high)))
         return value
 
     def _at(self, point: Mapping[sp.Symbol, sp.Expr], target: sp.Expr) -> sp.Expr:

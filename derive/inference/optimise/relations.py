@@ -14,24 +14,26 @@ import sympy as sp
 from derive.algebra.functions import CDF
 from derive.algebra.rational import as_ratio
 from derive.algebra.solving import solve_equation
-from derive.algebra.sums import depends, substitute
+from derive.algebra.sums import Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, Domain, End, domain_of
 from derive.inference.optimise.equations import equation_tree, show_rows
 from derive.inference.optimise.objective import Objective, objective_of
 from derive.inference.optimise.surface import Numbers
-from derive.model.catalogue import FAMILIES
 from derive.model.law import Bound
 from derive.notation.read import RELATIONS
 from derive.numbers import exact, number_of, numeral
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES
 from derive.verify.judge import Verdict, judge_equivalence
 from derive.work import Result, Work, tree, words
-from numeric.roots import sign_changes
+from numeric.crossings import sign_changes
 
 WHOLE_NUMBERS_TRIED = 300
+MOST_ROOTS = 20
+"""More than this suggests a periodic function, whose roots a scan cannot list."""
 FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -81,9 +83,43 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
         return _numerically(relation, work)
     if sign != "=":
         rows = work.equation(equation_tree([left], [right]), letter, "first find where the sides are equal")
+    ends = [end for end in _ends_that_solve(relation) if end not in roots] if sign == "=" else []
+    if ends and not roots:
+        return _only_ends(ends, relation, work)
+    for end in ends:
+        work.remark("It also holds at {}, the end of the range.", t.relation(tree(letter), "=", tree(end)))
     show_rows(rows, solution)
-    roots = [tidy(root, objective.signs) for root in roots]
-    return _equation(roots, relation, work) if sign == "=" else _inequality(roots, relation, work)
+    roots = list(dict.fromkeys(tidy(root, objective.signs) for root in roots))
+    if sign != "=":
+        return _inequality(roots, relation, work)
+    if not solution.pivot.has(Reduction) and 0 in objective.signs.possible(solution.pivot):
+        work.require(sp.Ne(objective.letters.back(solution.pivot), 0))
+    return _equation(roots, relation, work)
+
+
+def _ends_that_solve(relation: _Relation) -> list[sp.Expr]:
+    """The algebra is done inside the range, so an end that is allowed is tried by itself."""
+    found = []
+    for end in (each.value for each in relation.ends.values() if each.closed):
+        gap = substitute(relation.objective.expression, {relation.unknown: end})
+        if not gap.has(sp.zoo, sp.nan) and is_zero(gap, relation.objective.signs):
+            found.append(end)
+    return found
+
+
+def _only_ends(ends: list[sp.Expr], relation: _Relation, work: Work) -> Result:
+    name = tree(relation.unknown)
+    work.say("Nothing inside the range solves it, so its ends are tried.")
+    for end in map(tree, ends):
+        work.claim(t.swap(relation.line, {name: end}), words("at {}", t.relation(name, "=", end)))
+    return _listed(ends, relation)
+
+
+def _listed(roots: list[sp.Expr], relation: _Relation) -> Result:
+    back, name = relation.objective.letters.back, tree(relation.unknown)
+    if len(roots) == 1:
+        return Result(back(roots[0]), subject=name)
+    return Result(back(sp.Tuple(*roots)), t.Group(tuple(map(tree, roots)), "{}"), name, "in")
 
 
 def _may_be_inside(root: sp.Expr, relation: _Relation) -> bool:
@@ -114,10 +150,9 @@ def _equation(roots: list[sp.Expr], relation: _Relation, work: Work) -> Result:
         roots = _in_order(roots, relation, work)
         line = t.Logic("or", tuple(t.relation(name, "=", tree(root)) for root in roots))
         _follows(line, relation, "the roots", work)
-        return Result(back(sp.Tuple(*roots)), t.Group(tuple(map(tree, roots)), "{}"), name, "in")
-    if relation.unknown.is_integer and not roots[0].is_integer:
+    elif relation.unknown.is_integer and not roots[0].is_integer:
         work.remark("Round up for a whole number.")
-    return Result(back(roots[0]), subject=name)
+    return _listed(roots, relation)
 
 
 def _in_order(roots: list[sp.Expr], relation: _Relation, work: Work) -> list[sp.Expr]:
@@ -220,11 +255,11 @@ def _numerically(relation: _Relation, work: Work) -> Result:
             "A probability that moves in steps may pass this value without taking it. Ask with <= or >=."
         )
     roots, poles = sign_changes(gap, surface.lower[0], surface.upper[0])
-    if not roots or (relation.sign != "=" and len(roots + poles) > 1):
+    if not 0 < len(roots) <= MOST_ROOTS or (relation.sign != "=" and len(roots + poles) > 1):
         raise Unsolved(
             f"No closed form is found, and a numerical scan finds {len(roots + poles)} changes of sign."
         )
-    work.say("No closed form is found, so the root is found by bisection.")
+    work.say("No closed form is found, so the root is found numerically.")
     for root in roots:
         work.record(
             t.relation(name, "approx", numeral(root)),

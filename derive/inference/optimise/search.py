@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NoReturn
 
 import sympy as sp
 
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Obs, Reduction, depends, mask, substitute
+from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
-from derive.inference.optimise.curvature import Argument, Stationary, by_composition, second_order
+from derive.inference.optimise.candidates import best_candidate
+from derive.inference.optimise.curvature import Stationary, by_composition
 from derive.inference.optimise.domain import LOWER, UPPER, by_ends, domain_of
 from derive.inference.optimise.edges import (
     check_feasible,
@@ -25,6 +25,7 @@ from derive.inference.optimise.edges import (
 from derive.inference.optimise.numerical import confirm, solve_numerically
 from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
 from derive.inference.optimise.optimum import LONGEST_SHOWN, Optimum
+from derive.inference.optimise.peak import show_peak
 from derive.inference.optimise.picture import picture
 from derive.inference.optimise.profile import profile_terms, put_in
 from derive.inference.optimise.stages import Slice, Stage, among, best_value
@@ -41,8 +42,6 @@ from derive.numbers import exact
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
-
-MOST_IN_HESSIAN = 3
 
 
 def maximise(
@@ -134,25 +133,32 @@ class _Search:
                 concavity(self.work)
         formulas = self._formulas()
         in_hats = self._write_estimates(formulas)
-        if not implicit:
-            self._argue_curvature()
+        if self.stationary and not implicit:
+            show_peak(self.stationary, self.original, self.objective, self.domain, self.work)
         optimum = Optimum(
             self.original, formulas, self.free, dict.fromkeys(implicit), self._rivals(), in_hats
         )
         if implicit:
-            held = {
-                unknown: formulas[unknown] for unknown in self.objective.unknowns if unknown not in implicit
-            }
-            optimum = solve_numerically(optimum, self.objective, held, self.domain, self.work)
+            optimum = self._solve_rest(optimum)
         elif not self.free and divides_by_zero(formulas, self.original, self.work):
             self.work.say("On these data the formulas divide by zero, so they do not apply.")
-            unknowns = self.original.unknowns
-            optimum = Optimum(
-                self.original, {each: each for each in unknowns}, implicit=dict.fromkeys(unknowns)
-            )
-            optimum = solve_numerically(optimum, self.original, {}, self.domain, self.work)
+            optimum = self._solve_all()
         optimum = optimum if self.free else self._within_range(optimum)
         return replace(optimum, figure=partial(picture, optimum, self.domain, replace(self.work)))
+
+    def _solve_rest(self, optimum: Optimum) -> Optimum:
+        held = {each: optimum.formulas[each] for each in self.objective.unknowns if each in self.found}
+        if self.objective.name != self.original.name and len(self.stages) == len(self.found):
+            # A profile can overflow where the function itself does not, as sum(x^k) does beside sum((x/s)^k).
+            with self.work.attempt():
+                return solve_numerically(optimum, self.objective, held, self.domain, self.work)
+            return self._solve_all()
+        return solve_numerically(optimum, self.objective, held, self.domain, self.work)
+
+    def _solve_all(self) -> Optimum:
+        unknowns = self.original.unknowns
+        optimum = Optimum(self.original, {each: each for each in unknowns}, implicit=dict.fromkeys(unknowns))
+        return solve_numerically(optimum, self.original, {}, self.domain, self.work)
 
     def _use_constraints(self) -> None:
         for relation in self.work.problem.assumptions:
@@ -187,7 +193,8 @@ class _Search:
         candidates = []
         for unknown in self.pending:
             tied = any(depends(bound.quantity, unknown) for bound in self.domain.loose)
-            stage = best_value(Slice(self.objective, unknown, self.domain.ends[unknown], tied))
+            part = Slice(self.objective, unknown, self.domain.ends[unknown], tied)
+            stage = best_value(part) or best_candidate(part)
             others = [each for each in self.pending if each != unknown]
             if stage and not depends(stage.estimate, *others):
                 self._take(stage)
@@ -312,73 +319,6 @@ class _Search:
                         "put in the other estimates" if first != self.found[unknown] else "the counts add up",
                     )
         return in_hats
-
-    def _argue_curvature(self) -> None:
-        if not self.stationary:
-            return
-        roots = {unknown: root for point in self.stationary for unknown, root in point.roots.items()}
-        inside, symbols = self._interior(roots), self.work.problem.symbols
-
-        def argument_for(point: Stationary) -> Argument | None:
-            return second_order(point, point.objective.signs.assuming(*inside), symbols)
-
-        unprofiled = all(point.objective.name == self.original.name for point in self.stationary)
-        together = (
-            unprofiled
-            and all(point.solution for point in self.stationary)
-            and len(self.stationary) > 1
-            and len(roots) <= MOST_IN_HESSIAN
-        )
-        whole = argument_for(Stationary(self.objective, roots)) if together else None
-        with self.work.section(f"It is a {self.original.extreme}"):
-            if len(self.stationary) > 1 and not whole:
-                self.work.say("Each step found the best value of its unknown, whatever the later ones are:")
-            for point in self.stationary[:1] if whole else self.stationary:
-                argument = whole or argument_for(point) or self._refuse(point)
-                with self.work.inside(
-                    *map(self.original.letters.back, map(self.original.spelled_out, inside))
-                ):
-                    argument(self.work)
-            self._note_edges(roots)
-
-    def _interior(self, roots: dict[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
-        """That each root is strictly inside its range, where only degenerate data put it on an end."""
-        gaps = [
-            side * (end.value - root)
-            for unknown, root in roots.items()
-            for side, end in self.domain.ends[unknown].items()
-            if end.finite
-            and not depends(root, *self.original.unknowns)
-            and mask(root)[0].is_rational_function()
-        ]
-        return [sp.Gt(gap, 0) for gap in gaps if not self.objective.signs.positive(gap)]
-
-    def _refuse(self, point: Stationary) -> NoReturn:
-        objective = point.objective
-        opposite = replace(objective, sense=-objective.sense)
-        closed = any(end.closed for unknown in point.roots for end in self.domain.ends[unknown].values())
-        if not closed and second_order(
-            point._replace(objective=opposite), objective.signs, self.work.problem.symbols
-        ):
-            raise Undefined(
-                f"The only stationary point is a {opposite.extreme}, so there is no {objective.extreme}."
-            )
-        raise Unsolved(f"A stationary point was found, but could not be shown to be the {objective.extreme}.")
-
-    def _note_edges(self, roots: dict[sp.Symbol, sp.Expr]) -> None:
-        edges = tuple(
-            t.relation(tree(hat(unknown, self.work.problem.symbols)), "=", tree(end.value))
-            for unknown, root in roots.items()
-            for side, end in self.domain.ends[unknown].items()
-            if end.finite and end.closed and not self.objective.signs.positive(side * (end.value - root))
-        )
-        if edges:
-            cases = t.Logic("or", edges) if len(edges) > 1 else edges[0]
-            self.work.say(
-                "If {}, the {} is at that end of the range, so the formula still holds.",
-                cases,
-                self.original.extreme,
-            )
 
     def _within_range(self, optimum: Optimum) -> Optimum:
         """State what the estimate needs. Data that break one tying bound put the best point on it."""

@@ -82,6 +82,21 @@ class Slice:
             return t.relation(tree(self.unknown), signs[1], tree(upper.value))
         return t.Rel((tree(lower.value), tree(self.unknown), tree(upper.value)), signs)
 
+    @property
+    def has_pole(self) -> bool:
+        """Whether the function may break inside the range, which would void an argument from its slope."""
+        terms = sp.Tuple(*self.objective.derivative(self.unknown))
+        poles = (power.base for power in terms.atoms(sp.Pow) if power.exp.is_negative)
+        return any(
+            0 in self.signs.possible(base)
+            for base in poles
+            if depends(base, self.unknown) and not outer_reductions(base)
+        )
+
+    def is_real(self, root: sp.Expr) -> bool:
+        radicands = [power.base for power in root.atoms(sp.Pow) if power.exp.is_integer is not True]
+        return all(map(self.signs.nonnegative, [*radicands, *(log.args[0] for log in root.atoms(sp.log))]))
+
     def stationary(self) -> Solution:
         return solve_equation(self.objective.derivative(self.unknown), [], self.unknown, self.signs)
 
@@ -136,7 +151,7 @@ def _flat(part: Slice) -> Stage | None:
 def _monotone(part: Slice, strictly: bool = True) -> Stage | None:
     possible = part.signs.possible(part.slope)
     directions = possible - {0}
-    if len(directions) != 1 or (strictly and 0 in possible) or _has_pole(part):
+    if len(directions) != 1 or (strictly and 0 in possible) or part.has_pole:
         return None
     [side] = directions
     end, objective = part.ends[side], part.objective
@@ -164,25 +179,14 @@ def _monotone(part: Slice, strictly: bool = True) -> Stage | None:
     return Stage(part.unknown, end.value, write, f"the {'largest' if side > 0 else 'smallest'} value allowed")
 
 
-def _has_pole(part: Slice) -> bool:
-    """Whether the function may break inside the range, which would void an argument from its slope."""
-    terms = sp.Tuple(*part.objective.derivative(part.unknown))
-    poles = (power.base for power in terms.atoms(sp.Pow) if power.exp.is_negative)
-    return any(
-        0 in part.signs.possible(base)
-        for base in poles
-        if depends(base, part.unknown) and not outer_reductions(base)
-    )
-
-
 def _root(part: Slice) -> Stage | None:
     solution = part.stationary()
     if solution.roots == []:
         return _monotone(part, strictly=False)
-    if solution.roots is None or len(solution.roots) > 1 or _has_pole(part):
+    if solution.roots is None or len(solution.roots) > 1 or part.has_pole:
         return None
     [root] = solution.roots
-    if part.unknown.is_integer or not _is_real(root, part.signs):
+    if part.unknown.is_integer or not part.is_real(root):
         return None
     doubtful = {side: end for side, end in part.ends.items() if not _within(root, side, end, part.signs)}
     if doubtful and (
@@ -214,11 +218,6 @@ def _root(part: Slice) -> Stage | None:
 
     reason = "the root, or the nearer end" if estimate != root else "the root"
     return Stage(part.unknown, estimate, write, reason, None if doubtful else solution, needs=needs)
-
-
-def _is_real(root: sp.Expr, signs: Signs) -> bool:
-    radicands = [power.base for power in root.atoms(sp.Pow) if power.exp.is_integer is not True]
-    return all(map(signs.nonnegative, [*radicands, *(log.args[0] for log in root.atoms(sp.log))]))
 
 
 def _within(root: sp.Expr, side: int, end: End, signs: Signs) -> bool:

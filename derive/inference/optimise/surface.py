@@ -22,6 +22,7 @@ from numeric.maximise import Surface
 
 THINNED_SIZE = 2000
 PLAIN_GUESSES = (0.0, 0.01, 0.1, 0.5, 1.0, 2.0, 5.0, 20.0, 200.0)
+EVERY_SCALE = tuple(np.geomspace(1e-6, 1e6, 97))
 EVERY_POINT_BELOW = 60
 """In a smaller sample each observation is tried as a start, since each may make a peak of its own."""
 
@@ -127,9 +128,10 @@ class Numbers:
             inside, lambda point: rows(tuple(point))[0], lambda point: rows(tuple(point))[1:], *box
         )
 
-    def guesses(self) -> list[float]:
-        """Values on the scale of the data, from which a climb may start."""
-        guesses = list(PLAIN_GUESSES)
+    def guesses(self, expression: sp.Expr) -> list[float]:
+        """Values on the scale of the data and of the formula's own numbers, from which a climb may start."""
+        own = {abs(float(number)) for number in (*expression.atoms(sp.Rational), *self.at.values()) if number}
+        guesses = [*PLAIN_GUESSES, *own, *(1 / size for size in own), *(() if self.data else EVERY_SCALE)]
         for values in self.data.values():
             places = values if len(values) < EVERY_POINT_BELOW else np.quantile(values, np.linspace(0, 1, 15))
             scales = [size for size in (abs(values.mean()), values.std(), values.var()) if size > 0]
