@@ -83,7 +83,8 @@ def _limit_size(name: str, size: int) -> None:
 def _as_utf8(name: str, content: bytes) -> bytes:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    # A table is no prose, so the library is given no sample to judge its language by.
+    text = from_bytes(content, steps=1, chunk_size=1, threshold=100, cp_isolation=ENCODINGS).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{name} is not a text file.", "Save it as CSV (UTF-8) or xlsx, with that suffix.")
     return str(text).encode()
