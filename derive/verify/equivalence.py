@@ -13,7 +13,7 @@ from derive.verify.evaluator.blocks import Mismatch, is_matrix
 from derive.verify.meaning.operators import without_accents
 from derive.verify.meaning.terms import COMPARISONS, ONE, ZERO, Term, Undecided, conjuncts, let, name, pack
 from derive.verify.meaning.translate import Translator
-from derive.verify.proof import proves_equal
+from derive.verify.proof import proves_equal, proves_same_zeros
 from derive.verify.rounding import loose_numerals, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.searches import CONNECTIVES, Found, Rows, Search, System, atoms_of, movable
@@ -44,7 +44,7 @@ def equivalent(before: t.Node, after: t.Node, unknown: t.Node | None, rules: Rul
     setting = rules.freeing(keys).read(nodes, read) if rules.pinned else general
     rows, near = (_inwards(setting.terms[0]), _inwards(setting.terms[1])), setting.terms[3]
     setting = replace(setting, terms=rows)
-    if rows[0] == rows[1] or (not setting.has_matrices and _is_rearranged(*rows)):
+    if rows[0] == rows[1] or (not setting.has_matrices and _is_rearranged(*rows, setting)):
         return Verdict(True, "symbolic")
     setting.require_values()
     if not all(map(atoms_of, rows)):
@@ -108,11 +108,14 @@ def _inwards(row: Term) -> Term:
     return body.remade(*(let(side, values) for side in body.args)) if body.op in COMPARISONS else row
 
 
-def _is_rearranged(before: Term, after: Term) -> bool:
+def _is_rearranged(before: Term, after: Term, setting: Setting) -> bool:
     if before.op != after.op or before.op not in COMPARISONS:
         return False
     first, second = (row.args[0] - row.args[1] for row in (before, after))
-    return proves_equal(first, second) or (before.op == "=" and proves_equal(first, -second))
+    if proves_equal(first, second):
+        return True
+    positive = {key for key, symbol in setting.problem.symbols.table.items() if symbol.is_positive}
+    return before.op == "=" and proves_same_zeros(first, second, positive)
 
 
 def _searches(

@@ -40,9 +40,9 @@ def judge(
     With `rounding`, a decimal that is new on the right may be off by one in its last digit. With `any_law`, an
     undeclared capital inside an expectation is a random variable, and the line must hold for every law.
 
-    >>> from derive.model.build import read_problem
+    >>> from derive import solve
     >>> from derive.syntax.parser import parse
-    >>> coins = read_problem("X_i ~ Bernoulli(p); find p")
+    >>> coins = solve("X_i ~ Bernoulli(p); find p")[0].problem
     >>> judge(parse("Var[mean(X_i)] = p*(1 - p)/n"), coins).holds
     True
     >>> judge(parse("Var[mean(X_i)] = p*(1 - p)"), coins).counterexample["n"]

@@ -6,7 +6,7 @@ linear, so each is taken apart into those of single products, with what does not
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -47,6 +47,45 @@ def proves_equal(left: Term, right: Term) -> bool:
         return a == c if b == d else _times(a, d) == _times(c, b)
     except _GiveUp:
         return False
+
+
+def proves_same_zeros(first: Term, second: Term, positive: Collection[str]) -> bool:
+    """Whether the numerators differ only by factors that cannot be 0 where both terms have a value."""
+    if not (first.ops | second.ops).isdisjoint(MAKE_MATRICES):
+        return False
+    try:
+        numerators = [_ratio(each)[0] for each in (first, second)]
+        nonzero = {
+            atom
+            for part in pack(first, second).walk()
+            if _is_positive(part, positive)
+            for atom in _atoms(part)
+        }
+    except _GiveUp:
+        return False
+    if not all(numerators) or len(numerators[0]) != len(numerators[1]):
+        return False
+    nonzero |= {atom for each in numerators for monomial in each for atom, power in monomial if power < 0}
+    lead, size = next(iter(numerators[0].items()))
+    for monomial, coefficient in numerators[1].items():
+        factor = _merged(monomial, frozenset((atom, -power) for atom, power in lead))
+        scaled = {
+            _merged(each, factor): value * coefficient / Fraction(size)
+            for each, value in numerators[0].items()
+        }
+        if all(atom in nonzero for atom, _ in factor) and scaled == numerators[1]:
+            return True
+    return False
+
+
+def _is_positive(term: Term, positive: Collection[str]) -> bool:
+    if term.op == "name":
+        return term.label in positive
+    return term.op == "exp" or (term.op in ("pow", "sqrt") and _is_positive(term.args[0], positive))
+
+
+def _atoms(term: Term) -> list[Atom]:
+    return [atom for monomial in _ratio(term)[0] for atom, _ in monomial]
 
 
 def _collected(terms: Iterable[tuple[Monomial, int | Fraction]]) -> Polynomial:

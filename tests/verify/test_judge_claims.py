@@ -2,9 +2,9 @@
 
 import pytest
 
-from derive.model.build import read_problem
 from derive.syntax.parser import parse
 from derive.verify.judge import judge
+from tests.reading import read_problem
 
 NORMAL = "X_i ~ Normal(mu, sigma^2)"
 BERNOULLI = "X_i ~ Bernoulli(p)"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from derive.model.build import read_problem
 from derive.syntax.parser import parse
 from derive.verify.judge import judge, judge_equivalence
+from tests.reading import read_problem
 
 
 def problem(text):

@@ -5,12 +5,13 @@ import pytest
 from scipy import stats
 
 from derive.errors import Undefined
-from derive.model.build import build_problem, read_problem
+from derive.model.build import build_problem
 from derive.syntax.parser import parse
 from derive.syntax.source import parse_problem
 from derive.verify.evaluate import Undecided, evaluate
 from derive.verify.simulation import draw_sample, simulate, specimen
 from derive.verify.values import value_of
+from tests.reading import read_problem
 
 
 def problem(text, **data):

@@ -22,6 +22,8 @@ Value = Any
 FEW = 3000
 """Up to this many values, a Python loop costs less than importing SciPy."""
 HUGE_EXPONENT = 1e60
+SHIFT, BERNOULLI = 20, (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
+"""How many terms of a polygamma series are added, and the coefficients of its tail."""
 
 
 def _special(one: Callable[[float], float], scipy_name: str, few: int = FEW) -> Callable[[Value], Value]:
@@ -46,11 +48,15 @@ def _special(one: Callable[[float], float], scipy_name: str, few: int = FEW) -> 
 
 
 def _polygamma(order: Value, x: Value) -> Value:
-    if np.size(x) < 40:
+    """The Hurwitz zeta series, with its tail by the Euler-Maclaurin formula."""
+    if np.ndim(order) or order % 1 or not 0 <= order < SHIFT / 2 or np.any(x < -SHIFT / 2):
         return doubles(precise(20).functions["polygamma"](order, x))
-    import scipy.special
-
-    return scipy.special.polygamma(order, x)
+    m, far = int(order), x + SHIFT
+    total = sum(1 / (x + k) ** (m + 1) for k in range(SHIFT)) + far ** -(m + 1) / 2
+    total += far**-m / m if m else -np.log(far)
+    for j, bernoulli in enumerate(BERNOULLI, 1):
+        total += bernoulli * math.comb(m + 2 * j - 1, m) / (2 * j) * far ** -(m + 2 * j)
+    return np.where(np.isfinite(total), (-1) ** (m + 1) * math.factorial(m) * total, np.nan)[()]
 
 
 _erfc = _special(math.erfc, "erfc")

@@ -8,9 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from derive.syntax.catalogue import FAMILIES
 from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles, precise
-from derive.verify.evaluator.scope import Scope, operation, wobble
-from derive.verify.meaning.terms import Term, Undecided
+from derive.verify.evaluator.calculus import Stretch
+from derive.verify.evaluator.scope import Scope, Trial, operation, wobble
+from derive.verify.meaning.model import Coordinate, Source, with_family
+from derive.verify.meaning.terms import ONE, ZERO, Term, Undecided, name
+from numeric.crossings import crossings
 
 ACCURACY = 1e-13
 
@@ -95,6 +99,10 @@ def _noncentral_split(x: Value, k: Value, shift: Value) -> tuple[Value, Value]:
     )
 
 
+def _with_rest(below: Value) -> tuple[Value, Value]:
+    return below, 1 - below
+
+
 def _counted(x: Value, first: Value, last: Value, inside: tuple[Value, Value]) -> tuple[Value, Value]:
     before, after = x < first, x >= last
     return np.where(before, 0, np.where(after, 1, inside[0])), np.where(
@@ -171,6 +179,14 @@ def _families() -> dict[str, Tails]:
             lambda x, a, b: _odds_split(a * _positive(x) / b, a / 2, b / 2),
             lambda p, q, a, b: b / a * _odds_point(p, q, a / 2, b / 2),
         ),
+        "NoncentralChiSquared": Tails(
+            lambda x, k, shift: _with_rest(_special().chndtr(_positive(x), k, shift)),
+            lambda p, q, k, shift: _special().chndtrix(p, k, shift),
+        ),
+        "NoncentralF": Tails(
+            lambda x, a, b, shift: _with_rest(_special().ncfdtr(a, b, shift, _positive(x))),
+            lambda p, q, a, b, shift: _special().ncfdtri(a, b, shift, p),
+        ),
         "Bernoulli": Tails(lambda x, p: _counted(x, 0, 1, (1 - p, p))),
         "Binomial": Tails(
             lambda x, n, p: _counted(x, 0, n, _beta_split(1 - p, p, n - floor(x), floor(x) + 1))
@@ -201,11 +217,44 @@ def _whole_point(tails: Tails, p: Value, q: Value, *parameters: Value) -> Value:
     return np.where(high < 2.0**40, high, np.inf)
 
 
+def _from_density(family: str, count: int, scope: Scope) -> Tails:
+    """For a family of `count` parameters that has no entry here: its density, added up on each side."""
+    keys, x = [f"@parameter{place}" for place in range(count)], name("@x")
+    law = with_family(Source((Coordinate("@u", ""),)), family, list(map(name, keys)))
+    own, density = law.coordinates[0], law.density or ONE
+    op, end, start = ("series", Term("floor", x), ONE) if own.discrete else ("integral", x, ZERO)
+    ranges = (own.lower, end), (end + start, own.upper)
+    masses = [Term(op, density, *ends, bound=("@u",)) for ends in ranges]
+
+    def scope_at(*values: float) -> Scope:
+        return Scope(dict(zip(("@x", *keys), np.array(values, float), strict=True)), Trial(scope.trial.model))
+
+    def split(at: float, *parameters: float) -> tuple[float, float]:
+        there = scope_at(at, *parameters)
+        if at >= there(own.upper) or there(end + start) <= there(own.lower):
+            return _with_rest(float(at >= there(own.upper)))
+        return there(masses[0]), there(masses[1])
+
+    def point(p: float, q: float, *parameters: float) -> float:
+        def excess(at: np.ndarray) -> np.ndarray:
+            below, above = splits(at, *parameters)
+            return below - p if p < q else q - above
+
+        there = scope_at(np.nan, *parameters)
+        bulk = Stretch.of("@u", Term("log_size", density), (there(own.lower), there(own.upper)), there)
+        brackets = (bulk.centre + bulk.scale * np.array([-reach, reach]) for reach in 3.0 ** np.arange(30))
+        return next((root for ends in brackets for root in crossings(excess, ends)), np.nan)
+
+    splits = np.vectorize(split, otypes=[float, float])
+    return Tails(splits, None if own.discrete else np.vectorize(point, otypes=[float]))
+
+
 @operation("CDF", "Quantile")
 def _of_family(term: Term, scope: Scope) -> Value:
-    if term.label not in _families():
+    if term.label not in _families() and term.label not in FAMILIES:
         raise Undecided(f"{term.label} has no {term.op}")
-    tails, numbers = _families()[term.label], scope.numbers
+    tails = _families().get(term.label) or _from_density(term.label, len(term.args) - 1, scope)
+    numbers = scope.numbers
     argument, parameters = scope.number(term.args[0]), [doubles(scope.number(each)) for each in term.args[1:]]
     blur = 1 + ACCURACY * wobble(term, scope.trial.shake) * bool(scope.trial.shake)
     if term.op == "Quantile":

@@ -156,7 +156,7 @@ OPERATIONS.update(dict.fromkeys(FUNCTIONS, _function))
 @operation("log")
 def _logarithm(term: Term, scope: Scope) -> Value:
     value = _function(term, scope)
-    if scope.numbers is DOUBLE and not is_matrix(value) and not (np.abs(value) < 700).all():
+    if scope.numbers is DOUBLE and not is_matrix(value) and not -700 < value.min() <= value.max() < 700:
         sign, size = signed_log(term.args[0], scope)
         return np.where(sign < 0, np.nan, size)[()]
     return value

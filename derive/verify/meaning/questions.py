@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derive.errors import InputError
-from derive.model.catalogue import FAMILIES, LIST_FAMILIES, family_name
 from derive.model.families import entry
 from derive.notation.ellipsis import listed
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES, LIST_FAMILIES, family_name
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import plain
 from derive.verify.meaning import moments, terms
@@ -71,14 +71,14 @@ def family_of(outer: Translator, call: t.Node) -> tuple[str, list[Term]] | None:
     if family in LIST_FAMILIES:
         return family, [outer(item) for item in listed(tuple(items))]
     letters = FAMILIES[family].parameters.split()
-    keywords = {**{letter: f"{letter} = v" for letter in letters}, **FAMILIES[family].keywords}
     rules: dict[str, tuple[t.Node, Term]] = {}
     positional = []
     for item in call.args if len(call.args) == len(letters) else items:
         match item:
-            case t.Rel(operands=(t.Sym(name=word) | t.Call(name=word), value)) if word.lower() in keywords:
-                letter, rule = keywords[word.lower()].split(" = ")
-                rules[letter] = entry(rule), outer(value)
+            case t.Rel(operands=(t.Sym(name=word) | t.Call(name=word), value)) if setting := FAMILIES[
+                family
+            ].setting(word):
+                rules[setting[0]] = entry(setting[1]), outer(value)
             case _:
                 positional.append(outer(item))
     unset = [letter for letter in letters if letter not in rules]
