@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,18 +13,19 @@ from typing import Any
 import sympy as sp
 
 from derive.algebra.sums import Reduction, substitute
-from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import OutOfTime, time_limit
 from derive.errors import InputError, Undefined, Unsolved
+from derive.expressions import derivation
 from derive.loading import load
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
-from derive.numbers import number_of, numeral, put_numbers_in, typed_decimals
-from derive.steps import Answer, Solution, Status, spoken
+from derive.numbers import numeral, put_numbers_in, typed_decimals
+from derive.special_cases import at_numbers, fixable, is_broken, is_inference, with_estimators_written_out
+from derive.steps import Answer, Solution, Status, Step, Words, reworded, spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS, Question
 from derive.syntax.source import parse_problem
-from derive.syntax.statements import Data, DataFile, Fact, Find
+from derive.syntax.statements import Fact, Find
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import Result, Work, tree, words
 
@@ -140,21 +140,36 @@ def _described(error: Exception) -> str:
 def _answered_inside_ranges(find: Find, problem: Problem, work: Work) -> Answer:
     """The algebra is done inside a family's range. On an end a formula still holds, but a limit or a 0/0 may not."""
     ends = [each for each in problem.assumptions if substitute(each, problem.at) is sp.false]
-    if not ends:
-        return _answered(find, problem, work)
-    if not any(isinstance(part, t.Call) and part.name == "Limit" for part in t.walk(find.question)):
-        with suppress(Undefined):
+    is_limit = any(isinstance(part, t.Call) and part.name == "Limit" for part in t.walk(find.question))
+    try:
+        if not (ends and is_limit):
             return _answered(find, problem, work)
-    raise Unsolved(
-        spoken(words("The argument needs {}, and these numbers are on the end of that range.", ends[0]))
-    )
+    except Unsolved:
+        if (special := _answered_at_all_numbers(find, problem)) is None:
+            raise
+        return special
+    except Undefined:
+        if not ends:
+            raise
+    if special := _answered_at_all_numbers(find, problem):
+        return special
+    cause = "The argument needs {}, and these numbers are on the end of that range."
+    raise Unsolved(spoken(words(cause, ends[0])))
+
+
+def _answered_at_all_numbers(find: Find, problem: Problem) -> Answer | None:
+    """What has no general formula may still have a value."""
+    if not is_inference(find, problem) and (letters := fixable(find, problem)):
+        with suppress(Unsolved, Undefined, InputError):
+            return _answered_at(letters, ("No general formula is found",), find, problem, new_work(problem))
+    return None
 
 
 def _answered(find: Find, problem: Problem, work: Work) -> Answer:
     result = derivation(find.question, work)
-    broken = [each for each in work.conditions if _is_broken(each, work)]
+    broken = [each for each in work.conditions if is_broken(each, work)]
     if broken:
-        return _answered_at(broken, find, problem, work)
+        return _answered_where_broken(broken, find, problem, work)
     formula = result.formula or (None if result.expression is None else tree(result.expression))
     value = result.value
     if value is None and formula is not None:
@@ -173,122 +188,35 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         value,
         requires=tuple(map(tree, work.conditions)),
         steps=tuple(step.rewritten(as_typed) if decimals else step for step in work.steps),
-        remarks=tuple(work.remarks),
-        brief=result.brief,
+        remarks=tuple(reworded(remark, as_typed) for remark in work.remarks),
+        brief=result.brief and as_typed(result.brief),
         expression=result.expression,
         problem=work.problem,
         figure=result.figure,
     )
 
 
-def _is_broken(condition: sp.Basic, work: Work) -> bool:
-    if not (isinstance(condition, sp.Rel) and condition.has(Reduction)):
-        return substitute(condition, work.problem.at) is sp.false
-    gap = number_of(work.problem.as_observed(condition.lhs - condition.rhs), work)
-    return gap is not None and not condition.func(gap, 0)
+def _answered_where_broken(broken: list[sp.Basic], find: Find, problem: Problem, work: Work) -> Answer:
+    """Derive again, at the numbers that break the general answer's conditions."""
+    held = {symbol for each in broken for symbol in each.atoms(sp.Symbol)} & set(problem.at)
+    if not held <= fixable(find, problem):
+        find = with_estimators_written_out(find, work)
+    letters = held & fixable(find, problem)
+    unknown = letters - set(problem.fixed_values)
+    if letters and all(each.atoms(sp.Symbol) & unknown for each in broken if each.has(Reduction)):
+        with suppress(InputError):
+            return _answered_at(
+                letters, words("The general formula needs {}", broken[0]), find, problem, work
+            )
+    raise Unsolved(spoken(words("The formula needs {}, which these numbers break.", broken[0])))
 
 
-def _answered_at(broken: list[sp.Basic], find: Find, problem: Problem, work: Work) -> Answer:
-    """Derive again, with the numbers that break the general answer's conditions as part of the model."""
-    letters = sorted(
-        {symbol for each in broken for symbol in each.atoms(sp.Symbol)} & set(problem.at), key=str
-    )
-    values = [t.relation(tree(letter), "=", tree(problem.at[letter])) for letter in letters]
-    if not values or any(
-        each.has(Reduction) and not each.atoms(sp.Symbol) & set(letters) - set(problem.fixed_values)
-        for each in broken
-    ):
-        raise Unsolved(spoken(words("The formula needs {}, which these numbers break.", broken[0])))
-    # The x of P(X <= x) is also the letter of X's density, where no number may replace it.
-    observed = {base_of(value) for each in problem.variables for value in each.observed}
-    asked = t.swap(
-        find.question, {tree(letter): tree(problem.at[letter]) for letter in letters if letter in observed}
-    )
-    facts = [Fact(value) for letter, value in zip(letters, values, strict=True) if letter not in observed]
-    statements = [each for each in problem.statements if not isinstance(each, Data | DataFile | Find)]
-    try:
-        special = build_problem(
-            [*statements, *facts, replace(find, question=asked)], problem.heading, problem.data
-        )
-    except InputError as error:
-        raise Undefined(f"At these values: {error.cause}") from None
+def _answered_at(letters: set[sp.Symbol], why: Words, find: Find, problem: Problem, work: Work) -> Answer:
+    special, values = at_numbers(letters, find, problem)
     work.problem, work.memory = special, {}
-    del work.steps[:], work.conditions[:], work.remarks[:]
-    work.say(
-        "The general formula needs {}, so it is derived again at {}.", broken[0], t.Group(tuple(values), "")
-    )
-    try:
-        return _answered(special.questions[0], special, work)
-    except InputError:
-        raise Unsolved(spoken(words("The formula needs {}, which these numbers break.", broken[0]))) from None
-
-
-def derivation(question: t.Node, work: Work) -> Result:
-    """Any expression is a question."""
-    if isinstance(question, t.Call) and question.name in QUESTIONS:
-        return work.ask(question)
-    problem = work.problem
-    if problem.symbols.shapes and (
-        result := load("inference.regression.questions:expression")(question, work)
-    ):
-        return result
-    for constant in problem.unnormalised:
-        if question == tree(constant):
-            return load("probability.constants:normalising_constant")(constant, work)
-    return _expression(question, work)
-
-
-def _expression(question: t.Node, work: Work) -> Result:
-    results = {call: work.ask(call) for call in _outer_questions(question)}
-    if any(result.expression is None for result in results.values()):
-        value = put_numbers_in(question, question, work)
-        if value is None:
-            raise Unsolved("Part of this expression has only a numerical value, and the rest has none yet.")
-        return Result(status="numeric", value=value)
-    expression = work.read(question)
-    if expression.has(sp.zoo, sp.nan):
-        raise Undefined("The expression divides by zero.")
-    work.require(*_where_valid(question, expression))
-    chain = work.chain(question)
-    if results:
-        formulas = {call: result.formula or tree(result.expression) for call, result in results.items()}
-        chain.equals(t.swap(question, dict[t.Node, t.Node](formulas.items())), "put in the results above")
-    if expression.has(sp.Integral, sp.Sum):
-        expression = load("probability.calculus:evaluate")(expression, work)
-    elif not (results or _needs_working(question, work.problem)):
-        work.given(question, "the expression, as given")
-        return Result(expression, formula=question)
-    if isinstance(expression, sp.Expr) and not expression.is_Matrix:
-        expression = tidy(expression, work.problem.signs)
-    from derive.probability.calculus import as_closed, close
-
-    return Result(close(chain, expression, work), as_closed(expression, work))
-
-
-def _where_valid(question: t.Node, expression: sp.Basic) -> Iterator[sp.Basic]:
-    """A sum's closed form needs its limits in order, and a modulus has no slope at its corner."""
-    for _, lower, upper in (
-        limit for each in sorted(expression.atoms(sp.Sum), key=str) for limit in each.limits
-    ):
-        if lower.is_Integer and lower > 1 and upper.is_Symbol:
-            yield upper >= lower - 1
-    if any(isinstance(part, t.Derivative) for part in t.walk(question)):
-        yield from (sp.Ne(each.args[0], 0) for each in sorted(expression.atoms(sp.sign), key=str))
-
-
-def _needs_working(question: t.Node, problem: Problem) -> bool:
-    defined = {definition.name.name for definition in problem.definitions.values()}
-    return any(
-        isinstance(part, t.Derivative | t.Apply) or (isinstance(part, t.Sym) and part.name in defined)
-        for part in t.walk(question)
-    )
-
-
-def _outer_questions(node: t.Node) -> list[t.Call]:
-    """Those that stand inside no other question, and under no index of a sum."""
-    if isinstance(node, t.Call) and node.name in QUESTIONS:
-        return [node]
-    return [call for child in t.children(node) for call in _outer_questions(child)]
+    del work.conditions[:], work.remarks[:]
+    work.steps[:] = [Step(why + words(", so it is derived again at {}.", values))]
+    return _answered(special.questions[0], special, work)
 
 
 def _ask(call: t.Call, work: Work) -> Result:

@@ -61,7 +61,7 @@ def exact(value: float) -> sp.Rational:
 def number_of(expression: Any, work: Work) -> float | None:
     """A scalar's value at the data and `at`, or None where they do not determine it."""
     problem = work.problem
-    if not (problem.at or problem.data or expression.is_number):
+    if expression.free_symbols and not (problem.at or problem.data):
         return None
     value = value_of(_with_summaries(tree(expression), work), problem)
     return None if isinstance(value, list) else value

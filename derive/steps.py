@@ -25,6 +25,10 @@ def spoken(words: Words) -> str:
     return "".join(part if isinstance(part, str) else unicode(part) for part in words)
 
 
+def reworded(words: Words, change: Callable[[Node], Node]) -> Words:
+    return tuple(part if isinstance(part, str) else change(part) for part in words)
+
+
 class Typeset:
     """Shown as typeset mathematics in a notebook."""
 
@@ -42,6 +46,10 @@ class Results(list[Item], Typeset):
 class Table:
     header: tuple[Words, ...]
     rows: tuple[tuple[Words, ...], ...]
+
+    def rewritten(self, change: Callable[[Node], Node]) -> Table:
+        header, *rows = (tuple(reworded(cell, change) for cell in row) for row in (self.header, *self.rows))
+        return Table(header, tuple(rows))
 
 
 @dataclass(frozen=True)
@@ -68,9 +76,13 @@ class Step:
         return latex(self.line) if self.line else ""
 
     def rewritten(self, change: Callable[[Node], Node]) -> Step:
-        words = tuple(part if isinstance(part, str) else change(part) for part in self.words)
-        steps = tuple(step.rewritten(change) for step in self.steps)
-        return replace(self, words=words, line=self.line and change(self.line), steps=steps)
+        return replace(
+            self,
+            words=reworded(self.words, change),
+            line=self.line and change(self.line),
+            steps=tuple(step.rewritten(change) for step in self.steps),
+            table=self.table and self.table.rewritten(change),
+        )
 
     def walk(self) -> Iterator[Step]:
         yield self

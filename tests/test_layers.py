@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 SOURCES = sorted(path for package in ("derive", "numeric") for path in (ROOT / package).rglob("*.py"))
 LAYERS = [
-    {"errors", "files", "numeric"},
+    {"errors", "files", "loading", "numeric"},
     {"syntax"},
     {"algebra"},
     {"notation"},
@@ -18,7 +18,7 @@ LAYERS = [
     {"work", "numbers"},
     {"probability"},
     {"inference"},
-    {"engine", "reconcile", "compiled"},
+    {"engine", "expressions", "special_cases", "reconcile", "compiled"},
     {"checking", "fitting"},
     {"render"},
     {"cli", "web", "__main__", "__init__"},

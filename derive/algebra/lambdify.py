@@ -104,6 +104,8 @@ LAWS: dict[tuple[Any, str], Callable[..., Any]] = {
     (Quantile, "Normal"): lambda mean, variance, q: mean + np.sqrt(variance) * _special("ndtri")(q),
     (CDF, "StudentT"): _special("stdtr"), (Quantile, "StudentT"): _special("stdtrit"),
     (CDF, "NoncentralT"): _noncentral_t,
+    (CDF, "NoncentralChiSquared"): lambda k, shift, x: _special("chndtr")(np.maximum(x, 0), k, shift),
+    (CDF, "NoncentralF"): lambda top, bottom, shift, x: _special("ncfdtr")(top, bottom, shift, np.maximum(x, 0)),
     (CDF, "ChiSquared"): lambda k, x: _special("gammainc")(k / 2, np.maximum(x, 0) / 2),
     (Quantile, "ChiSquared"): lambda k, q: 2 * _special("gammaincinv")(k / 2, q),
     (CDF, "Gamma"): lambda shape, rate, x: _special("gammainc")(shape, rate * np.maximum(x, 0)),

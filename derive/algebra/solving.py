@@ -18,7 +18,7 @@ from derive.algebra.sums import (
     outer_reductions,
     substitute,
 )
-from derive.algebra.tidy import factored, length, tidy
+from derive.algebra.tidy import factored, length, product_of, tidy
 
 Terms = tuple[sp.Expr, ...]
 """A sum whose terms keep their places."""
@@ -156,22 +156,26 @@ class _Solver:
             return left, right
         powers = [sp.powsimp(term, combine="exp").as_coeff_Mul()[1].as_powers_dict() for term in terms]
         numbers = [term.as_coeff_Mul()[0] for term in terms]
-        multiplier = sp.S.One
+        scale = letters = sp.S.One
         if all(number.is_Rational for number in numbers):
-            multiplier = sp.Rational(sp.ilcm(1, *(n.q for n in numbers)), sp.igcd(0, *(n.p for n in numbers)))
-            multiplier *= -1 if all(number < 0 for number in numbers) else 1
+            scale = sp.Rational(sp.ilcm(1, *(n.q for n in numbers)), sp.igcd(0, *(n.p for n in numbers)))
+            scale *= -1 if all(number < 0 for number in numbers) else 1
         for base in dict.fromkeys(base for each in powers for base in each):
             exponents = [sp.S(each.get(base, 0)) for each in powers]
             least = next(
                 (e for e in exponents if all(self.signs.nonnegative(o - e) for o in exponents)), sp.S.Zero
             )
             if least.could_extract_minus_sign() or (least != 0 and 0 not in self.signs.possible(base)):
-                multiplier *= base**-least
+                letters *= base**-least
+        multiplier = product_of(scale, letters)
         if multiplier in (1, -1) or not self._is_algebraic(terms):
             return left, right
-        cleared = [
-            tuple(sp.powsimp(term * multiplier, combine="exp") for term in side) for side in (left, right)
-        ]
+
+        def times(term: sp.Expr) -> sp.Expr:
+            number, rest = term.as_coeff_Mul()
+            return product_of(scale * number, sp.powsimp(rest * letters, combine="exp"))
+
+        cleared = [tuple(map(times, side)) for side in (left, right)]
         top, bottom = multiplier.as_numer_denom()
         reason, shown = ("divide by {}", 1 / multiplier) if abs(top) == 1 else ("multiply by {}", multiplier)
         self._row(cleared[0], cleared[1], reason, shown)

@@ -286,3 +286,25 @@ def test_a_profile_that_overflows_is_left_for_the_likelihood_itself(answer):
 )
 def test_a_sufficient_statistic_holds_no_parameter(answer, model, statistic):
     assert answer(f"{model}; find Sufficient").text == statistic
+
+
+Z_SIZE, Z_POWER = stats.norm.ppf([0.95, 0.9])
+SIZE = (5 * (Z_SIZE + Z_POWER) / 2) ** 2
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        ("find Solve[(a + b = 1, a = 2*b), (a, b)]", [2 / 3, 1 / 3]),
+        ("X ~ Gamma(a, b); find Solve[(E[X] = 6, Var[X] = 12), (a, b)]", [3, 0.5]),
+        (
+            "X_i ~ Normal(mu, 25); H0: mu = 20; H1: mu > 20; reject mean(X_i) > c;"
+            "find Solve[(Size = 0.05, Power[mu = 22] = 0.9), (c, n)]",
+            [20 + 5 * Z_SIZE / np.sqrt(SIZE), SIZE],
+        ),
+        ("X_i ~ Uniform(0, 1); find Solve[P(X_1 + X_2 > c) = 0.05, c]", 2 - np.sqrt(0.1)),
+        ("X_i ~ Normal(m, s^2); H0: m = 0; H1: m > 0; find Solve[Power[m = 0.5, s = 1] >= 0.8, n]", 27),
+    ],
+)
+def test_systems_and_pieces(answer, problem, expected):
+    np.testing.assert_allclose(answer(problem).value, expected, rtol=1e-10)

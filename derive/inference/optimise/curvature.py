@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from derive.algebra.functions import NOT_SMOOTH
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution
 from derive.algebra.sums import Mean, Obs, Total, depends, masked, outer_reductions, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.inference.optimise.objective import Objective, hat, show_derivative, sum_tree
-from derive.inference.optimise.stages import NOT_SMOOTH
 from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
 from derive.work import Work, tree, words

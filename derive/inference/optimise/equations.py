@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution, solve_equation
 from derive.algebra.sums import Mean
 from derive.errors import Unsolved
@@ -49,11 +50,11 @@ def show_rows(rows: Equation, solution: Solution) -> None:
 
 
 def solve_on_board(
-    left: sp.Expr, right: sp.Expr, unknown: sp.Symbol, work: Work, reason: Reason
+    left: sp.Expr, right: sp.Expr, unknown: sp.Symbol, work: Work, reason: Reason, signs: Signs | None = None
 ) -> list[sp.Expr]:
     """Set up `left = right` and solve it in steps. Raises Unsolved where there is no closed form."""
     sides = [[term for term in side.as_ordered_terms() if term != 0] for side in (left, right)]
-    solution = solve_equation(sides[0], sides[1], unknown, work.problem.signs)
+    solution = solve_equation(sides[0], sides[1], unknown, signs or work.problem.signs)
     show_solution(equation_tree([left], [right]), solution, unknown, work, reason)
     if solution.roots is None:
         raise Unsolved(spoken(words("This equation has no closed-form solution for {}.", unknown)))

@@ -111,4 +111,7 @@ class Optimum:
             start.equals(expression, "put in the estimates")
         named = self.in_hats.get(forward)
         brief = tree(named) if named is not None and length(expression) > LONGEST_SHOWN else None
+        counted = substitute(forward, self.formulas)
+        if own and not self.free and counted.has(*objective.abbreviations):
+            brief = tree(counted) if length(counted) < 2 * LONGEST_SHOWN else brief
         return Result(expression, brief=brief, subject=subject, figure=self.figure)

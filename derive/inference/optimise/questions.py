@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import sympy as sp
 
 from derive.algebra.sums import depends
-from derive.errors import InputError
+from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.objective import objective_of, sum_tree
 from derive.inference.optimise.relations import solve_relation
 from derive.inference.optimise.search import optimise
+from derive.inference.optimise.systems import solve_system
 from derive.model.spellings import names_in
+from derive.steps import Step, spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import plain
-from derive.work import Result, Work
+from derive.work import Result, Work, words
 
 
 def unknown_of(node: t.Node, work: Work) -> sp.Expr:
@@ -27,7 +31,7 @@ def unknown_of(node: t.Node, work: Work) -> sp.Expr:
 
 def optimiser(call: t.Call, work: Work) -> Result:
     body, names = call.args
-    unknowns = [unknown_of(node, work) for node in (names.items if isinstance(names, t.Group) else (names,))]
+    unknowns = [unknown_of(node, work) for node in _items(names)]
     typed = body.terms if isinstance(body, t.Add) else (body,)
     terms = [work.problem.as_observed(work.reader.number(term)) for term in typed]
     for unknown in unknowns:
@@ -48,13 +52,44 @@ def optimiser(call: t.Call, work: Work) -> Result:
 
 
 def solve(call: t.Call, work: Work) -> Result:
-    relation, name = call.args
-    if not (
-        isinstance(relation, t.Rel)
-        and len(relation.signs) == 1
-        and relation.signs[0] in ("=", "<", "<=", ">", ">=")
+    listed, names = map(_items, call.args)
+    signs = ("=", "<", "<=", ">", ">=") if len(listed) == 1 else ("=",)
+    relations = [each for each in listed if isinstance(each, t.Rel) and len(each.signs) == 1]
+    if not len(relations) == len(listed) == len(names) or any(
+        each.signs[0] not in signs for each in relations
     ):
         raise InputError(
-            "Solve takes one equation or inequality.", "Write Solve[E[c*T] = theta, c].", relation.span
+            "Solve takes one equation or inequality, or as many equations as unknowns.",
+            "Write Solve[E[c*T] = theta, c] or Solve[(a + b = 1, a = 2*b), (a, b)].",
+            call.args[0].span,
         )
-    return solve_relation(relation, unknown_of(name, work), work)
+    unknowns = [unknown_of(name, work) for name in names]
+    if len(relations) > 1:
+        return solve_system(relations, unknowns, work)
+    return _solve_by_pieces(relations[0], unknowns[0], work)
+
+
+def _solve_by_pieces(relation: t.Rel, unknown: sp.Expr, work: Work) -> Result:
+    """A side's formula may hold for part of the unknown's range only. If no root is there, the rest is tried."""
+    problem, before = work.problem, list(work.conditions)
+    try:
+        return solve_relation(relation, unknown, work)
+    except Undefined:
+        pieces = [each for each in work.conditions if each not in before and depends(each, unknown)]
+        if not pieces:
+            raise
+    cause = words("There is no root where {}.", sp.And(*pieces))
+    work.steps.append(Step(cause))
+    for piece in pieces if not any(~each in before for each in pieces) else ():
+        with work.attempt(), suppress(Undefined):
+            work.problem, work.memory, work.conditions[:] = problem, {}, before
+            work.require(~piece)
+            with work.section("Where {}", ~piece):
+                result = _solve_by_pieces(relation, unknown, work)
+            work.conditions[:] = [each for each in work.conditions if not depends(each, unknown)]
+            return result
+    raise Unsolved(spoken(cause))
+
+
+def _items(node: t.Node) -> tuple[t.Node, ...]:
+    return node.items if isinstance(node, t.Group) else (node,)

@@ -72,8 +72,7 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     if not depends(left - right, letter):
         raise Undefined(spoken(words("The relation does not depend on {}, so it fixes no value.", letter)))
     relation = _Relation(objective, sign, line, domain)
-    # A sample size is solved for as a real number, and rounded afterwards.
-    real = sp.Symbol(letter.name, positive=True) if letter.is_integer and letter.is_positive else letter
+    real = as_real(letter)
     terms: list[list[sp.Expr]] = [
         substitute(side, {letter: real}).as_ordered_terms() if side != 0 else [] for side in (left, right)
     ]
@@ -95,6 +94,11 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     if not solution.pivot.has(Reduction) and 0 in objective.signs.possible(solution.pivot):
         work.require(sp.Ne(objective.letters.back(solution.pivot), 0))
     return _equation(roots, relation, work)
+
+
+def as_real(letter: sp.Symbol) -> sp.Symbol:
+    """A sample size is solved for as a real number, and rounded afterwards."""
+    return sp.Symbol(letter.name, positive=True) if letter.is_integer and letter.is_positive else letter
 
 
 def _ends_that_solve(relation: _Relation) -> list[sp.Expr]:

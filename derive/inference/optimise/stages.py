@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derive.algebra.freeing import freed
-from derive.algebra.functions import Indicator
+from derive.algebra.functions import NOT_SMOOTH, Indicator
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution, solve_equation
@@ -29,8 +29,6 @@ from derive.inference.optimise.objective import Objective, show_derivative, sum_
 from derive.steps import Step, spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
-
-NOT_SMOOTH = (sp.Abs, sp.Piecewise, sp.Max, sp.Min, Indicator, sp.floor, sp.ceiling, sp.sign)
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ import numpy as np
 import sympy as sp
 
 from derive.algebra.freeing import freed
+from derive.algebra.functions import NOT_SMOOTH
 from derive.algebra.lambdify import compile_formula
 from derive.algebra.summaries import from_summaries
 from derive.algebra.sums import Obs, depends, outer_reductions, substitute
 from derive.inference.optimise.domain import LOWER, UPPER, Domain
 from derive.inference.optimise.objective import Objective
-from derive.inference.optimise.stages import NOT_SMOOTH
 from derive.model.problem import Problem, base_of
 from numeric.maximise import Surface
 

@@ -148,4 +148,13 @@ def shortened(expression: sp.Expr, objective: Objective) -> sp.Expr:
     """With the objective's identities used, where they help."""
     if not depends(expression, *objective.identities):
         return expression
-    return min((expression, tidy(substitute(expression, objective.identities), objective.signs)), key=length)
+    # Inner sums first: n_1 + n_2 + n_3 becomes n, while an n_3 that stands alone is left.
+    inner = expression.replace(sp.Add, lambda *terms: _shorter(sp.Add(*terms), objective))
+    return _shorter(inner, objective)
+
+
+def _shorter(expression: sp.Expr, objective: Objective) -> sp.Expr:
+    if not depends(expression, *objective.identities):
+        return expression
+    changed = tidy(substitute(expression, objective.identities), objective.signs)
+    return changed if 5 * length(changed) < 4 * length(expression) else expression
