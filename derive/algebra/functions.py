@@ -123,6 +123,10 @@ class CDF(Written):
     is_nonnegative = True
 
 
+NOT_SMOOTH = (sp.Abs, sp.sign, Indicator, sp.Piecewise, sp.Min, sp.Max, sp.floor, sp.ceiling)
+"""The functions with a corner or a jump."""
+
+
 class Given(sp.Expr):
     """`Given(expression, condition)`, as the last argument of a Written function: E[Y | X = 1]."""
 

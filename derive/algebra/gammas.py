@@ -1,4 +1,4 @@
-"""The recurrence Gamma(a + 1) = a*Gamma(a), in both directions."""
+"""The gamma function: its other spellings, and the recurrence Gamma(a + 1) = a*Gamma(a)."""
 
 from __future__ import annotations
 
@@ -12,11 +12,7 @@ LONGEST_GAMMA_SHIFT = 12
 def shifted_gammas(expression: sp.Expr, end: Callable[..., sp.Expr]) -> sp.Expr:
     """Gamma functions whose arguments differ by integers, in terms of the least or greatest of them."""
     factorials = not expression.has(sp.gamma, sp.beta)
-    expression = expression.replace(sp.beta, lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b))
-    expression = expression.replace(sp.factorial, lambda a: sp.gamma(a + 1))
-    expression = expression.replace(
-        sp.binomial, lambda a, b: sp.gamma(a + 1) / (sp.gamma(b + 1) * sp.gamma(a - b + 1))
-    )
+    expression = as_gammas(expression)
     calls = sorted(expression.atoms(sp.gamma, sp.polygamma), key=sp.default_sort_key)
     points = {call: sp.expand_mul(call.args[-1]) for call in calls}
     shifted = {}
@@ -44,3 +40,23 @@ def absorbed(product: sp.Expr) -> sp.Expr:
         if isinstance(factor, sp.gamma) and factor.args[0] in product.args:
             return product / (factor * factor.args[0]) * sp.gamma(factor.args[0] + 1)
     return product
+
+
+def as_gammas(expression: sp.Expr) -> sp.Expr:
+    """Factorials, binomial coefficients and beta functions in terms of Gamma."""
+    gamma = sp.gamma
+    expression = expression.replace(sp.factorial, lambda k: gamma(k + 1))
+    expression = expression.replace(
+        sp.binomial, lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
+    )
+    return expression.replace(sp.beta, lambda a, b: gamma(a) * gamma(b) / gamma(a + b))
+
+
+def as_factorials(expression: sp.Expr) -> sp.Expr:
+    """Gamma of a whole number as a factorial."""
+    return expression.replace(sp.gamma, lambda a: sp.factorial(a - 1) if a.is_integer else sp.gamma(a))
+
+
+def evaluated(expression: sp.Expr) -> sp.Expr:
+    """Gamma(3), which a line showed, as 2."""
+    return expression.xreplace({each: sp.gamma(*each.args) for each in expression.atoms(sp.gamma)})

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from derive.algebra.functions import CDF, Logistic, Phi
+from derive.algebra.gammas import as_gammas
 from derive.algebra.ranges import Range, compare, positive, vanishes
-from derive.algebra.shapes import as_gammas, collect_powers, linear, terms_in
+from derive.algebra.shapes import collect_powers, linear, terms_in
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, masked
 

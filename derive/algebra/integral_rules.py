@@ -15,10 +15,11 @@ from derive.algebra.growth import limit_at, tail_at
 from derive.algebra.kernels import Kernel, match_kernel
 from derive.algebra.moves import Area, Bracket, Move, Term, become
 from derive.algebra.ranges import Range, at_most, open_conditions, positive, same
-from derive.algebra.shapes import ONE, ZERO, collect_powers, linear, polynomial, terms_in, without
+from derive.algebra.shapes import ONE, ZERO, collect_powers, linear, polynomial, shape_of, terms_in, without
 from derive.algebra.signs import Signs
 from derive.algebra.substitutions import fresh_letter, standardise, substitution
 from derive.algebra.sums import depends, masked
+from derive.algebra.tidy import tidy
 
 SHORT_POLYNOMIAL = 4
 """A product that multiplies out to more terms is better read as a kernel."""
@@ -197,6 +198,32 @@ def by_parts(area: Area, signs: Signs) -> Iterator[Move]:
             yield Move(("integrate by parts",), (ends[0], rest), ends[1])
 
 
+def cancel_in_bracket(area: Area, signs: Signs) -> Iterator[Move]:
+    """A bracket such as (1 + x)*exp(-x) - exp(-x), which is one term."""
+    for bracket in (factor for factor in sp.Mul.make_args(area.body) if factor.is_Add):
+        if len(terms := _summands(Area(bracket, area.over))) == 1:
+            body = without(area.body, bracket) * terms[0]
+            yield become(("multiply out and cancel",), Area(body, area.over))
+
+
+def inverse_gaussian(area: Area, signs: Signs) -> Iterator[Move]:
+    """x^(k - 1/2)*exp(-a*x - b/x) over x > 0: each power of x, or of 1/x, is a derivative in a or in b."""
+    x, shape = area.over.variable, shape_of(area.body, area.over, signs)
+    order, rates = shape.power(x) + sp.S.Half, (-shape.slope(x), -shape.slope(1 / x))
+    fits = set(shape.exponent) == {x, 1 / x} and set(shape.powers) == {x} and not shape.gammas
+    if not (fits and area.over[1:3] == (0, sp.oo) and order.is_Integer and abs(order) <= SHORT_POLYNOMIAL):
+        return
+    if (needs := open_conditions(tuple(positive(rate, signs) for rate in rates), signs)) is None:
+        return
+    a, b = (fresh_letter(area, letters, positive=True) for letters in ("acr", "bds"))
+    mass = sp.sqrt(sp.pi / a) * sp.exp(-2 * sp.sqrt(a * b))
+    standard = sp.Eq(sp.Integral(sp.exp(-a * x - b / x) / sp.sqrt(x), (x, 0, sp.oo)), mass, evaluate=False)
+    letter, values = a if order > 0 else b, dict(zip((a, b), rates, strict=True))
+    value = tidy(((-1) ** order * mass.diff(letter, abs(order))).subs(values, simultaneous=True), signs)
+    reason = ("differentiate the standard integral {} in {}", standard, letter) if order else ("{}", standard)
+    yield become(reason, value, shape.constant * sp.exp(shape.offset), *needs)
+
+
 def split_sum(area: Area, signs: Signs) -> Iterator[Move]:
     """Multiply out as little as will do: first only the shortest bracket, then every one."""
     x = area.over.variable
@@ -266,7 +293,9 @@ INTEGRAL_RULES = (
     log_moment,
     worked,
     by_parts,
+    cancel_in_bracket,
     split_sum,
+    inverse_gaussian,
     partial_fractions,
     partial_kernel,
     halves,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from derive.algebra.convergence import check_real, convergence_conditions, inner_poles, oscillates
+from derive.algebra.gammas import evaluated
 from derive.algebra.integral_rules import INTEGRAL_RULES, constants_out
 from derive.algebra.kernels import match_kernel
 from derive.algebra.last_resort import by_sympy
@@ -15,7 +16,7 @@ from derive.algebra.moves import Area, Line, Move, Term, conditions_of, lines_of
 from derive.algebra.ranges import Range, open_conditions
 from derive.algebra.regions import has_kinks, partition
 from derive.algebra.series_rules import SERIES_RULES
-from derive.algebra.shapes import ONE, evaluated
+from derive.algebra.shapes import ONE
 from derive.algebra.signs import Signs
 from derive.algebra.substitutions import substitution
 from derive.algebra.tidy import tidy

@@ -12,8 +12,9 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw, named_law
+from derive.algebra.gammas import as_factorials, evaluated
 from derive.algebra.ranges import Range, open_conditions, positive, same
-from derive.algebra.shapes import ONE, ZERO, Shape, as_factorials, evaluated, polynomial, shape_of, terms_in
+from derive.algebra.shapes import ONE, ZERO, Shape, polynomial, shape_of, terms_in
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, masked
 

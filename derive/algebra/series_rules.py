@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from derive.algebra.functions import CDF
+from derive.algebra.gammas import as_factorials
 from derive.algebra.integral_rules import constants_out, split_sum, through_form, whole_kernel
 from derive.algebra.kernels import match_kernel
 from derive.algebra.moves import Area, Move, Term, become
@@ -15,7 +16,6 @@ from derive.algebra.shapes import (
     ONE,
     ZERO,
     Shape,
-    as_factorials,
     collect_powers,
     polynomial,
     shape_of,

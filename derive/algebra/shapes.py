@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from derive.algebra.gammas import as_gammas
 from derive.algebra.ranges import Range, at_most, vanishes
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Reduction, depends, masked, normal_form
@@ -278,23 +279,3 @@ class _Reading:
             self.gammas[base] -= exponent
         else:
             self.powers[base] += exponent
-
-
-def evaluated(expression: sp.Expr) -> sp.Expr:
-    """Gamma(3), which a line showed, as 2."""
-    return expression.xreplace({each: sp.gamma(*each.args) for each in expression.atoms(sp.gamma)})
-
-
-def as_factorials(expression: sp.Expr) -> sp.Expr:
-    """Gamma of a whole number as a factorial."""
-    return expression.replace(sp.gamma, lambda a: sp.factorial(a - 1) if a.is_integer else sp.gamma(a))
-
-
-def as_gammas(expression: sp.Expr) -> sp.Expr:
-    """Factorials, binomial coefficients and beta functions in terms of Gamma."""
-    gamma = sp.gamma
-    expression = expression.replace(sp.factorial, lambda k: gamma(k + 1))
-    expression = expression.replace(
-        sp.binomial, lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
-    )
-    return expression.replace(sp.beta, lambda a, b: gamma(a) * gamma(b) / gamma(a + b))

@@ -110,9 +110,11 @@ class AtomRules(ABC):
         yield from against(0, sign)
         if atom.is_integer and sign == POSITIVE:
             yield Bound(sp.S.One, 1, False)
+        if isinstance(atom, sp.NumberSymbol | sp.Function | sp.Pow) and atom.is_number and atom.is_comparable:
+            yield from _enclosure(atom)
+            if not isinstance(atom, Phi | Logistic):
+                return
         match atom:
-            case sp.NumberSymbol() | sp.Function() | sp.Pow() if atom.is_number and atom.is_comparable:
-                yield from _enclosure(atom)
             case sp.exp(args=(power,)):
                 yield from against(1, self.possible(power))
                 yield Bound(1 + power, 1, 0 not in self.possible(power))
@@ -130,6 +132,7 @@ class AtomRules(ABC):
                 yield from (Bound(sp.Integer(-side), side, False) for side in (1, -1))
             case sp.Abs(args=(argument,)):
                 yield from (Bound(value, 1, False) for value in (argument, -argument))
+                yield from self._above_size(argument)
             case sp.Max() | sp.Min():
                 yield from (Bound(value, 1 if isinstance(atom, sp.Max) else -1, False) for value in atom.args)
             case sp.polygamma(args=(order, point)) if order in (0, 1) and self._all_positive(point):
@@ -139,6 +142,12 @@ class AtomRules(ABC):
                 for bound in self.bounds(atom.body):
                     if not depends(bound.value, atom.index):
                         yield bound._replace(value=scale * bound.value)
+
+    def _above_size(self, argument: sp.Expr) -> Iterator[Bound]:
+        """|u| <= max(-a, b), for numbers a <= u <= b."""
+        numbers = [bound for bound in self.bounds(argument) if bound.value.is_Rational]
+        if {bound.side for bound in numbers} == {1, -1}:
+            yield Bound(max(abs(bound.value) for bound in numbers), -1, False)
 
     def _bounds_among(self, atom: sp.Expr, atoms: Sequence[sp.Expr]) -> Iterator[Bound]:
         """Bounds by the other atoms of the same sum: min <= mean <= max, Cauchy-Schwarz, monotony."""

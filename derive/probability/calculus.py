@@ -8,7 +8,7 @@ from contextlib import suppress
 import sympy as sp
 
 from derive.algebra.convergence import Divergent
-from derive.algebra.functions import Indicator
+from derive.algebra.functions import CDF, Indicator
 from derive.algebra.integrals import NoClosedForm, Worked, follows_the_rules, work_out
 from derive.algebra.moves import Area, Bracket, Line, Term
 from derive.algebra.ranges import Range, compare
@@ -17,6 +17,7 @@ from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
+from derive.notation.joining import added, multiplied
 from derive.steps import Step, Words, spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
@@ -40,24 +41,27 @@ def under(body: t.Node, ranges: Sequence[Range]) -> t.Node:
 def times(*factors: sp.Expr | t.Node) -> t.Node:
     """A product that is not multiplied out, without its factors of 1."""
     shown = [node for node in map(tree, factors) if node != t.Num("1")]
-    if len(shown) < 2:
-        return shown[0] if shown else t.Num("1")
-    first, *rest = shown
-    if rest == [first] and isinstance(first, t.Sym):
-        return t.Pow(first, t.Num("2"))
-    if isinstance(first, t.Neg):
-        return t.Neg(times(first.operand, *rest))
-    return t.Mul(
-        tuple(part for node in shown for part in (node.factors if isinstance(node, t.Mul) else (node,)))
-    )
+    if len(shown) > 1 and isinstance(shown[0], t.Neg):
+        return t.Neg(times(shown[0].operand, *shown[1:]))
+    flat = [part for node in shown for part in (node.factors if isinstance(node, t.Mul) else (node,))]
+    if len(flat) > 1 and flat[0] == flat[1] and isinstance(flat[0], t.Sym):
+        flat[:2] = [t.Pow(flat[0], t.Num("2"))]
+    return multiplied(flat)
 
 
-def plus(terms: Sequence[t.Node]) -> t.Node:
-    return t.Add(tuple(terms)) if len(terms) > 1 else terms[0] if terms else t.Num("0")
+plus = added
+
+
+def minus(first: t.Node, second: t.Node) -> t.Node:
+    return t.Add((first, t.Neg(second)))
+
+
+def complement(chance: t.Node) -> t.Node:
+    return minus(t.Num("1"), chance)
 
 
 def _written(terms: Sequence[Term], work: Work) -> t.Node:
-    return plus([_term(term, work) for term in terms])
+    return added([_term(term, work) for term in terms])
 
 
 def _term(term: Term, work: Work) -> t.Node:
@@ -164,11 +168,16 @@ def closing_reason(value: sp.Expr) -> str:
 
 def close(chain: Chain, value: sp.Expr, work: Work) -> sp.Expr:
     """End a chain with its value. A fraction of many digits is better left as the line before has it."""
-    if any(max(abs(number.p), number.q) > LONGEST_NUMBER for number in value.atoms(sp.Rational)):
+    long = any(max(abs(number.p), number.q) > LONGEST_NUMBER for number in value.atoms(sp.Rational))
+    if long or (value.has(CDF) and not any(_is_cdf(part) for part in t.walk(chain.last))):
         work.memory[Chain, value] = chain.last
     else:
         chain.equals(value, closing_reason(value))
     return value
+
+
+def _is_cdf(node: t.Node) -> bool:
+    return isinstance(node, t.Call) and node.name == "CDF"
 
 
 def as_closed(value: sp.Expr, work: Work) -> t.Node:
@@ -223,7 +232,7 @@ def add_up(chain: Chain, cells: Sequence[Cell], work: Work) -> sp.Expr:
     with work.aside() as side_work:
         values = [carry_out(work.chain(written_cell(cell)), cell, work) for cell in cells]
     if side_work:
-        chain.equals(plus([tree(value) for value in values]), "do each part", side_work)
+        chain.equals(added([tree(value) for value in values]), "do each part", side_work)
     total = tidy(sp.Add(*values), work.problem.signs)
     chain.equals(total, closing_reason(total))
     return total
@@ -234,7 +243,7 @@ def written_cell(cell: Cell) -> t.Node:
 
 
 def over_cells(chain: Chain, cells: Sequence[Cell], reason: Reason, work: Work) -> sp.Expr:
-    chain.equals(plus([written_cell(cell) for cell in cells]), reason)
+    chain.equals(added([written_cell(cell) for cell in cells]), reason)
     return add_up(chain, cells, work)
 
 

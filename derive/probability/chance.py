@@ -10,7 +10,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.sums import Maximum, Minimum
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined
-from derive.probability.calculus import as_closed, close, times
+from derive.probability.calculus import as_closed, close, complement, times
 from derive.probability.central_limit import APPROXIMATE, by_central_limit
 from derive.probability.conditioning import Condition, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums
@@ -139,10 +139,7 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
     spelled, setting = _spelled_out(event), Setting(work.problem)
     if condition.held or not isinstance(spelled, sp.And | sp.Or):
         return None
-    groups: list[sp.Basic] = []
-    for part in spelled.args:
-        tied = [group for group in groups if not setting.independent(group, part)]
-        groups = [*(group for group in groups if group not in tied), spelled.func(*tied, part)]
+    groups = [spelled.func(*group) for group in setting.independent_groups(spelled.args)]
     if len(groups) < 2:
         return None
     either = isinstance(spelled, sp.Or)
@@ -150,7 +147,7 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
 
     def combined(factors: list[t.Node]) -> t.Node:
         product = times(*factors)
-        return t.Add((t.Num("1"), t.Neg(product))) if either else product
+        return complement(product) if either else product
 
     if spelled != event:
         chain.equals(t.Call("P", (tree(spelled),)), "say it of each variable")

@@ -14,7 +14,8 @@ from derive.algebra.ranges import Range, positive
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
-from derive.probability.calculus import cells_of, closing_reason, plus, signs_for, times
+from derive.notation.joining import added
+from derive.probability.calculus import cells_of, closing_reason, signs_for, times
 from derive.probability.joint import Branch
 from derive.probability.pieces import Piece, by_stretch, on_stretch, written_range
 from derive.probability.target import BESIDE, MIXED, Target
@@ -42,7 +43,7 @@ def by_change_of_variable(target: Target, branches: Sequence[Branch], work: Work
         with on_stretch(over, work):
             value = tidy(sp.Add(*(part.value for part in parts)), work.problem.signs)
             reason = REASON if len(parts) == 1 else f"{REASON}, for each inverse"
-            chain = work.chain(target.density).equals(plus([part.written for part in parts]), reason)
+            chain = work.chain(target.density).equals(added([part.written for part in parts]), reason)
             chain.equals(value, closing_reason(value))
             pieces.append((over, value))
     return pieces

@@ -16,6 +16,7 @@ from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem
+from derive.notation.joining import listing
 from derive.probability.calculus import cells_of, over_cells, times
 from derive.probability.joint import (
     Branch,
@@ -67,7 +68,7 @@ class Condition:
     @property
     def written(self) -> t.Node | None:
         parts = tuple(map(tree, self.parts))
-        return t.Group(parts, "") if len(parts) > 1 else parts[0] if parts else None
+        return listing(parts) if parts else None
 
     def with_totals_held(self) -> Condition:
         """X + Y = t, for counts, is an event, but it can also be solved for Y as it would be for densities."""

@@ -7,7 +7,8 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.tidy import tidy
-from derive.probability.calculus import cells_of, over_cells, plus, under
+from derive.notation.joining import added
+from derive.probability.calculus import cells_of, over_cells, under
 from derive.probability.joint import ranges_of
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
@@ -19,7 +20,7 @@ def normalising_constant(constant: sp.Symbol, work: Work) -> Result:
     others = {name: each for name, each in problem.definitions.items() if name != constant.name}
     with work.supposing(replace(problem, definitions=others)):
         if law.table:
-            written, mass = plus([tree(chance) for _, chance in law.table]), sum(p for _, p in law.table)
+            written, mass = added([tree(chance) for _, chance in law.table]), sum(p for _, p in law.table)
             work.chain(written).equals(mass, "add the probabilities")
         else:
             ranges = ranges_of(law)

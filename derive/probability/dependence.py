@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import sympy as sp
@@ -136,6 +136,14 @@ class Setting:
         if not self.keeps_laws(first, second):
             return False
         return not any(self._overlap(a, b) for a, b in product(self._roots(first), self._roots(second)))
+
+    def independent_groups(self, parts: Iterable[sp.Basic]) -> list[list[sp.Basic]]:
+        """The parts, gathered so that each group is independent of all the others."""
+        groups: list[list[sp.Basic]] = []
+        for part in parts:
+            tied = [group for group in groups if not self.independent(sp.Tuple(*group), part)]
+            groups = [*(group for group in groups if group not in tied), [*chain(*tied), part]]
+        return groups
 
     def counted_members(self, *expressions: sp.Basic) -> Iterator[sp.Basic]:
         """The conditions under which X_3, say, is one of the members in a statistic beside it."""

@@ -16,6 +16,7 @@ from derive.algebra.sums import depends
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
+from derive.notation.joining import added
 from derive.probability.calculus import (
     add_up,
     carry_out,
@@ -23,7 +24,6 @@ from derive.probability.calculus import (
     closing_reason,
     explained,
     over_cells,
-    plus,
     signs_for,
     times,
     under,
@@ -119,7 +119,7 @@ def average(
     reason = _reason(expression, branches, conditional)
     pairs = [(value, branch) for value, branch in zip(values, branches, strict=True) if value != 0]
     if not expression.has(Indicator):
-        chain.equals(plus([under(times(v, b.weight, b.density), b.ranges) for v, b in pairs]), reason)
+        chain.equals(added([under(times(v, b.weight, b.density), b.ranges) for v, b in pairs]), reason)
         whole = [Cell(v * b.weight * b.density, b.ranges) for v, b in pairs]
         if len(whole) == 1 and len(whole[0].ranges) == 1:
             return carry_out(chain, whole[0], work)
@@ -173,7 +173,7 @@ def _over_outcomes(
         terms, reason = [_product(*pair) for pair in _gathered(pairs)], "each value times its probability"
     total = tidy(sp.Add(*(value * mass for value, mass in pairs)), work.problem.signs)
     if len(terms) <= MOST_TERMS_SHOWN:
-        chain.equals(plus(terms), reason)
+        chain.equals(added(terms), reason)
         reason = closing_reason(total)
     chain.equals(total, reason)
     return total

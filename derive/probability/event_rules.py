@@ -10,7 +10,8 @@ from operator import or_
 
 import sympy as sp
 
-from derive.probability.calculus import plus
+from derive.notation.joining import added
+from derive.probability.calculus import complement, minus
 from derive.probability.facts import Facts, Stated
 from derive.syntax import tree as t
 
@@ -75,10 +76,6 @@ def parts(event: t.Node | None, operation: str) -> tuple[t.Node, ...]:
 def joined(operation: str, *events: t.Node | None) -> t.Node:
     items = tuple(dict.fromkeys(part for event in events for part in parts(event, operation)))
     return t.Logic(operation, items) if len(items) > 1 else items[0]
-
-
-def minus(first: t.Node, second: t.Node) -> t.Node:
-    return t.Add((first, t.Neg(second)))
 
 
 def names_in(event: t.Node | None) -> set[t.Node]:
@@ -151,7 +148,7 @@ class Reasoner:
         yield from self._intersection(event)
         yield from self._union(event)
         yield from self._total(event)
-        yield "the complement", minus(ONE, chance_of(self._complement(event)))
+        yield "the complement", complement(chance_of(self._complement(event)))
         yield from self._from_larger(event)
 
     def _complement(self, event: t.Node) -> t.Node:
@@ -166,7 +163,7 @@ class Reasoner:
         if self._independent(event, given):
             yield "independence", chance_of(event)
         if self._key(Quantity(opposite(event), given)) in self._stated:
-            yield "the complement", minus(ONE, chance_of(opposite(event), given))
+            yield "the complement", complement(chance_of(opposite(event), given))
         if {self._key(Quantity(each, event)) for each in (given, opposite(given))} & set(self._stated):
             yield "Bayes' rule", t.Div(t.Mul((chance_of(given, event), chance_of(event))), chance_of(given))
         yield (
@@ -215,11 +212,11 @@ class Reasoner:
         if len(terms) < 2:
             return
         if not any(self.facts.outcomes(a) & self.facts.outcomes(b) for a, b in combinations(terms, 2)):
-            yield "disjoint events add", plus([chance_of(term) for term in terms])
+            yield "disjoint events add", added([chance_of(term) for term in terms])
         elif len(terms) <= 4:
             subsets = (subset for size in range(1, len(terms) + 1) for subset in combinations(terms, size))
             signed = ((len(subset) % 2, chance_of(joined("and", *subset))) for subset in subsets)
-            yield "inclusion and exclusion", plus([term if odd else t.Neg(term) for odd, term in signed])
+            yield "inclusion and exclusion", added([term if odd else t.Neg(term) for odd, term in signed])
 
     @cached_property
     def _partitions(self) -> list[Sequence[t.Node]]:
@@ -244,11 +241,11 @@ class Reasoner:
                 continue
             yield (
                 "total probability",
-                plus([t.Mul((chance_of(event, case), chance_of(case))) for case in cases]),
+                added([t.Mul((chance_of(event, case), chance_of(case))) for case in cases]),
             )
             yield (
                 "split it into disjoint cases",
-                plus([chance_of(joined("and", event, case)) for case in cases]),
+                added([chance_of(joined("and", event, case)) for case in cases]),
             )
 
     def _from_larger(self, event: t.Node) -> Iterator[Rule]:

@@ -13,9 +13,9 @@ from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.problem import Problem
 from derive.notation.read import Reader
-from derive.probability.calculus import closing_reason
+from derive.probability.calculus import closing_reason, complement
 from derive.probability.consistency import TOLERANCE, Solutions, solutions
-from derive.probability.event_rules import Argument, Quantity, Reasoner, chance_of, minus
+from derive.probability.event_rules import Argument, Quantity, Reasoner, chance_of
 from derive.probability.facts import Facts, Stated, event_names, parts_of
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -133,7 +133,7 @@ def _written(argument: Argument, work: Work, name: t.Node | None = None) -> sp.E
 
 def _put_in(need: Argument, work: Work) -> t.Node:
     if need.is_obvious:
-        return minus(tree(1), tree(need.needs[0].value))
+        return complement(tree(need.needs[0].value))
     return tree(_written(need, work))
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from math import log10
 
 import sympy as sp
 
@@ -13,15 +15,18 @@ from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.model.law import Law
+from derive.notation.joining import added
 from derive.probability.calculus import (
     LONGEST_NUMBER,
     cells_of,
     close,
     closing_reason,
     collapsed,
+    complement,
+    minus,
     over_cells,
-    plus,
     signs_for,
+    times,
 )
 from derive.probability.cores import with_core
 from derive.probability.direct import average
@@ -31,6 +36,8 @@ from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
 
 FEW_TERMS = 6
+MOST_DIGITS = 300
+"""Longer masses are not worked out exactly."""
 TABULATED = ("ChiSquared", "StudentT", "F")
 """Families whose probabilities are looked up, even where the integral could be done."""
 
@@ -49,7 +56,7 @@ def by_law(
     if law.discrete and law.named is not None and (rounded := _rounded_parts(point_event, law.point, work)):
         line = whole.between(-sp.oo, sp.oo)
         chain.equals(t.Call("P", (written_event(rounded, line, quantity),), given), "it is a whole number")
-        return _by_cdf(chain, rounded, line, lambda end: CDF(law.named, end), work)
+        return _by_cdf(chain, rounded, line, partial(CDF, law.named), work)
     parts = parts_of_event(point_event, whole, work)
     if not parts or parts == [whole]:
         value = sp.S(len(parts))
@@ -96,7 +103,7 @@ def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, w
             state_law(2 * rate * quantity, table, "rescale the gamma law", work)
             return _by_cdf(chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, signs)), work)
     if named is not None and cdf is None and _is_looked_up(named):
-        return _by_cdf(chain, parts, whole, lambda end: CDF(named, end), work)
+        return _by_cdf(chain, parts, whole, partial(CDF, named), work)
     derived = named is None or not work.problem.variable(quantity)
     if derived and cdf is not None and not cdf.has(sp.Piecewise):
         return _by_cdf(chain, parts, whole, lambda end: substitute(cdf, {law.point: end}), work)
@@ -159,25 +166,23 @@ def _differences(parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], t.No
     for part in parts:
         terms.append(t.Num("1") if same(part.upper, whole.upper) else cdf(part.upper))
         terms += [] if same(part.lower, whole.lower) else [t.Neg(cdf(part.lower - int(part.discrete)))]
-    return plus(terms)
+    return added(terms)
 
 
 def _by_cdf(
     chain: Chain, parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], sp.Expr], work: Work
 ) -> sp.Expr:
     chain.equals(_differences(parts, whole, lambda end: tree(cdf(end))), "by the distribution function")
-    return _closed(chain, parts, whole, cdf, work)
-
-
-def _closed(
-    chain: Chain, parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], sp.Expr], work: Work
-) -> sp.Expr:
-    above = (sp.S.One if same(part.upper, whole.upper) else cdf(part.upper) for part in parts)
-    below = (cdf(part.lower - int(part.discrete)) for part in parts if not same(part.lower, whole.lower))
-    value = tidy(sp.Add(*above) - sp.Add(*below), work.problem.signs)
+    value = tidy(_from_cdf(parts, whole, cdf), work.problem.signs)
     if not value.has(CDF) or len(parts) > 1:
         chain.equals(value, closing_reason(value))
     return value
+
+
+def _from_cdf(parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:
+    above = (sp.S.One if same(part.upper, whole.upper) else cdf(part.upper) for part in parts)
+    below = (cdf(part.lower - int(part.discrete)) for part in parts if not same(part.lower, whole.lower))
+    return sp.Add(*above) - sp.Add(*below)
 
 
 def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Work) -> sp.Expr:
@@ -187,7 +192,7 @@ def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Wo
     [whole] = ranges_of(law)
 
     def written(end: sp.Expr) -> t.Node:
-        centred = t.Add((tree(scale(end)), t.Neg(tree(mean)))) if mean != 0 else tree(scale(end))
+        centred = minus(tree(scale(end)), tree(mean)) if mean != 0 else tree(scale(end))
         return t.Call("Phi", (t.Div(centred, tree(deviation)) if deviation != 1 else centred,))
 
     def cdf(end: sp.Expr) -> sp.Expr:
@@ -204,7 +209,7 @@ def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Wo
         )
         chain = work.chain(shown)
     chain.equals(_differences(parts, whole, lambda end: tree(cdf(end))), "work out the standard score")
-    value = _closed(work.scratch().chain(0), parts, whole, cdf, work)
+    value = tidy(_from_cdf(parts, whole, cdf), work.problem.signs)
     mirrored = [
         phi
         for phi in value.atoms(Phi)
@@ -220,15 +225,21 @@ def _discrete(
     chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work, given: t.Node | None
 ) -> sp.Expr:
     [whole] = ranges_of(law)
-    others = _complement(parts, whole)
-    if _size(others) < min(_size(parts), FEW_TERMS + 1):
+    others = _gaps(parts, whole)
+    opposite = _size(others) < min(_size(parts), FEW_TERMS + 1)
+    if opposite:
         name = t.Call("P", (written_event(others, whole, quantity),), given)
-        chain.equals(t.Add((t.Num("1"), t.Neg(name))), "the complement")
-        return _listed(chain, others, law, work, complement=True)
-    if _size(parts) <= FEW_TERMS:
-        return _listed(chain, parts, law, work)
+        chain.equals(complement(name), "the complement")
+    if opposite or _size(parts) <= FEW_TERMS:
+        points = [
+            part.lower + step for part in (others if opposite else parts) for step in range(part.terms or 0)
+        ]
+        if law.named is None or _digits(law, points) < MOST_DIGITS:
+            return _listed(chain, points, law, opposite, work)
+        chain.equals(_line([_mass(law, point) for point in points], opposite), "the mass function")
+        return close(chain, _from_cdf(parts, whole, partial(CDF, law.named)), work)
     if law.named is not None and law.cdf is None:
-        return _by_cdf(chain, parts, whole, lambda end: CDF(law.named, end), work)
+        return _by_cdf(chain, parts, whole, partial(CDF, law.named), work)
     cells = [collapsed(Cell(law.density, (part,))) for part in parts]
     return over_cells(chain, cells, "sum the probabilities over the event", work)
 
@@ -237,28 +248,48 @@ def _size(parts: list[Range]) -> float:
     return sum(float("inf") if part.terms is None else part.terms for part in parts)
 
 
-def _complement(parts: list[Range], whole: Range) -> list[Range]:
+def _gaps(parts: list[Range], whole: Range) -> list[Range]:
     starts = [whole.lower, *(part.upper + 1 for part in parts)]
     ends = [*(part.lower - 1 for part in parts), whole.upper]
     gaps = (whole.between(start, end) for start, end in zip(starts, ends, strict=True))
     return [gap for gap in gaps if gap.terms != 0 and gap.lower != sp.oo and gap.upper != -sp.oo]
 
 
-def _listed(chain: Chain, parts: list[Range], law: Law, work: Work, complement: bool = False) -> sp.Expr:
-    points = [part.lower + step for part in parts for step in range(part.terms or 0)]
+def _listed(chain: Chain, points: list[sp.Expr], law: Law, opposite: bool, work: Work) -> sp.Expr:
     masses = [law.at(point) for point in points]
-
-    def line(terms: list[t.Node]) -> t.Node:
-        return t.Add((t.Num("1"), t.Neg(plus(terms)))) if complement else plus(terms)
-
-    formula = law.written or tree(law.density)
     long = any(number.q > LONGEST_NUMBER for mass in masses for number in mass.atoms(sp.Rational))
     if (len(points) == 1 or long) and not law.density.has(sp.Piecewise):
-        chain.equals(
-            line([t.swap(formula, {tree(law.point): tree(point)}) for point in points]), "the mass function"
-        )
+        chain.equals(_line([_mass(law, point) for point in points], opposite), "the mass function")
     else:
-        chain.equals(line([tree(mass) for mass in masses]), "add the probabilities of these values")
-    return close(
-        chain, tidy(1 - sp.Add(*masses) if complement else sp.Add(*masses), work.problem.signs), work
+        chain.equals(_line(list(map(tree, masses)), opposite), "add the probabilities of these values")
+    return close(chain, tidy(1 - sp.Add(*masses) if opposite else sp.Add(*masses), work.problem.signs), work)
+
+
+def _line(masses: list[t.Node], opposite: bool) -> t.Node:
+    return complement(added(masses)) if opposite else added(masses)
+
+
+def _mass(law: Law, point: sp.Expr) -> t.Node:
+    """The mass function with the point put in, and no number worked out but the exponents."""
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(law.density)]
+    put = {tree(law.point): tree(point)}
+    if not any(base.is_Rational and base.q > 1 and power.has(law.point) for base, power in factors):
+        return t.swap(law.written or tree(law.density), put)
+    rest, powers = [], []
+    for base, power in sorted(factors, key=lambda pair: pair[1].is_Add):
+        if base.is_Rational and power.has(law.point):
+            base, power = (1 / base, -power) if power == -law.point else (base, power)
+            powers.append(t.Pow(tree(base), tree(power.subs(law.point, point))))
+        else:
+            rest.append(base**power)
+    return times(t.swap(tree(sp.Mul(*rest)), put), *powers)
+
+
+def _digits(law: Law, points: list[sp.Expr]) -> float:
+    """About how long the exact masses would be."""
+    powers = [each for each in law.density.atoms(sp.Pow) if each.base.is_Rational]
+    exponents = ((each.base, each.exp.subs(law.point, point)) for each in powers for point in points)
+    return max(
+        (abs(power) * log10(max(abs(base.p), base.q)) for base, power in exponents if power.is_Rational),
+        default=0,
     )

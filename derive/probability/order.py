@@ -17,6 +17,7 @@ from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of, tabulated
 from derive.model.law import Law, Support
+from derive.notation.joining import multiplied
 from derive.probability.dependence import Setting
 from derive.probability.rewriting import continued
 from derive.steps import spoken
@@ -168,7 +169,7 @@ def _density(
         return density
     ways = sp.factorial(size) / (sp.factorial(rank - 1) * sp.factorial(size - rank))
     factors = [ways, cdf ** (rank - 1), tail ** (size - rank), one]
-    shown = t.Mul(tuple(tree(factor) for factor in factors if factor != 1) or (tree(1),))
+    shown = multiplied([tree(factor) for factor in factors if factor != 1])
     reason = words("{} terms fall below {}, one at it and {} above", rank - 1, point, size - rank)
     continued(work, name, shown, reason)
     return sp.Mul(*factors)

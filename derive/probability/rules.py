@@ -24,7 +24,7 @@ from derive.probability.polynomials import (
     multiplied_out,
     with_tidy_scales,
 )
-from derive.probability.stated import independent_groups, stated_moments
+from derive.probability.stated import stated_moments
 from derive.probability.task import Rewrite, Task
 from derive.work import words
 
@@ -61,7 +61,7 @@ def squared_sign(task: Task) -> Rewrite | None:
 
 def _parts(operand: sp.Expr, task: Task) -> tuple[sp.Expr, dict[sp.Expr, sp.Expr]]:
     shift, scales = linear_parts(operand, task.setting)
-    for core in [core for core in scales if isinstance(core, Mean)]:
+    for core in [core for core in scales if isinstance(core, Mean) and not task.setting.is_random(core.size)]:
         total = Total(*core.args)
         scales[total] = scales.get(total, 0) + scales.pop(core) / core.size
     return shift, {core: scale for core, scale in scales.items() if scale != 0}
@@ -181,7 +181,7 @@ def independent_factors(task: Task) -> Rewrite | None:
     moment, setting = task.moment, task.setting
     if not isinstance(moment, Expectation):
         return None
-    groups = [sp.Mul(*group) for group in independent_groups(as_product(moment.operand, setting), setting)]
+    groups = [sp.Mul(*group) for group in setting.independent_groups(as_product(moment.operand, setting))]
     if len(groups) > 1:
         result = sp.Mul(*(moment.mean(group) if setting.is_random(group) else group for group in groups))
     elif isinstance(groups[0], Product) and setting.has_independent_terms(groups[0]):

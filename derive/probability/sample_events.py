@@ -6,7 +6,7 @@ import sympy as sp
 
 from derive.algebra.sums import Maximum, Minimum, OrderStatistic, Reduction, substitute
 from derive.algebra.tidy import tidy
-from derive.probability.calculus import as_closed, close
+from derive.probability.calculus import as_closed, close, complement
 from derive.probability.conditioning import Condition, is_discrete
 from derive.probability.dependence import Setting
 from derive.probability.order_rules import members_written
@@ -54,7 +54,7 @@ def by_every_term(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
     bound, extreme = found
 
     def line(every: t.Node) -> t.Node:
-        return every if direct else t.Add((t.Num("1"), t.Neg(every)))
+        return every if direct else complement(every)
 
     if not direct:
         chain.equals(line(t.Call("P", (tree(opposite),))), "the complement")

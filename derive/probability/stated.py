@@ -152,7 +152,7 @@ class Stated:
         )
 
     def _of_product(self, moment: Moment, setting: Setting) -> sp.Expr:
-        groups = independent_groups(list(sp.Mul.make_args(moment.operand)), setting)
+        groups = setting.independent_groups(sp.Mul.make_args(moment.operand))
         return sp.Mul(*(self._in_own_indices(moment.mean(sp.Mul(*group)))[0] for group in groups))
 
     @cached_property
@@ -216,15 +216,6 @@ def stated_moments(work: Work) -> Stated:
     if key not in work.memory:
         work.memory[key] = Stated(work.problem)
     return work.memory[key]
-
-
-def independent_groups(parts: list[sp.Expr], setting: Setting) -> list[list[sp.Expr]]:
-    """The parts, gathered so that each group is independent of all the others."""
-    groups: list[list[sp.Expr]] = []
-    for part in parts:
-        tied = [group for group in groups if not setting.independent(sp.Tuple(*group), part)]
-        groups = [*(group for group in groups if group not in tied), [*(p for g in tied for p in g), part]]
-    return groups
 
 
 def _order(moment: Moment) -> tuple[int, int, str]:

@@ -78,6 +78,9 @@ class Task:
             value = class_moment(variable.law.named, *[place] * (1 + (fact == "variance")))
         else:
             value = stated(variable.law.named, fact)
+            needs = stated(variable.law.named, f"{fact}_needs")
+            if needs is not None and self.work.problem.signs.holds(needs) is False:
+                return None
         return None if value is None else self.setting.at_member(value, variable, symbol)
 
 

@@ -17,12 +17,11 @@ from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.model.families import tabulated
 from derive.model.law import Law
-from derive.probability.calculus import cells_of, closing_reason, collapsed, over_cells
+from derive.probability.calculus import cells_of, closing_reason, collapsed, minus, over_cells
 from derive.probability.chance import chance
 from derive.probability.change_of_variable import by_change_of_variable
 from derive.probability.conditioning import sliced
 from derive.probability.cores import is_extreme_of_independents
-from derive.probability.event_rules import minus
 from derive.probability.joint import Branch
 from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch
 from derive.probability.target import MIXED, Target

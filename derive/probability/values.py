@@ -77,8 +77,6 @@ def of_family(task: Task) -> Rewrite | None:
     assert variable.law and variable.law.named
     named = task.setting.at_member(variable.law.named, variable, moment.operand)
     needs = stated(named, f"{fact}_needs")
-    if needs is not None and task.work.problem.signs.holds(needs) is False:
-        return None
     reason = words(f"the {fact} of {{}}", named)
     return Rewrite(tidy(value, task.work.problem.signs), reason, () if needs is None else (needs,))
 
