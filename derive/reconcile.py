@@ -168,7 +168,8 @@ def refuse_restrictions(problem: Problem) -> None:
             fact, problem
         ):
             continue
-        if fact.relation.signs == ("=",) and not _lawful(fact.relation.operands[1], problem):
+        left, right, *_ = fact.relation.operands
+        if fact.relation.signs == ("=",) and isinstance(left, t.Sym) and not _lawful(right, problem):
             continue
         relation = Reader(problem.symbols, problem.definitions).read(fact.relation)
         if relation.free_symbols & random and not by_laws.holds(relation):

@@ -308,3 +308,14 @@ SIZE = (5 * (Z_SIZE + Z_POWER) / 2) ** 2
 )
 def test_systems_and_pieces(answer, problem, expected):
     np.testing.assert_allclose(answer(problem).value, expected, rtol=1e-10)
+
+
+def test_a_likelihood_with_corners_is_differentiated_between_them():
+    model = "X_i ~ Laplace(mu, b); data X = 1, 2, 3; find Hessian[mu, mu]; find Score[mu]; at b = 2"
+    assert [each.value for each in solve(f"{model}, mu = 1.5")] == [0, 0.5]
+    assert [each.status for each in solve(f"{model}, mu = 2")] == ["undefined"] * 2
+
+
+def test_a_constraint_on_variables_that_have_laws_is_refused():
+    with pytest.raises(InputError, match="do not make this hold"):
+        solve("X ~ Uniform(0, 1); Y ~ Uniform(0, 1); X + Y = 1; find Var[X + Y]")

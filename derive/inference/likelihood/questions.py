@@ -10,13 +10,16 @@ import sympy as sp
 
 from derive.algebra.functions import Indicator
 from derive.algebra.sums import depends, substitute
-from derive.errors import InputError
+from derive.errors import InputError, Undefined
 from derive.inference.likelihood.factors import product_tree
 from derive.inference.likelihood.product import likelihood_of, unknown_parameters
 from derive.inference.likelihood.sufficiency import factorise
+from derive.inference.optimise.domain import extreme_over_members
 from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
+from derive.numbers import number_of
+from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.work import Result, Work, tree, words
@@ -77,6 +80,13 @@ def _in_letters(call: t.Call, work: Work) -> tuple[Objective, list[sp.Symbol]]:
     for node, letter in zip(call.args, letters, strict=True):
         if letter not in objective.unknowns:
             raise _not_a_parameter(node, objective.unknowns)
+    for kink in sorted(objective.expression.atoms(sp.Abs), key=str):
+        if depends(kink, *(letters or objective.unknowns)):
+            nearest = extreme_over_members(kink, -1, work.problem.symbols)
+            corner = sp.Eq(kink.args[0], 0, evaluate=False)
+            if number_of(objective.letters.back(nearest), work) == 0:
+                raise Undefined(spoken(words("The log-likelihood has a corner here, since {}.", corner)))
+            work.remark("There is no derivative at a corner, where {}.", corner)
     return objective, letters
 
 

@@ -130,9 +130,15 @@ def _derivative_terms(terms: Terms, unknown: sp.Symbol, facts: tuple[sp.Basic, .
     found: list[sp.Expr] = []
     for term in terms:
         constants = [factor for factor in sp.Mul.make_args(term) if not depends(factor, unknown)]
-        for part in sp.Add.make_args(constant_and_rest(term, [unknown])[1].diff(unknown)):
+        slope = constant_and_rest(term, [unknown])[1].diff(unknown)
+        for part in sp.Add.make_args(_between_kinks(slope)):
             found += [_neatened(constants, part, signs)] if part != 0 else []
     return _as_one_total(merged_alike(found), unknown)
+
+
+def _between_kinks(slope: sp.Expr) -> sp.Expr:
+    flat = slope.replace(sp.DiracDelta, lambda *_: sp.S.Zero)
+    return flat.replace(lambda part: isinstance(part, Total) and part.body == 0, lambda _: sp.S.Zero)
 
 
 def _as_one_total(terms: Terms, unknown: sp.Symbol) -> Terms:
