@@ -24,7 +24,7 @@ LONGEST_TIMEOUT = 86_400
 
 def _seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
     if not 0 < seconds <= LONGEST_TIMEOUT:
-        raise click.BadParameter(f"give a number of seconds above 0 and at most {LONGEST_TIMEOUT}.")
+        raise click.BadParameter(f"give a number of seconds above 0 and at most {LONGEST_TIMEOUT:,}.")
     return seconds
 
 

@@ -78,7 +78,7 @@ class Table:
         return len(self.lines)
 
     def has(self, name: str) -> bool:
-        return bool(positions(name, self.header))
+        return name in self._places or bool(positions(name, self.header))
 
     def title(self, name: str) -> str:
         """The column's name as the file spells it."""
@@ -144,8 +144,15 @@ class Table:
         )
         return Complete({name: column[~missing] for name, column in columns.items()}, ~missing, note)
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, title in enumerate(self.header):
+            places.setdefault(title, []).append(at)
+        return places
+
     def _position(self, name: str) -> int:
-        found = positions(name, self.header)
+        found = self._places.get(name) or positions(name, self.header)
         if len(found) > 1:
             titles = " and ".join(f'"{self.header[at]}"' for at in found)
             raise InputError(f'"{name}" could be any of the columns {titles} of {self.name}.', "Rename one.")

@@ -96,7 +96,7 @@ def _find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> _Heade
 
     best = _Header(False, 0, 0, 0)
     for at, row in enumerate(rows[:HEADER_WITHIN]):
-        if not any(row) or len(row) > MAX_COLUMNS:
+        if not any(row):
             continue
         below = [other for other in rows[at + 1 : at + 11] if any(other)]
         fitting = sum(filled(other) <= len(row) and filled(row) <= len(other) for other in below)
@@ -113,8 +113,10 @@ def _require(name: str, header: _Header) -> int:
     if not header.words:
         raise InputError(
             f"{name} has no row of column names among its first {HEADER_WITHIN}.",
-            f"Put a name above each column (at most {MAX_COLUMNS:,} columns).",
+            "Put a name above each column.",
         )
+    if header.words > MAX_COLUMNS:
+        raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns.", "Keep only the columns in use.")
     return -header.earliness
 
 

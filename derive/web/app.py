@@ -17,6 +17,7 @@ from derive.web.worker import Worker
 HOST = "127.0.0.1"
 REQUEST_LIMIT = 8_000_000
 TEXT_LIMIT = 200_000
+UPLOAD_LIMIT = 5_000_000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -85,7 +86,7 @@ def _job(action: str, fields: Any, timeout: float) -> Job:
         )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         abort(400, "The request is malformed.")
-    if len(job.text) > TEXT_LIMIT:
+    if len(job.text) > TEXT_LIMIT or sum(len(content) for _, content in uploads) > UPLOAD_LIMIT:
         abort(413)
     return job
 
