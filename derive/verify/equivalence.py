@@ -16,7 +16,7 @@ from derive.verify.meaning.translate import Translator
 from derive.verify.proof import proves_equal, proves_same_zeros
 from derive.verify.rounding import loose_numerals, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
-from derive.verify.searches import CONNECTIVES, Found, Rows, Search, System, atoms_of, movable
+from derive.verify.searches import CONNECTIVES, Found, Rows, Search, System, atoms_of
 from derive.verify.setting import Rules, Setting
 from derive.verify.verdicts import Verdict, refutation
 
@@ -123,7 +123,7 @@ def _searches(
 ) -> Iterator[tuple[list[str], Found]]:
     """Along the unknown; then, since the rows must agree as conditions on everything, along the other names."""
     free, atoms = pack(*rows).free, [atom for row in rows for atom in atoms_of(row)]
-    numbers = movable(free, point, sampler)
+    numbers = sampler.movable(free, point)
     has_matrices = any(kind.shape for kind in sampler.kinds.values()) or "matrix" in pack(*rows).ops
     wide = has_matrices and any(is_matrix(point.scope()(side)) for atom in atoms for side in atom.args)
     several = keys[1:] or any(not isinstance(point.values[key], float) for key in keys)

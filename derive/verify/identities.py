@@ -1,32 +1,29 @@
-"""Equalities and inequalities that must hold at every point."""
+"""Equalities that must hold at every point."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from derive.syntax import tree as t
 from derive.verify.compare import WORKING, Comparison, Outcome, compare
+from derive.verify.corners import Corners
 from derive.verify.evaluator.arithmetic import precise
-from derive.verify.evaluator.blocks import Mismatch, is_matrix
-from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED, Term, Undecided
+from derive.verify.evaluator.blocks import Mismatch
+from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED
 from derive.verify.points import LARGE, SMALL, SMALLEST
 from derive.verify.proof import proves_equal
 from derive.verify.rounding import loose_numerals, not_put_in, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
-from derive.verify.searches import WHOLE, movable
 from derive.verify.setting import Rules, Setting
-from derive.verify.verdicts import NEITHER_EXISTS, Verdict, difference, refutation, weigh
+from derive.verify.verdicts import NEITHER_EXISTS, Verdict, difference, refutation, unless_refuted, weigh
 
 SEEDS = range(48)
-ACCEPTS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (1, 0), "!=": (-1, 1)}
-"""For each sign, the signs of left minus right that meet it."""
-SIMPLE = np.array(
-    [1.5, 0.7, 2, 0.5, 3, 0.3, 1.1, 0.9, 0.8, 0.2, 5, 0.1, 10, 0.95, 0.05, 30, 0.99, 0.01, 100, 1e-3, 1e3]
-)
-RATIONAL = {"number", "add", "neg", "mul", "div", "pow", "pack"}
+BENDING = KINKED | {"sqrt", "asin", "acos", "atan"}
+"""A line with one of these may hold in one region and fail in the next."""
 
 
 def seeds_for(setting: Setting, sampler: Sampler) -> Iterable[int]:
@@ -63,13 +60,8 @@ def equal(setting: Setting) -> Verdict:
         if setting.guessed_shapes:
             raise
         return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
-    if (
-        verdict.holds
-        and not setting.whole.approximate
-        and all(side.ops & {"indicator", "cases"} for side in setting.terms)
-    ):
-        outside = (test(point) for point in _off_the_support(sampler))
-        return next((refute(found) for found in outside if found.outcome is Outcome.DIFFERENT), verdict)
+    if verdict.holds and not sampler.is_closed:
+        verdict = unless_refuted(verdict, _corners(setting, sampler), test, refute)
     if verdict.holds is False and _needs_a_law(setting):
         return Verdict(None, reason="it depends on a law that is not stated")
     has_sizes = any(kind.whole for kind in sampler.kinds.values())
@@ -78,6 +70,18 @@ def equal(setting: Setting) -> Verdict:
     return _at_other_sizes(
         verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
     )
+
+
+def _corners(setting: Setting, sampler: Sampler) -> Iterator[Point]:
+    ops, is_rough = setting.whole.ops, setting.whole.approximate
+    if not is_rough and all(side.ops & {"indicator", "cases"} for side in setting.terms):
+        yield from _off_the_support(sampler)
+    for point in islice(sampler.points(SEEDS), not setting.has_matrices):
+        search = Corners(setting.terms, point, sampler, exact=False)
+        if not is_rough and (setting.strict or ops & BENDING):
+            yield from search.failures(np.abs, rounds=0)
+        elif setting.strict and sampler.has_free_laws and ops & KINKED:
+            yield from search.outlying()
 
 
 def _needs_a_law(setting: Setting) -> bool:
@@ -102,7 +106,7 @@ def _off_the_support(sampler: Sampler) -> Iterator[Point]:
         own = source.coordinates[0]
         for point in sampler.points(range(2)) if source.index and source.bounded_by_parameters else ():
             data = np.unique(point.values[own.observed][: point.scope().whole(source.size)])
-            for key in movable((own.lower.free | own.upper.free) & sampler.kinds.keys(), point, sampler):
+            for key in sampler.movable((own.lower.free | own.upper.free) & sampler.kinds.keys(), point):
                 for value in ((data[1:] + data[:-1]) / 2)[:4]:
                     moved = point.having({key: np.floor(value) if sampler.is_whole(key) else value})
                     if np.all(sampler.admits(moved.scope()) & moved.scope()(sampler.range_of(key))):
@@ -124,60 +128,6 @@ def _at_other_sizes(
         if large.holds or (large.holds is False and results[-1].outcome is Outcome.DIFFERENT):
             return large
     return verdict
-
-
-def ordered(setting: Setting, sign: str) -> Verdict:
-    setting.require_values()
-    (left, right), sampler = setting.terms, sampler_of(setting)
-    ties = list[Point]()
-
-    def test(point: Point) -> Comparison:
-        scope = point.scope()
-        first, second = map(scope, setting.terms)
-        if is_matrix(first) or is_matrix(second):
-            raise Undecided("an inequality between matrices cannot be checked")
-        if sign != "!=" and not setting.whole.approximate:
-            worst = _worst_nearby(setting.terms if "<" in sign else setting.terms[::-1], point, sampler)
-            is_clear = (
-                abs(first - second) > 1e-6 * max(abs(first), abs(second), 1e-3) and not sampler.is_closed
-            )
-            if worst is point and is_clear and np.sign(first - second) in ACCEPTS[sign]:
-                return Comparison(Outcome.SAME, point)
-            point = worst
-        found = compare(left, right, point, sampler.is_closed)
-        if np.isnan(found.left) or np.isnan(found.right):
-            return replace(found, outcome=Outcome.UNDEFINED)
-        if found.order in ACCEPTS[sign]:
-            return replace(found, outcome=Outcome.SAME)
-        if not found.order and "member" in setting.whole.ops and not sampler.is_closed:
-            # Data with no spread make many a strict inequality an equality; that alone refutes nothing.
-            ties.append(point)
-            return replace(found, outcome=Outcome.UNDEFINED if len(ties) < 8 else Outcome.DIFFERENT)
-        doubtful = found.outcome in (Outcome.UNSURE, Outcome.VAGUE)
-        return found if doubtful else replace(found, outcome=Outcome.DIFFERENT)
-
-    needed = 1 if sampler.is_closed else 6 if setting.whole.approximate else 8
-    verdict = weigh(sampler.points(seeds_for(setting, sampler)), test, needed, difference(setting, sampler))
-    return replace(verdict, how="symbolic") if setting.whole.ops <= RATIONAL else verdict
-
-
-def _worst_nearby(sides: tuple[Term, ...], point: Point, sampler: Sampler) -> Point:
-    """A point where the first side is the larger, if moving one number over its whole range finds one."""
-    for key in movable(sides[0].free | sides[1].free, point, sampler):
-        values = WHOLE[:20] if sampler.is_whole(key) else np.outer(SIMPLE, [1, -1]).ravel()
-        scope = point.scope().having({key: values}, 1)
-        small, large = map(scope.number, sides)
-        gap = small - large
-        clear = np.isfinite(gap) & (gap > 1e-6 * np.maximum(abs(small), abs(large))) & (gap > 1e-9)
-        if not np.any(clear):
-            continue
-        broken = np.broadcast_to(
-            clear & sampler.admits(scope) & scope(sampler.on_support) & scope(sampler.range_of(key)),
-            values.shape,
-        )
-        if broken.any():
-            return point.having({key: values[broken.argmax()]})
-    return point
 
 
 def rounded(left: t.Node, right: t.Node, rules: Rules, exactly: Verdict, approximate: bool) -> Verdict:

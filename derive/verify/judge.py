@@ -14,7 +14,8 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.distributions import has_law
 from derive.verify.equivalence import equivalent
-from derive.verify.identities import ACCEPTS, equal, ordered, rounded
+from derive.verify.identities import equal, rounded
+from derive.verify.inequalities import ACCEPTS, ordered
 from derive.verify.meaning.questions import PRINCIPLES
 from derive.verify.meaning.terms import ONE, Term
 from derive.verify.proportion import UpToConstant, has_constant
@@ -33,12 +34,14 @@ def judge(
     pinned: bool = False,
     rounding: bool = False,
     any_law: bool = False,
+    strict: bool = False,
 ) -> Verdict:
     """Whether a relation holds everywhere inside the problem's assumptions.
 
     `varying` lists the variables of a `propto` or `+ const`. With `pinned`, the problem's `at` and `data` hold.
     With `rounding`, a decimal that is new on the right may be off by one in its last digit. With `any_law`, an
-    undeclared capital inside an expectation is a random variable, and the line must hold for every law.
+    undeclared capital inside an expectation is a random variable, and the line must hold for every law. With
+    `strict`, for a line that no rule vouches for, corners are searched harder and weak evidence confirms nothing.
 
     >>> from derive import solve
     >>> from derive.syntax.parser import parse
@@ -48,7 +51,7 @@ def judge(
     >>> judge(parse("Var[mean(X_i)] = p*(1 - p)"), coins).counterexample["n"]
     3
     """
-    return _Reading(Rules(problem, pinned, any_law, rounding), tuple(varying)).line(line)
+    return _Reading(Rules(problem, pinned, any_law, rounding, strict), tuple(varying)).line(line)
 
 
 @guarded

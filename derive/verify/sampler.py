@@ -79,12 +79,12 @@ class Sampler:
                 values = draw_point(self.model, self.conditions, self.kinds, self.sources, self.pins, seed)
                 known[seed] = values and Point(values, self.model, inexact)
             if known[seed]:
-                yield self._completed(known[seed])
+                yield self.completed(known[seed])
             failures = 0 if known[seed] else failures + 1
             if failures == MOST_FAILURES:
                 return
 
-    def _completed(self, point: Point) -> Point:
+    def completed(self, point: Point) -> Point:
         """With the generic letters; and with an atom of its table for each variable that has no stated law."""
         values = {key: point.values[own][-1] for key, own in self.generic.items()}
         for source in self.sources if self.has_free_laws else ():
@@ -108,6 +108,19 @@ class Sampler:
         source = self.source_of(key)
         return self.kinds.get(key, Kind()).whole or bool(source and source.coordinates[0].discrete)
 
+    def sign_of(self, key: str) -> int:
+        return self.kinds.get(key, Kind()).sign
+
+    def movable(self, names: Iterable[str], point: Point) -> list[str]:
+        """The free numbers that can change without changing the length of a sample."""
+        sizes = [size for kind in self.kinds.values() for size in (kind.length, *kind.shape)]
+        fixed = pack(*sizes, *(source.size for source in self.sources)).free | {"i", "j", *self.pins}
+        return [
+            key
+            for key in sorted(names)
+            if key not in fixed and key[0] != "@" and isinstance(point.values[key], float)
+        ]
+
     @cached_property
     def on_support(self) -> Term:
         """That the observed values are possible."""
@@ -116,11 +129,11 @@ class Sampler:
     def range_of(self, key: str) -> Term:
         """The conditions on one name. Equations are left out, as the other names could move to meet them."""
         own = [each for each in self.conditions if key in each.free and each.op != "="]
-        own += (
-            [Term(">", name(key) * terms.number(sign), ZERO)]
-            if (sign := self.kinds.get(key, Kind()).sign) and not key.endswith("[]")
-            else []
-        )
+        if (sign := self.sign_of(key)) and not key.endswith("[]"):
+            own.append(Term(">", name(key) * terms.number(sign), ZERO))
+        elif sign:
+            signed = Term(">=", Term("member", name(key), name(EVERY)) * terms.number(sign), ZERO)
+            own.append(terms.reduction("every", signed, EVERY, self.kinds[key].length))
         if key in self.generic and (source := self.source_of(key)):
             own.append(self.model.as_observed(source.coordinates[0].holds(name(key))))
         elif source := self.source_of(key):

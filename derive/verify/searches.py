@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -41,17 +40,6 @@ class Found:
     gained: tuple[Number, ...] = ()
     reached: frozenset[Term] = frozenset()
     """The comparisons whose boundary lay inside the range."""
-
-
-def movable(names: Iterable[str], point: Point, sampler: Sampler) -> list[str]:
-    """The free numbers that can change without changing the length of a sample."""
-    sizes = [size for kind in sampler.kinds.values() for size in (kind.length, *kind.shape)]
-    fixed = pack(*sizes, *(source.size for source in sampler.sources)).free | {"i", "j", *sampler.pins}
-    return [
-        key
-        for key in sorted(names)
-        if key not in fixed and key[0] != "@" and isinstance(point.values[key], float)
-    ]
 
 
 def atoms_of(condition: Term) -> list[Term]:

@@ -35,6 +35,7 @@ class Rules:
     pinned: bool = False
     any_law: bool = False
     rounding: bool = False
+    strict: bool = False
 
     def read(self, nodes: Sequence[t.Node], read: Read | None = None) -> Setting:
         """The nodes' terms, or those that `read` makes from them."""
@@ -45,7 +46,7 @@ class Rules:
         found = read(reader) if read else [reader(node) for node in nodes]
         if events := sorted(set(reader.notes.events).difference(reader.model.owner)):
             return self._read(nodes, read, (*extra, *map(event_source, events)))
-        setting = Setting(reader, (), self.pinned)
+        setting = Setting(reader, (), self.pinned, self.strict)
         return replace(
             setting, terms=tuple(setting.with_numbers(reader.model.as_observed(term)) for term in found)
         )
@@ -72,6 +73,7 @@ class Setting:
     reader: Translator
     terms: tuple[Term, ...]
     pinned: bool
+    strict: bool
 
     @property
     def problem(self) -> Problem:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, Literal, ParamSpec
@@ -113,6 +114,21 @@ def guarded(function: Callable[Arguments, Verdict]) -> Callable[Arguments, Verdi
             allowance.reset(token)
 
     return judged
+
+
+def unless_refuted(
+    verdict: Verdict,
+    points: Iterable[Point],
+    test: Callable[[Point], Comparison],
+    refute: Callable[[Comparison], Verdict],
+) -> Verdict:
+    """A verdict stands unless one of these further points shows a sure difference, while the allowance lasts."""
+    with suppress(Exhausted):
+        for point in points:
+            with suppress(Undecided):
+                if (found := test(point)).outcome is Outcome.DIFFERENT:
+                    return refute(found)
+    return verdict
 
 
 def weigh(

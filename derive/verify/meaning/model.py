@@ -18,6 +18,8 @@ from derive.verify.meaning.terms import INFINITY, ONE, ZERO, Term, all_of, membe
 
 SEED = "@seed"
 """The name under which a point says which of all the laws with the stated moments it uses."""
+LOPSIDED = 2000
+"""From this seed on, such a law has very unequal weights and far-flung values."""
 
 
 @dataclass(frozen=True)

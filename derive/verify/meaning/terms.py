@@ -217,6 +217,13 @@ def indices_in(term: Term) -> list[tuple[str, str]]:
     return [pair for pair in found[0] if pair[0] not in term.bound] + [p for rest in found[1:] for p in rest]
 
 
+@lru_cache(2048)
+def counting_names(term: Term) -> frozenset[str]:
+    """The names in subscripts and in the limits of reductions."""
+    own = term.args[1:] if term.op in REDUCTIONS or term.op in ("member", "vector") else ()
+    return pack(*own).free.union(*map(counting_names, term.args)) & term.free
+
+
 def bound_to(body: Term, pairs: list[tuple[Term, Term]]) -> Term:
     """Give several variables their values at once."""
     moved = [(target, value) for target, value in pairs if target != value]

@@ -11,7 +11,7 @@ import numpy as np
 
 from derive.verify.evaluator.arithmetic import Value
 from derive.verify.evaluator.scope import Scope, operation
-from derive.verify.meaning.model import SEED, Coordinate, Model, Source
+from derive.verify.meaning.model import LOPSIDED, SEED, Coordinate, Model, Source
 from derive.verify.meaning.terms import Term, Undecided, all_of, name, number, pack, replaced, substituted
 from derive.verify.oracle.rules import Atoms
 from derive.verify.oracle.unrolling import Piece
@@ -148,7 +148,9 @@ class _Table:
         joint = columns[WEIGHT].reshape(*self.shape, -1)
         return np.concatenate(found + [_dependence(joint, group) for group in self.independent])
 
-    def start(self, rng: np.random.Generator, scale: float | None) -> tuple[np.ndarray, np.ndarray]:
+    def start(
+        self, rng: np.random.Generator, scale: float | None, lopsided: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Values of both signs; or with a scale, positive ones."""
         count = len(self.reals)
         spread = np.tile(np.linspace(-1.5, 1.5, self.values_of_one), (count, 1))
@@ -156,7 +158,13 @@ class _Table:
         spread += rng.uniform(-0.3, 0.3, len(spread))
         centres = np.repeat(rng.choice([-1.0, 1.0], count) * rng.uniform(0.5, 1.5, count), self.values_of_one)
         values = np.round(spread + centres, 1) if scale is None else np.round(np.exp(spread) * scale, 2)
-        return values, np.sqrt(rng.uniform(0.15, 1, math.prod(self.shape)))
+        roots = np.sqrt(rng.uniform(0.15, 1, math.prod(self.shape)))
+        if lopsided:
+            scales = np.repeat(np.exp(rng.normal(size=count)), self.values_of_one)
+            return values * scales * np.exp(rng.normal(size=len(values))), roots ** rng.uniform(
+                4, 7 + len(roots)
+            )
+        return values, roots
 
     def fit(
         self, facts: Sequence[Term], values: np.ndarray, roots: np.ndarray, scope: Scope
@@ -224,10 +232,12 @@ def _fitted(term: Term, scope: Scope) -> Atoms:
     table: _Table = replace(term.label, values_each=each)
     if math.prod(table.shape) > MOST_CELLS:
         raise Undecided("there are too many variables with no stated law")
-    for attempt in range(ATTEMPTS):
-        rng = np.random.default_rng([int(scope(term.args[1])) + 1, attempt, *"".join(table.letters).encode()])
+    seed = int(scope(term.args[1]))
+    for attempt in range(1 if seed >= LOPSIDED else ATTEMPTS):
+        rng = np.random.default_rng([seed + 1, attempt, *"".join(table.letters).encode()])
         table = replace(table, scattered=attempt > 0 and reals > 1 and not table.independent)
-        x = table.fit(facts, *table.start(rng, 1 / (1 + 8 * attempt) if limits.args else None), scope)
+        scale = 1 / (1 + 8 * attempt) if limits.args else None
+        x = table.fit(facts, *table.start(rng, scale, seed >= LOPSIDED), scope)
         if x is not None and np.all(scope.having(columns := table.columns(x[:, None]), 2)(limits)):
             return Atoms.of(
                 np.hstack([columns[key] for key in table.letters]), columns[WEIGHT][:, 0], error=1e-12

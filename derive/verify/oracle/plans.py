@@ -38,17 +38,12 @@ class Plan:
 
 
 @lru_cache(2048)
-def _counting(term: Term) -> frozenset[str]:
-    """The names in subscripts and in the limits of reductions."""
-    own = term.args[1:] if term.op in terms.REDUCTIONS or term.op in ("member", "vector") else ()
-    return pack(*own).free.union(*map(_counting, term.args)) & term.free
-
-
-@lru_cache(2048)
 def structure(term: Term, model: Model) -> Term:
     """The names that decide which members an expectation involves."""
     sizes = {key for source in model.sources for key in source.size.free}
-    return pack(*map(name, sorted((_counting(term.args[0]) | sizes) & term.free - model.owner.keys())))
+    return pack(
+        *map(name, sorted((terms.counting_names(term.args[0]) | sizes) & term.free - model.owner.keys()))
+    )
 
 
 @lru_cache(1024)
