@@ -110,6 +110,33 @@ def first_reaching(
     )
 
 
+def densest(
+    density: Density, log_density: Function, level: float, ends: tuple[float, float]
+) -> tuple[float, float] | None:
+    """The interval with this probability outside which the density is lower, or None if it has no single peak."""
+    from scipy.optimize import brentq
+
+    (points,), weights = density.atoms()
+    changes = np.diff(heights(log_density, np.sort(points[weights > 1e-12])))
+    trends = np.sign(changes[np.abs(changes) > 1e-9])
+    if not trends.size or (np.diff(trends) > 0).any():
+        return None
+
+    def interval(below: float) -> np.ndarray:
+        return np.array([density.quantile(lambda x: x, share) for share in (below, below + level)])
+
+    def tilt(below: float) -> float:
+        return float(np.diff(heights(log_density, interval(below)))[0])
+
+    first, last = 1e-7 * (1 - level), (1 - 1e-7) * (1 - level)
+    if tilt(first) <= 0:
+        return ends[0], density.quantile(lambda x: x, level)
+    if tilt(last) >= 0:
+        return density.quantile(lambda x: x, 1 - level), ends[1]
+    lower, upper = interval(brentq(tilt, first, last, xtol=1e-12))
+    return float(lower), float(upper)
+
+
 def signed_mean(
     log_integral: Callable[[Function], float], log_density: Function, function: Function, log_mass: float
 ) -> float:

@@ -268,6 +268,10 @@ def _student(expression: sp.Expr, work: Work) -> Scaled:
     law = named_law("StudentT", freedom)
     reason = "a standard normal variable over the root of an independent chi-square per degree of freedom"
     state_law(expression / multiple, law, reason, work)
+    if freedom == 1 and not bottom.has(sp.Pow, sp.Abs):
+        law = named_law("Cauchy", 0, multiple)
+        state_law(expression, law, "the t law with 1 degree of freedom is Cauchy's", work)
+        return Scaled(law)
     return Scaled(law, multiple)
 
 

@@ -78,7 +78,7 @@ def test_regression_with_a_square(answer):
             stats.nbinom.sf(12, 3, 0.5),
         ),
         ("X_i ~ Uniform(0, a); H0: a = 6; H1: a < 6; data X = 2, 4, 3; find PValue", (4 / 6) ** 3),
-        ("X_i ~ Uniform(0, a); H0: a = 1; at n = 3; find Region[lrt]", 0.05 ** (1 / 3)),
+        ("X_i ~ Uniform(0, a); H0: a = 1; at n = 3; find Region[lrt]", [0.05 ** (1 / 3), 1]),
         ("X_i ~ Uniform(0, a); H0: a = 1; H1: a = 2; data X = 0.3, 1.4; find PValue[lrt]", 0),
         (
             "X_i ~ Bernoulli(p); H0: p = 0.5; H1: p > 0.5; reject mean(X_i) > 0.9; data X = 1, 1, 0; find PValue",

@@ -168,7 +168,7 @@ def test_what_does_not_exist_is_undefined(answer, problem, reason):
     ("problem", "cause"),
     [
         ("X_i ~ Poisson(l); find Credible[l]", "no prior"),
-        (f"{COINS}; find Credible[p, 95]", "between 0 and 1"),
+        (f"{COINS}; find Credible[p, 1.5]", "between 0 and 1"),
     ],
 )
 def test_bad_input_is_named(problem, cause):

@@ -7,8 +7,9 @@ from functools import partial
 
 import sympy as sp
 
-from derive.errors import InputError
+from derive.errors import Unsolved
 from derive.inference.bayes.averages import show_weighted_average
+from derive.inference.bayes.censoring import given_an_event
 from derive.inference.bayes.evidence import Evidence, ancestors, no_prior, read_evidence, whole_variable
 from derive.inference.bayes.intervals import credible_interval
 from derive.inference.bayes.laws import law_given_data, marginal_of_sample
@@ -18,11 +19,10 @@ from derive.inference.bayes.posterior import joint_of, posterior_of
 from derive.inference.bayes.reading import WITH_A_NUMBER, standard_form
 from derive.inference.bayes.summaries import summarise
 from derive.inference.bayes.units import about_units
-from derive.numbers import number_of, put_numbers_in
+from derive.inference.testing.options import CREDIBLE_WORDS, interval_options
+from derive.numbers import put_numbers_in
 from derive.syntax import tree as t
 from derive.work import Result, Work
-
-USUAL_LEVEL = sp.Rational(95, 100)
 
 
 def answer(typed: t.Call, work: Work) -> Result | None:
@@ -30,6 +30,8 @@ def answer(typed: t.Call, work: Work) -> Result | None:
     call = standard_form(typed, work)
     operands = _operands(call, work)
     target = sp.Tuple(*operands)
+    if found := given_an_event(call, target, work):
+        return found
     evidence = read_evidence(call.given, target, work) if call.given else None
     if evidence is None:
         if call.name in ("MAP", "Credible"):
@@ -60,18 +62,20 @@ def _from_posterior(
         show_weighted_average(result.expression, joint, work)
     if is_asked and result.brief is not None and call.name != "MAP":
         result = replace(result, value=put_numbers_in(typed, result.brief, work))
-    level = _level(call, work) if call.name == "Credible" and is_the_unknown else None
-    return replace(result, figure=partial(picture, joint, work.problem, level))
+    shaded = result if call.name == "Credible" and is_the_unknown and result.sign == "=" else None
+    return replace(result, figure=partial(picture, joint, work.problem, shaded))
 
 
 def _by_kind(call: t.Call, operands: list[sp.Basic], evidence: Evidence, work: Work) -> Result:
     wanted = work.problem.as_observed(sp.Tuple(*operands))
     if call.name == "MAP":
+        if evidence.later_in(operands[0], work.problem):
+            raise Unsolved("The mode of a prediction is not derived. Ask for its Distribution.")
         return posterior_mode(call, wanted[0], evidence, work)
-    level = _level(call, work) if call.name == "Credible" else None
+    if call.name == "Credible":
+        options = interval_options(call.args[1:], work, CREDIBLE_WORDS)
+        return credible_interval(call, operands[0], options, posterior_of(evidence, wanted, work), work)
     posterior = posterior_of(evidence, wanted, work)
-    if level is not None:
-        return credible_interval(call, operands[0], level, posterior, work)
     if call.name in ("Distribution", "Density"):
         return law_given_data(call, operands[0], posterior, work)
     return summarise(call, operands, posterior, work)
@@ -86,17 +90,6 @@ def _operands(call: t.Call, work: Work) -> list[sp.Basic]:
         work.read(each) if takes_a_list and isinstance(each, t.Group) else work.reader.number(each)
         for each in nodes
     ]
-
-
-def _level(call: t.Call, work: Work) -> sp.Expr:
-    if len(call.args) < 2:
-        return USUAL_LEVEL
-    node = call.args[1]
-    level = work.reader.number(node.operands[1] if isinstance(node, t.Rel) and node.signs == ("=",) else node)
-    if (number := number_of(level, work)) is not None and not 0 < number < 1:
-        raise InputError("A credible level lies between 0 and 1.", "Write 0.95 for 95%.", node.span)
-    work.problem = work.problem.assuming(level > 0, level < 1)
-    return level
 
 
 def marginal(call: t.Call, work: Work) -> Result | None:

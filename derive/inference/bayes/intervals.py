@@ -1,8 +1,9 @@
-"""Equal-tailed credible intervals."""
+"""Credible intervals: with equal tails, one-sided, or of highest density."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import sympy as sp
 
@@ -10,18 +11,20 @@ from derive.algebra.functions import NamedLaw, Quantile, named_law
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
-from derive.errors import Unsolved
+from derive.errors import InputError, Unsolved
 from derive.inference.bayes.boards import Board
 from derive.inference.bayes.naming import rehearsal
 from derive.inference.bayes.numerical import precisely, show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
 from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA, given_the_unknowns
+from derive.inference.testing.options import Options
+from derive.inference.testing.pivot import between
 from derive.numbers import number_of, numeral
 from derive.probability.conditioning import is_discrete
 from derive.probability.laws import find_law
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
-from numeric.posterior import first_reaching
+from numeric.posterior import densest, first_reaching
 
 SYMMETRIC = {"Normal", "StudentT"}
 U = sp.Dummy("u", real=True)
@@ -30,36 +33,68 @@ Monotone = tuple[NamedLaw, sp.Expr, bool]
 
 
 def credible_interval(
-    call: t.Call, target: sp.Expr, level: sp.Expr, posterior: Posterior, work: Work
+    call: t.Call, target: sp.Expr, options: Options, posterior: Posterior, work: Work
 ) -> Result:
-    tail = sp.expand((1 - level) / 2)
+    if options.method and options.side:
+        raise InputError("Two options contradict each other.", "Keep one of them.", call.span)
     with work.section("Credible interval"):
-        work.say("Cut {} of the posterior probability from each end.", tail)
+        found = None
         if posterior.parts and not posterior.table:
             with work.attempt():
                 found = _of_one_unknown(target, posterior, work) or _by_its_law(target, posterior, work)
-                return _from_quantiles(call, target, found, tail, work)
-        return _numerical(call, target, tail, posterior.for_quadrature(target, work), work)
+        if options.method == "hpd":
+            if not (found and _is_symmetric(found)):
+                return _highest(call, target, options.alpha, posterior.for_quadrature(target, work), work)
+            work.say(
+                "The posterior is symmetric about its one peak, so its densest interval has equal tails."
+            )
+        end = {0: "each end", -1: "the lower end", 1: "the upper end"}[options.side]
+        work.say(
+            f"Cut {{}} of the posterior probability from {end}.", options.alpha / (1 if options.side else 2)
+        )
+        if found:
+            answer = _from_quantiles(call, target, found, options, work)
+        else:
+            answer = _numerical(call, target, options, posterior.for_quadrature(target, work), work)
+    return (
+        replace(answer, subject=call.args[0], sign=">=" if options.side < 0 else "<=")
+        if options.side
+        else answer
+    )
 
 
-def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, tail: sp.Expr, work: Work) -> Result:
+def _is_symmetric(found: Monotone) -> bool:
+    return found[0].family in SYMMETRIC and not depends(found[1].diff(U), U)
+
+
+def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, options: Options, work: Work) -> Result:
     law, value, rising = found
     if law.family == "Normal":
         mean, variance = law.parameters
         law, value = named_law("Normal", 0, 1), value.subs(U, mean + U * sp.sqrt(variance))
-    top, order = Quantile(law, 1 - tail), 1 if rising else -1
-    quantiles = (-top if law.family in SYMMETRIC else Quantile(law, tail), top)
-    lower, upper = (substitute(value, {U: quantile}) for quantile in quantiles[::order])
-    shown: t.Node = t.Group((tree(lower), tree(upper)), "[]")
-    if law.family in SYMMETRIC and not depends(slope := value.diff(U), U):
-        shown = t.PlusMinus(tree(value.subs(U, 0)), tree(order * top * slope))
-    inside = t.Call("P", (t.Rel((tree(lower), call.args[0], tree(upper)), ("<=", "<=")),), call.given)
+
+    def end(tail: sp.Expr, side: int) -> sp.Expr:
+        top = Quantile(law, 1 - tail)
+        return substitute(
+            value, {U: top if side > 0 else -top if law.family in SYMMETRIC else Quantile(law, tail)}
+        )
+
+    order = 1 if rising else -1
+    ends = [tail and end(tail, order * side) for tail, side in zip(options.tails(), (-1, 1), strict=True)]
+    lower, upper = (None if each is None else tree(each) for each in ends)
+    inside = t.Call("P", (between((lower, upper), call.args[0]),), call.given)
     reason = "the ends are its quantiles" if target.is_Symbol else "a monotone function keeps the quantiles"
     work.claim(
-        t.relation(inside, ">=" if is_discrete(target, work.problem) else "=", tree(1 - 2 * tail)), reason
+        t.relation(inside, ">=" if is_discrete(target, work.problem) else "=", tree(1 - options.alpha)),
+        reason,
     )
     work.remark("Given the data, the ends are fixed and {} is random.", call.args[0])
-    return Result(sp.Tuple(lower, upper), shown)
+    if lower is None or upper is None:
+        return Result(ends[lower is None])
+    if _is_symmetric(found):
+        margin = order * Quantile(law, 1 - options.alpha / 2) * value.diff(U)
+        return Result(sp.Tuple(*ends), t.PlusMinus(tree(value.subs(U, 0)), tree(margin)))
+    return Result(sp.Tuple(*ends), t.Group((lower, upper), "[]"))
 
 
 def _of_one_unknown(target: sp.Expr, posterior: Posterior, work: Work) -> Monotone | None:
@@ -85,17 +120,43 @@ def _by_its_law(target: sp.Expr, posterior: Posterior, work: Work) -> Monotone:
     return named, U, True
 
 
-def _numerical(call: t.Call, target: sp.Expr, tail: sp.Expr, posterior: Posterior, work: Work) -> Result:
+def _share(tail: sp.Expr, posterior: Posterior, work: Work) -> float:
     if (share := number_of(tail, work)) is None:
-        raise Unsolved("The quantiles have no closed form, so the level must be a number.")
+        raise Unsolved("The ends have no closed form, so the level must be a number.")
     if not posterior.parts:
         show_constant(posterior.quadrature, work)
-    ends = list(map(_quantile_function(target, posterior, work), (share, 1 - share)))
-    for end, sign in zip(ends, "<>", strict=True):
-        beyond = t.Call("P", (t.relation(call.args[0], sign, numeral(end, 9)),), call.given)
-        line = t.relation(beyond, "<=" if is_discrete(target, work.problem) else "approx", tree(tail))
-        show_number(line, "found numerically", work)
-    return Result(status="numeric", value=ends)
+    return share
+
+
+def _numerical(call: t.Call, target: sp.Expr, options: Options, posterior: Posterior, work: Work) -> Result:
+    ends, quantile = [], _quantile_function(target, posterior, work)
+    for tail, sign in zip(options.tails(), "<>", strict=True):
+        if tail is not None:
+            share = _share(tail, posterior, work)
+            ends.append(quantile(share if sign == "<" else 1 - share))
+            beyond = t.Call("P", (t.relation(call.args[0], sign, numeral(ends[-1], 9)),), call.given)
+            line = t.relation(beyond, "<=" if is_discrete(target, work.problem) else "approx", tree(tail))
+            show_number(line, "found numerically", work)
+    return Result(status="numeric", value=ends if ends[1:] else ends[0])
+
+
+def _highest(call: t.Call, target: sp.Expr, alpha: sp.Expr, posterior: Posterior, work: Work) -> Result:
+    quadrature, letter = posterior.quadrature, work.problem.as_observed(target)
+    if quadrature.letters != (letter,) or is_discrete(target, work.problem):
+        raise Unsolved("An interval of highest density is found for a single continuous unknown itself.")
+    with precisely():
+        ends = densest(
+            quadrature.density,
+            quadrature.log_posterior,
+            1 - _share(alpha, posterior, work),
+            quadrature.ends(letter),
+        )
+    if ends is None:
+        raise Unsolved("The posterior has no single peak, so its densest region need not be one interval.")
+    work.say("Lower a level line on the density until the values above it hold the probability.")
+    inside = t.Call("P", (between((numeral(ends[0], 9), numeral(ends[1], 9)), call.args[0]),), call.given)
+    show_number(t.relation(inside, "approx", tree(1 - alpha)), "found numerically", work)
+    return Result(status="numeric", value=list(ends))
 
 
 def _quantile_function(target: sp.Expr, posterior: Posterior, work: Work) -> Callable[[float], float]:

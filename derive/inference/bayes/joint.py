@@ -137,8 +137,7 @@ def bayes_rule(joint: Joint, work: Work) -> Chain:
         if joint.likelihood.limits and not (joint.loose or support.values):
             work.say("The data and the prior together allow only {}. There:", support.written(letter))
     product = t.Mul((joint.likelihood.call, density_of(letters, work.problem)))
-    work.given(t.relation(joint.density(*letters), "propto", product), "Bayes' rule")
-    return Chain(work, product, work.steps[-1])
+    return stated(t.relation(joint.density(*letters), "propto", product), "Bayes' rule", work)
 
 
 def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
@@ -148,7 +147,9 @@ def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
     if any(each.index is not None for each in evidence.data) or len(evidence.data) > 1:
         likelihood = product_tree(joint.likelihood.powers)
     whole = times(likelihood, *(prior_tree(law, work.problem) for law in joint.priors))
-    chain = _go_on(work, t.relation(rule.last, "=", whole), "put in the likelihood and the prior")
+    chain = stated(
+        t.relation(rule.last, "=", whole), "put in the likelihood and the prior", work, continues=True
+    )
     reason = words("drop the factors that are free of {}", listing([tree(letter) for letter in letters]))
     if not evidence.statistics:
         return chain.link("propto", written(joint.powers), reason, varying=letters)
@@ -157,13 +158,13 @@ def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
     if data == joint.data:
         return chain
     line = t.relation(chain.last, "propto", written(joint.powers))
-    return _go_on(work, line, words("the data enter only through {}", evidence.given))
+    return stated(line, words("the data enter only through {}", evidence.given), work, continues=True)
 
 
-def _go_on(work: Work, line: t.Rel, reason: Reason) -> Chain:
-    """A link that only puts in what is stated."""
+def stated(line: t.Rel, reason: Reason, work: Work, continues: bool = False) -> Chain:
+    """A line that only puts in what is stated, and the chain that carries on from it."""
     work.given(line, reason)
-    work.steps[-1] = replace(work.steps[-1], continues=True)
+    work.steps[-1] = replace(work.steps[-1], continues=continues)
     return Chain(work, line.operands[-1], work.steps[-1])
 
 

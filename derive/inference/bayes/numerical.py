@@ -117,6 +117,10 @@ class Quadrature:
         height, inside = self.log_of(joint.data), self.function(Indicator(sp.And(*limits)))
         return lambda *point: np.where(inside(*point) > 0, height(*point), -np.inf)
 
+    def log_posterior(self, *point: np.ndarray) -> np.ndarray:
+        """Up to a constant."""
+        return self.log_likelihood(*point) + self.log_prior(*point)
+
     def ends(self, letter: sp.Symbol) -> tuple[float, float]:
         support = self.joint.supports[letter]
         if self._shares:
@@ -134,8 +138,8 @@ class Quadrature:
     def hints(self) -> list[float]:
         """Numbers near which a peak may lie."""
         whole = sp.Tuple(*(sp.Tuple(*power) for power in self.joint.powers))
-        stated = [float(value) for value in self.problem.at.values() if value.is_number]
-        return [*self._numbers.guesses(), *stated, *sorted(map(float, whole.atoms(sp.Rational)))]
+        stated = (*self.problem.at.values(), *whole.atoms(sp.Rational))
+        return [*self._numbers.guesses(whole), *sorted(float(each) for each in stated if each.is_number)]
 
     def _normalised(self, log_density: Function) -> Density:
         letters, supports = self.letters, list(self.joint.supports.values())
@@ -156,10 +160,11 @@ class Quadrature:
 
     @cached_property
     def density(self) -> Density:
-        likelihood, prior = self.log_likelihood, self.log_prior
+        if not self.has_numbers:
+            raise NoNumbers
         stretch = self.function(sp.Add(*(sp.log(self._shares[x] / x) for x in self.letters if self._shares)))
         with precisely():
-            density = self._normalised(lambda *point: likelihood(*point) + prior(*point) + stretch(*point))
+            density = self._normalised(lambda *point: self.log_posterior(*point) + stretch(*point))
         if density.log_mass == np.inf:
             raise improper("likelihood times prior has no finite integral")
         if not np.isfinite(density.log_mass):
@@ -245,7 +250,7 @@ def confirm(joint: Joint, parts: list[Part], work: Work) -> None:
         return
     chosen = np.minimum(np.searchsorted(np.cumsum(weights), [0.1, 0.4, 0.6, 0.9]), len(weights) - 1)
     point = [column[chosen] for column in points]
-    unscaled = quadrature.log_likelihood(*point) + quadrature.log_prior(*point)
+    unscaled = quadrature.log_posterior(*point)
     with np.errstate(all="ignore"):
         error = np.max(np.abs(claimed(*point) - unscaled + quadrature.density.log_mass))
     if error < 1e-5:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-import sympy as sp
 
 from derive.errors import Unsolved
 from derive.figures import Contours, Figure, Panel, Series
 from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.numerical import Quadrature, with_numbers
 from derive.model.problem import Problem
-from derive.work import words
+from derive.verify.values import value_of
+from derive.work import Result, words
 from numeric.posterior import heights
 
 POINTS = 400
@@ -20,7 +20,7 @@ MOST_STEMS = 60
 TALLEST_PRIOR = 1.5
 
 
-def picture(joint: Joint, problem: Problem, level: sp.Expr | None = None) -> Figure:
+def picture(joint: Joint, problem: Problem, interval: Result | None = None) -> Figure:
     if (found := with_numbers(joint, problem)) is None:
         raise Unsolved("There are no numbers to plot.")
     quadrature, source = found
@@ -44,9 +44,11 @@ def picture(joint: Joint, problem: Problem, level: sp.Expr | None = None) -> Fig
     }
     series = [Series("points" if discrete else "line", places, y, words(name)) for name, y in curves.items()]
     series[0] = replace(series[0], style="stems") if discrete else series[0]
-    if level is not None and level.is_number and not discrete:
-        first, last = (quadrature.quantile(letter, float(1 + side * level) / 2) for side in (-1, 1))
-        inside = (places >= first) & (places <= last)
+    ends = interval and (
+        value_of(interval.formula, quadrature.problem) if interval.formula else interval.value
+    )
+    if isinstance(ends, list) and not discrete:
+        inside = (places >= ends[0]) & (places <= ends[1])
         series.append(Series("shade", places[inside], posterior[inside], words("credible interval")))
     panel = Panel(words("{}", letter), words("probability" if discrete else "density"), tuple(series))
     return Figure(words(f"The prior, the likelihood and the posterior{note}"), (panel,))
@@ -71,6 +73,6 @@ def _contours(quadrature: Quadrature) -> Panel:
         raise Unsolved("A posterior is drawn for one unknown, or two that vary freely.")
     x, y = (np.linspace(low, high, 61) for low, high in (_bulk(quadrature, 0), _bulk(quadrature, 1)))
     grid = np.meshgrid(x, y)
-    logs = heights(quadrature.log_likelihood, *grid) + heights(quadrature.log_prior, *grid)
+    logs = heights(quadrature.log_posterior, *grid)
     first, second = (words("{}", letter) for letter in quadrature.joint.letters)
     return Panel(first, second, (), Contours(x, y, np.exp(logs - quadrature.density.log_mass)))

@@ -20,8 +20,8 @@ def standard_form(call: t.Call, work: Work) -> t.Call:
     """With its subject and its condition spelled out, and any point or level as its second argument."""
     problem, parts = work.problem, conditions_in(call.given)
     arguments = list(call.args) or [_every_unknown(problem)]
-    if call.name in (*WITH_A_NUMBER, "MGF") and len(parts) > 1 and _is_number(parts[-1], work):
-        arguments.append(parts.pop())
+    while call.name in (*WITH_A_NUMBER, "MGF") and len(parts) > 1 and _is_number(parts[-1], work):
+        arguments.insert(len(call.args), parts.pop())
     if not parts or parts == [t.Sym("data")]:
         parts = _all_data(problem)
     parts = [each for part in parts for each in _spelled_out(part, call, problem)]

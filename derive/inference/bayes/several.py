@@ -13,7 +13,7 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import length
 from derive.algebra.timelimit import within
 from derive.errors import Unsolved
-from derive.inference.bayes.joint import Joint
+from derive.inference.bayes.joint import Joint, stated
 from derive.inference.bayes.kernel import (
     Powers,
     as_expression,
@@ -123,8 +123,8 @@ def _integrate_out(
 ) -> tuple[Chain, Powers]:
     rest = without_constants(_integrated(powers, Namer(joint, letter, work)), others, joint.signs)
     area = under(written(powers), [joint.range_of(letter)])
-    work.given(t.relation(joint.density(*others), "propto", area), "the marginal density")
-    chain, reason = Chain(work, area, work.steps[-1]), "that kernel's integral is known from its law"
+    chain = stated(t.relation(joint.density(*others), "propto", area), "the marginal density", work)
+    reason = "that kernel's integral is known from its law"
     return chain.link("propto", written(rest), reason, varying=others), rest
 
 
@@ -173,11 +173,8 @@ def _conditional(
         else ("The law of {}", letter)
     )
     with work.section(*title):
-        work.given(
-            t.relation(joint.density(letter, given=given), "propto", written(own)),
-            "keep the factors that hold it",
-        )
-        chain = Chain(work, written(own), work.steps[-1])
+        line = t.relation(joint.density(letter, given=given), "propto", written(own))
+        chain = stated(line, "keep the factors that hold it", work)
         return _or_unsolved(Namer(joint, letter, work, given).name(chain, own))
 
 

@@ -59,7 +59,9 @@ def _has_formula(call: t.Call, operands: list[sp.Basic], posterior: Posterior, w
         return True
     if found is None or found.expression.has(sp.Integral, sp.Sum, sp.Float):
         return False
-    return not any(is_broken(condition, work) for condition in trial.conditions)
+    # The engine derives again at a size that breaks a condition, which shows why a moment does not exist.
+    sizes = set(work.problem.symbols.sizes.values())
+    return not any(is_broken(each, work) and not each.free_symbols <= sizes for each in trial.conditions)
 
 
 def _worked(name: str, operands: Sequence[sp.Basic], board: Board) -> sp.Expr:

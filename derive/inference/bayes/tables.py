@@ -18,8 +18,9 @@ from derive.inference.bayes.priors import prior_powers
 from derive.inference.likelihood.factors import Power
 from derive.model.families import tabulated
 from derive.model.law import Law
+from derive.notation.joining import added
 from derive.numbers import number_of
-from derive.probability.calculus import evaluate, plus, times, unevaluated
+from derive.probability.calculus import evaluate, times, unevaluated
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -52,9 +53,9 @@ class Table:
         terms = [(substitute(function, {self.letter: row.value}), row) for row in self.rows]
         if any(value.has(sp.zoo, sp.nan, sp.oo, -sp.oo, sp.I) for value, _ in terms):
             raise Undefined("It is not a finite number at one of the values that the posterior allows.")
-        above = plus([times(value, row.name) for value, row in terms if value != 0])
+        above = added([times(value, row.name) for value, row in terms if value != 0])
         mean = sp.Add(*(value * row.weight for value, row in terms)) / self.total
-        return mean, t.Div(above, plus([row.name for row in self.rows]))
+        return mean, t.Div(above, added([row.name for row in self.rows]))
 
     def spelled_out(self, node: t.Node) -> t.Node:
         return t.swap(node, {row.name: row.written for row in self.rows})

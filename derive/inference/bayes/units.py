@@ -12,9 +12,8 @@ from derive.errors import InputError, Unsolved
 from derive.inference.bayes.evidence import Evidence, ancestors, conditions_in
 from derive.inference.mixtures.labels import without
 from derive.model.problem import Problem, Variable, base_of
-from derive.notation.joining import listing
+from derive.notation.joining import added, listing
 from derive.numbers import number_of
-from derive.probability.calculus import plus
 from derive.probability.joint import with_values
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
@@ -56,7 +55,7 @@ def _through_the_shared(call: t.Call, shared: list[t.Node], work: Work) -> Resul
     parts = [t.Call("E", (inner(call.name),), call.given)]
     parts += [t.Call("Var", (inner("E"),), call.given)] if call.name == "Var" else []
     work.given(
-        t.relation(call, "=", plus(parts)), "the law of total variance" if parts[1:] else "the tower rule"
+        t.relation(call, "=", added(parts)), "the law of total variance" if parts[1:] else "the tower rule"
     )
     results = [work.ask(part) for part in parts]
     if all(result.expression is not None for result in results):

@@ -140,7 +140,11 @@ class Compiled:
         found = (
             [present]
             if present is not None
-            else starts(surface, Numbers.of(self.steps.objective, self.problem).guesses(), 1)
+            else starts(
+                surface,
+                Numbers.of(self.steps.objective, self.problem).guesses(self.steps.objective.expression),
+                1,
+            )
         )
         return climb(surface, found[0]).point if found else np.full(len(self.unknowns), np.nan)
 

@@ -88,19 +88,27 @@ def _start(compiled: Compiled, work: Work) -> Vector:
     guesses = trial_weights(small.columns[0], len(compiled.steps.components), STARTS)
     points = (np.where(np.isnan(stated), small.update(weights, None), stated) for weights in guesses)
     runs = [iterate(small.mixture, point, TRIAL_ROUNDS) for point in points]
-    sound = [run for run in runs if run.outcome in ("converged", "unfinished")] or runs
+    sound = [run for run in runs if _is_promising(run, small)]
+    sound = sound or [run for run in runs if run.outcome == "collapsed"] or runs
     top = max(run.height for run in sound)
     best = next((run for run in sound if run.height >= top - 1e-6 * (1 + abs(top))), sound[0])
     lesser = len(
         {round(run.height, 3) for run in sound if run.outcome == "converged" and run.height < top - 1e-3}
     )
+    collapsed = sum(run.outcome == "collapsed" for run in runs) * (best.outcome != "collapsed")
     work.say(
         f"The iteration begins at the best of {STARTS} seeded starts."
         + f" The others reach {lesser} lesser local maxim{'um' if lesser == 1 else 'a'}." * bool(lesser)
-        + f" {len(runs) - len(sound)} of them collapsed onto a point and were set aside."
-        * (len(sound) < len(runs))
+        + f" {collapsed} of them collapsed onto a point and were set aside." * bool(collapsed)
     )
     return best.rounds[0].point if small is compiled else best.point
+
+
+def _is_promising(run: Run, compiled: Compiled) -> bool:
+    """Neither collapsed, nor at rest on a saddle or a ridge, as where the components coincide."""
+    if run.outcome != "converged" or not compiled.is_smooth:
+        return run.outcome in ("converged", "unfinished")
+    return not _least_curvature(compiled.mixture.surface(), run.point) < FLAT
 
 
 def _tabulate(run: Run, compiled: Compiled, work: Work) -> None:

@@ -25,7 +25,7 @@ from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
 from derive.model.law import Law
 from derive.model.problem import Variable
-from derive.probability.calculus import plus
+from derive.notation.joining import added
 from derive.syntax import tree as t
 from derive.verify.judge import judge
 from derive.work import Work, tree, words
@@ -69,7 +69,7 @@ def derive_steps(sample: Variable, work: Work) -> Steps:
         ]
         work.define(
             blank.call,
-            _over("sum", t.Call("log", (plus(terms),)), sample),
+            _over("sum", t.Call("log", (added(terms),)), sample),
             "the observations are independent",
         )
         work.say("The logarithm of a sum does not split, so the score equations are solved by iteration.")
@@ -156,7 +156,7 @@ def _complete_data(
     product = _over("prod", t.Mul(tuple(t.Pow(term, label) for term, label in pairs)), sample)
     name = replace(free_name(["L", "Lambda"], work.problem), sub=t.Sym("c"))
     work.define(replace(blank, name=name).call, product, "each observation keeps its own component's factor")
-    logs = plus([_over("sum", t.Mul((label, t.Call("log", (term,)))), sample) for term, label in pairs])
+    logs = added([_over("sum", t.Mul((label, t.Call("log", (term,)))), sample) for term, label in pairs])
     work.define(blank.call, logs, "take logarithms: now they split")
     weighted = tuple(
         _summed(label, term, sample)
@@ -194,7 +194,7 @@ def _summed(label: sp.Expr, term: sp.Expr, sample: Variable) -> sp.Expr:
 def _expectation(complete: Objective, terms: list[t.Mul], weights: dict[Obs, Obs], work: Work) -> Objective:
     for (label, weight), term in zip(weights.items(), terms, strict=False):
         reason = words("the chance that {} is 1, by Bayes' rule at the present parameters", label)
-        work.given(t.relation(tree(weight), "=", t.Div(term, plus(terms))), reason)
+        work.given(t.relation(tree(weight), "=", t.Div(term, added(terms))), reason)
     bases = {label.base: weight.base for label, weight in weights.items()}
     name = free_name(["Q", "R"], work.problem)
     expected = complete.renamed(

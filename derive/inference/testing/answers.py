@@ -9,17 +9,13 @@ from derive.errors import Unsolved
 from derive.inference.testing import stated
 from derive.inference.testing.conclusions import (
     compare_with_exact_test,
+    compare_with_wald,
     conclude,
     say_decision,
-    say_test_method,
+    say_method,
 )
 from derive.inference.testing.formulas import ZERO, decimal, negative
-from derive.inference.testing.hypotheses import (
-    H0,
-    Hypotheses,
-    read_hypotheses,
-    under,
-)
+from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses, under
 from derive.inference.testing.names import result, value
 from derive.inference.testing.options import Options, options_of_test
 from derive.inference.testing.pictures import null_law_picture
@@ -28,14 +24,13 @@ from derive.inference.testing.procedure import (
     Procedure,
     chance_of_rejecting,
     cuts_of,
-    defined,
     p_value_of,
     region_of,
     state_region,
 )
+from derive.inference.testing.procedure_choice import procedure_for
 from derive.inference.testing.ranking import ranking_of
 from derive.inference.testing.ratios import LRT, check_supports, estimated_gap, log_ratio
-from derive.inference.testing.selection import procedure_for
 from derive.inference.testing.simulation import confirm_chance
 from derive.numbers import numeral
 from derive.probability.moments import result_of
@@ -46,13 +41,8 @@ P_VALUE, SIZE = t.Call("PValue"), t.Call("Size")
 
 
 def _pictured(found: Result, test: Procedure, options: Options, work: Work) -> Result:
-    say_test_method(test, work)
-    return replace(
-        found,
-        figure=partial(
-            null_law_picture, test, options.alpha, replace(work, steps=[], memory=dict(work.memory))
-        ),
-    )
+    say_method(test.method, "test", test.exact, work)
+    return replace(found, figure=partial(null_law_picture, test, options.alpha, work.scratch()))
 
 
 def statistic(call: t.Call, work: Work) -> Result:
@@ -67,22 +57,27 @@ def statistic(call: t.Call, work: Work) -> Result:
         if isinstance(test.statistic, t.Sym) and test.null.family and not test.null.discrete
         else call
     )
-    return _pictured(result(subject, test.statistic, work), test, options, work)
+    found = _pictured(result(subject, test.statistic, work), test, options, work)
+    compare_with_wald(test, work)
+    return found
 
 
-def _say_rule(test: Procedure, cuts: list[Cut], work: Work) -> None:
-    """The region in numbers, on the statistic and on the estimate."""
+def _in_numbers(cuts: list[Cut], work: Work) -> list[Cut]:
+    """None of them, unless all have values."""
     numbers = [value(cut.point, work) for cut in cuts]
-    if None in numbers:
-        work.remark("Reject {} when {}.", H0, region_of(test, cuts))
-        return
-    rules = [region_of(test, [Cut(cut.side, numeral(v)) for cut, v in zip(cuts, numbers, strict=True)])]
-    if test.restated:
-        estimates, points = zip(*(test.restated(cut.point) for cut in cuts), strict=True)
-        if None not in (numbers := [value(point, work) for point in points]):
-            moved = [Cut(cut.side, numeral(v)) for cut, v in zip(cuts, numbers, strict=True)]
-            rules.append(region_of(test, moved, estimates[0]))
-    work.remark("Reject {} when {}" + ", that is, when {}" * len(rules[1:]) + ".", H0, *rules)
+    return (
+        [] if None in numbers else [Cut(cut.side, numeral(v)) for cut, v in zip(cuts, numbers, strict=True)]
+    )
+
+
+def say_rule(test: Procedure, cuts: list[Cut], work: Work) -> None:
+    """The region in numbers, on the statistic and on the estimate."""
+    rule = region_of(test, _in_numbers(cuts, work) or cuts)
+    if test.restated and (moved := _in_numbers(test.restated.cuts(cuts), work)):
+        restated = region_of(test, moved, test.restated.estimate)
+        work.remark("Reject {} when {}, that is, when {}.", H0, rule, restated)
+    else:
+        work.remark("Reject {} when {}.", H0, rule)
     if test.null.discrete and (size := value(_null_chance(test, cuts, work), work)) is not None:
         work.remark("The statistic is discrete, so the size of this region is {}.", numeral(size))
 
@@ -110,7 +105,7 @@ def region(call: t.Call, work: Work) -> Result:
         else (t.Sym("c"), cuts[0].point)
     )
     found = result(subject, formula, work)
-    _say_rule(test, cuts, work)
+    say_rule(test, cuts, work)
     _confirm_size(region_of(test, cuts), read_hypotheses(work), work)
     return _pictured(found, test, options, work)
 
@@ -131,20 +126,21 @@ def p_value(call: t.Call, work: Work) -> Result:
     """For Test, the rejection region comes first."""
     options, hypotheses = options_of_test(call.args, work), read_hypotheses(work)
     if own := stated.region_in_force(options, work):
-        return _own_p_value(own, call, hypotheses, work)
+        return _own_p_value(own, hypotheses, work)
     test = procedure_for(options.method, work)
     cuts = state_region(test, options.alpha, work) if call.name == "Test" else []
     found = _pictured(result(P_VALUE, p_value_of(test, work), work), test, options, work)
     if cuts:
-        _say_rule(test, cuts, work)
+        say_rule(test, cuts, work)
     conclude(found.value, options.alpha, hypotheses, work)
     compare_with_exact_test(test, hypotheses, work)
+    compare_with_wald(test, work)
     if work.simulate:
         _confirm_size(region_of(test, cuts or cuts_of(test, options.alpha, work)), hypotheses, work)
     return found
 
 
-def _own_p_value(own: t.Node, call: t.Call, hypotheses: Hypotheses, work: Work) -> Result:
+def _own_p_value(own: t.Node, hypotheses: Hypotheses, work: Work) -> Result:
     rejected = stated.is_rejected(own, work)
     if rejected is not None:
         grounds = words("The data are " + ("in" if rejected else "outside") + " the region {}, so ", own)
@@ -163,7 +159,9 @@ def size(call: t.Call, work: Work) -> Result:
     cuts = state_region(test, options.alpha, work)
     formula = _null_chance(test, cuts, work) if test.null.discrete else decimal(options.alpha)
     reason = words("the chance of the region under {}" + ", by its choice" * (not test.null.discrete), H0)
-    found = result(call, defined(call, formula, reason, "The size", work), work)
+    with work.section("The size"):
+        work.given(t.relation(call, "=", formula), reason)
+    found = result(call, formula, work)
     _confirm_size(region_of(test, cuts), hypotheses, work)
     return _pictured(found, test, options, work)
 
@@ -175,10 +173,6 @@ def likelihood_ratio(call: t.Call, work: Work) -> Result:
     formula = ratio.formula
     if hypotheses.side and hypotheses.rival is None:
         formula = _one_sided(formula, estimated_gap(hypotheses, ratio, work), hypotheses, work)
-    elif hypotheses.one_sided_null:
-        raise Unsolved(
-            "A range against a single value is beyond the method. Make the alternative a range too."
-        )
     if ranking := ranking_of(hypotheses, work):
         with work.attempt():
             work.remark("Reject {} when {}.", H0, ranking.region(options.alpha))
@@ -193,7 +187,7 @@ def likelihood_ratio(call: t.Call, work: Work) -> Result:
     found = result(LRT, formula, work)
     if test is None:
         return found
-    _say_rule(test, cuts, work)
+    say_rule(test, cuts, work)
     found = _pictured(found, test, options, work)
     conclude(value(p_value_of(test, work.scratch()), work), options.alpha, hypotheses, work)
     compare_with_exact_test(test, hypotheses, work)

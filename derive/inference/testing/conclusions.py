@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import sympy as sp
 
 from derive.algebra.sums import Total, substitute
 from derive.errors import Undefined, Unsolved
 from derive.inference.testing.counts import cells_of, fisher_exact, pearson_test
 from derive.inference.testing.cutoffs import exact_test
-from derive.inference.testing.hypotheses import H0, Hypotheses
+from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses
 from derive.inference.testing.intervals import Interval, exact_interval
 from derive.inference.testing.names import spelled_out, value
 from derive.inference.testing.options import Options
+from derive.inference.testing.parameters import unknown_letters
 from derive.inference.testing.procedure import Procedure, p_value_of
+from derive.inference.testing.procedure_choice import procedure_for
 from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
 from derive.steps import Value
@@ -24,25 +28,19 @@ from derive.work import Work
 FEW_COUNTS = 10
 """With fewer successes or failures than this, the normal approximation to a count is poor."""
 DIGITS = 4
+CONSERVATIVE = ("Clopper-Pearson", "Garwood")
 
 
-def _manner(exact: bool) -> str:
-    return "exact under the model" if exact else "approximate, for large samples"
-
-
-def say_test_method(test: Procedure, work: Work) -> None:
-    manner = "approximate" if test.method == "Welch t" else _manner(test.exact)
-    if test.method.startswith("exact"):
-        work.remark(f"Method: the {test.method} test, from the statistic's own law, with no approximation.")
+def say_method(method: str, kind: str, exact: bool, work: Work) -> None:
+    if method.startswith("exact"):
+        manner = "from the statistic's own law, with no approximation"
+    elif method in CONSERVATIVE:
+        manner = "which is exact: its coverage is at least the level"
+    elif exact:
+        manner = "which is exact under the model"
     else:
-        work.remark(f"Method: the {test.method} test, which is {manner}.")
-
-
-def say_interval_method(interval: Interval, work: Work) -> None:
-    manner = "approximate" if interval.method == "Welch t" else _manner(interval.exact)
-    manner = "exact: its coverage is at least the level" if interval.conservative else manner
-    kind = "bound" if None in interval.ends else "interval"
-    work.remark(f"Method: the {interval.method} {kind}, which is {manner}.")
+        manner = "which is approximate" + ", for large samples" * (method != "Welch t")
+    work.remark(f"Method: the {method} {kind}, {manner}.")
 
 
 def say_decision(
@@ -110,7 +108,7 @@ def compare_with_exact_test(test: Procedure, hypotheses: Hypotheses, work: Work)
     """Unasked: Pearson's statistic beside a likelihood ratio on classes, and an exact test of few counts."""
     if test.exact or hypotheses.restriction is None or value(test.statistic, work) is None:
         return
-    if test.method == "likelihood ratio" and cells_of(work.problem) and not hypotheses.side:
+    if test.method == "likelihood ratio" and cells_of(work.problem) and hypotheses.single is None:
         with work.attempt():
             other = pearson_test(hypotheses, work)
             numbers = (
@@ -131,6 +129,28 @@ def compare_with_exact_test(test: Procedure, hypotheses: Hypotheses, work: Work)
             _add_exact_p_value(hypotheses, work)
     elif len(counts) == 2 and _are_few(counts):
         _add_fishers(counts, hypotheses, work)
+
+
+def compare_with_wald(test: Procedure, work: Work) -> None:
+    """Where H0 leaves parameters to estimate and pools none, books and packages often use the Wald error."""
+    problem, restriction = work.problem, read_hypotheses(work).restriction or {}
+    is_pooled = all(each in unknown_letters(problem) for each in restriction.values())
+    if (
+        test.method != "z"
+        or test.exact
+        or is_pooled
+        or not problem.parameters[1:]
+        or value(test.statistic, work) is None
+    ):
+        return
+    with work.attempt(), suppress(Undefined):
+        wald = procedure_for("wald", scratch := work.scratch())
+        numbers = (value(each, scratch) for each in (wald.statistic, p_value_of(wald, scratch)))
+        work.remark(
+            "With the variance at the unrestricted estimates, as many books and packages have it, "
+            "the statistic is {} and the p-value {}; Test[wald] derives that.",
+            *(numeral(each, DIGITS) for each in numbers),
+        )
 
 
 def _add_exact_p_value(hypotheses: Hypotheses, work: Work) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from derive.inference.testing.conclusions import compare_with_exact_interval, say_interval_method
+from derive.inference.testing.conclusions import compare_with_exact_interval, say_method
 from derive.inference.testing.intervals import interval_for, margin_of
 from derive.inference.testing.names import result
 from derive.inference.testing.options import interval_options
@@ -19,7 +19,7 @@ def interval(call: t.Call, work: Work) -> Result:
         answer = result(found.target, found.formula, work, ">=" if options.side < 0 else "<=", asked=call)
     else:
         answer = result(call, found.formula, work)
-    say_interval_method(found, work)
+    say_method(found.method, found.kind, found.exact, work)
     compare_with_exact_interval(found, answer.value, options, work)
     if "prediction" not in found.method:
         confirm_chance(between(found.ends, found.target), "coverage", {}, work)
@@ -32,5 +32,5 @@ def margin(call: t.Call, work: Work) -> Result:
     found = interval_for(call.args[0], interval_options(call.args[1:], work), work)
     formula = margin_of(found, work)
     work.given(t.relation(call, "=", formula), "how far the interval reaches from its centre")
-    say_interval_method(found, work)
+    say_method(found.method, found.kind, found.exact, work)
     return result(call, formula, work)

@@ -12,14 +12,16 @@ from derive.algebra.sums import Mean, Total, depends, normal_form, substitute
 from derive.algebra.tidy import product_of, tidy
 from derive.errors import Unsolved
 from derive.inference.likelihood import log_likelihood
-from derive.inference.testing.exact import carrier, direction_in, sole_statistic
-from derive.inference.testing.hypotheses import H0, H1, Hypotheses, model_under, under
-from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.maxima import equations
-from derive.inference.testing.names import introduce, written
-from derive.inference.testing.procedure import Procedure, Tail
+from derive.inference.testing.exact import carrier, direction_in, sole_parameter, sole_statistic, with_letter
+from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
+from derive.inference.testing.names import introduce
+from derive.inference.testing.parameters import (
+    equations,
+    unknown_letters,
+)
+from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.ratios import LRT, Ratio, log_ratio
-from derive.inference.testing.references import STANDARD_NORMAL, Reference, reference_of
+from derive.inference.testing.references import STANDARD, STANDARD_NORMAL, Reference, Tail, reference_of
 from derive.model.problem import Problem
 from derive.probability.dependence import Setting
 from derive.probability.moments import expectation, variance_of
@@ -54,7 +56,7 @@ def reduce_ratio(hypotheses: Hypotheses, ratio: Ratio, work: Work) -> Reduced | 
         return None
     with work.section("From the ratio to a cut-off"):
         if function != whole:
-            shown = written(problem.as_observed(function), work)
+            shown = tree(problem.as_observed(function))
             work.chain(LRT).equals(shown, words("collect the terms in {}", problem.as_observed(statistic)))
         trend, sign = ("rises", ">") if direction > 0 else ("falls", "<")
         rule = t.relation(tree(statistic), sign, t.Sym("c"))
@@ -75,8 +77,7 @@ def _monotone_in_one(whole: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Expr
         random = tidy(sp.Add(*filter(setting.is_random, terms)), signs)
         return (random, whole, 1) if setting.reductions(random) else None
     direction = direction_in(form, statistic, problem) or 0
-    mean = {Mean(*statistic.args): letter / statistic.size} if isinstance(statistic, Total) else {}
-    function = substitute(form, {statistic: letter, **mean})
+    function = with_letter(form, statistic, letter)
     if not depends(slope := function.diff(letter), letter):
         number, logs = sp.factor_terms(slope).as_coeff_Mul()
         slope, rest = number * tidy(sp.logcombine(logs), signs), substitute(function, {letter: sp.S.Zero})
@@ -122,7 +123,7 @@ def _law_under(statistic: t.Node, hypotheses: Hypotheses, name: t.Sym, work: Wor
     """Exactly if possible, and else by the central limit theorem."""
     with (
         work.section("The law of {} under {}", statistic, name),
-        work.supposing(model_under(hypotheses, name, work)),
+        work.supposing(under(hypotheses.side_of(name), work)),
     ):
         law, exact = _any_law(work.read(statistic), work)
     return _translated(law, work), exact
@@ -176,7 +177,8 @@ def exact_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     if claim is None or values is None:
         raise Unsolved("An exact test outside normal models needs a hypothesis about a single parameter.")
     with work.section("The statistic and its law"):
-        parameter, statistic, direction = carrier(work)
+        parameter = sole_parameter(problem)
+        statistic, direction = carrier(parameter, work)
         letter = parameter.as_base_exp()[0]
         turn = problem.signs.sign(tidy(claim.target.diff(letter), problem.signs))
         if turn is None:
@@ -184,8 +186,8 @@ def exact_test(hypotheses: Hypotheses, work: Work) -> Procedure:
         law = reference_of(statistic, work)
         name, null = tree(statistic), law.at(values)
         if null.named is not None:
-            line = t.relation(null.standardised(name, work), "~", written(null.named, work))
-            work.given(line, words("at {}", equations(values, work)))
+            line = t.relation(null.standardised(name), "~", tree(null.named))
+            work.given(line, words("at {}", equations(values)))
     method = f"exact {law.family.replace('Binomial', 'binomial')}" if law.discrete else "exact"
     return Procedure(name, null, hypotheses.side * direction * turn, method, True, partial(_tail_of, law))
 
@@ -200,6 +202,6 @@ def mean_only_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     with work.section("The mean under {}", H0), work.supposing(problem):
         law = nearly_normal(average, work)
     law = _translated(law, work)
-    name = introduce(map(t.Sym, "ZU"), law.standardised(tree(average), work), "standardise", work)
+    name = introduce(map(t.Sym, "ZU"), law.standardised(tree(average)), "standardise", work)
     work.remark("Only the mean is tested: another law with the same mean would not be detected.")
-    return Procedure(name, Reference(STANDARD_NORMAL), 0, "large-sample z", False)
+    return Procedure(name, STANDARD, 0, "large-sample z", False)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
 from derive.algebra.freeing import freed
 from derive.algebra.functions import named_law
 from derive.algebra.sums import Mean, Total, depends, substitute
-from derive.algebra.tidy import tidy
+from derive.algebra.tidy import tidy, totals_as_means
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.likelihood import estimates
 from derive.inference.testing.formulas import ONE, TWO, ZERO, decimal, minus, over, plus, times
-from derive.inference.testing.linear import unknown_letters
 from derive.inference.testing.names import introduce, observed, value
+from derive.inference.testing.parameters import (
+    unknown_letters,
+)
 from derive.inference.testing.pivot import Ends, Pivot
 from derive.inference.testing.references import POINT, Reference, reference_of
 from derive.model.problem import Problem
@@ -36,25 +39,37 @@ def sole_statistic(expression: sp.Expr, problem: Problem) -> sp.Expr | None:
     return (parts | set(singles)).pop() if len(parts) + len(singles) == 1 else None
 
 
-def direction_in(expression: sp.Expr, statistic: sp.Expr, problem: Problem) -> int | None:
-    """1 if the expression rises with the statistic, -1 if it falls, None if neither is proved."""
-    signs, letter = problem.signs, sp.Dummy(real=True)
-    sign = min(signs.possible(statistic) - {0}) if len(signs.possible(statistic) - {0}) == 1 else 0
-    mean = {Mean(*statistic.args): letter / statistic.size} if isinstance(statistic, Total) else {}
-    function = substitute(expression, {statistic: letter, **mean})
-    if depends(function.as_numer_denom()[1], letter) and not sign:
-        return None
-    slope = tidy(substitute(function.diff(letter), {letter: statistic}), signs)
-    possible = signs.possible(slope) - {0}
+def _sign(expression: sp.Expr, problem: Problem) -> int | None:
+    """Wherever it is not 0."""
+    possible = problem.signs.possible(expression) - {0}
     return min(possible) if len(possible) == 1 else None
 
 
-def carrier(work: Work) -> tuple[sp.Expr, sp.Expr, int]:
-    """The model's one parameter, the statistic that estimates it, and whether the estimate rises with that."""
-    problem = work.problem
+def with_letter(expression: sp.Expr, statistic: sp.Expr, letter: sp.Expr) -> sp.Expr:
+    """The letter in place of the statistic, and of a sum's mean too."""
+    mean = {Mean(*statistic.args): letter / statistic.size} if isinstance(statistic, Total) else {}
+    return substitute(expression, {statistic: letter, **mean})
+
+
+def direction_in(expression: sp.Expr, statistic: sp.Expr, problem: Problem) -> int | None:
+    """1 if the expression rises with the statistic, -1 if it falls, None if neither is proved."""
+    function = with_letter(expression, statistic, letter := sp.Dummy(real=True))
+    if depends(function.as_numer_denom()[1], letter) and not _sign(statistic, problem):
+        return None
+    return _sign(tidy(substitute(function.diff(letter), {letter: statistic}), problem.signs), problem)
+
+
+def sole_parameter(problem: Problem) -> sp.Expr:
     if len(problem.parameters) != 1:
-        raise Unsolved("An exact method outside normal models needs a single unknown parameter.")
-    [parameter], scratch = problem.parameters, work.scratch()
+        raise Unsolved(
+            "An exact method outside normal models is known for a single parameter, or a ratio of two scales."
+        )
+    return problem.parameters[0]
+
+
+def carrier(parameter: sp.Expr, work: Work) -> tuple[sp.Expr, int]:
+    """The statistic that estimates the parameter, and whether the estimate rises with it."""
+    problem, scratch = work.problem, work.scratch()
     scratch.problem = replace(problem, data={})
     try:
         optimum = estimates(scratch)
@@ -67,25 +82,37 @@ def carrier(work: Work) -> tuple[sp.Expr, sp.Expr, int]:
     direction = None if statistic is None else direction_in(formula, statistic, problem)
     if statistic is None or direction is None:
         raise Unsolved("The estimate is no monotone function of one statistic, so no exact method is known.")
-    if statistic != formula:
-        trend = "rises" if direction > 0 else "falls"
-        work.say(
-            f"The maximum likelihood estimate of {{}} is {{}}, which {trend} with {{}}.",
-            parameter,
-            formula,
-            statistic,
-        )
-    else:
-        work.say("The maximum likelihood estimate of {} is {}.", parameter, formula)
-    if len(signs := problem.signs.possible(statistic) - {0}) == 1 and min(signs) < 0:
-        return parameter, -statistic, -direction
-    return parameter, statistic, direction
+    trend = words(f", which {'rises' if direction > 0 else 'falls'} with {{}}", statistic) * (
+        statistic != formula
+    )
+    work.say(
+        "The maximum likelihood estimate of {} is {}" + "{}" * len(trend) + ".", parameter, formula, *trend
+    )
+    return (-statistic, -direction) if _sign(statistic, problem) == -1 else (statistic, direction)
+
+
+class ScaleEstimate(NamedTuple):
+    """`estimate/scale` is a chi-square variable over its degrees of freedom."""
+
+    estimate: sp.Expr
+    scale: sp.Expr
+    freedom: sp.Expr
+
+
+def scale_estimate(parameter: sp.Expr, work: Work) -> ScaleEstimate:
+    statistic, _ = carrier(parameter, work)
+    law, unknowns = reference_of(statistic, work), unknown_letters(work.problem)
+    if law.named is None or law.family != "ChiSquared" or law.shift != 0 or depends(law.named, *unknowns):
+        raise Unsolved
+    [freedom] = law.named.parameters
+    constant, scale = (law.scale * freedom).as_independent(*unknowns, as_Add=False)
+    return ScaleEstimate(totals_as_means(statistic / constant), scale, freedom)
 
 
 def continuous_pivot(parameter: sp.Expr, statistic: sp.Expr, law: Reference, work: Work) -> Pivot:
     """A rescaling with a tabled law if there is one, and otherwise the statistic's own distribution function."""
     if law.named is not None and not depends(law.named, *parameter.free_symbols):
-        quantity, reference = law.standardised(tree(statistic), work), Reference(law.named)
+        quantity, reference = law.standardised(tree(statistic)), Reference(law.named)
         return Pivot(
             tree(parameter),
             quantity,

@@ -30,6 +30,11 @@ def plus(*terms: t.Node) -> t.Node:
 
 
 def minus(first: t.Node, second: t.Node) -> t.Node:
+    """A step that undoes the one before cancels it, as in 1 - (1 - u) or u + 1 - 1."""
+    if isinstance(second, t.Add) and second.terms[0] == first == ONE:
+        return plus(*map(negative, second.terms[1:]))
+    if isinstance(first, t.Add) and first.terms[-1] == second == ONE:
+        return plus(*first.terms[:-1])
     return plus(first, negative(second))
 
 

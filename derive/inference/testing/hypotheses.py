@@ -8,14 +8,18 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.algebra.solving import solve_equation
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import InputError, Unsolved
 from derive.inference.testing.formulas import minus
-from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.maxima import Values
-from derive.inference.testing.names import as_typed, written
+from derive.inference.testing.names import as_typed
+from derive.inference.testing.parameters import (
+    Values,
+    list_of_unknowns,
+    solved_for_one,
+    solved_in_turn,
+    unknown_letters,
+)
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
 from derive.notation.ellipsis import listed
@@ -54,6 +58,8 @@ class Hypotheses:
     extra: tuple[sp.Symbol, ...] = ()
     """Free letters that H0 brings in, as in p_1 = theta^2."""
     side: int = 0
+    apart: bool = False
+    """Whether some values between the two belong to neither."""
 
     @property
     def single(self) -> Claim | None:
@@ -62,6 +68,11 @@ class Hypotheses:
     @property
     def one_sided_null(self) -> bool:
         return any(claim.sign != "=" for claim in self.claims)
+
+    def side_of(self, name: t.Sym) -> Values | tuple[t.Node, ...]:
+        """The values that H0 or H1 gives the parameters, or else the laws that it states."""
+        values, claims = (self.restriction, self.null) if name == H0 else (self.rival, self.alternative)
+        return claims if values is None else values
 
     def are_simple(self, problem: Problem) -> bool:
         """Whether each hypothesis fixes the whole law."""
@@ -92,11 +103,11 @@ def _listed(claims: tuple[t.Node, ...]) -> t.Node:
 def _read(work: Work) -> Hypotheses:
     null, alternative = (work.problem.hypotheses.get(name, ()) for name in ("H0", "H1"))
     if not null:
-        raise InputError("There is no null hypothesis.", "Add a line such as: H0: mu = 0")
+        raise no_null()
     laws = [isinstance(each, s.Distributed) for each in (*null, *alternative)]
     if all(laws):
         if null == alternative:
-            raise _overlap(alternative[0])
+            raise overlap(alternative[0])
         return Hypotheses(null, alternative)
     if any(laws):
         raise InputError(
@@ -111,10 +122,12 @@ def _read(work: Work) -> Hypotheses:
         )
     if claims[1:] and any(claim.sign != "=" for claim in claims):
         raise Unsolved("A null hypothesis with several parts must be made of equations.")
-    restriction = _restriction(claims, work)
-    rival = _restriction(rivals, work) if rivals and all(each.sign == "=" for each in rivals) else None
+    restriction = _restriction(claims, work.problem)
+    rival = (
+        _restriction(rivals, work.problem) if rivals and all(each.sign == "=" for each in rivals) else None
+    )
     if rival is not None and all(is_zero(substitute(c.target - c.value, rival)) for c in claims):
-        raise _overlap(rivals[0].typed)
+        raise overlap(rivals[0].typed)
     found = Hypotheses(null, alternative, claims, restriction, rival, _extra_letters(claims, work))
     if found.single is None:
         if any(SIDES[each.sign] for each in rivals):
@@ -123,10 +136,15 @@ def _read(work: Work) -> Hypotheses:
     if not alternative:
         opposite = replace(claims[0].typed, signs=(OPPOSITES[claims[0].typed.signs[0]],))
         return replace(found, alternative=(opposite,), side=-SIDES[claims[0].sign])
-    return replace(found, side=_side(claims[0], rivals, work))
+    side, offset = _side(claims[0], rivals, work)
+    return replace(found, side=side, apart=offset != 0)
 
 
-def _overlap(claim: t.Node) -> InputError:
+def no_null() -> InputError:
+    return InputError("There is no null hypothesis.", "Add a line such as: H0: mu = 0")
+
+
+def overlap(claim: t.Node) -> InputError:
     return InputError("The hypotheses overlap.", "No value may satisfy both H0 and H1.", claim.span)
 
 
@@ -171,8 +189,7 @@ def _claim(typed: t.Rel, work: Work) -> Claim:
     unknowns = unknown_letters(work.problem)
     left, right = (work.reader.number(side) for side in typed.operands)
     if work.problem.is_random(left - right) or not depends(left - right, *unknowns):
-        names = ", ".join(plain(tree(each)) for each in work.problem.parameters)
-        mend = f"The unknown parameters are {names}." if names else "State a model with a letter in its law."
+        mend = list_of_unknowns(work.problem)
         raise InputError(f"{plain(typed)} is not about an unknown parameter.", mend, typed.span)
     [sign] = typed.signs
     if not depends(left, *unknowns):
@@ -189,45 +206,12 @@ def shown_sides(claim: Claim, work: Work) -> tuple[t.Node, t.Node]:
         return as_typed(left, work), right
     if claim.value == 0:
         return minus(as_typed(left, work), as_typed(right, work)), tree(claim.value)
-    return written(claim.target, work), written(claim.value, work)
+    return tree(claim.target), tree(claim.value)
 
 
-def _restriction(claims: Sequence[Claim], work: Work) -> Values:
-    problem, values = work.problem, dict[sp.Expr, sp.Expr]()
-    ties = [each.lhs - each.rhs for each in problem.assumptions if isinstance(each, sp.Eq)]
-    place = claims[0].typed.span
-    for gap in (*(claim.target - claim.value for claim in claims), *ties):
-        gap = substitute(gap, values)
-        held = [each for each in unknown_letters(problem) if depends(gap, each)]
-        if not held and not is_zero(gap):
-            raise InputError(
-                "The hypothesis contradicts itself or the model.", "Probabilities must add to 1.", place
-            )
-        if held:
-            solved = solved_for_one(gap, held, work)
-            values = {**{name: substitute(old, solved) for name, old in values.items()}, **solved}
-    for bound in problem.bounds:
-        quantity = substitute(bound.quantity, values)
-        if quantity.is_number and (quantity < 0 or (quantity == 0 and not bound.closed)):
-            cause = f"The hypothesis is outside the parameter's range, {plain(tree(bound.relation))}."
-            raise InputError(cause, "Mend its value.", place)
-    return values
-
-
-def solved_for_one(gap: sp.Expr, letters: Sequence[sp.Symbol], work: Work) -> Values:
-    """The first letter that the equation `gap = 0` fixes, with its value."""
-    signs = work.problem.signs
-    for letter in letters:
-        if not depends(slope := gap.diff(letter), letter):
-            return {letter: -substitute(gap, {letter: sp.S.Zero}) / slope}
-        roots = solve_equation(sp.Add.make_args(gap), [], letter, signs).roots
-        if roots == []:
-            raise InputError(
-                f"No value of {plain(tree(letter))} in its range fits the hypothesis.", "Mend its value."
-            )
-        if roots and not roots[1:]:
-            return {letter: tidy(roots[0], signs)}
-    raise Unsolved(spoken(words("The equation {} fixes no parameter uniquely.", sp.Eq(gap, 0))))
+def _restriction(claims: Sequence[Claim], problem: Problem) -> Values:
+    gaps = (claim.target - claim.value for claim in claims)
+    return solved_in_turn(gaps, unknown_letters(problem), claims[0].typed, problem)
 
 
 def _extra_letters(claims: Sequence[Claim], work: Work) -> tuple[sp.Symbol, ...]:
@@ -238,13 +222,11 @@ def _extra_letters(claims: Sequence[Claim], work: Work) -> tuple[sp.Symbol, ...]
     return tuple(sorted((each for each in tying if not each.name.endswith("_0")), key=str))
 
 
-def _side(null: Claim, rivals: Sequence[Claim], work: Work) -> int:
-    """Where the alternative puts H0's target."""
+def _side(null: Claim, rivals: Sequence[Claim], work: Work) -> tuple[int, int]:
+    """On which side of its null value the alternative puts H0's target, and on which side its own boundary."""
     problem, rival = work.problem, rivals[0]
     unknowns = unknown_letters(problem)
-    solved = solved_for_one(
-        rival.target - rival.value, [each for each in unknowns if depends(rival.target, each)], work
-    )
+    solved = solved_for_one(rival.target - rival.value, unknowns, problem)
     [(letter, _)] = solved.items()
     gap = tidy(substitute(null.target - null.value, solved), problem.signs)
     if rivals[1:] or depends(gap, *unknowns) or not depends(null.target, letter):
@@ -262,18 +244,8 @@ def _side(null: Claim, rivals: Sequence[Claim], work: Work) -> int:
     touching = offset == 0 and null.sign in ("=", "<=", ">=") and rival.sign in ("=", "<=", ">=")
     reaching = offset != 0 and offset != side
     if touching or reaching or SIDES[null.sign] not in (0, -side):
-        raise _overlap(rival.typed)
-    return side
-
-
-def model_under(hypotheses: Hypotheses, name: t.Sym, work: Work) -> Problem:
-    """The model under H0, or under an H1 that is a law or a set of equations."""
-    values, claims = (
-        (hypotheses.restriction, hypotheses.null)
-        if name == H0
-        else (hypotheses.rival, hypotheses.alternative)
-    )
-    return under(claims if values is None else values, work)
+        raise overlap(rival.typed)
+    return side, offset
 
 
 def under(hypothesis: Values | Sequence[t.Node], work: Work) -> Problem:
@@ -284,7 +256,7 @@ def under(hypothesis: Values | Sequence[t.Node], work: Work) -> Problem:
         added: list[s.Statement] = list(laws)
         names = {name.name for each in laws for name in each.variables}
     else:
-        added = [s.Fact(t.relation(tree(name), "=", written(v, work))) for name, v in hypothesis.items()]
+        added = [s.Fact(t.relation(tree(name), "=", tree(v))) for name, v in hypothesis.items()]
         names = set()
     dropped = (s.Data, s.DataFile, s.Values, s.Find)
     kept = [

@@ -9,22 +9,31 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, depends
 from derive.errors import InputError, Unsolved
-from derive.inference.testing.choice import (
+from derive.inference.testing.exact import (
+    carrier,
+    continuous_pivot,
+    count_limits,
+    sole_parameter,
+    users_pivot,
+)
+from derive.inference.testing.formulas import TWO, decimal, minus, negative, over, plus, root, square, times
+from derive.inference.testing.large_samples import Estimate, estimate_of, wald_pivot
+from derive.inference.testing.names import as_typed, value
+from derive.inference.testing.options import Options
+from derive.inference.testing.parameters import (
+    list_of_unknowns,
+    unknown_letters,
+)
+from derive.inference.testing.pivot import Ends, Move, Pivot, between, moved, moves
+from derive.inference.testing.pivot_choice import (
     distribution_free,
+    exact_pivot,
     is_regular,
     monotone,
-    normal_pivot,
     prediction_pivot,
     suits_large_samples,
 )
-from derive.inference.testing.exact import carrier, continuous_pivot, count_limits, users_pivot
-from derive.inference.testing.formulas import TWO, decimal, minus, negative, over, plus, root, square, times
-from derive.inference.testing.large_samples import Estimate, estimate_of, wald_pivot
-from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.names import as_typed, value, written
-from derive.inference.testing.options import Options
-from derive.inference.testing.pivot import Ends, Move, Pivot, between, moved, moves
-from derive.inference.testing.references import STANDARD_NORMAL, Reference, reference_of
+from derive.inference.testing.references import STANDARD, reference_of
 from derive.numbers import numeral
 from derive.probability.sampling_forms import normal_parameters
 from derive.steps import spoken
@@ -46,7 +55,10 @@ class Interval:
     pivot: Pivot | None = None
     critical: t.Node | None = None
     """The multiple of the standard error, where the interval is the estimate plus or minus a margin."""
-    conservative: bool = False
+
+    @property
+    def kind(self) -> str:
+        return "bound" if None in self.ends else "interval"
 
     @property
     def formula(self) -> t.Node:
@@ -64,12 +76,7 @@ def interval_for(typed: t.Node, options: Options, work: Work) -> Interval:
     if problem.is_random(target) or options.method == "predict":
         return _prediction(target, typed, options, work)
     if not depends(target, *unknown_letters(problem)):
-        names = ", ".join(plain(tree(each)) for each in problem.parameters)
-        mend = (
-            f"The unknown parameters are {names}."
-            if names
-            else "State a model, as in X_i ~ Normal(mu, sigma^2)."
-        )
+        mend = list_of_unknowns(problem)
         raise InputError(f"{plain(typed)} holds no unknown parameter.", mend, typed.span)
     with work.section("The pivot"):
         pivot = (
@@ -77,13 +84,13 @@ def interval_for(typed: t.Node, options: Options, work: Work) -> Interval:
             if options.pivot
             else distribution_free(target, shown, options.method, work)
         )
-        pivot = pivot or normal_pivot(target, shown, options.method, work)
+        pivot = pivot or exact_pivot(target, shown, options.method, work)
         found = None
         if pivot is None and options.method != "exact" and suits_large_samples(work):
             found = estimate_of(target, shown, work)
             pivot = None if options.method == "score" else wald_pivot(found, work)
     if pivot is not None:
-        return _inverted(pivot, target, shown, options, work)
+        return inverted(pivot, target, shown, options, work)
     return (
         _score_interval(found, target, options, work)
         if found
@@ -103,21 +110,14 @@ def _prediction(target: sp.Expr, typed: t.Node, options: Options, work: Work) ->
             mean, noise = normal_parameters(target, problem)
         except Unsolved:
             raise Unsolved("A prediction interval is known for normal models with a linear mean.") from None
-        centre = written(mean, work)
+        centre = tree(mean)
     else:
         base = problem.observed_variables[0].bases[0].name if problem.observed_variables else "Y"
         centre, typed = as_typed(typed, work), t.Sym(base, t.Sym("new"))
         work.say("Let {} be a new observation with mean {}.", typed, centre)
     with work.section("The pivot"):
         pivot = prediction_pivot(centre, noise, typed, work)
-    return _inverted(replace(pivot, method=f"{pivot.method} prediction"), None, typed, options, work)
-
-
-def _tails(options: Options, direction: int) -> tuple[sp.Expr | None, sp.Expr | None]:
-    """What is left below and above, on a scale that rises (1) or falls (-1) with the target."""
-    if not options.side:
-        return options.alpha / 2, options.alpha / 2
-    return (options.alpha, None) if options.side * direction < 0 else (None, options.alpha)
+    return inverted(replace(pivot, method=f"{pivot.method} prediction"), None, typed, options, work)
 
 
 def _onwards(core: t.Node, target: sp.Expr | None, shown: t.Node, work: Work) -> list[Move]:
@@ -130,7 +130,7 @@ def _onwards(core: t.Node, target: sp.Expr | None, shown: t.Node, work: Work) ->
     function, letter, direction = found
     reason = words("{} " + ("rises" if direction > 0 else "falls") + " with {}", shown, core)
     reason = words("take square roots") if function == sp.sqrt(letter) else reason
-    return [Move(shown, lambda end: t.swap(written(function, work), {tree(letter): end}), direction, reason)]
+    return [Move(shown, lambda end: t.swap(tree(function), {tree(letter): end}), direction, reason)]
 
 
 def _solved(
@@ -146,10 +146,10 @@ def _solved(
     return ends
 
 
-def _inverted(pivot: Pivot, target: sp.Expr | None, shown: t.Node, options: Options, work: Work) -> Interval:
+def inverted(pivot: Pivot, target: sp.Expr | None, shown: t.Node, options: Options, work: Work) -> Interval:
     onwards = _onwards(pivot.target, target, shown, work)
     steps = [*moves(pivot.quantity, pivot.target, work), *onwards]
-    tails = _tails(options, prod(move.direction for move in steps))
+    tails = options.tails(prod(move.direction for move in steps))
     with work.section("The interval"):
         lower, upper = (
             None if tail is None else pivot.law.critical(tail, side, work)
@@ -165,20 +165,19 @@ def exact_interval(target: sp.Expr, shown: t.Node, options: Options, work: Work)
     with work.section("The statistic and its law"):
         if not is_regular(work):
             work.say("The support depends on the parameter, so large-sample theory does not apply.")
-        parameter, statistic, _ = carrier(work)
+        parameter = sole_parameter(work.problem)
+        statistic, _ = carrier(parameter, work)
         law = reference_of(statistic, work)
         pivot = None if law.discrete else continuous_pivot(parameter, statistic, law, work)
     if pivot is not None:
-        return _inverted(pivot, target, shown, options, work)
+        return inverted(pivot, target, shown, options, work)
     assert law.named is not None
     middle = tree(law.named.parameters[-1])
     steps = [*moves(middle, tree(parameter), work), *_onwards(tree(parameter), target, shown, work)]
     with work.section("The interval"):
-        _, ends, method = count_limits(
-            statistic, law, _tails(options, prod(m.direction for m in steps)), work
-        )
+        _, ends, method = count_limits(statistic, law, options.tails(prod(m.direction for m in steps)), work)
         ends = _solved(ends, middle, steps, "set each tail to its share and solve", work)
-    return Interval(shown, ends, method, True, conservative=True)
+    return Interval(shown, ends, method, True)
 
 
 def _score_interval(found: Estimate, target: sp.Expr, options: Options, work: Work) -> Interval:
@@ -192,16 +191,16 @@ def _score_interval(found: Estimate, target: sp.Expr, options: Options, work: Wo
     ):
         raise Unsolved("A score interval in closed form needs one parameter, and a variance quadratic in it.")
     constant, linear, quadratic = (polynomial.coeff_monomial(target**power) for power in range(3))
-    if quadratic != 0 and not work.problem.signs.positive(-quadratic):
-        raise Unsolved("The score inequality need not give an interval here.")
     with work.section("The interval"):
-        z = Reference(STANDARD_NORMAL).critical(options.alpha / (1 if options.side else 2), 1, work)
+        z = STANDARD.critical(options.alpha / (1 if options.side else 2), 1, work)
         c, u = sp.Dummy("c", positive=True), sp.Dummy("u", real=True)
         names = {tree(c): z, tree(u): found.formula}
         lead, half, last = (
             t.swap(tree(each), names)
             for each in (1 - c**2 * quadratic, u + c**2 * linear / 2, u**2 - c**2 * constant)
         )
+        if not work.problem.signs.nonnegative(-quadratic):
+            work.require(work.read(lead) > 0)
         reach = plus(
             t.swap(found.variance, {found.target: found.formula}),
             t.swap(tree(c**2 * (linear**2 / 4 - quadratic * constant)), names),

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from derive.algebra.functions import named_law
 from derive.algebra.sums import Mean, Obs, Total, depends, mask, outer_reductions, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
@@ -16,18 +16,32 @@ from derive.inference.likelihood import estimates
 from derive.inference.optimise.objective import hat
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.testing.formulas import ONE, is_long, over, plus, root, times
-from derive.inference.testing.linear import is_linear, unknown_letters
-from derive.inference.testing.maxima import Values, restricted_optimum
-from derive.inference.testing.names import computed, introduce, put_in
+from derive.inference.testing.maxima import Names, named_estimate, null_estimates
+from derive.inference.testing.names import introduce, is_by_formula, put_in
 from derive.inference.testing.normal import sample_variance
+from derive.inference.testing.parameters import (
+    Values,
+    is_linear,
+    unknown_letters,
+)
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
-from derive.inference.testing.references import STANDARD_NORMAL, Reference
+from derive.inference.testing.procedure import Procedure
+from derive.inference.testing.references import (
+    STANDARD,
+    STANDARD_NORMAL,
+    Reference,
+    Tail,
+    noncentral_tail,
+    noncentrality,
+)
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import cite_law
 from derive.probability.moments import expectation, variance_of
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Work, tree, words
+from derive.work import Reason, Work, tree, words
+
+NULL_ERROR = t.Sym("SE", t.Num("0"))
 
 
 @dataclass(frozen=True)
@@ -47,33 +61,12 @@ def _parameters_in(node: t.Node, work: Work) -> list[sp.Expr]:
     return [each for each in work.problem.parameters if tree(each.as_base_exp()[0]) in parts]
 
 
-def _named_estimate(
-    parameter: sp.Expr, optimum: Optimum, name: t.Node, reason: str | None, work: Work
-) -> t.Node:
-    if optimum.is_closed(parameter):
-        formula = work.problem.as_random(optimum.formula(parameter))
-        top, bottom = formula.as_numer_denom()
-        shown = (
-            t.Div(tree(top), tree(bottom))
-            if formula.is_Add and bottom.is_Integer and bottom > 1
-            else tree(formula)
-        )
-        return introduce([name], shown, reason, work)
-    number = optimum.number(parameter, work)
-    if number is None:
-        raise Unsolved("The estimate has no closed form. With data, it is found numerically.")
-    return computed([name], number, reason, work)
-
-
 def _hatted(node: t.Node, optimum: Optimum, work: Work, announce: bool = True) -> t.Node:
     """Each parameter replaced by its estimate's name, whose definition is written if it is to `announce`."""
-    names = {}
+    names, reason = {}, "the maximum likelihood estimate" if announce else None
     for parameter in _parameters_in(node, work):
         name = tree(hat(optimum.objective.letters.forward(parameter), work.problem.symbols))
-        name = _named_estimate(
-            parameter, optimum, name, "the maximum likelihood estimate" if announce else None, work
-        )
-        names[tree(parameter.as_base_exp()[0])] = name.base if isinstance(name, t.Pow) else name
+        names[tree(parameter.as_base_exp()[0])] = named_estimate(parameter, optimum, name, reason, work)
     return t.swap(node, names)
 
 
@@ -131,25 +124,36 @@ def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: 
 
 def wald_pivot(found: Estimate, work: Work) -> Pivot:
     error = root(_hatted(found.variance, found.optimum, work, announce=not found.derived))
-    if is_long(error):
-        error = introduce([t.Sym("SE")], error, "the standard error, at the estimates", work)
+    error = _brief(error, t.Sym("SE"), "the standard error, at the estimates", work)
     if error != root(found.variance):
         reason = "still approximately, with the estimates in the variance (Slutsky's theorem)"
         cite_law(standardised(found.formula, found.target, error), STANDARD_NORMAL, reason, work)
-    law = Reference(STANDARD_NORMAL)
-    return centred_pivot(found.target, found.formula, error, root(found.variance), law, "Wald", False)
+    return centred_pivot(found.target, found.formula, error, root(found.variance), STANDARD, "Wald", False)
 
 
-def null_pivot(found: Estimate, restriction: Values, work: Work) -> Pivot | None:
-    """With the variance that H0 implies. None where the parameters that H0 leaves free have no formula."""
-    variance = put_in(found.variance, restriction, work)
-    if left := _parameters_in(variance, work):
-        names = _null_estimates(left, restriction, work)
-        if names is None:
-            return None
-        variance = _factored(t.swap(variance, names))
-    law = Reference(STANDARD_NORMAL)
-    return centred_pivot(found.target, found.formula, root(variance), root(found.variance), law, "z", False)
+def null_pivot(found: Estimate, restriction: Values, work: Work) -> Pivot:
+    """With the variance that H0 implies, or Wald's where the parameters that H0 leaves free cannot be estimated."""
+    with work.attempt():
+        variance = put_in(found.variance, restriction, work)
+        if _parameters_in(variance, work):
+            variance = _factored(t.swap(variance, _estimates_if_any(restriction, work)))
+        error = _brief(root(variance), NULL_ERROR, "the standard error under the null", work)
+        return centred_pivot(found.target, found.formula, error, root(found.variance), STANDARD, "z", False)
+    work.say(
+        "The estimates under the null hypothesis are not found, so the unrestricted ones give the variance."
+    )
+    return wald_pivot(found, work)
+
+
+def _estimates_if_any(restriction: Values, work: Work) -> Names:
+    try:
+        return null_estimates(restriction, (), work)
+    except Undefined:
+        raise Unsolved from None
+
+
+def _brief(error: t.Node, name: t.Sym, reason: str, work: Work) -> t.Node:
+    return introduce([name], error, reason, work) if is_long(error) else error
 
 
 def _factored(variance: t.Node) -> t.Node:
@@ -159,33 +163,6 @@ def _factored(variance: t.Node) -> t.Node:
     if not parts or len(parts) < len(terms) or len({each.numerator for each in parts}) > 1:
         return variance
     return times(parts[0].numerator, plus(*(over(ONE, each.denominator) for each in parts)))
-
-
-def _null_estimates(left: list[sp.Expr], restriction: Values, work: Work) -> Mapping[t.Node, t.Node] | None:
-    shared = [each for each in restriction.values() if depends(each, *unknown_letters(work.problem))]
-    if not all(each.is_Symbol for each in shared):
-        return None
-    scratch = work.scratch()
-    scratch.problem = replace(scratch.problem, data={})
-    try:
-        optimum = restricted_optimum(restriction, (), t.Sym("ell", t.Num("0")), scratch)
-    except (Unsolved, Undefined):
-        return None
-    if not all(map(optimum.is_closed, left)):
-        return None
-    names: dict[t.Node, t.Node] = {}
-    for parameter in left:
-        letter = tree(parameter.as_base_exp()[0])
-        assert isinstance(letter, t.Sym)
-        pooled = parameter.as_base_exp()[0] in shared
-        marked = t.Sym(letter.name, None if pooled else letter.sub, "tilde")
-        reason = "the pooled estimate" if pooled else "the estimate"
-        name = t.swap(tree(parameter), {letter: marked})
-        name = _named_estimate(
-            parameter, optimum, name, f"{reason}, which maximises the likelihood under the null", work
-        )
-        names[letter] = name.base if isinstance(name, t.Pow) else name
-    return names
 
 
 def sample_means(work: Work) -> dict[sp.Expr, Obs]:
@@ -230,9 +207,7 @@ def means_pivot(target: sp.Expr, shown: t.Node, work: Work) -> Pivot:
             "still approximately, with the sample's variance in place of the true one (Slutsky's theorem)"
         )
         cite_law(standardised(estimate, shown, error), STANDARD_NORMAL, reason, work)
-    return centred_pivot(
-        shown, estimate, error, root(spread), Reference(STANDARD_NORMAL), "large-sample z", False
-    )
+    return centred_pivot(shown, estimate, error, root(spread), STANDARD, "large-sample z", False)
 
 
 def _member_variance(member: Obs, labelled: bool, work: Work) -> tuple[sp.Expr, sp.Expr]:
@@ -255,18 +230,40 @@ def _member_variance(member: Obs, labelled: bool, work: Work) -> tuple[sp.Expr, 
     return true, work.problem.symbols.declare(t.key(name.base), positive=True) ** 2
 
 
+def at_expectations(statistic: t.Node, work: Work) -> sp.Expr:
+    """Where it settles in a large sample: each sum and count in it at its expectation."""
+    if not is_by_formula(statistic, work):
+        raise Unsolved("The power needs the estimates in closed form.")
+    scratch, problem = work.scratch(), work.problem
+    formula = problem.as_random(work.read(statistic))
+    singles = [x for each in problem.variables_in(formula) if each.index is None for x in each.symbols]
+    parts = [each for each in (*outer_reductions(formula), *singles) if problem.is_random(each)]
+    return substitute(formula, {part: expectation(part, scratch) for part in parts})
+
+
 def settled(error: t.Node, work: Work) -> t.Node:
-    """Where a standard error under H0 settles in a large sample: each average in it at its expectation."""
-    scratch, problem, limits = work.scratch(), work.problem, dict[t.Node, t.Node]()
+    """A standard error under H0, with each estimate in it where it settles."""
+    if error == NULL_ERROR:
+        error = work.problem.definitions[t.key(NULL_ERROR)].body
+    limits: dict[t.Node, t.Node] = {}
     for name in dict.fromkeys(
-        part for part in t.walk(error) if isinstance(part, t.Sym) and part.accent == "tilde"
+        each for each in t.walk(error) if isinstance(each, t.Sym) and each.accent == "tilde"
     ):
-        estimate = problem.as_random(work.read(name))
-        singles = [each.symbol for each in problem.variables_in(estimate) if each.index is None]
-        parts = [each for each in (*outer_reductions(estimate), *singles) if problem.is_random(each)]
-        limit = tidy(
-            substitute(estimate, {part: expectation(part, scratch) for part in parts}), problem.signs
-        )
+        limit = tidy(at_expectations(name, work), work.problem.signs)
         reason = words("where {} settles in a large sample", name)
         limits[name] = introduce([replace(name, accent="star")], limit, reason, work, "inline")
     return t.swap(error, limits)
+
+
+def chi_square_test(
+    statistic: t.Node, freedom: sp.Expr, method: str, reason: Reason, work: Work
+) -> Procedure:
+    """Near H0 such a statistic is noncentral, by its own value at the expected data."""
+    null = Reference(named_law("ChiSquared", freedom))
+    cite_law(statistic, null.named, reason, work)
+
+    def alternative(work: Work) -> Tail:
+        shift = noncentrality(at_expectations(statistic, work), "the statistic at the expected data", work)
+        return noncentral_tail(statistic, null, shift, "approximately, near the null hypothesis", work)
+
+    return Procedure(statistic, null, 1, method, False, alternative)

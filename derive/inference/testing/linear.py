@@ -12,9 +12,13 @@ import sympy as sp
 from derive.algebra.lambdify import compile_formula
 from derive.algebra.sums import Mean, Obs, Reduction, Total, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
-from derive.errors import Undefined, Unsolved
+from derive.errors import Unsolved
 from derive.inference.optimise.objective import hat
 from derive.inference.testing.names import computed, introduce, symbol_of, value
+from derive.inference.testing.parameters import (
+    is_linear,
+    unknown_letters,
+)
 from derive.model.problem import Problem, Variable
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -22,7 +26,11 @@ from numeric.least_squares import Collinear, least_squares, spreads
 
 MOST_SLOPES_BY_FORMULA = 2
 COLLINEAR = 1e-13
-NOT_UNIQUE = "The covariates are collinear, or one is constant, so the coefficients are not unique."
+
+
+class Inseparable(Unsolved):
+    def __str__(self) -> str:
+        return "The covariates are collinear, or one is constant. Leave out those that the others determine."
 
 
 @dataclass(frozen=True)
@@ -74,14 +82,6 @@ class Pool:
     def restricted(self, values: Mapping[sp.Expr, sp.Expr]) -> Pool:
         samples = tuple(replace(each, mean=substitute(each.mean, values)) for each in self.samples)
         return Pool(samples, tuple(each for each in self.coefficients if each not in values), self.known)
-
-
-def unknown_letters(problem: Problem) -> list[sp.Symbol]:
-    return [parameter.as_base_exp()[0] for parameter in problem.parameters]
-
-
-def is_linear(expression: sp.Expr, letters: Sequence[sp.Expr]) -> bool:
-    return not any(depends(expression.diff(letter), *letters) for letter in letters)
 
 
 def pools_of(problem: Problem) -> list[Pool] | None:
@@ -301,17 +301,17 @@ class _Fitter:
         if not self.slopes:
             return
         if is_zero(self.work.read(tree(determinant))) if len(self.slopes) == 1 else determinant == 0:
-            raise Undefined("The data cannot tell the coefficients apart, so they have no unique estimates.")
+            raise Inseparable
         size, bound = (value(tree(each), self.work) for each in (determinant, diagonal))
         if size is not None and bound is not None and size <= COLLINEAR * bound:
-            raise Undefined(NOT_UNIQUE)
+            raise Inseparable
 
     def on_data(self, design: np.ndarray, response: np.ndarray) -> Fit:
         work, coefficients = self.work, self.pool.coefficients
         try:
             found = least_squares(design, response)
         except Collinear:
-            raise Undefined(NOT_UNIQUE) from None
+            raise Inseparable from None
         work.say("With {} covariates the normal equations are solved on the data.", str(len(self.slopes)))
         estimates = {
             each: symbol_of(computed([self._name(each)], float(number), "least squares", work), work)

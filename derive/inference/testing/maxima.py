@@ -4,32 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, substitute
+from derive.algebra.tidy import is_zero
+from derive.errors import Unsolved
 from derive.inference.likelihood import likelihood_of
 from derive.inference.optimise.objective import Objective, hat, merged_alike, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
-from derive.inference.testing.names import put_in, written
-from derive.notation.joining import listing
-from derive.steps import Step
+from derive.inference.testing.names import computed, introduce, put_in
+from derive.inference.testing.parameters import (
+    Values,
+    equations,
+)
+from derive.model.problem import Problem
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
-Values = Mapping[sp.Expr, sp.Expr]
-
-
-def equations(values: Values, work: Work) -> t.Node:
-    return listing(tuple(t.relation(tree(name), "=", written(value, work)) for name, value in values.items()))
+Names = Mapping[t.Sym, t.Node]
+NULL_HEIGHT = t.Sym("ell", t.Num("0"))
 
 
 def _relations(relations: tuple[sp.Basic, ...], values: Values) -> tuple[sp.Basic, ...]:
-    changed = (substitute(each, values) for each in relations)
+    """With the values put in, and without those that the values make true."""
+    changed = (each for old in relations if isinstance(each := substitute(old, values), sp.Rel | sp.Or))
     return tuple(
-        each for each in changed if isinstance(each, sp.Rel | sp.Or) and sp.expand(each) is not sp.true
+        each
+        for each in changed
+        if not (is_zero(each.lhs - each.rhs) if isinstance(each, sp.Eq) else sp.expand(each) is sp.true)
     )
 
 
@@ -51,20 +57,10 @@ def restricted_objective(values: Values, extra: tuple[sp.Symbol, ...], name: t.S
     )
 
 
-def _renamed(step: Step, names: Mapping[t.Node, t.Node]) -> Step:
-    """The estimates under H0 wear tildes, to tell them from the unrestricted ones."""
-    return replace(
-        step,
-        words=tuple(part if isinstance(part, str) else t.swap(part, names) for part in step.words),
-        line=step.line and t.swap(step.line, names),
-        steps=tuple(_renamed(inner, names) for inner in step.steps),
-    )
-
-
 def restricted_optimum(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym, work: Work) -> Optimum:
     objective = restricted_objective(values, extra, name, work)
     shown = put_in(sum_tree(likelihood_of(work).logarithm(work).terms), values, work)
-    work.define(objective.call, shown, words("put in {}", equations(values, work)))
+    work.define(objective.call, shown, words("put in {}", equations(values)))
     if not objective.unknowns:
         return Optimum(objective, {})
     problem, remarks = work.problem, list(work.remarks)
@@ -80,6 +76,44 @@ def restricted_optimum(values: Values, extra: tuple[sp.Symbol, ...], name: t.Sym
     tildes: dict[t.Node, t.Node] = {
         h: replace(h, accent="tilde") for h in hats if isinstance(h, t.Sym) and h.accent
     }
-    work.steps += [_renamed(step, tildes) for step in steps] if name.sub == t.Num("0") else steps
+    # The estimates under H0 wear tildes, to tell them from the unrestricted ones.
+    marks = tildes if name == NULL_HEIGHT else {}
+    work.steps += [step.rewritten(partial(t.swap, replacements=marks)) for step in steps]
     work.remarks[:] = remarks
     return optimum
+
+
+def named_estimate(
+    parameter: sp.Expr, optimum: Optimum, name: t.Node, reason: str | None, work: Work
+) -> t.Node:
+    """Bring in the estimate of a parameter such as sigma^2, and return what stands for its letter."""
+    if optimum.is_closed(parameter):
+        formula = work.problem.as_random(optimum.formula(parameter))
+        top, bottom = formula.as_numer_denom()
+        is_average = formula.is_Add and bottom.is_Integer and bottom > 1
+        name = introduce([name], t.Div(tree(top), tree(bottom)) if is_average else formula, reason, work)
+    elif (number := optimum.number(parameter, work)) is not None:
+        name = computed([name], number, reason, work)
+    else:
+        raise Unsolved("The estimate has no closed form. With data, it is found numerically.")
+    return name.base if isinstance(name, t.Pow) else name
+
+
+def null_estimates(
+    values: Values, extra: tuple[sp.Symbol, ...], work: Work, model: Problem | None = None
+) -> Names:
+    """What stands for each letter that H0 leaves free: its estimate under H0. The search is not shown."""
+    scratch = work.scratch()
+    if model is not None:
+        scratch.problem, scratch.memory = model, {}
+    optimum, names = restricted_optimum(values, extra, NULL_HEIGHT, scratch), {}
+    for parameter in map(optimum.objective.letters.back, optimum.formulas):
+        letter = tree(parameter.as_base_exp()[0])
+        assert isinstance(letter, t.Sym)
+        pooled = parameter.as_base_exp()[0] in values.values()
+        marked = t.swap(
+            tree(parameter), {letter: t.Sym(letter.name, None if pooled else letter.sub, "tilde")}
+        )
+        reason = f"the {'pooled ' * pooled}estimate, which maximises the likelihood under the null"
+        names[letter] = named_estimate(parameter, optimum, marked, reason, work)
+    return names

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import sympy as sp
 
 from derive.errors import InputError, Unsolved
 from derive.inference.testing.formulas import ONE, over, times
@@ -34,7 +35,8 @@ def _read(call: t.Call, work: Work) -> tuple[np.ndarray, float]:
     numbers = []
     for item in items:
         column = work.problem.data.get(plain(item).lower())
-        number = number_of(work.reader.number(item), work) if column is None else None
+        typed = work.reader.number(item) if column is None else sp.nan
+        number = None if typed.has(sp.nan, sp.zoo) else number_of(typed, work)
         if column is None and number is None:
             raise InputError(f"{plain(item)} has no value.", "Give each p-value as a number.", item.span)
         found = np.array(number if column is None else column, ndmin=1).tolist()

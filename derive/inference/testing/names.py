@@ -9,12 +9,11 @@ from typing import NamedTuple
 import sympy as sp
 
 from derive.algebra.tidy import is_zero
-from derive.inference.testing.formulas import decimal, is_long, root, times
+from derive.inference.testing.formulas import is_long, root, times
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.numbers import numeral, put_numbers_in
 from derive.steps import Value
-from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 from derive.verify.values import value_of
@@ -127,14 +126,6 @@ def value(node: t.Node, work: Work) -> float | None:
     return None if isinstance(number, list) else number
 
 
-def written(expression: Maths, work: Work) -> t.Node:
-    """With the decimals that the user typed: 0.35, not 7/20."""
-    statements = (each for each in work.problem.statements if not isinstance(each, s.Data))
-    typed = {part.value for each in statements for part in t.walk(each) if isinstance(part, t.Num)}
-    numbers = [sp.Rational(each) for each in typed if each.denominator > 1]
-    return t.swap(tree(expression), {tree(number): decimal(number) for number in numbers})
-
-
 def as_typed(node: t.Node, work: Work) -> t.Node:
     """The user's own spelling of a function of the parameters, unless a definition or a question hides them."""
     parts, expression = list(t.walk(node)), work.read(node)
@@ -143,17 +134,17 @@ def as_typed(node: t.Node, work: Work) -> t.Node:
         or (isinstance(part, t.Call) and part.name in QUESTIONS)
         for part in parts
     )
-    return written(expression, work) if hidden else node
+    return tree(expression) if hidden else node
 
 
 def put_in(node: t.Node, values: Mapping[sp.Expr, sp.Expr], work: Work) -> t.Node:
     """Values for parameters, with nothing worked out but the square of a scale such as sigma."""
     squares = {
-        tree(name**2): written(v**2, work)
+        tree(name**2): tree(v**2)
         for name, v in values.items()
         if name**2 in work.problem.parameters and not v.is_Rational
     }
-    return t.swap(node, {**squares, **{tree(name): written(v, work) for name, v in values.items()}})
+    return t.swap(node, {**squares, **{tree(name): tree(v) for name, v in values.items()}})
 
 
 def _needed(node: t.Node, work: Work) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -11,10 +11,13 @@ from derive.algebra.functions import named_law
 from derive.algebra.sums import Mean, Total, depends, substitute
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.testing.formulas import minus, over, plus, root, square, times
-from derive.inference.testing.linear import Fit, Pool, fit, pools_holding, unknown_letters
-from derive.inference.testing.names import introduce, symbol_of, value, written
+from derive.inference.testing.linear import Fit, Pool, fit, pools_holding
+from derive.inference.testing.names import introduce, symbol_of, value
+from derive.inference.testing.parameters import (
+    unknown_letters,
+)
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
-from derive.inference.testing.references import STANDARD_NORMAL, Reference
+from derive.inference.testing.references import STANDARD, STANDARD_NORMAL, Reference
 from derive.model.problem import Variable
 from derive.probability.law_lines import Writer, cite_law, state_law, state_standardised
 from derive.probability.sampling_normal import explain_lost_freedom
@@ -53,7 +56,7 @@ def sample_variance(
     return name
 
 
-def _writer(*fits: Fit) -> Writer:
+def writer_for(*fits: Fit) -> Writer:
     """Estimates that are known only as numbers have no law that the verifier could see."""
     return state_law if all(each.by_formula for each in fits) else cite_law
 
@@ -68,35 +71,33 @@ def estimated_variance(fitted: Fit, labelled: bool, work: Work) -> t.Pow:
     name = sample_variance(plus(*map(tree, fitted.squares)), pool.freedom, variables, label, work)
     if pool.coefficients:
         explain_lost_freedom(
-            _chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work, _writer(fitted)
+            scaled_variance(pool, name), pool.count, sp.S(len(pool.coefficients)), work, writer_for(fitted)
         )
     else:
         reason = words("a sum of {} squares of independent standard normal variables", pool.count)
-        state_law(_chi_square(pool, name), named_law("ChiSquared", pool.count), reason, work)
+        state_law(scaled_variance(pool, name), named_law("ChiSquared", pool.count), reason, work)
     return name
 
 
-def _chi_square(pool: Pool, name: t.Node) -> t.Node:
+def scaled_variance(pool: Pool, name: t.Node) -> t.Node:
     return t.Div(times(tree(pool.freedom), name), tree(pool.scale))
 
 
-def _deviation(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work) -> t.Node:
+def _deviation(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]]) -> t.Node:
     """From each pool's variance and its multipliers: sigma/sqrt(n), sigma*sqrt(1/n + 1/m), or one root."""
     if parts[1:]:
-        return root(plus(*(written(scale * term, work) for scale, terms in parts for term in terms)))
+        return root(plus(*(tree(scale * term) for scale, terms in parts for term in terms)))
     [(scale, terms)] = parts
     top, bottom = terms[0].as_numer_denom()
     if len(terms) == 1 and top == 1:
-        return over(written(sp.sqrt(scale), work), root(tree(bottom)))
-    return times(written(sp.sqrt(scale), work), root(plus(*(written(term, work) for term in terms))))
+        return over(tree(sp.sqrt(scale)), root(tree(bottom)))
+    return times(tree(sp.sqrt(scale)), root(plus(*(tree(term) for term in terms))))
 
 
-def _variance(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work) -> t.Node:
+def _variance(parts: Sequence[tuple[sp.Expr, list[sp.Expr]]]) -> t.Node:
     return plus(
         *(
-            times(written(scale, work), plus(*map(tree, terms)))
-            if terms[1:]
-            else written(scale * terms[0], work)
+            times(tree(scale), plus(*map(tree, terms))) if terms[1:] else tree(scale * terms[0])
             for scale, terms in parts
         )
     )
@@ -113,19 +114,21 @@ def mean_pivot(
     weights = {name: target.diff(name) for name in estimates}
     parts = [(each.pool.scale, each.variance_terms(weights)) for each in fits]
     if all(each.by_formula for each in fits) and estimates:
-        _moments(estimate, mean, _variance(parts, work), _spread_reason(estimate, target, fits, work), work)
+        _moments(estimate, mean, _variance(parts), _spread_reason(estimate, target, fits, work), work)
     if new is not None:
         parts = _with_new_observation(parts, new[1], work)
-        law = t.Call("Normal", (t.Num("0"), _variance(parts, work)))
+        law = t.Call("Normal", (t.Num("0"), _variance(parts)))
         reason = "the new observation is independent of the fit, so the variances add"
         cite_law(minus(estimate, shown), law, reason, work)
     else:
-        law = t.Call("Normal", (shown, _variance(parts, work)))
-        _writer(*fits)(estimate, law, "a linear combination of independent normal variables is normal", work)
-    spread = _deviation(parts, work)
+        law = t.Call("Normal", (shown, _variance(parts)))
+        writer_for(*fits)(
+            estimate, law, "a linear combination of independent normal variables is normal", work
+        )
+    spread = _deviation(parts)
     state_standardised(standardised(estimate, shown, spread), spread, law.args[1], "standardise", work)
     if all(each.pool.known for each in fits):
-        return centred_pivot(shown, estimate, spread, spread, Reference(STANDARD_NORMAL), "z", True)
+        return centred_pivot(shown, estimate, spread, spread, STANDARD, "z", True)
     return _studentised(shown, estimate, spread, fits, parts, len(pools) > 1, work)
 
 
@@ -138,7 +141,7 @@ def _spread_reason(estimate: t.Node, target: sp.Expr, fits: Sequence[Fit], work:
     centred = constant + fitted.about_centre({name: target.diff(name) for name in fitted.estimates})
     if not work.problem.is_random(centred):
         return "it is a weighted sum of the independent responses: each variance times its squared weight"
-    work.claim(t.relation(estimate, "=", written(centred, work)), "put in the intercept's formula")
+    work.claim(t.relation(estimate, "=", tree(centred)), "put in the intercept's formula")
     return "a slope weighs the responses by deviations that add to 0, so it is uncorrelated with their mean"
 
 
@@ -172,7 +175,7 @@ def _studentised(
         for each in fits
     ]
     estimated = [(scale, terms) for scale, (_, terms) in zip(scales, parts, strict=True)]
-    error = _deviation(estimated, work)
+    error = _deviation(estimated)
     if fits[1:]:
         freedom, method = _satterthwaite(fits, estimated, work), "Welch t"
         reason = "approximately, since the variances are estimated separately"
@@ -180,14 +183,14 @@ def _studentised(
         freedom, reason = fits[0].pool.freedom, STUDENT
         method = "pooled t" if fits[0].pool.samples[1:] else "t"
     law = named_law("StudentT", freedom)
-    (cite_law if fits[1:] else _writer(*fits))(standardised(estimate, target, error), law, reason, work)
+    (cite_law if fits[1:] else writer_for(*fits))(standardised(estimate, target, error), law, reason, work)
     return centred_pivot(target, estimate, error, spread, Reference(law), method, not fits[1:])
 
 
 def _satterthwaite(
     fits: Sequence[Fit], parts: Sequence[tuple[sp.Expr, list[sp.Expr]]], work: Work
 ) -> sp.Expr:
-    shares = [_variance([part], work) for part in parts]
+    shares = [_variance([part]) for part in parts]
     below = [
         over(square(v), tree(each.pool.freedom))
         for v, each in zip(shares, fits, strict=True)
@@ -201,15 +204,21 @@ def _satterthwaite(
 def variance_pivot(pool: Pool, labelled: bool, work: Work) -> Pivot:
     name = estimated_variance(fit(pool, work), labelled, work)
     law = Reference(named_law("ChiSquared", pool.freedom))
-    return Pivot(tree(pool.scale), _chi_square(pool, name), law, "chi-square", True)
+    return Pivot(tree(pool.scale), scaled_variance(pool, name), law, "chi-square", True)
 
 
 def ratio_pivot(first: Pool, second: Pool, work: Work) -> Pivot:
-    top, bottom = (estimated_variance(fit(pool, work), True, work) for pool in (first, second))
-    target = t.Div(tree(first.scale), tree(second.scale))
-    quantity, law = t.Div(t.Div(top, bottom), target), named_law("F", first.freedom, second.freedom)
-    reason = "a ratio of independent chi-square variables, each over its degrees of freedom"
-    state_law(quantity, law, reason, work)
+    estimates = t.Div(*(estimated_variance(fit(pool, work), True, work) for pool in (first, second)))
+    return f_pivot(
+        estimates, t.Div(tree(first.scale), tree(second.scale)), (first.freedom, second.freedom), work
+    )
+
+
+def f_pivot(estimates: t.Node, target: t.Node, freedoms: tuple[sp.Expr, sp.Expr], work: Work) -> Pivot:
+    quantity, law = t.Div(estimates, target), named_law("F", *freedoms)
+    state_law(
+        quantity, law, "a ratio of independent chi-square variables, each over its degrees of freedom", work
+    )
     return Pivot(target, quantity, Reference(law), "F", True)
 
 
@@ -244,34 +253,10 @@ def paired_pivot(difference: sp.Expr, target: t.Node, work: Work) -> Pivot:
     return centred_pivot(target, estimate, error, spread, Reference(law), "paired t", True)
 
 
-def several_restrictions(
-    pool: Pool, restriction: Mapping[sp.Expr, sp.Expr], work: Work
-) -> tuple[t.Node, Reference]:
-    """The rise in the residual sum of squares that linear restrictions cause, on its F or chi-square scale."""
-    count, sums = sp.S(len(restriction)), []
-    for model, accent, label in ((pool, "hat", "1"), (pool.restricted(restriction), "tilde", "0")):
-        with work.section("The fit under {}", t.Sym("H" + label)):
-            fitted = fit(model, work, accent)
-            body = plus(*map(tree, fitted.squares))
-            sums.append(introduce([t.Sym("RSS", t.Num(label))], body, "the residual sum of squares", work))
-    rise, scale = minus(sums[1], sums[0]), written(pool.scale, work)
-    reason = words(
-        "under {}, the {} restrictions free that many independent normal directions", t.Sym("H0"), count
-    )
-    cite_law(over(rise, scale), named_law("ChiSquared", count), reason, work)
-    if pool.known:
-        return over(rise, scale), Reference(named_law("ChiSquared", count))
-    name = sample_variance(sums[0], pool.freedom, [each.variable for each in pool.samples], None, work)
-    explain_lost_freedom(
-        _chi_square(pool, name), pool.count, sp.S(len(pool.coefficients)), work, _writer(fit(pool, work))
-    )
-    return over(over(rise, tree(count)), name), Reference(named_law("F", count, pool.freedom))
-
-
 def as_large_sample(pivot: Pivot, work: Work) -> Pivot:
     if pivot.law.family != "StudentT":
         return pivot
     cite_law(
         pivot.quantity, STANDARD_NORMAL, "approximately: in a large sample the t law is nearly normal", work
     )
-    return replace(pivot, law=Reference(STANDARD_NORMAL), method="large-sample z", exact=False)
+    return replace(pivot, law=STANDARD, method="large-sample z", exact=False)

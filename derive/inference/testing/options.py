@@ -16,15 +16,21 @@ from derive.syntax.spelling import plain
 from derive.work import Work
 
 METHODS = {
-    **{word: word for word in ("exact", "wald", "score", "large", "paired", "predict", "lrt", "pearson")},
+    **{
+        word: word
+        for word in ("exact", "wald", "score", "large", "paired", "predict", "lrt", "pearson", "hpd")
+    },
     "wilson": "score",
     "z": "large",
     "prediction": "predict",
     "clt": "large",
+    "hdi": "hpd",
+    "shortest": "hpd",
 }
 SIDES = {"lower": -1, "upper": 1}
-INTERVAL_WORDS = ("exact", "wald", "score", "large", "paired", "predict", "lower", "upper")
-TEST_WORDS = ("exact", "wald", "large", "paired", "lrt", "pearson")
+INTERVAL_WORDS = ("exact", "wald", "score", "large", "paired", "predict", "lower", "upper", "pivot")
+CREDIBLE_WORDS = ("hpd", "lower", "upper")
+TEST_WORDS = ("exact", "wald", "score", "large", "paired", "lrt", "pearson")
 DEFAULT_ALPHA = sp.Rational(1, 20)
 LEAST_PERCENTAGE = {"confidence": 50, "significance": 5}
 """A level from here up to 100 is read as a percentage."""
@@ -40,23 +46,33 @@ class Options:
     settings: tuple[t.Node, ...] = ()
     """The values at which the power is wanted."""
 
+    def tails(self, direction: int = 1) -> tuple[sp.Expr | None, sp.Expr | None]:
+        """What an interval leaves below and above, on a scale that rises (1) or falls (-1) with its target."""
+        if not self.side:
+            return self.alpha / 2, self.alpha / 2
+        return (self.alpha, None) if self.side * direction < 0 else (None, self.alpha)
 
-def interval_options(arguments: Sequence[t.Node], work: Work) -> Options:
-    options, rest = _words(arguments, INTERVAL_WORDS, work)
+
+def interval_options(
+    arguments: Sequence[t.Node], work: Work, allowed: Sequence[str] = INTERVAL_WORDS
+) -> Options:
+    options, rest = _words(arguments, allowed)
     level = next((each for each in rest if _keyword(each) in ("", "level")), None)
-    options = replace(options, pivot=next((_value(each) for each in rest if _keyword(each) == "pivot"), None))
+    options = replace(
+        options, pivot=next((_value(each) for each in rest if _keyword(each) == "pivot" in allowed), None)
+    )
     if len(rest) > (level is not None) + (options.pivot is not None):
-        raise _unknown([each for each in rest if each is not level][-1], (*INTERVAL_WORDS, "pivot = ..."))
+        raise _unknown([each for each in rest if each is not level][-1], allowed)
     if level is None:
         return replace(options, alpha=_stated_alpha(work))
     if isinstance(level, t.Sym) and len(level.name) > 2 and level.name not in ("level", "gamma", "alpha"):
-        raise _unknown(level, INTERVAL_WORDS)
+        raise _unknown(level, allowed)
     return replace(options, alpha=1 - _level(work.reader.number(_value(level)), "confidence", level, work))
 
 
 def options_of_test(arguments: Sequence[t.Node], work: Work, settings: bool = False) -> Options:
     """A bare number is the level, except where `settings` are expected, as in Power[0.7]."""
-    options, rest = _words(arguments, TEST_WORDS, work)
+    options, rest = _words(arguments, TEST_WORDS)
     in_model = {symbol.name for parameter in work.problem.parameters for symbol in parameter.free_symbols}
     keywords = {"level", "alpha"} - in_model | (set() if settings else {""})
     level = next((each for each in rest if _keyword(each) in keywords), None)
@@ -79,7 +95,7 @@ def _value(node: t.Node) -> t.Node:
     return node.operands[-1] if isinstance(node, t.Rel) else node
 
 
-def _words(arguments: Sequence[t.Node], allowed: Sequence[str], work: Work) -> tuple[Options, list[t.Node]]:
+def _words(arguments: Sequence[t.Node], allowed: Sequence[str]) -> tuple[Options, list[t.Node]]:
     options, rest = Options(), []
     for argument in arguments:
         keyed = _keyword(argument) in ("method", "side")
@@ -88,6 +104,8 @@ def _words(arguments: Sequence[t.Node], allowed: Sequence[str], work: Work) -> t
         word = METHODS.get(word, word)
         if word not in allowed and (keyed or word in (*METHODS, *SIDES)):
             raise _unknown(node, allowed)
+        if word == "pivot":
+            raise InputError("The pivot needs a formula.", "Write pivot = 2*lambda*sum(X_i).", node.span)
         if word not in allowed:
             rest.append(argument)
         elif options.side if word in SIDES else options.method:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -9,32 +10,22 @@ import sympy as sp
 
 from derive.algebra.functions import Phi
 from derive.algebra.sums import depends, masked, substitute
-from derive.errors import InputError, Unsolved
+from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.testing import stated
-from derive.inference.testing.conclusions import (
-    say_test_method,
-)
+from derive.inference.testing.conclusions import say_method
 from derive.inference.testing.formulas import ONE, minus
-from derive.inference.testing.hypotheses import (
-    H0,
-    H1,
-    Hypotheses,
-    read_hypotheses,
-    shown_sides,
-    solved_for_one,
-    under,
-)
-from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.maxima import Values, equations
-from derive.inference.testing.names import put_in, result, spelled_out, value, written
+from derive.inference.testing.hypotheses import H0, H1, Hypotheses, read_hypotheses, under
+from derive.inference.testing.names import put_in, result, spelled_out, value
 from derive.inference.testing.options import Options, options_of_test
-from derive.inference.testing.pictures import power_picture
-from derive.inference.testing.procedure import (
-    chance_of_rejecting,
-    region_of,
-    state_region,
+from derive.inference.testing.parameters import (
+    Values,
+    equations,
+    solved_in_turn,
+    unknown_letters,
 )
-from derive.inference.testing.selection import procedure_for
+from derive.inference.testing.pictures import power_picture
+from derive.inference.testing.procedure import chance_of_rejecting, region_of, state_region
+from derive.inference.testing.procedure_choice import procedure_for
 from derive.inference.testing.simulation import confirm_chance
 from derive.model.spellings import names_in
 from derive.notation.joining import listing
@@ -62,7 +53,7 @@ def _solvable(power: sp.Expr) -> sp.Expr:
 
 def _truth(options: Options, hypotheses: Hypotheses, work: Work) -> Values:
     """The values at which the power is wanted: those asked about, or else a simple alternative's."""
-    values: dict[sp.Expr, sp.Expr] = {}
+    gaps, letters = [], list[sp.Symbol]()
     for setting in options.settings:
         if isinstance(setting, t.Rel) and setting.signs == ("=",):
             left, right = map(work.reader.number, setting.operands)
@@ -70,24 +61,14 @@ def _truth(options: Options, hypotheses: Hypotheses, work: Work) -> Values:
             left, right = hypotheses.single.target, work.reader.number(setting)
         else:
             raise InputError(f"{plain(setting)} sets no value.", "Write Power[p = 0.7].", setting.span)
-        gap = substitute(left - right, values)
-        letters = [each for each in _settable(work) if depends(gap, each) and depends(left, each)]
-        if not letters:
-            raise InputError(
-                f"{plain(setting)} sets nothing in the model.", "Write Power[p = 0.7].", setting.span
-            )
-        solved = solved_for_one(gap, letters, work)
-        values = {**{name: substitute(old, solved) for name, old in values.items()}, **solved}
-    for bound in work.problem.bounds:
-        if (room := substitute(bound.quantity, values)).is_number and (
-            room < 0 or (room == 0 and not bound.closed)
-        ):
-            raise InputError(
-                f"The power is asked outside the range {plain(tree(bound.relation))}.",
-                "Mend the value.",
-                options.settings[0].span,
-            )
-    return {**(hypotheses.rival or {}), **values}
+        if not (own := [each for each in _settable(work) if depends(left, each)]):
+            cause = f"{plain(setting)} sets nothing in the model."
+            raise InputError(cause, "Write Power[p = 0.7].", setting.span)
+        gaps.append(left - right)
+        letters += own
+    letters += unknown_letters(work.problem)
+    asked = solved_in_turn(gaps, letters, options.settings[0], work.problem) if gaps else {}
+    return {**(hypotheses.rival or {}), **asked}
 
 
 def power(call: t.Call, work: Work) -> Result:
@@ -102,36 +83,50 @@ def power(call: t.Call, work: Work) -> Result:
     with work.section("The power"):
         function = chance_of_rejecting(cuts, test.alternative(work))
         work.given(t.relation(t.Call("Power"), "=", function), "the chance of the rejection region")
-        formula = _at(function, values, hypotheses, work)
+        formula = _at(function, values, work)
         if formula != function:
-            work.given(t.relation(call, "=", formula), words("put in {}", _as_typed(options, values, work)))
-    found = result(call, formula, work)
+            work.given(t.relation(call, "=", formula), words("put in {}", _as_typed(options, values)))
+    try:
+        found = result(call, formula, work)
+    except Undefined:
+        if test.exact:
+            raise
+        raise Unsolved("The normal approximation breaks down at this value. Add the option exact.") from None
     if found.expression is not None:
         found = replace(found, expression=_solvable(found.expression))
     _comment_on_power(found, formula, values, hypotheses, work)
-    say_test_method(test, work)
+    say_method(test.method, "test", test.exact, work)
     rival = under(hypotheses.alternative, work) if work.simulate and hypotheses.restriction is None else None
     confirm_chance(region_of(test, cuts), "power", values, work, rival)
     return _with_curve(found, function, values, hypotheses, work)
 
 
-def _as_typed(options: Options, values: Values, work: Work) -> t.Node:
+def _as_typed(options: Options, values: Values) -> t.Node:
     typed = all(isinstance(each, t.Rel) for each in options.settings)
-    return listing(options.settings) if options.settings and typed else equations(values, work)
+    return listing(options.settings) if options.settings and typed else equations(values)
 
 
-def _at(function: t.Node, values: Values, hypotheses: Hypotheses, work: Work) -> t.Node:
-    """A difference of parameters that is given as a whole is put in as a whole."""
-    wholes = {}
-    if (claim := hypotheses.single) is not None and depends(claim.target, *values):
-        target = shown_sides(claim, work)[0]
-        if not isinstance(target, t.Sym) and any(v.free_symbols for v in values.values()):
-            wholes[target] = written(sp.expand(substitute(claim.target, values)), work)
-    sizes = {name: v for name, v in values.items() if name not in unknown_letters(work.problem)}
-    limits = (part for part in t.walk(function) if isinstance(part, t.Sym) and part.accent == "star")
-    function = t.swap(function, {name: written(substitute(work.read(name), values), work) for name in limits})
-    function = spelled_out(function, work) if sizes else function
-    return put_in(t.swap(function, wholes), values, work)
+def _at(function: t.Node, values: Values, work: Work) -> t.Node:
+    """With the values put in, also inside the names that move with them."""
+    unknowns, definitions = unknown_letters(work.problem), work.problem.definitions
+    fixed = [name for name in values if name in unknowns]
+    named = (part for part in t.walk(function) if isinstance(part, t.Sym) and t.key(part) in definitions)
+    moving = {name: body for name in named if depends(body := work.read(name), *fixed)}
+    function = t.swap(function, {name: tree(substitute(body, values)) for name, body in moving.items()})
+    function = spelled_out(function, work) if len(fixed) < len(values) else function
+    return _cancelled(
+        put_in(function, values, work), sp.Tuple(*values.values()).free_symbols & set(unknowns), work
+    )
+
+
+def _cancelled(node: t.Node, letters: set[sp.Symbol], work: Work) -> t.Node:
+    """Where only a difference or a ratio of two parameters is given, the one that is left cancels."""
+    node = t.map_children(node, lambda child: _cancelled(child, letters, work))
+    if isinstance(node, t.Add | t.Div) and any(tree(each) in t.walk(node) for each in letters):
+        with suppress(Unsolved):
+            if not depends(whole := work.read(node), *letters):
+                return tree(whole)
+    return node
 
 
 def _comment_on_power(
@@ -164,11 +159,12 @@ def _with_curve(
         return found
     [(letter, edge)] = hypotheses.restriction.items()
     others = {name: v for name, v in values.items() if name != letter}
-    board = replace(work, steps=[], memory=dict(work.memory))
     curve = put_in(spelled_out(function, work), others, work)
     return replace(
         found,
-        figure=partial(power_picture, curve, letter, substitute(edge, others), values.get(letter), board),
+        figure=partial(
+            power_picture, curve, letter, substitute(edge, others), values.get(letter), work.scratch()
+        ),
     )
 
 
@@ -178,7 +174,7 @@ def _own_power(own: t.Node, values: Values, hypotheses: Hypotheses, work: Work) 
         raise Unsolved("The power needs a law under the alternative.")
     with work.section("The chance of the region under {}", H1):
         if values:
-            work.say("Put in {}.", equations(values, work))
+            work.say("Put in {}.", equations(values))
         chance = stated.chance_under(own, hypotheses.alternative if whole_law else values, work)
     if (miss := value(tree(1 - chance), work)) is not None:
         work.remark("The chance of not rejecting there is {}.", numeral(miss))

@@ -9,15 +9,29 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.inference.testing.formulas import ONE, TWO, decimal, minus, plus, times
+from derive.inference.testing.formulas import ONE, TWO, ZERO, decimal, minus, plus, times
 from derive.inference.testing.hypotheses import H0
 from derive.inference.testing.names import value
-from derive.inference.testing.references import Reference
+from derive.inference.testing.references import Reference, Tail
 from derive.syntax import tree as t
 from derive.work import Work, words
 
-Tail = Callable[[t.Node, int], t.Node]
-"""The chance that the statistic is at a cut-off or beyond it on one side."""
+
+class Cut(NamedTuple):
+    side: int
+    point: t.Node
+
+
+class Centring(NamedTuple):
+    """The statistic is (estimate - centre)/error."""
+
+    estimate: t.Node
+    centre: t.Node
+    error: t.Node
+
+    def cuts(self, cuts: list[Cut]) -> list[Cut]:
+        """The statistic's cut-offs as the estimate's."""
+        return [Cut(side, plus(self.centre, times(point, self.error))) for side, point in cuts]
 
 
 @dataclass(frozen=True)
@@ -31,17 +45,13 @@ class Procedure:
     exact: bool
     alternative: Callable[[Work], Tail] | None = None
     """Derives the statistic's law at any values of the parameters."""
-    restated: Callable[[t.Node], tuple[t.Node, t.Node]] | None = None
-    """A cut-off on the statistic as one on the estimate: (estimate, its cut-off)."""
+    restated: Centring | None = None
+    limit: Cut | None = None
+    """On the other side: the end of the statistic's range under H0, beyond which H0 is certainly false."""
 
     @property
     def sides(self) -> tuple[int, ...]:
         return (self.side,) if self.side else (-1, 1)
-
-
-class Cut(NamedTuple):
-    side: int
-    point: t.Node
 
 
 def cuts_of(test: Procedure, alpha: sp.Expr, work: Work) -> list[Cut]:
@@ -52,7 +62,7 @@ def cuts_of(test: Procedure, alpha: sp.Expr, work: Work) -> list[Cut]:
         if test.null.discrete and not _is_attained(test, point, side, tail, work):
             point = plus(point, ONE) if side > 0 else minus(point, ONE)
         cuts.append(Cut(side, point))
-    return cuts
+    return sorted([*cuts, test.limit], key=lambda cut: cut.side) if test.limit else cuts
 
 
 def _is_attained(test: Procedure, point: t.Node, side: int, tail: sp.Expr, work: Work) -> bool:
@@ -78,9 +88,8 @@ def state_region(test: Procedure, alpha: sp.Expr, work: Work) -> list[Cut]:
         reason = words(f"reject here: under {{}} this has probability {amount}{shared}", H0, decimal(alpha))
         work.given(region_of(test, cuts), reason)
         if test.restated:
-            estimates, points = zip(*(test.restated(cut.point) for cut in cuts), strict=True)
-            moved = [Cut(cut.side, point) for cut, point in zip(cuts, points, strict=True)]
-            work.given(region_of(test, moved, estimates[0]), "the same region, in terms of the estimate")
+            reason = "the same region, in terms of the estimate"
+            work.given(region_of(test, test.restated.cuts(cuts), test.restated.estimate), reason)
     return cuts
 
 
@@ -90,6 +99,9 @@ def p_value_of(test: Procedure, work: Work) -> t.Node:
         formula = null.beyond(statistic, test.side, work)
         extreme = "as large as" if test.side > 0 else "as small as"
         reason = words(f"the chance under {{}} of a value at least {extreme} the one observed", H0)
+        if test.limit:
+            possible = t.relation(statistic, "<=" if test.limit.side > 0 else ">=", test.limit.point)
+            formula = t.Call("cases", (t.Pair(formula, possible), t.Pair(ZERO, t.Sym("otherwise"))))
     elif null.symmetric:
         formula = times(TWO, null.beyond(t.Call("abs", (statistic,)), 1, work))
         reason = words("the chance under {} of a value at least as far from 0 as the one observed", H0)
@@ -97,14 +109,8 @@ def p_value_of(test: Procedure, work: Work) -> t.Node:
         formula = times(TWO, t.Call("min", tuple(null.beyond(statistic, side, work) for side in test.sides)))
         formula = t.Call("min", (ONE, formula)) if null.discrete else formula
         reason = words("twice the smaller tail under {} at the observed value", H0)
-    return defined(t.Call("PValue"), formula, reason, "The p-value", work)
-
-
-def defined(
-    question: t.Node, formula: t.Node, reason: tuple[str | t.Node, ...], title: str, work: Work
-) -> t.Node:
-    with work.section(title):
-        work.given(t.relation(question, "=", formula), reason)
+    with work.section("The p-value"):
+        work.given(t.relation(t.Call("PValue"), "=", formula), reason)
     return formula
 
 

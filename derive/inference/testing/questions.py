@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 
 import sympy as sp
 
 from derive.errors import Unsolved
-from derive.inference.estimators.sampling import parameters_fixed
+from derive.inference.estimators.sampling import parameters_fixed, without_priors
+from derive.loading import load
 from derive.model.problem import Problem
 from derive.syntax import tree as t
 from derive.work import Result, Work
+
+Method = Callable[[t.Call, Work], Result]
+HYPOTHESES = (t.Sym("H0"), t.Sym("H1"))
 
 
 def _estimable(problem: Problem) -> tuple[sp.Expr, ...]:
@@ -24,37 +27,44 @@ def _estimable(problem: Problem) -> tuple[sp.Expr, ...]:
     return tuple(each for each in kept if each not in trials) or kept
 
 
-def _method(module: str, name: str) -> Callable[[t.Call, Work], Result]:
-    """Imported when asked, since every P(...) passes through this module. A prior plays no part in these."""
+def _method(path: str, uses_priors: bool = False) -> Method:
+    """Imported when asked, since every P(...) passes through this module."""
 
     def answer(call: t.Call, work: Work) -> Result:
         if work.problem.matrix_laws:
             raise Unsolved(f"{call.name} needs the model in sums, as in Y_i ~ Normal(a + b*x_i, sigma^2).")
+        method = load(f"inference.testing.{path}")
+        if uses_priors and without_priors(work.problem) is not work.problem:
+            return method(call, work)
         with parameters_fixed(work):
             parameters = work.problem.parameters
             work.problem = replace(work.problem, parameters=_estimable(work.problem))
-            found = getattr(import_module(f"derive.inference.testing.{module}"), name)(call, work)
+            found = method(call, work)
             work.problem = replace(work.problem, parameters=parameters)
             return found
 
     return answer
 
 
-interval = _method("confidence", "interval")
-margin = _method("confidence", "margin")
-test = p_value = _method("answers", "p_value")
-statistic = _method("answers", "statistic")
-region = _method("answers", "region")
-size = _method("answers", "size")
-power = _method("power", "power")
-likelihood_ratio = _method("answers", "likelihood_ratio")
-decision = _method("decision", "bayes_test")
-bonferroni = _method("multiple", "bonferroni_table")
-benjamini_hochberg = _method("multiple", "step_up_table")
+interval = _method("confidence:interval")
+margin = _method("confidence:margin")
+test = p_value = _method("answers:p_value")
+statistic = _method("answers:statistic")
+region = _method("answers:region")
+size = _method("answers:size")
+power = _method("power:power")
+likelihood_ratio = _method("answers:likelihood_ratio")
+decision = _method("decision:bayes_test", uses_priors=True)
+bonferroni = _method("multiple:bonferroni_table")
+benjamini_hochberg = _method("multiple:step_up_table")
 
 
 def hypothesis_chance(call: t.Call, work: Work) -> Result | None:
-    """P(H1 | X)."""
-    if call.given is None or not work.problem.hypotheses or call.args[0] not in (t.Sym("H0"), t.Sym("H1")):
+    """A hypothesis on either side of the bar: P(H1 | X), or P(X > 3 | H0) and its kin."""
+    if call.given is None or not work.problem.hypotheses:
         return None
-    return _method("decision", "posterior_of")(call, work)
+    if call.name == "P" and call.args[0] in HYPOTHESES:
+        return _method("decision:posterior_of", uses_priors=True)(call, work)
+    if any(part in HYPOTHESES for part in (call.given, *t.children(call.given))):
+        return _method("stated:under_hypothesis")(call, work)
+    return None

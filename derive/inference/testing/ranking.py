@@ -8,8 +8,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derive.errors import Unsolved
-from derive.inference.testing.hypotheses import H0, H1, Hypotheses, model_under
-from derive.inference.testing.names import written
+from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
@@ -60,7 +59,7 @@ def ranking_of(hypotheses: Hypotheses, work: Work) -> Ranking | None:
         return None
     tables = []
     for name in (H0, H1):
-        [variable, *others] = model_under(hypotheses, name, work).observed_variables
+        [variable, *others] = under(hypotheses.side_of(name), work).observed_variables
         rows = variable.law.table if variable.law and variable.index is None and not others else ()
         if not rows or any(len(outcome) > 1 or not (outcome[0] + mass).is_number for outcome, mass in rows):
             return None
@@ -76,7 +75,7 @@ def ranking_of(hypotheses: Hypotheses, work: Work) -> Ranking | None:
         "The outcomes by their likelihood ratio. Rejecting from the top down is most powerful (Neyman-Pearson)",
         (variable.symbol, "under H0", "under H1", "ratio", "size so far"),
         (
-            [written(cell, work) for cell in (*each, each.ratio, size)]
+            [tree(cell) for cell in (*each, each.ratio, size)]
             for each, size in zip(ranked, sizes, strict=True)
         ),
     )

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from derive.algebra.functions import named_law
 from derive.algebra.logs import expand_logs
 from derive.algebra.sums import (
     Maximum,
@@ -14,7 +13,6 @@ from derive.algebra.sums import (
     Minimum,
     Reduction,
     Total,
-    depends,
     masked,
     outer_reductions,
     substitute,
@@ -27,10 +25,15 @@ from derive.inference.optimise.objective import sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.testing.formulas import TWO, minus, over, plus, root, times
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, shown_sides, under
-from derive.inference.testing.maxima import Values, restricted_optimum
-from derive.inference.testing.names import computed, introduce, symbol_of, value, written
+from derive.inference.testing.large_samples import chi_square_test
+from derive.inference.testing.maxima import restricted_optimum
+from derive.inference.testing.names import computed, introduce, symbol_of, value
+from derive.inference.testing.parameters import (
+    Values,
+    is_on_an_edge,
+)
 from derive.inference.testing.procedure import Procedure
-from derive.inference.testing.references import STANDARD_NORMAL, Reference
+from derive.inference.testing.references import STANDARD, STANDARD_NORMAL
 from derive.model.problem import Problem
 from derive.probability.law_lines import cite_law
 from derive.steps import spoken
@@ -65,10 +68,12 @@ def _label(hypothesis: t.Sym) -> t.Sym:
 
 
 def _cancelled(expression: sp.Expr) -> sp.Expr:
-    totals = {
-        each: Total(*each.args) / each.size for each in outer_reductions(expression) if isinstance(each, Mean)
-    }
-    return min(expression, masked(sp.factor, substitute(expression, totals)), key=length)
+    return min(expression, masked(sp.factor, in_totals(expression)), key=length)
+
+
+def in_totals(expression: sp.Expr) -> sp.Expr:
+    means = (each for each in outer_reductions(expression) if isinstance(each, Mean))
+    return substitute(expression, {each: Total(*each.args) / each.size for each in means})
 
 
 def _brief(expression: sp.Expr, work: Work) -> sp.Expr:
@@ -157,6 +162,10 @@ def log_ratio(hypotheses: Hypotheses, work: Work) -> Ratio:
     """Each likelihood is maximised over what its hypothesis leaves free; a range is left open on both sides."""
     if Ratio in work.memory:
         return work.memory[Ratio]
+    if hypotheses.apart and (hypotheses.rival is None or hypotheses.one_sided_null):
+        raise Unsolved(
+            "The ratio is derived for two single values, or for hypotheses that meet at one boundary."
+        )
     if hypotheses.restriction is None:
         if not hypotheses.alternative:
             raise Unsolved("A likelihood ratio needs a law under each hypothesis.")
@@ -169,9 +178,7 @@ def log_ratio(hypotheses: Hypotheses, work: Work) -> Ratio:
                 rival = _height(estimates(work), {}, H1, work)
         else:
             rival = _under_values(hypotheses.rival, (), H1, work)
-    shown = _term_by_term(null, rival, work) or written(
-        _neatest(2 * (rival.expression - null.expression), work), work
-    )
+    shown = _term_by_term(null, rival, work) or tree(_neatest(2 * (rival.expression - null.expression), work))
     logs = null.point and any(isinstance(part, t.Call) and part.name == "log" for part in t.walk(shown))
     reason = (
         "subtract term by term; a difference of logs is the log of a ratio"
@@ -207,16 +214,14 @@ def _term_by_term(null: Height, rival: Height, work: Work) -> t.Node | None:
         if signs.sign(factor) == -1:
             factor, top, bottom = -factor, bottom, top
         if top != bottom:
-            parts.append((factor, t.Call("log", (_quotient(top, bottom, work),))))
+            parts.append((factor, t.Call("log", (_quotient(top, bottom),))))
     high, low = (
         _cancelled(objective.letters.back(substitute(others, each))) for each in (rival.point, null.point)
     )
     rest = _neatest(high - low, work)
     if any(factor.as_numer_denom()[1] == 2 for factor, _ in parts) or len(parts) + (rest != 0) < 2:
-        return plus(
-            *(times(tree(2 * factor), log) for factor, log in parts), written(tidy(2 * rest, signs), work)
-        )
-    last = written(rest, work)
+        return plus(*(times(tree(2 * factor), log) for factor, log in parts), tree(tidy(2 * rest, signs)))
+    last = tree(rest)
     return times(
         TWO,
         plus(
@@ -226,19 +231,19 @@ def _term_by_term(null: Height, rival: Height, work: Work) -> t.Node | None:
     )
 
 
-def _quotient(top: sp.Expr, bottom: sp.Expr, work: Work) -> t.Node:
+def _quotient(top: sp.Expr, bottom: sp.Expr) -> t.Node:
     """Cancelled only where that leaves it shorter, so that a typed 0.35 stays in sight."""
     whole = top / bottom
     if top.is_number != bottom.is_number and not all(
         each.as_numer_denom()[1] == 1 or each.is_number for each in (top, bottom)
     ):
-        return written(whole, work)
+        return tree(whole)
     fractions = all(each.as_numer_denom()[1] != 1 for each in (top, bottom))
     if not (top.is_number or bottom.is_number) and (
         fractions or length(whole) < length(top) + length(bottom)
     ):
-        return written(whole, work)
-    return over(written(top, work), written(bottom, work))
+        return tree(whole)
+    return over(tree(top), tree(bottom))
 
 
 def _neatest(difference: sp.Expr, work: Work) -> sp.Expr:
@@ -248,24 +253,45 @@ def _neatest(difference: sp.Expr, work: Work) -> sp.Expr:
     )
 
 
+class Impossible(Undefined):
+    """The data cannot occur under one hypothesis."""
+
+    def __init__(self, hypothesis: t.Sym, limit: sp.Basic) -> None:
+        outcome, verdict = (
+            ("infinite", "rejected at every level") if hypothesis == H0 else ("0", "not rejected")
+        )
+        cause = "These data are impossible under {}, which needs {}: the ratio is {}, and {} is {}."
+        super().__init__(spoken(words(cause, hypothesis, limit, outcome, H0, verdict)))
+        self.hypothesis = hypothesis
+
+
 def check_supports(ratio: Ratio, work: Work) -> None:
     """The formula holds only for data that both hypotheses allow."""
-    null, rival = ratio.null, ratio.rival
-    for height, other, hypothesis, outcome in ((null, rival, H0, "infinite"), (rival, null, H1, "0")):
-        for limit in height.limits:
-            if not isinstance(limit, sp.Rel) or limit in other.limits:
-                continue
-            gap = value(tree(limit.lhs - limit.rhs), work)
-            if gap is not None and gap != 0 and not limit.func(gap, 0):
-                verdict = "rejected at every level" if hypothesis == H0 else "not rejected"
-                cause = "These data are impossible under {}, which needs {}: the ratio is {}, and {} is {}."
-                raise Undefined(spoken(words(cause, hypothesis, limit, outcome, H0, verdict)))
-            work.require(limit)
+    own = [
+        (hypothesis, limit)
+        for height, other, hypothesis in ((ratio.null, ratio.rival, H0), (ratio.rival, ratio.null, H1))
+        for limit in height.limits
+        if isinstance(limit, sp.Rel) and limit not in other.limits
+    ]
+    broken = {
+        hypothesis: limit
+        for hypothesis, limit in own
+        if (gap := value(tree(limit.lhs - limit.rhs), work)) and not limit.func(gap, 0)
+    }
+    if len(broken) > 1:
+        raise Undefined("These data are impossible under both hypotheses.")
+    if broken:
+        raise Impossible(*broken.popitem())
+    work.require(*(limit for _, limit in own))
 
 
 def freedom_of(hypotheses: Hypotheses, work: Work) -> sp.Expr:
     assert hypotheses.restriction is not None
     problem = work.problem
+    if is_on_an_edge(hypotheses.restriction, problem):
+        raise Unsolved(
+            "The null value is on the edge of the parameter's range, where the chi-square law fails."
+        )
     everything = len(free_parameters(problem)[0])
     left = len(problem.parameters) - len(hypotheses.restriction) + len(hypotheses.extra)
     if hypotheses.rival is not None or everything <= left:
@@ -291,31 +317,17 @@ def estimated_gap(hypotheses: Hypotheses, ratio: Ratio, work: Work) -> t.Node:
 
 def wilks_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     ratio = log_ratio(hypotheses, work)
-    _refuse_boundary(hypotheses, work)
     with work.section("The law under {}", H0):
-        law = named_law("ChiSquared", freedom_of(hypotheses, work))
+        freedom = freedom_of(hypotheses, work)
         name = introduce(map(t.Sym, "WGQ"), ratio.formula, None, work)
         work.given(t.relation(name, "=", LRT), "the statistic")
-        cite_law(
-            name,
-            law,
-            "approximately, in a large sample: the difference in free parameters (Wilks's theorem)",
-            work,
-        )
+        reason = "approximately, in a large sample: the difference in free parameters (Wilks's theorem)"
+        test = chi_square_test(name, freedom, "likelihood ratio", reason, work)
         if not hypotheses.side:
-            return Procedure(name, Reference(law), 1, "likelihood ratio", False)
+            return test
         signed = times(t.Call("sign", (estimated_gap(hypotheses, ratio, work),)), root(name))
         name = introduce(
             map(t.Sym, "RZ"), signed, "the alternative has one side, so take the signed root", work
         )
         cite_law(name, STANDARD_NORMAL, "approximately", work)
-    return Procedure(name, Reference(STANDARD_NORMAL), hypotheses.side, "likelihood ratio", False)
-
-
-def _refuse_boundary(hypotheses: Hypotheses, work: Work) -> None:
-    values = hypotheses.restriction or {}
-    for bound in work.problem.bounds:
-        if depends(bound.quantity, *values) and substitute(bound.quantity, values) == 0:
-            raise Unsolved(
-                "The null value is on the edge of the parameter's range, where the chi-square law fails."
-            )
+    return Procedure(name, STANDARD, hypotheses.side, "likelihood ratio", False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -14,19 +14,21 @@ from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.inference.testing.formulas import ONE, decimal, minus, negative, over, plus, square, times
-from derive.inference.testing.names import introduce, written
-from derive.model.catalogue import FAMILIES
+from derive.inference.testing.names import introduce
 from derive.model.law import Law
-from derive.probability.law_lines import state_law
+from derive.probability.law_lines import cite_law, state_law
 from derive.probability.laws import find_law
 from derive.probability.sampling import scaled_law
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES
 from derive.work import Work, tree, words
 
 STANDARD_NORMAL = named_law("Normal", 0, 1)
 LETTERS = {"Normal": "z", "StudentT": "t", "ChiSquared": "chi", "F": "F"}
 POINT = sp.Symbol("u", real=True)
+Tail = Callable[[t.Node, int], t.Node]
+"""The chance that the statistic is at a cut-off or beyond it on one side."""
 
 
 @dataclass(frozen=True)
@@ -60,23 +62,21 @@ class Reference:
         parts = (self.named, self.scale, self.shift, self.cdf, self.ends)
         return Reference(*(None if part is None else substitute(part, values) for part in parts))
 
-    def standardised(self, point: t.Node, work: Work) -> t.Node:
+    def standardised(self, point: t.Node) -> t.Node:
         above, below = self.scale.as_numer_denom()
-        return over(
-            times(written(below, work), minus(point, written(self.shift, work))), written(above, work)
-        )
+        return over(times(tree(below), minus(point, tree(self.shift))), tree(above))
 
     def below(self, point: t.Node, work: Work) -> t.Node:
         """The chance of at most this value."""
         if self.named is None:
             for end, side, clamp in zip(self.ends, (-1, 1), ("max", "min"), strict=True):
                 if end.is_finite and not work.problem.signs.nonnegative(side * (end - work.read(point))):
-                    point = t.Call(clamp, (point, written(end, work)))
-            return t.swap(written(self.cdf, work), {tree(POINT): point})
-        point = self.standardised(point, work)
+                    point = t.Call(clamp, (point, tree(end)))
+            return t.swap(tree(self.cdf), {tree(POINT): point})
+        point = self.standardised(point)
         if self.named == STANDARD_NORMAL:
             return t.Call("Phi", (point,))
-        return t.Call("CDF", (written(self.named, work), point))
+        return t.Call("CDF", (tree(self.named), point))
 
     def beyond(self, point: t.Node, side: int, work: Work) -> t.Node:
         """The chance of this value, or of one further out on that side."""
@@ -93,7 +93,7 @@ class Reference:
         else:
             point = _table_value(self.named, tail if side > 0 else 1 - tail, work)
         above, below = self.scale.as_numer_denom()
-        return plus(written(self.shift, work), over(times(point, written(above, work)), written(below, work)))
+        return plus(tree(self.shift), over(times(point, tree(above)), tree(below)))
 
     def _solved(self, chance: sp.Expr, work: Work) -> t.Node:
         letter, signs = sp.Dummy("q", positive=True), work.problem.signs
@@ -105,14 +105,15 @@ class Reference:
             raise Unsolved(
                 spoken(words("The distribution function {} has no closed-form inverse.", self.cdf))
             )
-        return t.swap(
-            written(roots[0], work), {tree(1 - letter): decimal(1 - chance), tree(letter): decimal(chance)}
-        )
+        return t.swap(tree(roots[0]), {tree(1 - letter): decimal(1 - chance), tree(letter): decimal(chance)})
+
+
+STANDARD = Reference(STANDARD_NORMAL)
 
 
 def _table_value(law: NamedLaw, tail: sp.Expr, work: Work) -> t.Node:
     """The point with `tail` above it, under its usual name."""
-    quantile = t.Call("Quantile", (written(law, work), decimal(1 - tail)))
+    quantile = t.Call("Quantile", (tree(law), decimal(1 - tail)))
     if law.family not in LETTERS:
         return quantile
     labels = (*map(tree, law.parameters if law.family != "Normal" else ()), decimal(tail))
@@ -136,7 +137,7 @@ def reference_of(statistic: sp.Expr, work: Work) -> Reference:
     signs = work.problem.signs
     moved = replace(standard, scale=tidy(scale * standard.scale, signs), shift=shift + scale * standard.shift)
     if standard.named != named:
-        rescaled = moved.standardised(tree(statistic), work)
+        rescaled = moved.standardised(tree(statistic))
         state_law(rescaled, standard.named, "rescale to the law that tables give", work)
     return moved
 
@@ -167,3 +168,19 @@ def _by_formula(statistic: sp.Expr, law: Law, work: Work) -> Reference:
         write = work.claim if law.cdf is None else work.given
         write(t.relation(chance, "=", tree(cdf)), "the distribution function, inside the support")
     return Reference(None, cdf=cdf, ends=sp.Tuple(lower, upper))
+
+
+def noncentral_tail(statistic: t.Node, null: Reference, shift: t.Node, reason: str, work: Work) -> Tail:
+    """Away from H0, a t, chi-square or F statistic has the noncentral law with this shift."""
+    assert null.named is not None
+    law = t.Call(
+        "Noncentral" + null.family.removeprefix("Student"), (*map(tree, null.named.parameters), shift)
+    )
+    cite_law(statistic, law, reason, work)
+    return lambda cut, side: minus(ONE, t.Call("CDF", (law, cut))) if side > 0 else t.Call("CDF", (law, cut))
+
+
+def noncentrality(formula: sp.Expr, reason: str, work: Work) -> t.Node:
+    return introduce(
+        map(t.Sym, ("delta", "lambda", "Delta")), formula, f"the noncentrality: {reason}", work, "inline"
+    )

@@ -13,9 +13,11 @@ from derive.algebra.lambdify import compile_formula
 from derive.algebra.sums import Obs, substitute
 from derive.errors import Unsolved
 from derive.inference.testing.formulas import decimal
-from derive.inference.testing.linear import unknown_letters
-from derive.inference.testing.maxima import Values
 from derive.inference.testing.names import is_by_formula, spelled_out
+from derive.inference.testing.parameters import (
+    Values,
+    unknown_letters,
+)
 from derive.model.problem import Problem, Variable, base_of
 from derive.notation.joining import listing
 from derive.numbers import numeral

@@ -1,8 +1,9 @@
-"""A region that the user states, judged exactly."""
+"""Chances under a hypothesis, and a region that the user states, judged exactly."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,18 +12,23 @@ import sympy as sp
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
+from derive.inference.bayes.evidence import conditions_in
 from derive.inference.testing.formulas import decimal
-from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses, under
-from derive.inference.testing.maxima import Values, equations
+from derive.inference.testing.hypotheses import H0, H1, Hypotheses, read_hypotheses, under
 from derive.inference.testing.names import observed, value
 from derive.inference.testing.options import Options
+from derive.inference.testing.parameters import (
+    Values,
+    equations,
+)
 from derive.inference.testing.ranking import Ranking, ranking_of
+from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
 from derive.probability.chance import chance
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
-from derive.work import Work, tree, words
+from derive.work import Result, Work, tree, words
 
 GRID = 24
 MOST_DENOMINATOR = 100_000
@@ -43,14 +49,34 @@ def chance_under(region: t.Node, side: Values | Sequence[t.Node], work: Work) ->
     return work.read(found)
 
 
+def under_hypothesis(call: t.Call, work: Work) -> Result:
+    """A question such as P(X > 3 | H0) or Distribution[T | H1]."""
+    name, *others = sorted(conditions_in(call.given), key=lambda part: part not in (H0, H1))
+    assert isinstance(name, t.Sym)
+    hypotheses = read_hypotheses(work)
+    side = hypotheses.side_of(name)
+    is_fixed = (
+        not hypotheses.one_sided_null if name == H0 else hypotheses.rival or hypotheses.restriction is None
+    )
+    if not (side and is_fixed):
+        raise Unsolved(spoken(words("{} allows many laws. Ask for Size, or for Power at a value.", name)))
+    with work.section("Under {}", name), work.supposing(under(side, work)):
+        found = work.answer(replace(call, given=listing(others) if others else None), work)
+    if found.expression is None and found.formula is None:
+        return found
+    formula = found.formula or tree(found.expression)
+    expression = None if found.expression is None else work.read(tree(found.expression))
+    return replace(found, expression=expression, formula=formula, subject=call, brief=None)
+
+
 def size_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.Expr:
     values = hypotheses.restriction
     if hypotheses.one_sided_null:
         _show_boundary_is_worst(region, hypotheses, work)
     with work.section("The chance of the region under {}", H0):
         if values:
-            work.say("Put in {}.", equations(values, work))
-        return chance_under(region, hypotheses.null if values is None else values, work)
+            work.say("Put in {}.", equations(values))
+        return chance_under(region, hypotheses.side_of(H0), work)
 
 
 def _show_boundary_is_worst(region: t.Node, hypotheses: Hypotheses, work: Work) -> None:

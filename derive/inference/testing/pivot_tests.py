@@ -8,13 +8,13 @@ from functools import partial
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
-from derive.inference.testing.formulas import ONE, minus, over, plus, times
+from derive.inference.testing.formulas import ONE, minus, over, times
 from derive.inference.testing.hypotheses import H0, Hypotheses, shown_sides
 from derive.inference.testing.large_samples import settled
-from derive.inference.testing.names import introduce, written
+from derive.inference.testing.names import introduce, is_by_formula
 from derive.inference.testing.pivot import Pivot, standardised
-from derive.inference.testing.procedure import Procedure, Tail
-from derive.inference.testing.references import STANDARD_NORMAL, Reference
+from derive.inference.testing.procedure import Centring, Procedure
+from derive.inference.testing.references import STANDARD_NORMAL, Reference, Tail, noncentral_tail
 from derive.probability.law_lines import cite_law
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -35,7 +35,7 @@ def from_pivot(pivot: Pivot, hypotheses: Hypotheses, work: Work) -> Procedure:
     if core == claim.target:
         centre = shown_sides(claim, work)[1]
     else:
-        centre = written(tidy(substitute(core, hypotheses.restriction), problem.signs), work)
+        centre = tree(tidy(substitute(core, hypotheses.restriction), problem.signs))
         [letter] = hypotheses.restriction
         turn = problem.signs.sign(tidy(claim.target.diff(letter) / core.diff(letter), problem.signs))
         if turn is None:
@@ -60,11 +60,10 @@ def from_pivot(pivot: Pivot, hypotheses: Hypotheses, work: Work) -> Procedure:
     test = Procedure(name, pivot.law, side, pivot.method, pivot.exact)
     if pivot.estimate is None or pivot.error is None:
         return replace(test, alternative=partial(_rescaled, pivot, name, centre))
-    estimate, error = pivot.estimate, pivot.error
     return replace(
         test,
         alternative=partial(_shifted, pivot, name, centre),
-        restated=lambda cut: (estimate, plus(centre, times(cut, error))),
+        restated=Centring(pivot.estimate, centre, pivot.error),
     )
 
 
@@ -85,8 +84,11 @@ def _shifted(pivot: Pivot, name: t.Node, centre: t.Node, work: Work) -> Tail:
     spread, effect = pivot.spread, minus(pivot.target, centre)
     shift = over(effect, spread)
     if pivot.law.family == "StudentT":
-        return _noncentral(pivot, name, shift, work)
-    error = settled(pivot.error, work) if pivot.method == "z" else spread
+        reason = "the numerator is normal about the true value, and the denominator's law does not change"
+        return noncentral_tail(name, pivot.law, shift, reason + "; approximately" * (not pivot.exact), work)
+    error = spread
+    if pivot.method == "z" and is_by_formula(pivot.error, work):
+        error = settled(pivot.error, work)
     if error == spread:
         reason = "the estimate is centred on the true value" + ", approximately" * (not pivot.exact)
         cite_law(name, t.Call("Normal", (shift, ONE)), reason, work)
@@ -100,12 +102,3 @@ def _shifted(pivot: Pivot, name: t.Node, centre: t.Node, work: Work) -> Tail:
         return t.Call("Phi", (over(minus(effect, reach) if side > 0 else minus(reach, effect), spread),))
 
     return tail
-
-
-def _noncentral(pivot: Pivot, name: t.Node, shift: t.Node, work: Work) -> Tail:
-    assert pivot.law.named is not None
-    freedom = tree(pivot.law.named.parameters[0])
-    law = t.Call("NoncentralT", (freedom, shift))
-    reason = "the numerator is normal about the true value, and the denominator's law does not change"
-    cite_law(name, law, reason + "; approximately" * (not pivot.exact), work)
-    return lambda cut, side: minus(ONE, t.Call("CDF", (law, cut))) if side > 0 else t.Call("CDF", (law, cut))

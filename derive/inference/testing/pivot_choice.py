@@ -12,21 +12,27 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
 from derive.inference.estimators.information import Irregular, check_regular
+from derive.inference.testing.exact import scale_estimate
 from derive.inference.testing.large_samples import means_pivot, sample_means
-from derive.inference.testing.linear import Pool, is_linear, pools_holding, pools_of, unknown_letters
-from derive.inference.testing.names import written
+from derive.inference.testing.linear import Inseparable, Pool, pools_holding, pools_of
 from derive.inference.testing.normal import (
     as_large_sample,
+    f_pivot,
     mean_pivot,
     paired_pivot,
     ratio_pivot,
     variance_pivot,
 )
+from derive.inference.testing.parameters import (
+    is_linear,
+    unknown_letters,
+)
 from derive.inference.testing.pivot import Pivot
 from derive.model.problem import Problem
+from derive.probability.dependence import Setting
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Work, words
+from derive.work import Work, tree, words
 
 
 def monotone(target: sp.Expr, core: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Symbol, int] | None:
@@ -87,10 +93,12 @@ def distribution_free(target: sp.Expr, shown: t.Node, method: str, work: Work) -
     return None
 
 
-def normal_pivot(target: sp.Expr, shown: t.Node, method: str, work: Work) -> Pivot | None:
+def exact_pivot(target: sp.Expr, shown: t.Node, method: str, work: Work) -> Pivot | None:
     """Its own target is the one asked about, or something of which that is a monotone function."""
     problem = work.problem
     pools = pools_of(problem)
+    if pools is None and method == "exact" and len(problem.parameters) == 2:
+        return _of_two_scales(target, work)
     if pools is None or method in ("wald", "score"):
         return None
     coefficients = [each for pool in pools for each in pool.coefficients]
@@ -100,8 +108,13 @@ def normal_pivot(target: sp.Expr, shown: t.Node, method: str, work: Work) -> Piv
             core = next((each for each in coefficients if monotone(target, each, problem)), None)
             if core is None:
                 return None
-            shown = written(core, work)
-        pivot = mean_pivot(shown, pools, work)
+            shown = tree(core)
+        try:
+            pivot = mean_pivot(shown, pools, work)
+        except Inseparable:
+            # This raises Undefined unless the target is one of those that the data still determine.
+            work.scratch().ask(t.Call("MLE", (shown,)))
+            raise
         return as_large_sample(pivot, work) if method == "large" else pivot
     return (
         None if method == "large" else _of_variances(target, [each for each in pools if not each.known], work)
@@ -116,6 +129,21 @@ def _of_variances(target: sp.Expr, pools: Sequence[Pool], work: Work) -> Pivot |
         found = monotone(target, first.scale / second.scale, work.problem)
         if found and found[2] > 0:
             return ratio_pivot(first, second, work)
+    return None
+
+
+def _of_two_scales(target: sp.Expr, work: Work) -> Pivot | None:
+    """Each sample has a statistic that is a multiple of a chi-square variable, as exponential samples do."""
+    problem = work.problem
+    with work.attempt():
+        pair = [scale_estimate(parameter, work) for parameter in problem.parameters]
+        if not Setting(problem).independent(*(each.estimate for each in pair)):
+            raise Unsolved
+        for top, bottom in permutations(pair):
+            if (found := monotone(target, top.scale / bottom.scale, problem)) and found[2] > 0:
+                ratio = t.Div(tree(top.estimate), tree(bottom.estimate))
+                return f_pivot(ratio, tree(top.scale / bottom.scale), (top.freedom, bottom.freedom), work)
+        raise Unsolved
     return None
 
 
