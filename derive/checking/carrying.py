@@ -10,12 +10,13 @@ from derive.checking.ledger import Ledger
 from derive.checking.letters import calls, has, is_member, symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.parser import parse
 from derive.verify.meaning.moments import MOMENTS
 
 CARRIED = ("It follows from what was written earlier.",)
 MAX_REWRITES = 5
-STAND_IN = t.Sym("Written")
+STAND_IN = t.Sym("Q")
 TWO = t.Num("2")
 IN_OTHER_TERMS = {
     "LogLik": "log(Likelihood)",
@@ -51,7 +52,10 @@ def carried(node: t.Node, ledger: Ledger) -> list[t.Node]:
 
 def under_written_laws(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, s.Distributed]]:
     """The claim about a new variable, with the law that an earlier chain gave a statistic or a posterior."""
-    for head, law in ledger.written_laws.items():
+    kernels = {
+        head: law for head, form in ledger.written.items() if (law := _law_of_kernel(head, form, ledger))
+    }
+    for head, law in (*reversed(ledger.written_laws.items()), *kernels.items()):
         is_posterior = isinstance(head, t.Apply | t.Call) and head.given is not None and len(head.args) == 1
         subject = head.args[0] if is_posterior and isinstance(head, t.Apply | t.Call) else head
         asked = [
@@ -63,6 +67,26 @@ def under_written_laws(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, s.
         if renamed:
             sides = (t.swap(side, dict[t.Node, t.Node](renamed.items())) for side in claim.operands)
             yield t.Rel(tuple(sides), claim.signs), s.Distributed((STAND_IN,), law)
+
+
+def _law_of_kernel(head: t.Node, kernel: t.Node, ledger: Ledger) -> t.Call | None:
+    """A posterior's kernel, over the range of its prior."""
+    if not (isinstance(head, t.Apply) and head.given and len(head.args) == 1) or has(kernel, t.Apply):
+        return None
+    prior = ledger.law_of(head.args[0])
+    family = FAMILIES.get(family_name(prior.law.name) or "") if prior else None
+    if prior is None or family is None or family.discrete:
+        return None
+    point = t.Sym(STAND_IN.name.lower())
+    ends = dict(zip(map(t.Sym, family.parameters.split()), prior.law.args, strict=False))
+    return t.Call(
+        "propto",
+        (t.swap(kernel, {head.args[0]: point}), t.swap(_formula(family.support), ends | {t.Sym("x"): point})),
+    )
+
+
+def equal_forms(node: t.Node, ledger: Ledger, forms: Mapping[t.Node, t.Node]) -> Iterator[t.Node]:
+    return _Rewriter(forms, ledger).equals(node)
 
 
 @cache
@@ -82,16 +106,16 @@ class _Rewriter:
         if node in self.forms:
             self.used[node] = None
             return self.forms[node]
-        for other in self._equals(node):
+        for other in self.equals(node):
             if (changed := self.rewritten(other, within | {node})) != other:
                 return changed
-        if isinstance(node, t.Derivative):
+        if isinstance(node, t.Derivative | t.Between):
             return replace(node, body=self.rewritten(node.body, within))
         if isinstance(node, t.Sym | t.Ordered | t.Apply):
             return node
         return t.map_children(node, lambda child: self.rewritten(child, within))
 
-    def _equals(self, node: t.Node) -> Iterator[t.Node]:
+    def equals(self, node: t.Node) -> Iterator[t.Node]:
         """Other ways to write the node, in which a written form may turn up."""
         match node:
             case t.Sym():
@@ -106,8 +130,20 @@ class _Rewriter:
                     yield t.Derivative(replace(node, primes=primes - 1), (argument,))
                 for head in self._functions(function, primes):
                     yield t.Between(head, head.args[0], None, argument)
+            case t.Call("Density" | "MGF", (variable, point)) | t.Call("P", (t.Rel((variable, point)),)) if (
+                not isinstance(point, t.Group)
+            ):
+                yield from self._elsewhere(node, point)
             case t.Call(given=None):
                 yield from self._of_question(node)
+
+    def _elsewhere(self, call: t.Call, point: t.Node) -> Iterator[t.Node]:
+        """A density or the like that was written at another point."""
+        for head in self.forms:
+            if isinstance(head, t.Call) and head.name == call.name and head != call:
+                own = head.args[-1].operands[-1] if isinstance(head.args[-1], t.Rel) else head.args[-1]
+                if isinstance(own, t.Sym) and own.name.islower() and t.swap(head, {own: point}) == call:
+                    yield t.Between(head, own, None, point)
 
     def _functions(self, name: t.Sym, primes: int) -> list[t.Apply]:
         heads = (head for head in self.forms if isinstance(head, t.Apply))
@@ -128,6 +164,8 @@ class _Rewriter:
         match call:
             case t.Call("E", (t.Pow(base, t.Num("2")),)):
                 yield t.swap(_formula("Var[T] + E[T]^2"), {letters[0]: base})
+            case t.Call("Var", arguments):
+                yield t.Pow(t.Call("SD", arguments), TWO)
         if call.name in MOMENTS and len(set(symbols(call))) == 1 and not has(call, t.Reduce):
             # E[X_1] and E[X_i] are one number.
             yield from (head for head in self.forms if head != call and _unindexed(head) == _unindexed(call))

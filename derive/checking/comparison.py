@@ -7,12 +7,15 @@ from functools import partial
 from itertools import islice
 
 from derive.algebra.timelimit import within
-from derive.checking.doubts import doubt, fills_in, numbers_put_in
-from derive.checking.feedback import SEARCH_SECONDS, refuted, unread, unsettled
+from derive.checking.arithmetic import Arithmetic
+from derive.checking.carrying import STAND_IN, carried
+from derive.checking.doubts import doubt
+from derive.checking.feedback import SEARCH_SECONDS, given, refuted, unread, unsettled
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import (
     CONSTANTS,
     calls,
+    has,
     is_member,
     is_number,
     letter,
@@ -28,7 +31,7 @@ from derive.checking.settings import lawless, stated, with_values
 from derive.checking.slip_rules import ARITHMETIC_RULES, Edit
 from derive.checking.slips import find_slip
 from derive.checking.trial import Trials
-from derive.checking.variants import variants
+from derive.checking.variants import under_laws, variants
 from derive.steps import Value, Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
@@ -52,21 +55,74 @@ class Examiner:
         verdict = self._tried(claim, stated(claim, self.ledger), pair)
         if verdict.holds:
             return Finding("correct", claim, verdict.how)
-        if found := self._on_another_reading(pair):
+        if found := self._on_another_reading(pair) or Arithmetic(self, pair).confirmed():
             return found
         if pair.left.error or pair.right.error:
             return unread(pair.left, pair.right)
-        if put := numbers_put_in(pair, self.ledger):
-            self.ledger.values |= {name: value for name, value in put.items() if not isinstance(name, t.Add)}
-            values = t.Group(tuple(t.relation(name, "=", value) for name, value in put.items()), "")
-            return Finding("given", claim, note=words("It puts in {}.", values))
-        if fills_in(pair, self.ledger) and self.value(pair.left.node) is None:
-            return Finding("given", claim, note=("It puts in numbers that only the text gives.",))
+        if found := Arithmetic(self, pair).supplied():
+            return found
+        if (
+            not pair.closed
+            and any(
+                len(name.name) > 2
+                for call in calls(claim, "P")
+                if not has(call, t.Rel)
+                for name in symbols(call)
+            )
+            and calls(pair.right.node, "P")
+            and not is_number(pair.left.node)
+        ):
+            return given(claim, "It relates events that only words describe.")
         if (statements := self._statements(claim)) != stated(claim, self.ledger):
             verdict = self._tried(claim, statements, pair)
         if note := unsettled(verdict) or doubt(pair, verdict, self.ledger) or self._open_law(pair):
-            return Finding("undecided", claim, note=note)
+            return self._as_written(pair) or Finding("undecided", claim, note=note)
         return refuted(claim, verdict)
+
+    def _as_written(self, pair: Pair) -> Finding | None:
+        """Where the model does not settle a link, what was written earlier may refute it."""
+        if pair.left.is_guessed or pair.right.is_guessed:
+            return None
+        if found := Arithmetic(self, pair).refuted():
+            return found
+        left, right = ([*carried(side, self.ledger), side][0] for side in pair.claim.operands)
+        written = pair.restated(left, pair.sign, right)
+        if written.claim != pair.claim and not calls(written.claim):
+            verdict = self._tried(written.claim, self._statements(written.claim), written, quick=True)
+            if verdict.holds is False and not doubt(written, verdict, self.ledger):
+                return refuted(written.claim, verdict)
+        for claim, statements in under_laws(pair.claim, self.ledger):
+            verdict = self._tried(claim, statements, pair, quick=True)
+            is_whole = all(STAND_IN in symbols(call) for call in calls(claim))
+            if (
+                verdict.holds is False
+                and is_whole
+                and pair.sign == "="
+                and letters(claim.operands[1]) <= letters(claim.operands[0], *statements)
+            ):
+                return refuted(pair.claim, verdict)
+        return None
+
+    def settle_past(self, pair: Pair) -> None:
+        """Decide whether a new problem goes on with the model of the last."""
+        ledger = self.ledger
+        if not (pair.left.readings and pair.right.readings) or pair.sign not in ("=", "~", "propto"):
+            return
+        claim = pair.claim
+        past = [entry for entry in ledger.basis(claim) if ledger.is_past(entry)]
+        if not past or (name_of(pair.left.node) and not isinstance(pair.left.node, t.Apply)):
+            return
+        if self.compare(pair).verdict == "correct":
+            if not self.trials.link(claim, (), quick=True).holds and not is_number(pair.right.node):
+                ledger.renew_past()
+            return
+        own = letters(*(entry.statement for entry in ledger.entries.values() if not ledger.is_past(entry)))
+        shared = letters(pair.right.node) & letters(*(entry.statement for entry in past)) - own - {"n"}
+        is_symbolic = any(not each.endswith("_") for each in shared)
+        if ledger.heard.refers_back or (is_symbolic and not ledger.heard.has_own_model):
+            ledger.renew_past()
+        else:
+            ledger.drop_past()
 
     def is_true(self, pair: Pair) -> bool | None:
         """Whether the link holds outright, owing nothing to an earlier slip."""

@@ -1,16 +1,20 @@
-"""The formulas and `derive:` comments of a LaTeX or Markdown document, in order."""
+"""The formulas, statements in words, headings and `derive:` comments of a LaTeX or Markdown document, in order."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from derive.checking.headings import problem_starts
 from derive.checking.macros import Located, Macro, definitions, expand
+from derive.checking.sentences import CLOSE, DISPLAY, OPEN, Wording, wordings
+from derive.checking.tables import tables
 from derive.errors import InputError
 from derive.files import read_text
+from derive.syntax.tokens import closing_braces
 
 COMPUTED = "⍰"
 """Stands for a number that a code chunk computes."""
@@ -38,12 +42,8 @@ _DIRECTIVE = re.compile(r"(?:\s*%+|<!--)\s*derive\s*:(.*?)(?:-->)?\Z", re.DOTALL
 _OPENING = re.compile(rf"\$\$?|\\begin\{{({_DISPLAYS})(\*?)\}}(?:\{{[0-9rclRCL]+\}})?|\\.", re.DOTALL)
 _INLINE = re.compile(r"((?:\\(?:text|mbox)\{[^{}\n]*\}|\\.|[^$\\\n]|\n(?![ \t\r]*\n))++)\$", re.DOTALL)
 _GAP = re.compile(r"\S[^\S\n]*+\n[ \t\r]*+\n\s*+(?=[A-Za-z#*]{2,}[ ,.:]|\\(?:section|item)|\Z)")
-_NEW_PROBLEM = re.compile(
-    r"\\(?:section|chapter|question|problem)\b|\\begin\{(?:problem|exercise|question)\}"
-    r"|^#{1,2} (?!\W*(?:[Pp]art|[Ss]tep|[a-z]\b|Solution))"
-    r"|(?:^|[{*#] ?)(?:Problem|Question|Exercise)\s*\d",
-    re.MULTILINE,
-)
+_MARKUP = re.compile(r"\\(?:emph|text(?:bf|it)|item)\b|\\[ ,;@]|[*~{}]|\\(?=%)")
+_INTERTEXT = re.compile(r"\\(?:short)?intertext(?=\{)")
 _SENTENCE_END = re.compile(r"\.\s+(?=[A-Z])|\n\s*\n|\\sim|\\begin|\$\$|\\\[")
 _INCLUDED = re.compile(r"\\(input|include|usepackage)\s*\{([^{}\n]+)\}")
 
@@ -58,10 +58,6 @@ class Formula:
     sentence: str = ""
     """The prose of the sentence in which it stands, past any other formulas."""
 
-    @property
-    def opens_problem(self) -> bool:
-        return bool(_NEW_PROBLEM.search(self.before))
-
 
 @dataclass(frozen=True)
 class Directive:
@@ -71,21 +67,81 @@ class Directive:
     offset: int
 
 
-def read_document(text: str, is_markdown: bool, folder: Path | None = None) -> list[Formula | Directive]:
+@dataclass(frozen=True)
+class Boundary:
+    """A new problem begins."""
+
+
+Part = Formula | Directive | Wording | Boundary
+Place = tuple[int, int, int, int, bool]
+"""Where a formula opens, where its body starts and stops, where it ends, and whether it is displayed."""
+
+
+def read_document(text: str, is_markdown: bool, folder: Path | None = None) -> list[Part]:
     """Macros are also taken from the files in `folder` that the document includes."""
     visible, directives = _without_asides(text, is_markdown)
     source = expand(visible, _included_macros(visible, folder) if folder else {})
-    placed: list[tuple[int, Formula | Directive]] = [(each.offset, each) for each in directives]
-    found, previous = list(_formulas(source.text, is_markdown)), 0
-    for (opening, start, stop, end, is_display), following in zip(found, [*found[1:], None], strict=False):
-        after = source.text[end : min(following[0] if following else len(source.text), end + NEARBY)]
-        ending = _SENTENCE_END.split(source.text[end : end + NEARBY])[0]
-        sentence = _SENTENCE_END.split(source.text[max(previous, opening - NEARBY) : opening])[-1] + ending
-        formula = Formula(source.cut(start, stop), is_display, source.text[previous:opening], after, sentence)
+    tabled = list(tables(source.text))
+    written = _replaced(source.text, ((each.start, " " * (each.end - each.start)) for each in tabled))
+    places = [piece for place in _formulas(written, is_markdown) for piece in _parted(place, written)]
+    prose = _prose(written, places)
+    worded = [
+        *wordings(prose, written),
+        *(Wording(formula, each.start) for each in tabled for formula in each.formulas),
+    ]
+    placed: list[tuple[int, Part]] = [(each.offset, each) for each in directives]
+    placed += [(source.origins[start], Boundary()) for start in problem_starts(written, prose)]
+    placed += _with_prose(source._replace(text=written), places)
+    placed += [
+        (source.origins[each.offset], each._replace(offset=source.origins[each.offset])) for each in worded
+    ]
+    return [part for _, part in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _with_prose(source: Located, places: Sequence[Place]) -> Iterator[tuple[int, Formula]]:
+    text, previous = source.text, 0
+    for (opening, start, stop, end, is_display), following in zip(places, [*places[1:], None], strict=False):
+        after = text[end : min(following[0] if following else len(text), end + NEARBY)]
+        ending = _SENTENCE_END.split(text[end : end + NEARBY])[0]
+        sentence = _SENTENCE_END.split(text[max(previous, opening - NEARBY) : opening])[-1] + ending
         # A comment inside a display speaks for the whole of it.
-        placed.append((source.origins[end - 1], formula))
+        yield (
+            source.origins[end - 1],
+            Formula(source.cut(start, stop), is_display, text[previous:opening], after, sentence),
+        )
         previous = end
-    return [passage for _, passage in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _replaced(text: str, changes: Iterable[tuple[int, str]]) -> str:
+    characters = list(text)
+    for start, new in changes:
+        characters[start : start + len(new)] = new
+    return "".join(characters)
+
+
+def _prose(text: str, places: Sequence[Place]) -> str:
+    """The words without their markup, each inline formula in one kind of bracket, and each display as a mark."""
+    formulas = (
+        DISPLAY.ljust(end - opening)
+        if is_display
+        else OPEN + text[start:stop].ljust(end - opening - 2) + CLOSE
+        for opening, start, stop, end, is_display in places
+    )
+    bare = _MARKUP.sub(lambda found: _blank(found[0]), text)
+    return _replaced(bare, zip((place[0] for place in places), formulas, strict=True))
+
+
+def _parted(place: Place, text: str) -> Iterator[Place]:
+    """A sentence between a display's rows parts it in two, and may hold formulas of its own."""
+    opening, start, stop, end, is_display = place
+    body = text[start:stop]
+    closes, offset = closing_braces(body) if is_display else {}, start
+    for found in _INTERTEXT.finditer(body):
+        if found.end() in closes and offset + found.start() > start:
+            yield opening, start, offset + found.start(), offset + found.start(), True
+            opening = start = offset + closes[found.end()] + 1
+            yield from _formulas(text[: start - 1], False, offset + found.end())
+    yield opening, start, stop, end, is_display
 
 
 def _blank(text: str) -> str:
@@ -134,9 +190,7 @@ def _included_macros(text: str, folder: Path) -> dict[str, Macro]:
     return macros
 
 
-def _formulas(text: str, is_markdown: bool) -> Iterator[tuple[int, int, int, int, bool]]:
-    """For each formula: where it opens, where its body starts and stops, where it ends, and whether it is displayed."""
-    at = 0
+def _formulas(text: str, is_markdown: bool, at: int = 0) -> Iterator[Place]:
     while opening := _OPENING.search(text, at):
         at = start = opening.end()
         if opening[0] == "$":

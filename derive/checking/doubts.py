@@ -18,18 +18,18 @@ from derive.checking.letters import (
     letter,
     letters,
     name_of,
-    numerals,
     parts,
     stems,
     symbols,
     without_hats,
 )
 from derive.checking.pair import Pair
+from derive.checking.quantiles import quantile_readings
 from derive.checking.settings import stated
-from derive.model.catalogue import family_name
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
 from derive.verify.judge import Verdict
 from derive.verify.meaning.moments import MOMENTS
@@ -132,6 +132,15 @@ def _nothing_random(case: Case) -> Words:
         )
         if unknown and not is_random:
             return _undefined(unknown[0])
+    return ()
+
+
+def _unmodelled_data(case: Case) -> Words:
+    """A posterior, where the prior is stated but not the law of the data."""
+    for call in (each for each in calls(case.pair.claim, *MOMENTS, "Distribution") if each.given):
+        has_prior = any(name.name.islower() and case.ledger.law_of(name) for name in symbols(call.args[0]))
+        if has_prior and call.given and not any(map(case.ledger.is_random, symbols(call.given))):
+            return words("It turns on the law of {}, which is not stated.", call.given)
     return ()
 
 
@@ -299,7 +308,9 @@ def _constraint(case: Case) -> Words:
 def _stale_statement(case: Case) -> Words:
     is_modelled = bool(calls(case.pair.claim)) or has(case.pair.claim, t.Apply) or case.pair.sign == "~"
     for entry in case.basis:
-        if case.ledger.is_stale(entry) and (is_modelled or entry.kind == "definition"):
+        if (case.ledger.is_stale(entry) or case.ledger.is_past(entry)) and (
+            is_modelled or entry.kind == "definition"
+        ):
             template = "It fails under {}, but that was stated long before, and may no longer be meant."
             return _unsaid(template, entry.statement, plain(entry.statement))
     return ()
@@ -309,6 +320,7 @@ ALWAYS: tuple[Callable[[Case], Words], ...] = (_cut_short, _approximate_number, 
 IN_PROSE = (
     _unknown_function,
     _nothing_random,
+    _unmodelled_data,
     _events,
     _unclear_likelihood,
     _unknown_shape,
@@ -334,7 +346,11 @@ def substitution(general: t.Node, special: t.Node) -> Substitution | None:
         is_count = (
             isinstance(pattern, t.Add) and isinstance(node, t.Num) and stems(pattern) in ({"n"}, {"m", "n"})
         )
-        if isinstance(pattern, t.Sym) or (is_other_kind and (is_summary or name_of(pattern) or is_count)):
+        if (
+            isinstance(pattern, t.Sym)
+            or quantile_readings(pattern)
+            or (is_other_kind and (is_summary or name_of(pattern) or is_count))
+        ):
             return found.setdefault(pattern, node) == node
         ours, theirs = list(t.children(pattern)), list(t.children(node))
         if is_other_kind or is_summary or len(ours) != len(theirs) or not ours:
@@ -347,32 +363,3 @@ def substitution(general: t.Node, special: t.Node) -> Substitution | None:
     return (
         {name: value for name, value in found.items() if name != value} if match(general, special) else None
     )
-
-
-def numbers_put_in(pair: Pair, ledger: Ledger) -> Substitution:
-    """The numbers, if the link does no more than put some in for letters that have no other."""
-
-    def is_open(name: t.Node, value: t.Node) -> bool:
-        basis = ledger.basis(name)
-        is_derived = any(each.kind == "definition" for each in basis) or bool(calls(name) and basis)
-        is_derived |= isinstance(name, t.Add) and letters(name) <= letters(*ledger.values)
-        is_quoted = any(each.text in ledger.quoted for each in numerals(value))
-        return is_number(value) and not is_derived and (ledger.values.get(name, value) == value or is_quoted)
-
-    found = (
-        None
-        if pair.closed or pair.right.is_guessed or pair.sign not in ("=", "approx")
-        else substitution(*pair.claim.operands)
-    )
-    if not found or (pair.left.node in found and not name_of(pair.left.node)):
-        return {}
-    return found if all(is_open(*each) for each in found.items()) else {}
-
-
-def fills_in(pair: Pair, ledger: Ledger) -> bool:
-    """A formula in letters becomes arithmetic, and none of its letters has a stated value."""
-    left, right = pair.claim.operands
-    is_plain = not (is_number(left) or calls(left) or has(left, t.Integral, t.Derivative, t.Between, t.Apply))
-    is_arithmetic = is_number(right) and len(numerals(right)) > 2 and has_new_numbers(left, right)
-    is_unknown = not ledger.basis(left) and letters(left).isdisjoint(letters(*ledger.values))
-    return pair.sign == "=" and not pair.closed and is_plain and is_arithmetic and is_unknown

@@ -33,7 +33,7 @@ INEQUALITIES = ("<", "<=", ">", ">=")
 KEPT_ROWS = 8
 LONG_PROSE = 240
 NEARBY_FORMULAS = 20
-_SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|equating|first.order", re.IGNORECASE)
+_SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|equating|first.order|maxim|\bMLE", re.IGNORECASE)
 ZERO = t.Num("0")
 
 
@@ -116,7 +116,7 @@ class Equations:
         if (
             row.claim.closed
             or unknown == row.solved_for
-            or not _SETS_TO_ZERO.search(" ".join(self.ledger.recent_prose))
+            or not _SETS_TO_ZERO.search(" ".join(self.ledger.heard.recent))
         ):
             return None
         for head, form in reversed(self.ledger.written.items()):
@@ -348,7 +348,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
     if pair.sign != "=":
         return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
     if calls(pair.claim, *MOMENTS):
-        return _asks_for_constant(left, right, ledger)
+        return _asks_for_constant(left, right, ledger) or _asks_for_constant(right, left, ledger)
     if left == t.Num("1") and has(right, t.Integral, t.Reduce):
         return True
     if (
@@ -381,5 +381,9 @@ def _is_event(left: t.Node, right: t.Node) -> bool:
 
 def _asks_for_constant(left: t.Node, right: t.Node, ledger: Ledger) -> bool:
     """As in `P(X > c) = alpha` or `E[c T] = theta`, where nothing has said what c is."""
-    free = [name for name in symbols(left) if name.name in ("c", "k") and not ledger.knows(name)]
+    free = [
+        name
+        for name in symbols(left)
+        if name.name in ("c", "k", "n") and (name.name != "n" or is_number(right)) and not ledger.knows(name)
+    ]
     return any(letter(name) not in letters(right) for name in free) and not calls(right)

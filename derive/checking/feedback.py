@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from derive.checking.documents import COMPUTED
 from derive.checking.link import Finding
+from derive.checking.macros import MAX_EXPANSION, MAX_NESTING, RUNAWAY
 from derive.checking.sides import Side
 from derive.errors import InputError
 from derive.steps import Words
@@ -23,6 +25,9 @@ def unread(*sides: Side) -> Finding:
         return Finding("undecided", note=("One side is not a formula.",))
     if COMPUTED in error.cause:
         return Finding("undecided", note=("It holds a number that code computes, and no code is run.",))
+    if macro := re.search(rf"(\\\w+){RUNAWAY}", error.cause):
+        limits = f"nests more than {MAX_NESTING} deep or comes to more than {MAX_EXPANSION:,} characters"
+        return Finding("undecided", note=(f"The macro {macro[1]} calls itself, {limits}.",))
     return Finding("undecided", note=(f"It cannot be read. {error.cause} {error.mend}".strip(),))
 
 

@@ -9,12 +9,12 @@ from functools import partial
 from itertools import islice
 
 from derive.algebra.timelimit import OutOfTime, time_limit, within
-from derive.checking import models, naming
+from derive.checking import models, naming, supports
 from derive.checking.comparison import Examiner
 from derive.checking.equations import INEQUALITIES, Equations, is_condition, is_slope, row_of, sets_up
 from derive.checking.feedback import given, unread
 from derive.checking.ledger import Ledger
-from derive.checking.letters import calls, has, is_law, is_number, name_of
+from derive.checking.letters import calls, has, is_law, is_number, name_of, symbols
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim, Heading, Passage, Prose, Said, Unread
@@ -46,6 +46,8 @@ class Thread:
     has_slip: bool = False
     is_grounded: bool = False
     """Whether its last link was correct."""
+    arithmetic: t.Node | None = None
+    """Its first side that holds only numbers, since its last slip."""
     is_equation: bool = False
     """Whether its head equals its last side only at a solution."""
 
@@ -74,7 +76,7 @@ class Grader:
             self.place = place
             match passage:
                 case Heading(forgets):
-                    self.examiner.ledger = Ledger() if forgets else self.ledger
+                    self.examiner.ledger = Ledger(is_closed=True) if forgets else self.ledger
                     self.ledger.open_problem()
                     self.equations = Equations(self.examiner)
                 case Said(statements):
@@ -101,10 +103,13 @@ class Grader:
 
     def _link(self, thread: Thread, sign: Token, side: Side, decide: Callable[[], Finding | None]) -> None:
         if finding := self._decided(decide):
-            self.findings.append((sign.span.start, thread.number, finding))
+            is_idle = thread.claim.is_worded and finding.verdict == "undecided"
+            self.findings += [(sign.span.start, thread.number, finding)] * (not is_idle)
             thread.is_grounded = finding.verdict == "correct"
             thread.has_slip |= finding.verdict == "wrong"
             self.ledger.has_slip |= thread.has_slip
+            if finding.verdict == "wrong" or not thread.arithmetic:
+                thread.arithmetic = side.node if side.readings and is_number(side.node) else None
             meant = finding.claim.operands[-1] if isinstance(finding.claim, t.Rel) else None
             if finding.verdict == "correct" and meant is not None and meant in side.readings:
                 side = replace(side, readings=(meant,), error=None, is_guessed=False)
@@ -112,7 +117,7 @@ class Grader:
 
     def _claim(self, claim: Claim) -> None:
         chain = claim.chain
-        self.ledger.hear(chain.remarks)
+        self.ledger.heard.hear(chain.remarks)
         if chain.signs:
             self.ledger.tick()
         is_solved = (claim.is_display and self.equations.is_open) or any(
@@ -126,7 +131,9 @@ class Grader:
             return
         naming.define_from_remarks(claim, self.ledger)
         sides = sides_of(claim, self.ledger)
-        naming.define_ahead(sides, self._ahead(4), self.ledger)
+        naming.define_ahead(claim, sides, self._ahead(LOOK_AHEAD), self.ledger)
+        self._decided(partial(self._prepare, claim, sides))
+        sides = sides_of(claim, self.ledger)
         if self._is_double_inequality(claim, sides):
             return
         thread, done = self._thread(claim, sides)
@@ -136,6 +143,16 @@ class Grader:
         thread.claim = claim
         self._close(thread)
         self._decided(partial(models.finish_law, claim, self.examiner))
+
+    def _prepare(self, claim: Claim, sides: Sequence[Side]) -> None:
+        """Settle what a chain takes as read."""
+        supports.assume_ranges(sides, self.examiner)
+        for left, sign, right in zip(sides, claim.chain.signs, sides[1:], strict=False):
+            self.examiner.settle_past(Pair(left, sign.text, right))
+        if (name := claim.chain.sides[0][:2]) and name[-1].is_sign("(") and sides[0].readings:
+            self.ledger.heard.functions |= {
+                name[0].text for each in symbols(sides[0].node) if self.ledger.law_of(each)
+            }
 
     def _thread(self, claim: Claim, sides: Sequence[Side]) -> tuple[Thread, int]:
         """The chain that this claim opens or goes on with, and how many of its links that has dealt with."""
@@ -166,6 +183,8 @@ class Grader:
             self.equations.keep(row_of(thread.claim, thread.number, thread.head, "=", thread.last))
         if is_law(last) and isinstance(last, t.Call) and thread.signs:
             self.ledger.written_laws[head] = last
+        if thread.is_equation and thread.has_slip and calls(head) and isinstance(head, t.Call):
+            self.ledger.written[head] = last
         if not thread.keeps_value or (thread.claim.is_supposed and self.ledger.basis(head)):
             return
         if thread.has_slip:
@@ -178,7 +197,9 @@ class Grader:
         if head != last and (
             is_defined or calls(head) or has(head, t.Derivative, t.Apply, t.Integral, t.Reduce)
         ):
+            self.ledger.written.pop(head, None)
             self.ledger.written[head] = last
+        self.ledger.unrounded[head] = thread.arithmetic or last
         if name and is_number(last) and not isinstance(head, t.Apply) and not has(last, t.Group, t.Matrix):
             self.ledger.values[head] = last
 
@@ -254,9 +275,11 @@ class Grader:
         if not (left.readings and right.readings) or left.error or right.error:
             return self._unreadable(claim, pair)
         if pair.sign in ("~", "propto") or is_law(right.node):
-            return naming.unmodelled_density(pair, self.ledger) or examiner.explained(
+            return naming.unmodelled_density(pair, examiner) or examiner.explained(
                 examiner.compare(pair), pair
             )
+        if found := naming.differential(pair, examiner):
+            return found
         row = row_of(claim, self.place, left, "=" if pair.sign == "approx" else pair.sign, right)
         if found := self._follows(row) or self.equations.root_of_slope(row):
             thread.is_equation = not naming.is_estimate(left.node)
@@ -307,6 +330,8 @@ class Grader:
         found = examiner.compare(pair)
         if found.verdict in ("correct", "given") or found.claim is None:
             return found
+        if pair.sign == "~" and (taken := naming.unmodelled_density(pair, examiner)):
+            return taken
         may_start_afresh = (
             rank == 0
             and not claim.chain.continues

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 
-from derive.checking.letters import calls, is_member, letter, letters, name_of, parts, stems, symbols
+from derive.checking.hearing import Heard
+from derive.checking.letters import (
+    ESTIMATE_MARKS,
+    calls,
+    is_member,
+    letter,
+    letters,
+    name_of,
+    parts,
+    stems,
+    symbols,
+)
 from derive.model.spellings import names_in, standard_form
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -19,7 +28,6 @@ STALE = 80
 """After this many chains, what a formula stated may no longer be what the writer has in mind."""
 Statements = tuple[s.Statement, ...]
 Kind = Literal["definition", "law", "moment", "numbers", "hypothesis", "condition"]
-_INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|random sample", re.IGNORECASE)
 PI, VARPI = t.Sym("pi"), t.Sym("varpi")
 _MODEL_FUNCTIONS = ("L", "ell", "l", "I")
 
@@ -41,6 +49,8 @@ class Ledger:
     entries: dict[Hashable, Entry] = field(default_factory=dict)
     values: dict[t.Node, t.Node] = field(default_factory=dict)
     """Numbers that the document gave to names. They count only where a link puts them in."""
+    unrounded: dict[t.Node, t.Node] = field(default_factory=dict)
+    """For a number that a chain reached, the arithmetic that it came from."""
     written: dict[t.Node, t.Node] = field(default_factory=dict)
     """The last form that each chain gave its head, right or wrong."""
     slipped: set[t.Node] = field(default_factory=set)
@@ -53,15 +63,15 @@ class Ledger:
     """The unknowns that rows were solved for."""
     settled: set[s.Statement] = field(default_factory=set)
     """Laws whose convention is beyond doubt."""
-    described: set[t.Node] = field(default_factory=set)
-    """Names that the prose called a mean or a variance."""
-    quoted: set[str] = field(default_factory=set)
-    """The numerals of this problem's prose."""
-    recent_prose: deque[str] = field(default_factory=lambda: deque(maxlen=3))
+    implied: set[s.Statement] = field(default_factory=set)
+    """Ranges that the writer left unsaid."""
+    heard: Heard = field(default_factory=Heard)
+    words: set[str] = field(default_factory=set)
+    """Runs of letters that are one name."""
     unfinished: s.Distributed | None = None
     """A density that awaits its constant."""
-    independence: int | None = None
-    """When the prose last spoke of independence."""
+    is_closed: bool = False
+    """Whether all is said in statements, as in a `.txt`."""
     has_slip: bool = False
     problem: int = 0
     clock: int = 0
@@ -69,8 +79,20 @@ class Ledger:
 
     def open_problem(self) -> None:
         self.problem += 1
-        self.independence, self.has_slip = None, False
-        self.values, self.solved, self.constraints, self.quoted = {}, {}, {}, set()
+        self.heard, self.has_slip = Heard(), False
+        self.values, self.unrounded, self.solved, self.constraints = {}, {}, {}, {}
+
+    def is_past(self, entry: Entry) -> bool:
+        return entry.problem < self.problem and not entry.is_outright
+
+    def renew_past(self) -> None:
+        """This problem goes on with the model of the one before."""
+        self.entries = {key: entry._replace(problem=self.problem) for key, entry in self.entries.items()}
+
+    def drop_past(self) -> None:
+        self.entries = {key: entry for key, entry in self.entries.items() if not self.is_past(entry)}
+        self.written = {head: form for head, form in self.written.items() if not calls(head)}
+        self.written_laws = {}
 
     def tick(self) -> None:
         """Stale moments and conditions lapse. Laws and definitions stay, but no longer convict."""
@@ -90,14 +112,6 @@ class Ledger:
         is_past = entry.problem < self.problem and entry.kind == "law"
         return not entry.is_outright and (is_past or self.clock - entry.clock > STALE)
 
-    @property
-    def speaks_of_independence(self) -> bool:
-        return self.independence is not None and self.clock - self.independence < STALE
-
-    def hear(self, prose: str) -> None:
-        self.independence = self.clock if _INDEPENDENCE.search(prose) else self.independence
-        self.quoted |= set(re.findall(r"\d+(?:\.\d+)?", prose))
-
     def with_own_pi(self, node: t.Node) -> t.Node:
         """Where a law has pi for a parameter it is not the constant, and the model calls it varpi."""
         if PI not in t.walk(node):
@@ -111,6 +125,11 @@ class Ledger:
             self._make_way(statement, is_outright)
         if name := defined_name(statement):
             self.forget(name)
+        self.entries = {
+            key: entry
+            for key, entry in self.entries.items()
+            if not _is_overruled(entry, statement, is_outright)
+        }
         kind, subject = _classified(statement)
         self.entries.pop(_key(statement), None)
         self.entries[_key(statement)] = Entry(
@@ -134,7 +153,15 @@ class Ledger:
 
         def is_ended(entry: Entry) -> bool:
             if starts_afresh and (entry.problem < self.problem or self.is_stale(entry)):
-                return True
+                is_statistic = (
+                    entry.kind == "definition"
+                    and stems(entry.statement) - stems(*entry.statement.relation.operands[:1]) <= own | {"n"}
+                    if isinstance(entry.statement, s.Fact)
+                    else False
+                )
+                return not is_statistic or any(
+                    name.accent in ESTIMATE_MARKS for name in symbols(entry.statement)
+                )
             if entry.is_outright and is_outright:
                 return False
             if entry.kind == "definition":
@@ -187,6 +214,15 @@ class Ledger:
     def definition(self, name: t.Sym) -> Entry | None:
         return self.entries.get(t.key(name))
 
+    def body_of(self, name: t.Sym, point: t.Sym) -> t.Node | None:
+        """The formula for a name in either letter case, written in this point of the variable that it is made of."""
+        entry = self.definition(name) or self.definition(t.Sym(name.name.upper()))
+        if not (entry and isinstance(entry.statement, s.Fact)):
+            return None
+        body = entry.statement.relation.operands[1]
+        own = {each: point for each in symbols(body) if each.name.lower() == point.name.lower()}
+        return t.swap(body, own) if len(own) == 1 else None
+
     def is_parameter(self, name: t.Sym) -> bool:
         """Whether a law or a stated moment mentions it, and nothing defines it."""
         mentions = (
@@ -198,6 +234,66 @@ class Ledger:
 
     def knows(self, name: t.Sym) -> bool:
         return bool(self.definition(name) or self.is_parameter(name) or self.law_of(name))
+
+    def is_random(self, name: t.Node) -> bool:
+        """Whether it has a law, or is made of variables that have."""
+        return isinstance(name, t.Sym | t.Ordered) and any(
+            each.kind == "law"
+            for each in self.basis(name)
+            if each.subject & stems(name, *(e.statement for e in self.basis(name) if e.kind == "definition"))
+        )
+
+    def table_values(self, variable: t.Node) -> list[t.Node]:
+        """The values that a stated table gives this variable."""
+        law = self.law_of(variable)
+        rows = (
+            [each.key for each in law.law.args if isinstance(each, t.Pair)]
+            if law and law.law.name == "pmf"
+            else []
+        )
+        place = [stems(each) for each in law.variables].index(stems(variable)) if law and rows else 0
+        return list(dict.fromkeys(row.items[place] if isinstance(row, t.Group) else row for row in rows))
+
+    def hypothesis(self, name: t.Sym) -> t.Node | None:
+        """The one equation that `H_0` or `H_1` stands for."""
+        entry = self.entries.get(("H0" if name.sub == t.Num("0") else "H1", "Hypothesis"))
+        match entry and entry.statement:
+            case s.Hypothesis(_, (t.Rel(signs=("=",)) as equation,)):
+                return equation
+        return None
+
+    @property
+    def names(self) -> set[str]:
+        statements = (entry.statement for entry in self.entries.values())
+        return {name.name for node in (*statements, *self.values) for name in symbols(node)}
+
+    @property
+    def means(self) -> list[t.Node]:
+        facts = (
+            entry.statement.relation for entry in self.entries.values() if isinstance(entry.statement, s.Fact)
+        )
+        return [
+            fact.operands[-1] for fact in facts if calls(fact.operands[0], "E") and name_of(fact.operands[-1])
+        ]
+
+    @property
+    def has_matrices(self) -> bool:
+        return any(
+            isinstance(each.statement, s.Shaped) or calls(each.statement, "transpose")
+            for each in self.entries.values()
+        )
+
+    @property
+    def posterior(self) -> t.Node | None:
+        """The head of the last chain, if that was of a posterior."""
+        head = next(reversed(self.written), None)
+        return (
+            head
+            if isinstance(head, t.Apply)
+            and head.given
+            and not any(map(is_member, symbols(t.Group(head.args))))
+            else None
+        )
 
     def context(self, latex: bool, standing_alone: Iterable[str] = ()) -> Context:
         stated = [entry.statement for entry in self.entries.values() if entry.kind == "definition"]
@@ -262,6 +358,27 @@ def _gives_meaning(
         case "moment":
             return is_whole or (is_random and not entry.subject.isdisjoint(variables))
     return is_whole and entry.kind == "hypothesis"
+
+
+def _bounded(statement: s.Statement) -> t.Sym | None:
+    """The name that an inequality bounds."""
+    match statement:
+        case s.Fact(t.Rel((_, t.Sym() as name, _), ("<" | "<=", "<" | "<="))):
+            return name
+        case s.Fact(t.Rel((t.Sym() as name, _), ("<" | "<=" | ">" | ">=",))):
+            return name
+    return None
+
+
+def _is_overruled(entry: Entry, statement: s.Statement, is_outright: bool) -> bool:
+    """A function is given piece by piece: "for x < 0", then "for 0 < x < 1", then "for x > 1"."""
+    name = _bounded(statement)
+    return (
+        name is not None
+        and name == _bounded(entry.statement)
+        and t.key(name) in tuple("tuvwxyz")
+        and not is_outright
+    )
 
 
 def defined_name(statement: s.Statement) -> t.Sym | None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from derive.model.catalogue import family_name
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 from derive.syntax.questions import QUESTIONS
 
 Part = TypeVar("Part", bound=t.Node)
@@ -25,7 +25,10 @@ def symbols(node: t.Node) -> Iterator[t.Sym]:
     elif isinstance(node, t.Ordered):
         yield t.Sym(node.name, t.Sym("i"))
     elif isinstance(node, t.Call) and node.name == "P":
-        yield from (each for child in t.children(node) for each in symbols(child) if each != t.Sym("c"))
+        complements = {
+            each: each.base for each in parts(node, t.Pow) if each.exponent in (t.Sym("c"), t.Sym("C"))
+        }
+        yield from (each for child in t.children(node) for each in symbols(t.swap(child, complements)))
     else:
         yield from (each for child in t.children(node) for each in symbols(child))
 

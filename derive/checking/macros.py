@@ -12,6 +12,8 @@ MAX_NESTING = 30
 MAX_EXPANSION = 20_000
 """Characters that one use of a macro may come to."""
 MAX_GROWTH = 4_000_000
+RUNAWAY = "Endlessly"
+"""Added to the name of a macro that cannot be expanded, so that its formula cannot be read."""
 
 _DEFINITION = re.compile(
     r"\\(?:(?P<operator>DeclareMathOperator)|(?:re)?newcommand|providecommand|DeclareRobustCommand|[gex]?def)\*?"
@@ -160,7 +162,7 @@ class _Expander:
                 return self.nested(body, 0)
         except _Runaway:
             self.runaways.add(use[1])
-        return _written_at(rf"\{use[1]}Endlessly", body.origins[0] if body.origins else 0)
+        return _written_at(rf"\{use[1]}{RUNAWAY}", body.origins[0] if body.origins else 0)
 
     def nested(self, body: Located, depth: int) -> Located:
         self.growth += len(body.text) + 1

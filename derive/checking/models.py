@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 from derive.checking.comparison import Examiner
 from derive.checking.editing import product_of
@@ -26,16 +27,23 @@ from derive.checking.passages import Claim, Prose
 from derive.checking.settings import in_other_convention, stated
 from derive.checking.trial import Trials
 from derive.errors import InputError
-from derive.model.catalogue import family_name
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.clauses import read_clauses
 from derive.syntax.cursor import Context
-from derive.syntax.parser import Parser
+from derive.syntax.indices import general_term
+from derive.syntax.parser import Parser, parse
 from derive.syntax.source import defined_function, hypothesis
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import OWN_LAWS
 
+_LETTERED = ("Binomial", "Bernoulli", "Geometric", "Poisson", "Exponential", "Normal")
+"""The families whose parameters have the same letters in every book."""
+_DATA = r"\b(?:data|observations|observed?|values|measurements|sample|times|weights|scores)(?: (?:are|is|were))?:?"
+_LISTED = re.compile(
+    _DATA + r"\s+((?:-?\d{1,9}(?:\.\d{1,9})?,\s+){2,200}(?:and )?-?\d{1,9}(?:\.\d{1,9})?)(?!,| and)"
+)
 _CONVENTION = {
     "Exponential": (r"\brate\b", r"\b(mean|scale)\b"),
     "Gamma": (r"\brate\b", r"\bscale\b"),
@@ -51,19 +59,44 @@ def state_outright(statements: Sequence[s.Statement], ledger: Ledger) -> None:
 
 
 def hear(prose: Prose, ledger: Ledger) -> None:
-    """Take from the prose that a name is known, or is a mean or a variance."""
-    ledger.recent_prose.append(prose.text[-200:])
-    ledger.hear(prose.text)
-    ledger.hear(prose.after)
+    """Take from the words round a lone formula what it is: a sample, the data, known, a mean or a target."""
+    heard, before = ledger.heard, prose.text[-60:]
+    heard.recent.append(prose.text[-200:])
+    heard.hear(prose.text)
+    heard.hear(re.split(r"[.\n]\s", prose.after)[0])
+    for listed in _LISTED.findall(prose.text):
+        _note_data(parse(re.sub(r",? and", ",", listed)), ledger)
     with suppress(InputError):
-        name = Parser(prose.name, ledger.context(True, ())).formula()
-        if name_of(name) and re.search(r"(mean|expectation|variance)\s*$", prose.text[-40:]):
-            ledger.described.add(name)
-        if name_of(name) and (
-            re.search(r"\bknown\s*(\w+\s*)?$", prose.text[-40:])
-            or re.match(r"\s*(is |being )?known", prose.after)
+        lone = Parser(
+            [token for token in prose.lone if not token.is_sign(".")], ledger.context(True, ())
+        ).formula()
+        if isinstance(lone, t.Group) and (sample := general_term(lone.items, t.Sym("i"))):
+            heard.samples |= {name.name: sample[1] for name in symbols(sample[0])}
+        if re.search(_DATA + r"\s*$", before):
+            _note_data(lone, ledger)
+        if re.search(r"estimat(or|e|ing)s?( of| for)?\s*$", before) and not any(
+            each.accent or each.name.isupper() for each in symbols(lone)
         ):
-            ledger.state(s.Declared((name,), "known"))
+            heard.target = lone
+        if name_of(lone) and re.search(r"(mean|expectation|variance)\s*$", before):
+            heard.described.add(lone)
+        if name_of(lone) and (
+            re.search(r"\bknown\s*(\w+\s*)?$", before) or re.match(r"\s*(is |being )?known", prose.after)
+        ):
+            ledger.state(s.Declared((lone,), "known"))
+
+
+def _note_data(listed: t.Node, ledger: Ledger) -> None:
+    """Of two lists with no names, neither is known to be x."""
+    if (
+        isinstance(listed, t.Group)
+        and len(listed.items) > 2
+        and is_number(listed)
+        and t.Dots() not in listed.items
+    ):
+        name = t.Sym(next(iter(ledger.heard.samples), "x").lower())
+        if ledger.values.setdefault(name, listed) != listed:
+            del ledger.values[name]
 
 
 def _clauses(tokens: Sequence[Token], claim: Claim, ledger: Ledger) -> list[s.Statement]:
@@ -88,6 +121,7 @@ def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding
             ledger.state(
                 said := hypothesis(chain.label, Parser(chain.tokens, ledger.context(claim.latex, ())))
             )
+            _note_null_value(said, ledger)
             return given(said, "It is a hypothesis.")
         return given(None, "It is a hypothesis.")
     if chain.continues or (chain.arrow and signs != ["~"]) or (claim.closed and signs != ["~"]):
@@ -111,12 +145,26 @@ def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding
     )
 
 
+def _note_null_value(said: s.Statement, ledger: Ledger) -> None:
+    match said:
+        case s.Hypothesis("H0", (t.Rel((parameter, value)),)) if (
+            is_number(value) and (name := name_of(parameter)) and not name.sub
+        ):
+            ledger.values[t.swap(parameter, {name: replace(name, sub=t.Num("0"))})] = value
+
+
 def _is_assumption(statement: s.Statement, ledger: Ledger) -> bool:
     """A declaration, or a plain bound on a name."""
     if not isinstance(statement, s.Fact):
         return isinstance(statement, s.Shaped | s.Declared)
     sides = statement.relation.operands
     are_plain = all(is_number(side) or (name_of(side) and not isinstance(side, t.Apply)) for side in sides)
+    points = [side for side in sides if side in map(t.Sym, "stuvwxyz") and not ledger.definition(side)]
+    are_plain |= (
+        bool(points)
+        and not calls(statement)
+        and not any(each.name.isupper() or is_member(each) for each in symbols(statement))
+    )
     return (
         are_plain
         and not is_number(statement.relation)
@@ -189,7 +237,11 @@ def _law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
         ):
             return None
         ledger.forget_law(t.Sym(names[0].text))
-        return given(None, "It states a law, which is not one that can be used here.")
+        return (
+            Finding("undecided", note=("It states a law that cannot be read.",))
+            if claim.closed
+            else given(None, "It states a law, which is not one that can be used here.")
+        )
     if any(_is_derived(law, ledger) for law in laws):
         return None
     for law in laws:
@@ -242,8 +294,36 @@ def _in_capitals(law: s.Distributed, ledger: Ledger) -> s.Distributed:
     return renamed
 
 
+def _with_named_numbers(law: s.Distributed) -> tuple[s.Distributed, dict[t.Node, t.Node]]:
+    """`Bin(10, 0.3)` and `N(mu = 12, sigma^2 = 9)` give numbers to their customary letters."""
+    family = FAMILIES.get(family_name(law.law.name) or "")
+    values: dict[t.Node, t.Node] = {}
+    if family is None or len(law.law.args) != len(family.parameters.split()):
+        return law, values
+    arguments = []
+    for own, argument in zip(family.parameters.split(), law.law.args, strict=True):
+        name, number = (
+            argument.operands
+            if isinstance(argument, t.Rel) and argument.signs == ("=",)
+            else (parse(own.replace("s2", "sigma^2")), argument)
+        )
+        is_keyword = isinstance(name, t.Sym) and family.setting(name.name) is not None or not name_of(name)
+        arguments.append(argument if is_keyword else number)
+        is_size = name == t.Sym("n") and is_member(law.variables[0])
+        if (
+            is_number(number)
+            and law.variables[0].name.isupper()
+            and not is_size
+            and (isinstance(argument, t.Rel) or family.name in _LETTERED)
+        ):
+            values[name] = number
+    return replace(law, law=replace(law.law, args=tuple(arguments))), {} if law.variables[0] == t.Sym(
+        "Z"
+    ) else values
+
+
 def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
-    law, family = _in_capitals(law, ledger), family_name(law.law.name)
+    (law, values), family = _with_named_numbers(_in_capitals(law, ledger)), family_name(law.law.name)
     if family is None and law.law.name not in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture"):
         ledger.forget_law(t.Group(law.variables))
         return
@@ -255,6 +335,7 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
         ledger.settled |= {law} if usual else set()
     before = dict(ledger.entries)
     ledger.state(law)
+    ledger.values |= values
     try:
         trials.problem(stated(law, ledger))
     except InputError:
@@ -290,7 +371,7 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
         law = _law_of_density(said)
     if law is None or _is_derived(law, ledger):
         return None
-    current = ledger.law_of(law.variables[0])
+    current, formula = ledger.law_of(law.variables[0]), law.law.args[0]
     if (
         current
         and (entry := ledger.entry_of(current))
@@ -299,15 +380,23 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
     ):
         return None
     if (
-        ledger.speaks_of_independence
+        (ledger.heard.has_independence or law.variables[0].name in ledger.heard.samples)
         and len(law.variables) == 1
         and not law.variables[0].sub
         and law.variables[0].name.isupper()
     ):
-        law = replace(law, variables=(t.Sym(law.variables[0].name, t.Sym("i")),))
+        name = law.variables[0].name
+        name = name if name in ledger.heard.samples else next(iter(ledger.heard.samples), name)
+        points = {t.Sym(law.variables[0].name.lower()): t.Sym(name.lower())}
+        law = replace(
+            law,
+            variables=(t.Sym(name, t.Sym("i")),),
+            law=cast(t.Call, t.swap(law.law, points)),
+            size=ledger.heard.samples.get(name),
+        )
     _state_law(law, claim, ledger, trials)
     if isinstance(said, s.FunctionStated):
-        ledger.state(replace(said, ranges=(), body=law.law.args[0]))
+        ledger.state(replace(said, ranges=(), body=formula))
     return given(said, "It states the model.")
 
 

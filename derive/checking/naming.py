@@ -6,8 +6,10 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from derive.checking.comparison import Examiner
+from derive.checking.editing import product_of
 from derive.checking.feedback import given
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
@@ -29,6 +31,8 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim
+from derive.checking.quantiles import is_tabled
+from derive.checking.sentences import POSTERIOR
 from derive.checking.settings import Z
 from derive.checking.sides import Side, sides_of
 from derive.errors import InputError
@@ -42,8 +46,15 @@ EQUATION = "It is an equation to be solved."
 _MODEL = "It states the model."
 _DEFINITION = "It is a definition."
 _EXPLAINS = re.compile(r"(\b(where|with|writing|and)|^)\W*$")
-_ANOTHER = re.compile(r"unbiased|instead|another|alternativ|correct|adjust|consider|define", re.IGNORECASE)
+_ANOTHER = re.compile(
+    r"unbiased|instead|another|alternativ|correct|adjust|consider|define|\blet\b|\bnow\b|moment|\btake\b|\bput\b",
+    re.IGNORECASE,
+)
+_IS_MLE = re.compile(
+    r"(\bMLEs?|maximum.likelihood estimat\w+)( of \S+)?( is| are|:)?\s*  |maximi[sz]ed at\s*  "
+)
 _DEFINING_REMARK = re.compile(r"\b(?:with|where|writing|let) \$([^$]+)\$")
+_D = t.Sym("d")
 _DENSITIES = ("f", "p", "pi")
 
 
@@ -88,21 +99,39 @@ def is_estimate(node: t.Node) -> bool:
     return name is not None and (name.accent in ESTIMATE_MARKS or bool(label_of(name)))
 
 
-def define_ahead(sides: Sequence[Side], ahead: Sequence[Claim], ledger: Ledger) -> None:
+def define_ahead(claim: Claim, sides: Sequence[Side], ahead: Sequence[Claim], ledger: Ledger) -> None:
     """A name may be used first and defined after, as in "where S = ..."."""
-    used = letters(*(side.node for side in sides if side.readings and not name_of(side.node)))
-    for claim in ahead:
+    used = letters(*(side.node for side in sides[1:] if side.readings and not name_of(side.node)))
+    explaining = takewhile(
+        lambda each: (
+            each.formula == claim.formula or each.chain.is_beside or _EXPLAINS.search(each.before[-40:])
+        ),
+        ahead,
+    )
+    for each in (
+        each for each in explaining if each.chain.signs[0].text in ("=", ":=") and not each.chain.continues
+    ):
+        head, body, *_ = sides_of(each, ledger)
         if (
-            claim.is_display
-            or claim.chain.signs[0].text not in ("=", ":=")
-            or not _EXPLAINS.search(claim.before[-40:])
+            not (head.readings and body.readings)
+            or body.is_guessed
+            or not (each.chain.is_beside or each.formula > claim.formula)
         ):
-            return
-        head, body, *_ = sides_of(claim, ledger)
-        name = name_of(head.node) if head.readings and body.readings and not body.is_guessed else None
-        if name and letter(name) in used and not ledger.knows(name) and not name.accent:
-            define(head.node, body.node, ledger)
-            ledger.values |= {head.node: body.node} if is_number(body.node) else {}
+            continue
+        left, right = solved_reciprocal(head.node, body.node)
+        is_explained = each.formula == claim.formula or bool(each.before.strip(" ,\n")) or not each.is_display
+        name = name_of(left)
+        if name and is_explained and letter(name) in used and not ledger.knows(name) and not name.accent:
+            define(left, right, ledger)
+            ledger.values |= {left: right} if is_number(right) and not each.is_display else {}
+
+
+def solved_reciprocal(head: t.Node, body: t.Node) -> tuple[t.Node, t.Node]:
+    """A precision is defined as `1/tau^2 = ...`."""
+    match head:
+        case t.Div(t.Num("1") as one, name) if name_of(name) and letters(name).isdisjoint(letters(body)):
+            return name, t.Div(one, body)
+    return head, body
 
 
 def define_from_remarks(claim: Claim, ledger: Ledger) -> None:
@@ -114,17 +143,49 @@ def define_from_remarks(claim: Claim, ledger: Ledger) -> None:
                     define(head, body, ledger)
 
 
-def unmodelled_density(pair: Pair, ledger: Ledger) -> Finding | None:
+def differential(pair: Pair, examiner: Examiner) -> Finding | None:
+    """`du = 2x dx` is a claim of du/dx where u is defined."""
+    products = [
+        each
+        for each in parts(pair.claim, t.Mul)
+        if each.factors[-2] == _D and isinstance(each.factors[-1], t.Sym)
+    ]
+    if pair.left.node not in products or len(products) != 2 or examiner.ledger.knows(_D):
+        return None
+    first, second = (each.factors[-1] for each in products)
+    for new, old in ((first, second), (second, first)):
+        if isinstance(new, t.Sym) and isinstance(old, t.Sym) and (body := examiner.ledger.body_of(new, old)):
+            steps = {new: t.Derivative(body, (old,)), old: t.Num("1")}
+            slopes: dict[t.Node, t.Node] = {
+                each: product_of([*each.factors[:-2], steps[each.factors[-1]]]) for each in products
+            }
+            left, right = (t.swap(side, slopes) for side in pair.claim.operands)
+            return examiner.compare(pair.restated(left, "=", right))
+    return given(pair.claim, _DEFINITION)
+
+
+def unmodelled_density(pair: Pair, examiner: Examiner) -> Finding | None:
     """`p(theta) propto ...` states a prior, and a posterior with no model behind it is only named."""
-    head, body = pair.claim.operands
+    (head, body), ledger = pair.claim.operands, examiner.ledger
+    if head == t.Sym(POSTERIOR):
+        return Finding("undecided")
     if isinstance(head, t.Call) and head.name == "Distribution":
         head = t.Apply(t.Sym("p"), head.args, head.given)
     if not isinstance(head, t.Apply):
         is_new = (name := name_of(head)) is not None and not ledger.knows(name) and not ledger.basis(name)
+        is_new |= (
+            pair.sign == "~"
+            and not pair.closed
+            and not any(each.kind == "law" for each in ledger.basis(head))
+        )
         return given(pair.claim, "It names a quantity for which no model is stated.") if is_new else None
-    is_modelled = all(map(ledger.law_of, head.args)) and (
-        head.given is None or any(map(ledger.law_of, symbols(head.given)))
+    is_modelled = all(map(ledger.is_random, head.args)) and (
+        head.given is None or any(map(ledger.is_random, symbols(head.given)))
     )
+    if not is_modelled and is_law(body) and (kernel := ledger.posterior) and kernel.args == head.args:
+        return examiner.compare(
+            replace(pair, left=Side((ledger.written[kernel],)), sign="propto", head=kernel)
+        )
     if is_modelled or (ledger.definition(head.function) and head.given is None):
         return None
     match head, body:
@@ -185,7 +246,9 @@ def _valued(pair: Pair, examiner: Examiner) -> Finding:
     found = examiner.compare(pair)
     if pair.is_supposed and found.verdict != "correct" and ledger.definition(name_of(left) or t.Sym("")):
         return given(pair.claim, "It is a supposition.")
-    if found.verdict == "correct" or (left not in ledger.values and examiner.value(left) is not None):
+    if found.verdict == "correct" or (
+        left not in ledger.values and (is_tabled(left) or examiner.value(left) is not None)
+    ):
         return found
     if pair.right.is_guessed:
         return given(pair.claim, "It lists values.")
@@ -204,7 +267,7 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
         return _valued(pair, examiner)
     if found := _as_claim(name, pair, examiner, is_display):
         return found
-    if _is_plain_moment(right) and not any(map(ledger.knows, symbols(right))):
+    if _is_plain_moment(right) and not is_function and not any(map(ledger.knows, symbols(right))):
         return replace(_moment(right, left, examiner), claim=pair.claim)
     entry = ledger.definition(name)
     is_statistic = (
@@ -234,8 +297,11 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
     """A name that has a meaning already. Most are redefined by a link that fails; a few are not."""
     (left, right), ledger = pair.claim.operands, examiner.ledger
     entry = ledger.definition(name)
-    if label_of(name) in ESTIMATORS.values() and not entry and ledger.laws and not calls(right):
-        found = examiner.compare(replace(pair, left=Side((t.Call(label_of(name), (without_hats(left),)),))))
+    if name.name == "SE" and name.sub and not entry:
+        return _standard_error(name.sub, pair, examiner)
+    method = label_of(name) or ("MLE" if name.accent == "hat" and _IS_MLE.search(pair.prose) else "")
+    if method in ESTIMATORS.values() and not entry and ledger.laws and not calls(right):
+        found = examiner.compare(replace(pair, left=Side((t.Call(method, (without_hats(left),)),))))
         if found.verdict == "correct" or (found.verdict == "wrong" and not ledger.has_slip):
             define(left, right, ledger)
             return found
@@ -273,8 +339,48 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
         and entry.statement.function == left
         and not name_of(right)
     )
-    is_bound = is_density or is_own_mean or is_same_function
+    is_restated = (
+        entry is not None
+        and entry.problem == ledger.problem
+        and isinstance(entry.statement, s.Fact)
+        and (is_estimate(left) or name.name[0].isupper())
+        and not (pair.is_supposed or ledger.has_slip or _ANOTHER.search(pair.prose))
+        and _data_and_parameters(right, ledger)
+        == _data_and_parameters(entry.statement.relation.operands[1], ledger)
+    )
+    is_bound = is_density or is_own_mean or is_same_function or is_restated
     return found if found.verdict == "correct" or (found.verdict == "wrong" and is_bound) else None
+
+
+def _data_and_parameters(body: t.Node, ledger: Ledger) -> set[str]:
+    """The letters that a formula comes down to."""
+    definitions = [each for each in ledger.basis(body) if each.kind == "definition"]
+    return (
+        letters(body)
+        .union(*(each.letters for each in definitions))
+        .difference({"n"}, *(each.subject for each in definitions))
+    )
+
+
+def _standard_error(estimator: t.Node, pair: Pair, examiner: Examiner) -> Finding | None:
+    """It is the estimator's standard deviation, perhaps with estimates for the parameters."""
+    right, sigma = pair.right.node, t.Sym("sigma")
+    spreads: dict[t.Node, t.Node] = {
+        t.Sym("s"): sigma,
+        t.Sym("S"): sigma,
+        t.Sym("MSE"): t.Pow(sigma, t.Num("2")),
+    }
+    if not examiner.ledger.is_random(estimator):
+        return None
+    findings = [
+        examiner.compare(pair.restated(t.Call("SD", (estimator,)), "=", form))
+        for form in dict.fromkeys((right, without_hats(t.swap(right, spreads))))
+    ]
+    found = next((each for each in findings if each.verdict == "correct"), findings[-1])
+    if found.verdict in ("correct", "wrong"):
+        define(pair.left.node, right, examiner.ledger)
+        return found
+    return None
 
 
 def _is_plain_moment(node: t.Node) -> bool:
@@ -290,9 +396,12 @@ def _is_plain_moment(node: t.Node) -> bool:
 def _is_open(pair: Pair, claim: Claim, examiner: Examiner) -> bool:
     """Whether nothing stated so far settles this moment, so that the link can state it."""
     (left, right), ledger = pair.claim.operands, examiner.ledger
-    if calls(right, *MOMENTS) or has(right, t.Integral, t.Reduce, t.Apply) or letters(left) & letters(right):
-        return False
     basis = ledger.basis(left)
+    is_summed = has(right, t.Integral, t.Reduce, t.Apply)
+    if is_summed and not basis and not pair.closed and not calls(right, "E", "Var", "Cov"):
+        return True
+    if calls(right, *MOMENTS) or is_summed or letters(left) & letters(right):
+        return False
     if any(entry.kind != "moment" for entry in basis) or (
         not basis and Z in symbols(left) and has(left, t.Rel)
     ):
@@ -307,6 +416,8 @@ def _moment(moment: t.Node, value: t.Node, examiner: Examiner) -> Finding:
     fact, ledger = s.Fact(t.relation(moment, "=", value)), examiner.ledger
     ledger.written[moment] = value
     _complete_table(moment, examiner)
+    if has(value, t.Integral, t.Reduce, t.Apply):
+        return given(fact.relation, "No law is stated for it, so it is taken as written.")
     try:
         examiner.trials.problem(
             (*(each.statement for each in ledger.basis(moment) if each != ledger.entry_of(fact)), fact)
@@ -344,7 +455,7 @@ def names_result(pair: Pair, examiner: Examiner) -> Finding | None:
         or pair.closed
         or name is None
         or is_member(name)
-        or letter(name) in letters(left) | {"n"}
+        or letter(name) in letters(left, without_hats(left)) | {"n"}
     ):
         return None
     if (

@@ -8,8 +8,8 @@ from derive.checking.ledger import Ledger
 from derive.checking.letters import CONSTANTS, calls, is_law, letter, letters, symbols
 from derive.checking.sides import Side
 from derive.checking.trial import Trials
-from derive.model.catalogue import family_name
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from derive.checking.documents import Directive, Formula, read_document
-from derive.checking.prose import LAW_WORDS, spelled_out
+from derive.checking.documents import Boundary, Directive, Formula, Part, read_document
+from derive.checking.macros import Located
 from derive.checking.rows import LINK_SIGNS, Chain, chains
+from derive.checking.sentences import Wording
 from derive.errors import InputError, Span
 from derive.syntax.cursor import Context
 from derive.syntax.source import Piece, letters_of, parse_statement, split_problem
 from derive.syntax.statements import Find, Statement
 from derive.syntax.tokens import STOP, Names, Token, is_latex, tokenize
-from derive.syntax.vocabulary import ARROWS
+from derive.syntax.vocabulary import ARROWS, FAMILIES
 
 MARKDOWN = (".md", ".markdown", ".rmd", ".qmd")
 LATEX = (".tex", ".rnw", ".ltx")
@@ -23,6 +25,7 @@ MAX_DOCUMENT = 2_000_000
 MAX_LINKS = 20_000
 
 MAX_RANGE = 100
+_LAW_WORDS = frozenset({*FAMILIES, "N", "U", "Gamma", "iid", "chi"})
 _LEADS_TO_RANGE = re.compile(r"[\s,]*+(for|on|where|when|with|if|and)?\s*+(all\s*)?")
 _CHECK = re.compile(r"check\b[:\s]*", re.IGNORECASE)
 _SUPPOSES = re.compile(
@@ -45,6 +48,8 @@ class Claim:
     sentence: str = ""
     range_after: tuple[Token, ...] = ()
     """The bounds in the next formulas, if only words such as "for" lead to them."""
+    is_worded: bool = False
+    """Whether it was made from a sentence or a table."""
 
     @property
     def is_supposed(self) -> bool:
@@ -60,10 +65,10 @@ class Said:
 
 @dataclass(frozen=True)
 class Prose:
-    """What was written before a formula, and the formula if it is a lone name."""
+    """What was written before a formula, and the formula if it has no sign."""
 
     text: str
-    name: tuple[Token, ...] = ()
+    lone: tuple[Token, ...] = ()
     after: str = ""
 
 
@@ -118,37 +123,56 @@ def read_passages(text: str, suffix: str, folder: Path | None = None) -> list[Pa
     return found
 
 
-def _from_document(parts: Sequence[Formula | Directive]) -> Iterator[Passage]:
+def _from_document(parts: Sequence[Part]) -> Iterator[Passage]:
+    formulas = [part for part in parts if isinstance(part, Formula)]
     earlier: Chain | None = None
-    for number, part in enumerate(parts):
+    number = 0
+    for part in parts:
         if isinstance(part, Directive):
             yield from _from_directive(part)
-            continue
-        yield from [Heading(forgets=False)] * part.opens_problem
-        try:
-            tokens = spelled_out(earlier, part, _tokens(part))
-            found = chains(tokens, earlier if part.is_display and not part.before.strip() else None)
-        except InputError as error:
-            yield Unread(error, part.body.origins[0])
-            continue
-        is_name = len(found) == 1 and not found[0].signs
-        yield Prose(part.before, tuple(tokens) if is_name else (), part.after)
-        ranges = _range_after(part, parts[number + 1 : number + 4])
+        elif isinstance(part, Boundary):
+            yield Heading(forgets=False)
+        elif isinstance(part, Wording):
+            yield from _from_wording(part, number)
+        else:
+            number += 1
+            for passage in _from_formula(part, number, earlier, formulas[number : number + 3]):
+                earlier = passage.chain if isinstance(passage, Claim) else earlier
+                yield passage
+
+
+def _from_formula(
+    formula: Formula, number: int, earlier: Chain | None, following: Sequence[Formula]
+) -> Iterator[Passage]:
+    try:
+        tokens, ranges = _tokens(formula.body), _range_after(formula, following)
+        found = chains(tokens, earlier if formula.is_display and not formula.before.strip() else None)
+    except InputError as error:
+        yield Unread(error, formula.body.origins[0])
+        return
+    is_lone = len(found) == 1 and not found[0].signs
+    yield Prose(formula.before, tuple(tokens) if is_lone else (), formula.after)
+    words = formula.before, formula.after, formula.sentence
+    yield from (Claim(chain, number, formula.is_display, True, False, *words, ranges) for chain in found)
+
+
+def _from_wording(wording: Wording, number: int) -> Iterator[Claim]:
+    with suppress(InputError):
+        tokens = tokenize(wording.formula, latex=True)
+        placed = [token._replace(span=Span(wording.offset, wording.offset + 1)) for token in tokens]
         yield from (
-            Claim(chain, number, part.is_display, True, False, part.before, part.after, part.sentence, ranges)
-            for chain in found
+            Claim(chain, number, False, sentence=wording.sentence, is_worded=True) for chain in chains(placed)
         )
-        earlier = found[-1] if found else earlier
 
 
-def _range_after(formula: Formula, following: Sequence[Formula | Directive]) -> tuple[Token, ...]:
+def _range_after(formula: Formula, following: Sequence[Formula]) -> tuple[Token, ...]:
     ranges: list[Token] = []
     for each in following:
-        if not isinstance(each, Formula) or each.is_display or not _LEADS_TO_RANGE.fullmatch(formula.after):
+        if each.is_display or not _LEADS_TO_RANGE.fullmatch(formula.after):
             break
         if len(each.body.text) > MAX_RANGE:
             break
-        tokens = [token for token in _tokens(each) if not token.is_sign(".")]
+        tokens = [token for token in _tokens(each.body) if not token.is_sign(".")]
         if not any(token.is_sign("<", "<=", ">", ">=", "in", ",") for token in tokens):
             break
         ranges, formula = [*ranges, STOP._replace(kind="sign", text=","), *tokens], each
@@ -164,14 +188,14 @@ def _from_directive(directive: Directive) -> Iterator[Passage]:
                 yield Unread(error, directive.offset + offset)
 
 
-def _tokens(formula: Formula) -> list[Token]:
+def _tokens(body: Located) -> list[Token]:
     """With spans in the source. A typed `~` is a space, unless a law follows."""
-    text, origins = formula.body
+    text, origins = body
     tokens = tokenize(text, latex=True)
     placed = []
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         start, end = token.span
-        if text[start:end] != "~" or (following and following.text in LAW_WORDS):
+        if text[start:end] != "~" or (following and following.text in _LAW_WORDS):
             first = origins[min(start, len(origins) - 1)]
             placed.append(token._replace(span=Span(first, first + end - start)))
     return placed

@@ -93,7 +93,15 @@ def chains(tokens: Sequence[Token], earlier: Chain | None = None) -> list[Chain]
     pieces, assembly = list(_pieces(_without_layout(tokens))), _Assembly(earlier)
     for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
         assembly.add(piece, following)
-    return assembly.found
+    return [_with_condition(chain) for chain in assembly.found]
+
+
+def _with_condition(chain: Chain) -> Chain:
+    """The = of `X | S = n ~ LAW` is no link."""
+    signs = [sign.text for sign in chain.signs]
+    if signs[:2] == ["=", "~"] and sum(token.is_sign("|") for token in chain.sides[0]) == 1:
+        chain.sides[:2] = [[*chain.sides[0], chain.signs.pop(0), *chain.sides[1]]]
+    return chain
 
 
 @dataclass
@@ -251,6 +259,11 @@ def _pieces(tokens: Sequence[Token]) -> Iterator[_Piece]:
     while position < len(tokens):
         token, end = tokens[position], partners.get(position, position) + 1
         group, following = tokens[position:end], tokens[end] if end < len(tokens) else STOP
+        following = (
+            tokens[end + 1]
+            if following.is_sign("&") and not token.is_sign("&") and _is_link_at(tokens, end + 1)
+            else following
+        )
         is_empty = not (piece.signs or piece.parts[0])
         joint = _joint(group, piece, following)
         if not joint and token.gap == WIDE and piece.parts[-1] and not token.is_sign(*LINK_SIGNS):
@@ -269,6 +282,10 @@ def _pieces(tokens: Sequence[Token]) -> Iterator[_Piece]:
             piece.parts[-1] += _inner(group)
         position = end
     yield piece
+
+
+def _is_link_at(tokens: Sequence[Token], position: int) -> bool:
+    return position < len(tokens) and tokens[position].is_sign(*LINK_SIGNS)
 
 
 def _joint(group: Sequence[Token], piece: _Piece, following: Token) -> str:

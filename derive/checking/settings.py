@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 from derive.checking.ledger import Ledger, Statements, defined_name
 from derive.checking.letters import calls, has, is_member, letters, name_of, parts, symbols
-from derive.model.catalogue import family_name
+from derive.checking.quantiles import STANDARD_NORMAL, with_quantiles
+from derive.checking.shapes import implied_shapes
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
 from derive.verify.meaning.moments import MOMENTS
+from derive.work import words
 
 WITH_VALUES = ("It holds with the numbers given earlier.",)
 OTHER_CONVENTIONS = {"Exponential": "mean", "Gamma": "scale", "Normal": "sd"}
 """The keyword that some textbooks mean by a family's last parameter."""
-Z = t.Sym("Z")
+Z, ALPHA = t.Sym("Z"), t.Sym("alpha")
 _NOISE = ("epsilon", "eps", "e", "u")
 _SCALES = ("sigma", "tau", "s", "n", "m")
 
@@ -32,20 +35,29 @@ class Setting(NamedTuple):
     guess: bool = False
 
 
-def stated(claim: t.Node, ledger: Ledger) -> Statements:
+def stated(claim: t.Node, ledger: Ledger, is_solved: bool = False) -> Statements:
     """With what the prose says of moments and of independence, the shapes that products imply, and a standard Z."""
     statements = ledger.statements_about(claim)
     is_slope = has(claim, t.Derivative) or any(call.primes for call in parts(claim, t.Apply))
-    if is_slope and not calls(claim, *MOMENTS):
-        statements = with_responses_fixed(statements)
+    if (is_slope or is_solved) and not calls(claim, *MOMENTS):
+        statements = _with_responses_fixed(statements)
     if (
         Z in lawless(claim, ledger)
-        and any(Z in symbols(call) for call in calls(claim, "P") if has(call, t.Rel))
+        and any(has(call, t.Rel) for call in calls(claim, "P"))
         and not ledger.basis(t.Call("E", (Z,)))
     ):
-        statements += (s.Distributed((Z,), t.Call("Normal", (t.Num("0"), t.Num("1")))),)
+        statements += (s.Distributed((Z,), STANDARD_NORMAL),)
+    if (
+        ALPHA in t.walk(claim)
+        and not ledger.knows(ALPHA)
+        and (calls(claim, "P", "Phi") or with_quantiles(claim) != claim)
+    ):
+        statements += (s.Fact(t.Rel((t.Num("0"), ALPHA, t.Num("1")), ("<", "<"))),)
+    statements = _of_one_sample(claim, statements, ledger)
     described = [
-        each for each in _customary_moments(claim, ledger) if each.relation.operands[1] in ledger.described
+        each
+        for each in _customary_moments(claim, ledger)
+        if each.relation.operands[1] in ledger.heard.described
     ]
     return (
         *statements,
@@ -55,7 +67,7 @@ def stated(claim: t.Node, ledger: Ledger) -> Statements:
     )
 
 
-def with_responses_fixed(statements: Statements) -> Statements:
+def _with_responses_fixed(statements: Statements) -> Statements:
     """`y = signal + noise` is a model: y is data, and does not move with the parameters."""
 
     def is_response(statement: s.Statement) -> bool:
@@ -66,26 +78,6 @@ def with_responses_fixed(statements: Statements) -> Statements:
         return False
 
     return tuple(each for each in statements if not is_response(each))
-
-
-def implied_shapes(claim: t.Node, statements: Statements) -> list[s.Shaped]:
-    """Beside one declared matrix, a bold Greek coefficient fits its columns and any other bold vector its rows."""
-    shapes = {each.name: each.shape for each in statements if isinstance(each, s.Shaped)}
-    matrices = {name: shape for name, shape in shapes.items() if len(shape) == 2}
-    if len(set(matrices.values())) != 1:
-        return []
-    [(rows, columns)], whole = set(matrices.values()), t.Group((claim, *statements))
-    pairs = [pair for product in parts(whole, t.Mul) for pair in pairwise(product.factors)]
-    coefficients = {right.name for left, right in pairs if left in matrices and isinstance(right, t.Sym)}
-    taken = {*shapes, *map(defined_name, statements)}
-    names = (
-        name
-        for name in symbols(whole)
-        if name.bold and name.name.islower() and not name.sub and name not in taken
-    )
-    return [
-        s.Shaped(name, (columns if name.name in coefficients else rows,)) for name in dict.fromkeys(names)
-    ]
 
 
 def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statements:
@@ -124,11 +116,21 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
     if closed:
         return
     yield from _under_null(claim, fullest, ledger)
-    yield from _own_sample(claim, statements)
     yield from _as_covariate(claim, statements)
     yield from _other_conventions(claim, statements, ledger)
     if needed := [each for each in positive.values() if each not in fullest]:
-        yield Setting((*fullest, *needed), _only("for positive values", *needed), guess=True)
+        yield Setting((*fullest, *needed), words("It holds with {}.", t.Group(tuple(needed), "")))
+    counts = [
+        name
+        for name in dict.fromkeys(symbols(claim))
+        if t.key(name) in tuple("jkmnrstxy") and not ledger.knows(name)
+    ]
+    if counts and calls(claim, "P"):
+        whole = [
+            s.Declared(tuple(counts), "integer"),
+            *(s.Fact(t.relation(name, ">", t.Num("0"))) for name in counts),
+        ]
+        yield Setting((*fullest, *whole), words("It holds for whole {}.", t.Group(tuple(counts), "")))
 
 
 def _as_covariate(claim: t.Rel, statements: Statements) -> Iterator[Setting]:
@@ -153,7 +155,10 @@ def _positive(claim: t.Rel, statements: Statements) -> dict[t.Sym, s.Statement]:
     has_power = any(not isinstance(power.exponent, t.Num) for power in parts(claim, t.Pow))
     has_order = any(sign[0] in "<>" and sign != "<=>" for each in parts(claim, t.Rel) for sign in each.signs)
     if not (
-        has_power or has_order or has(claim, t.Integral) or calls(claim, "sqrt", "abs", "SD", "Corr", "log")
+        has_power
+        or has_order
+        or has(claim, t.Integral)
+        or calls(claim, "sqrt", "abs", "SD", "Corr", "log", "Phi")
     ):
         return {}
     taken = {defined_name(each) for each in statements} | {each.variable for each in parts(claim, t.Integral)}
@@ -203,7 +208,7 @@ def _customary_moments(claim: t.Node, ledger: Ledger) -> list[s.Fact]:
 
 
 def _independence(claim: t.Node, statements: Statements, ledger: Ledger) -> list[s.Statement]:
-    if not ledger.speaks_of_independence:
+    if not ledger.heard.has_independence:
         return []
     variables = lawless(claim, ledger)
     related = [set(symbols(call)) for each in statements for call in calls(each, "Cov", "Corr", "P")]
@@ -228,14 +233,14 @@ def _under_null(claim: t.Rel, statements: Statements, ledger: Ledger) -> Iterato
             )
 
 
-def _own_sample(claim: t.Rel, statements: Statements) -> Iterator[Setting]:
-    """A likelihood may be that of the one sample which it mentions, or of the last one declared."""
+def _of_one_sample(claim: t.Node, statements: Statements, ledger: Ledger) -> Statements:
+    """A likelihood is that of the sample which it mentions, where the others share no parameter with it."""
     laws = [each for each in statements if isinstance(each, s.Distributed)]
     laws = [law for law in laws if all(name.name.isupper() for name in symbols(law.variables[0]))]
-    if len(laws) > 1 and calls(claim, "Likelihood", "LogLik", "Fisher"):
-        own = [law for law in laws if letters(*law.variables) & letters(claim)] or laws[-1:]
-        kept = tuple(each for each in statements if each in own or each not in laws)
-        yield Setting(kept, ("It holds for that sample alone.",))
+    if len(laws) < 2 or ledger.is_closed or not calls(claim, "Likelihood", "LogLik", "Fisher"):
+        return statements
+    own = [law for law in laws if letters(law) & letters(claim) - {"n"}] or laws[-1:]
+    return tuple(each for each in statements if each in own or each not in laws)
 
 
 def in_other_convention(law: s.Distributed) -> s.Distributed | None:

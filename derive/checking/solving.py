@@ -25,7 +25,7 @@ from derive.checking.letters import (
 )
 from derive.checking.link import Finding
 from derive.checking.passages import Claim
-from derive.checking.settings import Setting, settings, stated, with_responses_fixed
+from derive.checking.settings import Setting, settings, stated
 from derive.checking.slip_rules import Edit
 from derive.checking.slips import find_slip
 from derive.steps import Words
@@ -156,8 +156,7 @@ class Solver:
 
     def _step(self, before: t.Rel, after: t.Rel, unknowns: Sequence[t.Node], note: Words = ()) -> Step:
         """The unknown is free whatever it was defined as, and so is a name that the first row defines."""
-        about = stated(t.Group((before, after)), self.ledger)
-        about = about if calls(before, *MOMENTS) else with_responses_fixed(about)
+        about = stated(t.Group((before, after)), self.ledger, is_solved=True)
         free = [name_of(each) for each in unknowns[:1]]
         kept = (
             each

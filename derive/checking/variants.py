@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.checking.carrying import CARRIED, carried, under_written_laws
-from derive.checking.ledger import Ledger
-from derive.checking.letters import CONSTANTS, calls, has, is_law, is_member, symbols
+from derive.checking.carrying import CARRIED, STAND_IN, carried, under_written_laws
+from derive.checking.ledger import Ledger, Statements
+from derive.checking.letters import CONSTANTS, calls, has, is_law, is_member, parts, symbols
 from derive.checking.pair import Pair
+from derive.checking.quantiles import with_quantiles
 from derive.checking.settings import WITH_VALUES, Setting, settings, stated, with_values
 from derive.checking.trial import Trials
 from derive.steps import Words
-from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
@@ -41,16 +41,25 @@ def variants(pair: Pair, ledger: Ledger, trials: Trials) -> Iterator[Variant]:
         yield Variant(claim, Setting(stated(claim, ledger)), claim)
     for claim in (*written, *_from_kernel(usual, ledger, trials)):
         yield Variant(claim, Setting(stated(claim, ledger), CARRIED), usual)
-    for claim, law in under_written_laws(usual, ledger):
-        limits = (each for each in stated(usual, ledger) if isinstance(each, s.Fact | s.Values | s.Data))
-        yield Variant(claim, Setting((*limits, law), CARRIED), usual)
+    for claim, statements in under_laws(usual, ledger):
+        yield Variant(claim, Setting(statements, CARRIED), usual)
     for claim, note in _customs(pair, ledger):
-        yield Variant(claim, Setting(stated(usual, ledger), note), claim)
+        yield Variant(claim, Setting(stated(usual, ledger), note), claim if note else usual)
     for setting in settings(usual, stated(usual, ledger), ledger, pair.closed):
         yield Variant(usual, setting, usual)
     for claim in written[:1] + spelled[:2]:
         if (valued := with_values(stated(claim, ledger), claim, ledger)) != stated(claim, ledger):
             yield Variant(claim, Setting(valued, WITH_VALUES), usual)
+
+
+def under_laws(usual: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, Statements]]:
+    """The link under each law that was written for what it asks about."""
+    for claim, law in under_written_laws(usual, ledger):
+        others = (each for each in stated(t.Group((usual, law)), ledger) if each != ledger.law_of(STAND_IN))
+        statements = (*others, law)
+        yield from (
+            (claim, each) for each in dict.fromkeys((statements, with_values(statements, claim, ledger)))
+        )
 
 
 def _mixed(usual: t.Rel, ours: list[t.Node], theirs: list[t.Node]) -> list[t.Rel]:
@@ -95,6 +104,10 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
             yield t.relation(question, pair.sign, right), ("It holds where the probabilities add to 1.",)
     if pair.closed:
         return
+    for rank in (0, 1):
+        if (tabled := with_quantiles(pair.claim, rank)) != pair.claim and isinstance(tabled, t.Rel):
+            yield tabled, ()
+    yield from _by_inverse(pair.claim, ledger)
     for claim in _for_one_observation(pair.claim, ledger):
         yield claim, ("It holds for one observation.",)
     if isinstance(left, t.Call) and left in _EACH_OTHER:
@@ -102,6 +115,15 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
             t.relation(_EACH_OTHER[left], pair.sign, right),
             words("That letter is read as {}.", _EACH_OTHER[left]),
         )
+
+
+def _by_inverse(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
+    """With Y = g(X), the dx/dy of a change of variable is 1/g'(x), and y is g(x)."""
+    for slope in parts(claim, t.Derivative):
+        old, new = slope.body, slope.variables[0]
+        if isinstance(old, t.Sym) and isinstance(new, t.Sym) and (body := ledger.body_of(new, old)):
+            changed = t.swap(claim, {slope: t.Div(t.Num("1"), t.Derivative(body, (old,))), new: body})
+            yield from [(changed, ())] if isinstance(changed, t.Rel) else []
 
 
 def _for_one_observation(claim: t.Rel, ledger: Ledger) -> Iterator[t.Rel]:

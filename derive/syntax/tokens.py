@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from derive.errors import InputError, Span
@@ -39,6 +41,8 @@ class Names(NamedTuple):
     """These stay one name in LaTeX."""
     shaped: frozenset[str] = frozenset()
     """Matrices and vectors: a run of these is a product in plain text too."""
+    parts: Mapping[str, str] = MappingProxyType({})
+    """Runs in plain text that are several tokens, each with its spelling in LaTeX."""
 
 
 NO_NAMES = Names()
@@ -170,6 +174,8 @@ class _Scanner:
             return self.run(run[:-1], at)
         if self.latex:
             return self.latex_run(run, at)
+        if run in self.names.parts:
+            return self.respell(self.names.parts[run], at, end)
         if run not in words.WORDS:
             if first := self.first_factor(run):
                 return self.name(first, at, at + len(first))
@@ -194,12 +200,17 @@ class _Scanner:
     def latex_run(self, run: str, at: int) -> int:
         end = at + len(run)
         whole = _RUN.match(self.text, at)
-        if whole and (whole[0] in self.names.whole or whole[0] in words.WORDS):
+        if whole and (whole[0] in self.names.whole or whole[0] in words.WORDS) and run != "nu":
             return self.word(whole[0], at, whole.end())
         is_label = self.text[max(0, at - 2) : at] == "_{" and self.text[end : end + 1] == "}"
         is_law = bool(self.tokens) and (self.follows("~") or self.tokens[-1].is_name("iid"))
         is_keyword = len(run) > 2 and self.follows("(", ",") and self.text[end:].lstrip().startswith("=")
-        if run in words.WORDS or is_label or is_keyword or (is_law and _CALLED.match(self.text, end)):
+        if (
+            (run in words.WORDS and run != "nu")
+            or is_label
+            or is_keyword
+            or (is_law and _CALLED.match(self.text, end))
+        ):
             return self.word(run, at, end)
         if _ACCENTED.fullmatch(run):
             return self.word(run, at, end)
@@ -313,11 +324,7 @@ class _Scanner:
         if name in ("begin", "end"):
             after = self.argument(after)[2] if (name, inside) == ("begin", "array") else after
             return self.add("sign", name, at, after, note=inside)
-        if name in ("intertext", "shortintertext"):
-            self.add("sign", "\\\\", at, at)
-            self.add("remark", inside, start, stop)
-            self.add("sign", "\\\\", after, after)
-        elif name == "tag" and " " in inside:
+        if name == "tag" and " " in inside:
             self.gap = WIDE
             self.add("remark", inside, start, stop)
         elif name in words.DROPPED_WITH_ARGUMENT:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
+from derive.syntax.catalogue import FAMILY_WORDS
 from derive.syntax.questions import QUESTIONS
 
 
@@ -45,14 +46,9 @@ QUESTION_WORDS = {
 }
 ACCENTS = _table(hat="widehat", bar="overline widebar", tilde="widetilde", star="")
 
-FAMILIES = _words("""
-    Bernoulli Binomial Poisson Geometric NegativeBinomial DiscreteUniform Categorical Multinomial Normal Gaussian
-    Exponential InverseGamma Beta Dirichlet Uniform LogNormal Lognormal Laplace Cauchy Logistic Pareto Weibull
-    Rayleigh ChiSquared ChiSquare StudentT Hypergeometric Gumbel Mixture Ber Bern Bin Binom Pois Poi Exp Expo Unif
-    NoncentralT Geom Geo NegBin InvGamma Dir pdf pmf cdf propto
-""")
 BARE_LAWS = _words("Flat Jeffreys")
 OWN_LAWS = _words("pdf pmf cdf propto")
+FAMILIES = FAMILY_WORDS - {"Gamma"} | {"Mixture"} | OWN_LAWS
 
 FUNCTION_LETTERS = _words("f g h F G L ell l")
 """Letters that are called unless they are known to be numbers."""

@@ -1,0 +1,222 @@
+"""Links that put numbers in: those that the document gave earlier, and those that only its words give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from derive.checking.carrying import equal_forms
+from derive.checking.doubts import Substitution, substitution
+from derive.checking.feedback import given, refuted
+from derive.checking.letters import (
+    calls,
+    has,
+    has_new_numbers,
+    is_number,
+    letters,
+    name_of,
+    numerals,
+    symbols,
+)
+from derive.checking.link import Finding
+from derive.checking.pair import Pair
+from derive.checking.quantiles import is_tabled, quantile_readings, with_quantiles
+from derive.checking.settings import WITH_VALUES, stated, with_values
+from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
+from derive.work import words
+
+if TYPE_CHECKING:
+    from derive.checking.comparison import Examiner
+
+MAX_DEPTH = 6
+MAX_SIZES = 8
+N = t.Sym("n")
+
+
+def _is_quantity(node: t.Node) -> bool:
+    """A name, a question or a sum, as against arithmetic on such."""
+    if isinstance(node, t.Call):
+        return node.name in QUESTIONS
+    is_operator = isinstance(
+        node, t.Reduce | t.Apply | t.Integral | t.Derivative | t.Between | t.Ordered | t.Sym
+    )
+    return (is_operator and not is_number(node)) or bool(quantile_readings(node))
+
+
+def quantities(node: t.Node) -> list[t.Node]:
+    found = (
+        [node] if _is_quantity(node) else [each for child in t.children(node) for each in quantities(child)]
+    )
+    return list(dict.fromkeys(found))
+
+
+def _in_lower_case(node: t.Node) -> t.Node:
+    """A statistic and its observed value are written alike, and a sum's limits may be left out."""
+    if isinstance(node, t.Reduce) and node.upper in (None, N):
+        return t.Reduce(
+            node.operation,
+            t.swap(node.body, {each: replace(each, name=each.name.lower()) for each in symbols(node.body)}),
+        )
+    is_statistic = isinstance(node, t.Sym) and (
+        node.accent == "bar" or node.name.endswith("bar") or node.name == "S"
+    )
+    return replace(node, name=node.name.lower()) if is_statistic and isinstance(node, t.Sym) else node
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    examiner: Examiner
+    pair: Pair
+
+    def filled(self, node: t.Node, numbers: Mapping[t.Node, t.Node], depth: int = 0) -> t.Node:
+        """With a number for each quantity that has one, directly or through what defines it."""
+        ledger = self.examiner.ledger
+        number = numbers.get(node) or numbers.get(_in_lower_case(node))
+        if number:
+            return number
+        if not _is_quantity(node):
+            return t.map_children(node, lambda child: self.filled(child, numbers, depth))
+        forms = [*filter(None, [ledger.written.get(node)]), *equal_forms(node, ledger, numbers)]
+        results = (self.filled(form, numbers, depth + 1) for form in forms if depth < MAX_DEPTH)
+        return next(filter(is_number, results), node)
+
+    def _claims(self) -> Iterator[t.Rel]:
+        """With the numbers as they were written, then as they were before rounding."""
+        ledger = self.examiner.ledger
+        written = {**ledger.written, **ledger.values}
+        for table in (
+            written,
+            written | {name: form for name, form in ledger.unrounded.items() if name in written},
+        ):
+            numbers = {
+                key: form
+                for name, form in table.items()
+                for key in (_in_lower_case(name), name)
+                if is_number(form) and not isinstance(form, t.Group | t.Matrix)
+            }
+            claim = t.Rel(
+                tuple(self.filled(side, numbers) for side in self.pair.claim.operands), self.pair.claim.signs
+            )
+            yield from (
+                replace(
+                    claim,
+                    operands=tuple(
+                        with_quantiles(side, rank) if is_number(with_quantiles(side)) else side
+                        for side in claim.operands
+                    ),
+                )
+                for rank in (0, 1)
+            )
+
+    def _verdict(self, claim: t.Rel) -> Finding | None:
+        ledger = self.examiner.ledger
+        statements = () if is_number(claim) else with_values(stated(claim, ledger), claim, ledger)
+        verdict = self.examiner.trials.link(claim, statements, quick=True)
+        if verdict.holds:
+            return Finding("correct", self.pair.claim, verdict.how, WITH_VALUES)
+        return refuted(claim, verdict) if verdict.holds is False else None
+
+    def confirmed(self) -> Finding | None:
+        claims = [each for each in dict.fromkeys(self._claims()) if each != self.pair.claim]
+        return next(
+            (found for found in map(self._verdict, claims) if found and found.verdict == "correct"), None
+        )
+
+    def refuted(self) -> Finding | None:
+        """Wrong, if the numbers that were written settle both sides."""
+        claim = next(self._claims())
+        return self._verdict(claim) if is_number(claim) and claim != self.pair.claim else None
+
+    def supplied(self) -> Finding | None:
+        """The verdict on a link whose numbers stand for letters that have none yet."""
+        pair, ledger = self.pair, self.examiner.ledger
+        if pair.closed or pair.right.is_guessed or pair.sign not in ("=", "approx"):
+            return None
+        claim = next(self._claims())
+        left, right = claim.operands
+        unknown = [each for each in quantities(left) if each not in quantities(right) and self._is_open(each)]
+        if unknown == [N] and is_number(right) and (found := self._with_size(claim)):
+            return found
+        if put := self._put_in():
+            return self._tabled(put) or self._noted(put)
+        is_evaluated = is_number(right) or (
+            not has(right, t.Integral, t.Reduce) and has_new_numbers(left, right)
+        )
+        has_numbers = bool(ledger.values or ledger.heard.sizes) or has_new_numbers(left, right)
+        is_cancellation = right in (t.Num("0"), t.Num("1")) and (
+            pair.head != pair.left.node or calls(left, "Limit")
+        )
+        if unknown and is_evaluated and has_numbers and not is_cancellation and not self._is_constant(left):
+            return given(pair.claim, "It puts in numbers that only the text gives.")
+        return None
+
+    def _is_open(self, quantity: t.Node) -> bool:
+        is_algebra = isinstance(quantity, t.Integral | t.Derivative | t.Between) and not calls(quantity)
+        return (not is_algebra or has(quantity, t.Apply)) and self.examiner.value(quantity) is None
+
+    def _is_constant(self, node: t.Node) -> bool:
+        """Whether its letters cancel, so that no numbers for them would change it."""
+        renamed = t.swap(
+            node, {each: t.Mul((t.Num("2"), each)) for each in symbols(node) if not each.name.isupper()}
+        )
+        return (
+            not calls(node) and renamed != node and self.examiner.is_identity(t.relation(node, "=", renamed))
+        )
+
+    def _with_size(self, claim: t.Rel) -> Finding | None:
+        """The sample's size is often given only in words."""
+        sizes = self.examiner.ledger.heard.sizes[-MAX_SIZES:]
+        findings = {
+            size: self._verdict(
+                replace(claim, operands=(t.swap(claim.operands[0], {N: size}), claim.operands[1]))
+            )
+            for size in sizes
+        }
+        for size, found in findings.items():
+            if found and found.verdict == "correct":
+                self.examiner.ledger.values[N] = size
+                return replace(
+                    found, note=words("It holds with {}, as the text says.", t.relation(N, "=", size))
+                )
+        put = self._put_in().get(N)
+        used = [size for size in sizes if size in numerals(claim.operands[1])]
+        return findings[used[0]] if used and put is None else None
+
+    def _put_in(self) -> Substitution:
+        """The numbers, if the link does no more than put some in for letters that have no other."""
+        pair, ledger = self.pair, self.examiner.ledger
+
+        def is_open(name: t.Node, value: t.Node) -> bool:
+            if name in ledger.values:
+                return ledger.values[name] == value or any(
+                    each.text in ledger.heard.numerals for each in numerals(value)
+                )
+            is_count = isinstance(name, t.Add) and letters(name) <= letters(*ledger.values)
+            is_derived = (
+                is_count or bool(calls(name) and ledger.basis(name)) or self.examiner.value(name) is not None
+            )
+            return is_number(value) and not is_derived and not is_number(self.filled(name, ledger.values))
+
+        found = substitution(*pair.claim.operands)
+        if not found or (pair.left.node in found and not name_of(pair.left.node)):
+            return {}
+        return found if all(is_open(*each) or is_tabled(each[0]) for each in found.items()) else {}
+
+    def _tabled(self, put: Substitution) -> Finding | None:
+        for name, value in put.items():
+            if is_tabled(name) and name not in self.examiner.ledger.values:
+                verdicts = [
+                    self._verdict(t.relation(each, "approx", value)) for each in quantile_readings(name)
+                ]
+                if all(each and each.verdict == "wrong" for each in verdicts):
+                    return verdicts[0]
+        return None
+
+    def _noted(self, put: Substitution) -> Finding:
+        self.examiner.ledger.values |= {
+            name: value for name, value in put.items() if not isinstance(name, t.Add)
+        }
+        values = t.Group(tuple(t.relation(name, "=", value) for name, value in put.items()), "")
+        return Finding("given", self.pair.claim, note=words("It puts in {}.", values))

@@ -1,0 +1,277 @@
+"""What the customary letters mean once a model is stated: `L`, `I(theta)`, `M_X(t)`, `F_Y(y)`, `f_{X|Y}(x|y)`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from derive.checking.ledger import PI, Ledger
+from derive.checking.letters import ESTIMATE_MARKS, calls, is_member, name_of, parts, symbols, without_hats
+from derive.checking.quantiles import tail_chance
+from derive.checking.sentences import POSTERIOR
+from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
+from derive.syntax.indices import general_term
+from derive.syntax.questions import QUESTIONS
+
+RESIDUAL = t.Sym("resid")
+"""The vector that the writer calls e."""
+_LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "LogLik"}
+_INDEX, _N, _Z = t.Sym("i"), t.Sym("n"), t.Sym("Z")
+
+
+def meanings(node: t.Node, ledger: Ledger) -> list[t.Node]:
+    """The usual meaning, and the other one where a function's letter does not say whose it is."""
+    return [_Customs(ledger, is_other).meaning(node) for is_other in (False, True)]
+
+
+def parameters(ledger: Ledger) -> list[t.Sym]:
+    points = {
+        name.name.lower() for law in ledger.laws for name in symbols(law.variables[0]) if name.name.isupper()
+    }
+    named = (name for law in ledger.laws for name in symbols(law.law) if name.name.lower() not in points)
+    keywords = {
+        each.operands[0]
+        for law in ledger.laws
+        for each in law.law.args
+        if isinstance(each, t.Rel) and family_name(law.law.name)
+    }
+    return [name for name in dict.fromkeys(named) if name not in keywords and ledger.is_parameter(name)]
+
+
+@dataclass(frozen=True)
+class _Customs:
+    ledger: Ledger
+    is_other: bool
+
+    def meaning(self, node: t.Node) -> t.Node:
+        match node:
+            case t.Apply(function, arguments):
+                return self._function(replace(node, args=tuple(map(self.meaning, arguments)))) or node
+            case t.Sym():
+                return self._name(node)
+            case t.Pow(t.Sym("e", None, ""), exponent):
+                return replace(node, exponent=self.meaning(exponent))
+        node = t.map_children(node, self.meaning)
+        match node:
+            case t.Div(t.Num(text), t.Num("100", span=None)):
+                return t.Num(f"{Decimal(text).scaleb(-2):f}")
+            case t.Derivative(t.Derivative(body, first), second):
+                return t.Derivative(body, first + second)
+            case t.Reduce("sum", _, _, None, None, None):
+                return self._over_values(node) or node
+            case t.Call():
+                return self._call(node) or node
+        return node
+
+    def _name(self, name: t.Sym) -> t.Node:
+        ledger = self.ledger
+        if name.accent == "bar" and name.sub:
+            # The mean of one of several groups is a name of its own.
+            return replace(name, name=name.name + "bar", accent="")
+        if name == PI:
+            return ledger.with_own_pi(name)
+        if name == t.Sym("e") and (name.bold or ledger.has_matrices):
+            return RESIDUAL
+        if name == t.Sym(POSTERIOR):
+            return ledger.posterior or name
+        return (self._likelihood(name) or name) if name.name != "l" or name.sub is None else name
+
+    def _call(self, call: t.Call) -> t.Node | None:
+        match call:
+            case t.Call(name, ()) if name in QUESTIONS and name not in _LIKELIHOODS.values():
+                return None if self.ledger.is_closed else t.Sym(name)
+            case t.Call("Bias" | "MSE", (estimator,)):
+                return replace(call, args=(estimator, *self._target(estimator)))
+            case t.Call(given=t.Rel((t.Sym() as name, value), ("=",))) if self._is_fixed(name):
+                return t.Between(self.meaning(replace(call, given=None)), name, None, value)
+            case t.Call("P", _, t.Sym("H", t.Num() | t.Sym()) as name) if told := self.ledger.hypothesis(
+                name
+            ):
+                return self._call(replace(call, given=told))
+            case t.Call("P", (t.Rel() as event,), None):
+                return None if self.ledger.is_closed else self._tail(event)
+            case t.Call("P", (t.Logic("and", events),)) if listed := general_term(events, _INDEX):
+                return self._all_of(call, listed[0])
+            case t.Call("P", (event,), given) if parts(call, t.Pow):
+                plain: dict[t.Node, t.Node] = {
+                    each: each.base for each in parts(call, t.Pow) if each.exponent == t.Num("1")
+                }
+                return t.swap(call, plain)
+            case t.Call("Score", (parameter,)):
+                return t.Derivative(t.Call("LogLik"), (parameter,))
+            case t.Call("Hessian", (_, _) as pair):
+                return t.Derivative(t.Call("LogLik"), pair)
+            case t.Call("log", (t.Call("Likelihood", ()),)):
+                return t.Call("LogLik")
+        return None
+
+    def _tail(self, event: t.Rel) -> t.Node | None:
+        """A Z that stands for one observed statistic is the standard normal inside a probability."""
+        ledger = self.ledger
+        if any(name.name == "T" and ledger.knows(name) for name in symbols(event)):
+            return None
+        return tail_chance(
+            event, is_reference=not ledger.is_random(_Z) or (self.is_other and not ledger.law_of(_Z))
+        )
+
+    def _all_of(self, call: t.Call, event: t.Node) -> t.Node | None:
+        """`P(X_1 <= t, ..., X_n <= t)` is about the largest, and `P(X_1 = x_1, ...)` is the likelihood."""
+        match event:
+            case t.Rel((t.Sym() as member, t.Sym(sub=t.Sym("i"))), ("=",)) if call.given is None:
+                return t.Call("Likelihood")
+            case t.Rel((member, bound), (sign,)) if sign[0] in "<>" and not any(
+                map(is_member, symbols(bound))
+            ):
+                extreme = t.Reduce("max" if sign[0] == "<" else "min", member)
+                return replace(call, args=(t.relation(extreme, sign, bound),))
+        return None
+
+    def _over_values(self, total: t.Reduce) -> t.Node | None:
+        """A sum of masses with no limits runs over the variable's values."""
+        for mass in calls(total.body, "P", "Density"):
+            variable, point = (
+                mass.args[0].operands[:2] if isinstance(mass.args[0], t.Rel) else (mass.args * 2)[:2]
+            )
+            for each, value in zip(_items(variable), _items(point), strict=False):
+                if (
+                    total.index in (None, value, _INDEX)
+                    and isinstance(value, t.Sym)
+                    and self.ledger.law_of(each)
+                ):
+                    if values := self.ledger.table_values(each):
+                        return t.Add(tuple(t.swap(total.body, {value: number}) for number in values))
+                    if not value.sub:
+                        return replace(total, index=value, lower=t.Num("0"), upper=t.Sym("oo"))
+        return None
+
+    def _target(self, estimator: t.Node) -> tuple[t.Node, ...]:
+        target, known = without_hats(estimator), parameters(self.ledger)
+        if target == estimator or (isinstance(target, t.Sym) and is_member(target)):
+            named = self.ledger.heard.target
+            return (named,) if named else tuple(known if len(known) == 1 else self.ledger.means[:1])
+        is_labelled = isinstance(target, t.Sym) and not self.ledger.is_parameter(target)
+        bare = replace(target, sub=None) if is_labelled and isinstance(target, t.Sym) else target
+        return (bare if isinstance(bare, t.Sym) and self.ledger.is_parameter(bare) else target,)
+
+    def _is_fixed(self, name: t.Sym) -> bool:
+        """A parameter with no prior: a bar before it only gives it a value."""
+        return name in parameters(self.ledger) and not self.ledger.law_of(name)
+
+    def _is_parameter(self, node: t.Node) -> bool:
+        """One of `p_1, ..., p_6` is, even if the dots hide it."""
+        name, known = name_of(node), parameters(self.ledger)
+        is_listed = (
+            name is not None
+            and not name.accent
+            and any(each.name == name.name and each.sub for each in known)
+        )
+        return node == t.Dots() or name in known or is_listed
+
+    def _likelihood(self, name: t.Sym) -> t.Node | None:
+        ledger = self.ledger
+        if name.name not in _LIKELIHOODS or name.accent or name.sub not in (None, _N) or ledger.knows(name):
+            return None
+        if name.name in ("ell", "l") and ledger.definition(t.Sym("L")) and not ledger.laws:
+            return t.Call("log", (t.Sym("L"),))
+        return t.Call(_LIKELIHOODS[name.name]) if ledger.laws else None
+
+    def _function(self, call: t.Apply) -> t.Node | None:
+        name, arguments = call.function, call.args
+        if self.ledger.definition(name) and not (call.given and name.sub and name.name in ("f", "p")):
+            return self._of_variable(call) if self.is_other and name.name in ("f", "p") else call
+        if whole := self._likelihood(name):
+            return self._of_sample(whole, call) or call
+        match name, arguments:
+            case t.Sym("P" | "E" | "Var", t.Rel((t.Sym() as fixed, value), ("=",)) as setting), _:
+                return t.Between(self.meaning(t.Call(name.name, arguments, call.given)), fixed, None, value)
+            case t.Sym("P" | "E" | "Var", t.Sym(_, t.Num()) as setting), _ if setting.name == "H":
+                return self.meaning(t.Call(name.name, arguments, setting))
+            case t.Sym("P" | "E" | "Var", t.Sym(sub=t.Num()) as setting), _:
+                return t.Between(
+                    self.meaning(t.Call(name.name, arguments)), replace(setting, sub=None), None, setting
+                )
+            case t.Sym("SE" | "se", None), (estimate,):
+                return t.Sym("SE", estimate)
+            case t.Sym("b" | "B", None, ""), (t.Sym() as estimator,) if self.ledger.is_random(estimator):
+                return self._call(t.Call("Bias", arguments))
+            case t.Sym("I" | "J", _, ""), (_, *_) if (
+                all(map(self._is_parameter, arguments)) and not call.primes
+            ):
+                information = t.Call("Fisher", arguments[:1] if len(arguments) == 1 else ())
+                return t.Div(information, _N) if name.sub == t.Num("1") and self._has_sample else information
+        if call.primes and len(arguments) == 1 and name.name in ("M", "m", "F"):
+            dummy = t.Sym("x") if name.name == "F" else t.Sym("t")
+            dummy = arguments[0] if isinstance(arguments[0], t.Sym) else dummy
+            if isinstance(whole := self._of_variable(replace(call, args=(dummy,), primes=0)), t.Call):
+                slope = t.Derivative(whole, (dummy,) * call.primes)
+                return slope if arguments[0] == dummy else t.Between(slope, dummy, None, arguments[0])
+        return call if call.primes or name.accent in ESTIMATE_MARKS else self._of_variable(call)
+
+    def _of_sample(self, whole: t.Node, call: t.Apply) -> t.Node | None:
+        """`L(theta)`, or with the data for arguments, `L(x_1, ..., x_n | theta)`."""
+        names = [name_of(each) for each in call.args if each != t.Dots()]
+        are_plain = all(name and not name.accent and (not name.sub or is_member(name)) for name in names)
+        if not (are_plain or all(map(self._is_parameter, call.args))):
+            return None
+        variables = (call.args or parameters(self.ledger))[:1]
+        return t.Derivative(whole, tuple(variables) * call.primes) if call.primes and variables else whole
+
+    def _of_variable(self, call: t.Apply) -> t.Node:
+        """A generating function, a distribution function or a density."""
+        name, points, ledger = call.function, call.args, self.ledger
+        variables, condition = self._owners(call)
+        if not points or len(variables) != len(points) or not all(map(ledger.is_random, variables)):
+            return call
+        if name.name == "M" or (name.name == "m" and (name.sub or points[0] in (t.Sym("t"), t.Sym("s")))):
+            return t.Call("MGF", (variables[0], *points))
+        if name.name in ("F", "G") and (name.sub or name.name == "F") and len(points) == 1:
+            return t.Call("P", (t.relation(variables[0], "<=", points[0]),), condition)
+        is_plain = not name.sub and all(isinstance(each, t.Sym) and ledger.law_of(each) for each in points)
+        if name.name == "m" and is_plain:
+            return replace(call, function=t.Sym("p"))
+        if name.name not in ("f", "p") or (is_plain and not ledger.table_values(variables[0])):
+            return call
+        if len(points) == 1 and ledger.table_values(variables[0]):
+            return t.Call("P", (t.relation(variables[0], "=", points[0]),), condition)
+        if len(points) == 1:
+            return t.Call("Density", (variables[0], points[0]), condition)
+        return t.Call("Density", (t.Group(variables), t.Group(points)), condition)
+
+    def _owners(self, call: t.Apply) -> tuple[tuple[t.Node, ...], t.Node | None]:
+        """The variables that a function is of, and what they are conditional on."""
+        name, ledger = call.function, self.ledger
+        if isinstance(name.sub, t.Sym) and "Given" in name.sub.name and call.given:
+            own, _, other = name.sub.name.partition("Given")
+            is_set = isinstance(call.given, t.Rel)
+            return (t.Sym(own),), call.given if is_set else t.relation(t.Sym(other), "=", call.given)
+        if isinstance(name.sub, t.Sym) and len(call.args) == len(name.sub.name) > 1:
+            return tuple(map(t.Sym, name.sub.name)), None
+        condition = call.given if isinstance(call.given, t.Rel) else None
+        if name.sub:
+            return _items(name.sub), condition
+        own = tuple(
+            t.Sym(each.name.upper()) for each in call.args if isinstance(each, t.Sym) and len(each.name) == 1
+        )
+        stated = [law.variables for law in ledger.laws if len(law.variables) == len(call.args)]
+        latest = tuple(t.Sym(each.name) for each in stated[-1] if isinstance(each, t.Sym)) if stated else ()
+        if any(each.name.islower() for each in latest) or (call.given and not condition and name.name != "F"):
+            latest = ()
+        is_own = len(own) == len(call.args) and all(map(ledger.is_random, own))
+        is_derived = is_own and not all(map(ledger.law_of, own))
+        if is_own and not (is_derived and name.name in ledger.heard.functions) != self.is_other:
+            return own, condition
+        is_named = all(isinstance(each, t.Sym) and len(each.name) > 1 for each in call.args)
+        return () if is_named or (name.name in ("f", "p") and own) else latest, condition
+
+    @property
+    def _has_sample(self) -> bool:
+        return any(
+            isinstance(name, t.Sym) and name.sub == _INDEX
+            for law in self.ledger.laws
+            for name in law.variables
+        )
+
+
+def _items(node: t.Node) -> tuple[t.Node, ...]:
+    return node.items if isinstance(node, t.Group) else (node,)

@@ -1,0 +1,45 @@
+"""What the words of a problem say, short of a statement."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from dataclasses import dataclass, field
+
+from derive.syntax import tree as t
+
+_INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|random sample", re.IGNORECASE)
+_MODEL = re.compile(r"distribut|density|\bp[dm]f\b|random (variable|sample)|\bLet\s*$", re.IGNORECASE)
+_EARLIER = re.compile(
+    r"\b(same|previous|preceding|continu(e|ing))\b|\b(in|from|of) (Problem|Question|Exercise)", re.IGNORECASE
+)
+_SIZE = re.compile(r"(?:sample (?:of |size (?:is |of )?)+|\bof size )(\d+)\b|(?<![\d.])(\d+)\s+[a-z]{3}")
+
+
+@dataclass
+class Heard:
+    numerals: set[str] = field(default_factory=set)
+    sizes: list[t.Num] = field(default_factory=list)
+    """Counts, any of which may be the sample's size."""
+    recent: deque[str] = field(default_factory=lambda: deque(maxlen=3))
+    described: set[t.Node] = field(default_factory=set)
+    """Names that were called a mean or a variance."""
+    samples: dict[str, t.Node] = field(default_factory=dict)
+    """The letter of each list such as `X_1, ..., X_n`, with its size."""
+    functions: set[str] = field(default_factory=set)
+    """Letters such as F that have been used for a function of a variable with a stated law."""
+    target: t.Node | None = None
+    """What is being estimated."""
+    has_independence: bool = False
+    has_own_model: bool = False
+    refers_back: bool = False
+
+    def hear(self, prose: str) -> None:
+        self.numerals |= set(re.findall(r"\d+(?:\.\d+)?", prose))
+        counts = (t.Num(said or counted) for said, counted in _SIZE.findall(prose))
+        self.sizes = list(
+            dict.fromkeys([*self.sizes, *(each for each in counts if len(each.text) < 9 and each.value > 1)])
+        )
+        self.has_independence |= bool(_INDEPENDENCE.search(prose))
+        self.has_own_model |= bool(_MODEL.search(prose))
+        self.refers_back |= bool(_EARLIER.search(prose))

@@ -1,0 +1,70 @@
+"""Runs of tokens that a writer means as one name: `df`, `p-value`, the `+` of a positive test."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from derive.syntax.tokens import STOP, Token, tokenize
+
+LONGEST_WORD = 12
+_WORDS = frozenset({"df", "SS", "MS", "CV", "LR", "RE", "ME", "OR", "RR", "PPV", "NPV", "IQR", "pvalue"})
+
+
+def _run_at(tokens: Sequence[Token], start: int) -> int:
+    """Where the letters that are typed close up from here end."""
+    end = start
+    while end < len(tokens) and tokens[end].kind == "name" and tokens[end].style == "typed":
+        if end > start and (tokens[end].gap or tokens[end - 2].is_sign("_", "^")):
+            break
+        end += 1
+    return end
+
+
+def _spelled(tokens: Sequence[Token]) -> str:
+    return "".join(token.text for token in tokens)
+
+
+def heading_word(head: Sequence[Token], known: Collection[str]) -> str:
+    """A run of letters that is a chain's whole left side is a name, if it cannot be a product of known letters."""
+    end = _run_at(head, 0)
+    word, rest = _spelled(head[:end]), head[end:]
+    if end < 2 or len(word) > LONGEST_WORD or (rest and not rest[0].is_sign("_", "(")):
+        return ""
+    is_product = any(token.text in known for token in head[:end]) or bool(re.search("[XY]", word))
+    return (
+        word if (word.isupper() and not is_product) or (len(word) > 3 and not set(word) <= set(known)) else ""
+    )
+
+
+def respelled(tokens: Sequence[Token], words: Collection[str], known: Collection[str]) -> list[Token]:
+    tokens, joined, at = _with_outcomes(_with_p_value(tokens)), [], 0
+    while at < len(tokens):
+        end = _run_at(tokens, at)
+        word = _spelled(tokens[at:end])
+        is_word = word in words or (word in _WORDS and not set(word) <= set(known))
+        joined += [tokens[at]._replace(text=word)] if is_word else tokens[at : max(end, at + 1)]
+        at = max(end, at + 1)
+    return joined
+
+
+def _with_p_value(tokens: Sequence[Token]) -> Sequence[Token]:
+    is_p_value = re.fullmatch(r"p[-_ {]*val(ue)?\}?", _spelled(tokens), re.IGNORECASE)
+    return [tokens[0]._replace(kind="name", text="pvalue", style="typed")] if is_p_value else tokens
+
+
+def _with_outcomes(tokens: Sequence[Token]) -> list[Token]:
+    """In `P(+ | D)` and `P(T^- | D)`, the minus is the complement of the plus."""
+    if not any(first.is_name("P", "Pr") and second.is_sign("(", "[") for first, second in pairwise(tokens)):
+        return list(tokens)
+    spelled: list[Token] = []
+    for before, token, after in zip([STOP, *tokens], tokens, [*tokens[1:], STOP], strict=False):
+        if not (token.is_sign("+", "-") and after.is_sign(")", "]", "}", "|", ",", "and", "or")):
+            spelled.append(token)
+            continue
+        is_raised = before.is_sign("^", "{")
+        name = "" if is_raised or before.kind == "name" else "Positive"
+        mark = ("1" if token.text == "+" else "c") if is_raised else "^c" * (token.text == "-")
+        spelled += [each._replace(span=token.span) for each in tokenize(name + mark)]
+    return spelled
