@@ -144,11 +144,21 @@ def _lasso(parts: Iterator[tuple[np.ndarray, np.ndarray]], scales: np.ndarray) -
     for Z, z in parts:
         gram += Z.T @ Z
         moment += z @ Z
+    return _lasso_of(gram, moment, scales)
+
+
+def _lasso_of(gram: np.ndarray, moment: np.ndarray, scales: np.ndarray) -> Solver:
+    """`gram` is rescaled in place."""
     lengths = np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1.0))
     gram /= lengths
     gram /= lengths[:, None]
     units = lengths / scales
     return lambda penalty, guess: _descend(gram, moment / lengths, penalty / 2 / units, guess * units) / units
+
+
+def least_with_sizes(gram: np.ndarray, moment: np.ndarray, threshold: float) -> np.ndarray:
+    """Minimise beta'*gram*beta/2 - moment'*beta + threshold*sum(|beta_j|)."""
+    return _lasso_of(gram.copy(), moment, np.ones(len(moment)))(2 * threshold, np.zeros(len(moment)))
 
 
 def _descend(gram: np.ndarray, moment: np.ndarray, thresholds: np.ndarray, beta: np.ndarray) -> np.ndarray:

@@ -22,8 +22,8 @@ from derive.inference.regression.board import (
     sign_of,
     simplify,
 )
+from derive.inference.regression.derivatives import differentiate
 from derive.inference.regression.existence import require_determined
-from derive.inference.regression.expressions import ZERO, differentiate, estimates, joint_optimum, optimum
 from derive.inference.regression.laws import VectorLaw, parameters_of, response_law, vector_laws
 from derive.inference.regression.likelihood import (
     asked_parameters,
@@ -32,6 +32,7 @@ from derive.inference.regression.likelihood import (
     normal_log_likelihood,
 )
 from derive.inference.regression.moments import mean_of
+from derive.inference.regression.optima import ZERO, estimates, joint_optimum, optimum
 from derive.inference.regression.predictor import predictor_of
 from derive.inference.regression.reweighting import entry_names, in_matrices
 from derive.notation.matrix_layout import show

@@ -111,7 +111,8 @@ def _start(objective: Objective, surface: Surface, numbers: Numbers, work: Work)
         return np.array(stated, float)
     point = np.zeros(len(stated))
     if len(work.problem.data) < 2 or surface.height(point) == -np.inf:
-        point = next(iter(starts(surface, [float(f"{each:.2g}") for each in numbers.guesses()], 1)), point)
+        guesses = [float(f"{each:.2g}") for each in numbers.guesses(objective.expression)]
+        point = next(iter(starts(surface, guesses, 1)), point)
     return np.array(
         [each if each.is_number else guess for each, guess in zip(stated, point, strict=True)], float
     )

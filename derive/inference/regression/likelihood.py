@@ -11,7 +11,7 @@ from derive.algebra.matrices.calculus import Unknown, as_matrix
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.errors import InputError, Unsolved
 from derive.inference.regression.board import defining, free_name, reader_for, result
-from derive.inference.regression.expressions import differentiate
+from derive.inference.regression.derivatives import differentiate
 from derive.inference.regression.laws import VectorLaw, parameters_of, response_law
 from derive.inference.regression.predictor import predictor_of
 from derive.notation.matrix_layout import show, times

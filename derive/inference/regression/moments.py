@@ -219,8 +219,9 @@ def moment(call: t.Call, work: Work) -> Result:
     # A prior would enter the check of a line that does not repeat the condition.
     held = work.problem.matrix_laws
     work.problem = replace(work.problem, matrix_laws=tuple(law.statement for law in laws))
+    arguments = (t.swap(each, {law.observed.name: law.random.name for law in laws}) for each in call.args)
     try:
-        return result(_moment(replace(call, given=None), statistics, laws, work))
+        return result(_moment(replace(call, args=tuple(arguments), given=None), statistics, laws, work))
     finally:
         work.problem = replace(work.problem, matrix_laws=held)
 

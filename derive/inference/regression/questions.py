@@ -54,7 +54,7 @@ def _iterate(question: t.Node, work: Work) -> Result | None:
 
 
 expression = _with_matrices("expressions:expression")
-optimiser = _with_matrices("expressions:optimiser")
+optimiser = _with_matrices("optima:optimiser")
 moment = _with_matrices("moments:moment")
 distribution = _with_matrices("moments:distribution")
 likelihood = _with_vector_law("likelihood:likelihood")
@@ -66,3 +66,6 @@ lower_bound = _with_vector_law("estimates:lower_bound")
 mle = _with_vector_law("estimates:mle", _check_existence)
 mode = _with_vector_law("estimates:mode")
 newton = gradient_ascent = _with_vector_law("reweighting:in_matrices", _iterate)
+interval = _with_vector_law("significance:interval")
+margin = _with_vector_law("significance:margin")
+test = _with_vector_law("significance:test")

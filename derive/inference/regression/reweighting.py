@@ -19,7 +19,7 @@ from derive.inference.regression.board import (
     require_free,
     simplify,
 )
-from derive.inference.regression.expressions import differentiate
+from derive.inference.regression.derivatives import differentiate
 from derive.inference.regression.laws import VectorLaw, parameters_of, response_law
 from derive.inference.regression.likelihood import normal_log_likelihood
 from derive.inference.regression.predictor import Predictor, predictor_of
