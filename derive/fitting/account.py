@@ -1,4 +1,4 @@
-"""How a fit was reached: the method's formulas, this table's numbers, and a check that they are optimal."""
+"""How a fit was reached: the engine's derivation of the method, this table's numbers, and a check that they are optimal."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from derive.fitting.estimators import MEASURES, Estimate, Task
-from derive.fitting.prose import abridged, checked, line, number, prose, say, section, table
+from derive.fitting.prose import abridged, checked, derived, line, number, prose, say, section, table
 from derive.fitting.results import Fit
 from derive.steps import Step
 from numeric.margin import Margin
@@ -16,10 +16,10 @@ from numeric.selection import charge
 SHOWN_COLUMNS = 6
 SHOWN_ROWS = 10_000
 """Past this many rows, a figure that is only for show is not worth a second pass."""
-LIKELIHOODS = {
-    "logistic": ("sum(y_i*eta_i - log(1 + exp(eta_i)))", "mu_i = logistic(eta_i)", "w_i = mu_i*(1 - mu_i)"),
-    "poisson": ("sum(y_i*eta_i - exp(eta_i) - log(y_i!))", "mu_i = exp(eta_i)", "w_i = mu_i"),
-}
+LAWS = {"logistic": "Bernoulli(logistic(X*beta))", "poisson": "Poisson(exp(X*beta))"}
+PENALTIES = ("", " + lambda*norm(beta, 1)", " + lambda*norm(beta)^2")
+"""By the power of the coefficients."""
+_DESIGN = "X matrix(n, p); beta vector(p)"
 
 
 def account(task: Task, found: Estimate, names: list[str], fit: Fit) -> tuple[Step, ...]:
@@ -43,6 +43,12 @@ def account(task: Task, found: Estimate, names: list[str], fit: Fit) -> tuple[St
     return tuple(sections)
 
 
+def _least_squares(power: int = 0) -> tuple[Step, ...]:
+    name = "Q(beta)" if power else "R(beta)"
+    objective = f"{name} = norm(y - X*beta)^2{PENALTIES[power]}"
+    return derived(f"{_DESIGN}; y vector(n); lambda > 0; {objective}; find ArgMin[{name}, beta]")
+
+
 def _misfit(task: Task) -> str:
     return "R(beta)" if task.options.model == "linear" else "D(beta)"
 
@@ -53,10 +59,7 @@ def _objective(task: Task) -> Iterator[Step]:
     if task.options.model == "linear":
         yield line("R(beta) = norm(y - X*beta)^2", "the residual sum of squares (RSS)")
     else:
-        likelihood, mean, _ = LIKELIHOODS[task.options.model]
-        yield line("eta = X*beta", "the linear predictor")
-        yield line(mean, "the mean of $Y_i$")
-        yield line(f"ell(beta) = {likelihood}", "the log-likelihood")
+        yield line(f"Y ~ {LAWS[task.options.model]}", "the model, whose log-likelihood is $ell(beta)$")
         yield line(
             "D(beta) = 2*(ell_s - ell(beta))", "the deviance; $ell_s$ is for a model that fits every row"
         )
@@ -82,26 +85,19 @@ def _stationary(task: Task, found: Estimate) -> Step:
 
 
 def _normal_equations(task: Task, found: Estimate, names: list[str]) -> Iterator[Step]:
-    yield line("diff(R(beta), beta) = -2*X'*(y - X*beta)", "the gradient")
-    yield line("X'*X*hat(beta) = X'*y", "set it to zero: the normal equations")
+    yield from _least_squares()
     if len(names) <= SHOWN_COLUMNS and len(task.y) <= SHOWN_ROWS:
         entries = np.column_stack([task.X.T @ task.X, task.X.T @ task.y]).tolist()
         rows = [[name, *row] for name, row in zip(names, entries, strict=True)]
         yield table("The normal equations", [prose("$X'*X$"), *names, prose("$X'*y$")], rows)
     by_cholesky = found.basis is not None and found.basis.by_cholesky
     method = "Cholesky factorisation" if by_cholesky else "QR factorisation, refined in doubled precision"
-    yield line("hat(beta) = inv(X'*X)*X'*y", "the columns are independent; computed by {}", method)
+    yield say("The columns are independent here, and the equations are solved by {}.", method)
     yield _stationary(task, found)
 
 
 def _reweighting(task: Task, found: Estimate, names: list[str]) -> Iterator[Step]:
-    yield line("diff(ell(beta), beta) = X'*(y - mu)", "the score, whose root has no closed form")
-    yield line(
-        LIKELIHOODS[task.options.model][2],
-        "the variance of $Y_i$; with $W = diag(w)$ the Hessian is $-X'*W*X$",
-    )
-    yield line("z_i = eta_i + (y_i - mu_i)/w_i", "the working response")
-    yield line("beta_{t + 1} = inv(X'*W*X)*X'*W*z", "Newton's step is a weighted regression of $z$ on $X$")
+    yield from derived(f"{_DESIGN}; Y ~ {LAWS[task.options.model]}; find Newton")
     shown = names[:SHOWN_COLUMNS]
     rows = [
         (at, *each.coefficients[: len(shown)].tolist(), number(each.deviance, 10))
@@ -113,6 +109,9 @@ def _reweighting(task: Task, found: Estimate, names: list[str]) -> Iterator[Step
 
 def _tests(task: Task, fit: Fit) -> Iterator[Step]:
     if fit.model == "linear":
+        yield say("The errors are taken to be uncorrelated, with one variance $sigma^2$.")
+        moments = "E[Y] = X*beta; Var[Y] = sigma^2*I; hat(beta) = inv(X'*X)*X'*Y"
+        yield from derived(f"{_DESIGN}; {moments}; find Var[hat(beta)]")
         yield line(
             "s^2 = R(hat(beta))/(n - p)", "here {}/{} = {}", fit.deviance, fit.df, (fit.residual_sd or 0) ** 2
         )
@@ -165,21 +164,13 @@ def _penalised(task: Task, found: Estimate, penalty: float, gradient: np.ndarray
         )
     if task.intercept:
         yield say("Centring $y$ and the columns removes the intercept, which is recovered from the means.")
+    if task.options.standardise:
+        yield say("Each column is divided by its $s_j$, so that below $beta_j$ stands for $s_j*beta_j$.")
+    yield from _least_squares(problem.power)
     slopes = found.coefficients[task.intercept :] * problem.scales()
     if problem.power == 2:
-        yield line(
-            "hat(beta) = inv(X'*X + lambda*I)*X'*y",
-            "the gradient $-2*X'*(y - X*beta) + 2*lambda*beta$ is zero",
-        )
         excess = np.abs(gradient + 2 * penalty * slopes)
     else:
-        yield line(
-            "h_j = c_j'*(y - X*beta + c_j*beta_j)", "column $c_j$ against what the other columns leave"
-        )
-        yield line(
-            "beta_j = sign(h_j)*max(abs(h_j) - lambda/2, 0)/(c_j'*c_j)",
-            "the soft threshold, a coordinate at a time",
-        )
         yield say("Once the signs settle, the equations for those signs are solved exactly.")
         excess = np.where(
             slopes == 0, np.abs(gradient) - penalty, np.abs(gradient + penalty * np.sign(slopes))
@@ -217,20 +208,19 @@ def _margin(found: Margin, cost: float | None, standardised: bool) -> Iterator[S
         "The classes are coded $y_i = -1$ and $y_i = 1${}.", ", and the columns standardised" * standardised
     )
     if cost is None:
-        yield line("Q = w'*w/2", "minimised subject to $y_i*(w'*x_i + b) >= 1$; the margin is $1/norm(w)$")
+        yield line("J = w'*w/2", "minimised subject to $y_i*(w'*x_i + b) >= 1$; the margin is $1/norm(w)$")
     else:
-        objective = "Q = w'*w/2 + C*sum(max(0, 1 - y_i*(w'*x_i + b)))"
+        objective = "J = w'*w/2 + C*sum(max(0, 1 - y_i*(w'*x_i + b)))"
         yield line(objective, "minimised; rows may cross the margin $1/norm(w)$ at a cost $C$ = {}", cost)
-    yield line(
-        "w = sum(alpha_i*y_i*x_i)",
-        "the Lagrangian is stationary in $w$, and in $b$ when $sum(alpha_i*y_i) = 0$",
-    )
+    yield say("With a multiplier $alpha_i$ for each row, the Lagrangian is least in $w$ as follows.")
+    yield from derived("w vector(p); find ArgMin[w'*w/2 - sum(alpha_i*(y_i*(x_i'*w + b) - 1)), w]")
+    yield line("sum(alpha_i*y_i) = 0", "it is linear in $b$, and so is bounded only where this holds")
     bounds = "alpha_i >= 0" if cost is None else "0 <= alpha_i <= C"
     yield line("G = sum(alpha_i) - norm(sum(alpha_i*y_i*x_i))^2/2", f"the dual, maximised over ${bounds}$")
     yield say(
         "An interior point method solves both at once. The support vectors are the rows with $alpha_i > 0$."
     )
-    template = "Check: no $G$ exceeds any $Q$, and here they meet, at {} and {}."
+    template = "Check: no $G$ exceeds any $J$, and here they meet, at {} and {}."
     yield checked(
         abs(found.primal - found.dual) <= 1e-6 * found.primal,
         template,
@@ -241,15 +231,15 @@ def _margin(found: Margin, cost: float | None, standardised: bool) -> Iterator[S
 
 def _boosting(fit: Fit) -> Iterator[Step]:
     yield line(
-        "Q = mean(exp(-y_i*F_i))", "the exponential loss of the weighted vote $F$, for classes $-1$ and $1$"
+        "J = mean(exp(-y_i*F_i))", "the exponential loss of the weighted vote $F$, for classes $-1$ and $1$"
     )
-    yield line("w_i = exp(-y_i*F_i)/(n*Q)", "each row's weight, large where the vote so far is wrong")
+    yield line("w_i = exp(-y_i*F_i)/(n*J)", "each row's weight, large where the vote so far is wrong")
     yield line(
         "epsilon = sum(w_i*1(h_i != y_i))", "each round takes the stump $h$ with the least weighted error"
     )
-    yield line(
-        "alpha = log((1 - epsilon)/epsilon)/2",
-        "the weight that lowers the loss most; $F$ becomes $F + alpha*h$",
+    yield say("When $F$ becomes $F + alpha*h$, the loss is multiplied by $Q(alpha)$.")
+    yield from derived(
+        "0 < epsilon < 1/2; find ArgMin[(1 - epsilon)*exp(-alpha) + epsilon*exp(alpha), alpha]"
     )
     errors = np.array([each.error for each in fit.rounds or ()])
     if len(errors) and not errors[-1]:

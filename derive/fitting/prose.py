@@ -11,6 +11,8 @@ from derive.syntax.parser import parse
 from derive.syntax.tree import Node
 
 LISTED_ROWS = 30
+PATIENCE_SECONDS = 600
+"""Each derivation takes under one, and a busy machine must not cut it short."""
 
 
 @cache
@@ -47,6 +49,15 @@ def checked(holds: bool, template: str, *values: object) -> Step:
     """A sentence that reports a check on the numbers."""
     verified: Verified = "numeric" if holds else "unchecked"
     return Step(prose(template, *values), verified=verified)
+
+
+@cache
+def derived(problem: str) -> tuple[Step, ...]:
+    """The engine's checked steps for a problem's one question."""
+    from derive.engine import solve_text
+
+    [[answer]] = (solution.answers for solution in solve_text(problem, timeout=PATIENCE_SECONDS))
+    return answer.steps
 
 
 def section(title: str, steps: Iterable[Step]) -> Step:

@@ -15,7 +15,7 @@ from derive.errors import InputError
 from derive.figures import Figure, Panel, Series
 from derive.fitting.design import LARGEST
 from derive.fitting.options import Progress, penalty_of, require_count, silent, table_from
-from derive.fitting.prose import LISTED_ROWS, abridged, checked, line, number, say, section, table
+from derive.fitting.prose import LISTED_ROWS, abridged, checked, derived, line, number, say, section, table
 from derive.fitting.results import Profile, Rating, Recommendation
 from derive.model.columns import Table, lookalikes
 from derive.steps import Step
@@ -88,8 +88,12 @@ def recommend(
         predictions=None if predict is None else _predictions(factors, names, titles, predict, notes),
         notes=tuple(notes),
     )
-    steps = (section("Alternating least squares", _account(result, offsets)),)
-    return replace(result, summary=tuple(_summary(result)), steps=steps, figure=partial(_figure, result))
+    return replace(
+        result,
+        summary=tuple(_summary(result)),
+        account=partial(_sections, result, offsets),
+        figure=partial(_figure, result),
+    )
 
 
 def _columns(found: Table, roles: Mapping[str, Sequence[str]]) -> list[str]:
@@ -224,17 +228,23 @@ def _summary(result: Recommendation) -> Iterator[Step]:
         )
 
 
+def _sections(result: Recommendation, offsets: bool) -> tuple[Step, ...]:
+    return (section("Alternating least squares", _account(result, offsets)),)
+
+
 def _account(result: Recommendation, offsets: bool) -> Iterator[Step]:
     prediction = "mu + b_u + c_i + p_u'*a_i" if offsets else "p_u'*a_i"
     yield line(f"f(u, i) = {prediction}", "the prediction, from a vector for each user and one for each item")
-    yield line("Q = R + lambda*(norm(P)^2 + norm(A)^2)", "$R$ is the squared error over the observed ratings")
-    target = "(r_i - mu - b_u - c_i)" if offsets else "r_i"
-    yield line(
-        f"p_u = inv(sum(a_i*a_i') + lambda*I)*sum({target}*a_i)",
-        "with the items fixed, a ridge regression over what $u$ rated",
+    yield line("J = R + lambda*(norm(P)^2 + norm(A)^2)", "$R$ is the squared error over the observed ratings")
+    less = ", less $mu + b_u + c_i$" * offsets
+    yield say(
+        f"Fix the items. For one user, $A$ has a row for each item rated, and $r$ holds the ratings{less}."
+    )
+    yield from derived(
+        "A matrix(m, k); r vector(m); p vector(k); lambda > 0; find ArgMin[norm(r - A*p)^2 + lambda*norm(p)^2, p]"
     )
     if offsets:
-        yield say("$mu$ is the mean rating, and $b_u$ is that regression's free intercept.")
+        yield say("$mu$ is the mean rating, and $b_u$ is this ridge regression's free intercept.")
     yield say("The items are then fitted in the same way. The minimum that this reaches is local.")
     yield table(
         "Sweeps",

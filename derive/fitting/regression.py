@@ -75,7 +75,7 @@ def fit(
         result,
         heading=heading_of(result, options),
         summary=summary_of(result, options),
-        steps=account(task, found, design.names, result),
+        account=partial(account, task, found, design.names, result),
         figure=partial(figure_of, task, found, design),
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cached_property
 from typing import Any
 
 from derive.figures import Figure
@@ -71,9 +72,13 @@ class Report(Typeset):
     """What the user must be told, such as rows left out."""
     summary: tuple[Step, ...] = field(default=(), repr=False)
     """The results as tables and sentences."""
-    steps: tuple[Step, ...] = field(default=(), repr=False)
-    """How they were reached."""
+    account: Callable[[], tuple[Step, ...]] = field(default=tuple, repr=False, compare=False)
     figure: Callable[[], Figure] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """How the results were reached. They are derived on first use, since that loads SymPy."""
+        return self.account()
 
     def as_json(self) -> dict[str, Any]:
         """Every field but the steps, the summary and the figure."""

@@ -12,8 +12,8 @@ from derive.render.working import Detail, working
 
 def fit_blocks(report: Report, detail: Detail = "full", plots: bool = False) -> tuple[Block, ...]:
     blocks: list[Block] = [Heading((report.heading,), 1), *(Paragraph((note,)) for note in report.notes)]
-    if account := working(report.steps, detail):
-        blocks += [*account, Heading(("Results",), 2)]
+    if detail != "answer":
+        blocks += [*working(report.steps, detail), Heading(("Results",), 2)]
     blocks += working(report.summary)
     if plots and report.figure:
         blocks.append(Picture(report.figure()))

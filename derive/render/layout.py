@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from derive.render.document import Row, Tone
 from derive.steps import Words
-from derive.syntax.tree import Group, Node, Num, Rel
+from derive.syntax.tree import Call, Group, Node, Num, Rel
 
 LEFT_SHARE = 0.2
 """A left side that takes more of the room than this is not aligned, if that would break a line."""
@@ -83,6 +83,9 @@ def _halve(row: Row, setter: Setter) -> _Halves:
 
 def _splits(line: Rel) -> bool:
     first = line.operands[0]
+    if isinstance(first, Call) and first.name == "Distribution" and line.signs == ("~",):
+        # It is spelt as its argument alone, which the printer can know only beside the sign.
+        return False
     return not isinstance(first, Rel) and not (isinstance(first, Group) and not first.brackets)
 
 

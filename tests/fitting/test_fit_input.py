@@ -83,7 +83,25 @@ def test_every_model_gives_json_a_figure_and_progress(options):
         DATA, "sold ~ x + y", folds=3, predict=DATA, progress=lambda stage, *_: stages.add(stage), **options
     )
     assert len(json.loads(json.dumps(result.as_json(), allow_nan=False))["predictions"]) == 40
+    assert "unchecked" not in {step.verified for top in result.steps for step in top.walk()}
     assert result.figure().panels and "Cross-validating" in stages
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x", {}),
+        ("y ~ x", {"ridge": 1}),
+        ("y ~ x", {"lasso": 1}),
+        ("1(y > 0) ~ x", {"model": "poisson"}),
+        ("sold ~ x", {"model": "svm"}),
+        ("sold ~ x", {"model": "adaboost"}),
+    ],
+)
+def test_the_account_is_derived_and_checked(formula, options):
+    lines = [step.verified for top in fit(DATA, formula, **options).steps for step in top.walk() if step.line]
+    assert "unchecked" not in lines
+    assert len(lines) - lines.count("given") >= 4
 
 
 def test_a_second_rating_of_one_pair_is_refused():
