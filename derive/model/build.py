@@ -17,6 +17,15 @@ from derive.model.attaching import attach_data
 from derive.model.consistency import check_bound, check_summaries, check_support, on_data
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
+from derive.model.densities import with_laws
+from derive.model.implicit import (
+    define_sample_deviation,
+    refuse_constant_letter,
+    refuse_idle_declarations,
+    refuse_strangers,
+    spread_notes,
+    with_questions_completed,
+)
 from derive.model.law import Bound
 from derive.model.observations import (
     Observations,
@@ -27,10 +36,9 @@ from derive.model.problem import Problem, Variable, base_of
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
 from derive.model.validity import validate_laws
-from derive.notation.symbols import Definition, Symbols
+from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.syntax.parser import parse
 from derive.syntax.source import parse_problem
 from derive.syntax.spelling import plain
 
@@ -47,8 +55,9 @@ def build_problem(
     """`data` maps names to arrays, or file names to uploads. Files are read only where there is a folder."""
     typed = tuple(statements)
     shaped = with_shapes(typed) if any(isinstance(each, s.Shaped) for each in typed) else typed
-    observations = gather(shaped, data, folder)
-    written = standard_form(shaped, observations.lengths)
+    stated = with_laws(list(shaped))
+    observations = gather(stated, data, folder)
+    written = with_questions_completed(standard_form(stated, observations.lengths))
     # A symbol's sign must be known before it is made, so the model is read twice.
     draft = Declarations(written, Symbols()).read()
     symbols, assumed_positive = signed_symbols(draft, observations.columns)
@@ -57,7 +66,10 @@ def build_problem(
     unnormalised = validate_laws(model)
     _check_sizes(model)
     columns = attach_data(model, observations)
-    _define_sample_deviation(model)
+    readings = [*define_sample_deviation(model), *spread_notes(model)]
+    refuse_constant_letter(model)
+    refuse_idle_declarations(model)
+    refuse_strangers(model)
     known = frozenset(
         base_of(symbol)
         for names in model.declared("known")
@@ -84,7 +96,7 @@ def build_problem(
         unnormalised=unnormalised,
         statements=typed,
         questions=tuple(model.of_kind(s.Find)),
-        notes=tuple(observations.notes),
+        notes=(*observations.notes, *readings),
     )
     return _with_numbers(problem, model, observations)
 
@@ -97,12 +109,15 @@ def _letter(name: str, symbols: Symbols) -> sp.Expr:
 
 def _check_sizes(model: Declarations) -> None:
     for variable in model.variables:
-        law = variable.law
+        law, span = variable.law, variable.statement.span if variable.statement else None
+        if variable.size in (base for each in model.variables for base in each.bases):
+            mend = "Give the random count another letter, as in sum(X_i, i = 1..N)."
+            raise InputError(f"{variable.size} is the size of the sample.", mend, span)
         is_count = variable.size.is_Symbol and variable.size in model.whole
         if is_count and law and law.named and variable.size in law.named.parameters:
             cause = f"{variable.size} is both the size of the sample and a parameter of its law."
             mend = f"Give the parameter another letter, as in {law.named.family}(k, ...)."
-            raise InputError(cause, mend, variable.statement.span if variable.statement else None)
+            raise InputError(cause, mend, span)
 
 
 def _parents_first(variables: Sequence[Variable]) -> tuple[Variable, ...]:
@@ -117,7 +132,9 @@ def _parents_first(variables: Sequence[Variable]) -> tuple[Variable, ...]:
         variable = variables[cycle.args[1][0]]
         span = variable.statement.span if variable.statement else None
         raise InputError(
-            f"The law of {variable.symbol} depends on itself.", "Use another letter.", span
+            f"The law of {variable.symbol} depends on itself.",
+            "Use another letter. A sample's members are independent.",
+            span,
         ) from None
 
     def depth(place: int) -> int:
@@ -129,21 +146,6 @@ def _parents_first(variables: Sequence[Variable]) -> tuple[Variable, ...]:
         graph, key=lambda place: (place not in has_child, depth(place) * (place in has_child), place)
     )
     return tuple(variables[place] for place in order)
-
-
-def _define_sample_deviation(model: Declarations) -> None:
-    """An `s` or `s_X` that only `at` gives a value, and nothing defines, is the sample's standard deviation."""
-    elsewhere = names_in(each for each in model.statements if not isinstance(each, s.Values | s.Find))
-    samples = [each for each in model.variables if each.index is not None]
-    for name in names_in(model.of_kind(s.Values)):
-        if name.name not in ("s", "S") or name in elsewhere or name.accent or not samples:
-            continue
-        label = plain(name.sub).lower() if name.sub else None
-        for place, sample in enumerate(samples, 1):
-            if label in (sample.bases[0].name.lower(), str(place)) or (label is None and len(samples) == 1):
-                member, size = f"{sample.bases[0]}_{sample.index}", sample.size
-                formula = parse(f"sqrt(sum(({member} - mean({member}))^2)/({size} - 1))")
-                model.definitions[t.key(name)] = Definition(name, formula)
 
 
 def _with_numbers(problem: Problem, model: Declarations, observations: Observations) -> Problem:
@@ -160,6 +162,7 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
     problem = replace(problem, data={**problem.data, **vectors})
     problem = _with_derived_data(problem, model)
     _set_sizes(at, problem, observations)
+    _check_stated_size(settings["at"], model)
     problem = replace(problem, at=at, start=read_settings(settings["start"], problem, model.reader))
     place = next((each for each in model.of_kind(s.Values) if each.word == "at"), None)
     for bound in (*model.bounds, *model.law_bounds):
@@ -171,6 +174,15 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
         if variable.law:
             check_support(variable, problem, observations.places)
     return problem
+
+
+def _check_stated_size(settings: Sequence[t.Rel], model: Declarations) -> None:
+    """`at n = 10` beside `i = 1..5` would change nothing."""
+    sizes, n = list(model.symbols.sizes.values()), t.Sym("n")
+    others = names_in(each for each in model.statements if not isinstance(each, s.Values))
+    for setting in settings if len(sizes) == 1 and n not in others else ():
+        if setting.operands[0] == n and sizes[0] not in map(model.reader.number, setting.operands):
+            raise InputError(f"The sample's size is {sizes[0]}, not n.", "Keep one size.", setting.span)
 
 
 def _with_derived_data(problem: Problem, model: Declarations) -> Problem:

@@ -75,7 +75,8 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
         symbol
         for bound in draft.bounds
         for symbol in bound.quantity.atoms(sp.Symbol)
-        if bound.quantity.xreplace({symbol: -symbol}) != bound.quantity
+        if symbol.name not in squared_letters(filter(None, [bound.statement]))
+        and bound.quantity.xreplace({symbol: -symbol}) != bound.quantity
     }
     squared = squared_letters(typed_laws(draft))
     assumed = []
@@ -90,6 +91,9 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
     for value in (*draft.whole, *_counted_letters(draft)):
         if isinstance(value, sp.Symbol | Obs):
             facts.setdefault(base_of(value), {})["integer"] = True
+    for part in (part for each in draft.statements for part in t.walk(each)):
+        if isinstance(part, t.Ordered) and isinstance(part.rank, t.Sym):
+            facts.setdefault(draft.symbols[t.key(part.rank)], {}).update(integer=True, positive=True)
     for variable in draft.variables:
         for letters in zip(
             variable.symbols, variable.observed, variable.law.supports if variable.law else (), strict=False

@@ -14,7 +14,7 @@ from derive.model.implied import constraints, implied_bounds, whole_numbers
 from derive.model.law import Bound, Law
 from derive.model.own_laws import FORMULA_LAWS, by_cases, is_assumption, read_law, shifted
 from derive.model.problem import Variable, base_of
-from derive.model.ranges import INEQUALITIES, as_interval, read_bounds
+from derive.model.ranges import INEQUALITIES, as_interval, links_of, read_bounds, read_supports
 from derive.model.spellings import index_of, names_in, regression_noise
 from derive.notation.read import Reader
 from derive.notation.symbols import Definition, Symbols
@@ -103,6 +103,9 @@ class Declarations:
             pairs = [t.Rel((left, fact.operands[-1]), ("=",), span=fact.span) for left in fact.operands[:-1]]
             (self.probabilities if first.name == "P" else self.moments).extend(pairs)
             return True
+        if any(isinstance(part, t.Call) and part.name == "P" for part in t.walk(first)):
+            self.probabilities.append(fact)
+            return True
         definitions = [_as_definition(left, fact.operands[-1]) for left in fact.operands[:-1]]
         for definition in definitions if all(definitions) else ():
             self._define(definition)
@@ -115,7 +118,7 @@ class Declarations:
             raise InputError(f"{name} is defined twice.", "Keep one definition.", definition.name.span)
 
     def _read_indices(self, laws: list[s.Distributed]) -> None:
-        indexed = [(name, law.size) for law in (*laws, *self._hypothesised()) for name in law.variables]
+        indexed = [(name, law.size) for law in (*laws, *self._hypothesised()) for name in law.names]
         indexed += [(name, None) for name in names_in(self.moments) if index_of(name) in ("i", "j")]
         samples = {
             name.name: (index_of(name, size), size)
@@ -130,7 +133,11 @@ class Declarations:
             if index not in self.symbols.sizes:
                 taken = {size.name for size in self.symbols.sizes.values() if size.is_Symbol}
                 taken |= {name.name for name in names_in(self.statements) if index_of(name)}
-                self.symbols.sizes[index] = self._size(t.Sym(next(n for n in SIZE_LETTERS if n not in taken)))
+                free = t.Sym(next(n for n in SIZE_LETTERS if n not in taken))
+                # X_i runs to n even if another sample does, unless the problem speaks of an m.
+                is_first = index == "i" and free not in names_in(self.statements) and free.name == "m"
+                is_first = is_first and t.Sym("n") in [size for _, size in samples.values()]
+                self.symbols.sizes[index] = self._size(t.Sym("n") if is_first else free)
             self.symbols.indexed[letter] = self.symbols.indexed[self._observed_letter(letter)] = index
         self.symbols.sizes = dict(sorted(self.symbols.sizes.items()))
         for name in names_in(self.statements):
@@ -229,15 +236,27 @@ class Declarations:
                 case t.Rel():
                     conditions.append(self.reader.condition(part))
         law = read_law(call, points, self.reader)
+        self._confirm_support(law, statement.ranges)
         self.law_bounds += implied_bounds(law, call, self.reader)
         self.whole += whole_numbers(law)
         self.relations += constraints(law, call)
         if call.name.lower() in FORMULA_LAWS:
             letters = [*points, *(sp.Symbol(letter) for letter in "xytuzk")]
-            for node in call.args[1:]:
+            for node in links_of(call.args[1:]):
                 if is_assumption(node, letters):
                     self._assume(node)
         return sp.And(*conditions), law
+
+    def _confirm_support(self, law: Law, typed: Sequence[t.Node]) -> None:
+        """`X ~ Geometric(p), x = 0, 1, ...` means another law than the family's."""
+        links = list(links_of(typed))
+        ranges = [link for link in links if not is_assumption(link, law.points)]
+        for assumption in (link for link in links if link not in ranges):
+            self._assume(assumption)
+        for meant in read_supports(law.points, ranges, self.reader, law.discrete)[1][:1] if ranges else ():
+            if (meant.lower, meant.upper) != (law.support.lower, law.support.upper):
+                mend = "Write the law that is meant with pdf(...) or pmf(...), or leave the range out."
+                raise InputError(f"This family's support is {plain(law.ranges[0])}.", mend, typed[0].span)
 
     def _declare_by_moments(self) -> None:
         for fact in self.moments:
@@ -261,7 +280,7 @@ class Declarations:
     def _declare_by_hypotheses(self) -> None:
         """A variable whose only laws are those of H0 and H1."""
         for claim in self._hypothesised():
-            name = claim.variables[0]
+            name = claim.names[0]
             if not any(
                 (name.name if index_of(name) else t.key(name)) in map(str, each.bases)
                 for each in self.variables

@@ -16,6 +16,7 @@ from derive.model.law import Bound, Law, Support
 from derive.model.ranges import read_bounds, read_supports
 from derive.notation.arrange import arrange
 from derive.notation.ellipsis import listed
+from derive.notation.joining import multiplied
 from derive.notation.read import Reader
 from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
@@ -31,13 +32,11 @@ def read_named_law(call: t.Call, reader: Reader) -> NamedLaw:
     """`Gamma(a, scale=b)` in the default convention."""
     name = family_name(call.name)
     if name is None:
-        close = get_close_matches(call.name, [*FAMILIES, *LIST_FAMILIES, "Mixture", "pdf", "pmf"], n=1)
+        close = get_close_matches(call.name, [*FAMILIES, *LIST_FAMILIES, "Mixture", "pdf", "pmf"], 1, 0.8)
         mend = (
-            f"Did you mean {close[0]}?"
-            if close
-            else "`derive families` lists them; or write pdf(EXPR, RANGE)."
-        )
-        raise InputError(f"There is no family called {call.name}.", mend, call.span)
+            f"Did you mean {close[0]}?" if close else ""
+        ) + " `derive families` lists them; or write pdf(EXPR, RANGE)."
+        raise InputError(f"There is no family called {call.name}.", mend.strip(), call.span)
     if name in LIST_FAMILIES:
         items = [item for arg in call.args for item in (arg.items if isinstance(arg, t.Group) else (arg,))]
         values = [reader.number(item) for item in listed(tuple(items))]
@@ -46,7 +45,12 @@ def read_named_law(call: t.Call, reader: Reader) -> NamedLaw:
                 f"{name} needs at least two classes.", f"Write {LIST_FAMILIES[name]}.", call.span
             )
         return named_law(name, *values)
-    return named_law(name, *_arguments(FAMILIES[name], call, reader))
+    named = named_law(name, *_arguments(FAMILIES[name], call, reader))
+    if any(value.is_number and not value.is_integer for value in whole_parameters(named)):
+        family = FAMILIES[name]
+        cause = f"{family.signature} needs a whole number for {' and '.join(family.whole.split())}."
+        raise InputError(cause, "Check the order of the parameters.", call.span)
+    return named
 
 
 def _arguments(family: Family, call: t.Call, reader: Reader) -> list[sp.Expr]:
@@ -55,12 +59,14 @@ def _arguments(family: Family, call: t.Call, reader: Reader) -> list[sp.Expr]:
     positional: list[t.Node] = []
     for argument in call.args:
         match argument:
+            case t.Rel(operands=(t.Pow(t.Sym("sigma"), t.Num("2")), value), signs=("=",)) if "s2" in names:
+                rules["s2"] = entry("v"), value
             case t.Rel(operands=(t.Sym() | t.Call(args=()) as word, value), signs=("=",)):
                 if (setting := family.setting(word.name)) is None:
                     mend = f"Its keywords are {', '.join(family.keywords)}."
                     raise InputError(f'{family.name} has no parameter called "{word.name}".', mend, word.span)
                 rules[setting[0]] = entry(setting[1]), value
-            case t.Group(items=items) if len(call.args) == 1:
+            case t.Group(items=items, brackets=brackets) if len(call.args) == 1 and brackets != "{}":
                 positional += items
             case _:
                 positional.append(argument)
@@ -121,7 +127,7 @@ def law_of(named: NamedLaw, *points: sp.Symbol) -> Law:
         points,
         density,
         supports,
-        written=_spelled(entry(family.density), reader, density),
+        written=_spelled(entry(family.density), reader, density, family.discrete),
         named=named,
         cdf=reader.number(entry(family.cdf)) if family.cdf else None,
     )
@@ -136,9 +142,11 @@ def without_spare_gammas(density: sp.Expr) -> sp.Expr:
     return opened if len(opened.atoms(sp.gamma)) < len(gammas) - 1 else density
 
 
-def _spelled(formula: t.Node, reader: Reader, density: sp.Expr) -> t.Node:
+def _spelled(formula: t.Node, reader: Reader, density: sp.Expr, discrete: bool) -> t.Node:
     """The entry's own spelling, unless numbers, quotients or letters that cancel call for tidying."""
     values = reader.bound.values()
+    if discrete and any(isinstance(part, t.Pow) and _is_chance(part, reader) for part in t.walk(formula)):
+        return _power_by_power(formula, reader)
     cancels = not sp.Tuple(*values).free_symbols - {reader.bound["x"]} <= density.free_symbols
     if cancels or any(
         value.is_Number
@@ -149,6 +157,24 @@ def _spelled(formula: t.Node, reader: Reader, density: sp.Expr) -> t.Node:
     ):
         return arrange(density)
     return t.swap(formula, {t.Sym(name): arrange(value) for name, value in reader.bound.items()})
+
+
+def _is_chance(power: t.Pow, reader: Reader) -> bool:
+    """SymPy would turn (1/3)^x into 3^(-x)."""
+    base = reader.number(power.base)
+    return bool(base.is_Rational and base.p == 1 < base.q and reader.number(power.exponent).free_symbols)
+
+
+def _power_by_power(formula: t.Node, reader: Reader) -> t.Node:
+    match formula:
+        case t.Pow(base, exponent) if _is_chance(formula, reader):
+            return t.Pow(arrange(reader.number(base)), arrange(reader.number(exponent)))
+        case t.Mul(factors):
+            spelled = (_power_by_power(factor, reader) for factor in factors)
+            return multiplied([factor for factor in spelled if factor != t.Num("1")])
+        case t.Div(above, below):
+            return t.Div(_power_by_power(above, reader), arrange(reader.number(below)))
+    return arrange(reader.number(formula))
 
 
 def tabulated(

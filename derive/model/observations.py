@@ -15,7 +15,7 @@ from derive.errors import InputError
 from derive.model.problem import Problem
 from derive.model.spellings import index_of, names_in
 from derive.notation.arrange import arrange
-from derive.notation.read import Reader
+from derive.notation.read import CONSTANTS, Reader
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -186,7 +186,14 @@ def read_settings(settings: Iterable[t.Rel], problem: Problem, reader: Reader) -
             if target.is_number:
                 if target == number:
                     continue
-                raise InputError(f"{plain(node)} is {plain(arrange(target))} already.", span=setting.span)
+                is_constant = plain(node) in CONSTANTS
+                what = (
+                    f"the constant {float(target):.4g}"
+                    if is_constant
+                    else f"{plain(arrange(target))} already"
+                )
+                mend = "Choose another letter." if is_constant else "Keep one of its values."
+                raise InputError(f"{plain(node)} is {what}.", mend, setting.span)
             if values.setdefault(target, number) != number:
                 raise InputError(f"{plain(node)} is given two values.", "Keep one of them.", setting.span)
             if target.is_integer and number.is_integer is False:

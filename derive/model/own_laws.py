@@ -12,11 +12,13 @@ from derive.algebra.sums import Obs, substitute
 from derive.errors import InputError, Unsolved
 from derive.model.families import law_of, read_named_law, tabulated, without_spare_gammas
 from derive.model.law import Law, Support
-from derive.model.ranges import NotRanges, read_supports
+from derive.model.ranges import NotRanges, links_of, read_supports
 from derive.model.spellings import names_in
 from derive.notation.arrange import arrange
 from derive.notation.read import Reader
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
+from derive.syntax.spelling import plain
 
 FORMULA_LAWS = {"pdf": "pdf", "density": "pdf", "pmf": "pmf", "cdf": "cdf", "propto": "propto"}
 
@@ -34,6 +36,8 @@ def read_law(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law
         )
     if kind == "mixture":
         return _mixture(call, points, reader)
+    if family_name(kind) in ("Uniform", "DiscreteUniform") and _is_set(call.args):
+        return _equally_likely(call.args[0], points, reader)
     if kind not in FORMULA_LAWS:
         named = read_named_law(call, reader)
         count = {"Multinomial": len(named.parameters) - 1, "Dirichlet": len(named.parameters)}.get(
@@ -48,6 +52,20 @@ def read_law(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law
     if isinstance(call.args[0], t.Pair):
         return _table(call, points, reader)
     return _formula(FORMULA_LAWS[kind], _in_points(call, points), points, reader)
+
+
+def _is_set(arguments: Sequence[t.Node]) -> bool:
+    return len(arguments) == 1 and (
+        isinstance(arguments[0], t.Range) or getattr(arguments[0], "brackets", "") == "{}"
+    )
+
+
+def _equally_likely(values: t.Node, points: tuple[sp.Symbol, ...], reader: Reader) -> Law:
+    """`Uniform{1, ..., N}`, `Uniform(1..6)` or `Uniform{-1, 1}`."""
+    [support] = read_supports(points[:1], [t.relation(arrange(points[0]), "=", values)], reader)[1]
+    if not support.values:
+        return law_of(named_law("DiscreteUniform", support.lower, support.upper), *points)
+    return tabulated(points, [((value,), sp.Rational(1, len(support.values))) for value in support.values])
 
 
 def _in_points(call: t.Call, points: tuple[sp.Symbol, ...]) -> t.Call:
@@ -84,6 +102,10 @@ def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Rea
     if kind != "cdf":
         return Law(points, formula, supports, written, kind="propto" if kind == "propto" else "proper")
     point, support = points[0], supports[0]
+    start = substitute(formula, {point: support.lower - support.discrete * 1})
+    if start.is_finite and start.is_zero is False:
+        cause = f"This cdf starts from {plain(arrange(start))}, not from 0."
+        raise InputError(cause, "Mend it. A jump is not read: write that law as a definition.", call.span)
     if support.discrete:
         density = formula - substitute(formula, {point: point - 1})
     else:
@@ -115,7 +137,7 @@ def _with_ranges_apart(
         return node
 
     stripped = strip(formula)
-    return stripped, [node for node in found if not is_assumption(node, points)]
+    return stripped, [link for link in links_of(found) if not is_assumption(link, points)]
 
 
 def is_assumption(node: t.Node, points: Sequence[sp.Symbol]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import sympy as sp
@@ -43,6 +43,16 @@ def read_bounds(node: t.Node, reader: Reader) -> Iterator[Bound]:
                         yield from (Bound(high - a, "=" in sign, node) for a in lows if high - a != sp.oo)
         case _:
             raise InputError(f"{plain(node)} is not a range.", RANGE_MEND, node.span)
+
+
+def links_of(ranges: Iterable[t.Node]) -> Iterator[t.Node]:
+    """`0 < theta <= x` as `0 < theta` and `theta <= x`, since the first is about a parameter alone."""
+    for node in ranges:
+        if isinstance(node, t.Rel) and INEQUALITIES.issuperset(node.signs):
+            pairs = zip(pairwise(node.operands), node.signs, strict=True)
+            yield from (t.Rel(sides, (sign,), span=node.span) for sides, sign in pairs)
+        else:
+            yield node
 
 
 def as_interval(bound: Bound) -> list[Bound]:

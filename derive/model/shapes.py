@@ -9,7 +9,7 @@ import sympy as sp
 
 from derive.algebra.matrices.values import Matrix, diagonal, entries_in, entrywise, identity
 from derive.errors import InputError
-from derive.model.spellings import index_of, names_in
+from derive.model.spellings import index_of, names_in, questions_in
 from derive.notation.arrange import arrange
 from derive.notation.matrices import MatrixReader, by_entries
 from derive.notation.matrix_layout import show
@@ -27,6 +27,7 @@ def with_shapes(statements: Sequence[s.Statement]) -> Statements:
     written = _with_designs(_response_for_noise(_laws_for_moments(list(statements))))
     for fact in (each for each in written if isinstance(each, s.Fact)):
         _refuse_matrix_fact(fact, _shapes(written))
+    _refuse_unshaped(written)
     laws = [each for each in written if isinstance(each, s.Distributed)]
     # A prior's variable is declared already, so one pass finds every response.
     for law in laws:
@@ -97,6 +98,17 @@ def _refuse_matrix_fact(fact: s.Fact, shapes: Mapping[str, object]) -> None:
             "Declare a matrix `symmetric` or `positive definite`, or bound a vector's entries, as in w_i > 0."
         )
         raise InputError("This cannot be assumed of a vector or a matrix.", mend, fact.span)
+
+
+def _refuse_unshaped(statements: Statements) -> None:
+    """A `positive definite` letter with no shape would be a number in every question."""
+    squares = (
+        e for e in statements if isinstance(e, s.Declared) and e.word in ("symmetric", "positive definite")
+    )
+    settled = {*_shapes(statements), *(t.key(name) for _, name, _ in _definitions(statements))}
+    for name in names_in(squares) if questions_in(statements) else ():
+        if t.key(name) not in settled:
+            raise InputError(f"{plain(name)} has no shape.", f"Add: {plain(name)} matrix(n, n)", name.span)
 
 
 def _response_for_noise(statements: Statements) -> Statements:

@@ -12,16 +12,13 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
 
-DENSITY_LETTERS = {"f": "pdf", "F": "cdf", "p": "pmf", "P": "pmf", "g": "pdf", "pi": "pdf"}
 SPARE_INDICES = ("j", "k", "l")
-SAMPLE_QUESTIONS = {"MLE", "MoM", "MAP", "Likelihood", "LogLik", "Score", "Hessian", "Fisher", "CRLB"}
-SAMPLE_QUESTIONS |= {"Sufficient", "CI", "LRT", "Newton", "GradientAscent"}
 Statements = list[s.Statement]
 
 
 def standard_form(statements: Iterable[s.Statement], lengths: Mapping[str, int]) -> Statements:
     """`lengths` has the number of observations under each lower-case name."""
-    written = _laws_from_functions(_pi_as_parameter(list(statements)))
+    written = _pi_as_parameter(list(statements))
     written = [_with_classes(statement, written) for statement in written]
     return _own_indices(_sample_for_data(written, lengths), lengths)
 
@@ -37,7 +34,7 @@ def index_of(name: t.Node, size: t.Node | None = None) -> str | None:
     return None
 
 
-def _laws(statements: Statements) -> list[s.Distributed]:
+def laws_in(statements: Statements) -> list[s.Distributed]:
     return [statement for statement in statements if isinstance(statement, s.Distributed)]
 
 
@@ -53,7 +50,7 @@ def _pi_as_parameter(statements: Statements) -> Statements:
             for argument in law.law.args
             if law.law.name.lower() == "mixture"
         )
-        for law in _laws(statements)
+        for law in laws_in(statements)
     )
     return (
         [cast(s.Statement, t.swap(each, {pi: t.Sym("varpi")})) for each in statements]
@@ -62,47 +59,7 @@ def _pi_as_parameter(statements: Statements) -> Statements:
     )
 
 
-def _laws_from_functions(statements: Statements) -> Statements:
-    """`f(x) = EXPR, 0 < x < 1` declares X, or the sample X_i if the problem speaks of one."""
-    names = names_in(statements)
-    declared = {name.name for law in _laws(statements) for name in names_in(law.variables)}
-    asked = {part.name for each in statements for part in t.walk(each) if isinstance(part, t.Call)}
-    result: Statements = []
-    for statement in statements:
-        result.append(statement)
-        if (
-            not isinstance(statement, s.FunctionStated)
-            or statement.function.function.name not in DENSITY_LETTERS
-        ):
-            continue
-        call = statement.function
-        ranged = {name.name for name in names_in(statement.ranges)}
-        points = [arg for arg in call.args if isinstance(arg, t.Sym) and (not ranged or arg.name in ranged)]
-        points = [point for point in points if len(point.name) == 1 and point.name in "xyzuvw"] or points[:1]
-        letters = [point.name.upper() if len(point.name) == 1 else point.name for point in points]
-        if not points or declared.intersection(letters) or not (ranged or call.function.name in "fF"):
-            continue
-        if len(letters) == 1 and isinstance(call.function.sub, t.Sym) and call.function.sub.name.isupper():
-            letters = [call.function.sub.name]
-        alone = any(name == t.Sym(letters[0]) for name in names_in(_questions(statements)))
-        members = any(n.name.upper() == letters[0] and (n.sub or n.accent) for n in names)
-        sampled = letters[0].isupper() and (members or (not alone and not SAMPLE_QUESTIONS.isdisjoint(asked)))
-        variables = tuple(
-            t.Sym(letter, t.Sym("i") if sampled else None, span=call.span) for letter in letters
-        )
-        kind = DENSITY_LETTERS[call.function.name]
-        kind = "pdf" if kind == "pmf" and all(map(_is_inequality, statement.ranges)) else kind
-        law = t.Call(kind, (statement.body, *statement.ranges), span=statement.body.span)
-        result.append(s.Distributed(variables, law, span=statement.span))
-        declared.update(letters)
-    return result
-
-
-def _is_inequality(node: t.Node) -> bool:
-    return isinstance(node, t.Rel) and node.signs[0] not in ("=", "in")
-
-
-def _questions(statements: Statements) -> list[t.Node]:
+def questions_in(statements: Statements) -> list[t.Node]:
     return [statement.question for statement in statements if isinstance(statement, s.Find)]
 
 
@@ -119,16 +76,21 @@ def _with_classes(statement: s.Statement, statements: Statements) -> s.Statement
             raise InputError(f"A {family} variable is a whole list already.", mend, statement.span)
         count = len(listed(tuple(items))) - (family == "Multinomial")
         variables = tuple(replace(variables[0], sub=t.Num(str(k))) for k in range(1, count + 1))
-    return replace(statement, variables=cast("tuple[t.Sym, ...]", variables))
+    return replace(statement, variables=cast("tuple[t.Sym | t.Pow, ...]", variables))
 
 
 def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Statements:
     """`X ~ LAW` with several observations, or with `X_i` in a question, is a sample from that law."""
-    members = {n.name for n in names_in(_questions(statements)) if n.sub == t.Sym("i") or n.accent == "bar"}
-    members &= {name.name for law in _laws(statements) for name in names_in(law.variables) if not name.sub}
+    declared = [name for law in laws_in(statements) for name in law.names]
+    members = {
+        name.name
+        for name in names_in(questions_in(statements))
+        if name not in declared and (name.sub in (t.Sym("i"), t.Num("1"), t.Num("2")) or name.accent == "bar")
+    }
+    members &= {name.name for law in laws_in(statements) for name in names_in(law.variables) if not name.sub}
     several = {
         name.name
-        for law in _laws(statements)
+        for law in laws_in(statements)
         for name in law.variables
         if isinstance(name, t.Sym) and name.sub is None and lengths.get(name.name.lower(), 0) > 1
     }
@@ -143,8 +105,8 @@ def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Stat
 def _own_indices(statements: Statements, lengths: Mapping[str, int]) -> Statements:
     """Two samples that share an index but not a size: the later one gets the next free index."""
     sizes: dict[str, tuple[t.Node | None, int | None]] = {}
-    for law in _laws(statements):
-        first = law.variables[0]
+    for law in laws_in(statements):
+        first = law.names[0]
         if (index := index_of(first, law.size)) is None:
             continue
         size, length = law.size, lengths.get(first.name.lower())
@@ -158,7 +120,7 @@ def _own_indices(statements: Statements, lengths: Mapping[str, int]) -> Statemen
             )
             if spare is None:
                 raise InputError("Samples of different sizes need different indices.", span=law.span)
-            rename = _reindexer({name.name.lower() for name in law.variables}, t.Sym(index), t.Sym(spare))
+            rename = _reindexer({name.name.lower() for name in law.names}, t.Sym(index), t.Sym(spare))
             return _own_indices([cast(s.Statement, rename(each)) for each in statements], lengths)
     return statements
 

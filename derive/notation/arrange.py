@@ -5,6 +5,7 @@ A new kind of node is shown by registering it: `@layout.register`.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache, singledispatch
 from numbers import Rational
@@ -31,6 +32,8 @@ from derive.syntax.parser import parse
 from derive.syntax.tree import Add, Call, Div, Group, Neg, Node, Num, Pow, Rel, Sym
 
 ONE = Num("1")
+SAMPLE_SIZE = re.compile(r"[nmrs](_?\w)?")
+"""A mean over any other count of terms, such as N or n - 1, shows its limits."""
 FUNCTION_NAMES = {"gamma": "Gamma", "beta": "B", "Abs": "abs", "Max": "max", "Min": "min", "ceiling": "ceil"}
 CONSTANTS: dict[sp.Basic, Node] = {
     sp.pi: Sym("pi"),
@@ -109,7 +112,9 @@ def _reduction(reduction: Reduction) -> Node:
     if isinstance(reduction, Total | Product):
         return tree.Reduce(reduction.operation, body, index, ONE, arrange(reduction.size))
     indices = {each.index for each in reduction.body.free_symbols if isinstance(each, Obs)}
-    if indices == {reduction.index}:
+    if indices == {reduction.index} and (
+        reduction.size.is_number or SAMPLE_SIZE.fullmatch(str(reduction.size))
+    ):
         return tree.Reduce(reduction.operation, body)
     return tree.Reduce(reduction.operation, body, index, ONE, arrange(reduction.size))
 

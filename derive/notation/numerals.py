@@ -41,8 +41,8 @@ def _decimal(number: sp.Rational) -> Num | None:
     places = next((k for k in range(MOST_DECIMAL_PLACES + 1) if 10**k % number.q == 0), None)
     if places is None:
         return None
-    digits = str(abs(number.p) * 10**places // number.q).rjust(places + 1, "0")
-    return Num(f"{digits[:-places]}.{digits[-places:]}")
+    digits = str(Decimal(abs(number.p) * 10**places // number.q)).rjust(places + 1, "0")
+    return Num(f"{digits[:-places]}.{digits[-places:]}", from_fraction=True)
 
 
 def rational(number: sp.Rational) -> Node:

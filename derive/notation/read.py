@@ -46,6 +46,15 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": sp.Min,
     "max": sp.Max,
 }
+USUAL_MEANINGS = {
+    "I": "Fisher[theta], the whole sample's information",
+    "L": "Likelihood",
+    **dict.fromkeys(("l", "ell"), "LogLik"),
+    "V": "Var[X]",
+    "F": "P(X <= x)",
+    "f": "Density[X, x]",
+    "M": "MGF[X, t]",
+}
 GROWING = {"Gamma", "B", "factorial", "binomial", "digamma", "trigamma", "polygamma", "zeta"}
 
 
@@ -172,7 +181,8 @@ class Reader:
         """`x_i`, `X_1` or `X_{n+1}`. A label, as in `mu_1` or `x_0`, makes no member."""
         letter = t.key(replace(name, sub=None))
         definition = self._indexed_definition(name.name, name.accent)
-        if self._is_index(sub):
+        is_chosen = letter.isupper() and letter in self.symbols.indexed and plain(sub) in INDEX_LETTERS
+        if self._is_index(sub) or is_chosen:
             assert isinstance(sub, t.Sym)
             position = self.bound[sub.name] if sub.name in self.bound else self.symbols.index(sub.name)
             if not (definition or position.is_Integer):
@@ -239,13 +249,28 @@ class Reader:
         if definition is None or not 0 < len(call.args) <= len(definition.arguments):
             name = t.key(call.function)
             mend = f"Define it, as in {name}(x) = ..., or write {name}*(...) for a product."
+            if question := USUAL_MEANINGS.get(call.function.name):
+                mend = f"Did you mean {question}? Otherwise define it, as in {name}(x) = ..."
             raise InputError(f"No function {name} of these arguments is defined.", mend, call.span)
         body = self._derivative(self._expand(definition, self.bound), definition.arguments[:1] * call.primes)
         values = {}
         for argument, value in zip(definition.arguments, call.args, strict=False):
             symbol, power = self.number(argument).as_base_exp()
             values[symbol] = self.number(value) ** (1 / power)
-        return substitute(body, values)
+        return substitute(self._without_capture(body, sp.Tuple(*values.values())), values)
+
+    def _without_capture(self, body: sp.Expr, arguments: sp.Tuple) -> sp.Expr:
+        """In g(x_i), a sum over i in g's formula must take another index."""
+        for index in sorted({each.index for each in body.atoms(sums.Reduction)}, key=str):
+            if sums.depends(arguments, index):
+                other = self.symbols.fresh(INDEX_LETTERS[1:], integer=True, positive=True)
+                body = body.replace(
+                    lambda part, index=index: isinstance(part, sums.Reduction) and part.index == index,
+                    lambda part, other=other: part.func(
+                        substitute(part.body, {part.index: other}), other, *part.args[2:]
+                    ),
+                )
+        return body
 
     def _variable(self, node: t.Node) -> sp.Expr:
         variable = self.number(node)
@@ -282,6 +307,10 @@ class Reader:
         if node.operation == "sum" and not general.has(Obs):
             counter = sp.Symbol(name, integer=True)
             return sp.Sum(term(counter), (counter, lower, upper))
+        is_lagged = any(each.index != index and each.index.has(index) for each in general.atoms(Obs))
+        if node.operation == "sum" and lower.is_Integer and lower > 1 and is_lagged:
+            # Taking away the first terms would invent an X_0.
+            return sums.Total(term(index + lower - 1), index, upper - lower + 1)
         if node.operation == "sum" and lower.is_Integer and 1 < lower < MAX_WRITTEN_TERMS:
             return sums.Total(general, index, upper) - sum(term(sp.Integer(k)) for k in range(1, int(lower)))
         raise Unsolved(f"{plain(node)} runs over a range that cannot be worked with.")

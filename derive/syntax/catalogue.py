@@ -45,7 +45,7 @@ class Family:
 
 _LOCATION_SCALE = {"location": "mu = v", "loc": "mu = v", "scale": "s = v"}
 _NORMAL_SPREAD = {
-    **dict.fromkeys(("variance", "var", "sigma2"), "s2 = v"),
+    **dict.fromkeys(("variance", "var"), "s2 = v"),
     **dict.fromkeys(("sd", "sigma", "scale", "std"), "s2 = v^2"),
     "precision": "s2 = 1/v",
 }
@@ -380,6 +380,28 @@ _FAMILIES = (
         keywords={"df": "k = v", "ncp": "delta = v"},
     ),
     Family(
+        "NoncentralChiSquared",
+        "k delta",
+        density="sum(exp(-delta/2)*(delta/2)^j/factorial(j)"
+        "*x^(k/2 + j - 1)*exp(-x/2)/(2^(k/2 + j)*Gamma(k/2 + j)), j = 0..oo)",
+        support="x > 0",
+        assumptions="k > 0; delta >= 0",
+        keywords={"df": "k = v", "ncp": "delta = v"},
+        mean="k + delta",
+        variance="2*(k + 2*delta)",
+    ),
+    Family(
+        "NoncentralF",
+        "a b delta",
+        density="sum(exp(-delta/2)*(delta/2)^j/factorial(j)"
+        "*(a/b)^(a/2 + j)*x^(a/2 + j - 1)*(1 + a*x/b)^(-(a + b)/2 - j)/B(a/2 + j, b/2), j = 0..oo)",
+        support="x > 0",
+        assumptions="a > 0; b > 0; delta >= 0",
+        keywords={"df1": "a = v", "df2": "b = v", "ncp": "delta = v"},
+        mean="b*(a + delta)/(a*(b - 2))",
+        mean_needs="b > 2",
+    ),
+    Family(
         "F",
         "a b",
         density="(Gamma((a + b)/2)/(Gamma(a/2)*Gamma(b/2)))*(a/b)^(a/2)*x^(a/2 - 1)*(1 + a*x/b)^(-(a + b)/2)",
@@ -410,6 +432,7 @@ _ALIASES = {
     "Dir": "Dirichlet",
 }
 _SPELLINGS = {alias.lower(): name for alias, name in _ALIASES.items()}
+KEYWORDS = frozenset(word for family in _FAMILIES for word in (*family.keywords, *family.parameters.split()))
 FAMILY_WORDS = frozenset(alias for alias in _ALIASES if len(alias) > 2)
 """The spellings that name a family anywhere. A shorter one, such as N, does so only where a law must stand."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 from derive.errors import InputError
 from derive.syntax import arguments
 from derive.syntax.brackets import level
+from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.indices import general_term
 from derive.syntax.parser import Parser
 from derive.syntax.statements import Declared, Distributed, Fact, FunctionStated, Shaped, Statement
@@ -22,15 +23,19 @@ from derive.syntax.tree import (
     Neg,
     Node,
     Num,
+    Pair,
     Pow,
     Range,
     Rel,
     Sym,
+    key,
     relation,
-)  # fmt: skip
-from derive.syntax.vocabulary import DECLARATIONS, INDEX_LETTERS, SHAPES
+    walk,
+)
+from derive.syntax.vocabulary import DECLARATIONS, INDEX_LETTERS, OWN_LAWS, SHAPES
 
 _LAW_EXAMPLE = "Write a law as X_i ~ Normal(mu, sigma^2), or as X ~ pdf(2*x, 0 < x < 1)."
+_MOMENTS = {"mean": "E", "variance": "Var", "sd": "SD"}
 
 
 def read_clauses(parser: Parser) -> list[Statement]:
@@ -71,17 +76,87 @@ def _law(parser: Parser) -> list[Statement]:
     given = (
         arguments.conjunction(parser.items(lambda: _condition(parser))) if parser.accept("given") else None
     )
+    start = parser.position
     while parser.accept_word("iid", "are", "is", "independent") or parser.accept("~"):
         pass
-    law = arguments.law(parser)
-    if not isinstance(law, Call):
-        raise InputError("This is not a law.", _LAW_EXAMPLE, law.span)
+    are_independent = any(token.is_name("iid") for token in parser.tokens[start : parser.position])
+    law = _right_side(parser)
     size = _size(parser)
     if len(names) == 1 and isinstance(names[0], Group) and Dots() in names[0].items:
         names = list(names[0].items)
     if sample := _sample(names):
         names, size = [sample[0]], sample[1]
-    return [Distributed(_variables(name), law, given, size) for name in names]
+    if isinstance(law, Group) and not given:
+        return _moments(names, law, size) + [Declared(tuple(names), "independent")] * (
+            are_independent and len(names) > 1
+        )
+    if not isinstance(law, Call):
+        raise _not_a_law(law)
+    variables = [_variables(name) for name in names]
+    if law.name.lower() in OWN_LAWS:
+        law = replace(
+            law, args=(*law.args[:1], *_shared((*law.args[1:], *_own_ranges(parser, variables[0]))))
+        )
+    ranges = _own_ranges(parser, variables[0])
+    return [Distributed(each, law, given, size, ranges) for each in variables]
+
+
+def _right_side(parser: Parser) -> Node:
+    """Besides a law, `f`, `f_X(x)` or `f(x; theta)`, a density that is stated elsewhere."""
+    if not (parser.token.is_name("f", "p", "g", "F") and parser.token.text in parser.context.functions):
+        return arguments.law(parser)
+    match density := parser.factor():
+        case Apply(name, args, given):
+            return Call(key(name), args, given, span=density.span)
+        case Sym():
+            return Call(key(density), span=density.span)
+    return density
+
+
+def _not_a_law(typed: Node) -> InputError:
+    laws = [part for part in walk(typed) if isinstance(part, Call) and family_name(part.name)]
+    mend = _LAW_EXAMPLE
+    if len(laws) > 1:
+        mend = "For a mixture write Mixture(0.3: Normal(0, 1), 0.7: Normal(2, 1)). For a sum, name each term."
+    elif laws:
+        mend = "Give the law to a variable of its own, as in Z ~ Exponential(1); X = 2 + Z."
+    elif isinstance(typed, Sym) and (name := family_name(typed.name)) in FAMILIES:
+        mend = f"Give its parameters: {FAMILIES[name].signature}."
+    return InputError("This is not a law.", mend, typed.span)
+
+
+def _moments(names: Sequence[Node], listed: Group, size: Node | None) -> list[Statement]:
+    """`X_i ~ (mu, sigma^2)` gives only a mean and a variance."""
+    facts: list[Statement] = []
+    for place, item in enumerate(listed.items):
+        match item:
+            case Rel((Sym(keyword), value), ("=",)) if keyword in _MOMENTS:
+                question = _MOMENTS[keyword]
+            case value if len(listed.items) == 2 and not isinstance(value, Rel):
+                question = ("E", "Var")[place]
+            case _:
+                raise _not_a_law(listed)
+        facts += [Fact(relation(Call(question, (name,)), "=", value)) for name in names]
+    if size not in (None, Sym("n")):
+        if not isinstance(size, Num):
+            mend = "State its moments, as in E[Y_j] = mu; Var[Y_j] = sigma^2."
+            raise InputError("A sample with no law cannot be given a size this way.", mend, listed.span)
+        facts.append(Fact(relation(Sym("n"), "=", size)))
+    return facts
+
+
+def _own_ranges(parser: Parser, variables: Sequence[Node]) -> tuple[Node, ...]:
+    """The ranges that follow a law, if they are about its variable's values."""
+    start = parser.position
+    letters = {name.name.lower() for name in variables if isinstance(name, Sym) and name.name.isupper()}
+    if _skip_joints(parser) and not _law_comes(parser):
+        with suppress(InputError):
+            ranges = _ranges_from_here(parser)
+            about = ranges[0].operands[:2] if isinstance(ranges[0], Rel) else ()
+            if parser.token.kind == "stop" and any(Sym(letter) in about for letter in letters):
+                return ranges
+    parser.position = start
+    return ()
 
 
 def _condition(parser: Parser) -> Node:
@@ -100,8 +175,7 @@ def _sample(names: Sequence[Node]) -> tuple[Node, Node] | None:
     return general_term(names, Sym("i"))
 
 
-def _variables(name: Node) -> tuple[Sym, ...]:
-    """A variance with a prior, `sigma^2`, counts as a name."""
+def _variables(name: Node) -> tuple[Sym | Pow, ...]:
     variables: list[Sym | Pow] = []
     for variable in name.items if isinstance(name, Group) else (name,):
         match variable:
@@ -109,7 +183,7 @@ def _variables(name: Node) -> tuple[Sym, ...]:
                 variables.append(variable)
             case _:
                 raise InputError("Only a variable's name can stand before ~.", _LAW_EXAMPLE, variable.span)
-    return cast(tuple[Sym, ...], tuple(variables))
+    return tuple(variables)
 
 
 def _size(parser: Parser) -> Node | None:
@@ -118,6 +192,7 @@ def _size(parser: Parser) -> Node | None:
     while True:
         start = parser.position
         _skip_joints(parser)
+        parser.accept_word("are")
         if parser.accept_word("iid", "independent", "independently"):
             continue
         if not (parser.token.is_name(*INDEX_LETTERS, "t") and parser.peek().is_sign("=", "in")):
@@ -179,42 +254,115 @@ def _shapes(parser: Parser, names: Sequence[Node]) -> list[Statement]:
 
 def _relations(parser: Parser) -> list[Statement]:
     """`a, b > 0` and `0 < a, b < 1` are said of each name."""
-    start, names = parser.position, [parser.relation()]
-    while not isinstance(names[-1], Rel) and parser.accept(","):
-        names.append(parser.relation())
-    stated = names.pop()
-    if not isinstance(stated, Rel):
-        mend = "To ask for it, start the line with find. Otherwise write a law with ~, or a relation."
-        raise InputError("This line states nothing.", mend, parser.span_from(start))
-    stated = replace(stated, signs=tuple("=" if sign == ":=" else sign for sign in stated.signs))
-    if function := _function(parser, stated):
-        return [function]
+    start, items = parser.position, [parser.relation()]
+    while not isinstance(items[-1], Rel) and parser.accept(","):
+        items.append(parser.relation())
+    if not isinstance(stated := items[-1], Rel):
+        raise _states_nothing(parser, start)
+    items[-1] = stated = replace(stated, signs=tuple("=" if sign == ":=" else sign for sign in stated.signs))
+    if functions := _function(parser, stated):
+        return functions
+    items += _rest_of_pair(parser, stated)
     parser.accept_word("known")
-    each = [replace(stated, operands=(name, *stated.operands[1:])) for name in names]
-    return [statement for fact in (*each, stated) for statement in _facts(fact)]
+    facts = _shared(items)
+    if not all(isinstance(fact, Rel) for fact in facts):
+        raise _states_nothing(parser, start)
+    return [statement for fact in facts if isinstance(fact, Rel) for statement in _facts(fact)]
 
 
-def _function(parser: Parser, stated: Rel) -> Statement | None:
+def _states_nothing(parser: Parser, start: int) -> InputError:
+    mend = "To ask for it, start the line with find. Otherwise write a law with ~, or a relation."
+    if start and parser.tokens[start].kind == "number":
+        mend = "To give observations, write data X = 1, 2, 3."
+    return InputError("This line states nothing.", mend, parser.span_from(start))
+
+
+def _rest_of_pair(parser: Parser, first: Rel) -> list[Node]:
+    """What follows `0 < a` in `0 < a, b < 1`."""
+    start, rest = parser.position, list[Node]()
+    while _is_open_above(first) and not any(isinstance(each, Rel) for each in rest) and parser.accept(","):
+        if not parser.starts_operand():
+            break
+        rest.append(parser.relation())
+    if rest and _closes(first, rest[-1]):
+        return rest
+    parser.position = start
+    return []
+
+
+def _is_open_above(node: Node) -> bool:
+    match node:
+        case Rel((lower, Sym()), ("<" | "<=",)):
+            return not any(isinstance(part, Sym) and part.name != "oo" for part in walk(lower))
+    return False
+
+
+def _closes(first: Rel, node: Node) -> bool:
+    match node:
+        case Rel((Sym() as name, upper), ("<" | "<=",)):
+            return first.operands[1] not in (name, *walk(upper))
+    return False
+
+
+def _shared(items: Sequence[Node]) -> tuple[Node, ...]:
+    """`a, b > 0` and `0 < a, b < 1` as a relation for each name."""
+    shared: list[Node] = []
+    for item in items:
+        names: list[Node] = []
+        is_listing = any(isinstance(each, Rel) and each.signs == ("=",) for each in shared)
+        while isinstance(item, Rel) and not is_listing and shared and not isinstance(shared[-1], Rel | Pair):
+            names.insert(0, shared.pop())
+        first = shared[-1] if shared else None
+        if (
+            isinstance(first, Rel)
+            and isinstance(item, Rel)
+            and _is_open_above(first)
+            and _closes(first, item)
+        ):
+            (lower, name), (last, upper), signs = first.operands, item.operands, first.signs + item.signs
+            shared[-1:] = [Rel((lower, each, upper), signs, span=item.span) for each in (name, *names, last)]
+        elif isinstance(item, Rel):
+            shared += [*(replace(item, operands=(name, *item.operands[1:])) for name in names), item]
+        else:
+            shared.append(item)
+    return tuple(shared)
+
+
+def _function(parser: Parser, stated: Rel) -> list[Statement]:
     """`f(x) = EXPR, RANGES`, or the mass function `P(X = x) = EXPR, RANGES`."""
     match stated:
         case Rel((Apply() as function, body), ("=",)):
-            return FunctionStated(function, body, _ranges(parser))
+            return _pieces(function, body, _ranges(parser))
         case Rel((Apply() as function, body), ("propto",)) if function.function.name in ("p", "pi", "f"):
             law = Call("propto", (body, *_ranges(parser)), span=stated.span)
-            return Distributed(_variables(Group(function.args)), law, function.given)
+            return [Distributed(_variables(Group(function.args)), law, function.given)]
         case Rel((Call("P", (Rel((Sym() as name, Sym() as point), ("=",)),), None), body), ("=",)) if (
             parser.token.kind != "stop"
             and any(token.is_name(point.name) for token in parser.tokens[parser.position :][:4])
         ):
-            return Distributed((name,), Call("pmf", (body, *_ranges(parser)), span=stated.span))
-    return None
+            return [Distributed((name,), Call("pmf", (body, *_ranges(parser)), span=stated.span))]
+    return []
+
+
+def _pieces(function: Apply, body: Node, rest: Sequence[Node]) -> list[Statement]:
+    """`x for 0 < x < 1, 2 - x for 1 <= x < 2` states the function twice."""
+    is_listing = any(isinstance(each, Rel) and each.signs == ("=",) for each in rest)
+    for place, item in enumerate(rest[1:-1] if not is_listing else (), 1):
+        if not isinstance(item, Rel):
+            return [
+                FunctionStated(function, body, tuple(rest[:place])),
+                *_pieces(function, item, rest[place + 1 :]),
+            ]
+    return [FunctionStated(function, body, tuple(rest))]
 
 
 def _ranges(parser: Parser) -> tuple[Node, ...]:
-    ranges: list[Node] = []
-    while _skip_joints(parser) and parser.token.kind != "stop":
-        ranges += parser.items()
-    return tuple(part for each in ranges for part in _conjuncts(each))
+    return _ranges_from_here(parser) if _skip_joints(parser) and parser.token.kind != "stop" else ()
+
+
+def _ranges_from_here(parser: Parser) -> tuple[Node, ...]:
+    listed = _shared([part for each in parser.items() for part in _conjuncts(each)])
+    return (*listed, *_ranges(parser))
 
 
 def _conjuncts(node: Node) -> tuple[Node, ...]:

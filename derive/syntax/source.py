@@ -14,17 +14,32 @@ from derive.syntax.cursor import Context
 from derive.syntax.data import read_data
 from derive.syntax.limits import MAX_PROBLEM, MAX_STATEMENTS
 from derive.syntax.parser import Parser
+from derive.syntax.phrases import (
+    prose_words,
+    questions_in_signs,
+    refuse_prose,
+    refuse_settings,
+    statement_in_signs,
+)
 from derive.syntax.questions import QUESTIONS
+from derive.syntax.runs import run_parts
+from derive.syntax.spelling import plain
 from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
 from derive.syntax.tokens import NO_NAMES, STOP, Names, Token, is_latex, tokenize
 from derive.syntax.tree import Call, Dots, Node, Rel, Sym
-from derive.syntax.vocabulary import QUESTION_WORDS
+from derive.syntax.vocabulary import CALLABLE_WORDS, QUESTION_WORDS, WORDS
 
 KEYWORDS = ("find", "data", "at", "start", "reject", "check")
-_KEYWORD = re.compile(rf"({'|'.join(KEYWORDS)}|let|assume|suppose)\b(?!\s*[=~_^])[:\s]*", re.IGNORECASE)
+_ASKING = ("compute", "calculate", "determine", "derive", "evaluate", "obtain", "what is", "what are")
+_STATING = ("let", "assume that", "assume", "suppose that", "suppose", "given that", "given")
+_KEYWORD = re.compile(
+    rf"(?:\(?\w{{1,3}}[.)]\s+)?({'|'.join(KEYWORDS + _ASKING + _STATING)})\b(?!\s*[=~_^])[:\s]*",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"//|^\s*%|\s#\s")
+_UNKNOWN = re.compile(r"=\s*\?\$?$")
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
 _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))|[^\n])+")
-_SHAPED = re.compile(r"([A-Za-z, ]{1,80}) (?:matrix|vector)\s*\(")
 _PARTING = re.compile(r"\\.|[;()\[\]{}]")
 _NOTHING_KNOWN = Context()
 
@@ -57,7 +72,7 @@ def split_problem(text: str) -> list[tuple[str, list[Piece]]]:
         if line[0].lstrip("\ufeff \t").startswith("#"):
             sections.append((line[0].strip("\ufeff# \t\r"), []))
             continue
-        for piece in _pieces(line[0].partition("//")[0], line.start()):
+        for piece in _pieces(_COMMENT.split(line[0])[0], line.start()):
             sections[-1][1].append(piece)
             if (count := count + 1) > MAX_STATEMENTS:
                 place = Span(piece[1], piece[1] + 1)
@@ -90,25 +105,55 @@ def _statements(pieces: Sequence[Piece]) -> tuple[Statement, ...]:
 
 
 def letters_of(pieces: Iterable[Piece]) -> tuple[Context, Names]:
-    """Which letters a problem defines as functions and which it uses as numbers, and its long names."""
-    functions: set[str] = set()
-    numbers: set[str] = set()
-    names: set[str] = set()
-    shaped: set[str] = set()
-    for text, _ in pieces:
-        if declared := _SHAPED.match(text):
-            shaped |= set(re.findall(r"[A-Za-z]+", declared[1]))
-        keyword = _KEYWORD.match(text)
-        if keyword and keyword[1].lower() == "data":
-            continue
-        with suppress(InputError):
-            tokens = tokenize(text[keyword.end() if keyword else 0 :], latex=is_latex(text))
-            functions |= set() if keyword else defined_function(tokens)
-            numbers |= standing_alone(tokens)
-            names |= {token.text for token in tokens if token.kind == "name" and len(token.text) > 1}
+    """Which letters a problem defines as functions and which it uses as numbers, and its runs of letters."""
+    texts = [text for text, _ in pieces]
+    lines = _readable(texts, NO_NAMES)
+    if parts := run_parts(lines):
+        lines = _readable(texts, Names(parts=parts))
+    stating = [tokens for word, tokens in lines if not word]
+    # A density may be named after its variable, as in X ~ f(x), f(x) = 2*x.
+    starts = (tokens[k + 1 :] for tokens in stating for k, each in enumerate(tokens) if each.is_sign(","))
+    functions = {name for tokens in stating for name in defined_function(tokens)}
+    functions |= {name for tokens in starts for name in defined_function(tokens[:40]) & set("fFpg")}
+    numbers = {name for _, tokens in lines for name in standing_alone(tokens)}
+    whole = {
+        each.text for _, tokens in lines for each in tokens if each.kind == "name" and len(each.text) > 1
+    }
     return Context(False, frozenset(functions), frozenset(numbers - functions)), Names(
-        frozenset(names), frozenset(shaped)
+        frozenset(whole), parts=parts
     )
+
+
+def _readable(texts: Iterable[str], names: Names) -> list[tuple[str, list[Token]]]:
+    """Each statement's keyword and tokens; of data, only the name."""
+    lines = []
+    for text in texts:
+        word, skipped = _opening(text)
+        formula = text[skipped:].partition("=")[0] + "=" if word == "data" else text[skipped:]
+        with suppress(InputError):
+            lines.append((word, _tokens(word, formula, is_latex(text), names, 0)))
+    return lines
+
+
+def _opening(text: str) -> tuple[str, int]:
+    """The keyword, which is H0 or H1 for a hypothesis, and where the rest starts."""
+    if found := _HYPOTHESIS.match(text):
+        return "H0" if (found[1] or found[2]) in "0₀" else "H1", found.end()
+    found = _KEYWORD.match(text)
+    word = found[1].lower() if found else ""
+    is_asking = word in _ASKING or _UNKNOWN.search(text[-20:])
+    return "find" if is_asking else "" if word in _STATING else word, found.end() if found else 0
+
+
+def _tokens(word: str, text: str, latex: bool, names: Names, offset: int) -> list[Token]:
+    if latex:
+        names = names._replace(whole=names.whole | prose_words(text))
+    tokens = tokenize(_UNKNOWN.sub("", text), latex=latex, names=names, offset=offset)
+    while tokens and (tokens[-1].is_sign(".", ",") or tokens[-1].text == "?"):
+        tokens.pop()
+    if word == "find" and tokens:
+        return questions_in_signs(tokens)
+    return statement_in_signs(tokens) if word in ("", "H0", "H1") else tokens
 
 
 def defined_function(tokens: Sequence[Token]) -> set[str]:
@@ -145,21 +190,20 @@ def parse_statement(
     text = text.strip()
     context = replace(context, latex=latex or is_latex(text))
     span = Span(offset, offset + len(text))
-    opening = _KEYWORD.match(text) or _HYPOTHESIS.match(text)
-    skipped = opening.end() if opening else 0
-    word = (opening[1] or opening[2]).lower() if opening else ""
+    word, skipped = _opening(text)
     if word == "data":
         return (replace(read_data(text[skipped:], offset + skipped, context), span=span),)
     if word == "check":
         raise InputError(
             "A claim to check stands in a problem to solve.", "Run derive check on this file.", span
         )
-    tokens = tokenize(text[skipped:], latex=context.latex, names=names, offset=offset + skipped)
-    while (tokens and tokens[-1].is_sign(".", ",")) or (tokens[-1:] and tokens[-1].text == "?"):
-        tokens.pop()
+    tokens = _tokens(word, text[skipped:], context.latex, names, offset + skipped)
+    _refuse_near_keyword(tokens if not word else [])
+    refuse_settings(tokens if word == "find" else [])
+    refuse_prose(tokens)
     parser = Parser(tokens, context, offset + skipped)
     if word == "find":
-        statements = _finds(parser, text, offset)
+        statements = _finds(parser, text[skipped:], offset + skipped)
     elif word in ("at", "start"):
         statements = [
             Values(word, tuple(setting for item in parser.items() for setting in _settings(item, word)))
@@ -168,25 +212,23 @@ def parse_statement(
         while parser.accept_word("H0", "if", "when"):
             pass
         statements = [Reject(parser.implication())]
-    elif opening and opening.re is _HYPOTHESIS:
-        statements = [hypothesis("H0" if word in "0₀" else "H1", parser)]
+    elif word:
+        statements = [hypothesis(word, parser)]
     else:
-        statements = _plain_statements(parser)
+        statements = read_clauses(parser)
     parser.finish()
     return tuple(statement if statement.span else replace(statement, span=span) for statement in statements)
 
 
-def _plain_statements(parser: Parser) -> list[Statement]:
-    first = parser.token
-    try:
-        return read_clauses(parser)
-    except InputError:
-        is_word = first.kind == "name" and parser.tokens[1].kind == "name" and len(first.text) > 2
-        if is_word and (close := get_close_matches(first.text.lower(), KEYWORDS, n=1, cutoff=0.7)):
-            raise InputError(
-                f'No statement starts with "{first.text}".', f"Did you mean {close[0]}?", first.span
-            ) from None
-        raise
+def _refuse_near_keyword(tokens: Sequence[Token]) -> None:
+    first, second, *_ = [*tokens[:2], STOP, STOP]
+    is_word = (
+        first.kind == second.kind == "name"
+        and len(first.text) > 2
+        and second.text not in WORDS - CALLABLE_WORDS
+    )
+    if is_word and (close := get_close_matches(first.text.lower(), KEYWORDS, n=1, cutoff=0.7)):
+        raise InputError(f'No statement starts with "{first.text}".', f"Did you mean {close[0]}?", first.span)
 
 
 def _finds(parser: Parser, text: str, offset: int) -> list[Statement]:
@@ -198,9 +240,9 @@ def _finds(parser: Parser, text: str, offset: int) -> list[Statement]:
         if name and QUESTIONS[name].stands_alone and not (isinstance(question, Sym) and question.accent):
             question = Call(name, span=span)
         end = len(text) if parser.token.kind == "stop" and is_latex(text) else span.end - offset
-        opening = _KEYWORD.match(text)
-        begin = opening.end() if opening and not finds else span.start - offset
-        finds.append(Find(question, text[begin:end], span=span))
+        typed = text[span.start - offset if finds else 0 : end]
+        is_reworded = any(token.style == "worded" for token in parser.tokens[start : parser.position])
+        finds.append(Find(question, plain(question) if is_reworded else typed, span=span))
     return finds
 
 

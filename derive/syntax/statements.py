@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from derive.syntax.tree import Apply, Call, Node, Rel, Sym
+from derive.syntax.tree import Apply, Call, Node, Pow, Rel, Sym
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,19 @@ class Distributed(Statement):
     arrives as `X_i` with `size` m.
     """
 
-    variables: tuple[Sym, ...]
+    variables: tuple[Sym | Pow, ...]
+    """A variance with a prior, `sigma^2`, counts as a variable."""
     law: Call
     given: Node | None = None
     size: Node | None = None
+    ranges: tuple[Node, ...] = ()
+    """The support, where it is written out after a named law."""
+
+    @property
+    def names(self) -> tuple[Sym, ...]:
+        """The variables' letters: sigma for `sigma^2`."""
+        bases = (each.base if isinstance(each, Pow) else each for each in self.variables)
+        return tuple(each for each in bases if isinstance(each, Sym))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -23,10 +24,12 @@ class Num(Node):
     """An unsigned numeral as typed: `3`, `0.50`, `1e-6`."""
 
     text: str
+    from_fraction: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    """Whether it is an exact fraction that the arranger chose to show as a decimal."""
 
     @property
     def value(self) -> Fraction:
-        return Fraction(self.text)
+        return Fraction(Decimal(self.text))
 
 
 @dataclass(frozen=True)
@@ -210,7 +213,7 @@ def relation(left: Node, sign: str, right: Node) -> Rel:
 
 
 def _field_names(kind: type[Node]) -> tuple[str, ...]:
-    """Every field but the span, which alone is keyword-only."""
+    """Every field that is not keyword-only, as the span is."""
     return kind.__match_args__
 
 

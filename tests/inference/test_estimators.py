@@ -42,6 +42,10 @@ NORMAL = f"X_i ~ Normal(mu, sigma^2); {S2}; at n = 10, mu = 1, sigma = 2"
         ("X_i ~ Bernoulli(p); p ~ Beta(1, 1); at n = 8, p = 0.2", "Bias[E[p | X], p]", 0.06),
         ("X_i ~ Normal(a + b, 1); at n = 8", "CRLB[a + b]", 1 / 8),
         ("X_i ~ Normal(mu, 1); at n = 10, mu = 0", "AVar[mean(X_i)^2]", 0.02),
+        ("X_i ~ Normal(t, t^2); at n = 4, t = -2", "Fisher[t]", 3),
+        ("X_i ~ Pareto(c, a); at n = 4, a = 3", "AVar[MLE[a]]", 9 / 4),
+        ("X_i ~ Normal(mu, 1); at mu = 3", "Limit[2*sum(i*X_i)/(n*(n + 1)), n -> oo]", 3),
+        ("(X_i, Y_i) ~ BivariateNormal(0, 0, 1, 1, r); data X = 1, 0; data Y = 1, 2", "MoM[r]", 0.5),
         ("X_i ~ Cauchy(0, 1)", "Limit[P(mean(X_i) > 1), n -> oo]", 1 / 4),
         ("0 < p < 1", "Limit[p^n, n -> oo]", 0),
     ],
@@ -68,6 +72,32 @@ def test_textbook_value(model, question, expected):
 def test_no_formula_is_given_where_the_theorem_fails(problem, status, cause):
     [found] = solve(problem, timeout=120)
     assert (found.status, cause in found.reason) == (status, True), found.reason
+
+
+@pytest.mark.parametrize(
+    ("model", "statistic", "law"),
+    [
+        ("X_i ~ Poisson(r)", "sqrt(n)*(sqrt(Xbar) - sqrt(r))", "Normal(0, 1/4)"),
+        ("X_i ~ Exponential(r)", "sqrt(n)*(MLE[r] - r)", "Normal(0, r^2)"),
+        ("X_i ~ Uniform(0, t)", "n*(t - max(X_i))", "Exponential(1/t)"),
+        ("X ~ Binomial(n, r/n)", "X", "Poisson(r)"),
+        ("X_i ~ Poisson(r)", "Xbar", None),
+    ],
+)
+def test_limit_law(model, statistic, law):
+    [found] = solve(f"{model}; find Limit[Distribution[{statistic}], n -> oo]")
+    assert found.text == law, found.reason
+
+
+def test_a_condition_that_holds_in_the_end_is_none_on_a_limit():
+    [found] = solve("X_i ~ Exponential(r); find Limit[Var[1/Xbar], n -> oo]")
+    assert (found.value, found.conditions) == (0, [])
+
+
+def test_a_square_that_is_as_large_as_the_linear_term_is_not_dropped():
+    assert (
+        solve("X_i ~ Exponential(1); find AVar[sqrt(n)*(Xbar - 1) + n*(Xbar - 1)^2]")[0].status == "unsolved"
+    )
 
 
 def test_a_numerical_moment_estimate_matches_both_moments():

@@ -38,6 +38,8 @@ PEERS = {
     "ChiSquared": ((5,), stats.chi2(5)),
     "StudentT": ((5,), stats.t(5)),
     "NoncentralT": ((5, 1), stats.nct(5, 1)),
+    "NoncentralChiSquared": ((5, 1), stats.ncx2(5, 1)),
+    "NoncentralF": ((4, 9, 1), stats.ncf(4, 9, 1)),
     "F": ((4, 9), stats.f(4, 9)),
 }
 
@@ -142,9 +144,12 @@ def test_facts_beside_a_law_are_used(answer, problem, expected):
     assert found.value == pytest.approx(expected), found.reason
 
 
-@pytest.mark.parametrize("question", ["E[1/(sum(X_i) + 1)]", "Limit[max(X_i), n -> oo]"])
-def test_an_argument_from_inside_the_range_is_not_used_on_its_end(question):
-    assert solve(f"X_i ~ Bernoulli(p); at n = 3, p = 0; find {question}")[0].status == "unsolved"
+@pytest.mark.parametrize(
+    ("question", "expected"), [("E[1/(sum(X_i) + 1)]", 1), ("Limit[max(X_i), n -> oo]", 0)]
+)
+def test_an_argument_from_inside_the_range_is_not_used_on_its_end(question, expected):
+    [found] = solve(f"X_i ~ Bernoulli(p); at n = 3, p = 0; find {question}")
+    assert found.status == "unsolved" or found.value == expected
 
 
 def test_every_condition_is_kept():

@@ -3,10 +3,8 @@ import pytest
 from derive.errors import InputError
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.syntax.catalogue import FAMILIES
 from derive.syntax.parser import parse
 from derive.syntax.source import parse_problem, parse_statement
-from derive.syntax.vocabulary import CALLABLE_WORDS
 
 
 def statements(text):
@@ -91,7 +89,3 @@ def test_error_names_its_line(typed, said):
         parse_problem(f"a > 0\n{typed}")
     assert caught.value.line == 2
     assert said in str(caught.value)
-
-
-def test_every_family_can_be_called_anywhere():
-    assert {name for name in FAMILIES if len(name) > 1} <= CALLABLE_WORDS

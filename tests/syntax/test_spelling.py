@@ -165,3 +165,51 @@ def test_brackets_keep_the_meaning_of_random_trees(spelled):
             changed.append((spelled(node), plain(node), plain(again)))
     assert compared > 1000
     assert not changed
+
+
+def as_quotient(node):
+    """The count of minus signs, the factors above the stroke and those below it."""
+    match node:
+        case t.Neg(operand):
+            signs, above, below = as_quotient(operand)
+            return signs + 1, above, below
+        case t.Mul(factors):
+            signs, above, below = zip(*map(as_quotient, factors), strict=True)
+            return sum(signs), sum(above, ()), sum(below, ())
+        case t.Div(top, bottom):
+            signs, above, below = as_quotient(top)
+            return signs, above, (*below, without_idle_brackets(bottom))
+        case t.Reduce("sum", body):
+            signs, above, below = as_quotient(body)
+            return signs, (t.Reduce("sum", t.Mul(above)),), below
+        case t.Pow(t.Sym("e"), exponent):
+            node = t.Call("exp", (exponent,))
+    return 0, (t.map_children(node, without_idle_brackets),), ()
+
+
+def without_idle_brackets(node):
+    """Print does not tell a*(b/c) from (a*b)/c, -(a*b) from (-a)*b, sum(x)/n from sum(x/n), nor e^x from exp(x)."""
+    signs, above, below = as_quotient(node)
+    return t.Group((t.Num(str(signs)), t.Mul(above), t.Mul(below)))
+
+
+@pytest.mark.parametrize("spelled", [plain, unicode, latex])
+def test_printing_then_parsing_gives_the_same_tree(spelled):
+    rng = random.Random(1)
+    trees = [random_tree(rng, 4) for _ in range(600)]
+    changed = [
+        (plain(node), plain(again))
+        for node in trees
+        if without_idle_brackets(again := parse(spelled(node), latex=spelled is latex))
+        != without_idle_brackets(node)
+    ]
+    assert not changed, sorted(changed, key=lambda pair: len(pair[0]))[:4]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [(f"{3**80}/{2**130}", "0.10859277…"), (f"{10**30 + 1}", "1.0000000…×10³⁰"), ("p*p", "p·p")],
+    ids=["fraction", "integer", "repeated"],
+)
+def test_page_shortens_what_plain_text_keeps(typed, shown):
+    assert (plain(parse(typed)), unicode(parse(typed))) == (typed, shown)

@@ -2,30 +2,41 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator
+from derive.algebra.functions import NOT_SMOOTH
 from derive.algebra.limits import leading_term
 from derive.algebra.rational import as_ratio
 from derive.algebra.sums import Mean, Median, Obs, Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.information import Irregular, check_regular, information_bound
-from derive.inference.estimators.large_samples import Smooth, in_averages, needing_moments, population_value
+from derive.inference.estimators.large_samples import (
+    Smooth,
+    drop_passing_conditions,
+    in_averages,
+    needing_moments,
+    population_value,
+)
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.inference.optimise.objective import sum_tree
+from derive.model.problem import Problem
+from derive.probability.closing import conclude
 from derive.probability.dependence import Setting
 from derive.probability.moments import covariance_of, expectation, read_statistic, result_of, variance_of
 from derive.probability.order import term_law
 from derive.probability.polynomials import degree, term_at
-from derive.probability.rewriting import conclude, continued
+from derive.probability.rewriting import continued
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 from derive.work import Chain, Result, Work, tree, words
 
-NOT_SMOOTH = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.sign, sp.Max, sp.Min)
+JUMPS = tuple(kind for kind in NOT_SMOOTH if kind is not sp.Abs)
+"""A modulus is smooth away from its corner, which is looked for apart."""
 
 
 def variance(call: t.Call, work: Work) -> Result:
@@ -34,9 +45,34 @@ def variance(call: t.Call, work: Work) -> Result:
         reason = "the MLE is asymptotically normal, with the inverse information as its variance"
         _require_interior(work)
         return result_of(information_bound(target, work, call, reason))
+    if (regular := _with_ends_known(work)) is not None:
+        ends = set(work.problem.parameters) - set(regular.parameters)
+        with work.supposing(regular):
+            target = estimated_by_likelihood(call.args[0], work)
+            if target is not None and target.free_symbols.isdisjoint(ends):
+                work.say(
+                    "An end of the support is estimated with an error of order 1/n, so it counts as known."
+                )
+                return variance(call, work)
     statistic = read_statistic(call.args[0], work)
     with parameters_fixed(work):
-        return result_of(delta_variance(statistic, work, call))
+        value = delta_variance(statistic, work, call)
+    for size in work.problem.symbols.sizes.values():
+        drop_passing_conditions(size, work)
+    return result_of(value)
+
+
+def _with_ends_known(work: Work) -> Problem | None:
+    """The problem without the parameters that are ends of the support, if the density jumps there."""
+    problem, ends = work.problem, []
+    for law in (each.law for each in problem.observed_variables if each.law):
+        for end in (law.support.lower, law.support.upper):
+            if end in problem.parameters and not law.discrete and len(law.points) == 1:
+                height = law.at(end)
+                is_finite = not height.has(sp.zoo, sp.nan) and all(p.base != 0 for p in height.atoms(sp.Pow))
+                ends += [end] * (is_finite and problem.signs.positive(height))
+    others = tuple(each for each in problem.parameters if each not in ends)
+    return replace(problem, parameters=others) if ends and others else None
 
 
 def _require_interior(work: Work) -> None:
@@ -88,11 +124,13 @@ def delta_variance(statistic: sp.Expr, work: Work, name: t.Node | None = None) -
     if weighted or not averages:
         exact = variance_of(statistic, work)
         return _to_first_order(exact, continued(work, name, exact, "the exact variance", "approx"))
-    smooth = _without_small_terms(in_averages(statistic, work), work)
-    if smooth.function.has(*NOT_SMOOTH):
+    whole = in_averages(statistic, work)
+    smooth = _without_small_terms(whole, work)
+    if smooth.function.has(*JUMPS):
         raise Unsolved("The delta method needs a differentiable function of the averages.")
     with work.section("The averages"), needing_moments(smooth):
         centres = {letter: population_value(part, work)[0] for letter, part in smooth.parts.items()}
+        _check_one_scale(whole, centres, work)
         spreads = _covariances(_moving_parts(smooth, centres, work), centres, work)
     if all(is_zero(spread, work.problem.signs) for spread in spreads.values()):
         raise Unsolved("The averages have variance 0 to first order, so the delta method gives nothing.")
@@ -124,7 +162,7 @@ def _of_counts(statistic: sp.Expr, work: Work, name: t.Node) -> sp.Expr:
     """A function of single variables that are nearly normal, such as a binomial count."""
     setting = Setting(work.problem)
     symbols = [s for each in setting.variables(statistic) for s in each.symbols if statistic.has(s)]
-    if setting.members(statistic) or statistic.has(*NOT_SMOOTH) or not symbols:
+    if setting.members(statistic) or statistic.has(*JUMPS) or not symbols:
         raise Unsolved("A large-sample variance needs a statistic made of sums, means or quantiles.")
     letters = [work.problem.symbols.fresh(["u", "v", "w"]) for _ in symbols]
     smooth = Smooth(
@@ -216,6 +254,30 @@ def _delta_method(
             reason if len(slopes) > 1 else "the squared derivative times the variance",
         )
         return _to_first_order(conclude(sp.Add(*terms.values()), chain), chain)
+
+
+def _check_one_scale(smooth: Smooth, centres: dict[sp.Symbol, sp.Expr], work: Work) -> None:
+    """In sqrt(n)*u + n*u^2 near u = 0, the square is as large as the linear term."""
+
+    def orders(derivatives: Iterable[sp.Expr], size: sp.Symbol) -> list[sp.Expr]:
+        terms = (leading_term(each, size) for each in derivatives if each != 0)
+        return [sp.cancel(size * term.diff(size) / term) for term in terms if term]
+
+    derivatives = [smooth.function.diff(letter) for letter in centres]
+    for size in (
+        part.size for part in smooth.parts.values() if smooth.function.has(part.size) and part.size.is_Symbol
+    ):
+        slopes = [tidy(substitute(each, centres), work.problem.signs) for each in derivatives]
+        general, settled = orders(derivatives, size), orders(slopes, size)
+        if (
+            general
+            and settled
+            and all(order.is_number for order in (*general, *settled))
+            and max(general) > max(settled)
+        ):
+            raise Unsolved(
+                "Its higher-order terms are magnified as the sample grows, so the delta method fails."
+            )
 
 
 def _require_nonzero(*quantities: sp.Expr, work: Work) -> None:

@@ -13,10 +13,11 @@ from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.sampling import free_parameters, parameters_fixed
 from derive.inference.optimise.objective import sum_tree
 from derive.model.problem import Variable
+from derive.probability.closing import conclude
 from derive.probability.dependence import Setting
 from derive.probability.moments import read_statistic
 from derive.probability.operators import Expectation, Variance
-from derive.probability.rewriting import conclude, continued, work_out
+from derive.probability.rewriting import continued, work_out
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.verify.judge import judge
@@ -81,6 +82,11 @@ def _log_density(variable: Variable, work: Work) -> tuple[t.Node, sp.Expr]:
         logarithm = logarithm.xreplace(
             {sp.log(each.base): sp.log(each, evaluate=False) / each.exp for each in squares}
         )
+        # log|theta| has no kink inside the range, and as log(theta^2)/2 it differentiates cleanly.
+        sizes = (each for each in logarithm.atoms(sp.log) if isinstance(each.args[0], sp.Abs))
+        logarithm = logarithm.xreplace(
+            {each: sp.log(each.args[0] ** 2, evaluate=False) / 2 for each in sizes}
+        )
         name = t.Call("log", (t.Apply(t.Sym("f"), tuple(map(tree, variable.symbols))),))
         logged = t.Call("log", (tree(density),))
         continued(work, name, logged, "the log-density of one observation").equals(
@@ -105,12 +111,18 @@ def _derivative(variable: Variable, parameters: tuple[sp.Expr, ...], work: Work)
         name, logarithm = _log_density(variable, work)
         before = _derivative(variable, parameters[:-1], work) if parameters[1:] else logarithm
         written = _in_logistics(before) if variable.law and variable.law.density.has(Logistic) else before
-        slopes = (differentiate(term, parameters[-1]) for term in sp.Add.make_args(written))
+        slopes = [differentiate(term, parameters[-1]) for term in sp.Add.make_args(written)]
         after = sp.Add(*(_neat(slope, work) for slope in slopes))
-        shown = t.relation(t.Derivative(name, tuple(map(tree, parameters))), "=", sum_tree([after]))
-        line = t.relation(t.Derivative(tree(before), (tree(parameters[-1]),)), "=", tree(after))
+        # Where the product rule gives terms that are then merged, both forms are shown.
+        is_merged = any(slope.is_Add and _neat(slope, work) != slope for slope in slopes)
+        first, head = (
+            sp.Add(*slopes) if is_merged else after,
+            t.Derivative(name, tuple(map(tree, parameters))),
+        )
+        line = t.relation(t.Derivative(tree(before), (tree(parameters[-1]),)), "=", tree(first))
         reason = "differentiate again" if parameters[1:] else "differentiate each term"
-        work.record(shown, reason, lambda: judge(line, work.problem))
+        work.record(t.relation(head, "=", sum_tree([first])), reason, lambda: judge(line, work.problem))
+        work.chain(sum_tree([first]), head).equals(sum_tree([after]), "multiply out and collect")
         work.memory[key] = after
     return work.memory[key]
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from derive.algebra.functions import named_law
+from derive.algebra.limits import leading_term
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
     Maximum,
@@ -19,9 +20,10 @@ from derive.algebra.sums import (
     Product,
     Reduction,
     Total,
+    depends,
     substitute,
 )
-from derive.algebra.tidy import expand_logs, tidy
+from derive.algebra.tidy import expand_logs, is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of
 from derive.model.problem import Variable
@@ -80,6 +82,21 @@ def as_sums_of_terms(expression: sp.Basic, size: sp.Symbol, work: Work) -> sp.Ba
         )
         expression = substitute(expression, {variable.symbol: Total(member, index, size)})
     return expression
+
+
+def drop_passing_conditions(size: sp.Symbol, work: Work) -> None:
+    """A condition such as n > 2 holds in the end, so it is none on a limit. One that fails in the end voids it."""
+    for condition in [each for each in work.conditions if depends(each, size) and not each.has(Reduction)]:
+        if not isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+            continue
+        uppers = condition.gts.args if isinstance(condition.gts, sp.Min) else [condition.gts]
+        lowers = condition.lts.args if isinstance(condition.lts, sp.Max) else [condition.lts]
+        gaps = (leading_term(upper - lower, size) for upper in uppers for lower in lowers)
+        signs = {None if gap is None else work.problem.signs.sign(gap) for gap in gaps}
+        if -1 in signs:
+            raise Unsolved(spoken(words("The formula needs {}, which fails for large {}.", condition, size)))
+        if signs == {1}:
+            work.conditions.remove(condition)
 
 
 def in_averages(statistic: sp.Expr, work: Work) -> Smooth:
@@ -168,7 +185,12 @@ def population_value(reduction: Reduction, work: Work) -> tuple[sp.Expr, str]:
     if isinstance(reduction, Median):
         return population_median(reduction, work), "the sample median tends to the law's median"
     if isinstance(reduction, Minimum | Maximum):
-        support = term_law(reduction, work).support
-        end = support.lower if isinstance(reduction, Minimum) else support.upper
+        law = term_law(reduction, work)
+        end = law.support.lower if isinstance(reduction, Minimum) else law.support.upper
+        if law.discrete:
+            # On the end of its parameter's range a law, such as Bernoulli(0), no longer fills its support.
+            mass = tidy(law.at(end if end.is_finite else law.support.lower + 1), work.problem.signs)
+            if is_zero(mass, work.problem.signs):
+                raise Unsolved("The end of the support has probability 0.")
         return end, "some observation comes as close as you like to the end of the support"
     raise Unsolved(spoken(words("The limit of {} is out of reach.", reduction)))

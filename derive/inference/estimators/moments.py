@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 import numpy as np
 import sympy as sp
@@ -64,7 +64,14 @@ def _statistics(problem: Problem, highest: int) -> Iterator[tuple[sp.Expr, sp.Ex
     for order, variable in product(range(1, highest + 1), observed):
         powers = [symbol**order for symbol in variable.symbols]
         if order == 2:
-            powers += [a * b for place, a in enumerate(variable.symbols) for b in variable.symbols[:place]]
+            parents = (
+                each
+                for each in observed
+                if variable.law and each in problem.variables_in(variable.law.density)
+            )
+            partners = [*(b for each in parents if each.index == variable.index for b in each.symbols)]
+            pairs = (*combinations(variable.symbols, 2), *product(variable.symbols, partners))
+            powers += [a * b for a, b in pairs]
         for power in powers:
             if variable.index is None:
                 yield power, problem.as_observed(power)

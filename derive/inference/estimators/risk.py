@@ -15,9 +15,10 @@ from derive.errors import Undefined, Unsolved
 from derive.figures import Figure, Panel, Series
 from derive.inference.estimators.sampling import parameters_fixed, without_priors
 from derive.model.problem import Problem
+from derive.probability.closing import conclude
 from derive.probability.moments import opened, read_statistic, result_of
 from derive.probability.operators import Expectation, Variance
-from derive.probability.rewriting import conclude, work_out
+from derive.probability.rewriting import work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words

@@ -5,7 +5,16 @@ from __future__ import annotations
 import re
 
 from derive.syntax.spelling.dialects import GLYPHS, Dialect
-from derive.syntax.spelling.printer import Level, Piece, bracketed, spell, superscript, tight
+from derive.syntax.spelling.printer import (
+    LONGEST_NUMERAL,
+    Level,
+    Piece,
+    bracketed,
+    cut_short,
+    spell,
+    superscript,
+    tight,
+)
 from derive.syntax.tree import (
     Add,
     Apply,
@@ -111,7 +120,7 @@ def _between(before: Node, left: Piece, after: Node, right: Piece, dialect: Dial
         or right.text[0].isdigit()
         or (isinstance(after, Div | Derivative) and isinstance(before, Num | Div) and dialect.stacked)
         or (isinstance(before, Sym) and before.name in _CALLABLE and _opens_with_bracket(right))
-        or before == Sym("E")
+        or before in (Sym("E"), after)
         or (isinstance(after, Call) and after.name == "indicator")
         or (_is_word(before) and _is_word(after))
         or (not dialect.typeset and _runs_together(before, left, after, right))
@@ -157,6 +166,10 @@ def _runs_together(before: Node, left: Piece, after: Node, right: Piece) -> bool
 
 @spell.register
 def _quotient(node: Div, dialect: Dialect) -> Piece:
+    match node:
+        case Div(Num() as top, Num() as bottom) if dialect.abbreviates and bottom.value:
+            if len(top.text + bottom.text) > LONGEST_NUMERAL:
+                return cut_short(top.value / bottom.value, dialect)
     if dialect.stacked:
         storeys = tuple(_storey(part, dialect) for part in (node.numerator, node.denominator))
         return Piece(dialect["fraction"] % storeys, Level.OPERATOR)

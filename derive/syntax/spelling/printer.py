@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from decimal import ROUND_DOWN, Context, Decimal
 from enum import IntEnum, auto
+from fractions import Fraction
 from functools import singledispatch
 from typing import NamedTuple
 
@@ -25,6 +27,10 @@ from derive.syntax.tree import (
     key,
     walk,
 )
+
+LONGEST_NUMERAL = 24
+"""The plain spelling, which can be pasted back, keeps every digit of a longer one."""
+SHOWN_DIGITS = 8
 
 
 class Level(IntEnum):
@@ -85,8 +91,20 @@ def superscript(node: Node, dialect: Dialect) -> str:
 @spell.register
 def _numeral(node: Num, dialect: Dialect) -> Piece:
     digits, _, exponent = node.text.lower().partition("e")
-    if not (exponent and dialect.abbreviates):
-        return Piece(node.text)
+    if dialect.abbreviates and len(digits) > LONGEST_NUMERAL:
+        return cut_short(node.value, dialect)
+    return _scientific(digits, exponent, dialect) if exponent and dialect.abbreviates else Piece(node.text)
+
+
+def cut_short(number: Fraction, dialect: Dialect) -> Piece:
+    """The leading digits of an exact number that would fill the page, with dots for the rest."""
+    leading = Context(SHOWN_DIGITS, ROUND_DOWN).divide(Decimal(number.numerator), Decimal(number.denominator))
+    digits, _, exponent = format(leading, "g").partition("e")
+    digits += dialect["..."] * (leading != number)
+    return _scientific(digits, exponent, dialect) if exponent else Piece(digits, Level.PRODUCT)
+
+
+def _scientific(digits: str, exponent: str, dialect: Dialect) -> Piece:
     power = "10" + dialect.sup(str(int(exponent)).replace("-", dialect["negative"]))
     return (
         Piece(power, Level.POWER)

@@ -30,7 +30,11 @@ def _phrases(node: Statement, dialect: Dialect) -> list[str]:
     word = dialect.prose
     match node:
         case Distributed():
-            return [_law(node, dialect)]
+            return [
+                dialect["wide ,"].join(
+                    [_law(node, dialect), *[listed(node.ranges, dialect)] * bool(node.ranges)]
+                )
+            ]
         case FunctionStated(function, body, ranges):
             return [listed((relation(function, "=", body), *ranges), dialect, "wide ,")]
         case Fact(stated):
@@ -57,8 +61,8 @@ def _phrases(node: Statement, dialect: Dialect) -> list[str]:
 
 
 def _law(node: Distributed, dialect: Dialect) -> str:
-    first = node.variables[0]
-    text = spell(first if len(node.variables) == 1 else Group(node.variables), dialect).text
+    first = node.names[0]
+    text = spell(node.variables[0] if len(node.variables) == 1 else Group(node.variables), dialect).text
     if node.given:
         text += dialect["|"] + spell(node.given, dialect).text
     text += f" {dialect['~']} {spell(node.law, dialect).text}"

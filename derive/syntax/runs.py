@@ -1,0 +1,141 @@
+"""Which runs of letters in a plain problem are not one name: `aX`, `np`, `X1`, `Yi`.
+
+A run is one name unless the rest of the problem says otherwise.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from derive.syntax.catalogue import KEYWORDS
+from derive.syntax.tokens import STOP, Token
+from derive.syntax.vocabulary import DECLARATIONS, LETTER_NAMES, OWN_LAWS, SHAPES, WORDS
+
+LONGEST_RUN = 30
+_LETTER = "|".join([*sorted(LETTER_NAMES, key=lambda name: (-len(name), name)), "[A-Za-z]"])
+_PIECE = re.compile(rf"({_LETTER})(bar|hat|[0-9]+)?")
+_NUMBERED = re.compile(rf"({_LETTER})([0-9]+)")
+_INDEXED = re.compile(r"([A-Za-z])([ijmn])")
+_COVARIATES = frozenset("twxyzXYZ")
+
+
+@dataclass
+class _Usage:
+    """How the statements use their names."""
+
+    names: set[str] = field(default_factory=set)
+    stated: set[str] = field(default_factory=set)
+    """Those outside the questions."""
+    variables: set[str] = field(default_factory=set)
+    """Those that have a law or are a density's argument."""
+    introduced: set[str] = field(default_factory=set)
+    """Those that are given a meaning, or that label a subscript or a parameter."""
+    members: set[tuple[str, str]] = field(default_factory=set)
+    """Each letter with the subscripts that it takes."""
+    squared: set[str] = field(default_factory=set)
+    listed: set[str] = field(default_factory=set)
+    """Those before the ~ of a list with dots."""
+
+    def note(self, keyword: str, tokens: Sequence[Token]) -> None:
+        padded = [*tokens, STOP, STOP, STOP]
+        for place, token in enumerate(tokens):
+            if token.kind != "name":
+                continue
+            self.names.add(token.text)
+            if keyword != "find":
+                self.stated.add(token.text)
+            mark, script = padded[place + 1], padded[place + 2 + padded[place + 2].is_sign("{")]
+            if mark.is_sign("_") and mark.span.end > mark.span.start:
+                self.members.add((token.text, script.text))
+                self.introduced.add(script.text)
+            elif mark.is_sign("^") and script.text == "2":
+                self.squared.add(token.text)
+            if mark.is_name(*DECLARATIONS, *SHAPES) or (keyword in ("at", "start") and mark.is_sign("=")):
+                self.introduced.add(token.text)
+        if keyword in ("", "data"):
+            self._note_subject(tokens)
+
+    def _note_subject(self, tokens: Sequence[Token]) -> None:
+        sign = next((k for k, each in enumerate(tokens) if each.is_sign("~", "=", ":=")), 0)
+        bar = next((k for k, each in enumerate(tokens[:sign]) if each.is_sign("|")), sign)
+        subject = [each.text for each in tokens[:bar] if each.kind == "name"]
+        if not subject:
+            return
+        is_law, is_moment = tokens[sign].is_sign("~"), subject[0] in ("E", "Var", "SD", "Cov", "Corr")
+        if not is_moment:
+            self.introduced.update(subject)
+        if is_law or is_moment or tokens[1].is_sign("("):
+            self.variables.update(subject[not is_law :])
+        if is_law and any(each.is_sign("...") for each in tokens[:bar]):
+            self.listed.update(subject)
+        if (is_law and not any(each.text in OWN_LAWS for each in tokens)) or is_moment:
+            # The muX of X ~ Normal(muX, 1) is X's own parameter.
+            own = tuple(name.lower() for name in subject[is_moment:] if name[0].isupper())
+            self.introduced.update(each.text for each in tokens[sign:] if each.text.lower().endswith(own))
+
+    def is_sample(self, letter: str) -> bool:
+        spellings = (letter, letter.upper())
+        return any(
+            (each, index) in self.members or (each.isupper() and each + index in self.variables)
+            for each in spellings
+            for index in "ij"
+        ) or any(each + "1" in self.listed or (each, "1") in self.members for each in spellings)
+
+
+def run_parts(statements: Sequence[tuple[str, Sequence[Token]]]) -> dict[str, str]:
+    """Each such run with its parts, from each statement's keyword and tokens."""
+    usage = _Usage()
+    for keyword, tokens in statements:
+        usage.note(keyword, tokens)
+    runs = sorted(name for name in usage.names if 1 < len(name) < LONGEST_RUN and name not in KEYWORDS)
+    parts = {run: _scripted(run, usage) or _product(run, usage) for run in runs}
+    return {run: spelling for run, spelling in parts.items() if spelling}
+
+
+def _scripted(run: str, usage: _Usage) -> str:
+    if any(letter == run for letter, _ in usage.members):
+        return ""
+    if found := _NUMBERED.fullmatch(run):
+        letter, number = found.groups()
+        is_member = len(letter) == 1 and usage.is_sample(letter) and run not in usage.introduced
+        if is_member or run in usage.listed or (letter, number) in usage.members:
+            return f"{letter}_{{{number}}}"
+        if number == "2" and letter in usage.squared and run not in usage.stated:
+            return f"{letter}^{{2}}"
+    elif (found := _INDEXED.fullmatch(run)) and (run not in WORDS or run in ("Xi", "xi")):
+        letter, index = found.groups()
+        # Whoever writes Yi for Y_i also writes xi for x_i, and otherwise xi may be the Greek letter.
+        is_habit = index in "ij" and any(re.fullmatch("[A-Z]" + index, each) for each in usage.variables)
+        is_member = usage.is_sample(letter) and (letter.isupper() or run not in usage.stated)
+        if is_habit or run in usage.listed or (is_member and run not in usage.introduced):
+            return f"{letter}_{{{index}}}"
+    return ""
+
+
+def _product(run: str, usage: _Usage) -> str:
+    pieces = list(_PIECE.finditer(run))
+    if run in WORDS or run in usage.introduced or run[0] == "d" or len(pieces) < 2:
+        return ""
+    letters = [piece[1] for piece in pieces]
+    variables = {*usage.variables, *map(str.lower, usage.variables)}
+    unknown = [
+        piece[1]
+        for piece in pieces
+        if not {piece[0], piece[1]} & (usage.names | variables) and not usage.is_sample(piece[1])
+    ]
+    has_index = any(letter == run for letter, _ in usage.members)
+    is_variable = (
+        letters[-1] in variables or usage.is_sample(letters[-1]) or (has_index and letters[-1] in _COVARIATES)
+    )
+    if len(pieces) == 2 and is_variable and (letters[0] not in unknown or letters[0].islower()):
+        return " ".join(_spelled(pieces, usage))
+    return "" if unknown not in ([], ["e"] * run.endswith("e")) else " ".join(_spelled(pieces, usage))
+
+
+def _spelled(pieces: Sequence[re.Match[str]], usage: _Usage) -> Iterator[str]:
+    for piece in pieces:
+        is_numbered = (piece[2] or "").isdigit()
+        whole = rf"\mathit{{{piece[0]}}}" if is_numbered else piece[0]
+        yield (_scripted(piece[0], usage) if is_numbered else "") or whole
