@@ -86,7 +86,8 @@ class _Cutter:
         return [((*ranges[:level], part, *ranges[level + 1 :]), (*known, (gap, s))) for part, s in parts]
 
     def _assume(self, question: Undecided) -> Known:
-        sign = -1 if question.gap.xreplace(self.numbers).is_negative else 1
+        negative = question.gap.xreplace(self.numbers).is_negative or self.signs.nonnegative(-question.gap)
+        sign = -1 if negative else 1
         weak = question.weak and sign > 0
         condition = positive(sign * question.gap, self.signs)
         self.conditions.append(condition.weak if weak else condition)

@@ -55,6 +55,26 @@ def many_terms(area: Area, signs: Signs) -> Iterator[Move]:
     return _written_out(area, MOST_TERMS if numeric else 5 * SPELLED_OUT)
 
 
+def plain_limits(area: Area, signs: Signs) -> Iterator[Move]:
+    """A limit such as min(n, K) is not needed where a binomial coefficient is 0 beyond K."""
+    k, lower, upper, _ = area.over
+    choices = [each.args for each in sp.Mul.make_args(area.body) if isinstance(each, sp.binomial)]
+    choices = [(top, chosen) for top, chosen in choices if top.is_integer and signs.nonnegative(top)]
+    counts = [part for top, chosen in choices for part in (chosen, top - chosen)]
+
+    def plain(limit: sp.Expr, side: int) -> sp.Expr:
+        if not isinstance(limit, sp.Max if side > 0 else sp.Min):
+            return limit
+        idle = (
+            end for end in limit.args if end != 0 and any(same(side * (k - end), each) for each in counts)
+        )
+        spare = next(idle, None)
+        return limit.func(*(end for end in limit.args if end != spare))
+
+    if (over := area.over.between(plain(lower, 1), plain(upper, -1))) != area.over:
+        yield become(("the terms that this adds are 0",), Area(area.body, over))
+
+
 def power_sums(area: Area, signs: Signs) -> Iterator[Move]:
     k, lower, upper, _ = area.over
     if area.over.finite and (coefficients := polynomial(area.body, k)):
@@ -230,6 +250,7 @@ def logarithmic(area: Area, signs: Signs) -> Iterator[Move]:
 
 SERIES_RULES = (
     few_terms,
+    plain_limits,
     constants_out,
     power_sums,
     geometric,

@@ -22,6 +22,15 @@ APPROXIMATE = "approximate"
 
 
 def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
+    sizes = [
+        sp.Eq(each.size, work.problem.at.get(each.size, each.size)) for each in statistic.atoms(Total, Mean)
+    ]
+    if (sure := work.problem.signs.assuming(*sizes).holds(event)) is not None:
+        work.require(*sizes)
+        chain.equals(
+            int(sure), "it holds for every possible value" if sure else "no possible value satisfies it"
+        )
+        return sp.S(int(sure))
     mean, variance = _moments(statistic, work)
     law = law_of(named_law("Normal", mean, variance), sp.Dummy("s", real=True))
     [whole], point_event = ranges_of(law), at_point(event, statistic, law.point, work)
@@ -34,7 +43,7 @@ def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Wo
         reason: Reason = correction if corrected else words("solve for {}", statistic)
         chain.equals(t.Call("P", (written_event(parts, whole, statistic),)), reason)
     work.memory[APPROXIMATE] = True
-    work.remark("This is the normal approximation, by the central limit theorem; no exact law is known.")
+    work.remark("This is the normal approximation, by the central limit theorem; no exact law was found.")
     return standardised(chain, parts, law, "approx", work)
 
 

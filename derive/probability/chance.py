@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator
-from derive.algebra.sums import Maximum, Minimum
+from derive.algebra.sums import Maximum, Minimum, Reduction
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined
 from derive.probability.calculus import as_closed, close, complement, times
@@ -22,7 +22,7 @@ from derive.probability.joint import refuse_random_sizes, state_conditions, unit
 from derive.probability.moments import note_new_members, opened, read_statistic, result_of
 from derive.probability.polynomials import as_totals
 from derive.probability.random_sums import with_random_sum_named
-from derive.probability.sample_events import by_every_term, by_members, by_rank
+from derive.probability.sample_events import by_counting, by_every_term, by_members, by_permutations, by_rank
 from derive.probability.stated import read_condition
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -40,10 +40,10 @@ def probability(call: t.Call, work: Work) -> Result:
     event = _read_event(call.args[0], work)
     given = read_condition(call.given, work.reader)
     condition = Condition.of(sp.Tuple(*given), work.problem)
+    note_new_members([event, *given], work)
     shown = t.Call("P", (tree(event),), condition.written)
     chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
     value = _chance(chain, event, condition, work)
-    note_new_members([event], work)
     return replace(result_of(value), formula=as_closed(value, work), sign=_sign(work))
 
 
@@ -77,7 +77,18 @@ def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
         )
         return value
     state_conditions(sp.Tuple(event, *condition.parts), work)
-    for route in (_by_own_law, by_every_term, by_rank, _by_independence, _by_statistic):
+    of_one = not condition.held and any(each.size == 1 for each in event.atoms(Reduction))
+    if of_one and (value := by_members(chain, event, work)) is not None:
+        return value
+    for route in (
+        _by_own_law,
+        by_every_term,
+        by_rank,
+        by_permutations,
+        by_counting,
+        _by_independence,
+        _by_statistic,
+    ):
         if (value := route(chain, event, condition, work)) is not None:
             return value
     branches = joint_under(event, condition, work)
@@ -194,6 +205,8 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
             return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)
         return average(chain, Indicator(event), joint_under(event, condition, work), work)
     with work.attempt():
-        if event.has(Minimum, Maximum) and (value := by_members(work.chain(start), event, work)) is not None:
+        if (event.has(Minimum, Maximum) or setting.members(event)) and (
+            value := by_members(work.chain(start), event, work)
+        ) is not None:
             return value
     return by_central_limit(chain, event, statistics[0], work)

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from derive.algebra.functions import Indicator
-from derive.algebra.inverses import solved_for
 from derive.algebra.ranges import Range
-from derive.algebra.shapes import linear
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
-from derive.errors import Undefined, Unsolved
+from derive.errors import Undefined
 from derive.model.law import Law
 from derive.model.problem import Problem
 from derive.notation.joining import listing
@@ -29,6 +26,7 @@ from derive.probability.joint import (
     with_values,
 )
 from derive.probability.pieces import written_range
+from derive.probability.slicing import slices, within
 from derive.probability.stand_ins import stand_ins
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -85,56 +83,6 @@ def is_discrete(expression: sp.Basic, problem: Problem) -> bool:
     return all(each.law is not None and each.law.discrete for each in problem.variables_in(expression))
 
 
-def _inside(over: Range, value: sp.Expr) -> sp.Expr:
-    """1 where the value is one of the range's, else 0."""
-    if over.discrete and value.is_integer is False:
-        return sp.S.Zero
-    ends = [value >= over.lower] * (over.lower != -sp.oo) + [value <= over.upper] * (over.upper != sp.oo)
-    return Indicator(sp.And(*ends))
-
-
-def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr, fixed: bool = False) -> Branch:
-    """The joint density of the quantity, at this value, and of all the branch's variables but one."""
-    formula, level = branch.of(quantity), sp.Dummy("level", real=True)
-    if not depends(formula, *branch.letters):
-        return replace(branch, weight=branch.weight * Indicator(sp.Eq(formula, value)))
-    if not (pivot := next(_pivots(branch, formula, level), None)):
-        raise Unsolved(spoken(words("{} cannot be solved for one of its variables.", quantity)))
-    over, inverse = pivot
-    put, stretch = {over.variable: inverse}, sp.Abs(sp.factor(inverse.diff(level)))
-    ranges, limits = _freed([each for each in branch.ranges if each is not over], put)
-    # A binomial coefficient is 0 outside its range, so a sum at a fixed value needs no cases for its limits.
-    if not (
-        fixed and ranges and over.lower == 0 and branch.density.has(sp.binomial(over.upper, over.variable))
-    ):
-        limits *= _inside(over, inverse)
-    values = {name: substitute(each, put) for name, each in branch.values.items()}
-    density = substitute(branch.density, put) * stretch * limits
-    return Branch(values, branch.weight, density, tuple(ranges)).put({level: value})
-
-
-def _pivots(branch: Branch, formula: sp.Expr, level: sp.Symbol) -> Iterator[tuple[Range, sp.Expr]]:
-    """The variables that formula = level can be solved for, the simplest first, each with its solution."""
-    innermost_first = [over for over in reversed(branch.ranges) if depends(formula, over.variable)]
-    for over in sorted(innermost_first, key=lambda each: (each.discrete, not linear(formula, each.variable))):
-        if (inverse := solved_for(formula, level, over.variable)) is None:
-            continue
-        stays_whole = formula.is_integer and branch.is_discrete_in(formula) and abs(inverse.diff(level)) == 1
-        if stays_whole or not over.discrete:
-            yield over, inverse
-
-
-def _freed(ranges: list[Range], put: dict[sp.Expr, sp.Expr]) -> tuple[list[Range], sp.Expr]:
-    """A range that would now mention its own variable, or a later one, becomes an indicator."""
-    freed, limits = [], sp.S.One
-    for place, over in enumerate(each.put(put) for each in ranges):
-        if depends(sp.Tuple(over.lower, over.upper), *(each.variable for each in ranges[place:])):
-            limits *= _inside(over, over.variable)
-            over = over.whole_line
-        freed.append(over)
-    return freed, limits
-
-
 def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Branch]:
     """The branches of the conditional law, given the held values. The event is left to the caller."""
     whole = sp.Tuple(subject, *condition.parts)
@@ -153,9 +101,8 @@ def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Bra
     # A quantity held at itself needs a letter that is no variable's while the law is sliced.
     letters = {name: sp.Dummy("held", real=True, integer=name.is_integer) for name in observed}
     for name, value in observed.items():
-        branches = [
-            sliced(branch, name, letters[name] if value == name else value, True) for branch in branches
-        ]
+        level = letters[name] if value == name else value
+        branches = [each for branch in branches for each in slices(branch, name, level, work)]
     branches = [branch.put({letter: name for name, letter in letters.items()}) for branch in branches]
     return _normalised([branch for branch in branches if branch.weight != 0], observed, work)
 
@@ -179,8 +126,8 @@ def _with_parameters_held(
 def _check_possible(law: Law, symbols: tuple[sp.Expr, ...], held: dict[sp.Expr, sp.Expr], work: Work) -> None:
     value, support = held[symbols[0]], law.support
     listed = support.values and value.is_number and all(v.is_number for v in support.values)
-    within = _inside(Range(law.point, support.lower, support.upper, support.discrete), value)
-    if within == 0 or (listed and value not in support.values):
+    inside = within(Range(law.point, support.lower, support.upper, support.discrete), value)
+    if inside == 0 or (listed and value not in support.values):
         raise Undefined(spoken(words("{} never takes the value {}.", symbols[0], value)))
 
 
@@ -205,7 +152,11 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
     divided = [replace(b, weight=sp.S.One, density=tidy(b.weight * b.density / mass, signs)) for b in smooth]
     if is_new and len(smooth) == 1 and smooth[0].ranges:
         quotient = t.Div(times(smooth[0].weight, smooth[0].density), tree(mass))
-        line = t.relation(quotient, "=", tree(divided[0].density))
+        line = (
+            quotient
+            if quotient == (result := tree(divided[0].density))
+            else t.relation(quotient, "=", result)
+        )
         ranges = t.Group(tuple(map(written_range, smooth[0].ranges)), "")
         work.say("The conditional law is the joint one divided by this: {} for {}.", line, ranges)
     return divided
@@ -226,5 +177,7 @@ def _marginal_name(held: dict[sp.Expr, sp.Expr], problem: Problem) -> t.Node:
     """P(Y = y), or the density of Y at y."""
     if all(is_discrete(name, problem) and name != value for name, value in held.items()):
         return t.Call("P", (tree(sp.And(*(sp.Eq(name, value) for name, value in held.items()))),))
+    if len(held) == 1 and (name := next(iter(held))).is_Symbol and held[name] == name:
+        return t.Apply(t.Sym("f", tree(name)), (tree(name),))
     names, values = (tree(tuple(each)) if len(held) > 1 else tree(*each) for each in (held, held.values()))
     return t.Call("Density", (names, values))

@@ -223,6 +223,10 @@ class Setting:
                 return False
         return True
 
+    def are_separate(self, variables: list[Variable]) -> bool:
+        """Whether all are samples of independent members, with no random parent to tie them."""
+        return not self.ancestors(variables) and all(map(self.has_independent_members, variables))
+
     def has_independent_terms(self, *reductions: Reduction) -> bool:
         variables = self.variables(*reductions)
         return (

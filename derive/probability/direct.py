@@ -1,4 +1,4 @@
-"""An expectation by its definition: the sum or integral against the joint law."""
+"""The sum or integral of an expression against a joint law."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from derive.algebra.convergence import Divergent, check_real, convergence_condit
 from derive.algebra.functions import Indicator
 from derive.algebra.integrals import outermost_areas
 from derive.algebra.regions import Cell, has_kinks
-from derive.algebra.sums import depends
+from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
 from derive.errors import Undefined, Unsolved
-from derive.notation.joining import added
+from derive.notation.joining import added, listing
 from derive.probability.calculus import (
     add_up,
     carry_out,
@@ -28,83 +28,14 @@ from derive.probability.calculus import (
     times,
     under,
 )
-from derive.probability.conditioning import Condition, joint_under
-from derive.probability.cores import closure_law, cores, is_extreme_of_independents, through_core
-from derive.probability.dependence import Setting
-from derive.probability.joint import Branch, branches_of, state_conditions, units_of
+from derive.probability.joint import Branch
+from derive.probability.pieces import written_range
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
 
 MOST_TERMS_SHOWN = 30
-MOST_CASES = 8
 SECONDS_FOR_ABSOLUTE_VALUE = 3.0
-
-
-def expect_directly(expression: sp.Expr, work: Work, given: sp.Basic | None = None) -> sp.Expr:
-    """For a few variables or single members of samples. With no closed form, the integral is returned."""
-    condition = Condition.of(given, work.problem)
-    state_conditions(sp.Tuple(expression, *condition.parts), work)
-    if (sharp := condition.with_totals_held()) != condition:
-        with work.attempt():
-            return _given_values(expression, sharp, work)
-    if condition.event != sp.true:
-        return _given_event(expression, condition, work)
-    return _given_values(expression, condition, work)
-
-
-def _given_values(expression: sp.Expr, condition: Condition, work: Work) -> sp.Expr:
-    for name in (name for name, value in condition.held.items() if name == value):
-        if values := _few_values(name, work):
-            return _case_by_case(expression, name, values, condition, work)
-    branches = None if condition.held else _through_known_law(expression, work)
-    branches = branches or joint_under(expression, condition, work)
-    chain = work.chain(t.Call("E", (tree(expression),), condition.written))
-    return average(chain, expression, branches, work, conditional=bool(condition.held))
-
-
-def _few_values(name: sp.Expr, work: Work) -> list[sp.Expr]:
-    if Setting(work.problem).reductions(name):
-        return []
-    values = {branch.of(name) for branch in branches_of(units_of(name, work.problem), Branch())}
-    return sorted(values) if len(values) <= MOST_CASES and all(value.is_Number for value in values) else []
-
-
-def _case_by_case(
-    expression: sp.Expr, name: sp.Expr, values: list[sp.Expr], condition: Condition, work: Work
-) -> sp.Expr:
-    """E[Y | X] for an X of few values: one mean for each."""
-    means = [_given_values(expression, Condition({**condition.held, name: v}, sp.true), work) for v in values]
-    cases = [(mean, sp.Eq(name, value)) for mean, value in zip(means[:-1], values, strict=False)]
-    return sp.Piecewise(*cases, (means[-1], True))
-
-
-def _through_known_law(expression: sp.Expr, work: Work) -> list[Branch] | None:
-    """One integral in place of several: for |X - Y| with normal X and Y, or for the greatest of several."""
-    from derive.probability.laws import find_law
-
-    for core in cores(expression, work)[:1]:
-        with work.attempt():
-            if (
-                law := find_law(core, work)
-                if is_extreme_of_independents(core, work)
-                else closure_law(core, work)
-            ):
-                return through_core(expression, core, law, work)
-    return None
-
-
-def _given_event(expression: sp.Expr, condition: Condition, work: Work) -> sp.Expr:
-    """E[X | A] = E[X*1(A)]/P(A)"""
-    from derive.probability.chance import chance_of_condition, ratio_of
-
-    rest, restricted = condition.values_only, expression * Indicator(condition.event)
-    below = chance_of_condition(condition, work)
-    top = t.Call("E", (times(expression, Indicator(condition.event)),), rest.written)
-    branches = joint_under(restricted, rest, work)
-    above = average(work.chain(top), restricted, branches, work, conditional=bool(rest.held))
-    whole = t.Call("E", (tree(expression),), condition.written)
-    return ratio_of(whole, (top, above), below, "the average over the event", work)
 
 
 def average(
@@ -132,8 +63,14 @@ def average(
 
 
 def _with_cuts(reason: str, cells: Sequence[Cell]) -> Reason:
-    """Say where a region had to be cut because its inner limits change."""
+    """Say what the region is, or where it had to be cut because its inner limits change."""
     outer = [cell.ranges[0] for cell in cells if len(cell.ranges) > 1 and not cell.ranges[0].discrete]
+    if (
+        reason.endswith("event")
+        and len(cells) == len(outer) == 1
+        and depends(sp.Tuple(*cells[0].ranges[1][1:3]), outer[0].variable)
+    ):
+        return words(reason + ", which is {}", listing([written_range(over) for over in cells[0].ranges]))
     starts = {over.lower for over in outer}
     cuts = dict.fromkeys(t.relation(tree(o.variable), "=", tree(o.upper)) for o in outer if o.upper in starts)
     return words(reason + "; the inner limits change at {}", t.Group(tuple(cuts), "")) if cuts else reason
@@ -198,9 +135,14 @@ def _product(value: sp.Expr, mass: sp.Expr) -> t.Node:
 
 
 def _check_finite(branch: Branch, value: sp.Expr, expression: sp.Expr, work: Work) -> None:
-    if value.has(sp.zoo, sp.nan, sp.I) or value.is_infinite:
+    has_pole = (
+        len(branch.ranges) > 1 and sp.denom(value).free_symbols and not value.has(Indicator, sp.Piecewise)
+    )
+    first = _first_outcome(branch, work) if has_pole else {}
+    if (there := substitute(value, first)).has(sp.zoo, sp.nan, sp.I) or there.is_infinite:
+        values = branch.put(first).values
         outcome = sp.And(
-            *(sp.Eq(name, each) for name, each in branch.values.items() if not depends(each, *branch.letters))
+            *(sp.Eq(name, each) for name, each in values.items() if not depends(each, *branch.letters))
         )
         raise Undefined(
             spoken(words("{} is not a finite number when {}, which can happen.", expression, outcome))
@@ -213,6 +155,14 @@ def _check_finite(branch: Branch, value: sp.Expr, expression: sp.Expr, work: Wor
     facts = [fact for over in branch.ranges for fact in over.facts]
     if not signs_for(branch.ranges, work).assuming(*facts).nonnegative(value):
         _check_absolute(Cell(sp.Abs(value) * branch.density, branch.ranges), work)
+
+
+def _first_outcome(branch: Branch, work: Work) -> dict[sp.Expr, sp.Expr]:
+    """Where all the counts are least, which is where a ratio such as X/(X + Y) is 0/0."""
+    first: dict[sp.Expr, sp.Expr] = {}
+    for over in (each for each in branch.ranges if each.discrete and each.lower.is_finite):
+        first[over.variable] = substitute(over.lower, first)
+    return first if work.problem.signs.positive(substitute(branch.density, first)) else {}
 
 
 def _check_absolute(cell: Cell, work: Work) -> None:

@@ -10,8 +10,9 @@ import sympy as sp
 
 from derive.algebra.convergence import check_real
 from derive.algebra.functions import CDF, Indicator, NamedLaw, Phi, named_law
-from derive.algebra.ranges import Range, same
+from derive.algebra.ranges import Range, positive, same
 from derive.algebra.regions import Cell
+from derive.algebra.shapes import without
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.model.law import Law
@@ -51,6 +52,8 @@ def by_law(
     point_event = at_point(event, quantity, law.point, work)
     if law.table or law.components:
         return average(chain, Indicator(point_event), branches_of([Unit(law.points, law)], Branch()), work)
+    if law.named is not None and law.named.family == "Normal" and not work.problem.variable(quantity):
+        work.require(positive(law.named.parameters[1], work.problem.signs))
     [whole] = ranges_of(law)
     check_real(point_event, [whole], signs_for([whole], work))
     if law.discrete and law.named is not None and (rounded := _rounded_parts(point_event, law.point, work)):
@@ -271,18 +274,17 @@ def _line(masses: list[t.Node], opposite: bool) -> t.Node:
 
 def _mass(law: Law, point: sp.Expr) -> t.Node:
     """The mass function with the point put in, and no number worked out but the exponents."""
-    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(law.density)]
     put = {tree(law.point): tree(point)}
-    if not any(base.is_Rational and base.q > 1 and power.has(law.point) for base, power in factors):
+    powers = [each for each in sp.Mul.make_args(law.density) if each.is_Pow and each.base.is_Rational]
+    if all(each.base.is_Integer and each.exp == law.point for each in powers):
         return t.swap(law.written or tree(law.density), put)
-    rest, powers = [], []
-    for base, power in sorted(factors, key=lambda pair: pair[1].is_Add):
-        if base.is_Rational and power.has(law.point):
-            base, power = (1 / base, -power) if power == -law.point else (base, power)
-            powers.append(t.Pow(tree(base), tree(power.subs(law.point, point))))
-        else:
-            rest.append(base**power)
-    return times(t.swap(tree(sp.Mul(*rest)), put), *powers)
+    shown = []
+    for each in sorted(powers, key=lambda each: each.exp.is_Add):
+        base, exponent = each.base, each.exp.subs(law.point, point)
+        if exponent.is_negative or each.exp == -law.point:
+            base, exponent = 1 / base, -exponent
+        shown.append(t.Pow(tree(base), tree(exponent)))
+    return times(t.swap(tree(without(law.density, *powers)), put), *shown)
 
 
 def _digits(law: Law, points: list[sp.Expr]) -> float:

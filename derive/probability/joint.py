@@ -8,13 +8,13 @@ from math import prod
 
 import sympy as sp
 
+from derive.algebra.functions import Indicator
 from derive.algebra.ranges import Range
-from derive.algebra.sums import Obs, depends, substitute
+from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
 from derive.probability.dependence import Setting
-from derive.probability.random_sums import has_random_size
 from derive.steps import Step, spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -190,7 +190,7 @@ def _extended(branch: Branch, symbols: tuple[sp.Expr, ...], law: Law, most: int)
         for weight, part in law.components:
             yield from _extended(_weighted(branch, weight), symbols, part, most)
     elif law.table or (_count(law) or most + 1) <= most:
-        for outcome, mass in law.table or _outcomes(law):
+        for outcome, mass in law.table or outcomes_of(law):
             if mass != 0:
                 values = {**branch.values, **dict(zip(symbols, outcome, strict=True))}
                 yield replace(_weighted(branch, mass), values=values)
@@ -205,7 +205,7 @@ def _weighted(branch: Branch, mass: sp.Expr) -> Branch:
     return replace(branch, weight=branch.weight * mass)
 
 
-def _outcomes(law: Law) -> list[tuple[tuple[sp.Expr, ...], sp.Expr]]:
+def outcomes_of(law: Law) -> list[tuple[tuple[sp.Expr, ...], sp.Expr]]:
     outcomes: list[tuple[sp.Expr, ...]] = [()]
     for over in ranges_of(law):
         spans = ((outcome, over.put(dict(zip(law.points, outcome, strict=False)))) for outcome in outcomes)
@@ -219,8 +219,13 @@ def by_whole_parts(branch: Branch, subject: sp.Basic, work: Work) -> Branch:
     """Where floor(X) or ceil(X) is asked about, the range of X is taken one whole number at a time."""
     for rounded in sorted(subject.atoms(sp.floor, sp.ceiling), key=sp.default_sort_key):
         for place, over in enumerate(branch.ranges):
-            whole_ends = all(end.is_integer or end.is_infinite for end in (over.lower, over.upper))
+            whole_ends = all(end.is_integer or end.is_number for end in (over.lower, over.upper))
             if branch.of(rounded.args[0]) == over.variable and whole_ends and not over.discrete:
+                if (wider := over.between(sp.floor(over.lower), sp.ceiling(over.upper))) != over:
+                    branch, over = (
+                        replace(branch, density=branch.density * Indicator(sp.And(*over.facts))),
+                        wider,
+                    )
                 k, up = work.problem.symbols.fresh("kjl", integer=True), int(isinstance(rounded, sp.ceiling))
                 steps = (
                     Range(k, over.lower + up, over.upper - 1 + up, True),
@@ -242,6 +247,10 @@ def introduce(unit: Unit, work: Work) -> None:
     sentence = Step(words("{} has {} {} for {}.", names, kind, law.written or law.density, ranges))
     if not any(sentence in step.walk() for step in work.steps):
         work.steps.append(sentence)
+
+
+def has_random_size(expression: sp.Basic, work: Work) -> bool:
+    return any(work.problem.is_random(each.size) for each in expression.atoms(Reduction))
 
 
 def refuse_random_sizes(expression: sp.Basic, work: Work) -> None:

@@ -10,7 +10,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, depends, substitute
 from derive.algebra.tidy import tidy
-from derive.errors import InputError, Unsolved
+from derive.errors import Unsolved
 from derive.model.law import Law
 from derive.probability.calculus import cells_of
 from derive.probability.chance import chance, chance_of_condition
@@ -25,8 +25,10 @@ from derive.probability.joint import (
     with_values,
 )
 from derive.probability.moments import note_new_members, read_statistic, result_of
-from derive.probability.pieces import conditional, named, where
+from derive.probability.pairs import joint_law
+from derive.probability.pieces import assembled, conditional, named, typed_range, where
 from derive.probability.random_sums import with_random_sum_named
+from derive.probability.relabelling import relabelled
 from derive.probability.small_samples import small_sample_law
 from derive.probability.stated import read_condition
 from derive.probability.target import Target
@@ -40,7 +42,8 @@ POINT_LETTERS = ("y", "w", "u", "v", "s", "t")
 
 def find_law(quantity: sp.Expr, work: Work, given: sp.Basic | None = None) -> Law:
     """With its family, if it has one. The steps go on the board."""
-    return _law(quantity, tree(quantity), None, Condition.of(given, work.problem), work)
+    subject, condition = tree(quantity), Condition.of(given, work.problem)
+    return named(_law(quantity, subject, None, condition, work), subject, condition.written, work)
 
 
 def _law(
@@ -56,7 +59,7 @@ def _law(
         branches = _branches(quantity, condition, work)
         point = _letter(quantity, subject, point, branches, work)
         law = law_from(Target(quantity, subject, point, written), branches, work)
-    return named(law, subject, written, work)
+    return law
 
 
 def _declared(quantity: sp.Expr, condition: Condition, work: Work) -> Law | None:
@@ -154,11 +157,9 @@ def _question(call: t.Call, work: Work) -> tuple[sp.Expr, t.Node | None, Conditi
         last = given.items[-1]
         if not isinstance(last, t.Rel | t.Logic) and not work.problem.is_random(work.read(last)):
             given, point = t.Group(given.items[:-1], ""), last
-    if isinstance(call.args[0], t.Group):
-        raise InputError(
-            f"{call.name} takes one quantity.", "Ask for each variable, or for P(...).", call.span
-        )
     condition = Condition.of(sp.Tuple(*read_condition(given, work.reader)), work.problem)
+    if isinstance(call.args[0], t.Group):
+        return sp.Tuple(*(read_statistic(each, work) for each in call.args[0].items)), point, condition
     return read_statistic(call.args[0], work), point, condition
 
 
@@ -166,9 +167,13 @@ def distribution(call: t.Call, work: Work) -> Result:
     call = with_random_sum_named(call, work)
     quantity, _, condition = _question(call, work)
     before, subject = len(work.steps), call.args[0]
-    law = _law(quantity, subject, None, condition, work)
-    formula = law_formula(law)
     note_new_members([quantity], work)
+    if isinstance(quantity, sp.Tuple):
+        return joint_law(call, quantity, condition, work)
+    if condition.written is None and (spaced := relabelled(quantity, subject, work)):
+        return Result(None, spaced.written, subject, "~")
+    law = named(_law(quantity, subject, None, condition, work), subject, condition.written, work)
+    formula = law_formula(law)
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
         work.given(t.relation(subject, "~", formula), "as stated")
@@ -191,17 +196,20 @@ def law_formula(law: Law) -> t.Node:
 
 
 def _written_support(law: Law) -> tuple[t.Node, ...]:
-    lower, upper = law.support.lower, law.support.upper
-    if law.discrete:
-        return (t.relation(tree(law.point), "=", t.Range(tree(lower), tree(upper))),)
-    return () if lower.is_infinite and upper.is_infinite else law.ranges
+    bounded = (over for over in ranges_of(law) if over.discrete or over[1:3] != (-sp.oo, sp.oo))
+    return tuple(map(typed_range, bounded))
 
 
 def density(call: t.Call, work: Work) -> Result:
+    call = with_random_sum_named(call, work)
     quantity, written, condition = _question(call, work)
+    if isinstance(quantity, sp.Tuple):
+        return joint_law(call, quantity, condition, work)
     place = None if written is None else work.reader.number(written)
     if place is not None and place.is_number and is_discrete(quantity, work.problem):
         return result_of(chance(sp.Eq(quantity, place), work, sp.Tuple(*condition.parts)))
+    if condition.written is None and (spaced := relabelled(quantity, call.args[0], work)):
+        return Result(substitute(spaced.density, {spaced.point: spaced.point if place is None else place}))
     before = len(work.steps)
     law = _law(quantity, call.args[0], place if isinstance(place, sp.Symbol) else None, condition, work)
     place = law.point if place is None else place
@@ -210,7 +218,15 @@ def density(call: t.Call, work: Work) -> Result:
     whole = (
         sp.Eq(sp.floor(letter), letter) if law.discrete and not (law.table or place.is_integer) else sp.true
     )
-    shown = sp.Piecewise(*((formula, when & whole) for formula, when in _cases(law, letter)), (0, True))
+    shown = sp.Piecewise(
+        *((formula, when & whole) for formula, when in _cases(_in_pieces(law, work), letter)), (0, True)
+    )
+    if (
+        not law.discrete
+        and law.support.upper.is_number
+        and substitute(place, work.problem.at) != law.support.upper
+    ):
+        shown = shown.xreplace({letter <= law.support.upper: letter < law.support.upper})
     if place.is_number:
         shown = tidy(shown, work.problem.signs)
         work.chain(name).equals(shown, "put the value in" if shown != 0 else "it is outside the support")
@@ -219,6 +235,14 @@ def density(call: t.Call, work: Work) -> Result:
     elif isinstance(shown, sp.Piecewise):
         work.chain(name).equals(shown, "on the support, and 0 elsewhere")
     return replace(result_of(substitute(shown, {letter: place})), formula=tree(shown), subject=name)
+
+
+def _in_pieces(law: Law, work: Work) -> Law:
+    """A mixture of laws on different ranges, with one formula for each stretch."""
+    if not (law.components and law.density.has(sp.Piecewise)):
+        return law
+    cells = cells_of(law.density, ranges_of(law), work, collapse=False)
+    return assembled([(cell.ranges[0], cell.body) for cell in cells], work.problem.signs)
 
 
 def _cases(law: Law, place: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
@@ -230,8 +254,9 @@ def _cases(law: Law, place: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
     density = law.at(place) if support != sp.false else sp.S.Zero
     if law.discrete or not isinstance(density, sp.Piecewise):
         return [(density, support)]
+    ends = sp.And.make_args(support)
     return [
-        (formula, when if Signs(sp.And.make_args(when)).holds(support) else sp.And(when, support))
+        (formula, sp.And(when, *(end for end in ends if not Signs(sp.And.make_args(when)).holds(end))))
         for formula, when in density.args
         if formula != 0
     ]

@@ -8,19 +8,22 @@ from typing import Any
 
 import sympy as sp
 
-from derive.algebra.sums import Obs, substitute
+from derive.algebra.sums import Maximum, Minimum, Obs, Reduction, substitute
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
+from derive.probability.closing import last_form
 from derive.probability.dependence import Setting
+from derive.probability.joint import has_random_size
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
-from derive.probability.random_sums import has_random_size, with_random_sum_named
-from derive.probability.rewriting import last_form, work_out
+from derive.probability.random_sums import with_random_sum_named
+from derive.probability.rewriting import work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.probability.stated import as_moments, read_condition, stated_moments
+from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
-from derive.work import Chain, Result, Work, tree
+from derive.work import Chain, Result, Work, tree, words
 
 
 def expectation(expression: sp.Expr, work: Work) -> sp.Expr:
@@ -53,7 +56,9 @@ def read_statistic(node: t.Node, work: Work) -> sp.Expr:
         if call.name not in QUESTIONS:
             return formula
         pairs = (pair for each in problem.variables for pair in zip(each.observed, each.symbols, strict=True))
-        return formula.xreplace({base_of(x): base_of(big) for x, big in pairs if str(x) not in typed})
+        return formula.xreplace(
+            {base_of(x): base_of(big) for x, big in pairs if typed.isdisjoint((str(x), base_of(x).name))}
+        )
 
     statistic = replace(reader, ask=ask).number(node)
     return statistic.xreplace({member: work.problem.as_random(member) for member in statistic.atoms(Obs)})
@@ -73,14 +78,14 @@ def opened(question: t.Node, expression: sp.Expr, work: Work, reason: str = "") 
 def _answer(call: t.Call, work: Work) -> Result:
     if work.problem.moments:
         stated_moments(work).check()
-    if call.given and has_random_size(sp.Tuple(*read_condition(call.given, work.reader)), work):
-        call = with_random_sum_named(call, work)
-    operands = [read_statistic(argument, work) for argument in call.args]
-    given = read_condition(call.given, work.reader)
+    operands, given = _read(call, work)
+    if _needs_its_law(sp.Tuple(*operands), sp.Tuple(*given), work):
+        operands, given = _read(call := with_random_sum_named(call, work), work)
+    note_new_members([*operands, *given], work)
     _check_possible(given, work)
     work.require(*Setting(work.problem).counted_members(*operands, *given))
     expression = as_moments(call.name, operands, given)
-    if call.name == "Corr" and not all(map(work.problem.is_random, operands)):
+    if call.name == "Corr" and any(_is_constant(each, given, work) for each in operands):
         raise Undefined("A constant has variance 0, so it has no correlation.")
     reason = {"SD": "the square root of the variance", "Corr": "the definition of correlation"}.get(
         call.name, ""
@@ -89,16 +94,43 @@ def _answer(call: t.Call, work: Work) -> Result:
     # Asked for a family's own mean or variance, we derive it rather than quote it.
     quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
     value = work_out(expression, work, chain, quoting)
-    note_new_members(operands, work)
     confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
 
 
+def _read(call: t.Call, work: Work) -> tuple[list[sp.Expr], tuple[sp.Basic, ...]]:
+    return [read_statistic(each, work) for each in call.args], read_condition(call.given, work.reader)
+
+
+def _needs_its_law(operands: sp.Tuple, given: sp.Tuple, work: Work) -> bool:
+    """Whether a random number of terms stands where the tower rule alone would not get through."""
+    extremes = sp.Tuple(*operands.atoms(Minimum, Maximum))
+    on_event = any(isinstance(each, sp.Lt | sp.Le | sp.Gt | sp.Ge) for each in given)
+    return has_random_size(sp.Tuple(operands if on_event else extremes, given), work)
+
+
+def _is_constant(operand: sp.Expr, given: tuple[sp.Basic, ...], work: Work) -> bool:
+    """At the numbers, too: the general formula may have cancelled a variance that they make 0."""
+    if not (work.problem.is_random(operand) and work.problem.at):
+        return not work.problem.is_random(operand)
+    with suppress(Unsolved, Undefined):
+        return substitute(work_out(Variance.of(operand, given=given), work.scratch()), work.problem.at) == 0
+    return False
+
+
 def note_new_members(operands: list[sp.Basic], work: Work) -> None:
-    for member in sorted(sp.Tuple(*operands).atoms(Obs), key=sp.default_sort_key):
+    """Beside a statistic of the whole sample, a numbered member is meant to be one of its terms."""
+    whole = sp.Tuple(*operands)
+    for member in sorted(whole.atoms(Obs), key=sp.default_sort_key):
         variable = work.problem.variable(member)
-        if variable and substitute(member.index - variable.size, work.problem.at).is_positive:
-            work.remark("{} lies beyond the sample, so it is taken as a new, independent draw.", member)
+        if not (variable and substitute(member.index - variable.size, work.problem.at).is_positive):
+            continue
+        statistics = (each for each in whole.atoms(Reduction) if each.has(member.base))
+        if member.index.is_Integer and any(each.size == variable.size for each in statistics):
+            new = Obs(member.base, work.problem.symbols.index("n") + 1)
+            sentence = words("The sample is too small to have a {}. A new draw is written {}.", member, new)
+            raise Undefined(spoken(sentence))
+        work.remark("{} lies beyond the sample, so it is taken as a new, independent draw.", member)
 
 
 def _check_possible(given: tuple[sp.Basic, ...], work: Work) -> None:

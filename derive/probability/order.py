@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.functions import CDF, Indicator, Quantile
-from derive.algebra.integrals import integrate, sum_series
+from derive.algebra.functions import CDF, named_law
 from derive.algebra.kernels import match_kernel
-from derive.algebra.solving import occurrences, solve_equation
+from derive.algebra.solving import occurrences
 from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, Reduction, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
@@ -19,6 +16,8 @@ from derive.model.families import law_of, tabulated
 from derive.model.law import Law, Support
 from derive.notation.joining import multiplied
 from derive.probability.dependence import Setting
+from derive.probability.joint import FEW_VALUES, outcomes_of, ranges_of
+from derive.probability.quantiles import cdf_of, chance_that, inside, quantile_of
 from derive.probability.rewriting import continued
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -40,43 +39,7 @@ def term_law(reduction: Reduction, work: Work) -> Law:
     return work.memory[key]
 
 
-@contextmanager
-def inside(support: Support, points: tuple[sp.Symbol, ...], work: Work) -> Iterator[None]:
-    below = sp.Le if support.discrete else sp.Lt
-    ends = (support.lower, *points, support.upper)
-    facts = [
-        below(a, b) for a, b in zip(ends, ends[1:], strict=False) if not (a.is_infinite or b.is_infinite)
-    ]
-    with work.supposing(work.problem.assuming(*facts)):
-        yield
-
-
-def _chance(left: sp.Expr, sign: str, point: sp.Expr) -> t.Node:
-    return t.Call("P", (t.relation(tree(left), sign, tree(point)),))
-
-
-def _cdf(reduction: Reduction, law: Law, point: sp.Symbol, work: Work) -> sp.Expr:
-    """One term's distribution function, inside the support."""
-    signs, support = work.problem.signs, law.support
-    chain = work.chain(_chance(reduction.body, "<=", point))
-    if law.cdf is not None:
-        value = substitute(law.cdf, {law.point: point}).replace(
-            sp.floor, lambda z: z if z == point else sp.floor(z)
-        )
-        chain.equals(value, "the distribution function of one term")
-        return value
-    worked = (sum_series if law.discrete else integrate)(law.density, law.point, support.lower, point, signs)
-    work.require(*(each for each in worked.conditions if not each.has(point)))
-    if any(each.has(point) for each in worked.conditions):
-        raise Unsolved("The distribution function has no single formula on the support.")
-    area = (sp.Sum if law.discrete else sp.Integral)(law.density, (law.point, support.lower, point))
-    chain.equals(area, "the distribution function of one term").equals(
-        worked.value, "add up" if law.discrete else "integrate"
-    )
-    return worked.value
-
-
-def _rank(reduction: Reduction, work: Work) -> sp.Expr:
+def rank_of(reduction: Reduction, work: Work) -> sp.Expr:
     size = reduction.size
     if isinstance(reduction, Median):
         known = work.problem.at.get(size, size)
@@ -95,9 +58,9 @@ def _rank(reduction: Reduction, work: Work) -> sp.Expr:
 
 
 def order_law(reduction: Reduction, work: Work) -> Law:
-    law, rank = term_law(reduction, work), _rank(reduction, work)
-    if law.table:
-        return _tabulated(reduction, law, rank, work)
+    law, rank = term_law(reduction, work), rank_of(reduction, work)
+    if law.table or (ranges_of(law)[0].terms or FEW_VALUES + 1) <= FEW_VALUES:
+        return _tabulated(reduction, list(law.table) or outcomes_of(law), rank, work)
     sign = (
         {"positive": True} if work.problem.signs.nonnegative(law.support.lower) and not law.discrete else {}
     )
@@ -105,9 +68,14 @@ def order_law(reduction: Reduction, work: Work) -> Law:
         ["w", "v", "u", "y"], **sign, **({"integer": True} if law.discrete else {})
     )
     with inside(law.support, (point,), work):
-        cdf = _cdf(reduction, law, point, work)
+        cdf = cdf_of(reduction.body, law, point, work)
         extreme = isinstance(reduction, Minimum | Maximum)
         whole = _extreme_cdf(reduction, cdf, point, work) if extreme else None
+        if law.discrete and not extreme:
+            whole = _at_least(rank, reduction.size, cdf)
+            work.chain(chance_that(reduction, "<=", point)).equals(
+                whole, words("at least {} terms are at most {}", rank, point)
+            )
         density = _density(reduction, law, cdf, whole, point, rank, work)
         support = law.support
         kernel = match_kernel(density, point, support.lower, support.upper, law.discrete, work.problem.signs)
@@ -120,14 +88,15 @@ def order_law(reduction: Reduction, work: Work) -> Law:
 def _extreme_cdf(reduction: Reduction, cdf: sp.Expr, point: sp.Symbol, work: Work) -> sp.Expr:
     greatest, size = isinstance(reduction, Maximum), reduction.size
     sign, each = ("<=", cdf) if greatest else (">", tidy(1 - cdf, work.problem.signs))
-    chain = work.chain(_chance(reduction, sign, point))
+    chain = work.chain(chance_that(reduction, sign, point))
     reason = words(
         "every term must be {} {}, and they are independent", "at most" if greatest else "above", point
     )
-    chain.equals(t.Pow(_chance(reduction.body, sign, point), tree(size)), reason)
+    chain.equals(t.Pow(chance_that(reduction.body, sign, point), tree(size)), reason)
     chain.equals(t.Pow(tree(each), tree(size)), "from above")
     power = tidy(each**size, work.problem.signs) if isinstance(each, sp.exp) or each.is_Pow else each**size
-    chain.equals(power, "multiply the exponents") if power != each**size or isinstance(each, sp.exp) else None
+    if power != each**size or isinstance(each, sp.exp):
+        chain.equals(power, "multiply the exponents")
     return power if greatest else 1 - power
 
 
@@ -146,9 +115,9 @@ def _density(
             substitute(cdf, {point: law.support.lower - 1}), signs
         )
         if whole is None or not starts_at_zero:
-            raise Unsolved("For a discrete law, only the minimum and the maximum are worked out.")
+            raise Unsolved("The distribution function has no single formula down to the least value.")
         mass = whole - substitute(whole, {point: point - 1})
-        chain = work.chain(_chance(reduction, "=", point)).equals(
+        chain = work.chain(chance_that(reduction, "=", point)).equals(
             mass, "the step in the distribution function"
         )
         chain.equals(mass := tidy(mass, signs), "take out the common factor")
@@ -170,23 +139,40 @@ def _density(
     ways = sp.factorial(size) / (sp.factorial(rank - 1) * sp.factorial(size - rank))
     factors = [ways, cdf ** (rank - 1), tail ** (size - rank), one]
     shown = multiplied([tree(factor) for factor in factors if factor != 1])
-    reason = words("{} terms fall below {}, one at it and {} above", rank - 1, point, size - rank)
+    reason = words(
+        "of the terms, {} must fall below {}, one at it and {} above", rank - 1, point, size - rank
+    )
     continued(work, name, shown, reason)
     return sp.Mul(*factors)
 
 
-def _tabulated(reduction: Reduction, law: Law, rank: sp.Expr, work: Work) -> Law:
+def _tabulated(
+    reduction: Reduction, table: list[tuple[tuple[sp.Expr, ...], sp.Expr]], rank: sp.Expr, work: Work
+) -> Law:
     size, signs = reduction.size, work.problem.signs
-    if rank not in (1, size) or not all(outcome.is_number for (outcome,), _ in law.table):
-        raise Unsolved("For a table, only the minimum and the maximum are worked out.")
+    if not all(outcome.is_number for (outcome,), _ in table):
+        raise Unsolved("The values of the table could not be put in order.")
+    size = 2 * rank - 1 if isinstance(reduction, Median) else size
+    falling = rank == 1 and size != 1
+    counted, side = (size, "least") if falling else (rank, "most")
+    reason = words(f"{{}} terms must be at {side} this value, and fewer be beyond it", counted)
     rows, reached, before = [], sp.S.Zero, sp.S.Zero
-    for outcome, mass in sorted(law.table, key=lambda row: row[0][0], reverse=rank != size):
+    for outcome, mass in sorted(table, key=lambda row: row[0][0], reverse=falling):
         reached = tidy(reached + mass, signs)
-        rows.append((outcome, reached**size - before**size))
-        reason = f"all are at {'most' if rank == size else 'least'} this value, but not all are beyond it"
-        work.claim(t.relation(_chance(reduction, "=", outcome[0]), "=", tree(rows[-1][1])), reason)
-        before = reached
-    return tabulated((work.problem.symbols.fresh(["w", "v", "u"]),), rows)
+        now = sp.S.One if reached == 1 else _at_least(counted, size, reached)
+        rows.append((outcome, now - before))
+        work.claim(t.relation(chance_that(reduction, "=", outcome[0]), "=", tree(now - before)), reason)
+        before = now
+    return tabulated((work.problem.symbols.fresh(["w", "v", "u"]),), sorted(rows))
+
+
+def _at_least(count: sp.Expr, size: sp.Expr, chance: sp.Expr) -> sp.Expr:
+    """The probability of at least so many successes in `size` trials."""
+    if count == size:
+        return chance**size
+    if not (count.is_Integer and count <= FEW_VALUES):
+        return 1 - CDF(named_law("Binomial", size, chance), count - 1)
+    return 1 - sp.Add(*(sp.binomial(size, k) * chance**k * (1 - chance) ** (size - k) for k in range(count)))
 
 
 def joint_order_law(first: Reduction, second: Reduction, work: Work) -> tuple[Law, list[Reduction]]:
@@ -194,20 +180,26 @@ def joint_order_law(first: Reduction, second: Reduction, work: Work) -> tuple[La
     law, size = term_law(first, work), first.size
     if first.args[:3] != second.args[:3] or law.discrete:
         raise Unsolved("A joint law is worked out only for order statistics of one continuous sample.")
-    ranks = {each: _rank(each, work) for each in (first, second)}
+    ranks = {each: rank_of(each, work) for each in (first, second)}
     rising = (
         isinstance(first, Minimum)
         or isinstance(second, Maximum)
-        or work.problem.signs.positive(ranks[second] - ranks[first])
+        or not (
+            isinstance(first, Maximum)
+            or isinstance(second, Minimum)
+            or _is_later(ranks[first], ranks[second], work)
+        )
     )
     ordered = [first, second] if rising else [second, first]
     j, k = (ranks[each] for each in ordered)
+    if work.problem.signs.nonnegative(j - k):
+        raise Unsolved("The two order statistics are the same member.")
     work.require(sp.Gt(k, j))
     sign = {"positive": True} if work.problem.signs.nonnegative(law.support.lower) else {}
     u, v = (work.problem.symbols.fresh(["u", "v", "y", "z"], **sign) for _ in range(2))
     with inside(law.support, (u, v), work):
         signs = work.problem.signs
-        low = _cdf(first, law, u, work)
+        low = cdf_of(first.body, law, u, work)
         high = substitute(low, {u: v})
         ways = tidy(sp.factorial(size) / sp.Mul(*map(sp.factorial, (j - 1, k - j - 1, size - k))), signs)
         powers = low ** (j - 1) * tidy(high - low, signs) ** (k - j - 1) * tidy(1 - high, signs) ** (size - k)
@@ -221,31 +213,15 @@ def joint_order_law(first: Reduction, second: Reduction, work: Work) -> tuple[La
     return Law((v, u), density, (law.support, Support(law.support.lower, v))), ordered[::-1]
 
 
+def _is_later(rank: sp.Expr, other: sp.Expr, work: Work) -> bool:
+    """Where nothing says which is the greater, letters are taken in their order, and after numbers."""
+    gap = rank - other
+    sign = work.problem.signs.sign(gap) or work.problem.signs.sign(substitute(gap, work.problem.at))
+    return sign == 1 if sign else sp.default_sort_key(rank) > sp.default_sort_key(other)
+
+
 def population_median(reduction: Reduction, work: Work) -> sp.Expr:
     law = term_law(reduction, work)
     if law.discrete:
         raise Unsolved("The large-sample behaviour of a median is worked out only for a continuous law.")
-    median, reason = centre_of_symmetry(law, work), "the density is symmetric about it"
-    if median is None:
-        point = work.problem.symbols.fresh(["m", "w", "v"])
-        with inside(law.support, (point,), work):
-            cdf = _cdf(reduction, law, point, work)
-            roots = solve_equation([cdf], [sp.S.Half], point, work.problem.signs).roots
-        if not (roots and len(roots) == 1) and law.named is None:
-            raise Unsolved("The median of this law has no closed form.")
-        median = roots[0] if roots and len(roots) == 1 else Quantile(law.named, sp.S.Half)
-        median, reason = tidy(median, work.problem.signs), "so this is the median"
-    work.claim(t.relation(_chance(reduction.body, "<=", median), "=", tree(sp.S.Half)), reason)
-    return median
-
-
-def centre_of_symmetry(law: Law, work: Work) -> sp.Expr | None:
-    lower, upper, offset = law.support.lower, law.support.upper, sp.Dummy(positive=True)
-    if lower.is_infinite != upper.is_infinite or law.density.has(sp.Piecewise, Indicator):
-        return None
-    letters = sorted(law.free_symbols, key=str)
-    located = list(law.named.parameters[:1]) if law.named else []
-    candidates = [*located, sp.S.Zero, *letters] if lower.is_infinite else [(lower + upper) / 2]
-    return next(
-        (c for c in candidates if is_zero(law.at(c + offset) - law.at(c - offset), work.problem.signs)), None
-    )
+    return quantile_of(reduction.body, law, sp.S.Half, work)

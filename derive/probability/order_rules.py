@@ -34,7 +34,8 @@ def _known_size(reduction: Reduction, task: Task) -> sp.Expr:
 
 def symmetric_median(task: Task) -> Rewrite | None:
     """The sample median of a symmetric law is symmetric about the same point."""
-    from derive.probability.order import centre_of_symmetry, term_law
+    from derive.probability.order import term_law
+    from derive.probability.quantiles import centre_of_symmetry
 
     moment, median = task.moment, task.moment.operand
     if not (isinstance(moment, Expectation) and isinstance(median, Median) and task.has_laws) or moment.given:
@@ -105,8 +106,9 @@ def beside_an_extreme(task: Task) -> Rewrite | None:
 
 def _share_given(term: sp.Expr, extreme: Reduction, work: Work) -> sp.Expr:
     """E[term | extreme]"""
-    from derive.probability.direct import expect_directly
-    from derive.probability.order import inside, term_law
+    from derive.probability.by_definition import expect_directly
+    from derive.probability.order import term_law
+    from derive.probability.quantiles import inside
 
     support, member, size = term_law(extreme, work).support, extreme.body, extreme.size
     point = work.problem.symbols.fresh(["c", "s", "y"])
@@ -115,6 +117,27 @@ def _share_given(term: sp.Expr, extreme: Reduction, work: Work) -> sp.Expr:
             term, work, member < point if isinstance(extreme, Maximum) else member > point
         )
     return substitute((substitute(term, {member: point}) + (size - 1) * others) / size, {point: extreme})
+
+
+def typical_member(task: Task) -> Rewrite | None:
+    """Beside statistics that treat all members alike, X_i may as well be X_1."""
+    moment, free = task.moment, Setting(task.work.problem)
+    members, statistics = (
+        free.members(moment),
+        [each for each in moment.atoms(Reduction) if free.is_random(each)],
+    )
+    if (
+        len(members) != 1
+        or not statistics
+        or members[0] not in {each.index for each in free.variables(moment)}
+    ):
+        return None
+    alike = all(free.is_term_of(each) and free.has_identical_terms(each) for each in statistics)
+    if not (alike and free.are_separate(free.variables(moment))):
+        return None
+    if any(each.size != variable.size for each in statistics for variable in free.variables(moment)):
+        return None
+    return Rewrite(substitute(moment, {members[0]: sp.S.One}), "by symmetry it is the same for every member")
 
 
 def sample_of_one(task: Task) -> Rewrite | None:
@@ -141,6 +164,8 @@ def members_written(whole: sp.Basic, setting: Setting) -> tuple[sp.Basic, tuple[
     if sum(sizes.values()) > MOST_WRITTEN_OUT[discrete] or any(
         type(each) not in (Mean, *WRITTEN_OUT) for each in reductions
     ):
+        return None
+    if not all(substitute(member, sizes).is_Integer for member in setting.members(whole)):
         return None
     result = whole.replace(lambda part: isinstance(part, Reduction), partial(_members_of, sizes))
     conditions = tuple(sp.Eq(size, value) for size, value in sorted(sizes.items(), key=str))

@@ -52,6 +52,12 @@ def written_range(over: Range) -> t.Node:
     return Support(over.lower, over.upper, over.discrete).written(over.variable)
 
 
+def typed_range(over: Range) -> t.Node:
+    """As it stands in pdf(...) or pmf(...)."""
+    counted = t.relation(tree(over.variable), "=", t.Range(tree(over.lower), tree(over.upper)))
+    return counted if over.discrete else written_range(over)
+
+
 @contextmanager
 def on_stretch(over: Range, work: Work) -> Iterator[None]:
     """Lines that hold for these values of the point alone."""
@@ -95,6 +101,8 @@ def assembled(pieces: Sequence[Piece], signs: Signs) -> Law:
 def where(over: Range) -> sp.Basic:
     """The range as a condition. It includes its upper end, so that neighbours leave no point out."""
     x, lower, upper, discrete = over
+    if discrete and lower == upper:
+        return sp.Eq(x, lower)
     ends = [(sp.Le if discrete else sp.Lt)(lower, x)] * (lower != -sp.oo)
     return sp.And(*ends, *[x <= upper] * (upper != sp.oo))
 

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
 from typing import NamedTuple
 
 import sympy as sp
 
 from derive.algebra.sums import Obs, Product, Reduction, Total, depends
-from derive.algebra.tidy import tidy
 from derive.errors import Refuted, Undefined, Unsolved
-from derive.probability import order_rules, rules, sum_rules, tower_rules, values
+from derive.probability import (
+    order_rules,
+    overlap_rules,
+    rules,
+    statistic_rules,
+    sum_rules,
+    tower_rules,
+    values,
+)
+from derive.probability.closing import conclude
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, innermost_moments, tidy_around
 from derive.probability.stated import stated_moments
@@ -36,8 +42,8 @@ RULES: tuple[Rule, ...] = (
     rules.bilinearity,
     rules.uncorrelated,
     tower_rules.random_number_of_terms,
-    values.mean_and_deviations,
-    values.normal_sum_of_squares,
+    statistic_rules.mean_and_deviations,
+    statistic_rules.normal_sum_of_squares,
     sum_rules.centring,
     sum_rules.unnesting,
     rules.variance_of_sum,
@@ -45,11 +51,12 @@ RULES: tuple[Rule, ...] = (
     sum_rules.mean_of_total,
     sum_rules.with_one_member,
     sum_rules.variance_of_total,
+    overlap_rules.overlapping_terms,
     sum_rules.covariance_of_totals,
     values.of_family,
     values.between_classes,
-    values.by_symmetry,
-    values.given_the_total,
+    statistic_rules.by_symmetry,
+    statistic_rules.given_the_total,
     rules.independent_factors,
     tower_rules.tower,
     rules.second_moment,
@@ -57,7 +64,7 @@ RULES: tuple[Rule, ...] = (
     order_rules.sample_of_one,
     order_rules.symmetric_median,
     order_rules.middle_members,
-    values.function_of_statistic,
+    statistic_rules.function_of_statistic,
     sum_rules.coinciding_indices,
     rules.expansion,
     rules.shortcut,
@@ -65,11 +72,12 @@ RULES: tuple[Rule, ...] = (
     values.over_components,
     order_rules.beside_an_extreme,
     values.by_definition,
-    values.whole_statistic,
+    order_rules.typical_member,
+    statistic_rules.whole_statistic,
 )
 """A moment takes the first rule that applies to it."""
 VALUE_RULES = (
-    values.given_the_total,
+    statistic_rules.given_the_total,
     values.by_definition,
     values.found_above,
     values.as_stated,
@@ -81,6 +89,7 @@ VALUE_RULES = (
 """These wait until no other rule applies anywhere in the line, and then leave its layout as it is."""
 GROWING_RULES = (
     rules.variance_of_sum,
+    overlap_rules.overlapping_terms,
     sum_rules.coinciding_indices,
     rules.shortcut,
     tower_rules.tower,
@@ -207,7 +216,7 @@ class _Derivation:
             if (
                 len(self.work.steps) > written
                 and expression in move
-                and move[expression].rule is not values.given_the_total
+                and move[expression].rule is not statistic_rules.given_the_total
             ):
                 # The lines just written end with this very value.
                 self.chain.last = shown
@@ -301,41 +310,6 @@ def _without_open_moments(expression: sp.Expr, chain: Chain) -> sp.Expr:
         raise Unsolved(spoken(words("The stated moments are too few: this needs {}.", missing)))
     chain.equals(value, "the moments that are not stated cancel")
     return value
-
-
-def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
-    """End the chain with the textbook form."""
-    value = tidy(expression, chain.work.problem.signs)
-    if _signs_in(chain.last) != _signs_in(tree(value)) or value != expression:
-        chain.equals(value, _how_tidied(expression, value, isinstance(chain.last, t.Add)))
-    return value
-
-
-def last_form(value: sp.Expr, chain: Chain) -> t.Node:
-    """The value with its terms where the last line has them."""
-    return chain.last if _signs_in(chain.last) == _signs_in(tree(value)) else tree(value)
-
-
-def _signs_in(node: t.Node) -> Counter[object]:
-    """What is written, in whatever order."""
-    return Counter(part if isinstance(part, t.Sym | t.Num) else type(part) for part in t.walk(node))
-
-
-def _how_tidied(before: sp.Expr, after: sp.Expr, shown_as_sum: bool) -> Reason:
-    if after.is_number:
-        return "work out"
-    points = [call.args[0] for call in before.atoms(sp.gamma)]
-    if len(points) > len(after.atoms(sp.gamma)) and any(
-        (a - b).is_Integer for a, b in combinations(points, 2)
-    ):
-        z = sp.Symbol("a")
-        return words("{}, and cancel", sp.Eq(sp.gamma(z + 1), z * sp.gamma(z), evaluate=False))
-    if before.atoms(Total) != after.atoms(Total):
-        return "multiply out and collect the sums"
-    if not before.is_Add and not shown_as_sum:
-        return "multiply out and cancel" if before.has(sp.Add) and before != after else "multiply"
-    denominators = {sp.denom(term.as_coeff_Mul()[1]) for term in sp.Add.make_args(before)}
-    return "put over a common denominator" if len(denominators) > 1 and not after.is_Add else "collect terms"
 
 
 def _closed(reduction: Reduction) -> sp.Expr:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 import sympy as sp
 
@@ -134,6 +134,8 @@ def bilinearity(task: Task) -> Rewrite | None:
     """Cov[a*X + b, c*Y + d*Z] = a*c*Cov[X, Y] + a*d*Cov[X, Z]"""
     moment = task.moment
     if not isinstance(moment, Covariance):
+        return None
+    if any(each.is_Add and each == sp.denom(other) for each, other in permutations(moment.operands)):
         return None
     left, right = (_parts(operand, task)[1] for operand in moment.operands)
     if left == right == {moment.operand: 1}:

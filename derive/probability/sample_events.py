@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+from itertools import permutations
+
 import sympy as sp
 
-from derive.algebra.sums import Maximum, Minimum, OrderStatistic, Reduction, substitute
+from derive.algebra.functions import named_law
+from derive.algebra.sums import Maximum, Median, Minimum, OrderStatistic, Reduction, Total, substitute
 from derive.algebra.tidy import tidy
+from derive.model.families import law_of
+from derive.model.problem import Variable
 from derive.probability.calculus import as_closed, close, complement
 from derive.probability.conditioning import Condition, is_discrete
 from derive.probability.dependence import Setting
+from derive.probability.intervals import by_law
+from derive.probability.joint import random_symbols
+from derive.probability.order import rank_of
 from derive.probability.order_rules import members_written
 from derive.probability.polynomials import term_at
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree
 
-ORDERED = (Minimum, Maximum, OrderStatistic)
+MOST_PERMUTED = 7
+ORDERED = (Minimum, Maximum, Median, OrderStatistic)
 
 
 def _is_of_like_terms(statistic: Reduction, setting: Setting) -> bool:
@@ -84,25 +93,91 @@ def by_rank(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
         and _is_of_like_terms(statistic, setting)
     ):
         return None
-    size = statistic.size
-    rank = (
-        statistic.rank
-        if isinstance(statistic, OrderStatistic)
-        else 1
-        if isinstance(statistic, Minimum)
-        else size
-    )
+    size, rank = statistic.size, rank_of(statistic, work)
     if setting.has_new_member(member, statistic):
         ranks = {-1: rank, 1: size + 1 - rank}
     else:
         work.require(size >= members[0])
         ranks = {-1: rank - 1, 0: 1, 1: size - rank}
-    work.require(size >= rank)
     value = sp.Add(*(count for side, count in ranks.items() if relation.func(side, 0))) / sp.Add(
         *ranks.values()
     )
     chain.equals(value, "ties have probability 0, and by symmetry every rank is equally likely")
     return value
+
+
+def by_permutations(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """Members of one continuous sample are equally likely to stand in each order."""
+    setting, members = Setting(work.problem), random_symbols(event, work.problem)
+    variables = setting.variables(event)
+    if condition.held or len(variables) != 1 or not 2 < len(members) <= MOST_PERMUTED or event.has(Reduction):
+        return None
+    [variable] = variables
+    sides = {side for each in event.atoms(sp.Rel) for part in each.args for side in _compared(part)}
+    if variable.law is None or variable.law.discrete or len(variable.symbols) > 1 or sides != set(members):
+        return None
+    if not _is_of_like_terms(Total(variable.symbol, variable.index, variable.size), setting):
+        return None
+    orders = [
+        dict(zip(members, map(sp.Integer, ranks), strict=True)) for ranks in permutations(range(len(members)))
+    ]
+    count = sum(bool(event.xreplace(order)) for order in orders)
+    reason = f"by symmetry the orders are equally likely, and the event holds in {count} of them"
+    chain.equals(t.Div(tree(count), t.Call("factorial", (tree(len(members)),))), reason)
+    return close(chain, sp.Rational(count, len(orders)), work)
+
+
+def _compared(side: sp.Expr) -> tuple[sp.Expr, ...]:
+    return side.args if isinstance(side, sp.Min | sp.Max) else (side,)
+
+
+def by_counting(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """X_(k) <= c says that at least k terms are at most c, and their number is binomial."""
+    from derive.probability.chance import chance
+
+    setting, relations = Setting(work.problem), event.atoms(sp.Rel)
+    statistics = setting.reductions(event)
+    if condition.held or not event.has(OrderStatistic, Median) or event.has(sp.Eq, sp.Ne):
+        return None
+    forms = {each: each if each.lhs in statistics else each.reversed for each in relations}
+    bounds = {form.rhs for form in forms.values()}
+    ranked = all(isinstance(form.lhs, ORDERED) for form in forms.values())
+    if not ranked or len(bounds) > 1 or setting.is_random(bound := bounds.pop()):
+        return None
+    continuous, (body, _, size) = not is_discrete(event, work.problem), statistics[0].args[:3]
+    signs = {sp.Le if isinstance(form, sp.Le | sp.Gt) or continuous else sp.Lt for form in forms.values()}
+    if len(signs) > 1 or len({each.args[:3] for each in statistics}) > 1:
+        return None
+    if not (_is_of_like_terms(statistics[0], setting) and (not continuous or work.problem.variable(body))):
+        return None
+    below, name = signs.pop()(body, bound), work.problem.symbols.fresh("BKC", integer=True, nonnegative=True)
+    counted = {
+        each: (sp.Ge if form.lts == form.lhs else sp.Lt)(name, rank_of(form.lhs, work))
+        for each, form in forms.items()
+    }
+    success = chance(below, work)
+    if success in (0, 1):
+        sure = sp.S(
+            int(
+                bool(
+                    event.xreplace(
+                        {
+                            each: sp.S(isinstance(new, sp.Ge) == (success == 1))
+                            for each, new in counted.items()
+                        }
+                    )
+                )
+            )
+        )
+        chain.equals(sure, "the bound lies outside the support")
+        return sure
+    point = work.problem.symbols.fresh("bkc", integer=True, nonnegative=True)
+    law = law_of(named_law("Binomial", work.problem.at.get(size, size), success), point)
+    work.require(sp.Eq(size, law.named.parameters[0]))
+    work.say("Let {} count the terms with {}. It has the law {}.", name, below, law.named)
+    work.problem = work.problem.declaring(Variable((name,), law.points, law))
+    chain.equals(t.Call("P", (tree(event.xreplace(counted)),)), "say it of the count")
+    return by_law(chain, event.xreplace(counted), name, law, work)
 
 
 def by_members(chain: Chain, event: sp.Basic, work: Work) -> sp.Expr | None:

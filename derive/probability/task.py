@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
@@ -98,3 +98,8 @@ def class_moment(law: NamedLaw, *places: int) -> sp.Expr:
 
 
 Rule = Callable[[Task], Rewrite | None]
+
+
+def trial(work: Work) -> Work:
+    """A scratch board that uses up no letters."""
+    return replace(work.scratch(), problem=replace(work.problem, symbols=work.problem.symbols.copy()))

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.sums import Obs, Reduction, substitute
+from derive.algebra.sums import Obs, Product, Reduction, Total, substitute
 from derive.errors import Unsolved
-from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, Variance
 from derive.probability.polynomials import degree, is_linear
+from derive.probability.random_sums import no_terms
 from derive.probability.task import Rewrite, Task
 
 
@@ -45,59 +45,70 @@ def random_number_of_terms(task: Task) -> Rewrite | None:
         return None
     if not task.setting.keeps_laws(*task.moment.operands) or any(each.index is not None for each in counts):
         raise Unsolved("A sum with a random number of terms cannot be worked out under this condition.")
-    return _conditioned(task.moment, [*task.setting.ancestors(counts), *counts])
+    for count in (each for each in counts if each.law and each.law.support.lower == 0):
+        if any(_is_void(operand, count.symbol) for operand in task.moment.operands):
+            raise no_terms(count.symbol)
+    held = [symbol for each in (*task.setting.ancestors(counts), *counts) for symbol in each.symbols]
+    return _conditioned(task.moment, held)
+
+
+def _is_void(operand: sp.Expr, count: sp.Expr) -> bool:
+    """Whether it has no value when there are no terms."""
+    empty = {
+        each: each.of_constant(sp.S.One, sp.S.Zero) if isinstance(each, Total | Product) else sp.nan
+        for each in operand.atoms(Reduction)
+        if each.size == count
+    }
+    return substitute(operand, {**empty, count: sp.S.Zero}).has(sp.nan, sp.zoo)
 
 
 def tower(task: Task) -> Rewrite | None:
     """E[Y] = E[E[Y | X]], and Var[Y] = E[Var[Y | X]] + Var[E[Y | X]]"""
     moment, setting = task.moment, task.setting
-    variables, members = setting.variables(*moment.operands), setting.members(*moment.operands)
-    one_unit = setting.is_one_unit(*moment.operands)
-    parents = [each for each in setting.ancestors(variables) if each.index is None or one_unit]
-    samples = [each for each in setting.ancestors(variables) if each.index is not None]
-    if (
-        samples
-        and not one_unit
-        and not parents
-        and any(degree(each, setting) is None for each in moment.operands)
-    ):
-        return (
-            _conditioned(moment, samples, whole_samples=True)
-            if setting.keeps_laws(*moment.operands)
-            else None
-        )
-    everyone = [*variables, *parents]
-    if (
-        not parents
-        or not setting.keeps_laws(*moment.operands)
-        or any(v.law and v.law.cases for v in everyone)
-    ):
+    variables, one_unit = setting.variables(*moment.operands), setting.is_one_unit(*moment.operands)
+    ancestors = setting.ancestors(variables)
+    if not ancestors or not setting.keeps_laws(*moment.operands):
         return None
-    if any(each.index is not None and members != [each.index] for each in parents):
+    if parents := [each for each in ancestors if each.index is None or one_unit]:
+        members = setting.members(*moment.operands)
+        by_cases = any(each.law and each.law.cases for each in (*variables, *parents))
+        if by_cases or any(each.index is not None and members != [each.index] for each in parents):
+            return None
+        held = [symbol for parent in parents for symbol in parent.symbols]
+    elif any(degree(each, setting) is None for each in moment.operands):
+        held = [base for sample in ancestors for base in sample.bases]
+    else:
         return None
-    return replace(_conditioned(moment, parents), must_exist=_absolute_mean(task))
+    return replace(_conditioned(moment, held), must_exist=_hidden_by(held, task))
 
 
-def _absolute_mean(task: Task) -> tuple[Moment, ...]:
-    """Conditional means of 0 can hide a mean that does not exist, unless the variance is known to be finite."""
-    moment, operand = task.moment, task.moment.operand
-    if not (isinstance(moment, Expectation) and task.has_laws) or task.work.problem.signs.nonnegative(
-        operand
-    ):
+def _hidden_by(held: list[sp.Expr], task: Task) -> tuple[Moment, ...]:
+    """The means that must be finite, since a conditional mean can cancel what makes the whole infinite."""
+    moment, operand, setting = task.moment, task.moment.operand, task.setting
+    if not (isinstance(moment, Expectation) and task.has_laws):
         return ()
-    finite = is_linear(operand, task.setting) and task.quietly(moment.variance(operand)) is not None
-    return (
-        ()
-        if finite or not isinstance(operand.as_base_exp()[0], sp.Symbol | Obs)
-        else (moment.mean(sp.Abs(operand)),)
-    )
+    bottom = setting.split(sp.denom(operand))[1]
+    if bottom != 1 and bottom.is_integer:
+        return (moment.mean(1 / bottom),)
+    if task.work.problem.signs.nonnegative(operand):
+        return ()
+    inner = Setting(task.work.problem, (*moment.given, *held))
+    if bottom != 1 and _is_normal(operand, inner):
+        return (moment.mean(sp.sqrt(Variance.of(operand, given=inner.given))),)
+    if bottom == 1 and not isinstance(operand.as_base_exp()[0], sp.Symbol | Obs):
+        return ()
+    finite = is_linear(operand, setting) and task.quietly(moment.variance(operand)) is not None
+    return () if finite else (moment.mean(sp.Abs(operand)),)
 
 
-def _conditioned(moment: Moment, parents: list[Variable], whole_samples: bool = False) -> Rewrite:
-    given = (
-        *moment.given,
-        *(symbol for parent in parents for symbol in (parent.bases if whole_samples else parent.symbols)),
-    )
+def _is_normal(operand: sp.Expr, setting: Setting) -> bool:
+    """Its mean size is then a multiple of its standard deviation, about a mean that is tested anyway."""
+    laws = (each.law and each.law.named for each in setting.variables(operand))
+    return is_linear(operand, setting) and all(law and law.family == "Normal" for law in laws)
+
+
+def _conditioned(moment: Moment, held: list[sp.Expr]) -> Rewrite:
+    given = (*moment.given, *held)
     means = [Expectation.of(operand, given=given) for operand in moment.operands]
     if isinstance(moment, Expectation):
         return Rewrite(moment.mean(means[0]), "the tower rule")

@@ -9,8 +9,6 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator
-from derive.algebra.inverses import inverse_on
-from derive.algebra.ranges import Range
 from derive.algebra.regions import Cell, has_kinks
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
@@ -20,11 +18,12 @@ from derive.model.law import Law
 from derive.probability.calculus import cells_of, closing_reason, collapsed, minus, over_cells
 from derive.probability.chance import chance
 from derive.probability.change_of_variable import by_change_of_variable
-from derive.probability.conditioning import sliced
 from derive.probability.cores import is_extreme_of_independents
 from derive.probability.joint import Branch
-from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch
+from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch, written_range
+from derive.probability.slicing import pivot_of, sliced
 from derive.probability.target import MIXED, Target
+from derive.steps import Step
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -54,11 +53,7 @@ def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
 
 def _methods(target: Target, formulas: list[sp.Expr], branches: Sequence[Branch]) -> list[Method]:
     if target.discrete:
-        return (
-            [_by_steps, _by_slicing]
-            if isinstance(target.quantity, sp.Min | sp.Max)
-            else [_by_slicing, _by_relabelling]
-        )
+        return [_by_steps, _by_slicing] if isinstance(target.quantity, sp.Min | sp.Max) else [_by_slicing]
     if all(len(branch.ranges) == 1 for branch in branches) and not all(each.is_Symbol for each in formulas):
         return [by_change_of_variable, _by_cdf]
     return [_by_cdf] if has_kinks(sp.Tuple(*formulas), *branches[0].letters) else [_by_slicing, _by_cdf]
@@ -100,7 +95,10 @@ def _values_of(formula: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
 
 def _by_slicing(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:
     """Solve for one variable, and add up over the others: a marginal, a convolution or a ratio."""
-    slices = (sliced(part, target.quantity, target.level) for part in target.smooth_parts(branches, work))
+    smooth = target.smooth_parts(branches, work)
+    slices = [sliced(part, target.quantity, target.level) for part in smooth]
+    if len({part.of(target.quantity) for part in smooth}) == 1:
+        _say_what_is_solved(target, smooth[0], work)
     cells = [cell for part in slices for cell in target.cells(part.weight * part.density, part.ranges, work)]
     reason, pieces = _slicing_reason(target, branches[0]), []
     for stretch, parts in by_stretch(cells, work.problem.signs):
@@ -108,6 +106,23 @@ def _by_slicing(target: Target, branches: Sequence[Branch], work: Work) -> list[
             value = over_cells(work.chain(target.density), [collapsed(part) for part in parts], reason, work)
             pieces.append((stretch, value))
     return pieces
+
+
+def _say_what_is_solved(target: Target, branch: Branch, work: Work) -> None:
+    formula = branch.of(target.quantity)
+    if formula.is_Symbol or len(branch.ranges) < 2 or target.point in branch.letters:
+        return
+    over, inverse = pivot_of(branch, formula, target.point)
+    x, slope = over.variable, sp.Abs(sp.factor(inverse.diff(target.point)))
+    size = t.Call("abs", (t.Derivative(tree(x), (tree(target.point),)),))
+    sentence = words(
+        "From {}, {}", t.relation(tree(target.point), "=", tree(formula)), sp.Eq(x, inverse, evaluate=False)
+    )
+    if slope != 1:
+        sentence += words(", with {}", t.relation(size, "=", tree(slope)))
+    if over.lower.is_finite or over.upper.is_finite:
+        sentence += words("; the limits come from {}", t.swap(written_range(over), {tree(x): tree(inverse)}))
+    work.steps.append(Step((*sentence, ".")))
 
 
 def _slicing_reason(target: Target, branch: Branch) -> str:
@@ -154,26 +169,6 @@ def _differentiated(target: Target, sign: type[sp.Rel], cells: list[Cell], work:
     chain.equals(t.Neg(slope) if falls else slope, "the density is the slope of the distribution function")
     chain.equals(value, "differentiate")
     return value
-
-
-def _by_relabelling(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:
-    """A rising function of one count, such as 2*X, which takes only some of the whole numbers."""
-    [branch, *others], signs = branches, work.problem.signs
-    formula, source = branch.of(target.quantity), branch.ranges[0]
-    x = source.variable
-    rises = source.inside(signs).positive(substitute(formula, {x: x + 1}) - formula)
-    if others or len(branch.ranges) > 1 or source.lower.is_infinite or not (formula.is_integer and rises):
-        raise Unsolved("Its values are not whole numbers that rise with one count.")
-    inverse = inverse_on(formula, source._replace(discrete=False), target.point, signs)
-    lower, upper = (end if end.is_infinite else substitute(formula, {x: end}) for end in source[1:3])
-    over, mass = (
-        Range(target.point, lower, upper, True),
-        substitute(branch.weight * branch.density, {x: inverse}),
-    )
-    value = sp.Piecewise((mass, sp.Eq(sp.floor(inverse), inverse)), (0, True))
-    with on_stretch(over, work):
-        work.chain(target.density).equals(value, words("the count must equal {}", inverse))
-    return [(over, value)]
 
 
 def _by_steps(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:

@@ -1,0 +1,57 @@
+"""The last line of a chain, and the name of the move that reaches it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import combinations
+
+import sympy as sp
+
+from derive.algebra.sums import Total
+from derive.algebra.tidy import tidy, totals_as_means
+from derive.syntax import tree as t
+from derive.work import Chain, Reason, tree, words
+
+
+def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
+    """End the chain with the textbook form."""
+    if expression.is_Add and expression.has(sp.Piecewise):
+        expression = sp.piecewise_fold(expression)
+        chain.equals(expression, "case by case")
+    value = tidy(expression, chain.work.problem.signs)
+    if _signs_in(chain.last) != _signs_in(tree(value)) or value != expression:
+        chain.equals(value, _how_tidied(expression, value, isinstance(chain.last, t.Add)))
+    return value
+
+
+def last_form(value: sp.Expr, chain: Chain) -> t.Node:
+    """The value with its terms where the last line has them."""
+    return chain.last if _signs_in(chain.last) == _signs_in(tree(value)) else tree(value)
+
+
+def _signs_in(node: t.Node) -> Counter[object]:
+    """What is written, in whatever order."""
+    return Counter(part if isinstance(part, t.Sym | t.Num) else type(part) for part in t.walk(node))
+
+
+def _how_tidied(before: sp.Expr, after: sp.Expr, shown_as_sum: bool) -> Reason:
+    if after.is_number:
+        return "work out"
+    points = [call.args[0] for call in before.atoms(sp.gamma)]
+    if len(points) > len(after.atoms(sp.gamma)) and any(
+        (a - b).is_Integer for a, b in combinations(points, 2)
+    ):
+        z = sp.Symbol("a")
+        return words("{}, and cancel", sp.Eq(sp.gamma(z + 1), z * sp.gamma(z), evaluate=False))
+    if after == totals_as_means(before) != before:
+        return "the sum over its size is the mean"
+    if before.atoms(Total) != after.atoms(Total):
+        return "multiply out and collect the sums"
+    if not before.is_Add and not shown_as_sum:
+        return "multiply out and cancel" if before.has(sp.Add) and before != after else "multiply"
+    if after.is_Add:
+        return "collect terms"
+    bottoms = {sp.denom(term.as_coeff_Mul()[1]) for term in sp.Add.make_args(before)}
+    if len({each for each in bottoms if not isinstance(each, sp.exp)}) > 1:
+        return "put over a common denominator"
+    return "take out the common factor" if any(each.is_Add for each in after.args) else "collect terms"

@@ -1,0 +1,153 @@
+"""The distribution function of one quantity, and its inverse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import sympy as sp
+
+from derive.algebra.functions import CDF, Indicator, Quantile
+from derive.algebra.integrals import integrate, sum_series
+from derive.algebra.solving import solve_equation
+from derive.algebra.sums import substitute
+from derive.algebra.tidy import is_zero, tidy
+from derive.errors import InputError, Unsolved
+from derive.model.law import Law, Support
+from derive.model.problem import Variable
+from derive.probability.calculus import cells_of
+from derive.probability.joint import outcomes_of, ranges_of
+from derive.probability.moments import read_statistic
+from derive.probability.stated import read_condition
+from derive.syntax import tree as t
+from derive.work import Result, Work, tree
+
+
+@contextmanager
+def inside(support: Support, points: tuple[sp.Symbol, ...], work: Work) -> Iterator[None]:
+    below = sp.Le if support.discrete else sp.Lt
+    ends = (support.lower, *points, support.upper)
+    facts = [
+        below(a, b) for a, b in zip(ends, ends[1:], strict=False) if not (a.is_infinite or b.is_infinite)
+    ]
+    with work.supposing(work.problem.assuming(*facts)):
+        yield
+
+
+def chance_that(left: sp.Expr, sign: str, point: sp.Expr) -> t.Node:
+    return t.Call("P", (t.relation(tree(left), sign, tree(point)),))
+
+
+def cdf_of(term: sp.Expr, law: Law, point: sp.Symbol, work: Work) -> sp.Expr:
+    """The distribution function, inside the support."""
+    signs, support = work.problem.signs, law.support
+    chain = work.chain(chance_that(term, "<=", point))
+    if law.cdf is not None:
+        value = substitute(law.cdf, {law.point: point}).replace(
+            sp.floor, lambda z: z if z == point else sp.floor(z)
+        )
+        chain.equals(value, "the distribution function")
+        return value
+    worked = (sum_series if law.discrete else integrate)(law.density, law.point, support.lower, point, signs)
+    work.require(*(each for each in worked.conditions if not each.has(point)))
+    if any(each.has(point) for each in worked.conditions):
+        raise Unsolved("The distribution function has no single formula on the support.")
+    area = (sp.Sum if law.discrete else sp.Integral)(law.density, (law.point, support.lower, point))
+    chain.equals(area, "the distribution function").equals(
+        worked.value, "add up" if law.discrete else "integrate"
+    )
+    return worked.value
+
+
+def centre_of_symmetry(law: Law, work: Work) -> sp.Expr | None:
+    lower, upper, offset = law.support.lower, law.support.upper, sp.Dummy(positive=True)
+    if lower.is_infinite != upper.is_infinite or law.density.has(sp.Piecewise, Indicator):
+        return None
+    letters = sorted(law.free_symbols, key=str)
+    located = list(law.named.parameters[:1]) if law.named else []
+    candidates = [*located, sp.S.Zero, *letters] if lower.is_infinite else [(lower + upper) / 2]
+    return next(
+        (c for c in candidates if is_zero(law.at(c + offset) - law.at(c - offset), work.problem.signs)), None
+    )
+
+
+def quantile(call: t.Call, work: Work) -> Result:
+    """The least value at which the distribution function reaches the level."""
+    from derive.probability.laws import find_law
+
+    quantity, level = read_statistic(call.args[0], work), work.reader.number(call.args[1])
+    if work.problem.signs.holds(sp.And(level > 0, level < 1)) is False:
+        raise InputError("A quantile's level lies between 0 and 1.", "Write 90% as 0.9.", call.span)
+    work.require(level > 0, level < 1)
+    law = find_law(quantity, work, sp.Tuple(*read_condition(call.given, work.reader)))
+    if call.given is not None:
+        name = work.problem.symbols.fresh("WVU")
+        work.say("Let {} have this law.", name)
+        work.problem, quantity = work.problem.declaring(Variable((name,), law.points, law)), name
+    return Result(quantile_of(quantity, law, level, work))
+
+
+def quantile_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
+    if law.discrete:
+        return _counted_quantile(quantity, law, level, work)
+    value = centre_of_symmetry(law, work) if level == sp.S.Half else None
+    reason = "the density is symmetric about it"
+    if value is None:
+        value, reason = _inverted(quantity, law, level, work), "solve for the point"
+    work.claim(t.relation(chance_that(quantity, "<=", value), "=", tree(level)), reason)
+    return value
+
+
+def _inverted(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
+    if law.named is not None and law.cdf is None:
+        with work.attempt():
+            return _solved(quantity, law, level, work)
+        return Quantile(law.named, level)
+    return _solved(quantity, law, level, work)
+
+
+def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
+    point = work.problem.symbols.fresh(["m", "w", "v"])
+    with inside(_stretch_of(law, level, work), (point,), work):
+        cdf = cdf_of(quantity, law, point, work)
+        roots = None if cdf.has(CDF) else solve_equation([cdf], [level], point, work.problem.signs).roots
+    if not roots or len(roots) > 1:
+        raise Unsolved("This quantile has no closed form. Solve[P(X < m) = q, m] finds it numerically.")
+    return tidy(roots[0], work.problem.signs)
+
+
+def _stretch_of(law: Law, level: sp.Expr, work: Work) -> Support:
+    """The piece of the density in which the quantile lies."""
+    if not law.density.has(sp.Piecewise, sp.Abs):
+        return law.support
+    signs, reached = work.problem.signs, sp.S.Zero
+    for cell in cells_of(law.density, ranges_of(law), work):
+        reached += integrate(cell.body, *cell.ranges[0][:3], signs).value
+        if (side := signs.sign(substitute(reached - level, work.problem.at))) is None:
+            break
+        if side >= 0:
+            work.require(level <= reached)
+            return Support(*cell.ranges[0][1:3])
+        work.require(level > reached)
+    raise Unsolved("It could not be told in which piece of the density the quantile lies.")
+
+
+def _counted_quantile(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
+    if law.named is not None and not law.table:
+        value = Quantile(law.named, level)
+        work.given(t.relation(chance_that(quantity, "<=", value), ">=", tree(level)), "the least such value")
+        return value
+    rows, reached = law.table or (outcomes_of(law) if ranges_of(law)[0].terms else ()), sp.S.Zero
+    if not (
+        rows and level.is_number and all(outcome.is_number and mass.is_number for (outcome,), mass in rows)
+    ):
+        raise Unsolved("A quantile of a discrete law needs a named family or a table of numbers.")
+    for (outcome,), mass in sorted(rows):
+        reached += mass
+        work.claim(
+            t.relation(chance_that(quantity, "<=", outcome), "=", tree(reached)), "add the probabilities"
+        )
+        if reached >= level:
+            break
+    work.say("So {} is the least value at which the distribution function reaches {}.", outcome, level)
+    return outcome

@@ -1,0 +1,298 @@
+"""The rules of expectation that go through the law of a statistic, or through a condition on one."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import sympy as sp
+
+from derive.algebra.sums import (
+    Maximum,
+    Mean,
+    Minimum,
+    Obs,
+    OrderStatistic,
+    Product,
+    Reduction,
+    Total,
+    depends,
+    substitute,
+)
+from derive.errors import Unsolved
+from derive.model.law import Law
+from derive.model.problem import Variable
+from derive.probability.dependence import Setting
+from derive.probability.operators import Expectation, Moment, Variance
+from derive.probability.order_rules import written_out
+from derive.probability.polynomials import as_totals, degree, is_nested, term_at
+from derive.probability.rules import as_product
+from derive.probability.stand_ins import stand_ins
+from derive.probability.task import Rewrite, Task, trial
+from derive.probability.values import directly
+from derive.syntax.tree import Group, relation
+from derive.work import Work, tree
+
+STATISTIC_LETTERS = "WVUTRQ"
+
+
+def by_symmetry(task: Task) -> Rewrite | None:
+    """E[X_1 | sum(X_i)] = sum(X_i)/n, and E[X_1/sum(X_i)] = 1/n, since the members are exchangeable."""
+    moment, free = task.moment, Setting(task.work.problem)
+    members = free.members(moment.operand)
+    totals = free.reductions(as_totals(sp.Tuple(*moment.given) if moment.given else moment.operand, free))
+    if not (
+        isinstance(moment, Expectation) and len(members) == len(totals) == 1 and isinstance(totals[0], Total)
+    ):
+        return None
+    total, term = totals[0], term_at(totals[0], members[0])
+    alike = free.has_independent_terms(total) and free.has_identical_terms(total)
+    if not alike or free.has_new_member(moment.operand, total):
+        return None
+    reason = "by symmetry, every member has the same share of the sum"
+    if not moment.given:
+        share = as_totals(moment.operand, free) * total / term
+        shares_are_bounded = task.work.problem.signs.positive(term) and not free.is_random(share)
+        return Rewrite(share / total.size, reason) if shares_are_bounded else None
+    [condition] = moment.given
+    statistic, value = condition.args if isinstance(condition, sp.Eq) else (condition, condition)
+    if (
+        moment.operand != term
+        or not isinstance(statistic, Total | Mean)
+        or (value != statistic and free.is_random(value))
+    ):
+        return None
+    return Rewrite(
+        value / (total.size if isinstance(statistic, Total) else 1),
+        reason,
+        must_exist=(Expectation.of(term),),
+    )
+
+
+def given_the_total(task: Task) -> Rewrite | None:
+    """E[g(X_1) | sum(X_i) = t], through the conditional law of X_1."""
+    moment, free = task.moment, Setting(task.work.problem)
+    if not (isinstance(moment, Expectation) and task.has_laws and len(moment.given) == 1):
+        return None
+    [condition] = moment.given
+    statistic, value = condition.args if isinstance(condition, sp.Eq) else (condition, None)
+    if (
+        not isinstance(statistic, Total | Mean)
+        or free.reductions(moment.operand)
+        or free.is_random(sp.S(value or 0))
+    ):
+        return None
+    total = Total(*statistic.args)
+    members = [term_at(total, index) for index in free.members(moment.operand)]
+    only_members = not free.is_random(substitute(moment.operand, dict.fromkeys(members, sp.Dummy())))
+    if not (
+        isinstance(total.body, Obs)
+        and only_members
+        and not free.has_new_member(moment.operand, total)
+        and free.has_independent_terms(total)
+        and free.has_identical_terms(total)
+    ):
+        return None
+    scale = total.size if isinstance(statistic, Mean) else 1
+    return Rewrite(
+        partial(_given_total, task, members, total, None if value is None else scale * value), "from above"
+    )
+
+
+def _given_total(task: Task, members: list[sp.Expr], total: Total, value: sp.Expr | None) -> sp.Expr:
+    from derive.probability.by_definition import expect_directly
+    from derive.probability.given_total import law_given_total
+
+    work, conditions = task.work, len(task.work.conditions)
+    [variable] = Setting(work.problem).variables(total)
+    kind = {"integer": True} if variable.law and variable.law.discrete else {}
+    point = work.problem.symbols.fresh(["t", "s"], **kind) if value is None else value
+    with work.section(
+        "The law of {} given {}", Group(tuple(map(tree, members)), ""), sp.Eq(total, point, evaluate=False)
+    ):
+        law = law_given_total(members, total, point, work)
+    names = _declared(law, [], work)
+    work.say("Let {} have this law.", Group(tuple(map(tree, names)), ""))
+    mean = expect_directly(substitute(task.moment.operand, dict(zip(members, names, strict=True))), work)
+    if value is not None:
+        return mean
+    # The total is in its own range by its nature, so a condition that says so is idle.
+    stated_on_total = [substitute(each, {point: total}) for each in work.conditions[conditions:]]
+    work.conditions[conditions:] = [each for each in stated_on_total if not work.problem.signs.holds(each)]
+    return substitute(mean, {point: total})
+
+
+def mean_and_deviations(task: Task) -> Rewrite | None:
+    """In a normal sample, a function of the mean is independent of any function of the deviations from it."""
+    moment, setting = task.moment, task.setting
+    parts = sp.Mul.make_args(moment.operand) if isinstance(moment, Expectation) else moment.operands
+    variables = setting.variables(*parts)
+    if len(parts) < 2 or len(variables) != 1 or moment.given or variables[0].index is None:
+        return None
+    [variable] = variables
+    total = Total(variable.symbol, variable.index, variable.size)
+    normal = variable.law and variable.law.named and variable.law.named.family == "Normal"
+    if not (normal and setting.has_independent_terms(total) and setting.has_identical_terms(total)):
+        return None
+    of_mean = [
+        part
+        for part in parts
+        if not setting.is_random(substitute(as_totals(part, setting), {total: sp.Dummy()}))
+    ]
+    rest = [part for part in parts if part not in of_mean]
+    if (
+        not (of_mean and rest)
+        or setting.members(*rest)
+        or not all(_ignores_origin(each, variable) for each in rest)
+    ):
+        return None
+    reason = "in a normal sample the mean is independent of the deviations from it"
+    means = (moment.mean(sp.Mul(*of_mean)), moment.mean(sp.Mul(*rest)))
+    return (
+        Rewrite(sp.Mul(*means), reason)
+        if isinstance(moment, Expectation)
+        else Rewrite(sp.S.Zero, reason, must_exist=means)
+    )
+
+
+def _ignores_origin(statistic: sp.Expr, variable: Variable) -> bool:
+    """Whether adding a constant to every member plainly leaves it as it is."""
+    shift = sp.Dummy(real=True)
+    members = {each for each in statistic.atoms(Obs) if each.base in variable.bases}
+    moved = {each: each + shift for each in members}
+    for each in statistic.atoms(Total, Mean):
+        if each.body in members:
+            moved[each] = each + shift * (each.size if isinstance(each, Total) else 1)
+    return statistic.xreplace(moved) == statistic
+
+
+def _core(expression: sp.Expr, setting: Setting) -> sp.Expr:
+    """The smallest part through which all the randomness passes."""
+    if isinstance(expression, sp.Symbol | Obs | Reduction):
+        return expression
+    random = [part for part in expression.args if setting.is_random(part)]
+    cores = {_core(part, setting) for part in random}
+    if len(cores) == 1:
+        return cores.pop()
+    if isinstance(expression, sp.Rel):
+        return _core(expression.lhs - expression.rhs, setting)
+    return expression.func(*random) if expression.is_Add or expression.is_Mul else expression
+
+
+def normal_sum_of_squares(task: Task) -> Rewrite | None:
+    """A variance is quickest through the chi-square law, where there is one."""
+    moment = task.moment
+    if not (isinstance(moment, Variance) and is_nested(moment.operand, task.setting) and task.has_laws):
+        return None
+    if moment.given or degree(moment.operand, task.setting) != 2:
+        return None
+    from derive.probability.sampling import sampling_law
+
+    return None if sampling_law(moment.operand, task.work.scratch()) is None else _through_law(task)
+
+
+def function_of_statistic(task: Task) -> Rewrite | None:
+    """E[g(T)] is an integral against the law of T."""
+    operands = task.moment.operands
+    if not (task.has_laws and task.setting.reductions(sp.Tuple(*operands))) or task.moment.given:
+        return None
+    if all(degree(operand, task.setting) is not None for operand in operands):
+        return None
+    if all(
+        isinstance(factor, Product) for operand in operands for factor in as_product(operand, task.setting)
+    ):
+        return None
+    whole = as_totals(sp.Tuple(*operands), task.setting)
+    cores = {_core(operand, task.setting) for operand in whole}
+    if len(cores) == 1 and isinstance(min(cores), Reduction):
+        return _through_law(task)
+    return None
+
+
+def whole_statistic(task: Task) -> Rewrite | None:
+    """The last resort: a joint law of order statistics, or the law of a combination of sums."""
+    moment = task.moment
+    if not (isinstance(moment, Expectation) and task.has_laws):
+        return None
+    if moment.given:
+        return directly(task) if _has_joint_law(moment, task.work) else None
+    ordered = task.setting.reductions(moment.operand)
+    if len(ordered) == 2 and all(isinstance(each, Minimum | Maximum | OrderStatistic) for each in ordered):
+        return Rewrite(partial(_in_joint_law, task, ordered), "in terms of their joint law")
+    return _through_law(task)
+
+
+def _through_law(task: Task) -> Rewrite:
+    operands = as_totals(sp.Tuple(*task.moment.operands), task.setting)
+    core = _core(operands[0], task.setting)
+    if isinstance(core, Total):
+        factors = sp.Mul.make_args(core.body)
+        scale = sp.Mul(*(factor for factor in factors if not depends(factor, core.index)))
+        operands, core = (
+            substitute(operands, {core: scale * core.over(core.body / scale)}),
+            core.over(core.body / scale),
+        )
+    side = -1 if task.work.problem.signs.sign(core) == -1 and isinstance(core, Total) else 1
+
+    def renamed() -> sp.Expr:
+        name = side * _named_statistic(side * core, task.work)
+        result = [
+            each.subs(core, name) if core.is_Add or core.is_Mul else substitute(each, {core: name})
+            for each in operands
+        ]
+        if len(Setting(task.work.problem).variables(*result)) > 1:
+            raise Unsolved("The statistic is not a function of one sum or one order statistic.")
+        return task.moment.with_operands(*result)
+
+    small = written_out(task)
+    if small and (task.setting.members(core) or not _has_law(side * core, task.work)):
+        return small
+    return Rewrite(renamed, "in terms of that variable")
+
+
+def _has_joint_law(moment: Moment, work: Work) -> bool:
+    board = trial(work)
+    with board.attempt():
+        return bool(stand_ins(sp.Tuple(*moment.operands, *moment.given), board))
+    return False
+
+
+def _has_law(statistic: sp.Expr, work: Work) -> bool:
+    board = trial(work)
+    with board.attempt():
+        return bool(_named_statistic(statistic, board))
+    return False
+
+
+def _named_statistic(statistic: sp.Expr, work: Work) -> sp.Symbol:
+    """A new variable with the statistic's law."""
+    from derive.probability.laws import find_law
+
+    key = (Law, statistic)
+    if key not in work.memory:
+        with work.section("The law of {}", statistic):
+            [work.memory[key]] = _declared(find_law(statistic, work), [statistic], work)
+    return work.memory[key]
+
+
+def _in_joint_law(task: Task, statistics: list[Reduction]) -> sp.Expr:
+    from derive.probability.order import joint_order_law
+
+    work, key = task.work, (Law, *sorted(statistics, key=sp.default_sort_key))
+    if key not in work.memory:
+        with work.section("The joint law of {} and {}", *statistics):
+            law, ordered = joint_order_law(statistics[0], statistics[1], work)
+            work.memory[key] = dict(zip(ordered, _declared(law, ordered, work), strict=True))
+    return task.moment.mean(substitute(task.moment.operand, work.memory[key]))
+
+
+def _declared(law: Law, statistics: list[sp.Expr], work: Work) -> tuple[sp.Symbol, ...]:
+    """New variables with this law, shown as names for the statistics."""
+    symbols, names = work.problem.symbols, []
+    for point in law.points:
+        taken = {*symbols.table, *work.problem.definitions}
+        letters = [letter for letter in (point.name.upper(), *STATISTIC_LETTERS) if letter not in taken]
+        names.append(symbols.fresh(letters or ["W"], **({"positive": True} if point.is_positive else {})))
+    for name, statistic in zip(names, statistics, strict=False):
+        work.given(relation(tree(name), "=", tree(statistic)), "a name for it")
+    work.problem = work.problem.declaring(Variable(tuple(names), law.points, law))
+    return tuple(names)
