@@ -1,4 +1,4 @@
-"""How a fit was reached: the engine's derivation of the method, this table's numbers, and a check that they are optimal."""
+"""How a fit was reached: the engine's derivation, this table's numbers, and a check that they are optimal."""
 
 from __future__ import annotations
 

@@ -30,7 +30,9 @@
     let free = size.width - lead - measure(formula).width - 1.5em.to-absolute()
     block(width: 100%, breakable: false, sticky: place > 0 and place + 1 == lines.pos().len(), spacing: 0.85em, {
       h(lead) + formula
-      if reason == none {} else if measure(reason).width <= free { h(1fr) + reason } else {
+      if reason == none {} else if measure(reason).width <= free { h(1fr) + reason } else if measure(reason).width <= 1.8 * free {
+        h(1fr) + box(width: free, align(right, par(leading: 0.35em, reason)))
+      } else {
         block(width: 100%, above: 0.6em, inset: (left: 25%), align(right, reason))
       }
     })
@@ -38,10 +40,10 @@
 }))
 
 // Each result is an array of its lines.
-#let boxed(..results) = pad(left: 1.5em, layout(size => block(stroke: 0.6pt, inset: 7pt, breakable: false,
+#let boxed(..results) = block(sticky: true, pad(left: 1.5em, layout(size => block(stroke: 0.6pt, inset: 7pt, breakable: false,
   stack(spacing: 0.8em, ..results.pos().map(lines => lines.enumerate().map(((place, line)) => {
     fitted(shown(if place > 0 { $#h(2em)#nothing#line$ } else { line }), size.width - 16pt)
-  })).flatten()))))
+  })).flatten())))))
 
 #let part(title, depth, tone, body) = if tone != "plain" {
   let colour = tones.at(tone)
@@ -57,10 +59,11 @@
 #let ruled(aligns, header, ..cells) = {
   let made = table(columns: aligns.len(), align: aligns.map(side => side + horizon), stroke: none, inset: (x: 6pt, y: 4pt),
     table.hline(), table.header(..header), table.hline(stroke: 0.5pt), ..cells, table.hline())
-  pad(left: 1.5em, if aligns.filter(side => side == left).len() > 1 and aligns.len() < 6 { made } else { whole(made) })
+  block(breakable: cells.pos().len() > 12 * aligns.len(),
+    pad(left: 1.5em, if aligns.filter(side => side == left).len() > 1 and aligns.len() < 6 { made } else { whole(made) }))
 }
 
-#let picture(svg, caption) = align(center, block(breakable: false, {
+#let picture(svg, caption) = align(center, block(breakable: false, above: 1.6em, {
   whole(image(bytes(svg), format: "svg"))
   text(size: 0.92em, caption)
 }))

@@ -30,6 +30,8 @@ from derive.syntax.tree import Node
 
 ROOM = 40.0
 INLINE_ROOM = 28.0
+KEPT_TOGETHER = 8
+"""The most lines of a problem's statement that are never split between pages."""
 CONTENTS_FROM = 2
 """Chapters, from which number on a document has a table of contents."""
 _SETTER = Typesetter(TYPST)
@@ -86,7 +88,9 @@ def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
             case Rows(rows):
                 yield from map(_rows, lay_out(rows, _SETTER, room))
             case Given(statements):
-                yield _rows(flush_left(statements, _SETTER, room))
+                lines = flush_left(statements, _SETTER, room)
+                breakable = str(len(lines) > KEPT_TOGETHER).lower()
+                yield f"#block(breakable: {breakable})[{_rows(lines)}]"
             case Boxed(results):
                 yield "#boxed" + _array(_array(map(_math, _SETTER.lines(each, room - 2))) for each in results)
             case Grid(table, caption):

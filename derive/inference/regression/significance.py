@@ -161,7 +161,7 @@ def _hypotheses(work: Work) -> tuple[Hypotheses, list[t.Rel]]:
 
 def _procedure(claims: list[t.Rel], side: int, work: Work) -> Procedure:
     model, (left, right) = normal_model(work), claims[0].operands
-    if len(claims) == 1 and _is_of_scale(left, model, work):
+    if len(claims) == 1 and model.scale is not None and _is_of_scale(left, model, work):
         null_value, (letter, power) = work.read(right), model.scale.as_base_exp()
         asked, degree = work.read(left).as_base_exp()
         if asked != letter or not degree.is_positive or null_value.has(letter) or null_value.is_nonpositive:
