@@ -147,13 +147,22 @@ def _agree(first: Value, second: Value, tolerance: float) -> bool:
 def _inputs(node: t.Node, work: Work) -> Iterator[t.Node]:
     """The letters, statistics and table look-ups that a student would replace by numbers."""
     looked_up = isinstance(node, t.Call) and node.name in ("Quantile", *QUESTIONS)
-    if isinstance(node, t.Reduce | t.Ordered) or looked_up:
+    if isinstance(node, t.Reduce | t.Ordered) or looked_up or _is_number_from_matrices(node, work):
         yield node
     elif isinstance(node, t.Sym):
         yield from [node] * (t.key(node) not in ("pi", "e", "oo"))
     else:
         for child in t.children(node):
             yield from _inputs(child, work)
+
+
+def _is_number_from_matrices(node: t.Node, work: Work) -> bool:
+    return (
+        bool(work.problem.symbols.shapes)
+        and isinstance(node, t.Mul | t.Call)
+        and isinstance(_value_or_none(node, work), float)
+        and any(isinstance(_value_or_none(child, work), list) for child in t.children(node))
+    )
 
 
 def _with_summaries(formula: t.Node, work: Work) -> t.Node:

@@ -12,6 +12,7 @@ from derive.algebra.functions import Logistic, Phi, Quantile, named_law
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
+    Obs,
     Total,
     depends,
     masked,
@@ -93,6 +94,16 @@ def _primitive(term: sp.Expr) -> sp.Expr:
 def _terms(expressions: Sequence[sp.Expr]) -> Terms:
     terms = [term for each in expressions for term in sp.Add.make_args(each) if term != 0]
     return tuple(sorted(terms, key=lambda term: term.could_extract_minus_sign()))
+
+
+def _is_shifted_member(body: sp.Expr) -> bool:
+    return isinstance(body.as_coeff_Add()[1].as_coeff_Mul()[1], Obs)
+
+
+def _quadratic_formula(a: sp.Expr, b: sp.Expr, c: sp.Expr) -> list[sp.Expr]:
+    discriminant = b**2 - 4 * a * c
+    root = sp.sqrt(min(discriminant, masked(sp.expand, discriminant), key=length))
+    return [(-b + side * root) / (2 * a) for side in (1, -1)]
 
 
 class _Solver:
@@ -220,7 +231,8 @@ class _Solver:
 
     def _final(self, root: sp.Expr) -> sp.Expr:
         """Tidied, without taking a sum of squares or a weighted sum apart."""
-        if any(total.body.has(sp.Add) for total in outer_reductions(root)):
+        totals = outer_reductions(root)
+        if any(total.body.has(sp.Add) and not _is_shifted_member(total.body) for total in totals):
             return masked(tidy, root)
         return tidy(root, self.signs)
 
@@ -306,10 +318,10 @@ class _Solver:
         c, b, a = coefficients
         if self.signs.sign(b**2 - 4 * a * c) == -1:
             return []
-        forms = [[(-b + side * sp.sqrt(b**2 - 4 * a * c)) / (2 * a) for side in (1, -1)]]
+        forms = [_quadratic_formula(a, b, c)]
         if self.signs.sign(a):
             p, q = (tidy(value / a, self.signs) for value in (b, c))
-            forms.append([(-p + side * sp.sqrt(p**2 - 4 * q)) / 2 for side in (1, -1)])
+            forms.append(_quadratic_formula(sp.S.One, p, q))
         return min(forms, key=lambda roots: length(roots[0]))
 
     def _possible(self, expression: sp.Expr, value: sp.Expr) -> bool:
@@ -379,6 +391,8 @@ class _Solver:
             return None
         if left.is_Pow or isinstance(left, sp.exp):
             base, exponent = left.as_base_exp()
+            if exponent.could_extract_minus_sign() and not exponent.is_Add and sp.denom(right) != 1:
+                return -exponent, sp.log(1 / right) / sp.log(base), "take reciprocals, then logarithms", ()
             return exponent, sp.log(right) / sp.log(base), "take logarithms", ()
         inverses = {
             sp.log: (sp.exp, "exponentiate"),

@@ -28,6 +28,11 @@ class Obs(sp.Expr):
     def index(self) -> sp.Expr:
         return self.args[1]
 
+    @property
+    def name(self) -> str:
+        """SymPy takes every free symbol to have one."""
+        return f"{self.base}_{self.index}"
+
     def __new__(cls, base: sp.Symbol, index: sp.Expr | int) -> Obs:
         return sp.Expr.__new__(cls, base, sp.Integer(index) if isinstance(index, int) else index)
 

@@ -319,3 +319,11 @@ def test_a_likelihood_with_corners_is_differentiated_between_them():
 def test_a_constraint_on_variables_that_have_laws_is_refused():
     with pytest.raises(InputError, match="do not make this hold"):
         solve("X ~ Uniform(0, 1); Y ~ Uniform(0, 1); X + Y = 1; find Var[X + Y]")
+
+
+def test_a_parabola_must_open_the_right_way(answer):
+    model = "Var[X] = a; Var[Y] = b; Cov[X, Y] = c; at a = 1, b = 1.25, c = 0.5"
+    found = answer(f"{model}; find ArgMin[Var[w*X + (1 - w)*Y], w]")
+    assert found.value == pytest.approx(0.6)
+    assert len(found.conditions) == 1
+    assert answer("find ArgMin[a*x^2 + x, x]; at a = -1").status == "undefined"

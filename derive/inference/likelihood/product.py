@@ -180,6 +180,8 @@ def _on_extremes(bound: Bound, blank: Objective, problem: Problem) -> sp.Basic:
         extreme = extreme_over_members(end.value, -side, problem.symbols)
         return sp.Le(*(held[0], extreme)[::side], evaluate=False)
     added = [term for term in sp.Add.make_args(least) if not term.could_extract_minus_sign()]
+    if sp.Add(*added) == least:
+        added = [term for term in added if not depends(term, *blank.unknowns)]
     return sp.Le(sp.Add(*added) - least, sp.Add(*added), evaluate=False)
 
 
@@ -265,7 +267,7 @@ def _opened(term: sp.Expr, objective: Objective) -> list[sp.Expr]:
         parts = sp.Add.make_args(split_total(total, body)) if body.is_Add else (total.over(body),)
     else:
         inner = logs[0].args[0]
-        inner = factored(inner, objective.signs) if inner.is_Add else inner
+        inner = factored(inner, objective.signs) if inner.is_Add and not inner.has(sp.exp) else inner
         parts = sp.Add.make_args(expand_logs(sp.log(inner), objective.signs))
     ordered = sorted(parts, key=lambda part: depends(part, *objective.unknowns))
     return [product_of(*others, *sp.Mul.make_args(part)) for part in ordered]

@@ -177,11 +177,12 @@ def gathered(terms: Sequence[sp.Expr], unknowns: Sequence[sp.Symbol]) -> Terms:
 
 def _added(weights: Sequence[sp.Expr]) -> sp.Expr:
     """With a minus sign that they all share taken outside."""
-    if len(weights) == 1:
+    if len(weights) == 1 and not weights[0].is_Add:
         return weights[0]
-    sign = -1 if all(weight.could_extract_minus_sign() for weight in weights) else 1
-    total = sp.Add(*(sign * weight for weight in weights))
-    total = min(total, tidy(total), key=length)
+    terms = [term for weight in weights for term in sp.Add.make_args(weight)]
+    sign = -1 if all(term.could_extract_minus_sign() for term in terms) else 1
+    total = sp.Add(*(sign * term for term in terms))
+    total = min(total, tidy(total), key=length) if len(weights) > 1 else total
     return sp.Mul(-1, total, evaluate=False) if sign < 0 and total.is_Add else sign * total
 
 

@@ -69,7 +69,11 @@ class Optimum:
         others = (
             [number_of(self._at(rival, target), work) for rival in self.rivals] if value is not None else []
         )
-        if any(other is not None and not math.isclose(other, value or 0, rel_tol=1e-7) for other in others):
+        noise = 1e-9 * max(map(abs, numbers.values()), default=0)
+        if any(
+            other is not None and not math.isclose(other, value or 0, rel_tol=1e-7, abs_tol=noise)
+            for other in others
+        ):
             low, high = (numeral(pick(v for v in (*others, value) if v is not None)) for pick in (min, max))
             raise Undefined(spoken(words("It is not unique: {} and {} are equally good.", low, high)))
         return value

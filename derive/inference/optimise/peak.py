@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import sympy as sp
 
-from derive.algebra.sums import depends, mask
+from derive.algebra.sums import Reduction, depends, mask
 from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.curvature import Argument, Stationary, second_order
 from derive.inference.optimise.domain import Domain, End
@@ -43,7 +43,9 @@ def show_peak(
         if len(points) > 1 and not whole:
             work.say("Each step found the best value of its unknown, whatever the later ones are:")
         for point in points[:1] if whole else points:
-            argument = whole or argument_for(point) or _refuse(point, domain, work)
+            argument = (
+                whole or argument_for(point) or _on_condition(point, work) or _refuse(point, domain, work)
+            )
             with work.inside(*(original.letters.back(original.spelled_out(each)) for each in inside)):
                 argument(work)
         edges = tuple(
@@ -70,6 +72,22 @@ def _ends_in_reach(
         for side, end in domain.ends[unknown].items()
         if end.finite and not objective.signs.positive(room := side * (end.value - root))
     ]
+
+
+def _on_condition(point: Stationary, work: Work) -> Argument | None:
+    """A parabola opens the right way for only some values of its letters, which the answer then needs."""
+    objective, [unknown, *others] = point.objective, point.roots
+    bend = -objective.sense * sp.Add(*objective.derivative(unknown, unknown))
+    if (
+        others
+        or bend.has(Reduction)
+        or depends(bend, *objective.unknowns)
+        or 1 not in objective.signs.possible(bend)
+    ):
+        return None
+    needed = sp.Gt(bend.as_content_primitive()[1], 0)
+    work.require(objective.letters.back(needed))
+    return second_order(point, objective.signs.assuming(needed), work.problem.symbols)
 
 
 def _refuse(point: Stationary, domain: Domain, work: Work) -> NoReturn:

@@ -347,6 +347,9 @@ class _Search:
         if sp.false in needs:
             raise Undefined(f"There is no {objective.extreme}: the best point is one that is ruled out.")
         work.require(*(objective.letters.back(objective.spelled_out(need)) for need in needs))
-        if self.confirming and not (optimum.implicit or broken):
+        applies = not broken and all(
+            substitute(each, work.problem.at) is not sp.false for each in work.conditions
+        )
+        if self.confirming and applies and not optimum.implicit:
             confirm(optimum, self.domain, work)
         return optimum

@@ -14,6 +14,7 @@ from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution, solve_equation
 from derive.algebra.sums import (
     Median,
+    Obs,
     OrderStatistic,
     Reduction,
     Total,
@@ -202,6 +203,8 @@ def _root(part: Slice) -> Stage | None:
 
     def write(work: Work) -> None:
         part.show_equation(solution, work)
+        for divisor in _vanishing_divisors(root, part.signs):
+            work.say("For a sample with {}, there is no such root.", sp.Eq(divisor, 0, evaluate=False))
         if doubtful:
             trend = ("rises", "falls")[:: part.objective.sense]
             work.say(
@@ -216,6 +219,18 @@ def _root(part: Slice) -> Stage | None:
 
     reason = "the root, or the nearer end" if estimate != root else "the root"
     return Stage(part.unknown, estimate, write, reason, None if doubtful else solution, needs=needs)
+
+
+def _vanishing_divisors(root: sp.Expr, signs: Signs) -> list[sp.Expr]:
+    """Those that counts can make 0. Measurements do so with probability 0."""
+    divisors = (power.base for power in sorted(root.atoms(sp.Pow), key=str) if power.exp.is_negative)
+    return [
+        each
+        for each in divisors
+        if each.has(Obs)
+        and all(member.is_integer for member in each.atoms(Obs))
+        and 0 in signs.possible(each)
+    ]
 
 
 def _within(root: sp.Expr, side: int, end: End, signs: Signs) -> bool:
