@@ -36,6 +36,15 @@ def gauss_rule(nodes: np.ndarray, weights: np.ndarray, count: int) -> Law:
     return atoms.T + mean, mass * vectors[..., 0, :].T ** 2
 
 
+def about_the_mean(nodes: np.ndarray, weights: np.ndarray) -> Law:
+    """Two atoms with the mean and the mean deviation of a finer law, which need have no variance."""
+    mass = weights.sum(axis=0)
+    share = weights / np.maximum(mass, 1e-300)
+    mean = (share * nodes).sum(axis=0)
+    deviation = (share * np.abs(nodes - mean)).sum(axis=0)
+    return np.array([mean - deviation, mean + deviation]), np.array([mass, mass]) / 2
+
+
 def monomials(features: Sequence[np.ndarray], degree: int) -> np.ndarray:
     """A row for each product of at most `degree` of the features."""
     ones = np.ones(len(features[0]))

@@ -28,6 +28,24 @@ def crossings(function: Function, grid: np.ndarray, most: int = 4) -> np.ndarray
     return np.where(real, _narrow(function, a, fa, b, fb, ~real), np.nan)
 
 
+def touchings(function: Function, grid: np.ndarray, most: int = 3) -> np.ndarray:
+    """The places along a grid where a function comes down to 0 and turns back, to 8 digits."""
+    y = function(grid)
+    before, here, after = (part * np.sign(y[1:-1]) for part in (y[:-2], y[1:-1], y[2:]))
+    dips = np.flatnonzero((here <= np.minimum(before, after)) & (3 * here < np.maximum(before, after)))[:most]
+    if not len(dips):
+        return np.empty(0)
+    ends = grid[[dips, dips + 2]]
+    step = 1e-5 * (ends[1] - ends[0])
+
+    def slope(x: np.ndarray) -> np.ndarray:
+        return (function((x + step).ravel()) - function((x - step).ravel())).reshape(x.shape)
+
+    turns = crossings(slope, ends, 1)
+    turns = np.array([float(f"{each:.8g}") for each in turns[0]]) if len(turns) else ends[0]
+    return turns[np.abs(function(turns)) < 1e-11 * before[dips]]
+
+
 def _narrow(
     function: Function, a: np.ndarray, fa: np.ndarray, b: np.ndarray, fb: np.ndarray, done: np.ndarray
 ) -> np.ndarray:
@@ -96,3 +114,28 @@ def settle(
             break
         x = x + move * shares[better[0]]
     return x if miss < tolerance else None
+
+
+def isolated_roots(residuals: Function, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The different roots of a square system that Newton's method reaches, and the Jacobian determinant at each.
+
+    Starts and roots are columns, and no step is longer than 1.
+    """
+    x, (size, count) = starts, starts.shape
+    nudges = 1e-5 * np.hstack([np.zeros((size, 1)), np.eye(size), -np.eye(size)])
+    for _ in range(40):
+        table = residuals((x[:, :, None] + nudges[:, None]).reshape(size, -1)).reshape(size, count, -1)
+        slopes = np.moveaxis(table[..., 1 : size + 1] - table[..., size + 1 :], 1, 0) / 2e-5
+        determinants = np.linalg.det(np.nan_to_num(slopes, posinf=0, neginf=0))
+        usable = np.isfinite(table).all(axis=(0, 2)) & (np.abs(determinants) > 1e-200)
+        safe = np.where(usable[:, None, None], slopes, np.eye(size))
+        steps = np.where(usable, np.linalg.solve(safe, table[..., 0].T[..., None])[..., 0].T, np.nan)
+        lengths = np.abs(steps).max(axis=0)
+        x = x - steps / np.maximum(lengths, 1)
+        if not (lengths > 1e-10).any():
+            break
+    found: list[int] = []
+    for place in np.flatnonzero(lengths < 1e-9):
+        if all(np.abs(x[:, place] - x[:, other]).max() > 1e-6 for other in found):
+            found.append(int(place))
+    return x[:, found], determinants[found]

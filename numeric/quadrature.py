@@ -17,6 +17,9 @@ NEAR, NEAREST = 1, 2
 """The two bands of nodes by each end, whose shares show whether an integral converges."""
 STALLED = 0.97
 """Terms that shrink more slowly than this from one band to the next have no finite sum."""
+SURELY_DIVERGENT = 1.5
+"""The integral of 1/x grows by 1.8. One that grows by less may be of a power that only just converges."""
+FARTHEST = 1e9
 LONGEST = 200_000
 NEGLIGIBLE = 70.0
 """A term this far below the largest, in logs, ends a series."""
@@ -43,6 +46,8 @@ class Integral:
     error: np.ndarray
     size: np.ndarray
     """The integral of the absolute value."""
+    growth: np.ndarray | float = 0.0
+    """Where it diverges, the share of the outermost band of nodes over that of the band before."""
 
 
 def _column(values: np.ndarray, rank: int) -> np.ndarray:
@@ -74,7 +79,8 @@ def locate(
         x, slope = stretch(centre + step * offsets, lower, upper)
         height = log_size(x) + np.log(slope)
         height = np.where(np.isfinite(height), height, -np.inf)
-        top, best = height.max(axis=0), height.argmax(axis=0) - reach
+        # On a plateau, the nearest place is as good as any.
+        top, best = height.max(axis=0), (height - 1e-4 * np.abs(offsets)).argmax(axis=0) - reach
         found = np.isfinite(top) & (found if zoom else np.abs(best) < reach - 1)
         centre = np.where(found, centre + step * best, centre)
         near = (height > top - 2).sum(axis=0)
@@ -103,8 +109,14 @@ def split_rule(
     per_unit: int,
     rank: int,
 ) -> Rule:
-    """A tanh-sinh or exp-sinh rule on each piece between the breaks. A break of nan is the first again."""
-    inner = [np.clip(np.where(np.isfinite(each), each, breaks[0]), lower, upper) for each in breaks]
+    """A tanh-sinh or exp-sinh rule on each piece between the breaks. A break of nan is the first again,
+    and so is one too far off for a single rule to span the distance.
+    """
+    usable = (
+        np.where(np.abs(each - breaks[0]) < FARTHEST * np.maximum(scale, 1), each, breaks[0])
+        for each in breaks
+    )
+    inner = [np.clip(each, lower, upper) for each in usable]
     ends = np.sort(np.stack(np.broadcast_arrays(lower, *inner, np.maximum(lower, upper), scale)[:-1]), axis=0)
     z, slope, coarse, band = (_column(each, rank) for each in _abscissae(per_unit))
     nodes, weights = list[np.ndarray](), list[np.ndarray]()
@@ -222,7 +234,8 @@ def add_up(
             np.isinf(last + before) | (last > np.maximum(STALLED * before, 1e-30)) for before, last in parts
         )
         value = np.where(diverges, np.where(up == down, np.nan, np.where(up, np.inf, -np.inf)), value)
-    return Integral(value, np.where(diverges, 0.0, error), whole)
+    growth = np.where(diverges, np.where(np.isfinite(near), nearest / near, np.inf), 0.0)
+    return Integral(value, np.where(diverges, 0.0, error), whole, growth)
 
 
 @cache

@@ -57,7 +57,7 @@ def _mean_of_quadratic(term: Term, scope: Scope, plain: Scope) -> Value | None:
         return None
 
     body = replaced(term.args[0], change)
-    if index in body.free or degree_in(body, *letters.values()) > 2:
+    if index in body.free or body.ops & REDUCTIONS or degree_in(body, *letters.values()) > 2:
         return None
     scope = scope.having({key: scope(Term("bulk", part)) for part, key in inner.items()})
     columns = Term("centred", pack(*letters), *term.args[1:], bound=term.bound)

@@ -13,6 +13,7 @@ from derive.verify.evaluator.arithmetic import DOUBLE, Arithmetic, Value, double
 from derive.verify.evaluator.scope import Trial
 from derive.verify.meaning.terms import COSTLY, INFINITY, ZERO, Term, pack
 from derive.verify.sampler import Point
+from numeric.quadrature import SURELY_DIVERGENT
 
 WORKING, FINER, FINEST = 60, 120, 420
 """Digits. The last is enough to hold a tail of 1e-300 beside 1."""
@@ -20,6 +21,10 @@ DIGIT_COST = 400
 """What each digit of an evaluation takes from a line's allowance."""
 EXACT, IN_DOUBLES, ROUGH = 1e-17, 1e-13, 1e-9
 """The relative agreement that is asked of many digits, of doubles, and of quadrature or differences."""
+INTEGRATED, SIMULATED = 1e-4, 2e-3
+"""The widest relative gap that a strict comparison puts down to a rough rule, and to simulation."""
+UNSEEN = 0.01
+"""The most probability that can lie between the points of a rule."""
 
 
 class Outcome(Enum):
@@ -55,7 +60,7 @@ class Sides:
     left: np.ndarray
     right: np.ndarray
     trial: Trial
-    diverged: tuple[bool, bool]
+    diverged: tuple[float, float]
 
     @cached_property
     def gap(self) -> Value:
@@ -91,13 +96,27 @@ class Pair:
     left: Term
     right: Term
     point: Point
+    strict: bool = False
 
-    def sides(self, numbers: Arithmetic = DOUBLE, shake: int = 0, recheck: bool = False) -> Sides:
+    @property
+    def has_only_probabilities(self) -> bool:
+        """Simulated, these are bounded, so no rare large value can put them far out."""
+        costly = [part for part in pack(self.left, self.right).walk() if part.op in (*COSTLY, "diff")]
+        insides = [part.args[0].args for part in costly if part.op == "moment"]
+        is_plain = all(
+            body.op == "indicator" and not (event.args or held or body.ops & COSTLY)
+            for body, event, *held in insides
+        )
+        return is_plain and len(insides) == len(costly)
+
+    def sides(
+        self, numbers: Arithmetic = DOUBLE, shake: int = 0, recheck: bool = False, unseen: float = 0.0
+    ) -> Sides:
         scope = self.point.scope(numbers, shake)
-        scope.trial.recheck = recheck
+        scope.trial.recheck, scope.trial.unseen, scope.trial.thorough = recheck, unseen, self.strict
         scope.spend(0 if numbers is DOUBLE else DIGIT_COST * numbers.digits)
         first, diverged = scope(self.left), scope.trial.diverged
-        scope.trial.diverged = False
+        scope.trial.diverged = 0.0
         second = scope(self.right)
         if blocks.is_matrix(first) or blocks.is_matrix(second):
             first, second = _entries(first, second, "matrix" in (self.left.op, self.right.op))
@@ -117,12 +136,13 @@ def _entries(first: Value, second: Value, listed: bool) -> tuple[Value, ...]:
     return tuple(np.broadcast_arrays(*blocks.aligned(first, second, "compare")))
 
 
-def compare(left: Term, right: Term, point: Point, closed: bool = False) -> Comparison:
+def compare(left: Term, right: Term, point: Point, closed: bool = False, strict: bool = False) -> Comparison:
     """Agreement is relative, with no absolute floor: a value counts as 0 only if it shrinks with the error.
 
     A `closed` line has no other point to be tried at, so it is never settled in doubles if it need not be.
+    If `strict`, a gap is not excused by a wide bound on the error: it must be small itself.
     """
-    pair, rough = Pair(left, right, point), left.approximate or right.approximate or point.inexact
+    pair, rough = Pair(left, right, point, strict), left.approximate or right.approximate or point.inexact
     if rough or not closed:
         quick = pair.sides()
         if quick.agree(ROUGH if rough or "diff" in left.ops | right.ops else IN_DOUBLES):
@@ -172,7 +192,9 @@ def _without_value(pair: Pair, found: Sides) -> Comparison:
         alike = not found.defined or not found.gap
         return found.found(Outcome.BOTH_DIVERGE if alike and any(found.diverged) else Outcome.UNDEFINED)
     side = lost.index(True)
-    return found.found(Outcome.ONE_DIVERGES if found.diverged[side] or said[side] else Outcome.UNDEFINED)
+    if found.diverged[side] > SURELY_DIVERGENT or said[side]:
+        return found.found(Outcome.ONE_DIVERGES)
+    return found.found(Outcome.VAGUE if found.diverged[side] else Outcome.UNDEFINED)
 
 
 def _with_errors(pair: Pair, closed: bool) -> Comparison:
@@ -197,9 +219,16 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
         both_vanish = size <= slack * noise and trial.vagueness < 1e-3
         allowed = 0.02 if not trial.simulated else 0.06 if trial.vagueness > 1e-2 else 0.25
         sharp = noise <= allowed * size or both_vanish or says_zero
+        if pair.strict and not (both_vanish or says_zero):
+            sharp = sharp and gap <= (SIMULATED if trial.simulated else INTEGRATED) * size
         return found.found(Outcome.SAME if sharp else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-5 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
+    if trial.simulated and pair.has_only_probabilities:
+        certain = (
+            gap
+            > 3 * max(found.distance(pair.sides(numbers, k, unseen=UNSEEN)) for k in (1, 2, 3)) + 3e-3 * size
+        )
     far_tail = size < 1e-8 and "indicator" in pair.left.ops | pair.right.ops
     certain = certain and (size > 1e-250 or (pair.left.ops | pair.right.ops).isdisjoint(COSTLY))
     return found.found(Outcome.DIFFERENT if certain else Outcome.VAGUE if far_tail else Outcome.UNSURE)

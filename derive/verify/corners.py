@@ -68,13 +68,13 @@ class Corners:
     def outlying(self) -> Iterator[Point]:
         """For a line with integrals: a few variants, each with lopsided laws for the variables that have none."""
         variants = self._scattered(MANY, SIZES[:MODERATE])
-        places = np.flatnonzero(self._possible(variants)) if variants else []
+        places = np.flatnonzero(self._possible(variants) if variants else False).tolist()
         points = {tuple(variants[key][..., place].tobytes() for key in variants): place for place in places}
         found = [self._picked(variants, place) for place in list(points.values())[: FEW // 2]]
         if not self.sampler.has_free_laws:
             yield from found
             return
-        for turn in range(FEW):
+        for turn in range(FEW // 2 if self.sampler.model.facts else FEW):
             point = found[turn % len(found)] if found and turn % 2 else self.point
             yield self.sampler.completed(point.having({SEED: np.float64(LOPSIDED + turn)}))
 
@@ -121,7 +121,7 @@ class Corners:
             moved = self._numbers(key, (*start.shape[:-1], count), sizes)
             if key.endswith("[]"):
                 # All anew, one outlier, all rescaled, or all close together.
-                forms = moved, np.where(self._random.random(moved.shape) < 0.3, moved, start)
+                forms = [moved, np.where(self._random.random(moved.shape) < 0.3, moved, start)]
                 forms += start * abs(moved[0]), moved[0] * (1 + 0.01 * np.arange(len(start))[:, None])
                 moved = self._tidy(key, np.choose(np.arange(count) % 4, forms), 4)
             variants[key] = np.where(self._random.random(count) < chance, moved, start)

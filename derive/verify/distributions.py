@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -17,7 +18,7 @@ from derive.syntax.parser import parse
 from derive.syntax.spelling import plain
 from derive.verify.evaluator.arithmetic import Value
 from derive.verify.evaluator.blocks import Block
-from derive.verify.evaluator.scope import Estimate, Scope, Trial, operation
+from derive.verify.evaluator.scope import Estimate, Exhausted, Scope, Trial, operation
 from derive.verify.identities import equal
 from derive.verify.meaning.model import Coordinate, Source, with_family, with_law
 from derive.verify.meaning.moments import density, estimator, moment, read_given
@@ -27,15 +28,18 @@ from derive.verify.meaning.translate import Translator
 from derive.verify.oracle.rules import unit_rule
 from derive.verify.oracle.units import X, single_unit
 from derive.verify.setting import Rules
-from derive.verify.verdicts import Verdict
+from derive.verify.verdicts import SEEMS_FALSE, Verdict
 from numeric.simulate import invert
 
 LEVELS = (0.1, 0.7)
 """Where two laws are compared. Near relations, such as t laws, differ most in a tail."""
+FAR_LEVELS = (0.001, 0.999)
+"""Where a strict comparison also looks."""
 POLYNOMIAL = {"add", "neg", "mul", "div", "pow", "sum", "mean", "member", "name"}
 POINT_LETTERS = tuple("xyztuvwsk")
 
 Pairs = list[tuple[Term, Term]]
+Method = Callable[["_Claim"], Pairs]
 
 
 def has_law(subject: t.Node, law: t.Node, rules: Rules) -> Verdict:
@@ -46,29 +50,33 @@ def has_law(subject: t.Node, law: t.Node, rules: Rules) -> Verdict:
         parts, given = subject.args, subject.given
     parts = parts[0].items if isinstance(parts[0], t.Group) else parts
 
-    def read(method: Callable[[_Claim], Pairs], reader: Translator) -> list[Term]:
+    def read(method: Method, levels: tuple[float, ...], reader: Translator) -> list[Term]:
         statistics = [reader.model.as_random(estimator(reader, part)) for part in parts]
         random = [reader.model.owner[key] for key in pack(*statistics).free if key in reader.model.owner]
         if not random or not all(source.density for source in random):
             raise Undecided("the left side has no stated law")
-        sides = zip(*method(_Claim(reader, statistics, given, law)), strict=True)
+        sides = zip(*method(_Claim(reader, statistics, given, law, levels)), strict=True)
         return [Term("matrix", *side, label=1) if side[1:] else side[0] for side in sides]
 
-    verdict = Verdict(None, reason="the law could not be checked")
-    methods = [
-        (_Claim.normal_vector, "moments"),
-        (_Claim.moments, "moments"),
-        (_Claim.densities, "densities"),
-    ]
-    for method, what in (*methods, (_Claim.chances, "probabilities")):
-        setting = rules.read([subject, law], partial(read, method))
-        if setting.terms:
-            verdict = equal(setting)
-        if verdict.holds is False:
-            return replace(verdict, reason=verdict.reason or f"the {what} differ", left=None, right=None)
-        if verdict.holds or (setting.terms and method is _Claim.normal_vector):
+    def by(method: Method, levels: tuple[float, ...] = LEVELS) -> Verdict | None:
+        setting = rules.read([subject, law], partial(read, method, levels))
+        if not setting.terms or (verdict := equal(setting)).holds is not False:
+            return verdict if setting.terms else None
+        return replace(
+            verdict, reason=verdict.reason or f"the {method.__name__} differ", left=None, right=None
+        )
+
+    if verdict := by(_Claim.combinations):
+        return verdict
+    for method in (_Claim.moments, _Claim.densities, _Claim.probabilities):
+        verdict = by(method) or verdict
+        if verdict and verdict.holds is not None:
             break
-    return verdict
+    if verdict and verdict.holds and rules.strict and method is not _Claim.moments:
+        with suppress(Exhausted):
+            tails = by(_Claim.probabilities, FAR_LEVELS)
+            return tails if tails and (tails.holds is False or tails.reason == SEEMS_FALSE) else verdict
+    return verdict or Verdict(None, reason="the law could not be checked")
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,7 @@ class _Claim:
     statistics: list[Term]
     given: t.Node | None
     law: t.Node
+    levels: tuple[float, ...]
 
     @cached_property
     def source(self) -> Source:
@@ -121,10 +130,12 @@ class _Claim:
     def _bulk(self) -> list[Term]:
         scope = Scope({}, Trial(self.reader.model))
         unit = single_unit(self.source.coordinates[0], self.source.density or ONE, scope)
-        return [Term("in_doubles", Term("rough_quantile", unit.key, label=(unit, level))) for level in LEVELS]
+        return [
+            Term("in_doubles", Term("rough_quantile", unit.key, label=(unit, level))) for level in self.levels
+        ]
 
-    def normal_vector(self) -> Pairs:
-        """Through one combination of the entries, standardised: 1 + Z has the moments 1, 2 and 10."""
+    def combinations(self) -> Pairs:
+        """A normal vector, through one combination of its entries, standardised: 1 + Z has the moments 1, 2 and 10."""
         family, model = family_of(self.reader, self.law), self.reader.model
         if not (family and family[0] == "Normal" and self.reader.problem.matrix_laws):
             return []
@@ -156,7 +167,7 @@ class _Claim:
 
     def densities(self) -> Pairs:
         source, model = self.source, self.reader.model
-        if not pack(*self.statistics).ops.isdisjoint(("sum", "mean", "prod")):
+        if not pack(*self.statistics).ops.isdisjoint(("sum", "mean", "prod", "vector")):
             return []
         places = (
             [list(map(model.as_observed, self.statistics))]
@@ -173,7 +184,7 @@ class _Claim:
             for at in places
         ]
 
-    def chances(self) -> Pairs:
+    def probabilities(self) -> Pairs:
         if self.statistics[1:]:
             return []
         model, condition = self.reader.model, read_given(self.reader, self.given)

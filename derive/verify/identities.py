@@ -49,7 +49,7 @@ def equal(setting: Setting) -> Verdict:
     refute = difference(setting, sampler)
 
     def test(point: Point) -> Comparison:
-        results.append(compare(left, right, point, sampler.is_closed))
+        results.append(compare(left, right, point, sampler.is_closed, setting.strict))
         return results[-1]
 
     try:
@@ -62,14 +62,12 @@ def equal(setting: Setting) -> Verdict:
         return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
     if verdict.holds and not sampler.is_closed:
         verdict = unless_refuted(verdict, _corners(setting, sampler), test, refute)
-    if verdict.holds is False and _needs_a_law(setting):
-        return Verdict(None, reason="it depends on a law that is not stated")
     has_sizes = any(kind.whole for kind in sampler.kinds.values())
-    if sampler.is_closed or not has_sizes or setting.whole.ops.isdisjoint(COSTLY) or verdict.holds is False:
-        return verdict
-    return _at_other_sizes(
-        verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
-    )
+    if has_sizes and setting.whole.ops & COSTLY and not (sampler.is_closed or verdict.holds is False):
+        verdict = _at_other_sizes(
+            verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
+        )
+    return replace(verdict, holds=None) if setting.strict and verdict.reason == NEITHER_EXISTS else verdict
 
 
 def _corners(setting: Setting, sampler: Sampler) -> Iterator[Point]:
@@ -82,22 +80,6 @@ def _corners(setting: Setting, sampler: Sampler) -> Iterator[Point]:
             yield from search.failures(np.abs, rounds=0)
         elif setting.strict and sampler.has_free_laws and ops & KINKED:
             yield from search.outlying()
-
-
-def _needs_a_law(setting: Setting) -> bool:
-    """Whether it gives a value, in other letters, to a moment of a variable of which nothing at all is known."""
-    model = setting.model
-    known = {part.label for fact, _ in model.facts for part in fact.walk() if part.op == "name"}
-    unknown = {key for source in model.sources if source.density is None for key in source.names} - known
-    letters = unknown | {model.observed[key] for key in unknown}
-    mentions = [
-        any(part.op == "name" and part.label in letters for part in side.walk()) for side in setting.terms
-    ]
-    return (
-        mentions.count(True) == 1
-        and bool(setting.terms[mentions.index(False)].free)
-        and setting.whole.approximate
-    )
 
 
 def _off_the_support(sampler: Sampler) -> Iterator[Point]:
@@ -147,7 +129,8 @@ def rounded(left: t.Node, right: t.Node, rules: Rules, exactly: Verdict, approxi
     def test(point: Point) -> Comparison:
         scope = point.scope(precise(WORKING))
         within = np.all(scope(setting.terms[0]))
-        if scope.trial.vagueness > 1e-2:
+        shaken = (np.all(point.scope(precise(WORKING), shake)(setting.terms[0])) for shake in (1, 2, 3))
+        if scope.trial.vagueness > 1e-2 or (scope.trial.simulated and within and not all(shaken)):
             return Comparison(Outcome.VAGUE, point)
         return Comparison(Outcome.SAME if within else Outcome.DIFFERENT, point)
 

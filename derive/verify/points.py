@@ -242,7 +242,11 @@ class Drawing:
             candidates = centre[:, None] + scale[:, None] * np.linspace(-1, 1, 13)
             candidates = np.round(candidates, 0 if own.discrete else _decimals(scale.min()))
             heights = heights_of(candidates)
-        elif np.isfinite(heights[0]).sum() < 4 and limits.args and not (own.discrete or own.determined):
+        elif (
+            np.isfinite(heights).sum(axis=1).min() < 4
+            and limits.args
+            and not (own.discrete or own.determined)
+        ):
             candidates = np.array([[0.0, 1.0, *_both_signs((*SHARES, *PLAIN, *WIDE[:3], *WIDE[8:-2]))]])
             heights = heights_of(candidates)
         return self._chosen(key, np.broadcast_to(candidates, heights.shape), heights, own.discrete)

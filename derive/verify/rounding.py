@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from itertools import combinations
 
 from derive.errors import Undefined
 from derive.model.problem import Problem
@@ -34,8 +35,16 @@ def loose_numerals(before: t.Node, after: t.Node, problem: Problem, approximate:
         [] if isinstance(bare[0], t.Num) else [*stated, *(each.body for each in problem.definitions.values())]
     )
     exact = {each.value for each in _numerals(before, *known)}
+    exact |= set() if isinstance(bare[0], t.Num) else _one_move_from(exact)
     loose = [each for each in _numerals(after) if not each.text.isdigit() and each.value not in exact]
     return loose or [side for side in bare if isinstance(side, t.Num) and approximate][:1]
+
+
+def _one_move_from(values: set[Fraction]) -> set[Fraction]:
+    """What a writer works out in their head from exact decimals, as 0.8 from a probability of 0.2."""
+    decimals = [value for value in values if value.denominator > 1]
+    alone = {each for value in decimals for each in (1 - value, value / 2, 1 - value / 2, value**2)}
+    return alone | {each for a, b in combinations(decimals, 2) for each in (a + b, abs(a - b), a * b)}
 
 
 def not_put_in(numerals: list[t.Num], before: t.Node, problem: Problem) -> list[t.Num]:

@@ -13,12 +13,14 @@ from derive.verify.evaluator.scope import Scope, Trial
 from derive.verify.meaning.terms import COMPARISONS, COSTLY, Term, conjuncts, name, pack, replaced
 from derive.verify.sampler import Point, Sampler
 from derive.verify.verdicts import Number, plain_number
-from numeric.crossings import crossings, settle
+from numeric.crossings import crossings, settle, touchings
 
 Rows = tuple[Term, Term]
 CONNECTIVES = ("and", "or", "not")
 NEARBY = 1e-7
 """Roots this close, relatively, are the same root."""
+BLUR = 0.02
+"""The most, relatively, that the error of an integral is taken to move a root."""
 MOST_ROOTS, FEW_VALUES = 8, 24
 
 _STEPS = np.concatenate(
@@ -119,10 +121,12 @@ class Search:
         )[()]
 
     def _zeros(self, atom: Term, grid: np.ndarray) -> np.ndarray:
-        """Where an atom's sides cross, poles included, and the simple values at which they only touch."""
+        """Where an atom's sides cross, poles included, and where they only touch."""
         found = crossings(lambda x: self._residual(atom, x), grid, MOST_ROOTS)
         simple = np.array([] if atom.approximate else [0.0, 1.0, -1.0, 0.5])
         touching = simple[self._residual(atom, simple) == 0]
+        if atom.op == "=" and not atom.approximate:
+            found = np.concatenate([found, touchings(lambda x: self._residual(atom, x), grid)])
         if "log" in atom.ops:
             # 0*log(0) is 0 in a likelihood, but it solves no equation.
             touching = touching[
@@ -153,10 +157,22 @@ class Search:
             return Found() if all(always) else Found(lost=example) if always[0] else Found(gained=example)
         if len(roots := self._defined(roots)):
             before, after = (self._truth(row, roots) for row in self.rows)
+            for root, solves_first in zip(roots[before != after], before[before != after], strict=True):
+                if outcomes := self._within_error(self.rows[int(solves_first)], root):
+                    blurred = np.abs(roots - root) <= BLUR * abs(root)
+                    before[blurred] = after[blurred] = Outcome.SAME in outcomes
             lost, gained = map(self._real_roots, self.rows, (roots[before & ~after], roots[after & ~before]))
             if lost or gained or (before & after).any():
                 return Found(bool((before & after).any()), lost, gained)
         return Found(self._proportional(grid))
+
+    def _within_error(self, row: Term, root: float) -> set[Outcome]:
+        """How a row with an integral in it compares at the other row's root, unless it surely fails there."""
+        there = self.point.having({self.key: root})
+        found = {
+            compare(atom.args[0], atom.args[1], there).outcome for atom in atoms_of(row) if atom.approximate
+        }
+        return found - {Outcome.DIFFERENT}
 
     def _always(self, row: Term, values: np.ndarray) -> bool:
         """Whether a row is an identity."""

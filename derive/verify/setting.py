@@ -138,8 +138,11 @@ class Setting:
             else:
                 pins[f"{key}[]"] = column
         empty = Scope({}, Trial(self.model))
-        return pins | {
-            key.label: empty(value)
-            for key, value in self.numbers.items()
-            if key.op == "name" and not value.free
-        }
+        plain = {key: value for key, value in self.numbers.items() if not value.free}
+        pins |= {key.label: empty(value) for key, value in plain.items() if key.op == "name"}
+        for member in (key for key in plain if key.op == "member" and key.free.issubset(pins)):
+            # A member just past the data, such as x_{n+1}, lengthens them.
+            sample, place = member.args
+            if empty.having(pins).whole(place) == len(pins[sample.label]) + 1:
+                pins[sample.label] = np.append(pins[sample.label], empty(plain[member]))
+        return pins

@@ -13,7 +13,7 @@ from derive.verify.bulk import in_bulk
 from derive.verify.compare import EXACT, FINER, FINEST, WORKING
 from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles, precise
 from derive.verify.evaluator.blocks import Block, Mismatch, entries
-from derive.verify.meaning.terms import Term, Undecided, pack
+from derive.verify.meaning.terms import COSTLY, Term, Undecided, pack
 from derive.verify.sampler import Point, sampler_of
 from derive.verify.setting import Rules, Setting
 from derive.verify.verdicts import plain_number
@@ -72,4 +72,7 @@ def _exactly(term: Term, point: Point) -> np.ndarray:
         if results[1:] and np.all((sizes[1] > 0) & (abs(results[-1] - results[-2]) <= EXACT * sizes[1])):
             break
     vanishing, exploding = sizes[1] < 1e-30 * sizes[0], sizes[1] > 1e30 * np.maximum(sizes[0], 1e30)
+    if term.ops & COSTLY and "indicator" not in term.ops:
+        shaken = entries(short.scope(precise(digits), shake=1).having(long)(term))
+        vanishing |= sizes[1] < 1e-2 * abs(shaken - results[-1])
     return np.where(exploding, np.nan, np.where(vanishing, 0.0, doubles(results[-1])))

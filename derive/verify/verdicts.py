@@ -14,7 +14,7 @@ import numpy as np
 from derive.verify.compare import Comparison, Outcome
 from derive.verify.evaluator.arithmetic import Value, doubles
 from derive.verify.evaluator.blocks import Block, Mismatch, entries
-from derive.verify.evaluator.scope import Exhausted, allowance
+from derive.verify.evaluator.scope import Exhausted, allowing
 from derive.verify.meaning.terms import Undecided
 from derive.verify.sampler import Point, Sampler
 from derive.verify.setting import Setting
@@ -24,6 +24,7 @@ Arguments = ParamSpec("Arguments")
 
 LONGEST_SHOWN = 12
 NEITHER_EXISTS = "neither side is finite"
+SEEMS_FALSE = "the two sides seem to differ, but only an approximation says so"
 PATIENCE = 6
 """How many points may prove useless for each one that agrees."""
 ALLOWANCE = 12_000_000
@@ -100,9 +101,8 @@ def guarded(function: Callable[Arguments, Verdict]) -> Callable[Arguments, Verdi
 
     @wraps(function)
     def judged(*arguments: Arguments.args, **options: Arguments.kwargs) -> Verdict:
-        token = allowance.set(min(ALLOWANCE, allowance.get()))
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), allowing(ALLOWANCE):
                 return function(*arguments, **options)
         except (Undecided, Mismatch) as doubt:
             return Verdict(None, reason=str(doubt))
@@ -110,8 +110,6 @@ def guarded(function: Callable[Arguments, Verdict]) -> Callable[Arguments, Verdi
             return Verdict(None, reason="it takes too much computing to check")
         except RecursionError:
             return Verdict(None, reason="the line is nested too deeply to be evaluated")
-        finally:
-            allowance.reset(token)
 
     return judged
 
@@ -123,7 +121,7 @@ def unless_refuted(
     refute: Callable[[Comparison], Verdict],
 ) -> Verdict:
     """A verdict stands unless one of these further points shows a sure difference, while the allowance lasts."""
-    with suppress(Exhausted):
+    with suppress(Exhausted), allowing(ALLOWANCE // 6):
         for point in points:
             with suppress(Undecided):
                 if (found := test(point)).outcome is Outcome.DIFFERENT:
@@ -167,7 +165,7 @@ def weigh(
     if confirmed(min(needed, 2)):
         return Verdict(True)
     if counts[Outcome.UNSURE]:
-        return Verdict(None, reason="the two sides seem to differ, but only an approximation says so")
+        return Verdict(None, reason=SEEMS_FALSE)
     if counts[Outcome.BOTH_DIVERGE] and not diverging:
         return Verdict(True, reason=NEITHER_EXISTS * (not counts[Outcome.SAME]))
     if doubts or counts[Outcome.VAGUE]:

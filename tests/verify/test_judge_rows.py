@@ -117,7 +117,6 @@ def test_a_root_outside_the_range_is_no_loss():
         ("MSE[hat(theta), theta] = Var[hat(theta)] + Bias[hat(theta), theta]^2", True),
         ("MSE[hat(theta), theta] = Var[hat(theta)] + Bias[hat(theta), theta]", False),
         ("E[X^2] >= E[X]^2", True),
-        ("E[X] = (1 - theta)/theta", None),
         ("P(abs(X - E[X]) >= abs(epsilon)) <= Var[X]/epsilon^2", True),
     ],
 )

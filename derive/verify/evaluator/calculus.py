@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -52,11 +53,19 @@ def _differentiate(term: Term, scope: Scope) -> Value:
     return Block(np.swapaxes(stacked[..., 0, :, :], -1, -2) if is_row else stacked[..., 0, :])
 
 
+@lru_cache(1024)
+def _rough_step(term: Term) -> float:
+    """Relative, in doubles. A difference is wrong wherever it spans a kink, so there it must be short."""
+    body = term.args[0]
+    is_kinked = any(part.op == "abs" and term.bound[0] in part.free for part in body.walk())
+    return 1e-7 if is_kinked and not body.approximate and "diff" not in body.ops else 2e-3
+
+
 def _slope(term: Term, scope: Scope, at: Value, size: Value, direction: np.ndarray | None = None) -> Value:
     numbers = scope.numbers
     rough = numbers is DOUBLE or term.args[0].approximate
     offsets, weights, divisor = _STENCIL if rough else _PAIR
-    share = 2e-3 * (1 + scope.trial.shake / 3) if rough else 10.0 ** -(numbers.digits // 6)
+    share = _rough_step(term) * (1 + scope.trial.shake / 3) if rough else 10.0 ** -(numbers.digits // 6)
     step = numbers.of(share * np.where(doubles(size) == 0, 1.0, doubles(size))[()])
     moves = scope.axis(numbers.of(offsets)) * step
     moved = moves + at if direction is None else Block(at.entries + moves[..., None, None] * direction)
@@ -160,9 +169,11 @@ class Stretch:
         )
         return cls(variable, ends, *located, scope)
 
-    def scan(self, marks: Sequence[Value]) -> np.ndarray:
-        """Increasing points over the whole range, these marks among them."""
+    def scan(self, marks: Sequence[Value], edge: Term) -> np.ndarray:
+        """Increasing points over the whole range: the marks among them, or flanked if they may be poles."""
         nodes = quadrature.split_rule(*self.ends, [self.centre], self.scale, 4, self.scope.depth).nodes
+        if any(part.op == "div" and self.variable in part.args[1].free for part in edge.walk()):
+            marks = [mark + side * 1e-9 * np.abs(mark) for mark in marks for side in (-1, 1)]
         inside = (
             np.where((mark > self.ends[0]) & (mark < self.ends[1]), mark, self.centre) for mark in marks
         )
@@ -178,7 +189,7 @@ class Stretch:
             if edge.op == "name":
                 found += [np.float64(0)] if np.any((self.ends[0] < 0) & (self.ends[1] > 0)) else []
             elif not is_matrix(self.scope.having({self.variable: self.centre})(edge)):
-                found += list(crossings(as_function(edge, self.variable, self.scope), self.scan(found)))
+                found += list(crossings(as_function(edge, self.variable, self.scope), self.scan(found, edge)))
         return found
 
     def rule(self, edges: Sequence[Term], per_unit: int) -> quadrature.Rule:
@@ -205,7 +216,7 @@ def _accepted(result: quadrature.Integral, scope: Scope, sign: Value = 1) -> Est
         return Estimate(value, result.error, typical_share(result.error / result.size))
     if vagueness(result) > VAGUEST:
         raise Undecided("an integral or series could not be computed accurately")
-    scope.trial.diverged |= not np.isfinite(result.value) and result.error == 0
+    scope.trial.diverged = max(scope.trial.diverged, float(result.growth))
     return Estimate((result.value * sign)[()], result.error[()], vagueness(result))
 
 
@@ -235,6 +246,8 @@ def _integrate(term: Term, scope: Scope) -> Estimate:
                 return Estimate(result.value[()], noise[()])
         if vagueness(result) < (1e-3 if body.approximate else 1e-6):
             break
+    if not (scope.depth or np.isfinite(result.value) or body.ops.isdisjoint(("sin", "cos"))):
+        raise Undecided("an integrand swings too long for its integral to be computed")
     return _accepted(result, scope, np.where(start > end, -1, 1))
 
 
@@ -251,6 +264,7 @@ def _add_series(term: Term, scope: Scope) -> Estimate:
         far, farther = log_size(np.array([1e12, 1e15])) + np.log([1e12, 1e15])
         if farther < far - 0.1 or np.isneginf(farther) or np.isfinite(upper):
             raise Undecided("a series has too many terms that matter to be added")
+        result = replace(result, growth=np.inf if result.growth else 0.0)
     return _accepted(result, scope)
 
 
@@ -266,7 +280,8 @@ def _approach(term: Term, scope: Scope, sides: tuple[int, ...]) -> Value:
     near = replace(scope, values=values, numbers=numbers)
     towards, results = near(term.args[1]), []
     for side in sides:
-        reach = [numbers.exact(10**power) for power in (8, 16, 32)]
+        # One of them is odd, so that what alternates is not taken to settle.
+        reach = [numbers.exact(each) for each in (10**8, 10**16 + 1, 10**32 + 2)]
         places = (
             [r if towards > 0 else -r for r in reach]
             if abs(towards) == np.inf

@@ -14,7 +14,7 @@ from derive.verify.evaluator import blocks
 from derive.verify.evaluator.arithmetic import DOUBLE, Value, doubles
 from derive.verify.evaluator.blocks import Block, Identity, entries, is_matrix, mapped
 from derive.verify.evaluator.scope import OPERATIONS, Scope, operation, wobble
-from derive.verify.meaning.terms import COMPARISONS, Term, Undecided
+from derive.verify.meaning.terms import COMPARISONS, Term, Undecided, name
 
 LARGEST_MATRIX_POWER = 64
 JITTER = 1e-13
@@ -202,6 +202,13 @@ def signed_log(term: Term, scope: Scope) -> tuple[Value, Value]:
                 holds, (own_sign, own_size) = scope(condition), signed_log(value, scope)
                 sign, size = np.where(holds, own_sign, sign), np.where(holds, own_size, size)
             return sign, size
+        case "abs" | "sqrt":
+            sign, size = signed_log(term.args[0], scope)
+            return (1.0, size) if term.op == "abs" else (1.0, np.where(sign < 0, np.nan, size / 2))
+        case "max" | "min" if "exp" in term.ops:
+            chosen = scope.number(term)
+            options = (part for each in term.args for part in (each, Term("=", each, name("@chosen"))))
+            return signed_log(Term("cases", *options), scope.having({"@chosen": chosen}))
         case "prod":
             body, limits = term.args[0], term.args[1:]
             sign = scope(Term("prod", Term("sign_of", body), *limits, bound=term.bound))

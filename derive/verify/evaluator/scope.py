@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -36,6 +37,16 @@ def operation(*names: str) -> Callable[[Operation], Operation]:
     return register
 
 
+@contextmanager
+def allowing(values: float) -> Iterator[None]:
+    """Let the block cost at most so many values of integrands."""
+    token = allowance.set(min(values, allowance.get()))
+    try:
+        yield
+    finally:
+        allowance.reset(token)
+
+
 class Exhausted(Exception):
     """A line has had its share of computing."""
 
@@ -63,9 +74,19 @@ class Trial:
     """Whether integrands are evaluated with jitter, and with the estimates in them shaken."""
     draws: int = 0
     """If set, each outermost expectation is simulated with this many draws."""
+    thorough: bool = False
+    """Whether a simulation takes more points."""
+    unseen: float = 0.0
+    """What a shake adds to the error of a simulation, for a region that all its points missed."""
     vagueness: float = 0.0
     simulated: bool = False
-    diverged: bool = False
+    diverged: float = 0.0
+    """The fastest growth of an integral that diverged."""
+
+    def absorb(self, inner: Trial) -> None:
+        self.vagueness = max(self.vagueness, inner.vagueness)
+        self.simulated |= inner.simulated
+        self.diverged = max(self.diverged, inner.diverged)
 
 
 @dataclass(frozen=True)
@@ -164,7 +185,8 @@ class Scope:
         """A value computed in doubles, once for each setting of the names that it depends on."""
         if missing := sorted(term.free.difference(self.values)):
             raise Undecided(f"{missing[0].removesuffix('[]')} has no value")
-        trial, inner = self.trial, Trial(self.trial.model, recheck=self.trial.recheck)
+        trial = self.trial
+        inner = Trial(trial.model, recheck=trial.recheck, thorough=trial.thorough)
         depth = self.depth if self.depth and self.is_batched(term.free) else 0
         scope = Scope({key: mapped(doubles, self.values[key]) for key in term.free}, inner, DOUBLE, depth)
 
@@ -174,15 +196,16 @@ class Scope:
             except Undecided as doubt:
                 return str(doubt), inner
 
-        estimate, inner = scope.remembered(term, attempt, (depth, trial.recheck))
+        estimate, inner = scope.remembered(term, attempt, (depth, trial.recheck, trial.thorough))
         if isinstance(estimate, str):
             raise Undecided(estimate)
-        trial.vagueness = max(trial.vagueness, estimate.vagueness, inner.vagueness)
-        trial.simulated |= estimate.simulated or inner.simulated
-        trial.diverged |= inner.diverged
+        trial.absorb(inner)
+        trial.absorb(Trial(trial.model, vagueness=estimate.vagueness, simulated=estimate.simulated))
         value = estimate.value
         if trial.shake:
-            error = estimate.error + inner.vagueness * np.abs(entries(value))
+            error = (
+                estimate.error + inner.vagueness * np.abs(entries(value)) + trial.unseen * estimate.simulated
+            )
             value = mapped(lambda plain: plain + np.nan_to_num(error) * wobble(term, trial.shake), value)
         return mapped(self.numbers.of, value)
 

@@ -96,7 +96,7 @@ def _with_exchangeable(model: Model, problem: Problem) -> Model:
 
 def _with_vector(model: Model, law: s.Distributed, problem: Problem) -> Model:
     """A random vector is a sample of its entries."""
-    reader, key = Translator(problem, model), t.key(law.variables[0])
+    reader, key = Translator(problem, model), t.key(law.names[0])
     family, shape = family_of(reader, law.law), shape_of(reader, key)
     if family is None:
         return model

@@ -21,7 +21,7 @@ LIKELIHOODS = ("Likelihood", "LogLik", "Score", "Hessian", "Fisher")
 
 def _observed_sources(outer: Translator) -> list[Source]:
     letters = {base_of(each.symbol).name for each in outer.problem.observed_variables}
-    letters |= {law.variables[0].name for law in outer.problem.matrix_laws}
+    letters |= {law.names[0].name for law in outer.problem.matrix_laws}
     sources = [each for each in outer.model.sources if each.names[0].strip("@[]") in letters]
     return [each for each in sources if each.coordinates[0].observed != each.names[0]] or sources
 

@@ -60,6 +60,8 @@ class Source:
     cdf: Term | None = None
     stands_for: Term | None = None
     """For the hidden standard normals behind a correlated vector: that vector's density at its observed value."""
+    normal: tuple[Term, ...] | None = None
+    """Its mean and variance, if it is normal."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -180,6 +182,7 @@ def with_law(bare: Source, law: Law, parameters: Mapping[str, Term] | None = Non
     density = _tabulated(law) if law.table else from_sympy(law.density)
     if law.kind == "Jeffreys":
         density = Term("unknown", label=("Jeffreys' prior has not been derived", None))
+    parameters_if_normal = law.named.parameters if law.named and law.named.family == "Normal" else ()
     cdf = None if law.cdf is None else substituted(from_sympy(law.cdf), values)
     return replace(
         bare,
@@ -187,6 +190,7 @@ def with_law(bare: Source, law: Law, parameters: Mapping[str, Term] | None = Non
         density=substituted(density, values),
         proper=law.kind == "proper",
         cdf=cdf,
+        normal=tuple(substituted(from_sympy(each), values) for each in parameters_if_normal) or None,
     )
 
 

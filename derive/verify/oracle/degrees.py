@@ -32,7 +32,8 @@ class _Counter:
             return max(map(self, term.args))
         if term.op == "mul":
             return sum(map(self, term.args))
-        if term.op in ("div", "entry") and not any(map(self, term.args[1:])):
+        is_total = term.op in ("sum", "mean", "vector", "member") and self.others is None
+        if (is_total or term.op in ("div", "entry")) and not any(map(self, term.args[1:])):
             return self(term.args[0])
         if term.op == "pow" and is_natural(term.args[1]):
             return self._power(term.args[0], term.args[1].label)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from derive.verify.evaluator.scope import Estimate, Scope, batch_shape, operatio
 from derive.verify.meaning.terms import EXPECTATIONS, Term, Undecided
 from derive.verify.oracle.grids import Grid, TooLarge
 from derive.verify.oracle.growth import from_small_samples
+from derive.verify.oracle.normal_forms import in_fewer_variables
 from derive.verify.oracle.plans import Plan, of_first_member, plan_of, structure
 from numeric import quadrature
 from numeric.simulate import SHIFTS, lattice, over_batches
@@ -109,9 +111,8 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     )
     error = np.where(np.isfinite(value), error, 0.0)
     # With several units the ends are judged from few points: enough to agree that it diverges, not to insist.
-    outer.trial.diverged |= not (shape or several or plan.has_inner_estimates) and bool(
-        np.any(~np.isfinite(total.value) & (total.error == 0))
-    )
+    if not (shape or several or plan.has_inner_estimates):
+        outer.trial.diverged = max(outer.trial.diverged, float(np.max(total.growth)))
     # A region that every node missed may still have some mass.
     # So may one that only the outermost atoms of a total reach.
     least = 0.01 * any(unit.key.op == "total_law" for unit in plan.units)
@@ -167,7 +168,7 @@ def _diverges_in_one(term: Term, outer: Scope) -> Estimate | None:
         ):
             total = quadrature.add_up(found.values, grid.coarse, grid.band)
             if not (total.error or np.isfinite(total.value)):
-                outer.trial.diverged = True
+                outer.trial.diverged = float(total.growth)
                 return Estimate(total.value[()], 0.0)
     return None
 
@@ -180,7 +181,7 @@ def _by_quadrature(term: Term, scope: Scope) -> Estimate | None:
         if refinable and (
             found.vagueness > GOOD or scope.trial.diverged or (found.simulated and not plan.units[1:])
         ):
-            scope.trial.diverged = False
+            scope.trial.diverged = 0.0
             found = _on_grid(term, plan, scope, 4 if len(plan.units) == 1 else 2)
     except Undecided:
         return found
@@ -192,7 +193,7 @@ def _by_quadrature(term: Term, scope: Scope) -> Estimate | None:
 def _on_lattice(term: Term, scope: Scope) -> Estimate | None:
     try:
         drawn, _ = _simulated(term, scope, lambda place, nested: lattice(509 if nested else 2039, place))
-        if VAGUEST < drawn.vagueness < 6 * VAGUEST:
+        if (GOOD if scope.trial.thorough else VAGUEST) < drawn.vagueness < 6 * VAGUEST:
             drawn, _ = _simulated(term, scope, lambda place, nested: lattice(2039 if nested else 8191, place))
     except TooLarge:
         return None
@@ -202,6 +203,11 @@ def _on_lattice(term: Term, scope: Scope) -> Estimate | None:
 def _expect(term: Term, scope: Scope) -> Estimate:
     if scope.depth:
         return _expect_many(term, scope)
+    if (fewer := in_fewer_variables(term, scope)) is not None:
+        with suppress(Undecided):
+            found = _expect(*fewer)
+            scope.trial.absorb(fewer[1].trial)
+            return found
     best = _by_quadrature(term, scope)
     if best is not None and (best.vagueness <= GOOD and np.isfinite(entries(best.value)).all()):
         return best

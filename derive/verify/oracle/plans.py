@@ -13,6 +13,7 @@ from derive.verify.meaning.terms import ONE, Term, Undecided, name, pack, substi
 from derive.verify.oracle.clusters import condensed
 from derive.verify.oracle.free_laws import free_piece
 from derive.verify.oracle.summaries import summarise
+from derive.verify.oracle.systems import solved
 from derive.verify.oracle.units import Unit, build_units, without_ties
 from derive.verify.oracle.unrolling import Piece, Unroller
 
@@ -91,6 +92,7 @@ def _plan(inside: Term, scope: Scope, shortcuts: bool) -> Plan:
     body = body if held else without_ties(body, pieces)
     if shortcuts and not held and not event.args:
         pieces = condensed(pieces, body, scope)
+    pieces, event = (pieces, event) if data else solved(pieces, event, held)
     units, event, constant = build_units(pieces, held, data, body, event, scope)
     unconditioned = all(key.startswith("@") for key in held) and not any(unit.equation for unit in units)
     return Plan(units, body, event, constant, held, unconditioned and all(piece.proper for piece in pieces))

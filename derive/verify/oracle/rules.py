@@ -81,7 +81,7 @@ def _roots(unit: Unit, ends: tuple[Value, Value], scope: Scope) -> Nodes:
     stretch = Stretch.of(X, unit.guide, ends, scope)
     centre, scale = stretch.centre, stretch.scale
     turns = stretch.breaks([kink for kink in unit.kinks if kink != unit.equation - ZERO])
-    roots = crossings(residual, stretch.scan(turns), MOST_ROOTS)
+    roots = crossings(residual, stretch.scan(turns, unit.equation), MOST_ROOTS)
     if not len(roots):
         return Nodes(scope.along(centre, 1), np.array(-np.inf))
     room = np.minimum(roots - ends[0], ends[1] - roots)
@@ -122,7 +122,9 @@ def thinned(unit: Unit, rule: Nodes, scope: Scope) -> Nodes:
     )
     if not scope.depth and not error < 1e-3:
         return rule
-    if ordinary:
+    if ordinary and degree == 1:
+        nodes, masses = atoms.about_the_mean(values[0], weights)
+    elif ordinary:
         nodes, masses = atoms.gauss_rule(values[0], weights, count)
     else:
         chosen, masses = atoms.skeleton(atoms.monomials(centred, degree), weights)
