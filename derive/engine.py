@@ -6,7 +6,6 @@ import math
 import sys
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,8 @@ from derive.expressions import derivation
 from derive.loading import load
 from derive.model.build import build_problem
 from derive.model.problem import Problem, base_of
-from derive.numbers import numeral, put_numbers_in, typed_decimals
+from derive.notation.habits import as_typed
+from derive.numbers import numeral, put_numbers_in
 from derive.special_cases import at_numbers, fixable, is_broken, is_inference, with_estimators_written_out
 from derive.steps import Answer, Solution, Status, Step, Words, reworded, spoken
 from derive.syntax import tree as t
@@ -176,20 +176,19 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         value = put_numbers_in(result.subject or find.question, formula, work, sign=result.sign)
     if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
         raise Unsolved("At these numbers it is infinite, or too large to represent.")
-    decimals = typed_decimals(problem)
-    as_typed = partial(t.swap, replacements=decimals)
+    shown = as_typed(problem.statements)
     numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())
     return Answer(
         find.typed,
         "numeric" if numeric else result.status,
         result.subject or find.question,
-        formula and as_typed(formula),
+        formula and shown(formula),
         result.sign,
         value,
         requires=tuple(map(tree, work.conditions)),
-        steps=tuple(step.rewritten(as_typed) if decimals else step for step in work.steps),
-        remarks=tuple(reworded(remark, as_typed) for remark in work.remarks),
-        brief=result.brief and as_typed(result.brief),
+        steps=tuple(step.rewritten(shown) for step in work.steps),
+        remarks=tuple(reworded(remark, shown) for remark in work.remarks),
+        brief=result.brief and shown(result.brief),
         expression=result.expression,
         problem=work.problem,
         figure=result.figure,

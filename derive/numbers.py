@@ -11,11 +11,9 @@ import sympy as sp
 
 from derive.algebra.summaries import from_summaries
 from derive.errors import Undefined, Unsolved
-from derive.model.problem import Problem
 from derive.steps import Value
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
-from derive.syntax.statements import Data, Values
 from derive.verify.judge import Verdict
 from derive.verify.values import value_of
 from derive.work import Work, tree
@@ -36,21 +34,6 @@ def numeral(value: Any, digits: int = SHOWN_DIGITS) -> t.Node:
         else t.Num(f"{abs(value):.0f}" if whole else f"{abs(value):.{digits}g}")
     )
     return t.Neg(size) if value < 0 else size
-
-
-def typed_decimals(problem: Problem) -> dict[t.Node, t.Node]:
-    """The fractions that the user typed as decimals, and so expects to see as decimals."""
-    typed = [
-        part for each in problem.statements if not isinstance(each, Data | Values) for part in t.walk(each)
-    ]
-    decimals = (
-        part for part in typed if isinstance(part, t.Num) and "." in part.text and part.value.denominator > 1
-    )
-    pairs = (
-        (t.Div(t.Num(str(each.value.numerator)), t.Num(str(each.value.denominator))), each)
-        for each in decimals
-    )
-    return {fraction: decimal for fraction, decimal in pairs if fraction not in typed}
 
 
 def exact(value: float) -> sp.Rational:

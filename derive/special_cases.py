@@ -20,7 +20,17 @@ from derive.verify.meaning.moments import MOMENTS
 from derive.work import Work, tree
 
 VARYING = {"Limit", "Solve", "ArgMin", "ArgMax"}
-ABOUT_LAWS = {*MOMENTS, *VARYING, "Distribution", "Density", "Credible", "MAP", "Likelihood", "LogLik"}
+ABOUT_LAWS = {
+    *MOMENTS,
+    *VARYING,
+    "AVar",
+    "Distribution",
+    "Density",
+    "Credible",
+    "MAP",
+    "Likelihood",
+    "LogLik",
+}
 """The questions to which it does not matter which parameters are unknown."""
 
 
