@@ -24,7 +24,10 @@ Statements = list[s.Statement]
 
 
 def with_shapes(statements: Sequence[s.Statement]) -> Statements:
-    written = _with_designs(_response_for_noise(_laws_for_moments(list(statements))))
+    written = _named_parameters(list(statements))
+    if not _shapes(written):
+        return written
+    written = _with_designs(_response_for_noise(_laws_for_moments(written)))
     for fact in (each for each in written if isinstance(each, s.Fact)):
         _refuse_matrix_fact(fact, _shapes(written))
     _refuse_unshaped(written)
@@ -38,6 +41,26 @@ def with_shapes(statements: Sequence[s.Statement]) -> Statements:
 
 def _shapes(statements: Statements) -> dict[str, tuple[t.Node, ...]]:
     return {t.key(each.name): each.shape for each in statements if isinstance(each, s.Shaped)}
+
+
+def _named_parameters(statements: Statements) -> Statements:
+    """`X ~ Normal((1, 2), [[2, 1], [1, 3]])` gives its mean and covariance names, and their numbers by `at`."""
+    for law in statements:
+        match law:
+            case s.Distributed(
+                variables=(t.Sym() as name,), law=t.Call(args=(t.Group() as mean, t.Matrix() as covariance))
+            ) if family_name(law.law.name) == "Normal":
+                names = (t.Sym("mu", t.Sym(name.name)), t.Sym("Sigma", t.Sym(name.name)))
+                size = t.Num(str(len(mean.items)))
+                settings = (t.relation(names[0], "=", mean), t.relation(names[1], "=", covariance))
+                added = [
+                    s.Shaped(names[0], (size,)),
+                    s.Shaped(names[1], (size, size)),
+                    s.Values("at", settings, span=law.span),
+                    replace(law, law=replace(law.law, args=names)),
+                ]
+                statements = [new for each in statements for new in (added if each is law else [each])]
+    return statements
 
 
 def _definitions(statements: Statements) -> list[tuple[s.Fact, t.Sym, t.Node]]:
@@ -115,7 +138,7 @@ def _response_for_noise(statements: Statements) -> Statements:
     """`Y = X*beta + eps` with a centred normal `eps` gives Y the law, and makes `eps` the difference."""
     for fact, name, body in _definitions(statements):
         for law in (each for each in statements if isinstance(each, s.Distributed)):
-            noise, arguments = law.variables[0], law.law.args
+            noise, arguments = law.names[0], law.law.args
             centred = family_name(law.law.name) == "Normal" and arguments[:1] == (t.Num("0"),)
             if not (centred and isinstance(body, t.Add) and noise in body.terms and name.name in ("Y", "y")):
                 continue
@@ -184,6 +207,12 @@ def _completed(law: s.Distributed, reader: MatrixReader) -> Statements:
     ]
     if isinstance(mean := call.args[0], t.Sym) and values[0].is_number and not values[-1].is_number:
         added.append(s.Shaped(mean, (arrange(length),)))
+    if index_of(name) and not all(each.shape[1] == 1 for each in values):
+        raise InputError(
+            "A sample of vectors cannot be stated.",
+            f"State one vector, as in {name.name} ~ Normal(mu, Sigma).",
+            law.span,
+        )
     if index_of(name):
         values = [_for_all_rows(each, length) for each in values]
         call = replace(call, args=tuple(map(_with_value, call.args, map(show, values))))

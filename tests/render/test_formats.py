@@ -11,7 +11,6 @@ from pypdf import PdfReader
 
 from derive.errors import InputError
 from derive.figures import Contours, Figure, Panel, Series
-from derive.model.build import read_problem
 from derive.render.breaking import Typesetter
 from derive.render.document import (
     Boxed,
@@ -39,6 +38,7 @@ from derive.syntax.spelling.dialects import LATEX
 from derive.syntax.statements import DataFile
 from derive.syntax.tree import Sym
 from derive.verify.judge import judge
+from tests.reading import read_problem
 
 AWKWARD = r'5% #1 $x$ a_b \input{none} <script>alert(1)</script> *b* [c](d) "e" & f'
 SUMS = " + ".join(f"{k}*theta^{k}*sum((x_i - mu)^{k})/n" for k in range(2, 9))

@@ -29,7 +29,7 @@ from derive.algebra.matrices.values import (
     total,
     trace,
     upright,
-)  # fmt: skip
+)
 
 Move = Callable[[Matrix], Matrix]
 
@@ -246,7 +246,9 @@ def factored(matrix: Matrix) -> Matrix:
         product(sp.cancel(scale / common), chain[len(left) : len(chain) - len(right)], shape)
         for scale, chain in matrix.terms
     )
-    return product(common, (*left, Bracket(total(inner, shape)), *right), matrix.shape)
+    middle = total(inner, shape)
+    bracket = Bracket(middle.T, transposed=True) if shape[0] == 1 != shape[1] else Bracket(middle)
+    return product(common, (*left, bracket, *right), matrix.shape)
 
 
 def _shared(chains: list[tuple[Factor, ...]]) -> tuple[Factor, ...]:

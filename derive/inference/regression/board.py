@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import sympy as sp
 
 from derive.algebra.matrices import values as m
@@ -12,13 +13,14 @@ from derive.algebra.matrices.calculus import Unknown, as_matrix, definiteness
 from derive.algebra.matrices.rewriting import factored, moves, size
 from derive.algebra.matrices.values import Held, Letter, Matrix
 from derive.algebra.sums import Obs, substitute
-from derive.errors import Undefined, Unsolved
+from derive.errors import InputError, Undefined, Unsolved
 from derive.notation.matrices import MatrixReader
 from derive.notation.matrix_layout import show
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
-from derive.syntax.statements import Declared, Fact
+from derive.syntax.statements import Declared, Fact, Shaped
+from derive.verify.values import value_of
 from derive.work import Chain, Reason, Result, Work, tree, words
 
 
@@ -41,7 +43,26 @@ def reader_for(work: Work) -> MatrixReader:
     )
     named = (each.scaled(1 / each.terms[0].scale).letter for each in covariances if len(each.terms) == 1)
     positive = {t.key(each.symbol) for each in named if each}
-    return replace(reader, positive=frozenset(positive | declared("positive definite")))
+    reader = replace(reader, positive=frozenset(positive | declared("positive definite")))
+    if reader_for not in work.memory and (work.problem.data or work.problem.at):
+        _check_numbers(reader, work)
+        work.memory[reader_for] = True
+    return reader
+
+
+def _check_numbers(reader: MatrixReader, work: Work) -> None:
+    """The algebra relies on what is declared of a matrix, so its numbers must bear that out."""
+    for statement in (each for each in work.problem.statements if isinstance(each, Shaped)):
+        letter = reader.letter(statement.name)
+        if not (letter and letter.symmetric) or (numbers := value_of(letter.name, work.problem)) is None:
+            continue
+        matrix = np.atleast_2d(numbers)
+        slack = 1e-12 * np.abs(matrix).max()
+        if matrix.shape != matrix.T.shape or np.abs(matrix - matrix.T).max() > slack:
+            raise InputError(f"The numbers of {plain(letter.name)} are not symmetric.", "Correct them.")
+        if letter.positive and np.linalg.eigvalsh(matrix)[0] < -slack:
+            cause = f"The numbers of {plain(letter.name)} are not positive definite: a variance would be negative."
+            raise InputError(cause, "Correct them.")
 
 
 def _has_covariance(law: t.Call) -> bool:

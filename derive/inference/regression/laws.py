@@ -30,7 +30,7 @@ class VectorLaw:
 
     @cached_property
     def random(self) -> Letter:
-        letter = self.reader.letter(self.statement.variables[0])
+        letter = self.reader.letter(self.statement.names[0])
         assert letter is not None
         return letter
 

@@ -1,4 +1,4 @@
-"""Means, covariances and laws of linear and quadratic functions of random vectors."""
+"""Means and covariances of linear and quadratic functions of random vectors."""
 
 from __future__ import annotations
 
@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.algebra.functions import named_law
 from derive.algebra.matrices import values as m
 from derive.algebra.matrices.calculus import derivative, jacobian
-from derive.algebra.matrices.rewriting import factored, simplified
+from derive.algebra.matrices.rewriting import factored, multiplied_out, simplified
 from derive.algebra.matrices.substitution import mentions, substituted
 from derive.algebra.matrices.values import Matrix
-from derive.errors import Unsolved
+from derive.errors import Undefined, Unsolved
 from derive.inference.regression.board import (
     abbreviation,
     defining,
-    free_name,
     reader_for,
     require_inverses,
     result,
@@ -56,7 +54,7 @@ def _as_random(matrix: Matrix, laws: list[VectorLaw]) -> Matrix:
     return matrix
 
 
-def _form(statistic: Matrix, law: VectorLaw) -> Form:
+def form_of(statistic: Matrix, law: VectorLaw) -> Form:
     vector, zero = law.random, Matrix((), law.random.shape)
     if statistic.shape[1] != 1:
         raise Unsolved("Moments are derived for numbers and column vectors, not for random matrices.")
@@ -77,17 +75,17 @@ def _form(statistic: Matrix, law: VectorLaw) -> Form:
     )
 
 
-def _statistic(node: t.Node, laws: list[VectorLaw], work: Work) -> Matrix:
+def statistic_of(node: t.Node, laws: list[VectorLaw], work: Work) -> Matrix:
     statistic = reader_for(work).read(node)
     require_inverses(statistic, work)
     return _as_random(statistic, laws)
 
 
-def _involved(statistics: list[Matrix], laws: list[VectorLaw]) -> list[VectorLaw]:
+def involved_in(statistics: list[Matrix], laws: list[VectorLaw]) -> list[VectorLaw]:
     return [law for law in laws if any(mentions(each, law.random) for each in statistics)]
 
 
-def _in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
+def in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
     """Show how a quadratic statistic comes to be Y'AY."""
     if form.quadratic is None or (standard := form.at(form.random)) == statistic:
         return statistic
@@ -103,14 +101,16 @@ def _in_standard_form(statistic: Matrix, form: Form, work: Work) -> Matrix:
 def mean_of(statistic: Matrix, laws: list[VectorLaw], work: Work, start: t.Node | None = None) -> Matrix:
     """Independent vectors are averaged over one at a time."""
     statistic = _as_random(statistic, laws)
-    involved = _involved([statistic], laws)
-    shown = _in_standard_form(statistic, _form(statistic, involved[0]), work) if involved else statistic
+    if statistic.shape[1] != 1 and len(random := involved_in([statistic], laws)) == 1:
+        return _mean_of_matrix(statistic, random[0], work, start or t.Call("E", (show(statistic),)))
+    involved = involved_in([statistic], laws)
+    shown = in_standard_form(statistic, form_of(statistic, involved[0]), work) if involved else statistic
     chain = work.chain(start or t.Call("E", (show(shown),)))
     chain.equals(t.Call("E", (show(shown),)), "as a function of the random vector")
     if not involved:
         chain.equals(show(statistic), "nothing here is random")
     for law in involved:
-        form, (mean, covariance) = _form(statistic, law), law.moments
+        form, (mean, covariance) = form_of(statistic, law), law.moments
         named, statistic = form.at(form.of("E")), form.at(mean)
         reason = words("linearity")
         if form.quadratic is not None:
@@ -122,8 +122,29 @@ def mean_of(statistic: Matrix, laws: list[VectorLaw], work: Work, start: t.Node 
     return simplify(chain, statistic)
 
 
+def _mean_of_matrix(statistic: Matrix, law: VectorLaw, work: Work, start: t.Node) -> Matrix:
+    """E[YY'] = Var[Y] + E[Y]E[Y]'"""
+    (mean, covariance), opened = law.moments, multiplied_out(statistic)
+    outer, parts = (law.random, *m.single(law.random).T.terms[0].factors), []
+    for part in opened.parts:
+        scale, factors = part.terms[0]
+        places = [at for at, each in enumerate(factors) if mentions(m.single(each), law.random)]
+        random = tuple(factors[at] for at in places)
+        is_outer = random == outer and places[1] == places[0] + 1
+        if mentions(m.number(scale), law.random) or not (is_outer or random in ((), outer[:1], outer[1:])):
+            raise Unsolved("The mean of a random matrix is derived where it is at most an outer product.")
+        parts.append(substituted(part, law.random, mean))
+        if is_outer:
+            before, after = m.chained(factors[: places[0]], None), m.chained(factors[places[1] + 1 :], None)
+            parts.append((before @ covariance @ after).scaled(scale))
+    chain = work.chain(start).equals(t.Call("E", (show(opened),)), "multiply out")
+    value = m.total(parts, statistic.shape)
+    chain.equals(show(value), "linearity; an outer product's mean is that of the means plus the covariance")
+    return simplify(chain, value)
+
+
 def covariance_of(first: Matrix, second: Matrix, laws: list[VectorLaw], work: Work, start: t.Node) -> Matrix:
-    pairs = [(_form(first, law), _form(second, law)) for law in _involved([first, second], laws)]
+    pairs = [(form_of(first, law), form_of(second, law)) for law in involved_in([first, second], laws)]
     if any(mentions(form.linear, law.random) for pair in pairs for form in pair for law in laws):
         raise Unsolved("The variance of a product of different random vectors is not derived.")
     if any(form.quadratic is not None for pair in pairs for form in pair):
@@ -154,7 +175,7 @@ def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Wor
     if others or not first.law.is_truly_normal(work):
         raise Unsolved("The variance of a quadratic form is derived for one normal vector only.")
     mean, covariance = first.law.moments
-    shown = _in_standard_form(statistic, first, work)
+    shown = in_standard_form(statistic, first, work)
     a, b = (
         form.linear if form.quadratic is None else (mean.across @ form.quadratic).scaled(2) + form.linear
         for form in (first, second)
@@ -167,7 +188,7 @@ def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Wor
     return simplify(chain, value)
 
 
-def _laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
+def laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
     """The laws to average over; None for a question about the posterior."""
     laws = vector_laws(work)
     if not laws or any(
@@ -188,12 +209,12 @@ def _laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
         raise Unsolved("Among matrices, the condition must be the response or the vector with a prior.")
     if fixed or not priors:
         return responses
-    if _involved([_statistic(each, responses, work) for each in call.args], responses):
+    if involved_in([statistic_of(each, responses, work) for each in call.args], responses):
         raise Unsolved("The coefficients have a prior. Hold them fixed with a condition, as in E[T | beta].")
     return priors
 
 
-def _posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
+def posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
     from derive.inference.regression.estimates import posterior
 
     vector, point, spread = posterior(work)
@@ -210,12 +231,12 @@ def _posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
 
 
 def moment(call: t.Call, work: Work) -> Result:
-    laws = _laws_for(call, work)
+    laws = laws_for(call, work)
     if laws is None:
-        mean, covariance = _posterior_moments(call, work)
+        mean, covariance = posterior_moments(call, work)
         value = mean if call.name == "E" else covariance
         return result(m.number(sp.sqrt(value.number)) if call.name == "SD" else value)
-    statistics = [_statistic(each, laws, work) for each in call.args]
+    statistics = [statistic_of(each, laws, work) for each in call.args]
     # A prior would enter the check of a line that does not repeat the condition.
     held = work.problem.matrix_laws
     work.problem = replace(work.problem, matrix_laws=tuple(law.statement for law in laws))
@@ -262,57 +283,17 @@ def _moment(call: t.Call, statistics: list[Matrix], laws: list[VectorLaw], work:
     return simplify(chain, error)
 
 
-def distribution(call: t.Call, work: Work) -> Result:
-    laws = _laws_for(call, work)
-    if laws is None:
-        return Result(
-            formula=t.Call("Normal", tuple(map(show, _posterior_moments(call, work)))),
-            sign="~",
-            subject=call.args[0],
-        )
-    statistic = _statistic(call.args[0], laws, work)
-    forms = [_form(statistic, law) for law in _involved([statistic], laws)]
-    if not forms or not all(form.law.is_truly_normal(work) for form in forms):
-        raise Unsolved("A law is derived only for a function of a normal vector.")
-    if forms[0].quadratic is not None and len(forms) == 1:
-        law = _law_of_quadratic(statistic, forms[0], forms[0].quadratic, work)
-        work.given(
-            t.relation(call.args[0], "~", show(m.number(law))),
-            "a projection of standard normals has a chi-square squared length",
-        )
-        return Result(law, subject=call.args[0], sign="~")
-    if any(form.quadratic is not None for form in forms):
-        raise Unsolved("The law of a quadratic form in several vectors is not derived.")
-    moments = [reader_for(work).read(t.Call(question, call.args, call.given)) for question in ("E", "Var")]
-    normal = t.Call("Normal", tuple(map(show, moments)))
-    work.given(t.relation(call.args[0], "~", normal), "a linear function of a normal vector is normal")
-    expression = named_law("Normal", *(each.number for each in moments)) if statistic.is_number else None
-    return Result(expression, normal, call.args[0], "~")
-
-
-def _law_of_quadratic(statistic: Matrix, form: Form, quadratic: Matrix, work: Work) -> sp.Expr:
-    """Chi-square, up to a scale, where the form is centred and AV is a multiple of a projection."""
-    mean, covariance = form.law.moments
-    product = simplified(quadratic @ covariance)
-    square, slope = simplified(product @ product), (quadratic @ mean).scaled(2) + form.linear.T
-    scale = square.terms[0].scale / product.terms[0].scale if square.terms else sp.S.One
-    if (
-        simplified(square - product.scaled(scale)).terms
-        or simplified(slope).terms
-        or simplified(form.at(mean)).terms
-    ):
-        raise Unsolved("This quadratic form is not a multiple of a central chi-square variable.")
-    _in_standard_form(statistic, form, work)
-    name, projection = free_name(work, "P", "M"), factored(product.distributed(1 / scale))
-    work.define(name, show(projection), "the form's matrix times the covariance, less a constant factor")
-    for start, value, reason in (
-        (times(name, name), projection @ projection, "to see that it is a projection"),
-        (t.Call("tr", (name,)), m.number(m.trace(projection)), "its rank gives the degrees of freedom"),
-    ):
-        reached = simplify(work.chain(start).equals(show(value), reason), value, whole_way=True)
-    work.claim(t.relation(show(slope), "=", t.Num("0")), "the form is centred at the mean")
-    return (
-        named_law("ChiSquared", reached.number)
-        if scale == 1
-        else named_law("Gamma", reached.number / 2, 1 / (2 * scale))
-    )
+def correlation(call: t.Call, work: Work) -> Result:
+    questions = [
+        t.Call("Cov", call.args, call.given),
+        *(t.Call("Var", (each,), call.given) for each in call.args),
+    ]
+    covariance, *variances = map(reader_for(work).read, questions)
+    if not covariance.is_number:
+        raise Unsolved("A correlation is of two numbers. For vectors, ask for Cov.")
+    ratio = t.Div(questions[0], t.Call("sqrt", (t.Mul(tuple(questions[1:])),)))
+    value = covariance.number / sp.sqrt(variances[0].number * variances[1].number)
+    if value.has(sp.nan, sp.zoo):
+        raise Undefined("One of the two is constant, so there is no correlation.")
+    defining(call, ratio, "by definition", work).equals(value, "put in the moments")
+    return Result(value)

@@ -4,15 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from derive.errors import Unsolved
 from derive.loading import load
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.work import Result, Work
 
 Method = Callable[[t.Node, Work], Result | None]
+_DERIVED_TOO = {"P": "normal:chance", "MGF": "normal:generating_function", "Corr": "moments:correlation"}
 
 
 def _run(path: str, question: t.Node, work: Work) -> Result | None:
     return load(f"inference.regression.{path}")(question, work)
+
+
+def _run_on_wholes(path: str, question: t.Node, work: Work) -> Result | None:
+    """With each single entry of a vector written as a product."""
+    from derive.inference.regression.entries import orthonormal, with_units
+
+    lettered = isinstance(question, t.Call) and question.name in QUESTIONS and "Arg" not in question.name
+    whole = with_units(question, work, lettered)
+    found = _run(path, whole, work)
+    return orthonormal(found, work) if found and whole != question else found
 
 
 def _is_shaped(node: t.Node, work: Work, seen: frozenset[str] = frozenset()) -> bool:
@@ -35,12 +48,12 @@ def _is_shaped(node: t.Node, work: Work, seen: frozenset[str] = frozenset()) -> 
 
 
 def _with_matrices(path: str) -> Method:
-    return lambda question, work: _run(path, question, work) if _is_shaped(question, work) else None
+    return lambda question, work: _run_on_wholes(path, question, work) if _is_shaped(question, work) else None
 
 
 def _with_vector_law(path: str, otherwise: Method = lambda question, work: None) -> Method:
     return lambda question, work: (
-        _run(path, question, work) if work.problem.matrix_laws else otherwise(question, work)
+        _run_on_wholes(path, question, work) if work.problem.matrix_laws else otherwise(question, work)
     )
 
 
@@ -56,7 +69,7 @@ def _iterate(question: t.Node, work: Work) -> Result | None:
 expression = _with_matrices("expressions:expression")
 optimiser = _with_matrices("optima:optimiser")
 moment = _with_matrices("moments:moment")
-distribution = _with_matrices("moments:distribution")
+distribution = _with_matrices("normal:distribution")
 likelihood = _with_vector_law("likelihood:likelihood")
 log_likelihood = _with_vector_law("likelihood:log_likelihood")
 score = _with_vector_law("likelihood:score")
@@ -69,3 +82,17 @@ newton = gradient_ascent = _with_vector_law("reweighting:in_matrices", _iterate)
 interval = _with_vector_law("significance:interval")
 margin = _with_vector_law("significance:margin")
 test = _with_vector_law("significance:test")
+
+
+def other(call: t.Call, work: Work) -> Result | None:
+    """Asked before every question, so that no method for numbers takes a vector for one."""
+    if any(".regression." in path for path in QUESTIONS[call.name].methods):
+        return None
+    if call.name in _DERIVED_TOO and _is_shaped(call, work):
+        return _run_on_wholes(_DERIVED_TOO[call.name], call, work)
+    in_law = work.problem.matrix_laws and call.name not in ("Bonferroni", "BH", "Solve", "Limit", "P")
+    if in_law or _is_shaped(call, work):
+        raise Unsolved(
+            f"{call.name} is not derived in matrices. Write the model in sums, as in Y_i ~ Normal(b*x_i, 1)."
+        )
+    return None

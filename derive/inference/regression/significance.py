@@ -11,7 +11,7 @@ from derive.algebra.matrices.substitution import mentions
 from derive.algebra.matrices.values import Matrix
 from derive.errors import InputError, Unsolved
 from derive.inference.regression.board import reader_for
-from derive.inference.regression.contrasts import as_contrast, entries_named
+from derive.inference.regression.entries import stacked, with_units
 from derive.inference.regression.laws import vector_laws
 from derive.inference.regression.pivots import (
     NormalModel,
@@ -46,26 +46,25 @@ def _result(
     return Result(formula=whole, subject=subject, sign=sign, value=number, brief=brief)
 
 
-def _linear(functions: list[t.Node], model: NormalModel, work: Work) -> t.Node:
+def _linear(nodes: list[t.Node], model: NormalModel, work: Work) -> t.Node:
     """As one number or vector that is linear in the coefficients."""
-    functions = [reader_for(work).written_out(each) for each in functions]
-    if entries_named(functions, model.vector):
-        functions = [as_contrast(functions, model.vector, work)]
-    function = reader_for(work).read(functions[0])
-    is_random = any(
-        mentions(function, each) for law in vector_laws(work) for each in (law.random, law.observed)
-    )
-    if functions[1:] or is_random or not model.is_linear(function):
-        name = plain(model.vector.name)
-        raise Unsolved(f"In matrices this is derived for {name}_2, c'*{name}, C*{name} or the variance.")
-    return functions[0]
+    functions = [reader_for(work).read(each) for each in nodes]
+    responses = [each for law in vector_laws(work) for each in (law.random, law.observed)]
+    for function in functions:
+        is_random = any(mentions(function, each) for each in responses)
+        if is_random or not model.is_linear(function) or (nodes[1:] and not function.is_number):
+            name = plain(model.vector.name)
+            raise Unsolved(f"In matrices this is derived for {name}_2, c'*{name}, C*{name} or the variance.")
+    return stacked(functions, model.vector, work) if nodes[1:] else reader_for(work).written_out(nodes[0])
 
 
 def _is_of_scale(node: t.Node, model: NormalModel, work: Work) -> bool:
-    if model.scale is None or entries_named([node := reader_for(work).written_out(node)], model.vector):
-        return False
     function = reader_for(work).read(node)
-    return function.is_number and function.number.free_symbols == model.scale.free_symbols
+    return (
+        model.scale is not None
+        and function.is_number
+        and function.number.free_symbols == model.scale.free_symbols
+    )
 
 
 def _exact(options: Options, *methods: str) -> Options:
@@ -160,7 +159,8 @@ def _hypotheses(work: Work) -> tuple[Hypotheses, list[t.Rel]]:
 
 
 def _procedure(claims: list[t.Rel], side: int, work: Work) -> Procedure:
-    model, (left, right) = normal_model(work), claims[0].operands
+    sides = [[with_units(each, work, lettered=True) for each in claim.operands] for claim in claims]
+    model, (left, right) = normal_model(work), sides[0]
     if len(claims) == 1 and model.scale is not None and _is_of_scale(left, model, work):
         null_value, (letter, power) = work.read(right), model.scale.as_base_exp()
         asked, degree = work.read(left).as_base_exp()
@@ -171,7 +171,7 @@ def _procedure(claims: list[t.Rel], side: int, work: Work) -> Procedure:
         pivot = variance_pivot(model, work)
         statistic = t.swap(pivot.quantity, {pivot.target: tree(null_value ** (power / degree))})
         return _named("Q", Procedure(statistic, pivot.law, side, pivot.method, True), work)
-    gap = _linear([minus(*claim.operands) for claim in claims], model, work)
+    gap = _linear([minus(*pair) for pair in sides], model, work)
     if reader_for(work).read(gap).is_number:
         pivot = mean_pivot(gap, model, work)
         assert pivot.estimate and pivot.error
