@@ -12,6 +12,7 @@ import click
 from derive.cli.files import Source, read_source
 from derive.cli.output import Output, output_options, with_options
 from derive.cli.status import Status
+from derive.errors import InputError
 from derive.syntax.questions import QUESTIONS
 
 if TYPE_CHECKING:
@@ -52,7 +53,11 @@ solving_options = with_options(
 def problem_source(name: str) -> Source:
     """A file, or the problem itself when that is what was typed."""
     typed_out = not os.path.exists(name) and not name.endswith(".txt") and ("find " in name or " ~ " in name)
-    return Source(name) if typed_out else read_source(name)
+    source = Source(name) if typed_out else read_source(name)
+    if "\\documentclass" in source.text:
+        mend = f'To check its algebra, run "derive check {name}".'
+        raise InputError(f"{name} is a LaTeX document, not a problem file.", mend)
+    return source
 
 
 def solutions_of(source: Source, timeout: float, simulate: bool = False) -> list[Solution]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from derive.fitting.estimators import MEASURES, Estimate, Task
-from derive.fitting.prose import abridged, checked, derived, line, number, prose, say, section, table
+from derive.fitting.prose import abridged, checked, degrees, derived, line, number, prose, say, section, table
 from derive.fitting.results import Fit
 from derive.steps import Step
 from numeric.margin import Margin
@@ -118,8 +118,8 @@ def _tests(task: Task, fit: Fit) -> Iterator[Step]:
         yield line("V = s^2*inv(X'*X)", "its diagonal holds the squared standard errors $s_j^2$")
         yield line(
             "t_j = hat(beta_j)/s_j",
-            "if $beta_j = 0$ and the errors are normal, Student's t on {} degrees of freedom",
-            fit.df,
+            "if $beta_j = 0$ and the errors are normal, Student's t on {}",
+            degrees(fit.df),
         )
     else:
         yield line(

@@ -24,6 +24,10 @@ def number(value: float | None, digits: int = 6) -> str:
     return "" if value is None else f"{value:.{digits}g}".replace("e+", "e")
 
 
+def degrees(count: int | None) -> str:
+    return f"{count} degree{'s' * (count != 1)} of freedom"
+
+
 def prose(template: str, *values: object) -> Words:
     """Notation between dollar signs becomes mathematics. A value for `{}` stays text, whatever it holds."""
     remaining = iter(values)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from derive.fitting.options import Options
-from derive.fitting.prose import LISTED_ROWS, abridged, number, say, table
+from derive.fitting.prose import LISTED_ROWS, abridged, degrees, number, say, table
 from derive.fitting.results import Coefficient, Fit, Prediction
 from derive.steps import Step
 
@@ -100,7 +100,7 @@ def _measures(fit: Fit) -> Iterator[Step]:
     if fit.penalty is not None:
         yield say("The penalty is $lambda$ = {}, and the least objective {}.", fit.penalty, fit.objective)
     if fit.residual_sd is not None:
-        yield say("The residual standard deviation is {}, on {} degrees of freedom.", fit.residual_sd, fit.df)
+        yield say("The residual standard deviation is {}, on {}.", fit.residual_sd, degrees(fit.df))
     if fit.r_squared is not None:
         about_zero = (
             ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +30,13 @@ ROWS_AT_ONCE = 20_000
 SEPARATORS = ",\t;| "
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SUMMARY_WORDS = frozenset({"total", "totals", "grandtotal", "sum", "mean", "average"})
+UNNAMED = "x"
+"""The name of the one column of a bare list."""
+_BARE = re.compile(rb"\s*+[-+.\d][-+.,\deE\s]*+")
+_MIXED = re.compile(rb"\d,\d++,?\s++[-+\d]")
+"""As in `1,5 2,5`, where the comma is a decimal mark."""
+_PASSED_OVER = re.compile(r"# |```|[-: ]*---[-: ]*$")
+"""A comment, or the fence or the rule of a table that was pasted from Markdown."""
 
 
 class Upload(NamedTuple):
@@ -56,7 +64,7 @@ def read_table(source: str | PathLike[str] | Upload, wanted: Iterable[str] = ())
     else:
         text = _as_utf8(name, content)
         del content
-        table = _read_text(name, text, tuple(wanted))
+        table = _bare_list(name, text) or _read_text(name, _with_row_names_headed(text), tuple(wanted))
     table = _without_footer(table)
     if not len(table):
         raise InputError(f"{name} has no rows under its header.", "Put one observation on each row.")
@@ -135,6 +143,27 @@ def _top(text: bytes, separator: str) -> list[list[str]]:
         return []
 
 
+def _bare_list(name: str, text: bytes) -> Table | None:
+    """Numbers with no header: one on each line, or three or more on the only line."""
+    if not _BARE.fullmatch(text):
+        return None
+    rows = {line: row.replace(",", " ").split() for line, row in enumerate(_lines(text), 1) if row.strip()}
+    widths = set(map(len, rows.values()))
+    if widths != {1} and (len(rows) != 1 or widths == {2} or _MIXED.search(text)):
+        return None
+    cells = np.array([cell for row in rows.values() for cell in row], TEXT)
+    return Table(name, (UNNAMED,), (cells,), np.array([line for line, row in rows.items() for _ in row]))
+
+
+def _with_row_names_headed(text: bytes) -> bytes:
+    """R's write.table gives the column of row names no cell in the header."""
+    for separator in "\t ":
+        header, *rows = _top(text, separator)[:10] or [[]]
+        if rows and text.startswith(b'"') and all(len(row) == len(header) + 1 and row[-1] for row in rows):
+            return b'""' + separator.encode() + text
+    return text
+
+
 def _read_text(name: str, text: bytes, wanted: Sequence[str]) -> Table:
     tops = {mark: _top(text, mark) for mark in SEPARATORS if mark.encode() in text or mark == ";"}
     headers = {mark: _find_header(rows, wanted) for mark, rows in tops.items()}
@@ -201,7 +230,7 @@ def _text_columns(name: str, rows: Any, header: list[str]) -> tuple[tuple[np.nda
 
     def observations() -> Iterator[list[str]]:
         for row in rows:
-            if row == header or not (joined := "".join(row).strip()) or joined.startswith(("# ", "```")):
+            if row == header or not (joined := "".join(row).strip()) or _PASSED_OVER.match(joined):
                 continue
             if len(row) != width:
                 if "".join(row[width:]).strip():

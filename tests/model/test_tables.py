@@ -33,6 +33,8 @@ def read(text, encoding="utf-8", wanted=("size", "price")):
         ("sep=;\ntown;size;price\nA;12,5;1250,75\nB;-3;980\nTotal;9,5;2230,75\n", "utf-8"),
         ("```csv\n" + CLEAN + "```\n", "utf-8"),
         (CLEAN.replace("12.5", "１２．５"), "utf-8"),
+        ("| size | price |\n|---|--:|\n| 12.5 | 1250.75 |\n| -3 | 980 |\n", "utf-8"),
+        ('"size" "price"\n"1" 12.5 1250.75\n"2" -3 980\n', "utf-8"),
         (CLEAN + "Source: the land registry\n", "utf-8"),
     ],
 )
@@ -42,6 +44,11 @@ def test_a_file_as_people_save_it_gives_the_clean_values(text, encoding, quick_b
     table = read(text, encoding)
     assert table.numbers("size").tolist() == [12.5, -3]
     assert table.numbers("price").tolist() == [1250.75, 980]
+
+
+@pytest.mark.parametrize("text", ["1.5\n\n-2\n3e1\n", "1.5, -2, 30", "1.5,-2,30\n", " 1.5 -2\t30"])
+def test_a_bare_list_is_one_column(text):
+    assert read(text).numbers("x").tolist() == [1.5, -2, 30]
 
 
 def test_one_column_with_decimal_commas_is_not_split():
@@ -83,6 +90,7 @@ def test_missing_values_are_counted_aloud():
         ("sise,price\n1,2\n", 'Did you mean "sise"?'),
         ("Size,SIZE\n1,2\n", "could be any of"),
         ("1,2\n3,4\n", "no row of column names"),
+        ("1,5 2,5 3,5", "no row of column names"),
         ("size,price\n", "no rows"),
         ("", "no row of column names"),
     ],
