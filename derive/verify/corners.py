@@ -147,7 +147,7 @@ class Corners:
 
     def _possible(self, variants: Values) -> np.ndarray:
         scope, sampler = self.point.scope().having(variants, 1), self.sampler
-        inside = scope(all_of([sampler.on_support, *map(sampler.range_of, variants)]))
+        inside = scope(all_of([sampler.on_support, *map(sampler.range_of, variants), *sampler.outside_holes]))
         return np.broadcast_to(inside & sampler.admits(scope), next(iter(variants.values())).shape[-1:])
 
     def _values(self, variants: Values) -> list[np.ndarray]:

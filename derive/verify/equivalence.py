@@ -148,7 +148,15 @@ def _searches(
 
 def _over_points(setting: Setting, rows: Rows, keys: list[str], implies: bool, near: Term) -> Verdict:
     sampler = sampler_of(setting)
-    needed = 1 if sampler.kinds.keys() <= {*keys, *sampler.pins} else POINTS - setting.whole.approximate
+    is_closed, is_rough = sampler.kinds.keys() <= {*keys, *sampler.pins}, setting.whole.approximate
+    # In a small sample, counts of different things are often equal.
+    needed = (
+        1
+        if is_closed
+        else POINTS - 1
+        if is_rough
+        else POINTS * (3 if "indicator" in setting.whole.ops else 1)
+    )
     agreed, alike = 0, list[bool]()
     unreached = {atom for atom in atoms_of(rows[1]) if atom.op != "="}
     for point in sampler.points(range(SEEDS if needed > 1 else 2)):

@@ -53,7 +53,7 @@ class _Inequality:
 
     @property
     def is_of_data(self) -> bool:
-        return "member" in self.setting.whole.ops and not self.sampler.is_closed
+        return bool("member" in self.setting.whole.ops or self.sampler.sources) and not self.sampler.is_closed
 
     def at(self, point: Point) -> Comparison:
         """SAME where it holds, and DIFFERENT where it surely fails."""

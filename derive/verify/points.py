@@ -264,7 +264,8 @@ class Drawing:
             # A count of 0 at the end would hide a sum that starts or stops in the wrong place.
             at_end = discrete and self.seed == self.attempt == 0 and len(chosen) in (0, len(candidates) - 2)
             fresh = [each for each in fresh if each or not at_end] or fresh
-            chosen.append(self._one_of(key, fresh) if len(candidates) == 1 else stream.choice(fresh))
+            is_last = len(chosen) == len(candidates) - 1
+            chosen.append(self._one_of(key, fresh) if is_last else stream.choice(fresh))
             used = set() if discrete and len(chosen) > 1 else used | {abs(chosen[-1])}
         return None if np.isnan(chosen[0]) else np.array(chosen)
 

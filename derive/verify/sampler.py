@@ -126,6 +126,12 @@ class Sampler:
         """That the observed values are possible."""
         return all_of([support_of(source, self.model) for source in self.sources])
 
+    @cached_property
+    def outside_holes(self) -> list[Term]:
+        """That each density given case by case is positive at the observed values."""
+        holed = [each for each in self.sources if each.density and "cases" in each.density.ops]
+        return [_at_observed(Term(">", each.density or ONE, ZERO), each, self.model) for each in holed]
+
     def range_of(self, key: str) -> Term:
         """The conditions on one name. Equations are left out, as the other names could move to meet them."""
         own = [each for each in self.conditions if key in each.free and each.op != "="]
@@ -151,7 +157,11 @@ def _for_every(condition: Term, index: str, size: Term) -> Term:
 
 
 def support_of(source: Source, model: Model) -> Term:
-    inside = model.as_observed(source.support)
+    return _at_observed(source.support, source, model)
+
+
+def _at_observed(condition: Term, source: Source, model: Model) -> Term:
+    inside = model.as_observed(condition)
     return _for_every(inside, source.index, source.size) if source.index and inside.args else inside
 
 

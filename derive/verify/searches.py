@@ -199,9 +199,11 @@ class Search:
         if any(row.op != "=" for row in self.rows):
             return False
         moderate = grid[(np.abs(grid) > 0.05) & (np.abs(grid) < 20)]
-        ratios = self._residual(self.rows[0], moderate) / self._residual(self.rows[1], moderate)
-        ratios = ratios[np.isfinite(ratios)]
-        return bool(len(ratios) > 4 and np.ptp(ratios) < 1e-7 * abs(ratios[0]))
+        first, second = (self._residual(row, moderate) for row in self.rows)
+        usable = np.isfinite(first / second)
+        ratios = (first / second)[usable]
+        # Two rows that hardly move are proportional whatever they say.
+        return bool(len(np.unique(first[usable])) > 4 and np.ptp(ratios) < 1e-7 * abs(ratios[0]))
 
     def _inequalities(self, roots: np.ndarray, grid: np.ndarray) -> Found:
         """Compare the truth of the rows on each side of every root, and between the roots."""

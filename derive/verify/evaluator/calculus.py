@@ -56,8 +56,8 @@ def _differentiate(term: Term, scope: Scope) -> Value:
 @lru_cache(1024)
 def _rough_step(term: Term) -> float:
     """Relative, in doubles. A difference is wrong wherever it spans a kink, so there it must be short."""
-    body = term.args[0]
-    is_kinked = any(part.op == "abs" and term.bound[0] in part.free for part in body.walk())
+    body, moving = term.args[0], {*term.bound, *term.args[1].free}
+    is_kinked = any(part.op == "abs" and part.free & moving for part in body.walk())
     return 1e-7 if is_kinked and not body.approximate and "diff" not in body.ops else 2e-3
 
 
