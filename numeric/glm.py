@@ -44,7 +44,8 @@ def _bernoulli(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     small = np.exp(-np.abs(eta))
     larger = 1 / (1 + small)
     smaller = small * larger
-    return np.maximum(eta, 0) + np.log1p(small), 0.5 + np.copysign(larger - 0.5, eta), smaller * larger
+    mean = smaller + (eta > 0) * (larger - smaller)
+    return np.maximum(eta, 0) + np.log1p(small), mean, smaller * larger
 
 
 def _poisson(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -222,6 +222,12 @@ def test_nearly_separated_classes_have_one():
     assert estimates(data, "y ~ x", "logistic")[1] == pytest.approx(5.27024794051165, rel=1e-9)
 
 
+def test_a_tiny_predicted_probability_keeps_its_digits():
+    result = fit({"x": [1, 2, 3, 4], "y": [0, 1, 0, 1]}, "y ~ x", "logistic", predict={"x": [-100]})
+    a, b = (row.estimate for row in result.coefficients)
+    assert result.predictions[0].value == pytest.approx(special.expit(a - 100 * b), rel=1e-12, abs=0)
+
+
 def test_penalties_are_on_the_scale_of_the_residual_sum_of_squares():
     data = {"x": [-1, 1], "y": [-2, 2]}
     assert estimates(data, "y ~ x", lasso=1) == pytest.approx([0, 1.75])

@@ -90,7 +90,7 @@ def test_missing_values_are_counted_aloud():
         ("sise,price\n1,2\n", 'Did you mean "sise"?'),
         ("Size,SIZE\n1,2\n", "could be any of"),
         ("1,2\n3,4\n", "no row of column names"),
-        ("1,5 2,5 3,5", "no row of column names"),
+        ("1,5 2,5 3,5", "no rows"),
         ("size,price\n", "no rows"),
         ("", "no row of column names"),
     ],

@@ -16,10 +16,7 @@ from derive.inference.optimise.domain import domain_of
 from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
 from derive.inference.optimise.surface import Numbers
 from derive.inference.regression import existence
-from derive.inference.regression.board import (
-    continued,
-    free_name,
-)
+from derive.inference.regression.board import continued, free_name
 from derive.inference.regression.predictor import INDEX, indexed, row_of
 from derive.inference.regression.runs import converge, rate_of, updated
 from derive.notation.matrix_layout import times

@@ -8,9 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from derive.errors import InputError, Unsolved
-from derive.inference.regression.board import (
-    free_name,
-)
+from derive.inference.regression.board import free_name
 from derive.numbers import number_of, numeral
 from derive.syntax import tree as t
 from derive.work import Work
