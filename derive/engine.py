@@ -32,6 +32,8 @@ from derive.work import Result, Work, tree, words
 DEFAULT_SECONDS = 20.0
 RECURSION_LIMIT = 10_000
 """Enough for the deepest nesting that the parser allows."""
+MATRIX_METHOD = "inference.regression.questions:other"
+"""Tried first where there are matrices, which the other methods would take for numbers."""
 ABOUT_ESTIMATORS = {*MOMENTS, "AVar", "Distribution"} - {"P"}
 
 
@@ -229,10 +231,11 @@ def _ask(call: t.Call, work: Work) -> Result:
             work.problem, data={name: data[name] for name in data if name not in responses}
         )
     try:
-        result = next(filter(None, (load(path)(call, work) for path in question.methods)), None)
+        methods = [*[MATRIX_METHOD] * bool(work.problem.symbols.shapes), *question.methods]
+        result = next(filter(None, (load(path)(call, work) for path in methods)), None)
     finally:
         if work.problem.data is not data:
-            work.problem = replace(work.problem, data=data)
+            work.problem = replace(work.problem, data={**work.problem.data, **data})
     if result is None:
         raise Unsolved(f"There is no method for {call.name} in this model.")
     if result.formula is not None or result.expression is not None:

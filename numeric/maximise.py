@@ -59,12 +59,13 @@ def climb(surface: Surface, start: Vector) -> Summit:
         reach = np.abs(point) + np.minimum(widths, 1 + np.abs(point))
         settled = np.all(np.abs(step) <= STEP_TOLERANCE * reach)
         reached = None if settled else _line_search(surface, point, height, step, gradient[free] @ step[free])
-        if settled and curvature > 1e-11:
-            point = np.clip(point + step, surface.lower, surface.upper)
         if reached is None:
+            near = np.all(np.abs(step) <= 1e-6 * reach)
+            if near and curvature > 1e-11:
+                point = np.clip(point + step, surface.lower, surface.upper)
             if np.any((np.abs(point) > 1e4 * (1 + np.abs(start))) & (widths > 10 * np.abs(point))):
                 return Summit(point, height, "escaped")
-            if _still_rises(surface, trail) or not np.all(np.abs(step) <= 1e-6 * reach) or curvature < -1e-8:
+            if _still_rises(surface, trail) or not near or curvature < -1e-8:
                 break
             return Summit(point, height, "converged" if curvature > 1e-11 else "flat")
         point, height = reached

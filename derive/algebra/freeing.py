@@ -31,7 +31,7 @@ def freed(expression: sp.Expr, unknown: sp.Expr, signs: Signs) -> sp.Expr:
         pieces: dict[sp.Expr, sp.Expr] = {}
         for own, rest in _separated(body, unknown, total.index, signs):
             pieces[own] = pieces.get(own, sp.S.Zero) + rest
-        return sp.Add(*(_summed(total, own, rest) for own, rest in pieces.items()))
+        return sp.Add(*(_summed(total, own, rest, signs) for own, rest in pieces.items()))
 
     return substitute(expression, {part: split(part) for part in holding(expression, unknown)})
 
@@ -40,11 +40,11 @@ def holding(expression: sp.Expr, unknown: sp.Expr) -> list[Reduction]:
     return [part for part in outer_reductions(expression) if depends(part, unknown)]
 
 
-def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr) -> sp.Expr:
+def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr, signs: Signs) -> sp.Expr:
     parts = [
         part
         for factor in (*sp.Mul.make_args(own), *sp.Mul.make_args(rest))
-        for part in observation_first(factor)
+        for part in observation_first(factor, signs)
     ]
     constant, varying = (sp.Mul(*factors) for factors in by_dependence(parts, total.index))
     whole = total.over(varying)
@@ -58,8 +58,10 @@ def _summed(total: Reduction, own: sp.Expr, rest: sp.Expr) -> sp.Expr:
     return constant * whole
 
 
-def observation_first(factor: sp.Expr) -> list[sp.Expr]:
-    """mu - x_i as -1 times x_i - mu."""
+def observation_first(factor: sp.Expr, signs: Signs) -> list[sp.Expr]:
+    """mu - x_i as -1 times x_i - mu; and w_i - 1, for a share, as -1 times 1 - w_i."""
+    if factor.is_Add and factor.has(Obs) and factor.as_coeff_Add()[0] < 0 and signs.nonnegative(-factor):
+        return [sp.S.NegativeOne, -factor]
     bare = [term for term in factor.args if factor.is_Add and isinstance(term.as_coeff_Mul()[1], Obs)]
     negative = (
         bare and all(term.could_extract_minus_sign() for term in bare) and not factor.as_coeff_Add()[0] > 0

@@ -114,6 +114,9 @@ class Reduction(sp.Expr):
     def _eval_is_extended_negative(self) -> bool | None:
         return False if self.body.is_nonnegative else None
 
+    def _eval_is_integer(self) -> bool | None:
+        return (self.body.is_integer and self.operation in ("min", "max")) or None
+
     def _sympystr(self, printer: Any) -> str:
         return f"{self.operation}({', '.join(printer._print(a) for a in (self.body, *self.args[3:]))})"
 

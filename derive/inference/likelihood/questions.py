@@ -12,6 +12,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.sums import depends, substitute
 from derive.errors import InputError, Undefined
 from derive.inference.likelihood.factors import product_tree
+from derive.inference.likelihood.invariance import read_for_estimate
 from derive.inference.likelihood.product import likelihood_of, unknown_parameters
 from derive.inference.likelihood.sufficiency import factorise
 from derive.inference.optimise.domain import extreme_over_members
@@ -169,8 +170,15 @@ def estimates(work: Work, wanted: sp.Basic = sp.S.Zero) -> Optimum:
 
 def mle(call: t.Call, work: Work) -> Result:
     parameters = unknown_parameters(work.problem)
-    target = work.read(call.args[0]) if call.args else None
-    if target is not None and not depends(target, *sp.Tuple(*parameters).free_symbols):
+    estimated: list[sp.Expr] = []
+
+    def estimate(side: sp.Expr) -> tuple[sp.Expr | None, float | None]:
+        estimated.append(side)
+        optimum = estimates(work, side)
+        return optimum.formula(side) if optimum.is_closed(side) else None, optimum.number(side, work)
+
+    target = read_for_estimate(call.args[0], work, estimate) if call.args else None
+    if target is not None and not depends(sp.Tuple(target, *estimated), *sp.Tuple(*parameters).free_symbols):
         raise _not_a_parameter(call.args[0], parameters)
     optimum = estimates(work, sp.S.Zero if target is None else target)
     if target is None:

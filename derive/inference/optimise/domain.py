@@ -29,6 +29,20 @@ class End:
     def finite(self) -> bool:
         return not self.value.is_infinite
 
+    def admits(self, value: sp.Expr, side: int) -> sp.Basic:
+        inner = (sp.Le if self.closed else sp.Lt)(*(value, self.value)[::side])
+        return inner if self.open_rival is None else inner & End(self.open_rival).admits(value, side)
+
+    def whole(self, side: int) -> End:
+        """The last whole number that it admits."""
+        inward, outward = (sp.floor, sp.ceiling)[::side]
+        if not self.finite:
+            return self
+        value = inward(self.value) if self.closed else outward(self.value) - side
+        if self.open_rival is not None:
+            value = (sp.Min if side == UPPER else sp.Max)(value, outward(self.open_rival) - side)
+        return End(value, True)
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -36,6 +50,13 @@ class Domain:
 
     ends: dict[sp.Symbol, dict[int, End]]
     loose: tuple[Bound, ...]
+
+    def with_whole_ends(self) -> Domain:
+        ends = {
+            unknown: {side: end.whole(side) if unknown.is_integer else end for side, end in own.items()}
+            for unknown, own in self.ends.items()
+        }
+        return replace(self, ends=ends)
 
     def interior(self) -> list[sp.Basic]:
         return [
@@ -60,8 +81,11 @@ def domain_of(
             loose.append(bound)
     ends = {}
     for unknown in unknowns:
-        if unknown.is_positive and (unknown, LOWER) not in candidates:
-            candidates[unknown, LOWER] = [End(sp.S.Zero)]
+        lower = candidates.setdefault((unknown, LOWER), [])
+        if unknown.is_positive and not any(signs.nonnegative(end.value) for end in lower):
+            # A bound below 0, as from a variance 1 + tau^2, shows that the law exists at 0 itself.
+            strict = any(not each.closed and each.quantity == sp.sqrt(unknown) for each in bounds)
+            lower.append(End(sp.S.Zero, not strict and any(signs.positive(-end.value) for end in lower)))
         ends[unknown] = {
             side: _tightest(
                 _for_every_member(candidates.get((unknown, side), []), side, symbols), side, signs

@@ -105,7 +105,7 @@ def solve_numerically(
         if len(others) > len(ties) and not unknowns[0].is_integer:
             work.say("Other starts reach {} lesser local peaks.", len(others) - len(ties))
     rivals = [dict(zip(unknowns, map(exact, each.point), strict=True)) for each in ties]
-    rivals += _along_ridge(best, surface, unknowns)
+    rivals += [] if unknowns[0].is_integer else _along_ridge(best, surface, unknowns)
     full = tuple(
         {u: substitute(formula, rival) for u, formula in optimum.formulas.items()} for rival in rivals
     )
@@ -118,7 +118,7 @@ def _whole_numbers(found: list[Summit], surface: Surface, unknowns: tuple[sp.Sym
         raise Unsolved("A whole-number unknown cannot be searched for together with others.")
     if found[0].outcome != "converged":
         return found
-    places = sorted({rounded(each.point[0]) for each in found for rounded in (math.floor, math.ceil)})
+    places = sorted({math.floor(each.point[0]) + step for each in found for step in (-1, 0, 1, 2)})
     points = [np.array([float(place)]) for place in places if surface.lower[0] <= place <= surface.upper[0]]
     return sorted((Summit(p, surface.height(p), "converged") for p in points), key=lambda each: -each.height)
 
@@ -126,14 +126,14 @@ def _whole_numbers(found: list[Summit], surface: Surface, unknowns: tuple[sp.Sym
 def _check_outcome(best: Summit, surface: Surface, unknowns: tuple[sp.Symbol, ...], heights: Heights) -> None:
     objective, domain = heights.objective, heights.domain
     where = _values(unknowns, best.point, 3)
-    on_open_end = any(
-        value == limit and not domain.ends[unknown][side].closed
+    gaps = [
+        abs(value - limit) / max(abs(limit), 1)
         for side, limits in ((LOWER, surface.lower), (UPPER, surface.upper))
         for unknown, value, limit in zip(unknowns, best.point, limits, strict=True)
-    )
-    if on_open_end or (
-        best.outcome == "escaped" and heights.keeps_rising(dict(zip(unknowns, best.point, strict=True)))
-    ):
+        if np.isfinite(limit) and not domain.ends[unknown][side].closed
+    ]
+    running = best.outcome == "escaped" or (best.outcome == "failed" and min(gaps, default=1) < 1e-6)
+    if 0 in gaps or (running and heights.keeps_rising(dict(zip(unknowns, best.point, strict=True)))):
         cause = "There is no {}: the {} keeps improving towards the edge of the range (past {})."
         raise Undefined(spoken(words(cause, objective.extreme, objective.noun, where)))
     if best.outcome in ("failed", "escaped"):

@@ -206,7 +206,7 @@ def _factors_of(bracket: sp.Expr, signs: Signs) -> list[sp.Expr]:
         return [bracket]
     number, rest = bracket.as_content_primitive()
     best = min((rest, masked(sp.factor_terms, rest), factored(rest, signs)), key=length)
-    return [number, *(piece for part in sp.Mul.make_args(best) for piece in observation_first(part))]
+    return [number, *(piece for part in sp.Mul.make_args(best) for piece in observation_first(part, signs))]
 
 
 def _with_logistic(body: sp.Expr) -> sp.Expr:

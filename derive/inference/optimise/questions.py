@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 import sympy as sp
 
-from derive.algebra.sums import depends
+from derive.algebra.sums import depends, substitute
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.objective import objective_of, sum_tree
 from derive.inference.optimise.relations import solve_relation
@@ -72,23 +70,36 @@ def solve(call: t.Call, work: Work) -> Result:
 def _solve_by_pieces(relation: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     """A side's formula may hold for part of the unknown's range only. If no root is there, the rest is tried."""
     problem, before = work.problem, list(work.conditions)
+
+    def restarted(board: Work, case: sp.Basic) -> Work:
+        board.problem, board.memory, board.conditions = problem, {}, list(before)
+        board.require(case)
+        return board
+
     try:
-        return solve_relation(relation, unknown, work)
+        return _at_root(solve_relation(relation, unknown, work), unknown, work)
     except Undefined:
         pieces = [each for each in work.conditions if each not in before and depends(each, unknown)]
         if not pieces:
             raise
     cause = words("There is no root where {}.", sp.And(*pieces))
-    work.steps.append(Step(cause))
-    for piece in pieces if not any(~each in before for each in pieces) else ():
-        with work.attempt(), suppress(Undefined):
-            work.problem, work.memory, work.conditions[:] = problem, {}, before
-            work.require(~piece)
-            with work.section("Where {}", ~piece):
-                result = _solve_by_pieces(relation, unknown, work)
-            work.conditions[:] = [each for each in work.conditions if not depends(each, unknown)]
-            return result
+    for case in (~piece for piece in pieces if ~piece not in before):
+        try:
+            _solve_by_pieces(relation, unknown, restarted(work.scratch(), case))
+        except (Unsolved, Undefined):
+            continue
+        work.steps.append(Step(cause))
+        with work.section("Where {}", case):
+            return _solve_by_pieces(relation, unknown, restarted(work, case))
     raise Unsolved(spoken(cause))
+
+
+def _at_root(result: Result, unknown: sp.Expr, work: Work) -> Result:
+    """What the formulas needed of the unknown, they need of the root."""
+    if result.sign == "=" and isinstance(result.expression, sp.Expr):
+        there = (substitute(each, {unknown: result.expression}) for each in work.conditions)
+        work.conditions[:] = [each for each in there if each is not sp.true]
+    return result
 
 
 def _items(node: t.Node) -> tuple[t.Node, ...]:

@@ -192,6 +192,15 @@ def _inequality(roots: list[sp.Expr], relation: _Relation, work: Work) -> Result
     slopes = [_slope_sign(root, relation, work) for root in roots]
     if len(roots) > 2 or not all(slopes):
         return _numerically(relation, work)
+    least = sp.Lt if "=" in relation.sign else sp.Le
+    if (
+        len(roots) == 2
+        and slopes[0] != wanted
+        and as_real(unknown) != unknown
+        and least(roots[0], 1) is sp.true
+    ):
+        # No count lies below the first root.
+        roots, slopes = roots[1:], slopes[1:]
     if len(roots) == 2 and slopes[0] != wanted:
         below = relation.sign if wanted < 0 else FLIPPED[relation.sign]
         line = t.Logic(

@@ -72,10 +72,11 @@ def _by_ends(objective: Objective, ends: Formulas, old: Formulas, work: Work) ->
     """Estimate the support's ends, and from them the unknowns, `old` being those in terms of the ends."""
     problem = work.problem
     terms = tuple(tidy(substitute(term, old)) for term in objective.terms)
+    positive = [value > 0 for unknown, value in old.items() if unknown.is_positive]
     changed = replace(
         objective.renamed(objective.name, terms, [*ends, *(u for u in objective.unknowns if u not in old)]),
         bounds=tuple(replace(each, quantity=substitute(each.quantity, old)) for each in objective.bounds),
-        signs=Signs(substitute(fact, old) for fact in objective.signs.facts),
+        signs=Signs(substitute(fact, old) for fact in (*objective.signs.facts, *positive)),
     )
     variables = tuple(replace(each, law=each.law and renamed(each.law, old)) for each in problem.variables)
     assumptions = tuple(substitute(each, old) for each in problem.assumptions)
@@ -114,11 +115,16 @@ class _Search:
     def __post_init__(self) -> None:
         problem, objective = self.work.problem, self.original
         self.domain = domain_of(objective.unknowns, objective.bounds, objective.signs, problem.symbols)
+        self.domain = self.domain.with_whole_ends()
         self.objective = replace(objective, signs=objective.signs.assuming(*self.domain.interior()))
 
     @property
     def pending(self) -> list[sp.Symbol]:
         return [unknown for unknown in self.objective.unknowns if unknown not in self.found]
+
+    def _slice(self, unknown: sp.Symbol) -> Slice:
+        tied = any(depends(bound.quantity, unknown) for bound in self.domain.loose)
+        return Slice(self.objective, unknown, self.domain.ends[unknown], tied)
 
     def run(self) -> Optimum:
         check_feasible(self.original, self.domain, self.work)
@@ -170,7 +176,7 @@ class _Search:
                 continue
             listed = [each.rhs for each in relation.args if isinstance(each, sp.Eq) and each.lhs == held[0]]
             if isinstance(relation, sp.Or) and len(listed) == len(relation.args) and self.pending == held[:1]:
-                self._take(among(self.objective, held[0], listed))
+                self._take(among(self._slice(held[0]), listed))
                 self.confirming = False
                 continue
             gap = sp.expand(relation.lhs - relation.rhs) if isinstance(relation, sp.Eq) else None
@@ -187,13 +193,12 @@ class _Search:
                     replace(b, quantity=substitute(b.quantity, self.found)) for b in self.original.bounds
                 ]
                 narrowed = domain_of(self.pending, bounds, self.objective.signs, self.work.problem.symbols)
-                self.domain = replace(self.domain, ends=self.domain.ends | narrowed.ends)
+                self.domain = replace(self.domain, ends=self.domain.ends | narrowed.with_whole_ends().ends)
 
     def _advance(self) -> bool:
         candidates = []
         for unknown in self.pending:
-            tied = any(depends(bound.quantity, unknown) for bound in self.domain.loose)
-            part = Slice(self.objective, unknown, self.domain.ends[unknown], tied)
+            part = self._slice(unknown)
             stage = best_value(part) or best_candidate(part)
             others = [each for each in self.pending if each != unknown]
             if stage and not depends(stage.estimate, *others):
@@ -237,7 +242,7 @@ class _Search:
             if stage.solution:
                 self.stationary.append(Stationary(self.objective, {unknown: stage.estimate}, stage.solution))
             if stage.estimate == unknown:
-                self.free[unknown] = Slice(self.objective, unknown, self.domain.ends[unknown]).range
+                self.free[unknown] = self._slice(unknown).range
             if depends(stage.estimate, *(each for each in self.pending if each != unknown)):
                 self._eliminate(unknown, stage.estimate, "put this {} back in")
             else:
@@ -260,7 +265,7 @@ class _Search:
         self.work.bind(self.objective.call, sum_tree(terms))
 
     def _show_unsolved(self, unknown: sp.Symbol) -> None:
-        part = Slice(self.objective, unknown, self.domain.ends[unknown])
+        part = self._slice(unknown)
         with self.work.section("The equation for {}", unknown):
             if part.kinks:
                 self.work.say(

@@ -23,7 +23,7 @@ from derive.algebra.sums import (
     substitute,
 )
 from derive.algebra.tidy import tidy
-from derive.errors import Undefined
+from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, End
 from derive.inference.optimise.equations import set_to_zero
 from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
@@ -105,28 +105,39 @@ class Slice:
 
 
 def best_value(part: Slice) -> Stage | None:
-    rules = (_flat, _median, _one_kink) if part.kinks else (_flat, _monotone, _root)
+    at_kinks = () if part.unknown.is_integer else (_median, _one_kink)
+    rules = (_flat, *at_kinks) if part.kinks else (_flat, _monotone, _root)
     return next(filter(None, (rule(part) for rule in rules)), None)
 
 
-def among(objective: Objective, unknown: sp.Symbol, values: Sequence[sp.Expr]) -> Stage:
-    """The best of a few listed values, by comparing the function at each."""
+def among(part: Slice, values: Sequence[sp.Expr]) -> Stage:
+    """The best of a few listed values, by comparing the function at each that lies in the range."""
+    objective, unknown = part.objective, part.unknown
+    if part.tied:
+        raise Unsolved("The values listed cannot be set against the other bounds.")
     heights = {
-        value: tidy(substitute(objective.expression, {unknown: value}), objective.signs) for value in values
+        value: tidy(substitute(objective.expression, {unknown: value}), part.signs) for value in values
     }
-    better = sp.Ge if objective.sense > 0 else sp.Le
+    allowed = {
+        value: sp.And(*(end.admits(value, side) for side, end in part.ends.items() if end.finite))
+        for value in values
+    }
+
+    def beats(first: sp.Expr, second: sp.Expr) -> sp.Basic:
+        better = (sp.Ge if objective.sense > 0 else sp.Le)(heights[first], heights[second])
+        known = part.signs.sign(tidy(objective.sense * (heights[first] - heights[second]), part.signs))
+        return ~allowed[second] | (better if known is None else known >= 0)
 
     def first_best(order: Sequence[sp.Expr]) -> sp.Expr:
-        cases = [
-            (v, sp.And(*(better(heights[v], heights[w]) for w in order[k + 1 :])))
-            for k, v in enumerate(order)
-        ]
+        cases = [(v, sp.And(allowed[v], *(beats(v, w) for w in order[k + 1 :]))) for k, v in enumerate(order)]
         return sp.Piecewise(*cases)
 
     def write(work: Work) -> None:
         for value, height in heights.items():
-            point = tuple(tree(value if each == unknown else each) for each in objective.unknowns)
-            work.chain(t.Apply(objective.name, point)).equals(height, "at one of the values allowed")
+            where = () if allowed[value] is sp.true else words(", provided that {}", allowed[value])
+            work.chain(t.swap(objective.call, {tree(unknown): tree(value)})).equals(
+                height, ("at one of the values allowed", *where)
+            )
 
     return Stage(unknown, first_best(values), write, "whichever is best", rivals=(first_best(values[::-1]),))
 
