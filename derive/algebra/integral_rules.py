@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from derive.algebra.antiderivatives import IMMEDIATE, WORKED, Rule, antiderivative
-from derive.algebra.functions import CDF, Phi
+from derive.algebra.functions import CDF, NamedLaw, Phi
 from derive.algebra.growth import limit_at, tail_at
 from derive.algebra.kernels import Kernel, match_kernel
 from derive.algebra.moves import Area, Bracket, Move, Term, become
@@ -141,12 +141,18 @@ def partial_kernel(area: Area, signs: Signs) -> Iterator[Move]:
         if not (at_most(start, lower, signs) and at_most(upper, end, signs)):
             continue
         if kernel := match_kernel(area.body, x, start, end, False, signs):
-            above = ONE if same(upper, end) else CDF(kernel.law, upper)
-            below = ZERO if same(lower, start) else CDF(kernel.law, lower)
+            above = ONE if same(upper, end) else _cdf(kernel.law, upper)
+            below = ZERO if same(lower, start) else _cdf(kernel.law, lower)
             reason = ("the kernel of {}, so its distribution function gives the area", kernel.law)
             yield through_form(
                 area, kernel, become(reason, above - below, kernel.form_mass, *kernel.conditions)
             )
+
+
+def _cdf(law: NamedLaw, end: sp.Expr) -> sp.Expr:
+    if law.family != "LogNormal":
+        return CDF(law, end)
+    return Phi((sp.log(end) - law.parameters[0]) / sp.sqrt(law.parameters[1]))
 
 
 def symmetry(area: Area, signs: Signs) -> Iterator[Move]:

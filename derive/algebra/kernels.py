@@ -270,7 +270,8 @@ def _binomial(shape: Shape, over: Range) -> Kernel | None:
     if over.lower != 0:
         return None
     a, b = sp.fraction(sp.together(shape.common_ratio(k)))
-    if (a + b).could_extract_minus_sign():
+    number = b.as_coeff_Add()[0] if b.is_Add else ZERO
+    if number < 0 or (number == 0 and (a + b).could_extract_minus_sign()):
         a, b = -a, -b
     if a.is_Rational and b.is_Rational and a + b != 0:
         a, b = a / (a + b), b / (a + b)

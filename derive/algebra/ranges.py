@@ -94,7 +94,7 @@ def positive(expression: sp.Expr, signs: Signs) -> sp.Basic:
     undecided = _without_exponential(
         sp.expand_mul(undecided) if undecided.as_coeff_Mul()[1].is_Add else undecided, signs
     )
-    terms = sp.Add.make_args(undecided)
+    terms = sp.Add.make_args(undecided := _without_root(undecided, signs))
     letters = [
         term
         for term in terms
@@ -121,6 +121,15 @@ def _without_exponential(expression: sp.Expr, signs: Signs) -> sp.Expr:
     if not side or signs.sign(slope) != -side or not same(expression, slope * power + rest):
         return expression
     return side * (sp.log(side * rest) - sp.log(-side * slope) - power.exp)
+
+
+def _without_root(expression: sp.Expr, signs: Signs) -> sp.Expr:
+    """a - b*sqrt(u) has the sign of a^2 - b^2*u, for positive numbers a and b."""
+    number, term = expression.as_coeff_Add()
+    scale, root = term.as_coeff_Mul()
+    if not (root.is_Pow and root.exp == sp.S.Half and number * scale < 0 and signs.nonnegative(root.base)):
+        return expression
+    return sp.sign(number) * (number**2 - scale**2 * root.base)
 
 
 def open_conditions(conditions: tuple[sp.Basic, ...], signs: Signs) -> tuple[sp.Basic, ...] | None:

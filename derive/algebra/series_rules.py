@@ -17,6 +17,7 @@ from derive.algebra.shapes import (
     ZERO,
     Shape,
     collect_powers,
+    linear,
     polynomial,
     shape_of,
     without,
@@ -216,6 +217,23 @@ def falling_factorials(area: Area, signs: Signs) -> Iterator[Move]:
         yield Move(reason, tuple(Term(w, Area(product * rest, area.over)) for w, product in reversed(parts)))
 
 
+def series_fractions(area: Area, signs: Signs) -> Iterator[Move]:
+    """Partial fractions beside r^k, as in r^k/(k*(k + 1)). Without it the parts would diverge."""
+    k, lower, upper, _ = area.over
+    ratio = sp.Mul(*(each for each in sp.Mul.make_args(area.body) if each.is_rational_function(k)))
+    rest, bottom = area.body / ratio, linear(sp.denom(ratio), k)
+    if upper != sp.oo or ratio.free_symbols != {k} or sp.denom(ratio).is_number or not depends(rest, k):
+        return
+    if (parts := sp.apart(ratio, k)).is_Add:
+        pieces = (part.as_coeff_Mul() for part in parts.args)
+        reason = ("split the sum, using {}", sp.Eq(ratio, parts, evaluate=False))
+        yield Move(reason, tuple(Term(c, Area(part * rest, area.over)) for c, part in pieces))
+    elif bottom and (gap := lower - 1 + bottom[0] / bottom[1]).is_Integer and 0 < gap <= FEW_TERMS:
+        missing = (Term(-ONE, term) for term in _terms(area.body, k, lower - gap, int(gap)))
+        whole = Area(area.body, area.over.between(lower - gap, upper))
+        yield Move(("add and subtract the missing terms",), (Term(ONE, whole), *missing))
+
+
 def vandermonde(area: Area, signs: Signs) -> Iterator[Move]:
     """The sum of 1/(Gamma(k + a)*Gamma(k + d)*Gamma(b - k)*Gamma(c - k)) over every term that is not 0."""
     k, lower, upper, _ = area.over
@@ -261,6 +279,7 @@ SERIES_RULES = (
     falling_factorials,
     missing_terms,
     logarithmic,
+    series_fractions,
     split_sum,
     many_terms,
 )

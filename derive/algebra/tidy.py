@@ -269,6 +269,8 @@ def _merged_powers(expression: sp.Expr) -> sp.Expr:
     exponents: dict[sp.Expr, sp.Expr] = {}
     for factor in sp.Mul.make_args(expression):
         base, exponent = (factor, sp.S.One) if factor.is_Number else factor.as_base_exp()
+        if isinstance(base, sp.exp):
+            base, exponent = sp.E, base.exp * exponent
         summed = exponents.get(base, 0) + exponent
         exponents[base] = min(summed, sp.expand_mul(summed), key=length) if base in exponents else exponent
     for base, exponent in list(exponents.items()):

@@ -18,12 +18,20 @@ from derive.probability.dependence import Setting
 from derive.probability.direct import average
 from derive.probability.event_rules import joined
 from derive.probability.intervals import by_law
-from derive.probability.joint import refuse_random_sizes, state_conditions, units_of, with_values
+from derive.probability.joint import (
+    refuse_random_sizes,
+    state_conditions,
+    state_values,
+    units_of,
+    with_values,
+)
 from derive.probability.moments import note_new_members, opened, read_statistic, result_of
+from derive.probability.naming import with_rounded_named
 from derive.probability.polynomials import as_totals
 from derive.probability.random_sums import with_random_sum_named
 from derive.probability.sample_events import by_counting, by_every_term, by_members, by_permutations, by_rank
 from derive.probability.stated import read_condition
+from derive.probability.stretches import in_stretches
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Reason, Result, Work, tree, words
@@ -41,8 +49,15 @@ def probability(call: t.Call, work: Work) -> Result:
     given = read_condition(call.given, work.reader)
     condition = Condition.of(sp.Tuple(*given), work.problem)
     note_new_members([event, *given], work)
+    state_values(sp.Tuple(event, *given), work)
     shown = t.Call("P", (tree(event),), condition.written)
     chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
+    if (
+        whole := in_stretches(
+            call, event, lambda board: _chance(board.chain(shown), event, condition, board), work
+        )
+    ) is not None:
+        return result_of(whole)
     value = _chance(chain, event, condition, work)
     return replace(result_of(value), formula=as_closed(value, work), sign=_sign(work))
 
@@ -77,6 +92,8 @@ def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
         )
         return value
     state_conditions(sp.Tuple(event, *condition.parts), work)
+    if not condition.held and (renamed := with_rounded_named(event, work)) != event:
+        chain.equals(t.Call("P", (tree(event := renamed),)), "in terms of that variable")
     of_one = not condition.held and any(each.size == 1 for each in event.atoms(Reduction))
     if of_one and (value := by_members(chain, event, work)) is not None:
         return value

@@ -129,6 +129,8 @@ def _check_possible(law: Law, symbols: tuple[sp.Expr, ...], held: dict[sp.Expr, 
     inside = within(Range(law.point, support.lower, support.upper, support.discrete), value)
     if inside == 0 or (listed and value not in support.values):
         raise Undefined(spoken(words("{} never takes the value {}.", symbols[0], value)))
+    if isinstance(inside, Indicator) and not work.problem.is_random(value):
+        work.require(*sp.And.make_args(inside.args[0]))
 
 
 def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: Work) -> list[Branch]:

@@ -8,13 +8,16 @@ from itertools import combinations
 
 import sympy as sp
 
-from derive.algebra.sums import Product, Total, substitute
+from derive.algebra.ranges import same
+from derive.algebra.sums import Product, Total, depends, substitute
+from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
-from derive.model.law import Law
+from derive.model.law import Law, Support
 from derive.probability.dependence import Setting
-from derive.probability.joint import Branch, Unit, branches_of, with_values
+from derive.probability.joint import Branch, Unit, branches_of, ranges_of, with_values
 from derive.steps import spoken
-from derive.work import Work, words
+from derive.syntax import tree as t
+from derive.work import Work, tree, words
 
 
 def _carriers(part: sp.Basic, setting: Setting) -> Iterator[sp.Expr]:
@@ -45,8 +48,35 @@ def closure_law(quantity: sp.Expr, work: Work) -> Law | None:
     from derive.probability.sampling import sampling_law
 
     with work.attempt():
-        return sampling_law(quantity, work)
+        return _in_polar_coordinates(quantity, work) or sampling_law(quantity, work)
     return None
+
+
+def _in_polar_coordinates(quantity: sp.Expr, work: Work) -> Law | None:
+    """X^2 + Y^2, for a density on a disc, or a half or quarter of one, that depends on the radius alone."""
+    pairs = (each for each in work.problem.variables if len(each.symbols) == 2)
+    law = next((pair.law for pair in pairs if quantity == sum(each**2 for each in pair.symbols)), None)
+    if law is None or law.table:
+        return None
+    (x, left, right, discrete), (y, below, above, _) = ranges_of(law)
+    whole_ends = left in (0, -right) and below in (0, -above)
+    round_edge = above == right == sp.oo or same(above**2 + x**2, right**2)
+    if discrete or not (whole_ends and round_edge) or work.problem.is_random(sp.Tuple(*law.free_symbols)):
+        return None
+    square = work.problem.symbols.fresh("suvw", positive=True)
+    height = tidy(law.density.subs(y**2, square - x**2), work.problem.signs)
+    if depends(height, x, y):
+        return None
+    angle = 2 * sp.pi / ((1 + (left == 0)) * (1 + (below == 0)))
+    density = tidy(angle * height / 2, work.problem.signs)
+    reason = words(
+        "polar coordinates: the area out to {} is {}",
+        sp.Eq(x**2 + y**2, square, evaluate=False),
+        angle * square / 2,
+    )
+    with work.inside(square < right**2):
+        work.chain(t.Call("Density", (tree(quantity), tree(square)))).equals(density, reason)
+    return Law((square,), density, (Support(sp.S.Zero, right**2),))
 
 
 def is_extreme_of_independents(quantity: sp.Expr, work: Work) -> bool:

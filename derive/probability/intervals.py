@@ -59,7 +59,7 @@ def by_law(
     if law.discrete and law.named is not None and (rounded := _rounded_parts(point_event, law.point, work)):
         line = whole.between(-sp.oo, sp.oo)
         chain.equals(t.Call("P", (written_event(rounded, line, quantity),), given), "it is a whole number")
-        return _by_cdf(chain, rounded, line, partial(CDF, law.named), work)
+        return _by_cdf(chain, rounded, line, partial(_count_cdf, law, work), work)
     parts = parts_of_event(point_event, whole, work)
     if not parts or parts == [whole]:
         value = sp.S(len(parts))
@@ -93,6 +93,15 @@ def _rounded_parts(event: sp.Basic, count: sp.Symbol, work: Work) -> list[Range]
         )
         for _, lower, upper, _ in parts
     ]
+
+
+def _count_cdf(law: Law, work: Work, end: sp.Expr) -> sp.Expr:
+    """The family's formula holds from just below the least value, and has no upper end to stop at."""
+    inside = end >= law.support.lower - 1
+    if law.cdf is None or law.support.upper.is_finite or substitute(inside, work.problem.at) is sp.false:
+        return CDF(law.named, end)
+    work.require(end.args[0] >= law.support.lower - 1 if isinstance(end, sp.floor) else inside)
+    return substitute(law.cdf, {law.point: end})
 
 
 def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work) -> sp.Expr:

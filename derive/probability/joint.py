@@ -262,15 +262,45 @@ def state_conditions(expression: sp.Basic, work: Work) -> None:
     """What the notation takes for granted: X_1 and X_n are two members, and x is a value that X can take."""
     refuse_random_sizes(expression, work)
     work.require(*Setting(work.problem).distinct_members(expression))
-    laws = (each.law for each in work.problem.variables if each.law and each.observed != each.symbols)
-    for x, lower, upper, discrete in (over for law in laws for over in ranges_of(law)):
-        above, below = (sp.Ge, sp.Le) if discrete else (sp.Gt, sp.Lt)
-        ends = (
-            [(above, lower), (below, upper)]
-            if depends(expression, x) and not work.problem.variable(x)
-            else []
-        )
-        for sign, end in ends:
-            condition = sign(x, work.problem.as_observed(end), evaluate=False)
-            if not (end.is_infinite or work.problem.is_random(end) or condition in work.conditions):
-                work.conditions.append(condition)
+    state_values(expression, work)
+
+
+def state_values(expression: sp.Basic, work: Work) -> None:
+    """The problem takes x to lie in the support of X, so an answer that mentions x must say so."""
+    for variable in work.problem.variables:
+        if variable.law is None or variable.observed == variable.symbols:
+            continue
+        ranges = ranges_of(variable.law)
+        used = [over for over in ranges if depends(expression, over.variable)]
+        ends = sp.Tuple(*(end for over in ranges for end in over[1:3]))
+        if (
+            used
+            and variable.index is None
+            and (depends(ends, *variable.law.points) or work.problem.is_random(ends))
+        ):
+            _release([over.variable for over in used], variable, work)
+            if len(used) == len(ranges) > 1:
+                facts = (fact for over in used for fact in over.facts if not work.problem.is_random(fact))
+                work.require(*(fact for fact in facts if substitute(fact, work.problem.at) is not sp.false))
+            used = [over.whole_line for over in used]
+        for over in used:
+            _require_inside(over, work)
+
+
+def _require_inside(over: Range, work: Work) -> None:
+    """Listed even though the letter's own assumptions imply it."""
+    x, lower, upper, discrete = over
+    above, below = (sp.Ge, sp.Le) if discrete else (sp.Gt, sp.Lt)
+    for sign, end in ((above, lower), (below, upper)):
+        condition = sign(x, work.problem.as_observed(end), evaluate=False)
+        if not (end.is_infinite or work.problem.is_random(end) or condition in work.conditions):
+            work.conditions.append(condition)
+
+
+def _release(letters: list[sp.Symbol], variable: Variable, work: Work) -> None:
+    """Where the support moves with another variable, the y of P(Y < y) must be free of it."""
+    assert variable.law is not None
+    others = {each: work.problem.symbols.fresh("uvwst", **kind_of(each)) for each in letters}
+    observed = tuple(others.get(each, each) for each in variable.observed)
+    renamed = replace(variable, observed=observed, law=with_values(variable.law, others))
+    work.problem = work.problem.declaring(renamed)

@@ -8,15 +8,13 @@ from functools import lru_cache
 
 from derive.model.problem import Problem
 from derive.syntax import tree as t
-from derive.verify.evaluator.scope import allowance
+from derive.verify.evaluator.scope import allowing
 from derive.verify.judge import Verdict, judge
 from derive.work import Maths, Reason, Work, tree
 
 Writer = Callable[[Maths, Maths, Reason, Work], None]
 QUICK = 1_500_000
 """The values of integrands that one law may cost: enough for a polynomial in two samples."""
-RATIOS = ("StudentT", "F")
-"""Of a sample, these laws take several times as much to confirm."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,8 @@ class _Claim:
 
 @lru_cache(256)
 def _verdict(claim: _Claim) -> Verdict:
-    token = allowance.set(min(QUICK, allowance.get()))
-    try:
+    with allowing(QUICK):
         return judge(claim.line, claim.problem)
-    finally:
-        allowance.reset(token)
 
 
 def _judged(line: t.Node, problem: Problem) -> Verdict:
@@ -50,11 +45,8 @@ def cite_law(statistic: Maths, law: Maths, reason: Reason, work: Work) -> None:
 
 def state_law(statistic: Maths, law: Maths, reason: Reason, work: Work) -> None:
     """An exact law."""
-    family = tree(law)
-    line = t.relation(tree(statistic), "~", family)
-    has_sample = any(each.index is not None for each in work.problem.variables)
-    is_slow = has_sample and isinstance(family, t.Call) and family.name in RATIOS
-    verdict = _judged(line, work.problem) if work.checking and not is_slow else Verdict(None)
+    line = t.relation(tree(statistic), "~", tree(law))
+    verdict = _judged(line, work.problem) if work.checking else Verdict(None)
     _write(line, reason, verdict, work)
 
 

@@ -21,10 +21,12 @@ from derive.probability.joint import (
     Branch,
     ranges_of,
     state_conditions,
+    state_values,
     units_of,
     with_values,
 )
 from derive.probability.moments import note_new_members, read_statistic, result_of
+from derive.probability.naming import with_rounded_named
 from derive.probability.pairs import joint_law
 from derive.probability.pieces import assembled, conditional, named, typed_range, where
 from derive.probability.random_sums import with_random_sum_named
@@ -52,6 +54,9 @@ def _law(
     if not work.problem.is_random(quantity):
         raise Unsolved(spoken(words("{} is not random.", subject)))
     state_conditions(quantity, work)
+    state_values(sp.Tuple(*condition.parts), work)
+    if condition.written is None:
+        quantity = with_rounded_named(quantity, work)
     written = condition.written
     if (law := _declared(quantity, condition, work)) is None and written is None:
         law = _of_statistic(quantity, work)
@@ -177,9 +182,8 @@ def distribution(call: t.Call, work: Work) -> Result:
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
         work.given(t.relation(subject, "~", formula), "as stated")
-    return Result(
-        law.named, formula, subject, "~", "numeric" if law.density.has(sp.Integral, sp.Sum) else "exact"
-    )
+    open_form = law.named is None and law.density.has(sp.Integral, sp.Sum)
+    return Result(law.named, formula, subject, "~", "numeric" if open_form else "exact")
 
 
 def law_formula(law: Law) -> t.Node:

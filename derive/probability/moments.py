@@ -14,12 +14,13 @@ from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.probability.closing import last_form
 from derive.probability.dependence import Setting
-from derive.probability.joint import has_random_size
+from derive.probability.joint import has_random_size, state_values
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.random_sums import with_random_sum_named
 from derive.probability.rewriting import work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.probability.stated import as_moments, read_condition, stated_moments
+from derive.probability.task import trial
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
@@ -82,6 +83,7 @@ def _answer(call: t.Call, work: Work) -> Result:
     if _needs_its_law(sp.Tuple(*operands), sp.Tuple(*given), work):
         operands, given = _read(call := with_random_sum_named(call, work), work)
     note_new_members([*operands, *given], work)
+    state_values(sp.Tuple(*operands, *given), work)
     _check_possible(given, work)
     work.require(*Setting(work.problem).counted_members(*operands, *given))
     expression = as_moments(call.name, operands, given)
@@ -141,7 +143,8 @@ def _check_possible(given: tuple[sp.Basic, ...], work: Work) -> None:
             from derive.probability.conditioning import Condition, joint_under
 
             with suppress(Unsolved):
-                joint_under(name, Condition({name: value}, sp.true), work.scratch())
+                joint_under(name, Condition({name: value}, sp.true), board := trial(work))
+                work.require(*(each for each in board.conditions if value in each.args))
 
 
 def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:

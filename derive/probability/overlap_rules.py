@@ -83,11 +83,11 @@ def _beside_members(task: Task, total: Total, other: sp.Expr) -> Rewrite | None:
     if not all((k - places[0]).is_Integer for k in places):
         return None
     result = sp.Add(*(task.moment.covariance(term_at(total, k), other) for k in places))
-    inside = (each for k in places for each in (_at_least(k, 1), _at_least(total.size - k, 0)))
+    inside = (each for k in places for each in (_at_least(k, 1), _at_least(total.size, k)))
     return Rewrite(result, "only the terms that share a member with it count", tuple(inside))
 
 
-def _at_least(count: sp.Expr, least: int) -> sp.Basic:
+def _at_least(count: sp.Expr, least: sp.Expr | int) -> sp.Basic:
     """n >= 2, not n - 2 >= 0."""
     number, rest = count.as_coeff_Add()
     return sp.Ge(rest, least - number)

@@ -12,6 +12,7 @@ from typing import TypeVar
 import sympy as sp
 
 from derive.algebra.kernels import match_kernel
+from derive.algebra.logs import expand_logs
 from derive.algebra.ranges import Range, compare, same
 from derive.algebra.signs import Signs
 from derive.algebra.sums import masked
@@ -119,26 +120,19 @@ def named(law: Law, subject: t.Node, given: t.Node | None, work: Work) -> Law:
         return law
     if law.table and support.values and set(support.values) != {0, 1}:
         return law
-    forms = (
-        (law.density, masked(lambda each: sp.factor(sp.expand(each)), law.density))
-        if law.density.is_Add
-        else (law.density,)
-    )
-    kernel = next(
-        filter(
-            None,
-            (
-                match_kernel(form, law.point, support.lower, support.upper, law.discrete, signs)
-                for form in forms
-            ),
-        ),
-        None,
-    )
-    if kernel is None or kernel.conditions:
+    over = Range(law.point, support.lower, support.upper, law.discrete)
+    kernels = (match_kernel(form, *over, signs) for form in _forms(law.density, over.inside(signs)))
+    if (kernel := next(filter(None, kernels), None)) is None or kernel.conditions:
         return law
     family = tidy(kernel.law, signs)
-    work.claim(
-        t.relation(conditional(subject, given), "~", tree(family)),
-        "this is that law's density" if not law.discrete else "these are that law's probabilities",
-    )
+    reason = "these are that law's probabilities" if law.discrete else "this is that law's density"
+    work.claim(t.relation(conditional(subject, given), "~", tree(family)), reason)
     return replace(law_of(family, law.point), density=law.density, written=None)
+
+
+def _forms(density: sp.Expr, signs: Signs) -> Iterator[sp.Expr]:
+    yield density
+    if density.is_Add:
+        yield masked(lambda each: sp.factor(sp.expand(each)), density)
+    if density.has(sp.log):
+        yield expand_logs(density, signs)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import sympy as sp
 
@@ -14,13 +15,13 @@ from derive.algebra.sums import substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import InputError, Unsolved
 from derive.model.law import Law, Support
-from derive.model.problem import Variable
 from derive.probability.calculus import cells_of
 from derive.probability.joint import outcomes_of, ranges_of
 from derive.probability.moments import read_statistic
-from derive.probability.stated import read_condition
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
+
+NOT_COUNTED = "A quantile of a discrete law needs a named family or a table of numbers."
 
 
 @contextmanager
@@ -79,12 +80,15 @@ def quantile(call: t.Call, work: Work) -> Result:
     if work.problem.signs.holds(sp.And(level > 0, level < 1)) is False:
         raise InputError("A quantile's level lies between 0 and 1.", "Write 90% as 0.9.", call.span)
     work.require(level > 0, level < 1)
-    law = find_law(quantity, work, sp.Tuple(*read_condition(call.given, work.reader)))
-    if call.given is not None:
-        name = work.problem.symbols.fresh("WVU")
-        work.say("Let {} have this law.", name)
-        work.problem, quantity = work.problem.declaring(Variable((name,), law.points, law)), name
-    return Result(quantile_of(quantity, law, level, work))
+    law = find_law(quantity, work)
+    with work.attempt():
+        return Result(quantile_of(quantity, law, level, work))
+    if law.discrete:
+        raise Unsolved(NOT_COUNTED)
+    point = work.problem.symbols.fresh(["m", "w", "v"])
+    with inside(_stretch_of(law, level, work), (point,), work):
+        equation = t.relation(tree(cdf_of(quantity, law, point, work)), "=", tree(level))
+        return replace(work.ask(t.Call("Solve", (equation, tree(point)))), subject=None)
 
 
 def quantile_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
@@ -112,7 +116,7 @@ def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
         cdf = cdf_of(quantity, law, point, work)
         roots = None if cdf.has(CDF) else solve_equation([cdf], [level], point, work.problem.signs).roots
     if not roots or len(roots) > 1:
-        raise Unsolved("This quantile has no closed form. Solve[P(X < m) = q, m] finds it numerically.")
+        raise Unsolved("This quantile has no closed form.")
     return tidy(roots[0], work.problem.signs)
 
 
@@ -141,7 +145,7 @@ def _counted_quantile(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -
     if not (
         rows and level.is_number and all(outcome.is_number and mass.is_number for (outcome,), mass in rows)
     ):
-        raise Unsolved("A quantile of a discrete law needs a named family or a table of numbers.")
+        raise Unsolved(NOT_COUNTED)
     for (outcome,), mass in sorted(rows):
         reached += mass
         work.claim(

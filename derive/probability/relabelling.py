@@ -52,7 +52,8 @@ class Relabelled:
     @property
     def density(self) -> sp.Expr:
         ends = [self._at(end) if end.is_finite else self.direction * sp.oo for end in self.over[1:3]]
-        inside = where(Range(self.point, *ends[:: self.direction], True))
+        lower, upper = ends[:: self.direction]
+        inside = where(Range(self.point, lower, upper, True))
         return sp.Piecewise(
             (self._mass_at_point, inside & sp.Eq(sp.floor(self.inverse), self.inverse)), (0, True)
         )

@@ -64,6 +64,7 @@ RULES: tuple[Rule, ...] = (
     order_rules.sample_of_one,
     order_rules.symmetric_median,
     order_rules.middle_members,
+    statistic_rules.rounded_quantity,
     statistic_rules.function_of_statistic,
     sum_rules.coinciding_indices,
     rules.expansion,

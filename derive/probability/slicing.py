@@ -43,9 +43,8 @@ def sliced(branch: Branch, quantity: sp.Expr, value: sp.Expr, fixed: bool = Fals
     put, stretch = {over.variable: inverse}, sp.Abs(sp.factor(inverse.diff(level)))
     ranges, limits = _freed([each for each in branch.ranges if each is not over], put)
     # A binomial coefficient is 0 outside its range, so a sum at a fixed value needs no cases for its limits.
-    if not (
-        fixed and ranges and over.lower == 0 and branch.density.has(sp.binomial(over.upper, over.variable))
-    ):
+    vanishes = over.lower == 0 and branch.density.has(sp.binomial(over.upper, over.variable))
+    if not (fixed and ranges and vanishes) or depends(over.upper, *branch.letters):
         limits *= within(over, inverse)
     values = {name: substitute(each, put) for name, each in branch.values.items()}
     density = substitute(branch.density, put) * stretch * limits

@@ -22,6 +22,7 @@ from derive.errors import Unsolved
 from derive.model.law import Law
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
+from derive.probability.naming import declared, named_statistic, with_rounded_named
 from derive.probability.operators import Expectation, Moment, Variance
 from derive.probability.order_rules import written_out
 from derive.probability.polynomials import as_totals, degree, is_nested, term_at
@@ -29,10 +30,8 @@ from derive.probability.rules import as_product
 from derive.probability.stand_ins import stand_ins
 from derive.probability.task import Rewrite, Task, trial
 from derive.probability.values import directly
-from derive.syntax.tree import Group, relation
+from derive.syntax.tree import Group
 from derive.work import Work, tree
-
-STATISTIC_LETTERS = "WVUTRQ"
 
 
 def by_symmetry(task: Task) -> Rewrite | None:
@@ -110,7 +109,7 @@ def _given_total(task: Task, members: list[sp.Expr], total: Total, value: sp.Exp
         "The law of {} given {}", Group(tuple(map(tree, members)), ""), sp.Eq(total, point, evaluate=False)
     ):
         law = law_given_total(members, total, point, work)
-    names = _declared(law, [], work)
+    names = declared(law, [], work)
     work.say("Let {} have this law.", Group(tuple(map(tree, names)), ""))
     mean = expect_directly(substitute(task.moment.operand, dict(zip(members, names, strict=True))), work)
     if value is not None:
@@ -190,6 +189,15 @@ def normal_sum_of_squares(task: Task) -> Rewrite | None:
     return None if sampling_law(moment.operand, task.work.scratch()) is None else _through_law(task)
 
 
+def rounded_quantity(task: Task) -> Rewrite | None:
+    moment = task.moment
+    if moment.given or not task.has_laws or not moment.has(sp.floor, sp.ceiling):
+        return None
+    if with_rounded_named(moment, trial(task.work)) == moment:
+        return None
+    return Rewrite(partial(with_rounded_named, moment, task.work), "in terms of that variable")
+
+
 def function_of_statistic(task: Task) -> Rewrite | None:
     """E[g(T)] is an integral against the law of T."""
     operands = task.moment.operands
@@ -234,7 +242,7 @@ def _through_law(task: Task) -> Rewrite:
     side = -1 if task.work.problem.signs.sign(core) == -1 and isinstance(core, Total) else 1
 
     def renamed() -> sp.Expr:
-        name = side * _named_statistic(side * core, task.work)
+        name = side * named_statistic(side * core, task.work)
         result = [
             each.subs(core, name) if core.is_Add or core.is_Mul else substitute(each, {core: name})
             for each in operands
@@ -259,19 +267,8 @@ def _has_joint_law(moment: Moment, work: Work) -> bool:
 def _has_law(statistic: sp.Expr, work: Work) -> bool:
     board = trial(work)
     with board.attempt():
-        return bool(_named_statistic(statistic, board))
+        return bool(named_statistic(statistic, board))
     return False
-
-
-def _named_statistic(statistic: sp.Expr, work: Work) -> sp.Symbol:
-    """A new variable with the statistic's law."""
-    from derive.probability.laws import find_law
-
-    key = (Law, statistic)
-    if key not in work.memory:
-        with work.section("The law of {}", statistic):
-            [work.memory[key]] = _declared(find_law(statistic, work), [statistic], work)
-    return work.memory[key]
 
 
 def _in_joint_law(task: Task, statistics: list[Reduction]) -> sp.Expr:
@@ -281,18 +278,5 @@ def _in_joint_law(task: Task, statistics: list[Reduction]) -> sp.Expr:
     if key not in work.memory:
         with work.section("The joint law of {} and {}", *statistics):
             law, ordered = joint_order_law(statistics[0], statistics[1], work)
-            work.memory[key] = dict(zip(ordered, _declared(law, ordered, work), strict=True))
+            work.memory[key] = dict(zip(ordered, declared(law, ordered, work), strict=True))
     return task.moment.mean(substitute(task.moment.operand, work.memory[key]))
-
-
-def _declared(law: Law, statistics: list[sp.Expr], work: Work) -> tuple[sp.Symbol, ...]:
-    """New variables with this law, shown as names for the statistics."""
-    symbols, names = work.problem.symbols, []
-    for point in law.points:
-        taken = {*symbols.table, *work.problem.definitions}
-        letters = [letter for letter in (point.name.upper(), *STATISTIC_LETTERS) if letter not in taken]
-        names.append(symbols.fresh(letters or ["W"], **({"positive": True} if point.is_positive else {})))
-    for name, statistic in zip(names, statistics, strict=False):
-        work.given(relation(tree(name), "=", tree(statistic)), "a name for it")
-    work.problem = work.problem.declaring(Variable(tuple(names), law.points, law))
-    return tuple(names)

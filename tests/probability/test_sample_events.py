@@ -1,6 +1,6 @@
 """Extremes, ranks, random sums and the ends of a support. Expected values are worked by hand."""
 
-from math import erfc, exp, sqrt, tanh
+from math import erfc, exp, log, sqrt, tanh
 
 import pytest
 
@@ -8,6 +8,7 @@ from derive import solve
 
 THINNED = "N ~ Poisson(3); X_i ~ Bernoulli(0.5); S = sum(X_i, i = 1..N)"
 SLOPED = "(X, Y) ~ pdf(x + y, 0 < x < 1, 0 < y < 1)"
+NESTED = "X ~ Uniform(0, 1); Y | X ~ Uniform(0, X)"
 CHILD = "X ~ Exponential(1); Y | X ~ Normal(X, 1)"
 
 
@@ -46,6 +47,14 @@ CHILD = "X ~ Exponential(1); Y | X ~ Normal(X, 1)"
         ("(X, Y) ~ pdf(1, 0 < x < 1, -x < y < x)", "E[E[X | Y]]", 2 / 3),
         ("X ~ Gamma(2, 1); Y ~ Gamma(1, 1)", "Density[(X + Y, X/(X + Y)), (2, 1/4)]", exp(-2)),
         ("X ~ Uniform(0, 2.5)", "E[floor(X)]", 0.8),
+        (NESTED + "; at y = 3", "P(Y < y)", 1),
+        (NESTED + "; at y = 1/2", "E[abs(Y - y)]", 1 / 8 + log(2) / 4),
+        ("N ~ Geometric(1/2); X_i ~ Uniform(0, 1)", "P(max(X_i, i = 1..N) < 1/2)", 1 / 3),
+        ("X ~ Geometric(1/2)", "E[X/(X + 1)]", 2 - 2 * log(2)),
+        ("(X, Y) ~ pdf(1/pi, x^2 + y^2 < 1)", "E[sqrt(X^2 + Y^2)]", 2 / 3),
+        ("X ~ Uniform(0, 1)", "E[floor(6*X)]", 5 / 2),
+        ("X ~ pdf(cases(x: 0 < x < 1, 2 - x: 1 <= x < 2))", "Quantile[X, 7/8]", 3 / 2),
+        ("X ~ pmf(1: 0.2, 2: 0.3, 5: 0.5)", "Quantile[X, 0.6]", 5),
         (SLOPED, "E[Y | X = 0]", 2 / 3),
         (SLOPED, "P(Y < 1/2 | X = 0)", 1 / 4),
         (CHILD, "P(Y > 0 | X = 0)", 1 / 2),
@@ -85,6 +94,7 @@ def test_what_the_shortcuts_do_not_cover_is_declined(answer, problem):
         "N ~ Poisson(2); X | N ~ Binomial(N, p); find E[X/N]",
         "N ~ Poisson(2); X_i ~ Normal(mu, 1); find E[sum(X_i, i = 1..N)/N]",
         "X ~ Poisson(1); Y ~ Poisson(2); find E[X/(X + Y)]",
+        f"{NESTED}; find E[Y | X = x]; at x = 2",
     ],
 )
 def test_what_has_no_value_is_undefined(problem):
@@ -96,6 +106,8 @@ def test_what_has_no_value_is_undefined(problem):
     [
         ("X ~ Uniform(0, 1); Y ~ Uniform(0, 1); find E[X | X + Y]", "(X + Y)/2"),
         ("X ~ Geometric(p); find Distribution[2*X]", "pmf(p*(1 - p)^(y/2 - 1), y = 2, 4, 6, ...)"),
+        ("X ~ Laplace(0, 1); find P(X < t)", "cases(exp(t)/2: t <= 0, 1 - exp(-t)/2: otherwise)"),
+        ("X ~ LogNormal(mu, s^2); find Distribution[1/X]", "LogNormal(-mu, s^2)"),
         ("X ~ Hypergeometric(N, K, n); find E[X]", "n*K/N"),
         ("X ~ InverseGaussian(mu, lambda); find Var[X]", "mu^3/lambda"),
     ],
