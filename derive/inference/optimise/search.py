@@ -72,11 +72,12 @@ def _by_ends(objective: Objective, ends: Formulas, old: Formulas, work: Work) ->
     """Estimate the support's ends, and from them the unknowns, `old` being those in terms of the ends."""
     problem = work.problem
     terms = tuple(tidy(substitute(term, old)) for term in objective.terms)
-    positive = [value > 0 for unknown, value in old.items() if unknown.is_positive]
     changed = replace(
         objective.renamed(objective.name, terms, [*ends, *(u for u in objective.unknowns if u not in old)]),
-        bounds=tuple(replace(each, quantity=substitute(each.quantity, old)) for each in objective.bounds),
-        signs=Signs(substitute(fact, old) for fact in (*objective.signs.facts, *positive)),
+        bounds=tuple(
+            replace(each, quantity=sp.expand_mul(substitute(each.quantity, old))) for each in objective.bounds
+        ),
+        signs=Signs(substitute(fact, old) for fact in objective.signs.facts),
     )
     variables = tuple(replace(each, law=each.law and renamed(each.law, old)) for each in problem.variables)
     assumptions = tuple(substitute(each, old) for each in problem.assumptions)
