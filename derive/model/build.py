@@ -18,15 +18,9 @@ from derive.model.consistency import check_bound, check_summaries, check_support
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
 from derive.model.densities import with_laws
-from derive.model.implicit import (
-    define_sample_deviation,
-    refuse_constant_letter,
-    refuse_idle_declarations,
-    refuse_strangers,
-    spread_notes,
-    with_questions_completed,
-)
+from derive.model.implicit import define_sample_deviation, spread_notes, with_questions_completed
 from derive.model.law import Bound
+from derive.model.misreadings import refuse_misreadings
 from derive.model.observations import (
     Observations,
     gather,
@@ -39,14 +33,7 @@ from derive.model.validity import validate_laws
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.syntax.source import parse_problem
 from derive.syntax.spelling import plain
-
-
-def read_problem(text: str) -> Problem:
-    """The one problem that a text states."""
-    [section] = parse_problem(text)
-    return build_problem(section.statements, section.heading)
 
 
 def build_problem(
@@ -54,22 +41,20 @@ def build_problem(
 ) -> Problem:
     """`data` maps names to arrays, or file names to uploads. Files are read only where there is a folder."""
     typed = tuple(statements)
-    shaped = with_shapes(typed) if any(isinstance(each, s.Shaped) for each in typed) else typed
-    stated = with_laws(list(shaped))
+    shaped = with_shapes(typed)
+    stated = with_laws(shaped)
     observations = gather(stated, data, folder)
     written = with_questions_completed(standard_form(stated, observations.lengths))
     # A symbol's sign must be known before it is made, so the model is read twice.
     draft = Declarations(written, Symbols()).read()
     symbols, assumed_positive = signed_symbols(draft, observations.columns)
     model = Declarations(written, symbols).read()
-    model.law_bounds += [Bound(_letter(name, symbols), False) for name in assumed_positive]
+    model.law_bounds += [Bound(_letter(name, symbols), closed) for name, closed in assumed_positive.items()]
     unnormalised = validate_laws(model)
     _check_sizes(model)
     columns = attach_data(model, observations)
     readings = [*define_sample_deviation(model), *spread_notes(model)]
-    refuse_constant_letter(model)
-    refuse_idle_declarations(model)
-    refuse_strangers(model)
+    refuse_misreadings(model)
     known = frozenset(
         base_of(symbol)
         for names in model.declared("known")

@@ -58,8 +58,11 @@ def squared_letters(trees: Iterable[t.Node]) -> set[str]:
     return squared - alone
 
 
-def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple[Symbols, list[str]]:
-    """A new table whose symbols carry the signs that a first reading found, and the names assumed positive."""
+def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple[Symbols, dict[str, bool]]:
+    """A new table whose symbols carry the signs that a first reading found, and the names assumed positive.
+
+    Each of those is marked if it may also be 0, as the tau of Normal(0, 1 + tau^2) may.
+    """
     facts: dict[sp.Symbol, dict[str, bool]] = {}
     random = {base for variable in draft.variables for base in variable.bases}
     vague = {
@@ -79,11 +82,15 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
         and bound.quantity.xreplace({symbol: -symbol}) != bound.quantity
     }
     squared = squared_letters(typed_laws(draft))
-    assumed = []
-    for symbol in _positive_by_convention(draft.law_bounds, squared, data):
+    assumed = {}
+    supports = (support for each in draft.variables if each.law for support in each.law.supports)
+    widths = [
+        Bound(end, False) for each in supports for end in (each.lower, each.upper) if end.has(sp.Abs, sp.Pow)
+    ]
+    for symbol in _positive_by_convention([*draft.law_bounds, *widths], squared, data):
         if (symbol not in random or symbol in vague) and symbol not in signed_by_user:
             facts.setdefault(symbol, {})["positive"] = True
-            assumed.append(symbol.name)
+            assumed[symbol.name] = symbol.name in squared
     for bound in (*draft.bounds, *(replace(bound, closed=False) for bound in draft.law_bounds)):
         for symbol, sign in _sign_from(bound):
             if symbol not in (lawful if bound in draft.bounds else random):

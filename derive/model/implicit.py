@@ -1,4 +1,4 @@
-"""What the questions take for granted, and the names in them that nothing has introduced."""
+"""What the questions take for granted."""
 
 from __future__ import annotations
 
@@ -21,8 +21,6 @@ from derive.syntax.vocabulary import FUNCTIONS
 ESTIMATORS = ("MLE", "MoM", "MAP")
 ABOUT_FIRST = {"E", "Var", "SD", "MGF", "Bias", "MSE", "AVar", "Distribution", "Density", "Percentile", "P"}
 ABOUT_ALL = {"Cov", "Corr"}
-BINDING = {"Solve", "ArgMin", "ArgMax", "Limit"}
-RANDOM_LETTERS = frozenset("STUVWXYZ")
 
 
 def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statement]:
@@ -30,6 +28,10 @@ def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statem
     laws = [each for each in statements if isinstance(each, s.Distributed)]
     single = {name for law in laws for name in law.names if not index_of(name, law.size)}
     random = {name.name for law in laws for name in law.names}
+    is_scalar = not any(isinstance(each, s.Shaped) for each in statements)
+    members = {
+        t.Sym(name.name): name for law in laws for name in law.names if name not in single and is_scalar
+    }
     estimators = {name.lower(): name for name in ESTIMATORS}
 
     def completed(node: t.Node) -> t.Node:
@@ -52,6 +54,9 @@ def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statem
             ):
                 capitals = {replace(name, name=name.name.lower()): name for name in single}
                 return t.swap(node, {small: big for small, big in capitals.items() if small not in stated})
+        is_conditional = any(getattr(part, "given", None) for part in t.walk(node))
+        if isinstance(node, t.Call) and node.name in ABOUT_FIRST | ABOUT_ALL and not is_conditional:
+            return t.swap(node, {bare: member for bare, member in members.items() if bare not in stated})
         return node
 
     def restated(statement: s.Statement) -> s.Statement:
@@ -86,6 +91,10 @@ def _gives_summary(fact: t.Rel, random: set[str], laws: Sequence[s.Distributed])
     return is_statistic and not any(name.name in random for name in names_in([left]) if name.name.islower())
 
 
+def asked_in(model: Declarations) -> list[t.Call]:
+    return [part for find in model.of_kind(s.Find) for part in t.walk(find) if isinstance(part, t.Call)]
+
+
 def define_sample_deviation(model: Declarations) -> Iterator[str]:
     """An `S` or `S_X` that nothing defines is the sample's standard deviation, as is an `s` in `at`."""
     settings = names_in(model.of_kind(s.Values))
@@ -95,12 +104,14 @@ def define_sample_deviation(model: Declarations) -> Iterator[str]:
     taken |= {
         name for each in model.variables if each.law for name in map(t.Sym, map(str, each.law.free_symbols))
     }
+    firsts = (call.args[0] for call in asked_in(model) if call.name in ABOUT_FIRST and call.args)
+    statistics = [each.base if isinstance(each, t.Pow) else each for each in firsts]
     samples = [each for each in model.variables if each.index is not None]
     for name in names_in(model.statements) if not model.symbols.shapes else ():
-        is_meant = name.name in ("S", "S2") or (name.name in ("s", "s2") and name in settings)
+        is_meant = name.name in ("S", "S2") or (name.name in ("s", "s2") and name in (*settings, *statistics))
         if not is_meant or name in taken or name.accent:
             continue
-        label = plain(name.sub).lower() if name.sub and name.sub != t.Sym("n") else None
+        label = plain(name.sub).lower() if name.sub else None
         for place, sample in enumerate(samples, 1):
             if label in (sample.bases[0].name.lower(), str(place)) or (label is None and len(samples) == 1):
                 member, size = f"{sample.bases[0]}_{sample.index}", sample.size
@@ -121,89 +132,3 @@ def spread_notes(model: Declarations) -> Iterator[str]:
             name = plain(spread)
             if t.key(spread) not in model.symbols.shapes:
                 yield f"Normal takes the variance, so {name} is one. For a standard deviation write sd={name}."
-
-
-def refuse_constant_letter(model: Declarations) -> None:
-    """In `Exponential(e); find MLE[e]`, e is 2.718..."""
-    for call in (part for find in model.of_kind(s.Find) for part in t.walk(find)):
-        if (
-            isinstance(call, t.Call)
-            and call.name in ESTIMATORS
-            and call.args in ((t.Sym("e"),), (t.Sym("pi"),))
-        ):
-            cause = f"{plain(call.args[0])} is the constant, so it cannot be estimated."
-            raise InputError(cause, "Give the parameter another letter.", call.span)
-
-
-def refuse_idle_declarations(model: Declarations) -> None:
-    """`sigma2 known` beside Normal(mu, sigma^2) would leave sigma unknown."""
-    declared = [each for each in model.of_kind(s.Declared) if each.word == "known"]
-    used = {name.name.lower() for name in names_in(each for each in model.statements if each not in declared)}
-    for name in names_in(declared) if model.of_kind(s.Find) else ():
-        if name.name.lower() not in used:
-            raise InputError(
-                f"Nothing in the model is called {plain(name)}.", "Check its spelling.", name.span
-            )
-
-
-def refuse_strangers(model: Declarations) -> None:
-    """A letter that nothing introduces is a constant, so Var[Y] would be 0. That is seldom what was meant."""
-    if model.symbols.shapes:
-        return
-    questions = [part for find in model.of_kind(s.Find) for part in t.walk(find) if isinstance(part, t.Call)]
-    bodies = (each.body for each in model.definitions.values())
-    facts = [each for each in model.of_kind(s.Fact) if not _defines(each, model)]
-    stating = (each for each in model.statements if not isinstance(each, s.Find | s.Fact | s.FunctionStated))
-    known = {
-        *names_in([*stating, *facts]),
-        *names_in(node for each in model.definitions.values() for node in (each.name, *each.arguments)),
-        *names_in(node for call in questions if call.name in BINDING for node in call.args[1:]),
-    }
-    lawless = {name for name in names_in(model.probabilities) if name.name in RANDOM_LETTERS}
-    known -= lawless - {t.Sym(base.name) for each in model.variables for base in each.bases}
-    asked = [
-        call for call in (*questions, *(p for b in bodies for p in t.walk(b))) if isinstance(call, t.Call)
-    ]
-    for call in asked:
-        arguments = call.args if call.name in ABOUT_ALL else call.args[: call.name in ABOUT_FIRST]
-        if call.name == "P" and (model.probabilities or not any(isinstance(a, t.Rel) for a in arguments)):
-            continue
-        for name in _names_behind(arguments, model):
-            if name not in known and (mend := _mend_for(name, known, model)):
-                raise InputError(f"{plain(name)} has no law and no definition.", mend, name.span or call.span)
-
-
-def _defines(fact: s.Fact, model: Declarations) -> bool:
-    first = fact.relation.operands[0]
-    name = first.base if isinstance(first, t.Pow) else first
-    return fact.relation.signs == ("=",) and isinstance(name, t.Sym) and t.key(name) in model.definitions
-
-
-def _names_behind(nodes: Sequence[t.Node], model: Declarations) -> list[t.Sym]:
-    """With those in the definitions that they use. A subscript is a label or an index, and no quantity."""
-    names, pending = list[t.Sym](), list(nodes)
-    while pending:
-        node = pending.pop(0)
-        if not isinstance(node, t.Sym):
-            pending += t.children(node)
-        elif node not in names:
-            names.append(node)
-            pending += [each.body for each in model.definitions.values() if each.name == node]
-    return names
-
-
-def _mend_for(name: t.Sym, known: set[t.Sym], model: Declarations) -> str:
-    """Empty if the name may well be a constant, or is a member or the mean of what is known."""
-    indexed = {each.name.lower() for each in known if index_of(each)}
-    indexed |= {letter.lower() for letter in model.symbols.indexed if t.Sym(letter) in known}
-    indexed |= {base.name.lower() for each in model.variables if each.index for base in each.bases}
-    if name.accent in ("hat", "tilde"):
-        if any((each.name, each.accent) == (name.name, name.accent) and index_of(each) for each in known):
-            return ""
-        return f"Write MLE[{plain(replace(name, accent=''))}], or define it, as in {plain(name)} = mean(X_i)."
-    if name.name.lower() in indexed or not (name.accent == "bar" or name.name[0] in RANDOM_LETTERS):
-        return ""
-    letter = name.name.upper() + "_i" if name.accent else plain(name)
-    return (
-        f"Add a line such as {letter} ~ Normal(0, 1) or {letter} = 2*X. For a constant, add: {letter} known"
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 
 MAX_OBSERVATIONS = 20_000_000
+COUNT_COLUMNS = ("count", "counts", "freq", "frequency")
 
 
 @dataclass
@@ -130,15 +131,22 @@ def _add_file(found: Observations, source: Any, statement: s.DataFile, model: Se
 
     laws = [each for each in model if isinstance(each, s.Distributed)]
     indices = {name.name: index_of(name) for name in names_in(model) if index_of(name)}
-    for declared in names_in(variable for law in laws for variable in law.variables):
-        indices.setdefault(declared.name, None)
+    declared = list(dict.fromkeys(name.name for law in laws for name in law.names))
+    indices = dict.fromkeys(declared) | indices
     spellings = {name.lower(): name for name in sorted(indices, reverse=True)}
-    wanted = [name for lower, name in spellings.items() if lower not in found.lengths]
+    wanted = [name for name in indices if name in spellings.values() and name.lower() not in found.lengths]
     try:
         table = read_table(source, wanted)
         present = [name for name in wanted if table.has(name)]
         if not present:
-            raise table.no_column(wanted[0] if wanted else "X")
+            samples = [name for name in wanted if name in declared and name.isupper()]
+            if len(samples) != 1 or len(table.header) != 1:
+                raise table.no_column(wanted[0] if wanted else "X")
+            found.notes.append(f"{samples[0]} is read from the column {table.header[0]}.")
+            table, present = replace(table, header=tuple(samples)), samples
+        for name in (each for each in COUNT_COLUMNS if table.has(each) and each not in wanted):
+            mend = "Give counts as in data X = 0: 12, 1: 7, or rename that column."
+            raise InputError(f'The column "{name}" seems to count the rows, but each row is read once.', mend)
         for together in _linked(present, indices, model):
             columns, _, note = table.complete(together)
             for name, values in columns.items():

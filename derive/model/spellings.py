@@ -88,6 +88,7 @@ def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Stat
         if name not in declared and (name.sub in (t.Sym("i"), t.Num("1"), t.Num("2")) or name.accent == "bar")
     }
     members &= {name.name for law in laws_in(statements) for name in names_in(law.variables) if not name.sub}
+    members -= {each.name.name for each in statements if isinstance(each, s.Shaped)}
     several = {
         name.name
         for law in laws_in(statements)

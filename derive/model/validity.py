@@ -253,6 +253,9 @@ class _Inspection:
         for factor in doubtful:
             if factor.is_Pow and not factor.exp.is_number and not depends(factor.base, *law.points):
                 yield factor.base
+        for value, _ in law.density.args if law.density.is_Piecewise else ():
+            scale, shape = value.as_independent(*law.points, as_Add=False)
+            yield from [scale] * signs.nonnegative(shape)
         rest = sp.Mul(*(factor for factor in doubtful if not factor.is_Pow or factor.exp.is_number))
         if not depends(rest, *law.points):
             yield rest

@@ -215,6 +215,8 @@ def _stands_after(factor: sp.Expr, bottom: Sequence[sp.Expr]) -> bool:
 def _factor(factor: sp.Expr) -> Node:
     if not factor.is_Pow:
         return arrange(factor)
+    if factor.base == sp.EulerGamma and factor.exp.is_even:
+        return Pow(Call("digamma", (ONE,)), arrange(factor.exp))
     base = arrange(factor.base)
     if factor.exp == sp.S.Half:
         return Call("sqrt", (base,))

@@ -369,6 +369,11 @@ def _conjuncts(node: Node) -> tuple[Node, ...]:
     return node.operands if isinstance(node, Logic) and node.operation == "and" else (node,)
 
 
+def _counts_by_one(items: Sequence[Node]) -> bool:
+    values = [item.value if isinstance(item, Num) else None for item in items]
+    return values == [int(values[0] or 0) + step for step in range(len(values))]
+
+
 def _facts(stated: Rel) -> list[Statement]:
     """Membership becomes a shape, a declaration or inequalities."""
     if stated.signs == ("=",):
@@ -385,6 +390,8 @@ def _facts(stated: Rel) -> list[Statement]:
             return [Declared((name,), "integer")]
         case Sym("Naturals"):
             return [Declared((name,), "integer"), Fact(relation(name, ">=", Num("0")))]
+        case Group((Num() as first, *_, Dots()) as items, "{}") if _counts_by_one(items[:-1]):
+            return [Declared((name,), "integer"), Fact(relation(name, ">=", first))]
         case Pow(Sym("Reals" | "R"), size) if isinstance(name, Sym):
             shape = size.factors if isinstance(size, Mul) and len(size.factors) == 2 else (size,)
             return [Shaped(name, shape[:1] if shape[1:] == (Num("1"),) else shape)]

@@ -53,6 +53,7 @@ _QUESTIONS = {
     "Likelihood": "likelihood( function)?",
     "Score": "score( function)?",
     "Cov": "covariance",
+    "median": "median",
     "Corr": "correlation( coefficient)?",
     "Density": "pdf|pmf|density( function)?",
     "PValue": "p value",
@@ -86,7 +87,12 @@ def refuse_settings(question: Tokens) -> None:
             )
 
 
-def refuse_prose(tokens: Sequence[Token]) -> None:
+def refuse_prose(tokens: Tokens) -> None:
+    if len(tokens) > 1 and tokens[1].gap and _after("show|prove|verify|is|does", tokens):
+        mend = (
+            "Ask for the quantity, as in find Bias[T, theta] or find Limit[T, n -> oo], or run derive check."
+        )
+        raise InputError("A claim is not a question.", mend, tokens[0].span)
     for before, token, after in zip([STOP, *tokens], tokens, [*tokens[1:], STOP], strict=False):
         is_word = token.kind == "name" and re.fullmatch("[A-Za-z][a-z]+", token.text)
         if not is_word or token.text in WORDS or token.text in _PARSER_WORDS or before.is_sign("_"):
@@ -139,7 +145,14 @@ def _first_of(table: dict[str, str], tokens: Tokens) -> tuple[str, Tokens]:
 def statement_in_signs(tokens: Tokens) -> Tokens:
     """`X is normal with mean 3 and variance 4` as `X ~ Normal(mean = 3, variance = 4)`."""
     tokens = _without_zero_elsewhere(tokens)
-    links = _outer(tokens, lambda token: token.is_sign("~") or re.fullmatch(_LINK, token.text))
+    tokens = [
+        each
+        for each, after in pairwise([*tokens, STOP])
+        if not (each.is_sign(",") and after.is_name("where"))
+    ]
+    if (stated := _after("given( hat t)?", tokens)) is not None:
+        tokens = _condition_last(stated)
+    links = _links(tokens)
     if not links or links[0] == 0:
         return tokens
     subject, link = tokens[: links[0]], tokens[links[0]]
@@ -150,11 +163,27 @@ def statement_in_signs(tokens: Tokens) -> Tokens:
     law = _law(rest, clauses) if rest else None
     if law is None:
         return tokens
+    subject = [each._replace(kind="sign", text="|") if each.is_name("given") else each for each in subject]
+    if len(subject) == 1 and any(token.is_name("sample") for token in tokens):
+        subject += _written("_i", link)
     if not any(token.is_sign("|") for token in subject):
         subject = [token._replace(text=",") if token.is_sign("and") else token for token in subject]
     are_independent = any(token.is_name("iid", "independent") for token in tokens)
     trailing = (token for clause in clauses for token in (*_written(",", clause[0]), *clause))
     return [*subject, *_written("~" + " iid" * are_independent, link), *law, *trailing]
+
+
+def _links(tokens: Tokens) -> list[int]:
+    return _outer(tokens, lambda token: token.is_sign("~") or re.fullmatch(_LINK, token.text))
+
+
+def _condition_last(tokens: Tokens) -> Tokens:
+    """What follows "given": `X = x, Y is ...` as `Y | X = x is ...`. Of a parameter it only states the value."""
+    link = next(iter(_links(tokens)), 0)
+    commas = _outer(tokens[:link], lambda token: token.is_sign(","))
+    if not (commas and tokens[0].text[0].isupper() and tokens[commas[-1] - 1].text != "..."):
+        return tokens
+    return [*tokens[commas[-1] + 1 : link], *_written("|", tokens[0]), *tokens[: commas[-1]], *tokens[link:]]
 
 
 def _without_zero_elsewhere(tokens: Tokens) -> Tokens:
@@ -263,7 +292,7 @@ def questions_in_signs(tokens: Tokens) -> Tokens:
         return tokens
     written: list[Tokens] = []
     for place, (name, arguments) in enumerate(asked):
-        if name and not arguments and not QUESTIONS[name].stands_alone:
+        if name and not arguments and not (name in QUESTIONS and QUESTIONS[name].stands_alone):
             arguments = next((later for each, later in asked[place:] if each and later), [])
         written.append(_question(name, arguments, tokens[0]))
     is_same = not any(name for name, _ in asked) and not _outer(tokens, lambda token: token.is_sign("and"))

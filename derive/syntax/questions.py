@@ -71,7 +71,7 @@ QUESTIONS = dict([
     _question("Density", "Y ? y", "A density or mass function",
               _UNDER_HYPOTHESIS, _POSTERIOR + "distribution", "probability.laws:density"),
     _question("Percentile", "T, q", "The quantile of a variable or a statistic, also typed Quantile[T, q]",
-              "probability.quantiles:quantile"),
+              _UNDER_HYPOTHESIS, _POSTERIOR + "summary", "probability.quantiles:quantile"),
     _question("MoM", "? g", "The method of moments estimate",
               _MIXTURE + "summed_out", "inference.estimators.moments:estimate"),
     _question("Fisher", "? a, b", "The whole sample's expected information",

@@ -6,7 +6,7 @@ A run is one name unless the rest of the problem says otherwise.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from derive.syntax.catalogue import KEYWORDS
@@ -36,7 +36,7 @@ class _Usage:
     """Each letter with the subscripts that it takes."""
     squared: set[str] = field(default_factory=set)
     listed: set[str] = field(default_factory=set)
-    """Those before the ~ of a list with dots."""
+    """Those in a list of one letter's members before a ~."""
 
     def note(self, keyword: str, tokens: Sequence[Token]) -> None:
         padded = [*tokens, STOP, STOP, STOP]
@@ -68,12 +68,19 @@ class _Usage:
             self.introduced.update(subject)
         if is_law or is_moment or tokens[1].is_sign("("):
             self.variables.update(subject[not is_law :])
-        if is_law and any(each.is_sign("...") for each in tokens[:bar]):
+        if is_law and sum(name[0] == subject[0][0] for name in subject) > 1:
             self.listed.update(subject)
         if (is_law and not any(each.text in OWN_LAWS for each in tokens)) or is_moment:
             # The muX of X ~ Normal(muX, 1) is X's own parameter.
             own = tuple(name.lower() for name in subject[is_moment:] if name[0].isupper())
             self.introduced.update(each.text for each in tokens[sign:] if each.text.lower().endswith(own))
+
+    @property
+    def variable_letters(self) -> set[str]:
+        return {*self.variables, *map(str.lower, self.variables)}
+
+    def takes_subscript(self, name: str) -> bool:
+        return any(letter == name for letter, _ in self.members)
 
     def is_sample(self, letter: str) -> bool:
         spellings = (letter, letter.upper())
@@ -95,7 +102,7 @@ def run_parts(statements: Sequence[tuple[str, Sequence[Token]]]) -> dict[str, st
 
 
 def _scripted(run: str, usage: _Usage) -> str:
-    if any(letter == run for letter, _ in usage.members):
+    if usage.takes_subscript(run):
         return ""
     if found := _NUMBERED.fullmatch(run):
         letter, number = found.groups()
@@ -107,7 +114,9 @@ def _scripted(run: str, usage: _Usage) -> str:
     elif (found := _INDEXED.fullmatch(run)) and (run not in WORDS or run in ("Xi", "xi")):
         letter, index = found.groups()
         # Whoever writes Yi for Y_i also writes xi for x_i, and otherwise xi may be the Greek letter.
-        is_habit = index in "ij" and any(re.fullmatch("[A-Z]" + index, each) for each in usage.variables)
+        is_habit = index in "ij" and any(
+            re.fullmatch("[A-Z]" + index, each) for each in usage.variables | usage.introduced
+        )
         is_member = usage.is_sample(letter) and (letter.isupper() or run not in usage.stated)
         if is_habit or run in usage.listed or (is_member and run not in usage.introduced):
             return f"{letter}_{{{index}}}"
@@ -118,24 +127,25 @@ def _product(run: str, usage: _Usage) -> str:
     pieces = list(_PIECE.finditer(run))
     if run in WORDS or run in usage.introduced or run[0] == "d" or len(pieces) < 2:
         return ""
-    letters = [piece[1] for piece in pieces]
-    variables = {*usage.variables, *map(str.lower, usage.variables)}
-    unknown = [
-        piece[1]
-        for piece in pieces
-        if not {piece[0], piece[1]} & (usage.names | variables) and not usage.is_sample(piece[1])
-    ]
-    has_index = any(letter == run for letter, _ in usage.members)
-    is_variable = (
-        letters[-1] in variables or usage.is_sample(letters[-1]) or (has_index and letters[-1] in _COVARIATES)
+    unknown = [piece[1] for piece in pieces if not _is_known(piece, usage)]
+    first, last = pieces[0], pieces[-1]
+    is_variable = last[1] in usage.variable_letters or usage.is_sample(last[1]) or _scripted(last[0], usage)
+    is_covariate = last[1] in _COVARIATES and (
+        usage.takes_subscript(run) or (last[1] == "t" and "t" in usage.names)
     )
-    if len(pieces) == 2 and is_variable and (letters[0] not in unknown or letters[0].islower()):
-        return " ".join(_spelled(pieces, usage))
-    return "" if unknown not in ([], ["e"] * run.endswith("e")) else " ".join(_spelled(pieces, usage))
+    # A new letter may be the coefficient of a variable, but the wt of wt_i is a name.
+    is_coefficient = len(first[0]) > 1 or first[0] in "abck" or (is_variable and first[0].islower())
+    is_multiple = (
+        len(pieces) == 2 and (is_variable or is_covariate) and (is_coefficient or _is_known(first, usage))
+    )
+    if is_multiple or unknown in ([], ["e"] * run.endswith("e")):
+        return " ".join(_scripted(piece[0], usage) or _whole(piece) for piece in pieces)
+    return ""
 
 
-def _spelled(pieces: Sequence[re.Match[str]], usage: _Usage) -> Iterator[str]:
-    for piece in pieces:
-        is_numbered = (piece[2] or "").isdigit()
-        whole = rf"\mathit{{{piece[0]}}}" if is_numbered else piece[0]
-        yield (_scripted(piece[0], usage) if is_numbered else "") or whole
+def _is_known(piece: re.Match[str], usage: _Usage) -> bool:
+    return bool({piece[0], piece[1]} & (usage.names | usage.variable_letters)) or usage.is_sample(piece[1])
+
+
+def _whole(piece: re.Match[str]) -> str:
+    return rf"\mathit{{{piece[0]}}}" if (piece[2] or "").isdigit() else piece[0]

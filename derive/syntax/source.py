@@ -31,7 +31,7 @@ from derive.syntax.vocabulary import CALLABLE_WORDS, QUESTION_WORDS, WORDS
 
 KEYWORDS = ("find", "data", "at", "start", "reject", "check")
 _ASKING = ("compute", "calculate", "determine", "derive", "evaluate", "obtain", "what is", "what are")
-_STATING = ("let", "assume that", "assume", "suppose that", "suppose", "given that", "given")
+_STATING = ("let", "assume that", "assume", "suppose that", "suppose")
 _KEYWORD = re.compile(
     rf"(?:\(?\w{{1,3}}[.)]\s+)?({'|'.join(KEYWORDS + _ASKING + _STATING)})\b(?!\s*[=~_^])[:\s]*",
     re.IGNORECASE,

@@ -42,6 +42,8 @@ NORMAL = f"X_i ~ Normal(mu, sigma^2); {S2}; at n = 10, mu = 1, sigma = 2"
         ("X_i ~ Bernoulli(p); p ~ Beta(1, 1); at n = 8, p = 0.2", "Bias[E[p | X], p]", 0.06),
         ("X_i ~ Normal(a + b, 1); at n = 8", "CRLB[a + b]", 1 / 8),
         ("X_i ~ Normal(mu, 1); at n = 10, mu = 0", "AVar[mean(X_i)^2]", 0.02),
+        ("X_i ~ Bernoulli(2*p*(1 - p)); 0 <= p <= 1/2; data X = 1: 3, 0: 7", "MoM[p]", (1 - 0.4**0.5) / 2),
+        ("X_i ~ Uniform(0, t); data X = 1, 1.5", "MoM[P(X_1 > 3)]", 0),
         ("X_i ~ Normal(t, t^2); at n = 4, t = -2", "Fisher[t]", 3),
         ("X_i ~ Pareto(c, a); at n = 4, a = 3", "AVar[MLE[a]]", 9 / 4),
         ("X_i ~ Normal(mu, 1); at mu = 3", "Limit[2*sum(i*X_i)/(n*(n + 1)), n -> oo]", 3),
@@ -60,7 +62,7 @@ def test_textbook_value(model, question, expected):
     [
         ("X_i ~ Uniform(0, theta); find CRLB[theta]", "undefined", "support"),
         ("X_i ~ Normal(a + b, 1); find CRLB[a]", "undefined", "singular"),
-        ("X_i ~ Cauchy(theta, 1); find MoM[theta]", "undefined", "diverges"),
+        ("X_i ~ Cauchy(theta, 1); find MoM[theta]", "undefined", "needs E[Xᵢ]"),
         ("X_i ~ Normal(theta^2, 1); find MoM[theta]", "undefined", "not unique"),
         ("X_i ~ Cauchy(0, 1); find Limit[sum(X_i)/n^2, n -> oo]", "unsolved", "lacks"),
         ("X_i ~ Normal(mu, 1); at mu = 0; find AVar[abs(mean(X_i))]", "unsolved", "not differentiable"),

@@ -97,6 +97,15 @@ def test_data_file_is_found_beside_the_problem(tmp_path):
     assert "missing" in found.steps[0].reason
 
 
+def test_a_lone_column_is_the_sample_and_a_column_of_counts_is_refused(tmp_path):
+    (tmp_path / "hw.txt").write_text("X_i ~ Poisson(t)\ndata calls.csv\nfind MLE[t]\n")
+    (tmp_path / "calls.csv").write_text("calls\n1\n4\n")
+    assert solve(tmp_path / "hw.txt")[0].value == pytest.approx(2.5)
+    (tmp_path / "calls.csv").write_text("x,count\n1,9\n4,1\n")
+    with pytest.raises(InputError, match="0: 12"):
+        solve(tmp_path / "hw.txt")
+
+
 def test_multinomial_counts(answer):
     model = "X ~ Multinomial(n, (2 + t)/4, (1 - t)/4, (1 - t)/4, t/4); data X = 125, 18, 20, 34"
     assert answer(f"{model}; find MLE[t]").value == pytest.approx((15 + np.sqrt(53809)) / 394)

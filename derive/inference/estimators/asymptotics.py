@@ -43,6 +43,8 @@ def variance(call: t.Call, work: Work) -> Result:
     target = estimated_by_likelihood(call.args[0], work)
     if target is not None:
         reason = "the MLE is asymptotically normal, with the inverse information as its variance"
+        if target not in work.problem.parameters:
+            reason = "the delta method on the MLE, whose large-sample variance is the inverse information"
         _require_interior(work)
         return result_of(information_bound(target, work, call, reason))
     if (regular := _with_ends_known(work)) is not None:

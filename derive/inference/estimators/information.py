@@ -100,7 +100,12 @@ def _logarithm(density: sp.Expr, work: Work) -> sp.Expr:
     """Piece by piece, leaving out where the density is 0."""
     whole = sp.piecewise_fold(density)
     if not whole.is_Piecewise:
-        return expand_logs(sp.log(density), work.problem.signs)
+        logarithm, signs = expand_logs(sp.log(density), work.problem.signs), work.problem.signs
+        sums = (
+            each for each in logarithm.atoms(sp.log) if each.args[0].is_Add and each.args[0].is_polynomial()
+        )
+        split = {each: expand_logs(sp.log(sp.factor_terms(each.args[0])), signs) for each in sums}
+        return logarithm.xreplace(split)
     *pieces, last = ((_logarithm(value, work), when) for value, when in whole.args if value != 0)
     return sp.Piecewise(*pieces, (last[0], True))
 

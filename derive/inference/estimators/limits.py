@@ -113,6 +113,9 @@ def _of_formula(
         else limit_of(expression, variable, point, signs)
     )
     chain = work.chain(call)
+    if not depends(expression, variable):
+        continued(work, call, value, words("it does not depend on {}", variable))
+        return value
     if _is_nested(call):
         chain = continued(work, call, replace(call, args=(tree(expression), call.args[1])), "from above")
     leading = leading_term(expression, variable) if point == sp.oo else None

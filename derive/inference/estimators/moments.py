@@ -15,9 +15,11 @@ from derive.algebra.sums import Mean, Minimum, Obs, depends, differentiate, subs
 from derive.algebra.tidy import is_zero, length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.sampling import free_parameters, parameters_fixed
+from derive.inference.likelihood.invariance import read_for_estimate
 from derive.inference.optimise.equations import solve_on_board
 from derive.inference.optimise.objective import Letters, hat
 from derive.model.problem import Problem
+from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
 from derive.probability.dependence import Setting
 from derive.probability.moments import expectation
@@ -25,6 +27,7 @@ from derive.probability.operators import Expectation
 from derive.probability.rewriting import continued
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.verify.judge import Verdict, judge
 from derive.work import Reason, Result, Work, tree, words
 from numeric.crossings import settle
@@ -94,7 +97,11 @@ def _matches(parameters: list[sp.Expr], work: Work) -> list[Match]:
     tied = free_parameters(work.problem)[1]
     matches: list[Match] = []
     for statistic, average in _statistics(work.problem, len(parameters) + SPARE_ORDERS):
-        population = substitute(expectation(statistic, work), tied)
+        try:
+            population = substitute(expectation(statistic, work), tied)
+        except Undefined:
+            cause = "The method needs {}, which does not exist as a finite number."
+            raise Undefined(spoken(words(cause, Expectation.of(statistic)))) from None
         if _rank([*(each.population for each in matches), population], parameters, work) > len(matches):
             matches.append(
                 Match(population, average, words("match {} to the sample", Expectation.of(statistic)))
@@ -201,11 +208,22 @@ def _put_in(match: Match, unknown: sp.Symbol, root: sp.Expr, work: Work) -> Matc
 
 
 def _in_range(solution: dict[sp.Symbol, sp.Expr], matches: list[Match], work: Work) -> bool:
-    """False if it breaks an assumption for all data that are not constant."""
+    """False if it breaks an assumption for all data but those on an edge, such as constant ones."""
     spreads = (each.sample > 0 for each in matches if work.problem.signs.nonnegative(each.sample))
-    signs = work.problem.signs.assuming(*spreads)
+    roots = (each for value in solution.values() for each in value.atoms(sp.Pow) if each.exp == sp.S.Half)
+    signs = work.problem.signs.assuming(*spreads, *(each.base > 0 for each in sorted(roots, key=str)))
     facts = (each for each in work.problem.assumptions if depends(each, *solution))
     return not any(signs.holds(substitute(fact, solution)) is False for fact in facts)
+
+
+def _suits_data(solution: dict[sp.Symbol, sp.Expr], work: Work) -> bool:
+    """False if on these data it is not real, or is outside the parameters' range."""
+    try:
+        numbers = {unknown: number_of(value, work) for unknown, value in solution.items()}
+    except Undefined:
+        return False
+    known = {unknown: number for unknown, number in numbers.items() if number is not None}
+    return all(substitute(fact, known) is not sp.false for fact in work.problem.assumptions)
 
 
 def _numerically(
@@ -257,22 +275,18 @@ def _solved(
             raise
         work.say("There is no closed form, so the equations are solved numerically on the data.")
         return numbers, False
+    meanings = {letter: meaning for match in matches for letter, meaning in match.abbreviations.items()}
     kept = [each for each in solutions if _in_range(each, matches, work)]
+    kept = [{unknown: substitute(value, meanings) for unknown, value in each.items()} for each in kept]
+    kept = [each for each in kept if len(kept) == 1 or _suits_data(each, work)]
     if len(kept) < len(solutions):
         work.say("A root outside the parameters' range is dropped.")
     if not kept:
         raise Undefined("The moment equations have no solution inside the parameters' range.")
     if len(kept) > 1:
-        raise Undefined(
-            spoken(
-                words(
-                    "It is not unique: {} and {} both match the moments.",
-                    *(sp.Tuple(*k.values()) for k in kept[:2]),
-                )
-            )
-        )
-    meanings = {letter: meaning for match in matches for letter, meaning in match.abbreviations.items()}
-    return {unknown: substitute(value, meanings) for unknown, value in kept[0].items()}, True
+        rivals = (listing([tree(value) for value in each.values()], "()") for each in kept[:2])
+        raise Undefined(spoken(words("It is not unique: {} and {} both match the moments.", *rivals)))
+    return kept[0], True
 
 
 def _confirmed(matches: list[Match], values: dict[sp.Symbol, sp.Expr], work: Work) -> Verdict:
@@ -321,17 +335,21 @@ def estimates(work: Work) -> Estimates:
 
 
 def estimate(call: t.Call, work: Work) -> Result:
-    parameters = work.problem.parameters
-    asked = (
-        work.read(call.args[0])
-        if call.args
-        else sp.Tuple(*parameters)
-        if parameters[1:]
-        else sp.Add(*parameters)
-    )
-    found = estimates(work)
+    parameters, found = work.problem.parameters, estimates(work)
+
+    def at_estimates(side: sp.Expr) -> tuple[sp.Expr | None, float | None]:
+        formula = found.letters.back(substitute(found.letters.forward(side), found.values))
+        return formula if found.closed else None, number_of(formula, work)
+
+    if call.args:
+        asked = read_for_estimate(call.args[0], work, at_estimates)
+    else:
+        asked = sp.Tuple(*parameters) if parameters[1:] else parameters[0]
     target = found.letters.forward(asked)
-    if not depends(target, *found.values):
+    is_nested = any(
+        isinstance(part, t.Call) and part.name in QUESTIONS for part in t.walk(t.Group(call.args))
+    )
+    if not (is_nested or depends(target, *found.values)):
         raise Unsolved(spoken(words("{} depends on no unknown parameter.", asked)))
     value = found.letters.back(substitute(target, found.values))
     own = all(each in found.values for each in (target if isinstance(target, sp.Tuple) else [target]))

@@ -53,7 +53,8 @@ def _call(node: Call, dialect: Dialect) -> Piece:
 
 @spell.register
 def _application(node: Apply, dialect: Dialect) -> Piece:
-    name = spell(node.function, dialect).text + dialect["prime"] * node.primes
+    primes = dialect["primes"] % (dialect["prime"] * node.primes) if node.primes else ""
+    name = spell(node.function, dialect).text + primes
     return Piece(name + _arguments(node, dialect))
 
 
@@ -92,7 +93,7 @@ def _fenced(pair: str) -> Callable[[Call, Dialect], Piece]:
 
 
 def _factorial(node: Call, dialect: Dialect) -> Piece:
-    return Piece(tight(node.args[0], Level.ATOM, dialect).text + "!", Level.POWER)
+    return Piece(tight(node.args[0], Level.ATOM, dialect).text + dialect["factorial"], Level.POWER)
 
 
 def _binomial(node: Call, dialect: Dialect) -> Piece:

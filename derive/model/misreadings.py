@@ -1,0 +1,123 @@
+"""Refusing a letter that would quietly be read as something other than what was meant."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.errors import InputError
+from derive.model.declarations import Declarations
+from derive.model.implicit import ABOUT_ALL, ABOUT_FIRST, ESTIMATORS, asked_in
+from derive.model.spellings import index_of, names_in
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
+from derive.syntax.spelling import plain
+
+BINDING = {"Solve", "ArgMin", "ArgMax", "Limit"}
+RANDOM_LETTERS = frozenset("STUVWXYZ")
+
+
+def refuse_misreadings(model: Declarations) -> None:
+    _refuse_constant_letter(model)
+    _refuse_unsaid_condition(model)
+    _refuse_idle_declarations(model)
+    _refuse_strangers(model)
+
+
+def _refuse_constant_letter(model: Declarations) -> None:
+    """In `Exponential(e); find MLE[e]`, e is 2.718..."""
+    for call in asked_in(model):
+        if call.name in ESTIMATORS and call.args in ((t.Sym("e"),), (t.Sym("pi"),)):
+            cause = f"{plain(call.args[0])} is the constant, so it cannot be estimated."
+            raise InputError(cause, "Give the parameter another letter.", call.span)
+
+
+def _refuse_unsaid_condition(model: Declarations) -> None:
+    """Beside a variable X, the x of `Y ~ Uniform(0, x)` would be a parameter that has nothing to do with it."""
+    laws = model.of_kind(s.Distributed) if asked_in(model) else []
+    fixed = names_in(each for each in model.statements if isinstance(each, s.Values | s.Declared | s.Fact))
+    values = {t.Sym(name.name.lower()): name for law in laws for name in law.names if t.key(name) in "XYZ"}
+    for law in (each for each in laws if each.given is None and family_name(each.law.name)):
+        for name in (each for each in names_in([law.law]) if each in values and each not in fixed):
+            if values[name] not in law.names:
+                mend = f"Write {plain(law.names[0])} | {plain(values[name])} ~ ..., or use another letter."
+                raise InputError(
+                    f"{plain(name)} looks like the value of {plain(values[name])}.", mend, name.span
+                )
+
+
+def _refuse_idle_declarations(model: Declarations) -> None:
+    """`sigma2 known` beside Normal(mu, sigma^2) would leave sigma unknown."""
+    declared = [each for each in model.of_kind(s.Declared) if each.word == "known"]
+    used = {name.name.lower() for name in names_in(each for each in model.statements if each not in declared)}
+    for name in names_in(declared) if model.of_kind(s.Find) else ():
+        if name.name.lower() not in used:
+            raise InputError(
+                f"Nothing in the model is called {plain(name)}.", "Check its spelling.", name.span
+            )
+
+
+def _refuse_strangers(model: Declarations) -> None:
+    """A letter that nothing introduces is a constant, so Var[Y] would be 0. That is seldom what was meant."""
+    if model.symbols.shapes:
+        return
+    questions = asked_in(model)
+    bodies = (each.body for each in model.definitions.values())
+    facts = [each for each in model.of_kind(s.Fact) if not _defines(each, model)]
+    stating = (each for each in model.statements if not isinstance(each, s.Find | s.Fact | s.FunctionStated))
+    known = {
+        *names_in([*stating, *facts]),
+        *names_in(node for each in model.definitions.values() for node in (each.name, *each.arguments)),
+        *names_in(node for call in questions if call.name in BINDING for node in call.args[1:]),
+    }
+    lawless = {name for name in names_in(model.probabilities) if name.name in RANDOM_LETTERS}
+    known -= lawless - {t.Sym(base.name) for each in model.variables for base in each.bases}
+    asked = [
+        call for call in (*questions, *(p for b in bodies for p in t.walk(b))) if isinstance(call, t.Call)
+    ]
+    for call in asked:
+        arguments = call.args if call.name in ABOUT_ALL else call.args[: call.name in ABOUT_FIRST]
+        if call.name == "P" and (model.probabilities or not any(isinstance(a, t.Rel) for a in arguments)):
+            continue
+        for name in _names_behind(arguments, model):
+            if name not in known and (mend := _mend_for(name, known, model)):
+                raise InputError(f"{plain(name)} has no law and no definition.", mend, name.span or call.span)
+
+
+def _defines(fact: s.Fact, model: Declarations) -> bool:
+    first = fact.relation.operands[0]
+    name = first.base if isinstance(first, t.Pow) else first
+    return fact.relation.signs == ("=",) and isinstance(name, t.Sym) and t.key(name) in model.definitions
+
+
+def _names_behind(nodes: Sequence[t.Node], model: Declarations) -> list[t.Sym]:
+    """With those in the definitions that they use. A subscript is a label or an index, and no quantity."""
+    names, pending = list[t.Sym](), list(nodes)
+    while pending:
+        node = pending.pop(0)
+        if isinstance(node, t.Ordered):
+            pending.append(t.Sym(node.name, t.Sym("i"), span=node.span))
+        elif not isinstance(node, t.Sym):
+            pending += t.children(node)
+        elif node not in names:
+            names.append(node)
+            pending += [each.body for each in model.definitions.values() if each.name == node]
+    return names
+
+
+def _mend_for(name: t.Sym, known: set[t.Sym], model: Declarations) -> str:
+    """Empty if the name may well be a constant, or is a member or the mean of what is known."""
+    indexed = {each.name.lower() for each in known if index_of(each)}
+    indexed |= {letter.lower() for letter in model.symbols.indexed if t.Sym(letter) in known}
+    indexed |= {base.name.lower() for each in model.variables if each.index for base in each.bases}
+    if name.accent in ("hat", "tilde"):
+        if any((each.name, each.accent) == (name.name, name.accent) and index_of(each) for each in known):
+            return ""
+        return f"Write MLE[{plain(replace(name, accent=''))}], or define it, as in {plain(name)} = mean(X_i)."
+    if name.name.lower() in indexed or not (name.accent == "bar" or name.name[0] in RANDOM_LETTERS):
+        return ""
+    letter = name.name.upper() + "_i" if name.accent else plain(name)
+    return (
+        f"Add a line such as {letter} ~ Normal(0, 1) or {letter} = 2*X. For a constant, add: {letter} known"
+    )
