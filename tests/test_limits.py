@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from base64 import b64encode
 from pathlib import Path
 from typing import NamedTuple
@@ -55,6 +56,14 @@ def workbook(states_its_size):
     for row in (["x", "y"], [1, 2], *[[]] * 50_000, [None] * 16_000 + ["stray"]):
         sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def swollen_workbook():
+    """It states a size for its sheet that it does not hold."""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", "")
+        archive.filelist[0].file_size = 500 * 10**6 + 1
     return file.getvalue()
 
 
@@ -119,6 +128,7 @@ TRIALS = [
     fitted("a CSV, TSV or xlsx file", "50", lambda: "\n" * 50 + LINE(), "y ~ x"),
     Trial("a workbook's sheet", "30,000,000", ("fit", ("far.xlsx", lambda: workbook(True)), "y ~ x")),
     Trial("a workbook's sheet", "30,000,000", ("fit", ("far.xlsx", lambda: workbook(False)), "y ~ x")),
+    Trial("a workbook's sheet", "500 MB", ("fit", ("big.xlsx", swollen_workbook), "y ~ x")),
     fitted("a model formula", "100,000", LINE, "y ~ x" + " + x" * 25_000),
     fitted("levels of a category", "500", LEVELS, "y ~ factor(c)"),
     fitted("the design", "5,000", csv(*WIDE[:5002]), "c0 ~ ."),

@@ -36,7 +36,9 @@ Move = Callable[[Matrix], Matrix]
 
 def _in_scales(matrix: Matrix, change: Callable[[Held], sp.Expr]) -> Matrix:
     def changed(scale: sp.Expr) -> sp.Expr:
-        return scale.xreplace({held: change(held) for held in held_in(scale) if held.role in ("value", "tr")})
+        changes = {held: change(held) for held in held_in(scale) if held.role in ("value", "tr")}
+        # SymPy would multiply a bracket out even where nothing in it changes.
+        return scale.xreplace({held: new for held, new in changes.items() if new != held})
 
     return total(
         (product(changed(scale), factors, matrix.shape) for scale, factors in matrix.terms), matrix.shape
@@ -143,7 +145,7 @@ def collected(matrix: Matrix) -> Matrix:
     scales: dict[tuple[Factor, ...], sp.Expr] = {}
     for part in matrix.parts:
         scale, factors = part.terms[0]
-        if matrix.is_number and factors and product(1, factors, matrix.shape).number in held_in(scale):
+        if matrix.is_number and factors and any(held.role == "value" for held in held_in(scale)):
             scale, factors = part.number, ()
         like = flipped(factors) if matrix.is_number and flipped(factors) in scales else factors
         scales[like] = scales.get(like, sp.S.Zero) + scale
@@ -195,9 +197,11 @@ MOVES: tuple[tuple[Move, str], ...] = (
 
 def moves(matrix: Matrix) -> Iterator[tuple[Matrix, str]]:
     """Each form on the way to the simplest, with the move that made it."""
+    seen = set()
     while True:
+        seen.add(matrix)
         for move, reason in MOVES:
-            if (moved := move(matrix)) != matrix:
+            if (moved := move(matrix)) not in seen:
                 if move is collected and matrix.is_number and _has_transposed_pair(matrix):
                     reason = "a 1 by 1 matrix is its own transpose, so the cross terms are alike"
                 yield (matrix := moved), reason

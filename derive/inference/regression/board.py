@@ -18,8 +18,9 @@ from derive.notation.matrices import MatrixReader
 from derive.notation.matrix_layout import show
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.parser import parse
 from derive.syntax.spelling import plain
-from derive.syntax.statements import Declared, Fact, Shaped
+from derive.syntax.statements import Declared, Fact
 from derive.verify.values import value_of
 from derive.work import Chain, Reason, Result, Work, tree, words
 
@@ -52,8 +53,8 @@ def reader_for(work: Work) -> MatrixReader:
 
 def _check_numbers(reader: MatrixReader, work: Work) -> None:
     """The algebra relies on what is declared of a matrix, so its numbers must bear that out."""
-    for statement in (each for each in work.problem.statements if isinstance(each, Shaped)):
-        letter = reader.letter(statement.name)
+    for key in sorted(reader.symmetric | reader.positive):
+        letter = reader.letter(name) if isinstance(name := parse(key), t.Sym) else None
         if not (letter and letter.symmetric) or (numbers := value_of(letter.name, work.problem)) is None:
             continue
         matrix = np.atleast_2d(numbers)

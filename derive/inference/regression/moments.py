@@ -61,7 +61,7 @@ def form_of(statistic: Matrix, law: VectorLaw) -> Form:
     slope = simplified(jacobian(statistic, vector))
     constant = simplified(substituted(statistic, vector, zero))
     if not mentions(slope, vector):
-        return Form(law, None, factored(slope), constant)
+        return Form(law, None, factored(slope.T).across if statistic.is_number else factored(slope), constant)
     curvature = simplified(derivative(slope, vector)) if statistic.is_number else slope
     if mentions(curvature, vector):
         raise Unsolved(
@@ -189,7 +189,7 @@ def _with_quadratic(statistic: Matrix, pairs: list[tuple[Form, Form]], work: Wor
 
 
 def laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
-    """The laws to average over; None for a question about the posterior."""
+    """The laws to average over; None for a question about a conditional normal law."""
     laws = vector_laws(work)
     if not laws or any(
         mentions(reader_for(work).read(each), base)
@@ -205,8 +205,10 @@ def laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
     if call.given in [name for law in responses for name in (law.random.name, law.observed.name)] and priors:
         return None
     fixed = call.given in [law.random.name for law in priors] or call.name in ("Bias", "MSE")
+    if isinstance(call.given, t.Rel) and call.given.signs == ("=",) and not priors:
+        return None
     if call.given is not None and not fixed:
-        raise Unsolved("Among matrices, the condition must be the response or the vector with a prior.")
+        raise Unsolved("Among matrices, a condition is an equation, the response or the vector with a prior.")
     if fixed or not priors:
         return responses
     if involved_in([statistic_of(each, responses, work) for each in call.args], responses):
@@ -214,26 +216,56 @@ def laws_for(call: t.Call, work: Work) -> list[VectorLaw] | None:
     return priors
 
 
-def posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
+def conditional_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
+    """The mean and covariance of a law that is normal under its condition."""
+    if call.name not in ("E", "Var", "SD", "Distribution"):
+        raise Unsolved("Under this condition only the mean, the variance and the law are derived.")
+    if isinstance(call.given, t.Rel):
+        mean, covariance = _given_equation(call.args[0], *call.given.operands, work=work)
+        reason = "jointly normal: regress on what is given, and the rest is independent of it"
+    else:
+        mean, covariance = _posterior_moments(call, work)
+        reason = "a quadratic log-density is normal: its mean is the mode, and its covariance inverts minus the Hessian"
+    law = t.Call("Normal", (show(mean), show(covariance)))
+    work.given(t.relation(t.Call("Distribution", call.args, call.given), "=", law), reason)
+    return mean, covariance
+
+
+def _given_equation(target: t.Node, seen: t.Node, value: t.Node, work: Work) -> tuple[Matrix, Matrix]:
+    laws, reader = vector_laws(work), reader_for(work)
+    statistics = [statistic_of(each, laws, work) for each in (target, seen)]
+    forms = [form_of(each, law) for law in involved_in(statistics, laws) for each in statistics]
+    is_linear = all(
+        form.quadratic is None and form.law.is_truly_normal(work) and not involved_in([form.linear], laws)
+        for form in forms
+    )
+    if not is_linear or not involved_in(statistics[1:], laws) or involved_in([reader.read(value)], laws):
+        raise Unsolved(
+            "A conditional law is derived for linear functions of normal vectors, one set to a value."
+        )
+    mean, spread, centre, variance = (
+        reader.read(t.Call(question, (each,))) for each in (target, seen) for question in ("E", "Var")
+    )
+    covariance, precision = reader.read(t.Call("Cov", (target, seen))), m.inverse(variance)
+    require_inverses(precision, work)
+    slope = covariance @ precision
+    return mean + slope @ (reader.read(value) - centre), spread - slope @ covariance.across
+
+
+def _posterior_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
     from derive.inference.regression.estimates import posterior
 
     vector, point, spread = posterior(work)
     slope = simplified(jacobian(target := reader_for(work).read(call.args[0]), vector))
     if mentions(slope, vector) or len(call.args) > 1:
         raise Unsolved("The posterior is derived for one linear function of the coefficients.")
-    mean, covariance = substituted(target, vector, point), slope @ spread @ slope.across
-    law = t.Call("Normal", (show(mean), show(covariance)))
-    work.given(
-        t.relation(t.Call("Distribution", call.args, call.given), "=", law),
-        "a quadratic log-density is normal: its mean is the mode, and its covariance inverts minus the Hessian",
-    )
-    return mean, covariance
+    return substituted(target, vector, point), slope @ spread @ slope.across
 
 
 def moment(call: t.Call, work: Work) -> Result:
     laws = laws_for(call, work)
     if laws is None:
-        mean, covariance = posterior_moments(call, work)
+        mean, covariance = conditional_moments(call, work)
         value = mean if call.name == "E" else covariance
         return result(m.number(sp.sqrt(value.number)) if call.name == "SD" else value)
     statistics = [statistic_of(each, laws, work) for each in call.args]

@@ -16,26 +16,24 @@ from derive.inference.regression.board import (
 )
 from derive.inference.regression.moments import (
     Form,
+    conditional_moments,
     form_of,
     in_standard_form,
     involved_in,
     laws_for,
-    posterior_moments,
     statistic_of,
 )
 from derive.notation.matrix_layout import show, times
+from derive.numbers import numeral
 from derive.syntax import tree as t
+from derive.verify.values import value_of
 from derive.work import Result, Work, tree
 
 
 def distribution(call: t.Call, work: Work) -> Result:
     laws = laws_for(call, work)
     if laws is None:
-        return Result(
-            formula=t.Call("Normal", tuple(map(show, posterior_moments(call, work)))),
-            sign="~",
-            subject=call.args[0],
-        )
+        return _normal(*conditional_moments(call, work), work)
     statistic = statistic_of(call.args[0], laws, work)
     forms = [form_of(statistic, law) for law in involved_in([statistic], laws)]
     if not forms or not all(form.law.is_truly_normal(work) for form in forms):
@@ -46,14 +44,22 @@ def distribution(call: t.Call, work: Work) -> Result:
             t.relation(call.args[0], "~", show(m.number(law))),
             "a projection of unit normals has a chi-square squared length",
         )
-        return Result(law, subject=call.args[0], sign="~")
+        return Result(law, sign="~")
     if any(form.quadratic is not None for form in forms):
         raise Unsolved("The law of a quadratic form in several vectors is not derived.")
     moments = [reader_for(work).read(t.Call(question, call.args, call.given)) for question in ("E", "Var")]
     normal = t.Call("Normal", tuple(map(show, moments)))
     work.given(t.relation(call.args[0], "~", normal), "a linear function of a normal vector is normal")
-    expression = named_law("Normal", *(each.number for each in moments)) if statistic.is_number else None
-    return Result(expression, normal, call.args[0], "~")
+    return _normal(moments[0], moments[1], work)
+
+
+def _normal(mean: Matrix, covariance: Matrix, work: Work) -> Result:
+    shown = (show(mean), show(covariance))
+    numbers = [value_of(each, work.problem) for each in shown]
+    if None not in numbers and (rounded := tuple(map(numeral, numbers))) != shown:
+        work.remark("On these numbers it is {}.", t.Call("Normal", rounded))
+    expression = named_law("Normal", mean.number, covariance.number) if mean.is_number else None
+    return Result(expression, t.Call("Normal", shown), sign="~")
 
 
 def _law_of_quadratic(statistic: Matrix, form: Form, quadratic: Matrix, work: Work) -> sp.Expr:
