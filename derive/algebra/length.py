@@ -48,7 +48,7 @@ def length(expression: sp.Basic) -> float:
         if (
             power == -1
             and expression.base.is_Add
-            and any(_under_the_bar(term).is_Symbol for term in expression.base.args)
+            and any(_is_plain_fraction(term) for term in expression.base.args)
         ):
             return length(expression.base) + 2
         return length(expression.base) + (0.1 if power == -1 else 1 if power.is_Number else length(power))
@@ -70,6 +70,11 @@ def _length_of_sum(total: sp.Expr) -> float:
     bases = [bar.as_base_exp()[0] for bar in bars if not bar.is_number]
     shared += len(bases) == len(bars) and len(set(bases)) == 1 and not total.has(Reduction)
     return 1.05 * sum(map(length, total.args)) + signs + shared + 3 * repeated + 1.5 * beside_number
+
+
+def _is_plain_fraction(term: sp.Expr) -> bool:
+    bar = _under_the_bar(term)
+    return bool(bar.is_Symbol or (bar.is_Integer and bar > 1))
 
 
 def _under_the_bar(term: sp.Expr) -> sp.Expr:

@@ -252,6 +252,29 @@ def vandermonde(area: Area, signs: Signs) -> Iterator[Move]:
         yield become(("Vandermonde's identity",), as_factorials(value))
 
 
+def negative_vandermonde(area: Area, signs: Signs) -> Iterator[Move]:
+    """The sum of Gamma(a + j)*Gamma(b + n - j)/(j!*(n - j)!) from j = 0 to n, as when waiting times add."""
+    k, lower, upper, _ = area.over
+    shape = shape_of(area.body, area.over, signs)
+    above = [argument for argument, power in shape.gammas.items() if power == 1]
+    rising, falling = ([each for each in above if not depends(each - side * k, k)] for side in (1, -1))
+    if shape.powers or shape.exponent or not (area.over.finite and len(rising) == len(falling) == 1):
+        return
+    below = {argument: power for argument, power in shape.gammas.items() if argument not in above}
+    starts, ends = ([each for each in below if not depends(each - side * k, k)] for side in (1, -1))
+    if list(below.values()) != [-1, -1] or not (starts and ends):
+        return
+    first, last = 1 + k - starts[0], ends[0] + k - 1
+    skipped = first - lower
+    if not (same(last, upper) and skipped.is_Integer and skipped >= 0):
+        return
+    a, b, count = rising[0].subs(k, first), falling[0].subs(k, last), last - first
+    value = sp.gamma(a) * sp.gamma(b) * sp.gamma(a + b + count) / (sp.gamma(a + b) * sp.factorial(count))
+    if signs.positive(a) and signs.positive(b):
+        reason = ("Vandermonde's identity for negative binomial coefficients",)
+        yield become(reason, as_factorials(shape.constant * sp.exp(shape.offset) * value))
+
+
 def logarithmic(area: Area, signs: Signs) -> Iterator[Move]:
     """The sum of r^k/k from 1 is -log(1 - r)."""
     k, lower, upper, _ = area.over
@@ -276,6 +299,7 @@ SERIES_RULES = (
     whole_kernel,
     shift_index,
     vandermonde,
+    negative_vandermonde,
     falling_factorials,
     missing_terms,
     logarithmic,

@@ -90,7 +90,8 @@ def _where_it_changes(
             other.problem = other.problem.assuming(side.negated.strict)
             with suppress(Undefined):
                 joint_under(expression, condition, other)
-                return side
+                if side not in other.conditions:
+                    return side
     return None
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import sympy as sp
 
 from derive.algebra.convergence import Divergent
-from derive.algebra.functions import CDF, Indicator
+from derive.algebra.functions import Indicator
 from derive.algebra.integrals import NoClosedForm, Worked, follows_the_rules, work_out
 from derive.algebra.moves import Area, Bracket, Line, Term
 from derive.algebra.ranges import Range, compare
@@ -23,7 +23,7 @@ from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
 
 MOST_REASONS = 3
-LONGEST_NUMBER = 10**12
+LONGEST_NUMBER = 10**6
 
 
 def under(body: t.Node, ranges: Sequence[Range]) -> t.Node:
@@ -168,16 +168,11 @@ def closing_reason(value: sp.Expr) -> str:
 
 def close(chain: Chain, value: sp.Expr, work: Work) -> sp.Expr:
     """End a chain with its value. A fraction of many digits is better left as the line before has it."""
-    long = any(max(abs(number.p), number.q) > LONGEST_NUMBER for number in value.atoms(sp.Rational))
-    if long or (value.has(CDF) and not any(_is_cdf(part) for part in t.walk(chain.last))):
+    if any(max(abs(number.p), number.q) > LONGEST_NUMBER for number in value.atoms(sp.Rational)):
         work.memory[Chain, value] = chain.last
     else:
         chain.equals(value, closing_reason(value))
     return value
-
-
-def _is_cdf(node: t.Node) -> bool:
-    return isinstance(node, t.Call) and node.name == "CDF"
 
 
 def as_closed(value: sp.Expr, work: Work) -> t.Node:

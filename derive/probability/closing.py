@@ -26,7 +26,11 @@ def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
 
 def last_form(value: sp.Expr, chain: Chain) -> t.Node:
     """The value with its terms where the last line has them."""
-    return chain.last if _signs_in(chain.last) == _signs_in(tree(value)) else tree(value)
+    arranged, last = tree(value), chain.last
+    same_terms = (
+        isinstance(last, t.Add) and isinstance(arranged, t.Add) and set(last.terms) == set(arranged.terms)
+    )
+    return last if same_terms else arranged
 
 
 def _signs_in(node: t.Node) -> Counter[object]:

@@ -37,6 +37,10 @@ def _carriers(part: sp.Basic, setting: Setting) -> Iterator[sp.Expr]:
     yield from shared
 
 
+def innermost_core(expression: sp.Expr, setting: Setting) -> sp.Expr:
+    return list(_carriers(expression, setting))[-1]
+
+
 def cores(part: sp.Basic, work: Work) -> list[sp.Expr]:
     """Those statistics, the innermost first. A function of one plain variable has none."""
     found = list(_carriers(part, Setting(work.problem)))

@@ -17,6 +17,7 @@ from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
 from derive.model.law import Law
 from derive.notation.joining import added
+from derive.notation.read import MAX_DIGITS
 from derive.probability.calculus import (
     LONGEST_NUMBER,
     cells_of,
@@ -37,8 +38,6 @@ from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
 
 FEW_TERMS = 6
-MOST_DIGITS = 300
-"""Longer masses are not worked out exactly."""
 TABULATED = ("ChiSquared", "StudentT", "F")
 """Families whose probabilities are looked up, even where the integral could be done."""
 
@@ -246,12 +245,18 @@ def _discrete(
         points = [
             part.lower + step for part in (others if opposite else parts) for step in range(part.terms or 0)
         ]
-        if law.named is None or _digits(law, points) < MOST_DIGITS:
+        if law.named is None or _digits(law, points) < MAX_DIGITS:
             return _listed(chain, points, law, opposite, work)
         chain.equals(_line([_mass(law, point) for point in points], opposite), "the mass function")
-        return close(chain, _from_cdf(parts, whole, partial(CDF, law.named)), work)
-    if law.named is not None and law.cdf is None:
         return _by_cdf(chain, parts, whole, partial(CDF, law.named), work)
+    ends = [end for part in parts for end in part[1:3] if end.is_finite]
+    if law.named is not None and (law.cdf is None or _digits(law, ends) >= MAX_DIGITS):
+        return _by_cdf(chain, parts, whole, partial(CDF, law.named), work)
+    if law.cdf is not None and _digits(law, ends) > log10(LONGEST_NUMBER):
+        formula, point = tree(law.cdf.xreplace({sp.floor(law.point): law.point})), tree(law.point)
+        shown = _differences(parts, whole, lambda end: t.swap(formula, {point: tree(end)}))
+        chain.equals(shown, "by the distribution function")
+        return close(chain, _from_cdf(parts, whole, lambda end: substitute(law.cdf, {law.point: end})), work)
     cells = [collapsed(Cell(law.density, (part,))) for part in parts]
     return over_cells(chain, cells, "sum the probabilities over the event", work)
 

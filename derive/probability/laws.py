@@ -12,7 +12,7 @@ from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, d
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.model.law import Law
-from derive.probability.calculus import cells_of
+from derive.probability.calculus import as_closed, cells_of
 from derive.probability.chance import chance, chance_of_condition
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums, through_core
@@ -211,7 +211,8 @@ def density(call: t.Call, work: Work) -> Result:
         return joint_law(call, quantity, condition, work)
     place = None if written is None else work.reader.number(written)
     if place is not None and place.is_number and is_discrete(quantity, work.problem):
-        return result_of(chance(sp.Eq(quantity, place), work, sp.Tuple(*condition.parts)))
+        mass = chance(sp.Eq(quantity, place), work, sp.Tuple(*condition.parts))
+        return replace(result_of(mass), formula=as_closed(mass, work))
     if condition.written is None and (spaced := relabelled(quantity, call.args[0], work)):
         return Result(substitute(spaced.density, {spaced.point: spaced.point if place is None else place}))
     before = len(work.steps)

@@ -14,7 +14,7 @@ from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.probability.closing import last_form
 from derive.probability.dependence import Setting
-from derive.probability.joint import has_random_size, state_values
+from derive.probability.joint import has_random_size, ranges_of, state_values
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.random_sums import with_random_sum_named
 from derive.probability.rewriting import work_out
@@ -25,6 +25,8 @@ from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 from derive.work import Chain, Result, Work, tree, words
+
+MOST_VALUES_TO_SUM = 10_000
 
 
 def expectation(expression: sp.Expr, work: Work) -> sp.Expr:
@@ -151,7 +153,8 @@ def _is_plain_variable(operand: sp.Expr, work: Work) -> bool:
     variable = work.problem.variable(operand) if isinstance(operand, sp.Symbol | Obs) else None
     if variable is None or variable.law is None or len(variable.symbols) > 1:
         return False
-    return not work.problem.is_random(sp.Tuple(*variable.law.free_symbols))
+    too_long = (ranges_of(variable.law)[0].terms or 0) > MOST_VALUES_TO_SUM
+    return not (too_long or work.problem.is_random(sp.Tuple(*variable.law.free_symbols)))
 
 
 def result_of(value: sp.Expr) -> Result:

@@ -21,6 +21,7 @@ from derive.algebra.sums import (
 from derive.errors import Unsolved
 from derive.model.law import Law
 from derive.model.problem import Variable
+from derive.probability.cores import innermost_core
 from derive.probability.dependence import Setting
 from derive.probability.naming import declared, named_statistic, with_rounded_named
 from derive.probability.operators import Expectation, Moment, Variance
@@ -164,19 +165,6 @@ def _ignores_origin(statistic: sp.Expr, variable: Variable) -> bool:
     return statistic.xreplace(moved) == statistic
 
 
-def _core(expression: sp.Expr, setting: Setting) -> sp.Expr:
-    """The smallest part through which all the randomness passes."""
-    if isinstance(expression, sp.Symbol | Obs | Reduction):
-        return expression
-    random = [part for part in expression.args if setting.is_random(part)]
-    cores = {_core(part, setting) for part in random}
-    if len(cores) == 1:
-        return cores.pop()
-    if isinstance(expression, sp.Rel):
-        return _core(expression.lhs - expression.rhs, setting)
-    return expression.func(*random) if expression.is_Add or expression.is_Mul else expression
-
-
 def normal_sum_of_squares(task: Task) -> Rewrite | None:
     """A variance is quickest through the chi-square law, where there is one."""
     moment = task.moment
@@ -210,7 +198,7 @@ def function_of_statistic(task: Task) -> Rewrite | None:
     ):
         return None
     whole = as_totals(sp.Tuple(*operands), task.setting)
-    cores = {_core(operand, task.setting) for operand in whole}
+    cores = {innermost_core(operand, task.setting) for operand in whole}
     if len(cores) == 1 and isinstance(min(cores), Reduction):
         return _through_law(task)
     return None
@@ -231,7 +219,7 @@ def whole_statistic(task: Task) -> Rewrite | None:
 
 def _through_law(task: Task) -> Rewrite:
     operands = as_totals(sp.Tuple(*task.moment.operands), task.setting)
-    core = _core(operands[0], task.setting)
+    core = innermost_core(operands[0], task.setting)
     if isinstance(core, Total):
         factors = sp.Mul.make_args(core.body)
         scale = sp.Mul(*(factor for factor in factors if not depends(factor, core.index)))
