@@ -21,8 +21,8 @@ DIGIT_COST = 400
 """What each digit of an evaluation takes from a line's allowance."""
 EXACT, IN_DOUBLES, ROUGH = 1e-17, 1e-13, 1e-9
 """The relative agreement that is asked of many digits, of doubles, and of quadrature or differences."""
-INTEGRATED, SIMULATED = 1e-4, 2e-3
-"""The widest relative gap that a strict comparison puts down to a rough rule, and to simulation."""
+WIDEST_GAP = {(False, False): 2e-3, (False, True): 1e-4, (True, False): 1e-2, (True, True): 2e-3}
+"""By whether it was simulated and is strict: the most, relatively, that a wide bound on the error excuses."""
 UNSEEN = 0.01
 """The most probability that can lie between the points of a rule."""
 
@@ -140,7 +140,6 @@ def compare(left: Term, right: Term, point: Point, closed: bool = False, strict:
     """Agreement is relative, with no absolute floor: a value counts as 0 only if it shrinks with the error.
 
     A `closed` line has no other point to be tried at, so it is never settled in doubles if it need not be.
-    If `strict`, a gap is not excused by a wide bound on the error: it must be small itself.
     """
     pair, rough = Pair(left, right, point, strict), left.approximate or right.approximate or point.inexact
     if rough or not closed:
@@ -218,9 +217,8 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     if gap <= slack * noise:
         both_vanish = size <= slack * noise and trial.vagueness < 1e-3
         allowed = 0.02 if not trial.simulated else 0.06 if trial.vagueness > 1e-2 else 0.25
-        sharp = noise <= allowed * size or both_vanish or says_zero
-        if pair.strict and not (both_vanish or says_zero):
-            sharp = sharp and gap <= (SIMULATED if trial.simulated else INTEGRATED) * size
+        is_close = noise <= allowed * size and gap <= WIDEST_GAP[trial.simulated, pair.strict] * size
+        sharp = is_close or both_vanish or says_zero
         return found.found(Outcome.SAME if sharp else Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-5 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated

@@ -72,7 +72,12 @@ def has_law(subject: t.Node, law: t.Node, rules: Rules) -> Verdict:
         verdict = by(method) or verdict
         if verdict and verdict.holds is not None:
             break
-    if verdict and verdict.holds and rules.strict and method is not _Claim.moments:
+    if (
+        verdict
+        and (verdict.holds or verdict.reason == SEEMS_FALSE)
+        and rules.strict
+        and method is not _Claim.moments
+    ):
         with suppress(Exhausted):
             tails = by(_Claim.probabilities, FAR_LEVELS)
             return tails if tails and (tails.holds is False or tails.reason == SEEMS_FALSE) else verdict

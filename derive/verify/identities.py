@@ -78,8 +78,13 @@ def _corners(setting: Setting, sampler: Sampler) -> Iterator[Point]:
         search = Corners(setting.terms, point, sampler, exact=False)
         if not is_rough and (setting.strict or ops & BENDING):
             yield from search.failures(np.abs, rounds=0)
-        elif setting.strict and sampler.has_free_laws and ops & KINKED:
+        elif setting.strict and sampler.has_free_laws and ops & KINKED and _has_quantities(setting):
             yield from search.outlying()
+
+
+def _has_quantities(setting: Setting) -> bool:
+    """Whether some variable with no law is more than an event."""
+    return any(each.density is None and not each.coordinates[0].values for each in setting.model.sources)
 
 
 def _off_the_support(sampler: Sampler) -> Iterator[Point]:

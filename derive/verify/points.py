@@ -162,6 +162,7 @@ class Drawing:
         yield _both_signs([*PLAIN, *(SHARES if self.seed > 2 or self.attempt else ())])
         yield _both_signs(SHARES)
         marks = self._landmarks(key, conditions)
+        yield marks if "=" in conditions.ops else []
         yield [round(mark + each, 3) for mark in marks for each in _both_signs(PLAIN)]
         gaps = pairwise(sorted({0.0, *marks}))
         yield [round(a + share * (b - a), _decimals(b - a)) for a, b in gaps for share in SHARES]

@@ -116,9 +116,8 @@ class Search:
         return line[:: len(line) // FEW_VALUES + 1]
 
     def _width(self, values: Value) -> Value:
-        return (1e-5 if pack(*self.rows).approximate else NEARBY) * np.where(
-            values == 0, 1e-6, np.abs(values)
-        )[()]
+        share = 1e-5 if pack(*self.rows).approximate or self.point.inexact else NEARBY
+        return share * np.where(values == 0, 1e-6, np.abs(values))[()]
 
     def _zeros(self, atom: Term, grid: np.ndarray) -> np.ndarray:
         """Where an atom's sides cross, poles included, and where they only touch."""

@@ -198,7 +198,7 @@ class Stretch:
 
 
 def _summed(term: Term, scope: Scope, rule: quadrature.Rule) -> quadrature.Integral:
-    sign, size = signed_log(term.args[0], scope.for_integrand.having({term.bound[0]: rule.nodes}, 1))
+    sign, size = signed_log(term.args[0], scope.for_integrand().having({term.bound[0]: rule.nodes}, 1))
     scope.spend(np.size(size))
     terms = np.where(rule.weights == 0, 0.0, sign * np.exp(size + np.log(rule.weights)))
     terms = np.where(np.isnan(terms) & (rule.band > 0), 0.0, terms)

@@ -17,7 +17,6 @@ from derive.verify.evaluator.scope import OPERATIONS, Scope, operation, wobble
 from derive.verify.meaning.terms import COMPARISONS, Term, Undecided, name
 
 LARGEST_MATRIX_POWER = 64
-JITTER = 1e-13
 MAKE_MATRICES = ("matrix", "vector", "identity")
 
 
@@ -79,7 +78,9 @@ def _array_first(commuting: Value, first: Value, second: Value) -> Value:
 def _add(term: Term, scope: Scope) -> Value:
     terms = list(map(scope, term.args))
     if scope.trial.jitter:
-        terms = [_times(value, 1 + JITTER * wobble(place, 1)) for place, value in enumerate(terms)]
+        terms = [
+            _times(value, 1 + scope.trial.jitter * wobble(place, 1)) for place, value in enumerate(terms)
+        ]
     return reduce(_plus, terms)
 
 
@@ -255,7 +256,7 @@ def _arbitrary(term: Term, scope: Scope) -> Value:
 @operation(*COMPARISONS)
 def _compare(term: Term, scope: Scope) -> Value:
     # Jitter would break a tie, which is no matter of rounding.
-    steady = replace(scope, trial=replace(scope.trial, jitter=False)) if scope.trial.jitter else scope
+    steady = replace(scope, trial=replace(scope.trial, jitter=0.0)) if scope.trial.jitter else scope
     left, right = map(steady, term.args)
     in_blocks = isinstance(left, Block) or isinstance(right, Block)
     if is_matrix(left) or is_matrix(right):

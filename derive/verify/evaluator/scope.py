@@ -24,6 +24,7 @@ Operation = Callable[[Term, "Scope"], Value]
 Kept = TypeVar("Kept")
 OPERATIONS: dict[str, Operation] = {}
 MEMORY_LIMIT = 4000
+JITTER = 1e-13
 OVERHEAD = 4000
 """Any one computation costs about as much as this many values of an integrand."""
 allowance: ContextVar[float] = ContextVar("allowance", default=np.inf)
@@ -68,8 +69,8 @@ class Trial:
 
     model: Model
     shake: int = 0
-    jitter: bool = False
-    """Whether each term of each addition is disturbed a little, to show what is only rounding."""
+    jitter: float = 0.0
+    """By how much, relatively, each term of each addition is disturbed, to show what is only rounding."""
     recheck: bool = False
     """Whether integrands are evaluated with jitter, and with the estimates in them shaken."""
     draws: int = 0
@@ -112,13 +113,11 @@ class Scope:
     def having(self, values: Mapping[str, Value], axes: int = 0) -> Scope:
         return Scope({**self.values, **values}, self.trial, self.numbers, self.depth + axes, self.runs)
 
-    @property
-    def for_integrand(self) -> Scope:
-        return (
-            replace(self, trial=replace(self.trial, jitter=True, shake=1, recheck=False))
-            if self.trial.recheck
-            else self
-        )
+    def for_integrand(self, error: float = 0.0) -> Scope:
+        """`error` is that of the nodes, which shows where an integrand's terms cancel at every one of them."""
+        if not self.trial.recheck:
+            return self
+        return replace(self, trial=replace(self.trial, jitter=JITTER + error, shake=1, recheck=False))
 
     @property
     def shaken(self) -> Scope:

@@ -58,10 +58,20 @@ def _conditioned(term: Term, plan: Plan, scope: Scope) -> tuple[Scope, tuple[int
     )
 
 
+def _body_on(grid: Grid, body: Term) -> Value:
+    """A polynomial may vanish at each of a few atoms. Its value is then only their error, which a recheck shows."""
+    at = grid.at_points
+    value = at.for_integrand()(body)
+    if not grid.scope.trial.recheck:
+        return value
+    blurred = at.for_integrand(min(10 * grid.error.max(), 1e-6))(body)
+    return blurred if np.all(abs(entries(value)) <= abs(entries(blurred) - entries(value))) else value
+
+
 def _terms(plan: Plan, grid: Grid) -> Terms:
     top, at = np.nan_to_num(np.maximum.reduceat(grid.log_weights, grid.starts), neginf=0.0), grid.at_points
     logs = np.where(at(plan.event), grid.log_weights - top[grid.owner], -np.inf)
-    weights, body = np.exp(logs) * grid.signs, at.for_integrand(plan.body)
+    weights, body = np.exp(logs) * grid.signs, _body_on(grid, plan.body)
     if plan.has_inner_estimates and not grid.scope.trial.recheck:
         # What is no more than the error of the inner estimates is 0, however heavy the tail that weighs it.
         noise = np.abs(entries(at.shaken(plan.body)) - entries(body))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from derive.verify.meaning import terms
 from derive.verify.meaning.model import Coordinate, Source
 from derive.verify.meaning.terms import ONE, REDUCTIONS, ZERO, Term, Undecided, let, name, number, substituted
 from derive.verify.oracle.degrees import degree_in
+from derive.verify.oracle.free_laws import free_piece
 from derive.verify.oracle.rules import Atoms, unit_rule
 from derive.verify.oracle.units import Unit, X, single_unit
 from derive.verify.oracle.unrolling import TOO_LARGE, Piece, Unroller
@@ -86,9 +87,12 @@ class _View:
         return terms.replaced(term, {self.source.own(self.own.name): name(X)}.get)
 
     def unit(self, body: Term = ZERO) -> Unit:
-        if self.source.density is None:
+        if self.source.density is not None:
+            return single_unit(self.own, self.single(self.source.density), self.unroll.scope, body)
+        piece = free_piece(self.unroll.scope.trial.model, self.source, 1)
+        if piece.coordinates[1:]:
             raise Undecided("the terms of the sum have no stated law")
-        return single_unit(self.own, self.single(self.source.density), self.unroll.scope, body)
+        return Unit((X,), self.own, atoms=piece.atoms)
 
     def with_total(self, total: Term, size: Term) -> Term:
         values = {"sum": total, "mean": total / size, "prod": Term("exp", total)}
@@ -167,12 +171,14 @@ class _View:
 
 def _laws_of_term(unit: Unit, term: Term, scope: Scope, per_unit: int = 16) -> tuple[atoms.Law, atoms.Law]:
     """A fine discrete law for one term of a total, and a coarser one. Of an endless series that is a shorter one."""
-    rule = unit_rule(unit, scope, per_unit)
+    table = scope(unit.atoms) if unit.atoms else None
+    rule = replace(table.rule, nodes=table.points[:, 0]) if table else unit_rule(unit, scope, per_unit)
     weights, values = np.exp(rule.log_weights), as_function(term, X, scope)(rule.nodes)
     live = (weights > 1e-280) & np.isfinite(values)
     one_sign = (values[live] >= 0).all() or (values[live] <= 0).all()
     spread = quadrature.add_up(np.where(live, weights * values**2, 0), rule.coarse, rule.band)
-    if abs(weights[live].sum() - 1) > 1e-5 or not (one_sign or spread.error < 1e-4 * spread.value < np.inf):
+    is_tame = table or one_sign or spread.error < 1e-4 * spread.value < np.inf
+    if not (is_tame and abs(weights[live].sum() - 1) < 1e-5):
         raise Undecided("the law of the total could not be computed")
     is_cut = unit.range.discrete and np.any(rule.band)
     coarser = weights * (np.arange(len(weights)) < 0.75 * len(weights) if is_cut else rule.coarse)
@@ -228,6 +234,8 @@ def _on_lattice(parts: list[atoms.Law], copies: int, steps: int) -> atoms.Law:
 def _pick(term: Term, scope: Scope) -> Value:
     """A node or a weight, as the label says, of the few-atom law of a sum of so many terms."""
     law, (unit, count) = term.args[0], term.args[0].label
+    if np.any(scope(term.args[1]) % 1) or np.any(scope(term.args[1]) < 0):
+        raise Undecided("the number of terms has no stated law on the whole numbers")
     sizes, choices = (np.asarray(scope(each)).astype(int) for each in term.args[1:])
     if sizes.max() > MOST_TERMS or scope.is_batched(law.free):
         raise Undecided("the random sum has too many terms")
