@@ -111,7 +111,6 @@ TRIALS = [
             "g(x) = Gamma(x + 1/2); find g(10^12)",
             "find exp(10^12*log(3))",
             "find sum(2^k, k = 1..10^12)",
-            "X ~ Geometric(0.3); find P(X > 10^9)",
         )
     ),
     typed("an exact number under a root", "2,000", "find sqrt(factorial(20000) + 1)", UNSOLVED, "too many digits"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -87,7 +88,7 @@ def orthonormal(found: Result, work: Work) -> Result:
         return found
     units, products = work.memory[_UNITS].values(), {}
     for held in m.held_in(found.expression):
-        ends = [getattr(each, "name", None) for term in held.matrix.terms for each in term.factors]
+        ends: list[Any] = [getattr(each, "name", None) for term in held.matrix.terms for each in term.factors]
         if held.role == "value" and len(ends) == 2 and all(each in units for each in ends):
             first, second = (each.sub for each in ends)
             if first == second or (isinstance(first, t.Num) and isinstance(second, t.Num)):

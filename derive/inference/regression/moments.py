@@ -221,7 +221,7 @@ def conditional_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
     if call.name not in ("E", "Var", "SD", "Distribution"):
         raise Unsolved("Under this condition only the mean, the variance and the law are derived.")
     if isinstance(call.given, t.Rel):
-        mean, covariance = _given_equation(call.args[0], *call.given.operands, work=work)
+        mean, covariance = _given_equation(call.args[0], call.given, work)
         reason = "jointly normal: regress on what is given, and the rest is independent of it"
     else:
         mean, covariance = _posterior_moments(call, work)
@@ -231,7 +231,8 @@ def conditional_moments(call: t.Call, work: Work) -> tuple[Matrix, Matrix]:
     return mean, covariance
 
 
-def _given_equation(target: t.Node, seen: t.Node, value: t.Node, work: Work) -> tuple[Matrix, Matrix]:
+def _given_equation(target: t.Node, equation: t.Rel, work: Work) -> tuple[Matrix, Matrix]:
+    seen, value = equation.operands
     laws, reader = vector_laws(work), reader_for(work)
     statistics = [statistic_of(each, laws, work) for each in (target, seen)]
     forms = [form_of(each, law) for law in involved_in(statistics, laws) for each in statistics]
