@@ -163,7 +163,7 @@ class _Solver:
         """Multiply by the common denominator, and divide by the common factors that cannot be 0."""
         left, right = (tuple(map(_primitive, side)) for side in (left, right))
         terms = [*left, *right]
-        if len(terms) == 1 and not self._is_algebraic(terms):
+        if not terms or (len(terms) == 1 and not self._is_algebraic(terms)):
             return left, right
         powers = [sp.powsimp(term, combine="exp").as_coeff_Mul()[1].as_powers_dict() for term in terms]
         numbers = [term.as_coeff_Mul()[0] for term in terms]
