@@ -20,6 +20,7 @@ from derive.probability.sampling_forms import added_up
 from derive.probability.sampling_normal import (
     as_squares,
     chi_square,
+    noncentral_chi_square,
     normal_law,
     squares_in,
     uncorrelated,
@@ -80,7 +81,7 @@ def scaled_law(expression: sp.Expr, work: Work) -> Scaled | None:
 
 
 def _by_any_fact(expression: sp.Expr, work: Work) -> Scaled | None:
-    for fact in (_normal, _squares, _sum, _multiple, _student, _ratio):
+    for fact in (_normal, _squares, _sum, _multiple, _student, _ratio, _noncentral):
         with work.attempt():
             return fact(expression, work)
     return None
@@ -93,6 +94,11 @@ def _normal(expression: sp.Expr, work: Work) -> Scaled:
 def _squares(expression: sp.Expr, work: Work) -> Scaled:
     scale, freedom = chi_square(expression, work)
     return _absorbed(Scaled(named_law("ChiSquared", freedom), scale), expression, work)
+
+
+def _noncentral(expression: sp.Expr, work: Work) -> Scaled:
+    scale, law = noncentral_chi_square(expression, work)
+    return Scaled(law, scale)
 
 
 def _general(found: Scaled) -> Scaled:

@@ -11,7 +11,7 @@ from derive.algebra.centring import centred
 from derive.algebra.functions import NamedLaw, named_law
 from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
 from derive.algebra.tidy import is_zero, tidy
-from derive.model.problem import Problem
+from derive.model.problem import Problem, Variable
 from derive.notation.joining import added
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import Writer, state_law, state_standardised
@@ -71,6 +71,17 @@ class Squares:
     def freedom(self) -> sp.Expr:
         return self.count - self.lost
 
+    def shift(self, problem: Problem) -> sp.Expr:
+        """The noncentrality: its value over its scale when each root is at its mean."""
+        if is_zero(self.form.mean, problem.signs):
+            return sp.S.Zero
+        if self.lost != 0:
+            raise NotNormal
+        if self.index is None:
+            return self.form.mean**2 / self.scale
+        weight = Setting(problem).split(self.statistic.body)[0]
+        return added_up(weight * self.form.mean**2, self.index, self.count) / self.scale
+
 
 def squares_in(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squares]]:
     """The expression as independent sums of squares, each with its coefficient."""
@@ -82,8 +93,8 @@ def squares_in(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squ
         return _independent_squares(sp.expand_mul(centred(expression), deep=False), problem)
 
 
-def _is_normal(variable: object) -> bool:
-    named = getattr(getattr(variable, "law", None), "named", None)
+def _is_normal(variable: Variable) -> bool:
+    named = variable.law.named if variable.law else None
     return named is not None and named.family == "Normal"
 
 
@@ -103,18 +114,11 @@ def _terms(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squares
         return [(constant / (total.size if isinstance(random, Mean) else 1), _sum_of_squares(total, problem))]
     if not (random.is_Pow and random.exp == 2):
         raise NotNormal
-    form = _without_mean(random.base, problem)
+    form = linear_form(random.base, problem)
     variance = tidy(covariance(form, form, problem), problem.signs)
     if variance == 0:
         raise NotNormal
     return [(constant, Squares(random, random.base, form, None, variance))]
-
-
-def _without_mean(root: sp.Expr, problem: Problem) -> Form:
-    form = linear_form(root, problem)
-    if not is_zero(form.mean, problem.signs):
-        raise NotNormal
-    return form
 
 
 def _sum_of_squares(total: Total, problem: Problem) -> Squares:
@@ -123,7 +127,7 @@ def _sum_of_squares(total: Total, problem: Problem) -> Squares:
     weight, square = Setting(problem).split(total.body)
     if not (square.is_Pow and square.exp == 2):
         raise NotNormal
-    form = _without_mean(square.base, problem)
+    form = linear_form(square.base, problem)
     if form.members != [index]:
         raise NotNormal
     own = (w**2 * normal_parameters(e, problem)[1] for e, w in form.weights.items() if depends(e, index))
@@ -170,15 +174,40 @@ def _instances(part: Squares, other: Squares, *indices: sp.Expr) -> list[Form]:
 def as_squares(root: sp.Expr, problem: Problem) -> Squares:
     """The square of a normal variable of mean 0."""
     [(_, part)] = _terms(sp.Pow(root, 2, evaluate=False), problem)
+    if part.shift(problem) != 0:
+        raise NotNormal
     return part
+
+
+def _of_one_scale(expression: sp.Expr, problem: Problem) -> tuple[sp.Expr, list[tuple[sp.Expr, Squares]]]:
+    parts = squares_in(expression, problem)
+    scale = tidy(parts[0][0] * parts[0][1].scale, problem.signs)
+    if not all(is_zero(coefficient * part.scale - scale, problem.signs) for coefficient, part in parts[1:]):
+        raise NotNormal
+    return scale, parts
+
+
+def noncentral_chi_square(expression: sp.Expr, work: Work) -> tuple[sp.Expr, NamedLaw]:
+    """The scale and the law of several squares whose roots' means are not 0. One square has a plain density."""
+    problem = work.problem
+    scale, parts = _of_one_scale(expression, problem)
+    freedom = sp.Add(*(part.freedom for _, part in parts))
+    shift = tidy(sp.Add(*(part.shift(problem) for _, part in parts)), problem.signs)
+    if freedom == 1:
+        raise NotNormal
+    work.require(*Setting(problem).distinct_members(expression))
+    law = named_law("NoncentralChiSquared", freedom, shift)
+    reason = (
+        "squares of independent normal variables of variance 1: their squared means add to the noncentrality"
+    )
+    state_law(expression / scale, law, reason, work)
+    return scale, law
 
 
 def chi_square(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
     """The scale and the degrees of freedom with which the expression is a multiple of a chi-square."""
-    signs = work.problem.signs
-    parts = squares_in(expression, work.problem)
-    scale = tidy(parts[0][0] * parts[0][1].scale, signs)
-    if not all(is_zero(coefficient * part.scale - scale, signs) for coefficient, part in parts[1:]):
+    scale, parts = _of_one_scale(expression, work.problem)
+    if any(part.shift(work.problem) != 0 for _, part in parts):
         raise NotNormal
     work.require(*Setting(work.problem).distinct_members(expression))
     regrouped = sp.Add(*(coefficient * part.statistic for coefficient, part in parts))

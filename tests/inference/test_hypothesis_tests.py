@@ -6,7 +6,7 @@ from math import ceil, exp, log, sqrt
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import stats
+from scipy import optimize, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 from statsmodels.stats.proportion import proportions_ztest
@@ -92,13 +92,37 @@ def test_regression_with_a_square(answer):
             "X_i ~ N(mu, 25); H0: mu = 10; H1: mu > 10; reject mean(X_i) > c; at n = 25; find Region",
             10 + z(0.95),
         ),
+        ("X_i ~ Uniform(0, a); H0: a = 2; data X = 0.5, 2.4, 1; find PValue[lrt]", 0),
+        ("X_i ~ Uniform(0, a); H0: a = 2; at n = 3; find Power[a = 3, lrt]", 1 - 0.95 * 8 / 27),
+        ("X_i ~ Bernoulli(p); H0: p = 0; H1: p > 0; data X = 0, 0, 1; find PValue", 0),
+        ("X_i ~ Exp(mean=m); H0: m <= 2; data X = 1, 5, 6; find PValue[lrt]", stats.gamma.sf(6, 3)),
+        (
+            "X_i ~ Exp(a); Y_j ~ Exp(b), j = 1..m; H0: a = b; H1: a > b; data X = 1, 2, 3; data Y = 4, 7, 1, 9;"
+            "find PValue[exact]",
+            stats.f.sf(5.25 / 2, 8, 6),
+        ),
+        ("X_i ~ Poisson(a); H0: a = 2; at n = 20, sum(X_i) = 52; find Statistic[score]", 12 / sqrt(40)),
+        (
+            NORMAL + "H0: mu = 0, sigma = 1; data X = 1, 2, 0.5, -1; find Statistic[score]",
+            2.5**2 / 4 + (6.25 - 4) ** 2 / 8,
+        ),
+        (
+            "X ~ Bin(50, p); Y ~ Bin(60, q); W ~ Bin(40, r); data X = 20; data Y = 30; data W = 10;"
+            "H0: p = q = r; find Test[pearson]",
+            stats.chi2_contingency([[20, 30], [30, 30], [10, 30]]).pvalue,
+        ),
+        (
+            "(A, B, C, D) ~ Multinomial(100, a, b, c, d); data A = 30; data B = 25; data C = 10; data D = 35;"
+            "H0: a*d = b*c; find Test[pearson]",
+            stats.chi2_contingency([[30, 25], [10, 35]], correction=False).pvalue,
+        ),
+        (
+            "data X = 0: 109, 1: 65, 2: 22, 3: 3, 4: 1; H0: X_i ~ Poisson(a); H1: otherwise; find Test",
+            stats.chisquare([109, 65, 26], 200 * np.diff([0, *stats.poisson.cdf([0, 1], 0.61), 1]), 1).pvalue,
+        ),
         (TABLES + "find Region", [1, 2]),
         (TABLES + "find Power", 0.4),
         (TABLES + "data X = 3; find PValue", 0.3),
-        (
-            "X_i ~ Poisson(a); H0: a = 1; H1: a = 2; P(H0) = 0.7; data X = 2, 1, 3; find P(H0 | X)",
-            0.7 / (0.7 + 19.2 * exp(-3)),
-        ),
     ],
 )
 def test_other_models(answer, problem, expected):
@@ -147,6 +171,15 @@ def test_far_tails_keep_their_digits(answer, problem, expected):
             "H0: X_i ~ Uniform(0, 1); H1: X_i ~ pdf(2*x, 0 < x < 1); at n = 4; find Power",
             stats.gamma.cdf(2 * stats.gamma.ppf(0.05, 4), 4),
         ),
+        (
+            "X_i ~ N(a, v); Y_j ~ N(b, v), j = 1..m; W_k ~ N(c, v), k = 1..r; H0: a = b = c;"
+            "at n = 5, m = 5, r = 5; find Power[a = 0, b = 1, c = 2, v = 1]",
+            stats.ncf.sf(stats.f.ppf(0.95, 2, 12), 2, 12, 10),
+        ),
+        (
+            "(A, B, C) ~ Multinomial(100, a, b, c); H0: a = b = c; find Power[a = 0.5, b = 0.25, pearson]",
+            stats.ncx2.sf(stats.chi2.ppf(0.95, 2), 2, 12.5),
+        ),
     ],
 )
 def test_power_and_sample_size(answer, problem, expected):
@@ -169,6 +202,62 @@ def test_power_and_sample_size(answer, problem, expected):
 )
 def test_likelihood_ratio(answer, problem, expected):
     assert answer(f"{problem}; find LRT").value == pytest.approx(expected)
+
+
+def test_a_null_difference_gives_its_own_variance(answer):
+    found = answer("X ~ Bin(200, p); Y ~ Bin(150, q); data X = 90; data Y = 45; H0: p - q = 0.1; find Test")
+    q = optimize.brentq(lambda q: 90 / (q + 0.1) - 110 / (0.9 - q) + 45 / q - 105 / (1 - q), 0.1, 0.8)
+    null, wald = (0.05 / sqrt(a * (1 - a) / 200 + b * (1 - b) / 150) for a, b in ((q + 0.1, q), (0.45, 0.3)))
+    assert found.value == pytest.approx(2 * stats.norm.sf(null))
+    assert f"{2 * stats.norm.sf(wald):.4g}" in remarks(found)
+
+
+def test_logistic_coefficient_by_each_method():
+    x, y = np.arange(1.0, 9), np.array([0, 0, 1, 0, 1, 0, 1, 1])
+    peer, information = sm.Logit(y, sm.add_constant(x)).fit(disp=0), 8 * x.var() / 4
+    model = "Y_i ~ Bernoulli(logistic(a + b*x_i)); H0: b = 0; find Statistic; find Statistic[score]"
+    default, score = solve(model, data={"x": x, "Y": y}, timeout=120)
+    assert default.value == pytest.approx(peer.params[1] * sqrt(information))
+    assert score.value == pytest.approx(x @ (y - 0.5) / sqrt(information))
+    assert f"{peer.pvalues[1]:.4g}" in remarks(default)
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        (
+            "X_i ~ Poisson(a); H0: a = 1; H1: a = 2; P(H0) = 0.7; data X = 2, 1, 3; find P(H0 | X)",
+            0.7 / (0.7 + 19.2 * exp(-3)),
+        ),
+        ("X ~ Bin(5, p); H0: p = 0.5; H1: p = 0.8; data X = 5; find P(H1 | X = 2)", 0.0512 / 0.3637),
+        ("X ~ Bin(5, p); H0: p = 0.5; H1: p = 0.8; find P(X >= 4 | H0)", 6 / 32),
+        ("X_i ~ Uniform(0, a); H0: a = 2; H1: a = 1; data X = 0.4, 1.3; find P(H1 | X)", 0),
+        ("X ~ N(m, 1); m ~ Flat; H0: m <= 0; data X = 1; find P(H0 | X)", stats.norm.sf(1)),
+        (
+            "X ~ N(m, 1); m ~ N(0, 1); H0: m <= 0; P(H0) = 0.9; data X = 1; find P(H0 | X)",
+            1 / (1 + stats.norm.cdf(0.5**0.5) / stats.norm.sf(0.5**0.5) / 9),
+        ),
+        (
+            "X ~ Bin(10, p); p ~ Uniform(0, 1); H0: p = 1/2; data X = 8; find P(H0 | X)",
+            1 / (1 + 1024 / 45 / 11),
+        ),
+    ],
+)
+def test_chances_of_hypotheses_and_under_them(answer, problem, expected):
+    assert answer(problem).value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "X_i ~ Normal(mu, 1); H0: mu = 0; H1: mu >= 2; find LRT",
+        "X_i ~ Normal(mu, 1); H0: mu <= 0; find P(X_1 > 1 | H0)",
+        "X_i ~ Gamma(a, b); H0: a = 1, b = 1; find Test[wald]",
+        "X_i ~ Bernoulli(p); H0: p = 0.5; at n = 20; find Power[p = 1]",
+    ],
+)
+def test_what_the_method_does_not_cover_is_declined(answer, problem):
+    assert answer(problem).status == "unsolved"
 
 
 def test_pearson_counts_the_estimated_parameter(answer):

@@ -76,6 +76,18 @@ def test_regression_coefficient_mean_and_prediction(count):
     assert found[1].value == pytest.approx(new.conf_int(obs=True, alpha=0.1)[0])
 
 
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        ("X_i ~ Uniform(a, 0); a < 0; data X = -1, -3, -2", [-3 / 0.05 ** (1 / 3), -3 / 0.95 ** (1 / 3)]),
+        ("X ~ Cauchy(a, 1); data X = 2", stats.cauchy(2).ppf([0.05, 0.95])),
+        ("X ~ Beta(a, 1); data X = 0.5", [log(0.95) / log(0.5), log(0.05) / log(0.5)]),
+    ],
+)
+def test_pivot_by_location_scale_or_distribution_function(answer, problem, expected):
+    assert answer(f"{problem}; find CI[a, 0.9]").value == pytest.approx(expected)
+
+
 def test_weighted_regression(answer):
     x = np.arange(1.0, 10)
     found = answer("Y_i ~ Normal(a + b*x_i, sigma^2*x_i); x_i > 0; find CI[a]", data={"x": x, "Y": X})
@@ -178,4 +190,4 @@ def test_the_laws_behind_a_t_interval_are_judged():
     [found] = solve(NORMAL + "find CI[mu]")
     steps = [each for step in found.steps for each in step.walk()]
     laws = [(each.line.operands[1].name, each.verified == "given") for each in steps if r"\sim" in each.latex]
-    assert laws == [("Normal", False), ("Normal", False), ("ChiSquared", False), ("StudentT", True)]
+    assert laws == [("Normal", False), ("Normal", False), ("ChiSquared", False), ("StudentT", False)]

@@ -38,6 +38,12 @@ def average(function, kernel, lower, upper):
         (COINS, "Credible[p/(1 - p), 0.9]", stats.betaprime(9, 6).ppf([0.05, 0.95])),
         (COINS, "Density[p | X, 0.3]", stats.beta(9, 6).pdf(0.3)),
         (COINS, "E[p | X_i]", 9 / 15),
+        (COINS, "Quantile[p | X, 0.3]", stats.beta(9, 6).ppf(0.3)),
+        ("X ~ Uniform(0, 1); Y | X ~ Uniform(0, X); at y = 0.7, x = 0.5", "P(X > x | Y = y)", 1),
+        ("T_i ~ pdf(exp(g - t), t > g); g ~ Exponential(1); data T = 3, 2", "MAP[g]", 2),
+        (COINS, "Credible[1/p | X, 90, lower]", 1 / stats.beta(9, 6).ppf(0.9)),
+        ("X ~ Exponential(r); r ~ Flat", "E[r | X > 2]", 1 / 2),
+        ("X_i ~ Exp(r); Y ~ Exp(r); r ~ Gamma(2, 1); data X = 1, 2", "E[r | X, Y > 5]", 4 / 9),
         (COINS, "MAP", 8 / 13),
         (f"{SPREAD}; sigma ~ Flat", "MAP[sigma]", 7.5**0.5),
         (COINS, "MAP[p^2]", (7 / 12) ** 2),
@@ -78,6 +84,14 @@ def test_closed_form(answer, model, question, expected):
     found = answer(f"{model}; find {question}")
     assert found.status == "exact", found.reason
     assert found.value == pytest.approx(expected, rel=1e-9)
+
+
+def test_densest_interval_has_level_ends_or_starts_at_the_peak(answer):
+    ends, law = answer(f"{COINS}; find Credible[p, 0.9, hpd]").value, stats.beta(9, 6)
+    assert np.diff(law.cdf(ends)) == pytest.approx([0.9])
+    assert law.pdf(ends[0]) == pytest.approx(law.pdf(ends[1]))
+    found = answer("X_i ~ Bernoulli(p); p ~ Beta(1, 1); data X = 0, 0, 0; find Credible[p, 0.95, hpd]")
+    assert found.value == pytest.approx([0, 1 - 0.05**0.25])
 
 
 def half_cauchy(sigma):

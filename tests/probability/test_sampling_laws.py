@@ -7,10 +7,10 @@ from scipy import stats
 
 from derive.engine import new_work
 from derive.errors import Refuted
-from derive.model.build import read_problem
 from derive.probability.law_lines import state_law
 from derive.probability.sampling import sampling_law
 from derive.syntax.parser import parse
+from tests.reading import read_problem
 
 DRAWS, N, M = 4000, 5, 7
 VALUES = {"n": N, "m": M, "mu": 2, "nu": -1, "sigma": 3, "lambda": 2, "theta": 3}
@@ -82,6 +82,11 @@ def test_sum_of_geometric_waits_counts_trials():
     assert float(law.at(sp.S(8))) == pytest.approx(stats.nbinom.pmf(5, 3, 0.25))
 
 
+def test_squares_about_the_wrong_mean_are_noncentral():
+    law, _ = law_of("X ~ Normal(1, 4); Y ~ Normal(2, 4)", "(X^2 + Y^2)/4")
+    assert (law.named.family, law.named.parameters) == ("NoncentralChiSquared", (2, sp.Rational(5, 4)))
+
+
 def test_residuals_of_a_line_lose_two_degrees_of_freedom():
     model = """Y_i ~ Normal(a + b*x_i, sigma^2)
         B = sum((x_i - mean(x_i))*Y_i)/sum((x_i - mean(x_i))^2)"""
@@ -92,7 +97,8 @@ def test_residuals_of_a_line_lose_two_degrees_of_freedom():
 @pytest.mark.parametrize(
     ("model", "statistic"),
     [
-        (NORMAL, "sum(X_i^2)"),
+        (NORMAL, "sum((X_i - mean(X_i) + 1)^2)"),
+        (NORMAL, "X_1/sqrt(Q)"),
         (NORMAL, "(X_1 - mu)/sqrt(Q/(n - 1))"),
         (NORMAL, "Q/sum((X_i - mu)^2)"),
         (NORMAL, "sum((X_i - X_1)^2)"),

@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy as sp
 
+from derive.algebra.sums import depends
 from derive.errors import Unsolved
 from derive.inference.bayes.averages import show_weighted_average
 from derive.inference.bayes.censoring import given_an_event
@@ -20,6 +21,7 @@ from derive.inference.bayes.reading import WITH_A_NUMBER, standard_form
 from derive.inference.bayes.summaries import summarise
 from derive.inference.bayes.units import about_units
 from derive.inference.testing.options import CREDIBLE_WORDS, interval_options
+from derive.model.problem import Problem
 from derive.numbers import put_numbers_in
 from derive.syntax import tree as t
 from derive.work import Result, Work
@@ -28,6 +30,9 @@ from derive.work import Result, Work
 def answer(typed: t.Call, work: Work) -> Result | None:
     """None where the condition says nothing of any parameter or parent."""
     call = standard_form(typed, work)
+    if call.name == "Percentile":
+        found = answer(replace(call, name="Credible", args=(*call.args, t.Sym("upper"))), work)
+        return found and replace(found, subject=None, sign="=")
     operands = _operands(call, work)
     target = sp.Tuple(*operands)
     if found := given_an_event(call, target, work):
@@ -45,10 +50,22 @@ def answer(typed: t.Call, work: Work) -> Result | None:
         or any(each.index is not None for each in evidence.seen)
     ):
         return _from_posterior(typed, call, operands, evidence, work)
+    if _is_plain_probability(target, evidence, work.problem):
+        return None
     # With no sample in it, the joint law is small enough for the rules of probability to try next.
     with work.attempt():
         return _from_posterior(typed, call, operands, evidence, work)
     return None
+
+
+def _is_plain_probability(target: sp.Basic, evidence: Evidence, problem: Problem) -> bool:
+    """About a variable X whose letter x the question uses for a number, or a continuous one that meets no data."""
+    capitals = [each for each in evidence.unknowns if each.observed != each.symbols]
+    if any(depends(target, *each.observed) for each in capitals):
+        return True
+    is_counted = any(each.law and each.law.discrete for each in capitals)
+    has_numbers = bool(problem.data) or all(each.is_number for each in evidence.values.values())
+    return len(capitals) == len(evidence.unknowns) and not (has_numbers or is_counted)
 
 
 def _from_posterior(

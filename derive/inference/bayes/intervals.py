@@ -8,6 +8,8 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw, Quantile, named_law
+from derive.algebra.signs import Signs
+from derive.algebra.solving import solve_equation
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
@@ -19,15 +21,17 @@ from derive.inference.bayes.posterior import Posterior
 from derive.inference.bayes.summaries import SECONDS_FOR_A_FORMULA, given_the_unknowns
 from derive.inference.testing.options import Options
 from derive.inference.testing.pivot import between
+from derive.model.families import law_of
 from derive.numbers import number_of, numeral
 from derive.probability.conditioning import is_discrete
+from derive.probability.joint import ranges_of
 from derive.probability.laws import find_law
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
 from numeric.posterior import densest, first_reaching
 
 SYMMETRIC = {"Normal", "StudentT"}
-U = sp.Dummy("u", real=True)
+U, LEVEL = sp.Dummy("u", real=True), sp.Dummy("q", positive=True)
 Monotone = tuple[NamedLaw, sp.Expr, bool]
 """A law for U, the target as a monotone function of U, and whether that rises."""
 
@@ -74,6 +78,8 @@ def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, options: Opt
         law, value = named_law("Normal", 0, 1), value.subs(U, mean + U * sp.sqrt(variance))
 
     def end(tail: sp.Expr, side: int) -> sp.Expr:
+        if inverse := _inverse(law, work):
+            return substitute(value, {U: substitute(inverse, {LEVEL: 1 - tail if side > 0 else tail})})
         top = Quantile(law, 1 - tail)
         return substitute(
             value, {U: top if side > 0 else -top if law.family in SYMMETRIC else Quantile(law, tail)}
@@ -95,6 +101,21 @@ def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, options: Opt
         margin = order * Quantile(law, 1 - options.alpha / 2) * value.diff(U)
         return Result(sp.Tuple(*ends), t.PlusMinus(tree(value.subs(U, 0)), tree(margin)))
     return Result(sp.Tuple(*ends), t.Group((lower, upper), "[]"))
+
+
+def _inverse(named: NamedLaw, work: Work) -> sp.Expr | None:
+    """The quantile at LEVEL, where the family's distribution function is elementary."""
+    law = law_of(named, U)
+    if law.cdf is None or law.discrete or named.family in SYMMETRIC:
+        return None
+    constants = {
+        each: sp.Dummy(positive=work.problem.signs.positive(each) or None, real=True)
+        for each in named.parameters
+    }
+    law = law_of(named.func(named.args[0], *map(constants.get, named.parameters)), U)
+    signs = Signs([LEVEL < 1, *ranges_of(law)[0].facts])
+    roots = solve_equation([law.cdf], [LEVEL], U, signs).roots
+    return roots[0].xreplace({v: k for k, v in constants.items()}) if roots and not roots[1:] else None
 
 
 def _of_one_unknown(target: sp.Expr, posterior: Posterior, work: Work) -> Monotone | None:

@@ -86,7 +86,9 @@ def _by_function(exponent: sp.Expr, letters: Letters) -> sp.Expr:
     terms = []
     for function, scales in groups.items():
         total = sp.Add(*scales)
-        decays = total.is_Add and any(term.could_extract_minus_sign() for term in total.args)
+        decays = total.is_Add and any(
+            term.could_extract_minus_sign() for term in total.args if not term.is_number
+        )
         terms.append(product_of(-1, -total, function) if decays else product_of(total, function))
     return sp.Add(*terms)
 

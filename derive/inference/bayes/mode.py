@@ -96,6 +96,12 @@ def _log_posterior(joint: Joint, target: sp.Basic, slope: Powers, work: Work) ->
 def _for_an_inner_peak(powers: Powers, joint: Joint, work: Work) -> list[sp.Basic]:
     """p^(a + sum(x_i) - 1) peaks inside its range only if its exponent is positive, as it is for a > 1."""
     facts, from_data = [], dict(merged(joint.data))
+    if len(powers) == 1 and powers[0].base == sp.E and len(joint.letters) == 1:
+        # exp((n - 1)*theta) peaks at an end, unless it is flat.
+        slope = powers[0].exponent.diff(joint.letters[0])
+        if not depends(slope, *joint.letters) and joint.signs.nonnegative(slope):
+            work.require(condition := positive(slope, joint.signs))
+            facts.append(condition)
     for base, exponent in powers:
         own = from_data.get(base, sp.S.Zero)
         if (

@@ -13,7 +13,7 @@ from derive.inference.bayes.joint import Joint, bayes_rule, multiply, to_the_ker
 from derive.inference.bayes.naming import Namer, Part
 from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
 from derive.inference.bayes.several import factorise, reduced, share_of
-from derive.inference.bayes.tables import Table
+from derive.inference.bayes.tables import Table, tabled_likelihood
 from derive.model.law import Law
 from derive.notation.joining import listing
 from derive.numbers import number_of, numeral
@@ -110,7 +110,7 @@ def _tabulate(quadrature: Quadrature, work: Work) -> None:
     try:
         (values,), shares = quadrature.density.atoms()
         logs = np.where(
-            shares > 0, quadrature.log_of(joint.likelihood.powers)(values), quadrature.log_likelihood(values)
+            shares > 0, quadrature.log_of(tabled_likelihood(joint))(values), quadrature.log_likelihood(values)
         )
     except NoNumbers:
         return
@@ -118,5 +118,12 @@ def _tabulate(quadrature: Quadrature, work: Work) -> None:
     is_tiny = abs(logs.max()) > -SMALLEST_LOG
     prior, likelihood = prior / prior.sum(), np.exp(logs - logs.max() * is_tiny)
     columns = (map(numeral, column) for column in (prior, likelihood, prior * likelihood, shares))
-    header = [joint.letters[0], "prior", "relative " * int(is_tiny) + "likelihood", "product", "posterior"]
+    is_relative = is_tiny or tabled_likelihood(joint) != tuple(joint.likelihood.powers)
+    header = [
+        joint.letters[0],
+        "prior",
+        "relative " * int(is_relative) + "likelihood",
+        "product",
+        "posterior",
+    ]
     work.table("In numbers", header, zip(joint.listed_values(joint.letters[0]), *columns, strict=True))

@@ -12,7 +12,7 @@ from derive.notation.joining import listing
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
-WITH_A_NUMBER = ("Density", "Credible")
+WITH_A_NUMBER = ("Density", "Credible", "Percentile")
 """These take a point or a level after their subject."""
 
 

@@ -68,11 +68,17 @@ def _unworked(power: Power) -> t.Node:
     return power.written
 
 
+def tabled_likelihood(joint: Joint) -> Powers:
+    """A sample's leaves out the factors that are free of the unknown, which may be enormous."""
+    powers = joint.data if joint.evidence.statistics else joint.likelihood.powers
+    is_sample = any(each.index is not None for each in joint.evidence.data)
+    return tuple(power for power in powers if not is_sample or holds(power, joint.letters))
+
+
 def table_of(powers: Powers, x: sp.Symbol, joint: Joint, work: Work, over: Sequence[Range] = ()) -> Table:
     """Write the weight of each value that the data leave possible, integrated `over` any other unknowns."""
     if joint.is_listed:
-        data = joint.data if joint.evidence.statistics else joint.likelihood.powers
-        powers = (*prior_powers(joint.priors[0], work), *(power for power in data if holds(power, [x])))
+        powers = (*prior_powers(joint.priors[0], work), *tabled_likelihood(joint))
     symbols, rows = work.problem.symbols, list[Row]()
     letter = next((each for each in "wqrh" if not any(name[0] == each for name in symbols.table)), "weight")
     for value in joint.listed_values(x):

@@ -74,7 +74,7 @@ def derive_steps(sample: Variable, work: Work) -> Steps:
         )
         work.say("The logarithm of a sum does not split, so the score equations are solved by iteration.")
     with work.supposing(replace(work.problem, data={}, at={})):
-        labels = _letters("zcdghk", sample, len(terms), work)
+        labels = _letters("zcdghk", sample, len(terms), work, ends=True)
         with work.section("If the components were seen"):
             complete = _complete_data(sample, components, terms, labels, blank, work)
         weights = _letters("wvuqrs", sample, len(terms), work)
@@ -123,15 +123,15 @@ def _subscripts(law: Law) -> list[str]:
     return own if len(set(own)) == len(labels) else [str(place + 1) for place in range(len(labels))]
 
 
-def _letters(pool: str, sample: Variable, count: int, work: Work) -> tuple[Obs, ...]:
-    """New numbers between 0 and 1, one of each for every observation."""
+def _letters(pool: str, sample: Variable, count: int, work: Work, ends: bool = False) -> tuple[Obs, ...]:
+    """New numbers between 0 and 1, or at those `ends`, one of each for every observation."""
     assert sample.index is not None
     symbols, members = work.problem.symbols, []
     for _ in range(count if count > 2 else 1):
-        base = symbols.fresh(pool, positive=True)
+        base = symbols.fresh(pool, **{"nonnegative" if ends else "positive": True})
         symbols.indexed[base.name] = sample.index.name
         members.append(Obs(base, sample.index))
-        work.problem = work.problem.assuming(members[-1] < 1)
+        work.problem = work.problem.assuming(members[-1] <= 1 if ends else members[-1] < 1)
     return tuple(members)
 
 

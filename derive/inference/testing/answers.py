@@ -16,7 +16,7 @@ from derive.inference.testing.conclusions import (
 )
 from derive.inference.testing.formulas import ZERO, decimal, negative
 from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses, under
-from derive.inference.testing.names import result, value
+from derive.inference.testing.names import result, value, with_numbers
 from derive.inference.testing.options import Options, options_of_test
 from derive.inference.testing.pictures import null_law_picture
 from derive.inference.testing.procedure import (
@@ -187,6 +187,8 @@ def likelihood_ratio(call: t.Call, work: Work) -> Result:
     found = result(LRT, formula, work)
     if test is None:
         return found
+    if hypotheses.side or test.exact:
+        with_numbers(test.statistic, test.statistic, work)
     say_rule(test, cuts, work)
     found = _pictured(found, test, options, work)
     conclude(value(p_value_of(test, work.scratch()), work), options.alpha, hypotheses, work)

@@ -10,7 +10,7 @@ import sympy as sp
 from derive.algebra.solving import occurrences
 from derive.algebra.sums import Mean, Total, depends, normal_form, substitute
 from derive.algebra.tidy import product_of, tidy
-from derive.errors import Unsolved
+from derive.errors import Undefined, Unsolved
 from derive.inference.likelihood import log_likelihood
 from derive.inference.testing.exact import carrier, direction_in, sole_parameter, sole_statistic, with_letter
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
@@ -140,7 +140,10 @@ def _any_law(statistic: sp.Expr, work: Work) -> tuple[Reference, bool]:
 
 
 def nearly_normal(statistic: sp.Expr, work: Work) -> Reference:
-    mean, variance = expectation(statistic, work), variance_of(statistic, work)
+    try:
+        mean, variance = expectation(statistic, work), variance_of(statistic, work)
+    except Undefined:
+        raise Unsolved("The central limit theorem needs a finite variance, which this law lacks.") from None
     law = t.Call("Normal", (tree(mean), tree(variance)))
     work.given(t.relation(tree(statistic), "~", law), "approximately, by the central limit theorem")
     return Reference(STANDARD_NORMAL, sp.sqrt(variance), mean)

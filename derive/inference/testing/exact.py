@@ -122,10 +122,38 @@ def continuous_pivot(parameter: sp.Expr, statistic: sp.Expr, law: Reference, wor
         )
     if law.named is not None:
         raise Unsolved(spoken(words("The law {} gives no pivot in closed form.", law.named)))
+    if pivot := _by_location_or_scale(parameter, statistic, law, work):
+        return pivot
     quantity = t.swap(tree(law.cdf), {tree(POINT): tree(statistic)})
     reason = "a continuous variable's own distribution function is uniform"
     state_law(quantity, named_law("Uniform", 0, 1), reason, work)
     return Pivot(tree(parameter), quantity, Reference(None, cdf=POINT, ends=sp.Tuple(0, 1)), "pivotal", True)
+
+
+def _by_location_or_scale(parameter: sp.Expr, statistic: sp.Expr, law: Reference, work: Work) -> Pivot | None:
+    """T - theta or T/theta, if its distribution function is free of the parameter."""
+    signs = work.problem.signs
+    for join, shift, scale in ((minus, parameter, sp.S.One), (over, sp.S.Zero, parameter)):
+        if not (direction := signs.sign(scale)):
+            continue
+        quantity, point = join(tree(statistic), tree(parameter)), shift + scale * POINT
+        ends = [(end - shift) / scale if end.is_finite else direction * end for end in law.ends][::direction]
+        inside = [side * (end - POINT) > 0 for end, side in zip(ends, (-1, 1), strict=True) if end.is_finite]
+        if depends(sp.Tuple(*ends), *parameter.free_symbols):
+            continue
+        below = substitute(law.cdf, {POINT: point})
+        cdf = tidy(below if direction > 0 else 1 - below, signs.assuming(*inside))
+        if not depends(cdf, *parameter.free_symbols):
+            with work.inside(*inside):
+                chance = t.Call("P", (t.relation(quantity, "<=", tree(POINT)),))
+                work.claim(
+                    t.relation(chance, "=", tree(cdf)),
+                    words("this is free of {}, so it is a pivot", parameter),
+                )
+            return Pivot(
+                tree(parameter), quantity, Reference(None, cdf=cdf, ends=sp.Tuple(*ends)), "pivotal", True
+            )
+    return None
 
 
 def users_pivot(typed: t.Node, work: Work) -> Pivot:

@@ -13,9 +13,9 @@ ZERO, ONE, TWO = t.Num("0"), t.Num("1"), t.Num("2")
 MOST_NODES_IN_A_ROW = 45
 
 
-def is_long(node: t.Node) -> bool:
+def is_long(node: t.Node, most: int = MOST_NODES_IN_A_ROW) -> bool:
     """Whether a reader is better served by a name for it."""
-    return sum(1 for _ in t.walk(node)) > MOST_NODES_IN_A_ROW
+    return sum(1 for _ in t.walk(node)) > most
 
 
 def negative(node: t.Node) -> t.Node:

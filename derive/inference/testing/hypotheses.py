@@ -254,7 +254,7 @@ def under(hypothesis: Values | Sequence[t.Node], work: Work) -> Problem:
     if isinstance(hypothesis, Sequence):
         laws = [each for each in hypothesis if isinstance(each, s.Distributed)]
         added: list[s.Statement] = list(laws)
-        names = {name.name for each in laws for name in each.variables}
+        names = {name for each in laws for name in each.names}
     else:
         added = [s.Fact(t.relation(tree(name), "=", tree(v))) for name, v in hypothesis.items()]
         names = set()
@@ -263,7 +263,7 @@ def under(hypothesis: Values | Sequence[t.Node], work: Work) -> Problem:
         each
         for each in problem.statements
         if not isinstance(each, dropped)
-        and not (isinstance(each, s.Distributed) and each.variables[0].name in names)
+        and not (isinstance(each, s.Distributed) and not names.isdisjoint(each.names))
     ]
     special = build_problem([*kept, *added], problem.heading)
     responses = {base_of(value).name for each in problem.variables for value in each.observed}

@@ -34,6 +34,7 @@ from derive.inference.testing.references import (
     noncentral_tail,
     noncentrality,
 )
+from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import cite_law
 from derive.probability.moments import expectation, variance_of
@@ -96,6 +97,9 @@ def estimate_of(target: sp.Expr, shown: t.Node, work: Work) -> Estimate:
         if terms and is_zero(
             expectation(problem.as_random(optimum.formula(target)), scratch) - target, problem.signs
         ):
+            for each in problem.variables_in(sp.Add(*terms)):
+                if each.law and each.law.named is None and len(each.symbols) == 1:
+                    _show_moments(sp.Add(*terms), each, work)
             formula = _hatted(shown, optimum, work)
             variance = plus(*(tree(variance_of(term, scratch)) for term in terms))
             work.claim(
@@ -114,6 +118,14 @@ def estimate_of(target: sp.Expr, shown: t.Node, work: Work) -> Estimate:
     theorem = "the large-sample law of a maximum likelihood estimate"
     _nearly_normal(formula, shown, name if is_long(variance) else variance, theorem, work)
     return Estimate(shown, formula, variance, optimum, True)
+
+
+def _show_moments(estimate: sp.Expr, variable: Variable, work: Work) -> None:
+    """Those of a law that is not in the tables."""
+    own = [each.body for each in outer_reductions(estimate) if depends(each, *variable.bases)]
+    for term in own or [variable.symbol]:
+        expectation(term, work)
+        variance_of(term, work)
 
 
 def _nearly_normal(estimate: t.Node, target: t.Node, variance: t.Node, theorem: str, work: Work) -> None:

@@ -20,6 +20,7 @@ from derive.verify.values import value_of
 from derive.work import Maths, Reason, Result, Work, tree
 
 ALL_DIGITS, SURE_DIGITS = 17, 15
+MOST_NODES_IN_A_BOX = 32
 
 
 class Entry(NamedTuple):
@@ -192,6 +193,6 @@ def result(
     number = with_numbers(asked or subject, formula, work)
     if not is_by_formula(formula, work):
         return Result(subject=subject, sign=sign, status="numeric", value=number)
-    brief = observed(formula, work) if is_long(whole) and formula != subject else None
+    brief = observed(formula, work) if is_long(whole, MOST_NODES_IN_A_BOX) and formula != subject else None
     expression = work.problem.as_observed(work.read(whole))
     return Result(expression, whole, subject=subject, sign=sign, value=number, brief=brief)

@@ -127,9 +127,10 @@ def mean_pivot(
         )
     spread = _deviation(parts)
     state_standardised(standardised(estimate, shown, spread), spread, law.args[1], "standardise", work)
+    write = cite_law if new or fits[1:] else writer_for(*fits)
     if all(each.pool.known for each in fits):
         return centred_pivot(shown, estimate, spread, spread, STANDARD, "z", True)
-    return _studentised(shown, estimate, spread, fits, parts, len(pools) > 1, work)
+    return _studentised(shown, estimate, spread, fits, parts, len(pools) > 1, write, work)
 
 
 def _spread_reason(estimate: t.Node, target: sp.Expr, fits: Sequence[Fit], work: Work) -> str:
@@ -166,6 +167,7 @@ def _studentised(
     fits: Sequence[Fit],
     parts: Sequence[tuple[sp.Expr, list[sp.Expr]]],
     labelled: bool,
+    write: Writer,
     work: Work,
 ) -> Pivot:
     scales = [
@@ -183,7 +185,7 @@ def _studentised(
         freedom, reason = fits[0].pool.freedom, STUDENT
         method = "pooled t" if fits[0].pool.samples[1:] else "t"
     law = named_law("StudentT", freedom)
-    (cite_law if fits[1:] else writer_for(*fits))(standardised(estimate, target, error), law, reason, work)
+    write(standardised(estimate, target, error), law, reason, work)
     return centred_pivot(target, estimate, error, spread, Reference(law), method, not fits[1:])
 
 

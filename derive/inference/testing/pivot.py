@@ -116,6 +116,10 @@ def _undo(node: t.Node, inner: t.Node, work: Work) -> Move | None:
                 return Move(base, root, 1, words("take square roots"))
             reason = words("raise to the power {}", over(ONE, power))
             return Move(base, lambda end: t.Pow(end, over(ONE, power)), _sign(power, work), reason)
+        case t.Pow(base=base, exponent=power) if power is inner and _sign(base, work) > 0:
+            scale = t.Call("log", (base,))
+            reason = words("take logarithms, and divide by {}", scale)
+            return Move(power, lambda end: over(t.Call("log", (end,)), scale), _sign(scale, work), reason)
         case t.Call(name="sqrt"):
             return Move(inner, square, 1, words("square"))
         case t.Call(name="log" | "exp" as name):

@@ -88,8 +88,8 @@ def state_region(test: Procedure, alpha: sp.Expr, work: Work) -> list[Cut]:
         reason = words(f"reject here: under {{}} this has probability {amount}{shared}", H0, decimal(alpha))
         work.given(region_of(test, cuts), reason)
         if test.restated:
-            reason = "the same region, in terms of the estimate"
-            work.given(region_of(test, test.restated.cuts(cuts), test.restated.estimate), reason)
+            restated = region_of(test, test.restated.cuts(cuts), test.restated.estimate)
+            work.given(restated, "the same region, in terms of the estimate")
     return cuts
 
 

@@ -320,7 +320,9 @@ def wilks_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     with work.section("The law under {}", H0):
         freedom = freedom_of(hypotheses, work)
         name = introduce(map(t.Sym, "WGQ"), ratio.formula, None, work)
-        work.given(t.relation(name, "=", LRT), "the statistic")
+        work.given(
+            t.relation(name, "=", times(TWO, minus(ratio.rival.name, ratio.null.name))), "the statistic"
+        )
         reason = "approximately, in a large sample: the difference in free parameters (Wilks's theorem)"
         test = chi_square_test(name, freedom, "likelihood ratio", reason, work)
         if not hypotheses.side:
