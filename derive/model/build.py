@@ -182,7 +182,7 @@ def _with_derived_data(problem: Problem, model: Declarations) -> Problem:
         ):
             # Rounding undoes the error that binary arithmetic adds to typed decimals.
             problem = replace(
-                problem, data={**problem.data, letter: np.array([float(f"{v:.14g}") for v in values])}
+                problem, data={**problem.data, letter: np.array([float(f"{v:.14g}") for v in values.flat])}
             )
     return problem
 

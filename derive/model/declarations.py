@@ -9,6 +9,7 @@ import sympy as sp
 
 from derive.algebra.sums import Obs, depends, substitute
 from derive.errors import InputError
+from derive.model.definitions import as_definition
 from derive.model.families import read_named_law
 from derive.model.implied import constraints, implied_bounds, whole_numbers
 from derive.model.law import Bound, Law
@@ -106,7 +107,7 @@ class Declarations:
         if any(isinstance(part, t.Call) and part.name == "P" for part in t.walk(first)):
             self.probabilities.append(fact)
             return True
-        definitions = [_as_definition(left, fact.operands[-1]) for left in fact.operands[:-1]]
+        definitions = [as_definition(left, fact.operands[-1]) for left in fact.operands[:-1]]
         for definition in definitions if all(definitions) else ():
             self._define(definition)
         return all(definitions)
@@ -380,31 +381,3 @@ class Declarations:
 
 def _is_interval(fact: t.Rel) -> bool:
     return fact.signs == ("in",) and getattr(fact.operands[1], "brackets", "") != "{}"
-
-
-def _as_definition(left: t.Node, body: t.Node) -> Definition | None:
-    match left:
-        case t.Sym(accent="bar"):
-            return None
-        case t.Sym():
-            return Definition(left, body)
-        case t.Apply(function=name, args=arguments, primes=0):
-            return Definition(name, body, arguments)
-        case t.Pow(base=t.Sym() as name, exponent=t.Num("2")) if name.accent != "bar":
-            return Definition(name, t.Call("sqrt", (body,)))
-    return _through_link(left, body)
-
-
-def _through_link(left: t.Node, body: t.Node) -> Definition | None:
-    """`log(mu_i) = a + b*x_i` defines mu_i."""
-    for name in (each for each in names_in([left]) if index_of(each)):
-        odds = t.Div(name, t.Add((t.Num("1"), t.Neg(name))))
-        inverses: dict[t.Node, t.Node] = {
-            t.Call("log", (name,)): t.Call("exp", (body,)),
-            t.Call("logit", (name,)): t.Call("logistic", (body,)),
-            t.Call("log", (odds,)): t.Call("logistic", (body,)),
-            t.Div(t.Num("1"), name): t.Div(t.Num("1"), body),
-        }
-        if left in inverses:
-            return Definition(name, inverses[left])
-    return None

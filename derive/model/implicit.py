@@ -79,16 +79,22 @@ def _is_law(node: t.Node) -> bool:
 def _gives_summary(fact: t.Rel, random: set[str], laws: Sequence[s.Distributed]) -> bool:
     left, right = fact.operands[0], fact.operands[-1]
     samples = {name.name.lower() for law in laws for name in law.names if index_of(name, law.size)}
-    if fact.signs != ("=",) or names_in([right]) or not samples:
+    if fact.signs != ("=",) or names_in([right]):
         return False
+    if any(left == t.Sym(name.name.lower()) for law in laws for name in law.names if t.key(name) in "XYZ"):
+        return True
     letter = left.base if isinstance(left, t.Pow) else left
     if isinstance(letter, t.Sym) and not letter.accent:
         if letter.name.lower() in samples and (isinstance(right, t.Group) or isinstance(letter.sub, t.Num)):
             mend = f"Write data {letter.name} = 1.5, 2, 0.7."
             raise InputError("Observations are given on a line of data.", mend, fact.span)
-        return letter.name == "s" and letter not in names_in(laws)
+        return bool(samples) and letter.name == "s" and letter not in names_in(laws)
     is_statistic = isinstance(left, t.Reduce | t.Ordered) or getattr(left, "accent", "") == "bar"
-    return is_statistic and not any(name.name in random for name in names_in([left]) if name.name.islower())
+    return (
+        bool(samples)
+        and is_statistic
+        and not any(name.name in random for name in names_in([left]) if name.name.islower())
+    )
 
 
 def asked_in(model: Declarations) -> list[t.Call]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from derive.errors import InputError
@@ -20,6 +21,7 @@ RANDOM_LETTERS = frozenset("STUVWXYZ")
 
 def refuse_misreadings(model: Declarations) -> None:
     _refuse_constant_letter(model)
+    _refuse_double_index(model)
     _refuse_unsaid_condition(model)
     _refuse_idle_declarations(model)
     _refuse_strangers(model)
@@ -31,6 +33,14 @@ def _refuse_constant_letter(model: Declarations) -> None:
         if call.name in ESTIMATORS and call.args in ((t.Sym("e"),), (t.Sym("pi"),)):
             cause = f"{plain(call.args[0])} is the constant, so it cannot be estimated."
             raise InputError(cause, "Give the parameter another letter.", call.span)
+
+
+def _refuse_double_index(model: Declarations) -> None:
+    """X_ij would be one variable with a label."""
+    for name in (name for law in model.of_kind(s.Distributed) for name in law.names if asked_in(model)):
+        if name.sub and re.fullmatch(r"[ijk](, )?[ijk]", plain(name.sub).strip("()")):
+            mend = "Give each group a sample of its own, as in X_i ~ ...; Y_j ~ ..., j = 1..m."
+            raise InputError("A sample has one index.", mend, name.span)
 
 
 def _refuse_unsaid_condition(model: Declarations) -> None:
@@ -67,8 +77,8 @@ def _refuse_strangers(model: Declarations) -> None:
     facts = [each for each in model.of_kind(s.Fact) if not _defines(each, model)]
     stating = (each for each in model.statements if not isinstance(each, s.Find | s.Fact | s.FunctionStated))
     known = {
-        *names_in([*stating, *facts]),
-        *names_in(node for each in model.definitions.values() for node in (each.name, *each.arguments)),
+        *_quantities([*stating, *facts]),
+        *_quantities(node for each in model.definitions.values() for node in (each.name, *each.arguments)),
         *names_in(node for call in questions if call.name in BINDING for node in call.args[1:]),
     }
     lawless = {name for name in names_in(model.probabilities) if name.name in RANDOM_LETTERS}
@@ -91,18 +101,21 @@ def _defines(fact: s.Fact, model: Declarations) -> bool:
     return fact.relation.signs == ("=",) and isinstance(name, t.Sym) and t.key(name) in model.definitions
 
 
-def _names_behind(nodes: Sequence[t.Node], model: Declarations) -> list[t.Sym]:
-    """With those in the definitions that they use. A subscript is a label or an index, and no quantity."""
-    names, pending = list[t.Sym](), list(nodes)
-    while pending:
-        node = pending.pop(0)
+def _quantities(nodes: Iterable[t.Node]) -> Iterator[t.Sym]:
+    """The names, but not their subscripts, which are labels or indices."""
+    for node in nodes:
         if isinstance(node, t.Ordered):
-            pending.append(t.Sym(node.name, t.Sym("i"), span=node.span))
-        elif not isinstance(node, t.Sym):
-            pending += t.children(node)
-        elif node not in names:
-            names.append(node)
-            pending += [each.body for each in model.definitions.values() if each.name == node]
+            yield t.Sym(node.name, t.Sym("i"), span=node.span)
+        else:
+            yield from [node] if isinstance(node, t.Sym) else _quantities(t.children(node))
+
+
+def _names_behind(nodes: Sequence[t.Node], model: Declarations) -> list[t.Sym]:
+    """With those in the definitions that they use."""
+    names = list(dict.fromkeys(_quantities(nodes)))
+    for name in names:
+        bodies = (each.body for each in model.definitions.values() if each.name == name)
+        names += [each for each in dict.fromkeys(_quantities(bodies)) if each not in names]
     return names
 
 

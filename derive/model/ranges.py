@@ -41,6 +41,8 @@ def read_bounds(node: t.Node, reader: Reader) -> Iterator[Bound]:
                     for high in _each(larger, reader):
                         lows = (low.args[0], -low.args[0]) if isinstance(low, sp.Abs) else (low,)
                         yield from (Bound(high - a, "=" in sign, node) for a in lows if high - a != sp.oo)
+        case t.Logic(operation="or"):
+            raise NotRanges(f"{plain(node)} is not one range.", RANGE_MEND, node.span)
         case _:
             raise InputError(f"{plain(node)} is not a range.", RANGE_MEND, node.span)
 

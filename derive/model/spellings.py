@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import cast
 
 from derive.errors import InputError
-from derive.notation.ellipsis import listed
+from derive.notation.ellipsis import MAX_LISTED, listed
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
@@ -20,6 +20,7 @@ def standard_form(statements: Iterable[s.Statement], lengths: Mapping[str, int])
     """`lengths` has the number of observations under each lower-case name."""
     written = _pi_as_parameter(list(statements))
     written = [_with_classes(statement, written) for statement in written]
+    written = [new for statement in written for new in _members_apart(statement, written)]
     return _own_indices(_sample_for_data(written, lengths), lengths)
 
 
@@ -77,6 +78,18 @@ def _with_classes(statement: s.Statement, statements: Statements) -> s.Statement
         count = len(listed(tuple(items))) - (family == "Multinomial")
         variables = tuple(replace(variables[0], sub=t.Num(str(k))) for k in range(1, count + 1))
     return replace(statement, variables=cast("tuple[t.Sym | t.Pow, ...]", variables))
+
+
+def _members_apart(statement: s.Statement, statements: Statements) -> Statements:
+    """`X_1, X_2 ~ LAW` is no sample if X_3 has another law."""
+    if not (isinstance(statement, s.Distributed) and isinstance(statement.size, t.Num)):
+        return [statement]
+    name, count = statement.names[0], int(statement.size.value)
+    others = (other for law in laws_in(statements) for other in law.names if isinstance(other.sub, t.Num))
+    if statement.variables != (name,) or count > MAX_LISTED or all(each.name != name.name for each in others):
+        return [statement]
+    members = (replace(name, sub=t.Num(str(place))) for place in range(1, count + 1))
+    return [replace(statement, variables=(member,), size=None) for member in members]
 
 
 def _sample_for_data(statements: Statements, lengths: Mapping[str, int]) -> Statements:

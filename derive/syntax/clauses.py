@@ -10,6 +10,7 @@ from derive.errors import InputError
 from derive.syntax import arguments
 from derive.syntax.brackets import level
 from derive.syntax.catalogue import FAMILIES, family_name
+from derive.syntax.conditions import for_each_name, read_ranges, rest_of_pair, skip_joints, trailing_ranges
 from derive.syntax.indices import general_term
 from derive.syntax.parser import Parser
 from derive.syntax.statements import Declared, Distributed, Fact, FunctionStated, Shaped, Statement
@@ -18,12 +19,10 @@ from derive.syntax.tree import (
     Call,
     Dots,
     Group,
-    Logic,
     Mul,
     Neg,
     Node,
     Num,
-    Pair,
     Pow,
     Range,
     Rel,
@@ -45,18 +44,9 @@ def read_clauses(parser: Parser) -> list[Statement]:
         start = parser.position
         clause = _law(parser) if _law_comes(parser) else _declaration(parser) or _relations(parser)
         statements += [parser.spanned(statement, start) for statement in clause]
-        if not _skip_joints(parser) or parser.token.kind == "stop":
+        if not skip_joints(parser) or parser.token.kind == "stop":
             parser.finish()
             return statements
-
-
-def _skip_joints(parser: Parser) -> bool:
-    start = parser.position
-    while parser.accept(",", ";", "and", "for", "&") or parser.accept_word(
-        "where", "with", "if", "all", "when"
-    ):
-        pass
-    return parser.position > start or parser.token.gap > 1
 
 
 def _law_comes(parser: Parser) -> bool:
@@ -95,7 +85,7 @@ def _law(parser: Parser) -> list[Statement]:
     variables = [_variables(name) for name in names]
     if law.name.lower() in OWN_LAWS:
         law = replace(
-            law, args=(*law.args[:1], *_shared((*law.args[1:], *_own_ranges(parser, variables[0]))))
+            law, args=(*law.args[:1], *for_each_name((*law.args[1:], *_own_ranges(parser, variables[0]))))
         )
     ranges = _own_ranges(parser, variables[0])
     return [Distributed(each, law, given, size, ranges) for each in variables]
@@ -149,9 +139,9 @@ def _own_ranges(parser: Parser, variables: Sequence[Node]) -> tuple[Node, ...]:
     """The ranges that follow a law, if they are about its variable's values."""
     start = parser.position
     letters = {name.name.lower() for name in variables if isinstance(name, Sym) and name.name.isupper()}
-    if _skip_joints(parser) and not _law_comes(parser):
+    if skip_joints(parser) and not _law_comes(parser):
         with suppress(InputError):
-            ranges = _ranges_from_here(parser)
+            ranges = read_ranges(parser)
             about = ranges[0].operands[:2] if isinstance(ranges[0], Rel) else ()
             if parser.token.kind == "stop" and any(Sym(letter) in about for letter in letters):
                 return ranges
@@ -191,7 +181,7 @@ def _size(parser: Parser) -> Node | None:
     size = None
     while True:
         start = parser.position
-        _skip_joints(parser)
+        skip_joints(parser)
         parser.accept_word("are")
         if parser.accept_word("iid", "independent", "independently"):
             continue
@@ -262,9 +252,9 @@ def _relations(parser: Parser) -> list[Statement]:
     items[-1] = stated = replace(stated, signs=tuple("=" if sign == ":=" else sign for sign in stated.signs))
     if functions := _function(parser, stated):
         return functions
-    items += _rest_of_pair(parser, stated)
+    items += rest_of_pair(parser, stated)
     parser.accept_word("known")
-    facts = _shared(items)
+    facts = for_each_name(items)
     if not all(isinstance(fact, Rel) for fact in facts):
         raise _states_nothing(parser, start)
     return [statement for fact in facts if isinstance(fact, Rel) for statement in _facts(fact)]
@@ -277,70 +267,19 @@ def _states_nothing(parser: Parser, start: int) -> InputError:
     return InputError("This line states nothing.", mend, parser.span_from(start))
 
 
-def _rest_of_pair(parser: Parser, first: Rel) -> list[Node]:
-    """What follows `0 < a` in `0 < a, b < 1`."""
-    start, rest = parser.position, list[Node]()
-    while _is_open_above(first) and not any(isinstance(each, Rel) for each in rest) and parser.accept(","):
-        if not parser.starts_operand():
-            break
-        rest.append(parser.relation())
-    if rest and _closes(first, rest[-1]):
-        return rest
-    parser.position = start
-    return []
-
-
-def _is_open_above(node: Node) -> bool:
-    match node:
-        case Rel((lower, Sym()), ("<" | "<=",)):
-            return not any(isinstance(part, Sym) and part.name != "oo" for part in walk(lower))
-    return False
-
-
-def _closes(first: Rel, node: Node) -> bool:
-    match node:
-        case Rel((Sym() as name, upper), ("<" | "<=",)):
-            return first.operands[1] not in (name, *walk(upper))
-    return False
-
-
-def _shared(items: Sequence[Node]) -> tuple[Node, ...]:
-    """`a, b > 0` and `0 < a, b < 1` as a relation for each name."""
-    shared: list[Node] = []
-    for item in items:
-        names: list[Node] = []
-        is_listing = any(isinstance(each, Rel) and each.signs == ("=",) for each in shared)
-        while isinstance(item, Rel) and not is_listing and shared and not isinstance(shared[-1], Rel | Pair):
-            names.insert(0, shared.pop())
-        first = shared[-1] if shared else None
-        if (
-            isinstance(first, Rel)
-            and isinstance(item, Rel)
-            and _is_open_above(first)
-            and _closes(first, item)
-        ):
-            (lower, name), (last, upper), signs = first.operands, item.operands, first.signs + item.signs
-            shared[-1:] = [Rel((lower, each, upper), signs, span=item.span) for each in (name, *names, last)]
-        elif isinstance(item, Rel):
-            shared += [*(replace(item, operands=(name, *item.operands[1:])) for name in names), item]
-        else:
-            shared.append(item)
-    return tuple(shared)
-
-
 def _function(parser: Parser, stated: Rel) -> list[Statement]:
     """`f(x) = EXPR, RANGES`, or the mass function `P(X = x) = EXPR, RANGES`."""
     match stated:
         case Rel((Apply() as function, body), ("=",)):
-            return _pieces(function, body, _ranges(parser))
+            return _pieces(function, body, trailing_ranges(parser))
         case Rel((Apply() as function, body), ("propto",)) if function.function.name in ("p", "pi", "f"):
-            law = Call("propto", (body, *_ranges(parser)), span=stated.span)
+            law = Call("propto", (body, *trailing_ranges(parser)), span=stated.span)
             return [Distributed(_variables(Group(function.args)), law, function.given)]
         case Rel((Call("P", (Rel((Sym() as name, Sym() as point), ("=",)),), None), body), ("=",)) if (
             parser.token.kind != "stop"
             and any(token.is_name(point.name) for token in parser.tokens[parser.position :][:4])
         ):
-            return [Distributed((name,), Call("pmf", (body, *_ranges(parser)), span=stated.span))]
+            return [Distributed((name,), Call("pmf", (body, *trailing_ranges(parser)), span=stated.span))]
     return []
 
 
@@ -354,19 +293,6 @@ def _pieces(function: Apply, body: Node, rest: Sequence[Node]) -> list[Statement
                 *_pieces(function, item, rest[place + 1 :]),
             ]
     return [FunctionStated(function, body, tuple(rest))]
-
-
-def _ranges(parser: Parser) -> tuple[Node, ...]:
-    return _ranges_from_here(parser) if _skip_joints(parser) and parser.token.kind != "stop" else ()
-
-
-def _ranges_from_here(parser: Parser) -> tuple[Node, ...]:
-    listed = _shared([part for each in parser.items() for part in _conjuncts(each)])
-    return (*listed, *_ranges(parser))
-
-
-def _conjuncts(node: Node) -> tuple[Node, ...]:
-    return node.operands if isinstance(node, Logic) and node.operation == "and" else (node,)
 
 
 def _counts_by_one(items: Sequence[Node]) -> bool:

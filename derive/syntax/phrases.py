@@ -156,6 +156,9 @@ def statement_in_signs(tokens: Tokens) -> Tokens:
     if not links or links[0] == 0:
         return tokens
     subject, link = tokens[: links[0]], tokens[links[0]]
+    pair = _parted(subject, ",", "and")
+    if len(pair) == 2 and _after("(are )?uncorrelated", tokens[links[0] :]) == []:
+        return [*_bracketed("Cov", pair, link, "[]"), *_written("= 0", link)]
     rest, clauses = _without(_FILLER, tokens[links[0] + link.is_sign("~") :]), list[Tokens]()
     if (sized := _after(r"of size (n|[0-9]+)", rest)) is not None:
         clauses += [[*_written("n =", rest[2]), rest[2]]] * (rest[2].kind == "number")
@@ -174,7 +177,9 @@ def statement_in_signs(tokens: Tokens) -> Tokens:
 
 
 def _links(tokens: Tokens) -> list[int]:
-    return _outer(tokens, lambda token: token.is_sign("~") or re.fullmatch(_LINK, token.text))
+    return _outer(
+        tokens, lambda token: token.is_sign("~") or re.fullmatch(f"{_LINK}|uncorrelated", token.text)
+    )
 
 
 def _condition_last(tokens: Tokens) -> Tokens:

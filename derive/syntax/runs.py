@@ -98,7 +98,17 @@ def run_parts(statements: Sequence[tuple[str, Sequence[Token]]]) -> dict[str, st
         usage.note(keyword, tokens)
     runs = sorted(name for name in usage.names if 1 < len(name) < LONGEST_RUN and name not in KEYWORDS)
     parts = {run: _scripted(run, usage) or _product(run, usage) for run in runs}
+    parts["V"] = "Var" * _is_variance_letter([token for _, tokens in statements for token in (*tokens, STOP)])
     return {run: spelling for run, spelling in parts.items() if spelling}
+
+
+def _is_variance_letter(tokens: Sequence[Token]) -> bool:
+    """Whether V is always called, and on something random, as in V(X) and V[2*Y + 1]."""
+    calls = [tokens[place + 1 : place + 8] for place, token in enumerate(tokens) if token.is_name("V")]
+    return bool(calls) and all(
+        call[0].is_sign("(", "[") and any(each.kind == "command" or each.text[:1].isupper() for each in call)
+        for call in calls
+    )
 
 
 def _scripted(run: str, usage: _Usage) -> str:

@@ -96,6 +96,10 @@ def test_a_condition_that_holds_in_the_end_is_none_on_a_limit():
     assert (found.value, found.conditions) == (0, [])
 
 
+def test_a_limit_that_divides_by_the_mean_needs_it_nonzero():
+    assert solve("X_i ~ Normal(mu, 1); find Limit[1/Xbar, n -> oo]")[0].conditions == ["mu != 0"]
+
+
 def test_a_square_that_is_as_large_as_the_linear_term_is_not_dropped():
     assert (
         solve("X_i ~ Exponential(1); find AVar[sqrt(n)*(Xbar - 1) + n*(Xbar - 1)^2]")[0].status == "unsolved"

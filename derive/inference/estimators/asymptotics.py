@@ -237,7 +237,7 @@ def _delta_method(
         if all(is_zero(slope, signs) for slope in slopes.values()):
             return _second_order(smooth, centres, spreads, work, name)
         if len(slopes) == 1:
-            _require_nonzero(*slopes.values(), work=work)
+            require_nonzero(*slopes.values(), work=work)
         terms = {
             (a, b): (1 + (a != b)) * slopes[a] * slopes[b] * spread for (a, b), spread in spreads.items()
         }
@@ -282,7 +282,7 @@ def _check_one_scale(smooth: Smooth, centres: dict[sp.Symbol, sp.Expr], work: Wo
             )
 
 
-def _require_nonzero(*quantities: sp.Expr, work: Work) -> None:
+def require_nonzero(*quantities: sp.Expr, work: Work) -> None:
     """At a flat point or a corner the first-order formula is not the answer."""
     factors = (factor for each in quantities for factor, power in as_ratio(each).factors()[1] if power > 0)
     plain = (factor for factor in factors if not factor.has(sp.sign, sp.Abs))
@@ -306,7 +306,7 @@ def _slope(
         raise Unsolved(
             "The function is not differentiable where the averages settle, so the delta method fails."
         )
-    _require_nonzero(*(substitute(each.args[0], centres) for each in function.atoms(sp.Abs)), work=work)
+    require_nonzero(*(substitute(each.args[0], centres) for each in function.atoms(sp.Abs)), work=work)
     if slope != derivative:
         point = t.Group(
             tuple(t.relation(tree(each), "=", tree(centre)) for each, centre in centres.items()), ""

@@ -10,7 +10,7 @@ from derive.algebra.limits import INFINITIES, leading_term, limit_of
 from derive.algebra.sums import Reduction, depends
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
-from derive.inference.estimators.asymptotics import estimated_by_likelihood
+from derive.inference.estimators.asymptotics import estimated_by_likelihood, require_nonzero
 from derive.inference.estimators.large_samples import (
     as_sums_of_terms,
     drop_passing_conditions,
@@ -63,7 +63,7 @@ def _limit(call: t.Call, variable: sp.Symbol, point: sp.Expr, work: Work) -> Res
     random = _moves_with(variable, expression, body, work)
     with parameters_fixed(work):
         if random and point == sp.oo:
-            value = _in_probability(call, as_sums_of_terms(expression, variable, work), variable, work)
+            value = _in_probability(call, expression, variable, work)
         elif random:
             raise Unsolved("A statistic's limit is taken as a sample size grows: write n -> oo.")
         else:
@@ -153,6 +153,7 @@ def _by_chebyshev(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work)
 
 
 def _by_averages(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work) -> sp.Expr:
+    statistic = as_sums_of_terms(statistic, size, work)
     smooth = in_averages(statistic, work)
     with needing_moments(smooth):
         centres = centres_of(smooth.parts, size, work)
@@ -162,6 +163,8 @@ def _by_averages(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work) 
             "The averages' limits do not fix this one: their errors are magnified as the sample grows. "
             "For its limit law, ask for Limit[P(STATISTIC <= c), n -> oo]."
         )
+    if value not in INFINITIES:
+        require_nonzero(sp.denom(sp.together(value)), work=work)
     spelled = replace(call, args=(tree(statistic), call.args[1]))
     estimated = _is_nested(call) or statistic != read_statistic(call.args[0], work)
     chain = continued(work, call, spelled, "from above") if estimated else opened(call, spelled, work)
