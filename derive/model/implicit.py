@@ -62,12 +62,36 @@ def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statem
     def restated(statement: s.Statement) -> s.Statement:
         if isinstance(statement, s.Fact) and _gives_summary(statement.relation, random, laws):
             return s.Values("at", (statement.relation,), span=statement.span)
+        statement = cast(s.Statement, t.swap(statement, dict(_running_means(statement, laws))))
         return cast(s.Statement, completed(statement)) if isinstance(statement, s.Find) else statement
 
     stated = names_in(each for each in statements if isinstance(each, s.Distributed | s.Fact))
     return (
         list(map(restated, statements)) if any(isinstance(e, s.Find) for e in statements) else [*statements]
     )
+
+
+def _running_means(statement: s.Statement, laws: Sequence[s.Distributed]) -> Iterator[tuple[t.Node, t.Node]]:
+    """The mean that a subscript under a bar names: that of the first so many members."""
+    samples = {
+        name.name.lower(): (name, law) for law in laws for name in law.names if index_of(name, law.size)
+    }
+    for mean in (each for each in names_in([statement]) if each.accent == "bar" and each.sub):
+        if mean.name.lower() not in samples:
+            continue
+        (member, law), count = samples[mean.name.lower()], mean.sub
+        is_label = count in (t.Num("1"), t.Num("2")) or (
+            isinstance(count, t.Sym) and count.name not in "kmnN"
+        )
+        if count == law.size or (law.size is None and count == t.Sym("m") and len(samples) > 1):
+            yield mean, replace(mean, sub=None)
+        elif is_label or isinstance(statement, s.Values) or not isinstance(member.sub, t.Sym):
+            mend = f"Write {mean.name}bar for the whole sample's mean, or mean({plain(member)}, {plain(member.sub or member)} = 1..5)."
+            raise InputError(
+                f"It is not clear which mean {plain(mean)} is.", mend, mean.span or statement.span
+            )
+        else:
+            yield mean, t.Reduce("mean", replace(member, name=mean.name), member.sub, t.Num("1"), count)
 
 
 def _is_law(node: t.Node) -> bool:

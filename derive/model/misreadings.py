@@ -24,11 +24,16 @@ def refuse_misreadings(model: Declarations) -> None:
     _refuse_double_index(model)
     _refuse_unsaid_condition(model)
     _refuse_idle_declarations(model)
+    _refuse_contradictions(model)
     _refuse_strangers(model)
 
 
 def _refuse_constant_letter(model: Declarations) -> None:
-    """In `Exponential(e); find MLE[e]`, e is 2.718..."""
+    """In `Exponential(e); find MLE[e]` and in `e ~ Normal(0, 1)`, e is 2.718..."""
+    for variable in model.variables if asked_in(model) and not model.symbols.shapes else ():
+        if variable.index is None and "e" in map(str, variable.bases):
+            span = variable.statement.span if variable.statement else None
+            raise InputError("e is the constant, so it cannot be random.", "Call it eps or e_i.", span)
     for call in asked_in(model):
         if call.name in ESTIMATORS and call.args in ((t.Sym("e"),), (t.Sym("pi"),)):
             cause = f"{plain(call.args[0])} is the constant, so it cannot be estimated."
@@ -66,6 +71,25 @@ def _refuse_idle_declarations(model: Declarations) -> None:
             raise InputError(
                 f"Nothing in the model is called {plain(name)}.", "Check its spelling.", name.span
             )
+
+
+def _refuse_contradictions(model: Declarations) -> None:
+    """Statements that nothing else would look at again."""
+    if not asked_in(model):
+        return
+    for name, formula in model.derived.items():
+        if name in names_in([formula]):
+            raise InputError(f"{plain(name)} is defined in terms of itself.", "Use a new letter.", name.span)
+    for bound in (each for each in model.bounds if each.quantity.free_symbols and each.statement):
+        if bound.quantity.is_negative or (bound.quantity.is_nonpositive and not bound.closed):
+            span = bound.statement.span if bound.statement else None
+            raise InputError("The model does not let this hold.", "Mend or remove it.", span)
+    known = names_in(name for names in model.declared("known") for name in names)
+    numbers = [each.name for each in model.definitions.values() if not names_in([each.body])]
+    for name in names_in(name for names in model.declared("unknown") for name in names):
+        if name in (*known, *numbers):
+            mend = f"Keep one. A true value for an unknown is given as: at {plain(name)} = 3"
+            raise InputError(f"{plain(name)} is both known and unknown.", mend, name.span)
 
 
 def _refuse_strangers(model: Declarations) -> None:

@@ -85,6 +85,11 @@ def _add_typed(found: Observations, statement: s.Data) -> None:
         mend = "Give summaries instead, as in at n = 100, mean(X_i) = 0.4."
         raise InputError(f"There are more than {MAX_OBSERVATIONS:,} observations.", mend, statement.span)
     items = [item.key if isinstance(item, t.Pair) else item for item in statement.items]
+    for item in (
+        each.key for each in statement.items if isinstance(each, t.Pair) and isinstance(each.key, t.Add)
+    ):
+        mend = "Give each class by its midpoint, as in data X = 14.5: 3, 24.5: 5."
+        raise InputError("A count belongs to one value, not to a class.", mend, item.span)
     rows = [item.items if isinstance(item, t.Group) else (item,) for item in items]
     if len(names) > 1 and len(rows) == len(names) and len(rows[0]) == 1:
         rows, counts = [tuple(items)], [1]

@@ -46,7 +46,7 @@ def _filled(items: tuple[t.Node, ...], operation: str | None) -> tuple[t.Node, .
     before = before[:-1]
     while before and before[-1] == at(first - 1):
         before, first = before[:-1], first - 1
-    if before and term == index and isinstance(before[-1], t.Num):
+    if (before and _is_instance(before[-1], term, index)) or (operation and not _is_end(last)):
         raise InputError("Dots may only count in steps of 1.", "Write every item.", dots.span)
     if isinstance(last, t.Num) and last.text.isdigit() and 0 < int(last.text) - first < MAX_LISTED:
         middle = tuple(map(at, range(first, int(last.text) + 1)))
@@ -56,6 +56,17 @@ def _filled(items: tuple[t.Node, ...], operation: str | None) -> tuple[t.Node, .
         cause = f"This list needs a stated length, of at most {MAX_LISTED}."
         raise InputError(cause, "End it at a number, as in p_1, ..., p_6.", dots.span)
     return (*before, *middle, *_filled(after[1:], operation))
+
+
+def _is_instance(item: t.Node, term: t.Node, index: t.Sym) -> bool:
+    """Whether it is the term at some other number, as X_1 is before X_3, so that the steps are not of 1."""
+    numbers = (part for part in t.walk(item) if isinstance(part, t.Num))
+    return any(t.swap(term, {index: number}) == item for number in numbers)
+
+
+def _is_end(last: t.Node) -> bool:
+    """A count that ends at 2^n goes up in other steps."""
+    return not any(isinstance(part, t.Pow) for part in t.walk(last))
 
 
 def _general_term(first: t.Node, last: t.Node, index: t.Sym) -> tuple[t.Node, int, t.Node] | None:

@@ -14,7 +14,7 @@ from derive.algebra import sums
 from derive.algebra.functions import CDF, Indicator, Logistic, NamedLaw, Phi, Quantile
 from derive.algebra.sums import Obs, substitute
 from derive.errors import InputError, Unsolved
-from derive.notation.ellipsis import without_dots
+from derive.notation.ellipsis import listed, without_dots
 from derive.notation.symbols import INDEX_LETTERS, Definition, Symbols
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
@@ -55,6 +55,8 @@ USUAL_MEANINGS = {
     "f": "Density[X, x]",
     "M": "MGF[X, t]",
 }
+DIAGONAL_SHARES = {"!=": -1, "<": -1, ">": -1, "<=": 1, ">=": 1}
+"""A sum over pairs is the whole double sum with its diagonal taken away or added, and halved if ordered."""
 GROWING = {"Gamma", "B", "factorial", "binomial", "digamma", "trigamma", "polygamma", "zeta"}
 
 
@@ -341,18 +343,33 @@ class Reader:
         return found
 
     def _reduce_where(self, node: t.Reduce, condition: t.Node) -> sp.Expr:
-        """Sums over pairs, `i != j` or `i < j`, as a double sum less its diagonal."""
-        match condition:
-            case t.Rel(operands=(t.Sym() as first, t.Sym() as second), signs=("<" | ">" | "!=" as sign,)):
-                i, j = self.symbols.index(first.name), self.symbols.index(second.name)
+        """A sum over a listed set, over a range less one value, or over pairs such as `i < j`."""
 
-                def term(left: sp.Expr, right: sp.Expr) -> sp.Expr:
-                    return replace(self, bound={first.name: left, second.name: right}).number(node.body)
+        def term(**positions: sp.Expr) -> sp.Expr:
+            return replace(self, bound={**self.bound, **positions}).number(node.body)
 
-                size = self.symbols.size_of(first.name)
-                if node.operation == "sum" and (sign == "!=" or sp.expand(term(i, j) - term(j, i)) == 0):
-                    both = sums.Total(sums.Total(term(i, j), j, size), i, size)
-                    return (both - sums.Total(term(i, i), i, size)) / (1 if sign == "!=" else 2)
+        match condition if node.operation == "sum" else None:
+            case t.Rel((t.Sym(name), t.Group(items, "{}")), ("in",)) if node.index is None:
+                return sp.Add(*(term(**{name: value}) for value in {*map(self.number, listed(items))}))
+            case t.Rel((t.Sym(name) as index, t.Num() as value), ("!=",)) if index == node.index:
+                left_out, upper = self.number(value), self.number(node.upper or t.Num("0"))
+                if (
+                    node.lower
+                    and (left_out - self.number(node.lower)).is_nonnegative
+                    and (upper - left_out).is_nonnegative
+                ):
+                    return self._reduce(replace(node, condition=None)) - term(**{name: left_out})
+            case t.Rel((t.Sym(first), t.Sym(second)), (sign,)) if sign in DIAGONAL_SHARES:
+                i, j, size = (
+                    self.symbols.index(first),
+                    self.symbols.index(second),
+                    self.symbols.size_of(first),
+                )
+                pair, swapped = term(**{first: i, second: j}), term(**{first: j, second: i})
+                if sign == "!=" or sp.expand(pair - swapped) == 0:
+                    both = sums.Total(sums.Total(pair, j, size), i, size)
+                    diagonal = sums.Total(term(**{first: i, second: i}), i, size)
+                    return (both + DIAGONAL_SHARES[sign] * diagonal) / (1 if sign == "!=" else 2)
         raise Unsolved(f"{plain(node)} runs over a range that cannot be worked with.")
 
 

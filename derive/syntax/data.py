@@ -38,6 +38,8 @@ def _parser(text: str, offset: int, context: Context) -> Parser:
 def _items(text: str, offset: int, context: Context) -> tuple[Node, ...]:
     if missing := _MISSING.search(text):
         raise InputError("An observation is missing.", "Leave it out.", _place(missing, offset))
+    if span := re.match(r"\s*c\([^()]*:", text):
+        raise InputError("A range such as 1:10 is not read.", "List every value.", _place(span, offset))
     if (wrapped := _WRAPPED.fullmatch(text)) and not text.lstrip().startswith("[["):
         text, offset = wrapped[1], offset + wrapped.start(1)
     if not text.strip():

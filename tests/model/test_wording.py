@@ -93,6 +93,9 @@ def test_a_run_of_letters_that_is_a_name_stays_one(problem, name):
         ("X_1, X_2 ~ N(0, 1); X_3 ~ N(0, 4); find Var[X_1 + X_2 + X_3]", 6),
         ("X ~ pdf(1/2, 0 < x < 1 or 2 < x < 3); find E[X]", 1.5),
         ("X_n ~ N(2, 1/n); find Limit[X_n, n -> oo]", 2),
+        ("X_i ~ N(0, 1); find Var[Xbar_5 - Xbar_10]", 0.1),
+        ("X_i ~ Poisson(2); at n = 3; find E[sum(X_i*X_j, i <= j)]", 3 * 6 + 3 * 4),
+        ("find sum(k, k in {1, 3, 5}) + sum(k, k = 1..4, k != 2)", 17),
         ("X = Poisson(3); find mean(X)", 3),
         ("X ~ Exp(2); find median(X)", math.log(2) / 2),
         ("X ~ Exp(2); find CDF[X, 1]", 1 - math.exp(-2)),
@@ -132,6 +135,15 @@ def test_value(problem, expected):
         ("X_i ~ N(m, 1); show that Xbar is unbiased", "Bias"),
         ("X_ij ~ N(mu_i, 1); find MLE", "one index"),
         ("mu_X = 1; find Var[X]", "no law"),
+        ("e ~ N(0, 4); find Var[e]", "eps"),
+        ("X_i ~ N(0, 1); find Var[Xbar_1 - Xbar_2]", "whole sample"),
+        ("X_i ~ Poisson(2); find E[X_1 + X_3 + ... + X_9]", "every item"),
+        ("find 1/2 + 1/4 + ... + 1/2^n", "every item"),
+        ("X_i ~ N(mu, 1); data X = 10-19: 3, 20-29: 5; find MLE", "midpoint"),
+        ("X_i ~ Poisson(r); data X = c(1:10); find MLE", "every value"),
+        ("X ~ LogNormal(0, 1); X = log(X); find E[X]", "new letter"),
+        ("X ~ Poisson(3); X < 0; find E[X]", "remove"),
+        ("X_i ~ N(mu, s^2); s unknown; s = 3; find MLE", "at s"),
         ("X has law 2x; find E[X]", "in symbols"),
         ("X_i ~ N(mu, 1); find Var[Xbar] at n = 4", "line of their own"),
         ("X_i ~ N(mu, 1); X = [1, 2, 3]; find MLE", "data X"),
@@ -159,3 +171,15 @@ def test_refusal_names_the_mend(problem, mend):
 )
 def test_a_convention_that_books_differ_on_is_stated(problem, said):
     assert said in solve(problem)[0].steps[0].reason
+
+
+@pytest.mark.parametrize(
+    ("problem", "text"),
+    [
+        ("X ~ Uniform(0, 1); find E[X^2*(1 - X)/2]*21/5", "7/40"),
+        ("X ~ Uniform(0, 0.5); find E[X]*0.7", "0.175"),
+        ("X_1, ..., X_N ~ Poisson(r); find MLE", "mean(x_i)"),
+    ],
+)
+def test_the_answer_keeps_the_habits_of_the_problem(problem, text):
+    assert solve(problem)[0].text == text

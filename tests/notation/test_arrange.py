@@ -29,6 +29,7 @@ class Expected(Written):
         (Total((x - Mean(x, i, n)) ** 2, i, n) / n, "(1/n)*sum((x_i - mean(x_i))^2, i = 1..n)"),
         (p**x * (1 - p) ** (1 - x), "p^x_i*(1 - p)^(1 - x_i)"),
         (sp.Rational(37, 100), "0.37"),
+        (z / theta ** sp.Rational("0.1234567"), "z/theta^(1234567/10000000)"),
         (sp.Rational(1, 12), "1/12"),
         (sp.Rational(9, 10) * theta, "0.9*theta"),
         (1.5e-7, "1.5e-7"),

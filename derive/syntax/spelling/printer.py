@@ -31,6 +31,8 @@ from derive.syntax.tree import (
 LONGEST_NUMERAL = 24
 """The plain spelling, which can be pasted back, keeps every digit of a longer one."""
 SHOWN_DIGITS = 8
+LOOKS_ROUNDED = 6
+"""An exact decimal of more places is a fraction in the plain spelling."""
 
 
 class Level(IntEnum):
@@ -91,6 +93,8 @@ def superscript(node: Node, dialect: Dialect) -> str:
 @spell.register
 def _numeral(node: Num, dialect: Dialect) -> Piece:
     digits, _, exponent = node.text.lower().partition("e")
+    if not dialect.abbreviates and node.from_fraction and len(digits.partition(".")[2]) > LOOKS_ROUNDED:
+        return Piece("/".join(str(Decimal(part)) for part in node.value.as_integer_ratio()), Level.QUOTIENT)
     if dialect.abbreviates and len(digits) > LONGEST_NUMERAL:
         return cut_short(node.value, dialect)
     return _scientific(digits, exponent, dialect) if exponent and dialect.abbreviates else Piece(node.text)
