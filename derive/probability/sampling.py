@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 import sympy as sp
 
-from derive.algebra.functions import NamedLaw, named_law
+from derive.algebra.functions import CDF, NamedLaw, named_law
 from derive.algebra.sums import Mean, Obs, Reduction, Total, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
@@ -347,4 +347,5 @@ def _as_law(found: Scaled, expression: sp.Expr, work: Work) -> Law:
     ]
     work.say("Undoing that change of location and scale gives the law of {}.", expression)
     support = replace(Support(*ends[::sign]), discrete=law.discrete)
-    return Law(law.points, tidy(density, problem.signs), (support,))
+    cdf = CDF(found.named, (law.point - found.shift) / found.scale) if sign > 0 and not law.discrete else None
+    return Law(law.points, tidy(density, problem.signs), (support,), cdf=cdf)

@@ -21,7 +21,6 @@ from derive.inference.bayes.reading import WITH_A_NUMBER, standard_form
 from derive.inference.bayes.summaries import summarise
 from derive.inference.bayes.units import about_units
 from derive.inference.testing.options import CREDIBLE_WORDS, interval_options
-from derive.model.problem import Problem
 from derive.numbers import put_numbers_in
 from derive.syntax import tree as t
 from derive.work import Result, Work
@@ -50,22 +49,13 @@ def answer(typed: t.Call, work: Work) -> Result | None:
         or any(each.index is not None for each in evidence.seen)
     ):
         return _from_posterior(typed, call, operands, evidence, work)
-    if _is_plain_probability(target, evidence, work.problem):
+    if any(depends(target, *each.observed) for each in evidence.unknowns if each.observed != each.symbols):
+        # The x of P(X > x | Y) is a number, but here it would be the letter of X's density.
         return None
     # With no sample in it, the joint law is small enough for the rules of probability to try next.
     with work.attempt():
         return _from_posterior(typed, call, operands, evidence, work)
     return None
-
-
-def _is_plain_probability(target: sp.Basic, evidence: Evidence, problem: Problem) -> bool:
-    """About a variable X whose letter x the question uses for a number, or a continuous one that meets no data."""
-    capitals = [each for each in evidence.unknowns if each.observed != each.symbols]
-    if any(depends(target, *each.observed) for each in capitals):
-        return True
-    is_counted = any(each.law and each.law.discrete for each in capitals)
-    has_numbers = bool(problem.data) or all(each.is_number for each in evidence.values.values())
-    return len(capitals) == len(evidence.unknowns) and not (has_numbers or is_counted)
 
 
 def _from_posterior(
