@@ -207,6 +207,15 @@ def _two_sided(log_size: Function, upper: np.ndarray, least: int, rank: int) -> 
     return Rule(*map(np.concatenate, pairs))
 
 
+def faded(terms: np.ndarray) -> np.ndarray:
+    """With 0 for terms that could not be computed, if they lie in a tail that had died away before them."""
+    known = np.flatnonzero(~np.isnan(terms))
+    if len(known) in (0, len(terms)):
+        return terms
+    nearby = np.interp(np.arange(len(terms)), known, np.abs(terms[known]))
+    return np.where(np.isnan(terms) & (nearby < 1e-16 * nearby.max()), 0.0, terms)
+
+
 def add_up(
     terms: np.ndarray, coarse: np.ndarray | float, band: np.ndarray, starts: np.ndarray | None = None
 ) -> Integral:

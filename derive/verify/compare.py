@@ -204,7 +204,10 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
     trial, gap, size = found.trial, found.gap, found.size
     says_zero = ZERO in (pair.left, pair.right)
     telling = size > 0 or says_zero or not trial.simulated
-    if gap <= (ROUGH if (pair.left.ops | pair.right.ops).isdisjoint(COSTLY) else 1e-6) * size:
+    is_sharp = (pair.left.ops | pair.right.ops).isdisjoint(COSTLY) or (
+        pair.strict and trial.vagueness < ROUGH
+    )
+    if gap <= (ROUGH if is_sharp else 1e-6) * size:
         return found.found(Outcome.SAME if telling else Outcome.VAGUE)
     noise = max(found.distance(pair.sides(numbers, shake)) for shake in (1, 2, 3))
     slack = 1.5 if trial.simulated else 3

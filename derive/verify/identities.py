@@ -14,7 +14,7 @@ from derive.verify.corners import Corners
 from derive.verify.evaluator.arithmetic import precise
 from derive.verify.evaluator.blocks import Mismatch
 from derive.verify.meaning.terms import COSTLY, EXPECTATIONS, KINKED
-from derive.verify.points import LARGE, SMALL, SMALLEST
+from derive.verify.points import LARGE, MIDDLING, SMALL, SMALLEST
 from derive.verify.proof import proves_equal
 from derive.verify.rounding import loose_numerals, not_put_in, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
@@ -60,10 +60,13 @@ def equal(setting: Setting) -> Verdict:
         if setting.guessed_shapes:
             raise
         return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
-    if verdict.holds and not sampler.is_closed:
+    if verdict.holds and not (sampler.is_closed or any(each.simulated for each in results)):
         verdict = unless_refuted(verdict, _corners(setting, sampler), test, refute)
-    has_sizes = any(kind.whole for kind in sampler.kinds.values())
-    if has_sizes and setting.whole.ops & COSTLY and not (sampler.is_closed or verdict.holds is False):
+    if (
+        sampler.has_whole_numbers
+        and setting.whole.ops & COSTLY
+        and not (sampler.is_closed or verdict.holds is False)
+    ):
         verdict = _at_other_sizes(
             verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
         )
@@ -74,6 +77,8 @@ def _corners(setting: Setting, sampler: Sampler) -> Iterator[Point]:
     ops, is_rough = setting.whole.ops, setting.whole.approximate
     if not is_rough and all(side.ops & {"indicator", "cases"} for side in setting.terms):
         yield from _off_the_support(sampler)
+    if setting.strict and not setting.has_matrices and sampler.has_whole_numbers:
+        yield from sampler.points([MIDDLING])
     for point in islice(sampler.points(SEEDS), not setting.has_matrices):
         search = Corners(setting.terms, point, sampler, exact=False)
         if not is_rough and (setting.strict or ops & BENDING):

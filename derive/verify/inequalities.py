@@ -84,7 +84,7 @@ class _Inequality:
 
     def corners(self) -> Iterator[Point]:
         sides, sampler, is_rough = self.setting.terms, self.sampler, self.setting.whole.approximate
-        has_sizes = any(kind.whole for kind in sampler.kinds.values())
+        has_sizes = sampler.has_whole_numbers
         for point in islice(sampler.points([0, *LARGE[:has_sizes], *range(1, 4)]), 1 + has_sizes):
             search = Corners(sides, point, sampler)
             yield point

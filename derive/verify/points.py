@@ -32,6 +32,8 @@ SMALL = tuple(seed for seed in range(80) if seed % 8 in (0, 1, 2, 6))
 """The seeds whose samples are small enough for an expectation to be quick."""
 LARGE = (1000, 1001)
 """Seeds with samples of about 24, where a statistic's tails are light enough to be simulated."""
+MIDDLING = 500
+"""The seed of a point whose sizes and other whole numbers are larger: 13 for the first sample."""
 SMALLEST = -1
 """The seed of a point with a sample of two, where an integral over the whole sample is within reach."""
 
@@ -149,6 +151,7 @@ class Drawing:
             2 + kind.row % COLUMNS if self.seed == SMALLEST else SIZES[kind.row][self.seed % len(SIZES[0])]
         )
         first += 20 * (self.seed >= LARGE[0] and kind.row < OTHER)
+        first += 5 * (self.seed == MIDDLING and kind.row != COLUMNS)
         first += self._stream(key).randrange(4) if self.attempt > 3 else 0
         yield list(map(float, [*range(first, first + 9), *range(first - 1, -1, -1)]))
         yield [

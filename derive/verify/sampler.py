@@ -70,6 +70,10 @@ class Sampler:
         """Whether every point is the same."""
         return self.pins.keys() >= self.kinds.keys() and not self.has_free_laws and not self.generic
 
+    @property
+    def has_whole_numbers(self) -> bool:
+        return any(kind.whole for kind in self.kinds.values())
+
     def points(self, seeds: Iterable[int]) -> Iterator[Point]:
         inexact = any(each.op == "=" for each in self.conditions)
         known = {} if self.pins else self.model.points.setdefault((self.conditions, *self.kinds.items()), {})
@@ -282,7 +286,8 @@ class _Needs:
         if any(name(key) in shape for shape in self.shapes):
             return Kind(True, 1, COLUMNS)
         whole = key in reader.notes.whole or any(each.is_integer for each in known)
-        return Kind(whole, sign)
+        # A writer who asks whether a count is above k means a whole number, without saying so.
+        return Kind(whole or (self.setting.strict and key in reader.notes.thresholds), sign)
 
     def _is_symmetric(self, key: str) -> bool:
         problem, words = self.setting.problem, ("symmetric", "positive definite")

@@ -31,7 +31,7 @@ def strictly(text, line):
         ("", "sum(x_i)^2 <= n*sum(x_i^2)", "sum(x_i)^2 <= (n - 1)*sum(x_i^2)"),
         ("X_i ~ Exponential(b)", "sum((x_i - mean(x_i))^2) > 0", "sum(x_i^2) >= sum(x_i)"),
         (
-            "X_i ~ pdf(cases(1/2: 0 < x < 1, 1/2: 2 < x < 3), 0 < x < 3)",
+            "X_i ~ pdf(cases(1/2: x < 1, 1/2: x > 2), 0 < x < 3)",
             "min(abs(x_i - 3/2)) >= 1/2",
             "min(x_i) > 1/10",
         ),
@@ -46,6 +46,15 @@ def strictly(text, line):
         ("X_i ~ Uniform(0, t); t in {1, 2}", "prod(1/t) = t^(-n)", "prod(1/t) = 2^(-n)"),
         ("", "(x - 3)^2*(x - 1) = 0 <=> (x - 3)*(x - 1) = 0", "(x - 3)^2*(x - 1) = 0 <=> x = 1"),
         ("X ~ Binomial(10, 0.2)", "P(X = 0) = 0.8^10", "P(X = 0) = 0.8^9"),
+        ("X ~ Geometric(p)", "P(X > k) = (1 - p)^k", "P(X >= k) = 1 - P(X <= k)"),
+        ("X_i ~ Bernoulli(p)", "P(mean(X_i) > 1 - 1/n) = p^n", "P(mean(X_i) > 9/10) = p^n"),
+        ("X_i ~ Gamma(a, b)", "P(X_{n+1} > max(X_i)) = 1/(n + 1)", "P(X_1 < X_2 < X_3) = 1/8"),
+        (CUBE, "P(max(X, Y, Z) > 1/2) = 7/8", "P(min(X, Y, Z) < 1/2) = 87/100"),
+        (
+            "N ~ Geometric(p); X_i ~ Uniform(0, 1)",
+            "E[mean(X_i, i = 1..N)] = 1/2",
+            "E[mean(X_i, i = 1..N)] = p",
+        ),
         ("Y ~ Normal(0, v)", "E[1 - Y^2/v] = 0", "E[1 - Y^2/v] = 1/100000"),
         ("X_i ~ Cauchy(0, 1), i = 1..3", "E[X_(2)] = 0", "E[X_(2)] = 1/100"),
         ("X_i ~ Laplace(mu, b)", "Var[Score[mu]] = n/b^2", "Var[Score[mu]] = n/(2*b^2)"),
@@ -85,6 +94,7 @@ def test_a_true_line_is_confirmed_and_one_that_fails_only_somewhere_is_refuted(t
     [
         ("X ~ Cauchy(0, 1)", "E[X] = 2*E[X] + 1"),
         ("X_i ~ Cauchy(0, 1)", "Var[mean(X_i)] = Var[X_1]/n^2"),
+        ("X ~ Normal(1000, 1)", "E[X^2] = E[X]^2"),
         (CUBE, "P(X + Y > Z) = 21/25"),
         ("X ~ Normal(0, 1)", "min(X, 3) ~ Normal(0, 1)"),
         ("", "Limit[(-1)^n, n -> oo] = 1"),

@@ -202,7 +202,8 @@ def _summed(term: Term, scope: Scope, rule: quadrature.Rule) -> quadrature.Integ
     scope.spend(np.size(size))
     terms = np.where(rule.weights == 0, 0.0, sign * np.exp(size + np.log(rule.weights)))
     terms = np.where(np.isnan(terms) & (rule.band > 0), 0.0, terms)
-    return quadrature.add_up(scope.along(terms, len(rule.nodes)), rule.coarse, rule.band)
+    terms = scope.along(terms, len(rule.nodes))
+    return quadrature.add_up(quadrature.faded(terms) if terms.ndim == 1 else terms, rule.coarse, rule.band)
 
 
 def vagueness(result: quadrature.Integral) -> float:

@@ -7,13 +7,27 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from derive.syntax import tree as t
-from derive.verify.meaning.model import Model
-from derive.verify.meaning.terms import ONE, TRUE, Term, all_of, conjuncts, name, pack
+from derive.verify.meaning.model import Model, Source
+from derive.verify.meaning.terms import COMPARISONS, ONE, TRUE, Term, all_of, conjuncts, name, pack
 
 if TYPE_CHECKING:
     from derive.verify.meaning.translate import Translator
 
 MOMENTS = ("E", "Var", "SD", "Cov", "Corr", "MGF", "P", "Bias", "MSE")
+KEEP_WHOLE = {
+    "name",
+    "number",
+    "member",
+    "add",
+    "neg",
+    "sum",
+    "least",
+    "greatest",
+    "order",
+    "max",
+    "min",
+    "abs",
+}
 
 Fixed = list[tuple[Term, Term]]
 """Variables that are conditioned on, each with its value."""
@@ -121,6 +135,7 @@ def summary(outer: Translator, call: t.Call) -> Term | None:
         for part in conjuncts(event):
             if part.op == "=":
                 _note_counts(outer, *part.args)
+        _note_thresholds(outer, pack(event, read_given(outer, call.given)[0]))
         return _mean(outer, call)(Term("indicator", event))
     mean, first = _mean(outer, call), estimator(outer, call.args[0])
     match call.name, call.args[1:]:
@@ -150,6 +165,27 @@ def _note_counts(outer: Translator, target: Term, value: Term) -> None:
     sources = [outer.model.owner[key] for key in target.free if key in outer.model.owner]
     if value.op == "name" and sources and all(source.coordinates[0].discrete for source in sources):
         outer.notes.whole.add(value.label)
+
+
+def _note_thresholds(outer: Translator, events: Term) -> None:
+    model = outer.model
+    counts = {key for key, source in model.owner.items() if source.density and _is_count(source)}
+    taken = {*model.owner, *(key for source in model.sources for key in source.free)}
+    for part in events.walk():
+        if (
+            part.op in COMPARISONS
+            and part.ops - COMPARISONS <= KEEP_WHOLE
+            and part.free & model.owner.keys() <= counts
+        ):
+            outer.notes.thresholds |= {
+                key for key in part.free - taken if len(key) == 1 and part.free & counts
+            }
+
+
+def _is_count(source: Source) -> bool:
+    return all(
+        own.discrete and all(isinstance(each.label, int) for each in own.values) for own in source.coordinates
+    )
 
 
 def density(outer: Translator, settings: Sequence[tuple[Term, Term]], given: t.Node | None) -> Term:

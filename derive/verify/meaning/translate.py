@@ -36,6 +36,8 @@ class Notes:
 
     guards: list[Term] = field(default_factory=list)
     whole: set[str] = field(default_factory=set)
+    thresholds: set[str] = field(default_factory=set)
+    """Letters that a count is said to be above or below."""
     events: list[str] = field(default_factory=list)
     shapes: dict[str, tuple[Term, ...]] = field(default_factory=dict)
     """The shape of each vector or matrix that was met, stated or guessed."""

@@ -12,6 +12,7 @@ from derive.verify.meaning.model import Model, Source
 from derive.verify.meaning.terms import ONE, Term, Undecided, name, pack, substituted
 from derive.verify.oracle.clusters import condensed
 from derive.verify.oracle.free_laws import free_piece
+from derive.verify.oracle.orderings import by_orderings, factorised
 from derive.verify.oracle.summaries import summarise
 from derive.verify.oracle.systems import solved
 from derive.verify.oracle.units import Unit, build_units, without_ties
@@ -90,6 +91,9 @@ def _plan(inside: Term, scope: Scope, shortcuts: bool) -> Plan:
     # Atoms cannot split at a kink, so they come first and leave that to the later units.
     pieces.sort(key=lambda piece: piece.atoms is None)
     body = body if held else without_ties(body, pieces)
+    if shortcuts and not held:
+        pieces = by_orderings(pieces, pack(body, event))
+        body = factorised(body) if sum(piece.is_continuous for piece in pieces) > 2 else body
     if shortcuts and not held and not event.args:
         pieces = condensed(pieces, body, scope)
     pieces, event = (pieces, event) if data else solved(pieces, event, held)

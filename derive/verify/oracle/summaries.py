@@ -58,7 +58,7 @@ def summarise(integrand: Term, source: Source, unroll: Unroller, held: frozenset
     if len(ends) > 1 or uses[0].args[1] != ONE:
         return None
     if not uses[0].args[2].free.isdisjoint(owner):
-        return view.by_random_total() if ops == {"sum"} else None
+        return view.by_random_total() if ops <= {"sum", "mean"} else None
     size = unroll.whole(uses[0].args[2])
     if not 2 <= size <= LARGEST or source.density is None:
         return None

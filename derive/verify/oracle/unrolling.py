@@ -23,6 +23,10 @@ class Piece:
     proper: bool = True
 
     @property
+    def is_continuous(self) -> bool:
+        return not (self.atoms or self.coordinates[0].discrete)
+
+    @property
     def parents(self) -> frozenset[str]:
         ends = [end for each in self.coordinates for end in (each.lower, each.upper)]
         return Term("pack", self.density or ONE, *ends).free
