@@ -150,9 +150,11 @@ def partial_kernel(area: Area, signs: Signs) -> Iterator[Move]:
 
 
 def _cdf(law: NamedLaw, end: sp.Expr) -> sp.Expr:
-    if law.family != "LogNormal":
+    if law.family not in ("Normal", "LogNormal"):
         return CDF(law, end)
-    return Phi((sp.log(end) - law.parameters[0]) / sp.sqrt(law.parameters[1]))
+    return Phi(
+        ((end if law.family == "Normal" else sp.log(end)) - law.parameters[0]) / sp.sqrt(law.parameters[1])
+    )
 
 
 def symmetry(area: Area, signs: Signs) -> Iterator[Move]:
@@ -195,9 +197,9 @@ def bell_moment(area: Area, signs: Signs) -> Iterator[Move]:
 def by_parts(area: Area, signs: Signs) -> Iterator[Move]:
     """Phi is differentiated, and the rest integrated."""
     x = area.over.variable
-    for cdf in (factor for factor in sp.Mul.make_args(area.body) if isinstance(factor, Phi)):
+    for cdf in (factor for factor in sp.Mul.make_args(area.body) if isinstance(factor.as_base_exp()[0], Phi)):
         found = antiderivative(without(area.body, cdf), area.over, signs, WORKED)
-        if not found or found.formula.has(Phi) or not all(map(signs.sign, found.nonzero)):
+        if not found or not all(map(signs.sign, found.nonzero)):
             continue
         if (ends := _evaluated(found.formula * cdf, area.over, signs)) is not None:
             rest = Term(-ONE, Area(found.formula * cdf.diff(x), area.over))

@@ -53,7 +53,7 @@ def _preimages(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[
         return roots(term.args[0] - sp.exp(value), x, signs)
     if isinstance(term, sp.atan):
         return roots(term.args[0] - sp.tan(value), x, signs)
-    if isinstance(term, sp.sin | sp.cos):
+    if isinstance(term, sp.sin | sp.cos | sp.tan):
         return _angles(term, value, x, signs)
     base, exponent = term.as_base_exp()
     if exponent == 1 or (depends(base, x) and depends(exponent, x)):
@@ -74,21 +74,26 @@ def _preimages(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[
 
 
 def _angles(term: sp.Expr, value: sp.Expr, x: sp.Expr, signs: Signs) -> list[sp.Expr] | None:
-    """Where a sine or cosine has the value, over the few turns that a bounded range allows."""
+    """Where a sine, cosine or tangent has the value, over the few turns that a bounded range allows."""
     line, ends = linear(term.args[0], x), [term.args[0].subs(x, end) for end in signs.bounds(x)]
     if not line or not all(end.is_number and abs(end) < 10 * sp.pi for end in ends):
         return None
-    for margin in (1 - value, 1 + value):
-        if (sign := signs.sign(margin)) is None:
-            raise Undecided(margin)
-        if sign < 0:
-            return []
-    firsts = (
-        (sp.asin(value), sp.pi - sp.asin(value))
-        if isinstance(term, sp.sin)
-        else (-sp.acos(value), sp.acos(value))
-    )
+    firsts = _in_one_turn(term, value, signs)
     turns = range(int(sp.floor(min(ends) / (2 * sp.pi))), int(sp.ceiling(max(ends) / (2 * sp.pi))) + 1)
     return list(
         dict.fromkeys((first + 2 * sp.pi * turn - line[0]) / line[1] for turn in turns for first in firsts)
     )
+
+
+def _in_one_turn(term: sp.Expr, value: sp.Expr, signs: Signs) -> tuple[sp.Expr, ...]:
+    """The angles at which it has the value, and a tangent's poles."""
+    if isinstance(term, sp.tan):
+        return sp.atan(value), sp.atan(value) + sp.pi, -sp.pi / 2, sp.pi / 2
+    for margin in (1 - value, 1 + value):
+        if (sign := signs.sign(margin)) is None:
+            raise Undecided(margin)
+        if sign < 0:
+            return ()
+    if isinstance(term, sp.sin):
+        return sp.asin(value), sp.pi - sp.asin(value)
+    return -sp.acos(value), sp.acos(value)

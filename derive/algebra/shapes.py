@@ -157,6 +157,9 @@ def collect_powers(expression: sp.Expr, over: Range, signs: Signs) -> tuple[sp.E
     for base, exponent in powers.items():
         if base == sp.E and (line := polynomial(exponent, x)) and len(line) <= 2:
             constant, exponent = constant * sp.exp(line[0]), _signed(sp.Add(*line[1:]), x)
+        elif base == sp.E and exponent.is_Add:
+            own = sp.Add(*(term for term in exponent.args if depends(term, x)))
+            constant, exponent = constant * sp.exp(exponent - own), own
         varying *= base**exponent
     scale, varying = varying.as_coeff_Mul()
     return constant * scale, varying

@@ -51,7 +51,8 @@ def standardise(area: Area, signs: Signs) -> Iterator[Move]:
 def _changes(area: Area, signs: Signs) -> Iterator[Change]:
     x, lower, upper, _ = area.over
     shape = shape_of(area.body, area.over, signs)
-    inside = [*shape.exponent, *(term for base in shape.powers if base.is_Add for term in terms_in(base, x))]
+    bases = [*shape.powers, *(factor.as_base_exp()[0] for factor in sp.Mul.make_args(area.body))]
+    inside = [*shape.exponent, *(term for base in bases if base.is_Add for term in terms_in(base, x))]
     for term in dict.fromkeys(inside):
         base, exponent = term.as_base_exp()
         if base == x and exponent != 1 and signs.sign(exponent) and at_most(ZERO, lower, signs):

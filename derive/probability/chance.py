@@ -9,16 +9,17 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.sums import Maximum, Minimum, Reduction
 from derive.algebra.tidy import tidy
-from derive.errors import InputError, Undefined
+from derive.errors import InputError, Undefined, Unsolved
 from derive.probability.calculus import as_closed, close, complement, times
 from derive.probability.central_limit import APPROXIMATE, by_central_limit
-from derive.probability.conditioning import Condition, joint_under
+from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums
 from derive.probability.dependence import Setting
 from derive.probability.direct import average
 from derive.probability.event_rules import joined
 from derive.probability.intervals import by_law
 from derive.probability.joint import (
+    random_symbols,
     refuse_random_sizes,
     state_conditions,
     state_values,
@@ -99,6 +100,7 @@ def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
         return value
     for route in (
         _by_own_law,
+        _by_marginal,
         by_every_term,
         by_rank,
         by_permutations,
@@ -160,6 +162,23 @@ def _by_own_law(chain: Chain, event: sp.Basic, condition: Condition, work: Work)
     joint_under(event, condition, work)
     law = with_values(units[0].law, condition.held)
     return by_law(chain, event.xreplace(condition.held), units[0].symbols[0], law, work, condition.written)
+
+
+def _by_marginal(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """A range of a count whose parameter has a density: the integral is done once, for every value."""
+    from derive.probability.laws import find_law
+
+    setting, symbols = Setting(work.problem), random_symbols(event, work.problem)
+    if condition.held or len(symbols) != 1 or isinstance(event, sp.Eq) or event.has(Reduction):
+        return None
+    parents = setting.ancestors(setting.variables(event))
+    if is_discrete(event, work.problem) and any(each.law and not each.law.discrete for each in parents):
+        with work.attempt():
+            law = find_law(symbols[0], work)
+            if not law.density.has(sp.Integral, sp.Sum):
+                return by_law(chain, event, symbols[0], law, work)
+            raise Unsolved("The marginal law has no closed form.")
+    return None
 
 
 def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:

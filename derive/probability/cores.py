@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
+from math import gcd
 
 import sympy as sp
 
@@ -34,7 +35,16 @@ def _carriers(part: sp.Basic, setting: Setting) -> Iterator[sp.Expr]:
     shared = [each for each in inner[0] if all(each in others for others in inner)] if inner else []
     if not shared and (part.is_Add or part.is_Mul) and len(random) < len(part.args):
         yield part.func(*random)
+    if not shared and part.is_Mul:
+        yield from _common_root(random)
     yield from shared
+
+
+def _common_root(factors: list[sp.Expr]) -> Iterator[sp.Expr]:
+    """X^2/(X + Y)^2 is a function of X/(X + Y)."""
+    powers = [factor.as_base_exp() for factor in factors]
+    if all(power.is_Integer for _, power in powers) and (common := gcd(*(int(k) for _, k in powers))) > 1:
+        yield sp.Mul(*(base ** (power / common) for base, power in powers))
 
 
 def innermost_core(expression: sp.Expr, setting: Setting) -> sp.Expr:

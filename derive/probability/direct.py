@@ -49,7 +49,7 @@ def average(
         return _over_outcomes(chain, values, branches, isinstance(expression, Indicator), work)
     reason = _reason(expression, branches, conditional)
     pairs = [(value, branch) for value, branch in zip(values, branches, strict=True) if value != 0]
-    if not expression.has(Indicator):
+    if not sp.Tuple(expression, *(branch.density for branch in branches)).has(Indicator):
         chain.equals(added([under(times(v, b.weight, b.density), b.ranges) for v, b in pairs]), reason)
         whole = [Cell(v * b.weight * b.density, b.ranges) for v, b in pairs]
         if len(whole) == 1 and len(whole[0].ranges) == 1:

@@ -17,7 +17,7 @@ from derive.probability.calculus import cells_of, collapsed, over_cells
 from derive.probability.conditioning import Condition, joint_under
 from derive.probability.joint import Branch, state_conditions
 from derive.probability.pieces import typed_range, written_range
-from derive.probability.slicing import sliced
+from derive.probability.slicing import sliced, slices
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree
 
@@ -63,6 +63,8 @@ def _condition(region: Region) -> t.Node:
     plain = {over.variable: sp.Symbol(over.variable.name, real=True) for over in region}
     ranges = [over.put(plain)._replace(variable=plain[over.variable]) for over in region]
     ends = [tree(sp.And(*over.facts)) for over in ranges if over.facts]
+    counts = (tree(over.variable) for over in ranges if over.discrete)
+    ends += [t.relation(each, "=", t.Call("floor", (each,))) for each in counts]
     return t.Logic("and", tuple(ends)) if len(ends) > 1 else ends[0] if ends else t.Sym("otherwise")
 
 
@@ -87,16 +89,22 @@ def _points(call: t.Call, quantities: sp.Tuple, branch: Branch, work: Work) -> s
 
 def _regions(quantities: sp.Tuple, points: sp.Tuple, branch: Branch, work: Work) -> dict[Region, list[Cell]]:
     """Each region of the two points, with what is left to add up over it."""
-    levels = [sp.Dummy(real=True, integer=point.is_integer) for point in points]
+    signs = [work.problem.signs.positive(each) or None for each in quantities]
+    levels = [
+        sp.Dummy(p.name, real=True, integer=p.is_integer, positive=sign)
+        for p, sign in zip(points, signs, strict=True)
+    ]
     kinds = [branch.is_discrete_in(formula) for formula in branch.of(quantities)]
     marked = Branch(
         {**branch.values, **{x: x for x in branch.letters}}, branch.weight, branch.density, branch.ranges
     )
-    part = sliced(sliced(marked, quantities[0], levels[0]), quantities[1], levels[1])
+    [part, *others] = slices(sliced(marked, quantities[0], levels[0]), quantities[1], levels[1], work)
+    if others:
+        raise Unsolved("The pair does not fix the variables, and its several inverses are not added up.")
     back = dict(zip(levels, points, strict=True))
     if not part.ranges and not all(each.is_Symbol for each in branch.of(quantities)):
         _say_inverse(branch.letters, part.put(back), points, work)
-    plane = [Range(level, -sp.oo, sp.oo, kind) for level, kind in zip(levels, kinds, strict=True)]
+    plane = [Range(level, -sp.oo, sp.oo, kind).whole_line for level, kind in zip(levels, kinds, strict=True)]
     regions: dict[Region, list[Cell]] = defaultdict(list)
     cuttings = (
         cells_of(part.weight * part.density, (*order, *part.ranges), work, collapse=False)

@@ -7,7 +7,7 @@ from itertools import permutations
 import sympy as sp
 
 from derive.algebra.functions import named_law
-from derive.algebra.sums import Maximum, Median, Minimum, OrderStatistic, Reduction, Total, substitute
+from derive.algebra.sums import Maximum, Median, Minimum, OrderStatistic, Reduction, substitute
 from derive.algebra.tidy import tidy
 from derive.model.families import law_of
 from derive.model.problem import Variable
@@ -15,7 +15,7 @@ from derive.probability.calculus import as_closed, close, complement
 from derive.probability.conditioning import Condition, is_discrete
 from derive.probability.dependence import Setting
 from derive.probability.intervals import by_law
-from derive.probability.joint import random_symbols
+from derive.probability.joint import random_symbols, units_of
 from derive.probability.order import rank_of
 from derive.probability.order_rules import members_written
 from derive.probability.polynomials import term_at
@@ -107,16 +107,12 @@ def by_rank(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
 
 
 def by_permutations(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
-    """Members of one continuous sample are equally likely to stand in each order."""
+    """Independent variables with one continuous law are equally likely to stand in each order."""
     setting, members = Setting(work.problem), random_symbols(event, work.problem)
-    variables = setting.variables(event)
-    if condition.held or len(variables) != 1 or not 2 < len(members) <= MOST_PERMUTED or event.has(Reduction):
-        return None
-    [variable] = variables
     sides = {side for each in event.atoms(sp.Rel) for part in each.args for side in _compared(part)}
-    if variable.law is None or variable.law.discrete or len(variable.symbols) > 1 or sides != set(members):
+    if condition.held or not 2 < len(members) <= MOST_PERMUTED or sides != set(members):
         return None
-    if not _is_of_like_terms(Total(variable.symbol, variable.index, variable.size), setting):
+    if not _are_alike(members, setting):
         return None
     orders = [
         dict(zip(members, map(sp.Integer, ranks), strict=True)) for ranks in permutations(range(len(members)))
@@ -125,6 +121,15 @@ def by_permutations(chain: Chain, event: sp.Basic, condition: Condition, work: W
     reason = f"by symmetry the orders are equally likely, and the event holds in {count} of them"
     chain.equals(t.Div(tree(count), t.Call("factorial", (tree(len(members)),))), reason)
     return close(chain, sp.Rational(count, len(orders)), work)
+
+
+def _are_alike(members: list[sp.Expr], setting: Setting) -> bool:
+    variables, point = setting.variables(*members), sp.Dummy(real=True)
+    if setting.ancestors(variables) or not all(each.law and len(each.symbols) == 1 for each in variables):
+        return False
+    laws = [unit.law for unit in units_of(sp.Tuple(*members), setting.problem)]
+    independent = len(setting.independent_groups(members)) == len(members)
+    return independent and len({(law.at(point), law.support) for law in laws}) == 1 and not laws[0].discrete
 
 
 def _compared(side: sp.Expr) -> tuple[sp.Expr, ...]:
