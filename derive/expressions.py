@@ -32,6 +32,8 @@ def derivation(question: t.Node, work: Work) -> Result:
 
 
 def _expression(question: t.Node, work: Work) -> Result:
+    from derive.probability.calculus import as_closed, close, evaluate
+
     results = {call: work.ask(call) for call in _outer_questions(question)}
     if any(result.expression is None for result in results.values()):
         value = put_numbers_in(question, question, work)
@@ -47,14 +49,15 @@ def _expression(question: t.Node, work: Work) -> Result:
         formulas = {call: result.formula or tree(result.expression) for call, result in results.items()}
         chain.equals(t.swap(question, dict[t.Node, t.Node](formulas.items())), "put in the results above")
     if expression.has(sp.Integral, sp.Sum):
-        expression = load("probability.calculus:evaluate")(expression, work)
+        alone = isinstance(expression, sp.Integral | sp.Sum) and not results
+        expression = evaluate(expression, work)
+        if alone:
+            return Result(expression, as_closed(expression, work))
     elif not (results or _needs_working(question, work.problem)):
         work.given(question, "the expression, as given")
         return Result(expression, formula=question)
     if isinstance(expression, sp.Expr) and not expression.is_Matrix:
         expression = tidy(expression, work.problem.signs)
-    from derive.probability.calculus import as_closed, close
-
     return Result(close(chain, expression, work), as_closed(expression, work))
 
 
