@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import cast
 
 from derive.errors import InputError
@@ -23,59 +24,86 @@ ABOUT_FIRST = {"E", "Var", "SD", "MGF", "Bias", "MSE", "AVar", "Distribution", "
 ABOUT_ALL = {"Cov", "Corr"}
 
 
+@dataclass(frozen=True)
+class _Letters:
+    laws: list[s.Distributed]
+    stated: list[t.Sym]
+    """The names in the laws, the assumptions and the definitions."""
+    is_scalar: bool
+
+    @cached_property
+    def single(self) -> list[t.Sym]:
+        return [name for law in self.laws for name in law.names if not index_of(name, law.size)]
+
+    @cached_property
+    def samples(self) -> dict[str, tuple[t.Sym, s.Distributed]]:
+        """Each sample's general member and law, under its lower-case letter."""
+        members = ((name, law) for law in self.laws for name in law.names if name not in self.single)
+        return {name.name.lower(): (name, law) for name, law in members}
+
+    def is_one_variable(self, node: t.Node) -> bool:
+        is_first = isinstance(node, t.Sym) and node.sub == t.Num("1") and node.name.lower() in self.samples
+        return (
+            is_first or node in self.single or bool(self.single and not self.samples and node in self.stated)
+        )
+
+
 def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statement]:
     """`Bias[MLE[p]]` is for p, `mean(X)` of one variable is E[X], and `xbar = 3` is an `at`."""
-    laws = [each for each in statements if isinstance(each, s.Distributed)]
-    single = {name for law in laws for name in law.names if not index_of(name, law.size)}
-    random = {name.name for law in laws for name in law.names}
-    is_scalar = not any(isinstance(each, s.Shaped) for each in statements)
-    members = {
-        t.Sym(name.name): name for law in laws for name in law.names if name not in single and is_scalar
-    }
-    estimators = {name.lower(): name for name in ESTIMATORS}
-
-    def completed(node: t.Node) -> t.Node:
-        match node := t.map_children(node, completed):
-            case t.Sym(sub=t.Sym(name=label), accent="hat") if (
-                label.lower() in estimators and node not in stated
-            ):
-                return t.Call(estimators[label.lower()], (t.Sym(node.name),), span=node.span)
-            case t.Call("Bias" | "MSE", (t.Call(name, (target,)) as estimator,)) if name in ESTIMATORS:
-                return replace(node, args=(estimator, target))
-            case t.Reduce("mean", body, None) if body in single:
-                return t.Call("E", (body,), span=node.span)
-            case t.Reduce("median", body, None) if body in single or getattr(body, "sub", None) == t.Num("1"):
-                return t.Call("Percentile", (body, t.Div(t.Num("1"), t.Num("2"))), span=node.span)
-            case t.Call("Quantile" | "CDF" as name, (quantity, place), given) if not _is_law(quantity):
-                below = t.Call("P", (t.relation(quantity, "<=", place),), given, span=node.span)
-                return below if name == "CDF" else replace(node, name="Percentile")
-            case t.Call("E" | "Var" | "SD", (body,), None) if random.isdisjoint(
-                name.name for name in names_in([body])
-            ):
-                capitals = {replace(name, name=name.name.lower()): name for name in single}
-                return t.swap(node, {small: big for small, big in capitals.items() if small not in stated})
-        is_conditional = any(getattr(part, "given", None) for part in t.walk(node))
-        if isinstance(node, t.Call) and node.name in ABOUT_FIRST | ABOUT_ALL and not is_conditional:
-            return t.swap(node, {bare: member for bare, member in members.items() if bare not in stated})
-        return node
-
-    def restated(statement: s.Statement) -> s.Statement:
-        if isinstance(statement, s.Fact) and _gives_summary(statement.relation, random, laws):
-            return s.Values("at", (statement.relation,), span=statement.span)
-        statement = cast(s.Statement, t.swap(statement, dict(_running_means(statement, laws))))
-        return cast(s.Statement, completed(statement)) if isinstance(statement, s.Find) else statement
-
-    stated = names_in(each for each in statements if isinstance(each, s.Distributed | s.Fact))
-    return (
-        list(map(restated, statements)) if any(isinstance(e, s.Find) for e in statements) else [*statements]
+    if not any(isinstance(each, s.Find) for each in statements):
+        return list(statements)
+    letters = _Letters(
+        [each for each in statements if isinstance(each, s.Distributed)],
+        names_in(each for each in statements if isinstance(each, s.Distributed | s.Fact)),
+        not any(isinstance(each, s.Shaped) for each in statements),
     )
+    return [cast(s.Statement, _restated(each, letters)) for each in statements]
 
 
-def _running_means(statement: s.Statement, laws: Sequence[s.Distributed]) -> Iterator[tuple[t.Node, t.Node]]:
+def _restated(statement: s.Statement, letters: _Letters) -> t.Node:
+    if isinstance(statement, s.Fact) and _gives_summary(statement.relation, letters):
+        return s.Values("at", (statement.relation,), span=statement.span)
+    written = t.swap(statement, dict(_running_means(statement, letters)))
+    return _completed(written, letters) if isinstance(statement, s.Find) else written
+
+
+def _completed(node: t.Node, letters: _Letters) -> t.Node:
+    estimators = {name.lower(): name for name in ESTIMATORS}
+    match node := t.map_children(node, lambda child: _completed(child, letters)):
+        case t.Sym(name, t.Sym(label), "hat") if label.lower() in estimators and node not in letters.stated:
+            return t.Call(estimators[label.lower()], (t.Sym(name),), span=node.span)
+        case t.Call("Bias" | "MSE", (t.Call(name, (target,)) as estimator,)) if name in ESTIMATORS:
+            return replace(node, args=(estimator, target))
+        case t.Reduce("mean", body, None) if letters.is_one_variable(body):
+            return t.Call("E", (body,), span=node.span)
+        case t.Reduce("median", body, None) if letters.is_one_variable(body):
+            return t.Call("Percentile", (body, t.Div(t.Num("1"), t.Num("2"))), span=node.span)
+        case t.Call("Quantile" | "CDF" as name, (quantity, place), given) if not _is_law(quantity):
+            below = t.Call("P", (t.relation(quantity, "<=", place),), given, span=node.span)
+            return _completed(below if name == "CDF" else replace(node, name="Percentile"), letters)
+        case t.Call(name) if name in ABOUT_FIRST | ABOUT_ALL and letters.is_scalar:
+            meant = _variables_meant(node, letters)
+            return t.swap(node, {typed: name for typed, name in meant if typed not in letters.stated})
+    return node
+
+
+def _variables_meant(question: t.Call, letters: _Letters) -> Iterator[tuple[t.Sym, t.Sym]]:
+    """The x of E[x^2] is X, and the X of Var[X] beside a sample is any member."""
+    if any(getattr(part, "given", None) for part in t.walk(question)):
+        return
+    capitals = {replace(name, name=name.name.lower()): name for name in letters.single}
+    if question.name in ("E", "Var", "SD") and set(names_in(question.args)) <= capitals.keys():
+        yield from capitals.items()
+    for member, law in letters.samples.values():
+        has_prior = not set(names_in([law.law])).isdisjoint(letters.single)
+        # Under a prior, Density[X] is the evidence: that of the whole sample.
+        if not (has_prior and question.name in ("Density", "Distribution") and len(question.args) == 1):
+            yield t.Sym(member.name), member
+
+
+def _running_means(statement: s.Statement, letters: _Letters) -> Iterator[tuple[t.Node, t.Node]]:
     """The mean that a subscript under a bar names: that of the first so many members."""
-    samples = {
-        name.name.lower(): (name, law) for law in laws for name in law.names if index_of(name, law.size)
-    }
+    samples = letters.samples
     for mean in (each for each in names_in([statement]) if each.accent == "bar" and each.sub):
         if mean.name.lower() not in samples:
             continue
@@ -86,7 +114,7 @@ def _running_means(statement: s.Statement, laws: Sequence[s.Distributed]) -> Ite
         if count == law.size or (law.size is None and count == t.Sym("m") and len(samples) > 1):
             yield mean, replace(mean, sub=None)
         elif is_label or isinstance(statement, s.Values) or not isinstance(member.sub, t.Sym):
-            mend = f"Write {mean.name}bar for the whole sample's mean, or mean({plain(member)}, {plain(member.sub or member)} = 1..5)."
+            mend = f"Write {mean.name}bar for the whole sample's mean, or as in mean(X_i, i = 1..5)."
             raise InputError(
                 f"It is not clear which mean {plain(mean)} is.", mend, mean.span or statement.span
             )
@@ -100,25 +128,24 @@ def _is_law(node: t.Node) -> bool:
     )
 
 
-def _gives_summary(fact: t.Rel, random: set[str], laws: Sequence[s.Distributed]) -> bool:
+def _gives_summary(fact: t.Rel, letters: _Letters) -> bool:
+    """Whether it gives a number for an observed value or for a statistic of the sample."""
     left, right = fact.operands[0], fact.operands[-1]
-    samples = {name.name.lower() for law in laws for name in law.names if index_of(name, law.size)}
     if fact.signs != ("=",) or names_in([right]):
         return False
-    if any(left == t.Sym(name.name.lower()) for law in laws for name in law.names if t.key(name) in "XYZ"):
+    if any(left == t.Sym(name.name.lower()) for name in letters.single if t.key(name) in "XYZ"):
         return True
     letter = left.base if isinstance(left, t.Pow) else left
     if isinstance(letter, t.Sym) and not letter.accent:
-        if letter.name.lower() in samples and (isinstance(right, t.Group) or isinstance(letter.sub, t.Num)):
+        is_listed = isinstance(right, t.Group) or isinstance(letter.sub, t.Num)
+        if is_listed and letter.name.lower() in letters.samples:
             mend = f"Write data {letter.name} = 1.5, 2, 0.7."
             raise InputError("Observations are given on a line of data.", mend, fact.span)
-        return bool(samples) and letter.name == "s" and letter not in names_in(laws)
+        return bool(letters.samples) and letter.name == "s" and letter not in names_in(letters.laws)
     is_statistic = isinstance(left, t.Reduce | t.Ordered) or getattr(left, "accent", "") == "bar"
-    return (
-        bool(samples)
-        and is_statistic
-        and not any(name.name in random for name in names_in([left]) if name.name.islower())
-    )
+    # One of covariates or weights, such as sum(w_i) = 1, is a constraint for the algebra to use.
+    names = (part.name for part in t.walk(left) if isinstance(part, t.Sym | t.Ordered))
+    return is_statistic and any(name.lower() in letters.samples for name in names)
 
 
 def asked_in(model: Declarations) -> list[t.Call]:

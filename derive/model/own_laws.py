@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import sympy as sp
 
@@ -21,6 +22,7 @@ from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
 
 FORMULA_LAWS = {"pdf": "pdf", "density": "pdf", "pmf": "pmf", "cdf": "cdf", "propto": "propto"}
+Row = tuple[tuple[sp.Expr, ...], sp.Expr]
 
 
 def read_law(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law:
@@ -99,6 +101,10 @@ def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Rea
         formula, written = shorter, arrange(shorter)
     if isinstance(formula, sp.Piecewise) and len(points) == 1 and not ranges and kind != "cdf":
         supports = (_hull(written, points, reader, supports[0]),)
+    if kind != "cdf" and all(each.values for each in supports) and any(map(_has_gaps, supports)):
+        outcomes = product(*(each.values for each in supports))
+        rows = [(each, substitute(formula, dict(zip(points, each, strict=True)))) for each in outcomes]
+        return tabulated(points, _normalised(rows) if kind == "propto" else rows)
     if kind != "cdf":
         return Law(points, formula, supports, written, kind="propto" if kind == "propto" else "proper")
     point, support = points[0], supports[0]
@@ -111,6 +117,16 @@ def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Rea
     else:
         density = sp.powsimp(formula.diff(point), combine="exp")
     return Law(points, density, supports, arrange(density), cdf=formula)
+
+
+def _has_gaps(support: Support) -> bool:
+    """Listed values that are not every integer between two ends can only be a table."""
+    return set(support.values) != {sp.floor(support.lower) + step for step in range(len(support.values))}
+
+
+def _normalised(rows: Sequence[Row]) -> list[Row]:
+    total = sum(mass for _, mass in rows)
+    return [(outcome, mass / total) for outcome, mass in rows]
 
 
 def _with_ranges_apart(
@@ -192,9 +208,8 @@ def _table(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law:
                 cause, "List each outcome once, with one value for each variable.", pair.key.span
             )
         rows[outcome] = reader.number(pair.value)
-    if call.name.lower() == "propto":
-        rows = {outcome: mass / sum(rows.values()) for outcome, mass in rows.items()}
-    return tabulated(points, list(rows.items()))
+    listed = list(rows.items())
+    return tabulated(points, _normalised(listed) if call.name.lower() == "propto" else listed)
 
 
 def _mixture(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law:

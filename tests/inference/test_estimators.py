@@ -62,6 +62,10 @@ def test_textbook_value(model, question, expected):
     [
         ("X_i ~ Uniform(0, theta); find CRLB[theta]", "undefined", "support"),
         ("X_i ~ Normal(a + b, 1); find CRLB[a]", "undefined", "singular"),
+        ("X_i ~ Normal(mu, 1); mu integer; find CRLB[mu]", "undefined", "separate values"),
+        ("X_i ~ Normal(mu, 1); find CRLB[floor(mu)]", "unsolved", "differentiable"),
+        ("Y_i ~ Poisson(exp(b/2^i)); find Limit[MLE[b], n -> oo]", "unsolved", "closed"),
+        ("X_i ~ Mixture(1/2: U(0, 1), 1/2: U(2, 3)); find Limit[median(X_i), n -> oo]", "unsolved", "median"),
         ("X_i ~ Cauchy(theta, 1); find MoM[theta]", "undefined", "needs E[Xᵢ]"),
         ("X_i ~ Normal(theta^2, 1); find MoM[theta]", "undefined", "not unique"),
         ("X_i ~ Cauchy(0, 1); find Limit[sum(X_i)/n^2, n -> oo]", "unsolved", "lacks"),

@@ -96,6 +96,7 @@ def test_a_run_of_letters_that_is_a_name_stays_one(problem, name):
         ("X_i ~ N(0, 1); find Var[Xbar_5 - Xbar_10]", 0.1),
         ("X_i ~ Poisson(2); at n = 3; find E[sum(X_i*X_j, i <= j)]", 3 * 6 + 3 * 4),
         ("find sum(k, k in {1, 3, 5}) + sum(k, k = 1..4, k != 2)", 17),
+        ("X ~ pmf(x/12, x = 2, 4, 6); find E[X]", 56 / 12),
         ("X = Poisson(3); find mean(X)", 3),
         ("X ~ Exp(2); find median(X)", math.log(2) / 2),
         ("X ~ Exp(2); find CDF[X, 1]", 1 - math.exp(-2)),

@@ -8,13 +8,12 @@ from itertools import combinations
 
 import sympy as sp
 
-from derive.algebra.functions import NOT_SMOOTH
 from derive.algebra.limits import leading_term
 from derive.algebra.rational import as_ratio
 from derive.algebra.sums import Mean, Median, Obs, Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
-from derive.inference.estimators.information import Irregular, check_regular, information_bound
+from derive.inference.estimators.information import JUMPS, Irregular, check_regular, information_bound
 from derive.inference.estimators.large_samples import (
     Smooth,
     drop_passing_conditions,
@@ -34,9 +33,6 @@ from derive.probability.rewriting import continued
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
 from derive.work import Chain, Result, Work, tree, words
-
-JUMPS = tuple(kind for kind in NOT_SMOOTH if kind is not sp.Abs)
-"""A modulus is smooth away from its corner, which is looked for apart."""
 
 
 def variance(call: t.Call, work: Work) -> Result:
@@ -111,7 +107,17 @@ def estimated_by_likelihood(node: t.Node, work: Work) -> sp.Expr | None:
     constants = not any(isinstance(part, t.Call) and part.name in QUESTIONS for part in t.walk(outside))
     letters = {str(each) for each in sp.Tuple(*work.problem.parameters).free_symbols}
     mixed = constants and any(isinstance(part, t.Sym) and t.key(part) in letters for part in t.walk(outside))
-    return target if estimates and pure and not mixed else None
+    return target if estimates and pure and not mixed and _tells_signs_apart(target, work) else None
+
+
+def _tells_signs_apart(target: sp.Expr, work: Work) -> bool:
+    """Normal(theta^2, 1) is the same law at -theta, so the estimate of theta settles nowhere."""
+    densities = sp.Tuple(*(each.law.density for each in work.problem.observed_variables if each.law))
+    letters = (each for each in target.free_symbols if {-1, 1} <= set(work.problem.signs.possible(each)))
+    return all(
+        densities.xreplace({each: -each}) != densities or target.xreplace({each: -each}) == target
+        for each in letters
+    )
 
 
 def delta_variance(statistic: sp.Expr, work: Work, name: t.Node | None = None) -> sp.Expr:

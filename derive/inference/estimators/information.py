@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, Logistic
+from derive.algebra.functions import NOT_SMOOTH, Indicator, Logistic
 from derive.algebra.sums import Total, depends, differentiate, substitute
 from derive.algebra.tidy import expand_logs, is_zero, tidy
 from derive.errors import InputError, Undefined, Unsolved
@@ -23,11 +23,13 @@ from derive.syntax import tree as t
 from derive.verify.judge import judge
 from derive.work import Result, Work, tree, words
 
+JUMPS = tuple(kind for kind in NOT_SMOOTH if kind is not sp.Abs)
+"""A modulus is smooth away from its corner, which is looked for apart."""
 KINKS = (sp.Abs, sp.sign, sp.Max, sp.Min)
 
 
 class Irregular(Undefined):
-    """The support moves with the parameter."""
+    """The log-density cannot be differentiated in the parameter under the integral."""
 
 
 def _observed(work: Work) -> list[Variable]:
@@ -41,7 +43,7 @@ def _observed(work: Work) -> list[Variable]:
 
 
 def check_regular(parameters: Sequence[sp.Expr], work: Work) -> None:
-    """Raise Irregular if an end of a support depends on one of the parameters."""
+    """Raise Irregular if an end of a support depends on one of the parameters, or if one moves in steps."""
     for variable in _observed(work):
         assert variable.law is not None
         for support, written in zip(variable.law.supports, variable.law.ranges, strict=True):
@@ -57,6 +59,11 @@ def check_regular(parameters: Sequence[sp.Expr], work: Work) -> None:
                         ": the Fisher information is not defined, and the Cramér-Rao bound does not apply."
                     )
                     raise Irregular(spoken(words(cause + effect, written, parameter)))
+    listed = (each for each in work.problem.assumptions if isinstance(each, sp.Or) and each.has(sp.Eq))
+    stepping = sp.Tuple(*listed).free_symbols
+    for parameter in (each for each in parameters if each.is_integer or each in stepping):
+        cause = "{} takes separate values, so there is no derivative in it and no Fisher information."
+        raise Irregular(spoken(words(cause, parameter)))
 
 
 def _state_regularity(parameters: Sequence[sp.Expr], work: Work) -> None:
@@ -253,6 +260,9 @@ def fisher(call: t.Call, work: Work) -> Result:
 def information_bound(target: sp.Expr, work: Work, name: t.Node, reason: str) -> sp.Expr:
     """g' I^-1 g for the gradient g of the target: the Cramér-Rao bound, and the MLE's large-sample variance."""
     parameters, tied = free_parameters(work.problem)
+    if target.has(*JUMPS):
+        raise Unsolved("The bound needs a differentiable function of the parameters.")
+    work.require(*(sp.Ne(each.args[0], 0) for each in sorted(target.atoms(sp.Abs), key=str)))
     gradient = sp.Matrix(
         [tidy(differentiate(substitute(target, tied), each), work.problem.signs) for each in parameters]
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from derive.algebra.functions import named_law
+from derive.algebra.functions import Indicator, named_law
 from derive.algebra.limits import leading_term
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
@@ -26,6 +26,7 @@ from derive.algebra.sums import (
 from derive.algebra.tidy import expand_logs, is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of
+from derive.model.law import Law
 from derive.model.problem import Variable
 from derive.probability.dependence import Setting
 from derive.probability.moments import expectation
@@ -35,6 +36,8 @@ from derive.probability.sampling import ADDITIVE, SPECIAL_CASES, Scaled
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
+
+NEARBY = sp.Rational(1, 10**12)
 
 
 @dataclass(frozen=True)
@@ -178,12 +181,26 @@ def needing_moments(smooth: Smooth) -> Iterator[None]:
         raise Unsolved(f"The limit theorems need a moment that this law lacks. {cause}") from None
 
 
+def _check_no_jump(law: Law, median: sp.Expr, signs: Signs) -> None:
+    """Beside a gap the median is not unique, and at a jump the sample median is not nearly normal."""
+    if law.density.has(sp.Piecewise, Indicator):
+        left, right = (law.at(median + side * NEARBY) for side in (-1, 1))
+        switches = (
+            substitute(each.lhs - each.rhs, {law.point: median}) for each in law.density.atoms(sp.Rel)
+        )
+        is_joined = left.is_number and right.is_number and left > 0 and abs(left - right) < sp.sqrt(NEARBY)
+        if not is_joined and any(is_zero(each, signs) for each in switches):
+            raise Unsolved("The density changes its formula at the median, where it may jump or vanish.")
+
+
 def population_value(reduction: Reduction, work: Work) -> tuple[sp.Expr, str]:
     """Its limit in probability, with the theorem that says so."""
     if isinstance(reduction, Mean):
         return expectation(reduction.body, work), "the law of large numbers"
     if isinstance(reduction, Median):
-        return population_median(reduction, work), "the sample median tends to the law's median"
+        median = population_median(reduction, work)
+        _check_no_jump(term_law(reduction, work), median, work.problem.signs)
+        return median, "the sample median tends to the law's median"
     if isinstance(reduction, Minimum | Maximum):
         law = term_law(reduction, work)
         end = law.support.lower if isinstance(reduction, Minimum) else law.support.upper

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.limits import INFINITIES, leading_term, limit_of
-from derive.algebra.sums import Reduction, depends
+from derive.algebra.sums import Reduction, Total, depends
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.asymptotics import estimated_by_likelihood, require_nonzero
@@ -56,7 +56,9 @@ def _limit(call: t.Call, variable: sp.Symbol, point: sp.Expr, work: Work) -> Res
         if not _moves_with(variable, expression, body, work):
             expression = work.reader.number(body)
     except Unsolved:
-        if not growing or (target := estimated_by_likelihood(body, work)) is None:
+        if not (growing and _is_one_growing_sample(variable, work)):
+            raise
+        if (target := estimated_by_likelihood(body, work)) is None:
             raise
         work.given(t.relation(call, "=", tree(target)), "in a regular model the MLE is consistent")
         return Result(target)
@@ -72,6 +74,15 @@ def _limit(call: t.Call, variable: sp.Symbol, point: sp.Expr, work: Work) -> Res
         raise Undefined(spoken(words("The limit is infinite: it tends to {}.", value)))
     _conclusion(body, value, random, work)
     return Result(value)
+
+
+def _is_one_growing_sample(size: sp.Symbol, work: Work) -> bool:
+    """With covariates, or a sample of fixed size, the information need not grow without bound."""
+    setting = Setting(work.problem)
+    return all(
+        each.size == size and setting.has_identical_terms(Total(each.symbol, each.index, size))
+        for each in work.problem.observed_variables
+    )
 
 
 def _moves_with(letter: sp.Symbol, statistic: sp.Expr, typed: t.Node, work: Work) -> bool:

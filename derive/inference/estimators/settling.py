@@ -14,7 +14,7 @@ from derive.algebra.signs import Signs
 from derive.algebra.sums import Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
-from derive.inference.estimators.asymptotics import JUMPS
+from derive.inference.estimators.information import JUMPS
 from derive.inference.estimators.large_samples import (
     population_value,
 )
