@@ -23,6 +23,7 @@ from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
 
 MOST_REASONS = 3
+FEW_OUTER_TERMS = 4
 LONGEST_NUMBER = 10**6
 
 
@@ -94,7 +95,22 @@ def cells_of(body: sp.Expr, ranges: Sequence[Range], work: Work, collapse: bool 
     """Smooth pieces of a region. A sum of one term is that term."""
     parts = partition(body, ranges, signs_for(ranges, work), work.problem.at)
     work.require(*parts.conditions)
-    return [collapsed(cell) if collapse else cell for cell in parts.cells]
+    return [each for cell in parts.cells for each in _term_by_term(cell)] if collapse else list(parts.cells)
+
+
+def _term_by_term(cell: Cell) -> list[Cell]:
+    """An outer sum of a few terms is written out where the inner limits move with it."""
+    cell = collapsed(cell)
+    if len(cell.ranges) < 2:
+        return [cell]
+    outer, inner, *rest = cell.ranges
+    if not (
+        inner.discrete and 0 < (outer.terms or 0) <= FEW_OUTER_TERMS and depends(inner.upper, outer.variable)
+    ):
+        return [cell]
+    values = (outer.lower + step for step in range(outer.terms or 0))
+    terms = (collapsed(Cell(cell.body, (outer.between(value, value), inner, *rest))) for value in values)
+    return [each for each in terms if not (each.ranges and each.ranges[0].terms == 0)]
 
 
 def collapsed(cell: Cell) -> Cell:
