@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations, product
 from typing import TYPE_CHECKING
 
-from derive.checking.carrying import equal_forms
-from derive.checking.doubts import Substitution, substitution
+from derive.checking.carrying import carried, equal_forms
+from derive.checking.doubts import Substitution, lacks_data, substitution
 from derive.checking.feedback import given, refuted
 from derive.checking.letters import (
     calls,
     has,
     has_new_numbers,
+    is_member,
     is_number,
     letters,
     name_of,
     numerals,
     symbols,
+    without_hats,
 )
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
@@ -32,7 +35,9 @@ if TYPE_CHECKING:
 
 MAX_DEPTH = 6
 MAX_SIZES = 8
+MAX_LETTERS = 4
 N = t.Sym("n")
+FROM_TEXT = "It puts in numbers that only the text gives."
 
 
 def _is_quantity(node: t.Node) -> bool:
@@ -77,7 +82,11 @@ class Arithmetic:
         if number:
             return number
         if not _is_quantity(node):
-            return t.map_children(node, lambda child: self.filled(child, numbers, depth))
+            filled = t.map_children(node, lambda child: self.filled(child, numbers, depth))
+            is_determinant = (
+                isinstance(filled, t.Call) and filled.name == "abs" and isinstance(filled.args[0], t.Matrix)
+            )
+            return replace(filled, name="det") if is_determinant and isinstance(filled, t.Call) else filled
         forms = [*filter(None, [ledger.written.get(node)]), *equal_forms(node, ledger, numbers)]
         results = (self.filled(form, numbers, depth + 1) for form in forms if depth < MAX_DEPTH)
         return next(filter(is_number, results), node)
@@ -94,7 +103,7 @@ class Arithmetic:
                 key: form
                 for name, form in table.items()
                 for key in (_in_lower_case(name), name)
-                if is_number(form) and not isinstance(form, t.Group | t.Matrix)
+                if is_number(form) and not isinstance(form, t.Group)
             }
             claim = t.Rel(
                 tuple(self.filled(side, numbers) for side in self.pair.claim.operands), self.pair.claim.signs
@@ -107,7 +116,7 @@ class Arithmetic:
                         for side in claim.operands
                     ),
                 )
-                for rank in (0, 1)
+                for rank in self.pair.tails
             )
 
     def _verdict(self, claim: t.Rel) -> Finding | None:
@@ -124,6 +133,28 @@ class Arithmetic:
             (found for found in map(self._verdict, claims) if found and found.verdict == "correct"), None
         )
 
+    def take_earlier_values(self) -> None:
+        """Those of the last problem count if they fit this link, or if they alone can be meant."""
+        ledger, (left, right) = self.examiner.ledger, self.pair.claim.operands
+        earlier, own = ledger.earlier_values, ledger.values
+        if (
+            not is_number(right)
+            or is_number(self.filled(left, own))
+            or any(earlier.get(name, value) != value for name, value in own.items())
+        ):
+            return
+        filled = self.filled(left, earlier | own)
+        found = self._verdict(t.relation(filled, self.pair.sign, right)) if is_number(filled) else None
+        are_meant = len(quantities(self.filled(left, own))) > 1 and not (
+            own or ledger.heard.sizes or ledger.heard.has_own_model
+        )
+        if (
+            found
+            and (found.verdict == "correct" or are_meant or ledger.heard.refers_back)
+            and not name_of(left)
+        ):
+            ledger.values = earlier | own
+
     def refuted(self) -> Finding | None:
         """Wrong, if the numbers that were written settle both sides."""
         claim = next(self._claims())
@@ -132,6 +163,8 @@ class Arithmetic:
     def supplied(self) -> Finding | None:
         """The verdict on a link whose numbers stand for letters that have none yet."""
         pair, ledger = self.pair, self.examiner.ledger
+        if not pair.closed and lacks_data(pair, ledger) and not carried(pair.left.node, ledger):
+            return given(pair.claim, "It puts in data that only the text gives.")
         if pair.closed or pair.right.is_guessed or pair.sign not in ("=", "approx"):
             return None
         claim = next(self._claims())
@@ -141,23 +174,100 @@ class Arithmetic:
             return found
         if put := self._put_in():
             return self._tabled(put) or self._noted(put)
+        if found := self._misplaced(left, unknown):
+            return found
         is_evaluated = is_number(right) or (
-            not has(right, t.Integral, t.Reduce) and has_new_numbers(left, right)
+            not calls(left)
+            and not has(right, t.Integral, t.Reduce)
+            and has_new_numbers(left, right)
+            and not has(left, t.Apply, t.Reduce)
+            and bool(ledger.values)
         )
         has_numbers = bool(ledger.values or ledger.heard.sizes) or has_new_numbers(left, right)
         is_cancellation = right in (t.Num("0"), t.Num("1")) and (
             pair.head != pair.left.node or calls(left, "Limit")
         )
+        errors = {
+            each: t.Call("SD", (each.sub,))
+            for each in unknown
+            if isinstance(each, t.Sym) and each.name == "SE" and each.sub and ledger.is_random(each.sub)
+        }
+        if errors and not is_number(right):
+            plugged = pair.restated(
+                t.swap(
+                    without_hats(t.swap(left, dict.fromkeys(errors, t.Sym("SE")))),
+                    {t.Sym("SE"): next(iter(errors.values()))},
+                ),
+                "=",
+                without_hats(right),
+            )
+            return self.examiner.compare(plugged) if len(errors) == 1 else None
         if unknown and is_evaluated and has_numbers and not is_cancellation and not self._is_constant(left):
-            return given(pair.claim, "It puts in numbers that only the text gives.")
+            return given(pair.claim, FROM_TEXT)
         return None
+
+    def _misplaced(self, left: t.Node, unknown: Sequence[t.Node]) -> Finding | None:
+        """Wrong, if the line has one of the text's numbers for each letter, and no way of matching them gives it."""
+        ledger, (general, right) = self.examiner.ledger, self.pair.claim.operands
+        known = [each for each in numerals(left) if each not in numerals(general)]
+        spare = [each for each in dict.fromkeys(numerals(right)) if each not in numerals(left)]
+        stated_numbers = ledger.heard.numerals | {
+            each.text for value in ledger.values.values() for each in numerals(value)
+        }
+        if not (
+            is_number(right)
+            and 0 < len(unknown) == len(spare) <= MAX_LETTERS
+            and set(known) <= set(numerals(right))
+        ):
+            return None
+        if (
+            len(quantities(general)) < 3
+            or not all(isinstance(each, t.Sym) and not ledger.definition(each) for each in unknown)
+            or any(each.text not in stated_numbers for each in spare)
+        ):
+            return None
+        findings = [
+            self._verdict(t.relation(t.swap(left, dict(zip(unknown, values, strict=True))), "=", right))
+            for order in permutations(spare)
+            for values in product(*map(self._spellings, unknown, order))
+        ]
+        return findings[0] if all(each and each.verdict == "wrong" for each in findings) else None
+
+    def _spellings(self, name: t.Node, number: t.Num) -> list[t.Node]:
+        """The number that stands for a spread may be its square, and that for a size its root."""
+        if name == N and number not in self.examiner.ledger.heard.sizes:
+            return [number, t.Pow(number, t.Num("2"))]
+        is_spread = isinstance(name, t.Sym) and name.name in ("s", "S", "sigma", "tau")
+        return [number, *[t.Call("sqrt", (number,))] * is_spread]
 
     def _is_open(self, quantity: t.Node) -> bool:
         is_algebra = isinstance(quantity, t.Integral | t.Derivative | t.Between) and not calls(quantity)
-        return (not is_algebra or has(quantity, t.Apply)) and self.examiner.value(quantity) is None
+        ledger = self.examiner.ledger
+        laws = (
+            [each.statement for each in ledger.basis(quantity) if each.kind == "law"]
+            if calls(quantity)
+            else []
+        )
+        names = [
+            name
+            for name in symbols(t.Group((quantity, *laws)))
+            if not (ledger.law_of(name) or ledger.definition(name))
+        ]
+        is_fixed = (
+            bool(laws)
+            and letters(*names) <= letters(*ledger.values)
+            and not any(map(is_member, symbols(t.Group(tuple(laws)))))
+        )
+        return (
+            (not is_algebra or has(quantity, t.Apply))
+            and not is_fixed
+            and self.examiner.value(quantity) is None
+        )
 
     def _is_constant(self, node: t.Node) -> bool:
         """Whether its letters cancel, so that no numbers for them would change it."""
+        if has(node, t.Apply):
+            return False
         renamed = t.swap(
             node, {each: t.Mul((t.Num("2"), each)) for each in symbols(node) if not each.name.isupper()}
         )

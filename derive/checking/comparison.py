@@ -7,10 +7,13 @@ from functools import partial
 from itertools import islice
 
 from derive.algebra.timelimit import within
+from derive.checking.approximations import by_central_limit
 from derive.checking.arithmetic import Arithmetic
 from derive.checking.carrying import STAND_IN, carried
+from derive.checking.conventions import other_conventions
 from derive.checking.doubts import doubt
 from derive.checking.feedback import SEARCH_SECONDS, given, refuted, unread, unsettled
+from derive.checking.generic import ON_ONE_LAW, on_one_law
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import (
     CONSTANTS,
@@ -54,12 +57,27 @@ class Examiner:
         claim = pair.claim
         verdict = self._tried(claim, stated(claim, self.ledger), pair)
         if verdict.holds:
+            self.ledger.confirmed.append(claim)
             return Finding("correct", claim, verdict.how)
         if found := self._on_another_reading(pair) or Arithmetic(self, pair).confirmed():
             return found
+        if not pair.closed and (found := self._in_other_convention(pair)):
+            return found
         if pair.left.error or pair.right.error:
             return unread(pair.left, pair.right)
-        if found := Arithmetic(self, pair).supplied():
+        if not pair.closed and (tried := on_one_law(claim, self.ledger)):
+            verdict = self.trials.link(*tried)
+            if verdict.holds or (
+                verdict.holds is False
+                and letters(pair.right.node) <= letters(pair.left.node, *map(t.Sym, "fpFxX"), t.Sym("mu"))
+            ):
+                return (
+                    Finding("correct", claim, "numeric", ON_ONE_LAW)
+                    if verdict.holds
+                    else refuted(claim, verdict)
+                )
+            verdict = Verdict(None, reason="it depends on a law that is not stated")
+        if found := by_central_limit(pair, self) or Arithmetic(self, pair).supplied():
             return found
         if (
             not pair.closed
@@ -79,6 +97,23 @@ class Examiner:
             return self._as_written(pair) or Finding("undecided", claim, note=note)
         return refuted(claim, verdict)
 
+    def _in_other_convention(self, pair: Pair) -> Finding | None:
+        """The document adopts it, if this link holds in it and so do those that held before."""
+        for law, other in other_conventions(pair.claim, self.ledger):
+            verdicts = (
+                self._tried(
+                    claim,
+                    tuple(other if each == law else each for each in self._statements(claim)),
+                    pair,
+                    quick=True,
+                )
+                for claim in (pair.claim, *self.ledger.confirmed)
+            )
+            if (first := next(verdicts)).holds and all(each.holds is not False for each in verdicts):
+                self.ledger.reword(law, other)
+                return Finding("correct", pair.claim, first.how, words("It holds if the law is {}.", other))
+        return None
+
     def _as_written(self, pair: Pair) -> Finding | None:
         """Where the model does not settle a link, what was written earlier may refute it."""
         if pair.left.is_guessed or pair.right.is_guessed:
@@ -97,29 +132,35 @@ class Examiner:
             if (
                 verdict.holds is False
                 and is_whole
+                and all(call.given or call.name == "P" for call in calls(pair.claim))
                 and pair.sign == "="
                 and letters(claim.operands[1]) <= letters(claim.operands[0], *statements)
             ):
                 return refuted(pair.claim, verdict)
         return None
 
-    def settle_past(self, pair: Pair) -> None:
+    def settle_past(self, pair: Pair, is_display: bool) -> None:
         """Decide whether a new problem goes on with the model of the last."""
         ledger = self.ledger
         if not (pair.left.readings and pair.right.readings) or pair.sign not in ("=", "~", "propto"):
             return
+        Arithmetic(self, pair).take_earlier_values()
         claim = pair.claim
         past = [entry for entry in ledger.basis(claim) if ledger.is_past(entry)]
         if not past or (name_of(pair.left.node) and not isinstance(pair.left.node, t.Apply)):
             return
-        if self.compare(pair).verdict == "correct":
-            if not self.trials.link(claim, (), quick=True).holds and not is_number(pair.right.node):
+        if (found := self.compare(pair)).verdict == "correct":
+            if (
+                not found.note
+                and not self.trials.link(claim, (), quick=True).holds
+                and not is_number(pair.right.node)
+            ):
                 ledger.renew_past()
             return
         own = letters(*(entry.statement for entry in ledger.entries.values() if not ledger.is_past(entry)))
         shared = letters(pair.right.node) & letters(*(entry.statement for entry in past)) - own - {"n"}
         is_symbolic = any(not each.endswith("_") for each in shared)
-        if ledger.heard.refers_back or (is_symbolic and not ledger.heard.has_own_model):
+        if ledger.heard.refers_back or (is_symbolic and is_display and not ledger.heard.has_own_model):
             ledger.renew_past()
         else:
             ledger.drop_past()

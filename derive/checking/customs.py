@@ -5,18 +5,33 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from derive.checking.ledger import PI, Ledger
-from derive.checking.letters import ESTIMATE_MARKS, calls, is_member, name_of, parts, symbols, without_hats
+from derive.checking.ledger import PI, VARPI, Ledger
+from derive.checking.letters import (
+    ESTIMATE_MARKS,
+    calls,
+    has,
+    is_member,
+    is_number,
+    letters,
+    name_of,
+    parts,
+    symbols,
+    without_hats,
+)
 from derive.checking.quantiles import tail_chance
-from derive.checking.sentences import POSTERIOR
+from derive.checking.sentences import POSTERIOR, PRIOR
+from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
-from derive.syntax.indices import general_term
+from derive.syntax.indices import general_term, reindexed
+from derive.syntax.parser import parse
 from derive.syntax.questions import QUESTIONS
+from derive.syntax.vocabulary import QUESTION_WORDS
 
 RESIDUAL = t.Sym("resid")
 """The vector that the writer calls e."""
 _LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "LogLik"}
+_MOMENT_LETTERS = {"mu": "E", "sigma": "SD", "rho": "Corr"}
 _INDEX, _N, _Z = t.Sym("i"), t.Sym("n"), t.Sym("Z")
 
 
@@ -47,35 +62,99 @@ class _Customs:
     def meaning(self, node: t.Node) -> t.Node:
         match node:
             case t.Apply(function, arguments):
-                return self._function(replace(node, args=tuple(map(self.meaning, arguments)))) or node
+                kept = tuple(self.meaning(each) for each in arguments if not self._is_function(each))
+                return (
+                    (self._function(replace(node, args=kept)) or node) if kept or not arguments else function
+                )
             case t.Sym():
                 return self._name(node)
+            case t.Mul((t.Num("2") as two, t.Sym("pi", None, "") as pi, *rest)) if PI not in t.walk(
+                t.Group(tuple(rest))
+            ):
+                return t.Mul((two, pi, *map(self.meaning, rest)))
+            case t.Call("transpose", (t.Group(items, "()" | "[]"),)) if is_number(node):
+                return t.Matrix(tuple(t.Group((each,), "[]") for each in items))
             case t.Pow(t.Sym("e", None, ""), exponent):
                 return replace(node, exponent=self.meaning(exponent))
         node = t.map_children(node, self.meaning)
         match node:
             case t.Div(t.Num(text), t.Num("100", span=None)):
                 return t.Num(f"{Decimal(text).scaleb(-2):f}")
+            case t.Pow(t.Call("SD", arguments, None), t.Num("2")):
+                return t.Call("Var", arguments)
             case t.Derivative(t.Derivative(body, first), second):
                 return t.Derivative(body, first + second)
+            case t.Reduce("sum", body, t.Sym() as index, t.Num("1"), t.Num(last)) if (
+                calls(body, "P") and not has(body, t.Rel) and last in tuple("23456789")
+            ):
+                return t.Add(tuple(reindexed(body, index, t.Num(str(rank + 1))) for rank in range(int(last))))
             case t.Reduce("sum", _, _, None, None, None):
                 return self._over_values(node) or node
             case t.Call():
                 return self._call(node) or node
         return node
 
+    def _is_function(self, node: t.Node) -> bool:
+        """The rule and the prior of `r(pi, delta)` are no numbers."""
+        entry = self.ledger.definition(node) if isinstance(node, t.Sym) else None
+        return (node == PI and self._name(PI) == PI) or bool(
+            entry and isinstance(entry.statement, s.FunctionStated)
+        )
+
     def _name(self, name: t.Sym) -> t.Node:
         ledger = self.ledger
         if name.accent == "bar" and name.sub:
-            # The mean of one of several groups is a name of its own.
-            return replace(name, name=name.name + "bar", accent="")
+            return self._mean_of(name)
         if name == PI:
-            return ledger.with_own_pi(name)
+            return VARPI if ledger.heard.has_own_pi else ledger.with_own_pi(name)
         if name == t.Sym("e") and (name.bold or ledger.has_matrices):
             return RESIDUAL
-        if name == t.Sym(POSTERIOR):
-            return ledger.posterior or name
+        if name.name in _MOMENT_LETTERS and name.sub and not name.accent and not ledger.knows(name):
+            variables = (
+                tuple(map(t.Sym, name.sub.name))
+                if name.name == "rho" and isinstance(name.sub, t.Sym)
+                else _items(name.sub)
+            )
+            if len(variables) == 1 + (name.name == "rho") and all(map(self._has_moments, variables)):
+                return t.Call(_MOMENT_LETTERS[name.name], variables)
+        if len(name.name) > 2 and not name.sub and not ledger.knows(name):
+            asked = (
+                head
+                for head in reversed(ledger.written)
+                if isinstance(head, t.Call) and head.name == QUESTION_WORDS.get(name.name)
+            )
+            if name.name.lower() in ("bias", "var", "variance") and (last := next(asked, None)):
+                return last
+        if not name.sub and name.name.lower() in (POSTERIOR, PRIOR, "likelihood"):
+            return self._in_bayes_rule(name.name.lower()) or name
         return (self._likelihood(name) or name) if name.name != "l" or name.sub is None else name
+
+    def _mean_of(self, name: t.Sym) -> t.Sym:
+        """That of the whole sample, or of its first members. That of one of several groups is a name of its own."""
+        law = self.ledger.law_of(t.Sym(name.name, _INDEX))
+        if (law and name.sub == law.size) or (not law and name.sub in (t.Sym("m"), t.Sym("N"))):
+            return replace(name, sub=None)
+        is_partial = law is not None and name.sub not in (_INDEX, t.Sym("j"), t.Num("1"), t.Num("2"))
+        return name if is_partial else replace(name, name=name.name + "bar", accent="")
+
+    def _in_bayes_rule(self, word: str) -> t.Node | None:
+        priors = [law.variables for law in self.ledger.laws if law.names[0].name.islower()]
+        data = [t.Sym(law.names[0].name.lower()) for law in self.ledger.laws if law.names[0].name.isupper()]
+        if word == POSTERIOR and self.ledger.posterior:
+            return self.ledger.posterior
+        if not priors or (word != PRIOR and not data):
+            return None
+        return (
+            t.Call("Likelihood")
+            if word == "likelihood"
+            else t.Apply(t.Sym("p"), priors[0], data[0] if word == POSTERIOR else None)
+        )
+
+    def _has_moments(self, node: t.Node) -> bool:
+        names = list(symbols(node))
+        return bool(names) and all(
+            each.name.isupper() and self.ledger.basis(t.Call("E", (each,))) for each in names
+        )
 
     def _call(self, call: t.Call) -> t.Node | None:
         match call:
@@ -118,7 +197,9 @@ class _Customs:
     def _all_of(self, call: t.Call, event: t.Node) -> t.Node | None:
         """`P(X_1 <= t, ..., X_n <= t)` is about the largest, and `P(X_1 = x_1, ...)` is the likelihood."""
         match event:
-            case t.Rel((t.Sym() as member, t.Sym(sub=t.Sym("i"))), ("=",)) if call.given is None:
+            case t.Rel((t.Sym() as member, t.Sym(sub=t.Sym("i"))), ("=",)) if isinstance(call.given, t.Rel):
+                return t.Div(t.Call("Likelihood"), t.Call("P", (call.given,)))
+            case t.Rel((t.Sym(), t.Sym(sub=t.Sym("i"))), ("=",)):
                 return t.Call("Likelihood")
             case t.Rel((member, bound), (sign,)) if sign[0] in "<>" and not any(
                 map(is_member, symbols(bound))
@@ -149,7 +230,10 @@ class _Customs:
         target, known = without_hats(estimator), parameters(self.ledger)
         if target == estimator or (isinstance(target, t.Sym) and is_member(target)):
             named = self.ledger.heard.target
-            return (named,) if named else tuple(known if len(known) == 1 else self.ledger.means[:1])
+            spreads: list[t.Node] = [t.Pow(each, t.Num("2")) for each in known if each.name == "sigma"]
+            is_spread = any(each.exponent == t.Num("2") for each in parts(estimator, t.Pow))
+            likely = [*spreads * is_spread, *(each for each in known if each != _N), *self.ledger.means]
+            return (named,) if named else tuple(likely[self.is_other :][:1] or likely[:1])
         is_labelled = isinstance(target, t.Sym) and not self.ledger.is_parameter(target)
         bare = replace(target, sub=None) if is_labelled and isinstance(target, t.Sym) else target
         return (bare if isinstance(bare, t.Sym) and self.ledger.is_parameter(bare) else target,)
@@ -178,7 +262,24 @@ class _Customs:
 
     def _function(self, call: t.Apply) -> t.Node | None:
         name, arguments = call.function, call.args
-        if self.ledger.definition(name) and not (call.given and name.sub and name.name in ("f", "p")):
+        if (
+            name.name == "f"
+            and self._has_sample
+            and arguments
+            and (t.Dots() in arguments or all(isinstance(each, t.Sym) and each.bold for each in arguments))
+        ):
+            whole = next(symbols(arguments[0]), None)
+            return whole and t.Apply(t.Sym("p"), (t.Sym(whole.name),), call.given)
+        entry = self.ledger.definition(name)
+        own = entry.statement.function if entry and isinstance(entry.statement, s.FunctionStated) else call
+        is_part = (
+            name.name in ("f", "p")
+            and len(own.args) > len(arguments)
+            and all(map(self.ledger.law_of, own.args))
+        )
+        if moved := self._at_parameters(call, own.given if entry else None):
+            return moved
+        if entry and not is_part:
             return self._of_variable(call) if self.is_other and name.name in ("f", "p") else call
         if whole := self._likelihood(name):
             return self._of_sample(whole, call) or call
@@ -191,7 +292,9 @@ class _Customs:
                 return t.Between(
                     self.meaning(t.Call(name.name, arguments)), replace(setting, sub=None), None, setting
                 )
-            case t.Sym("SE" | "se", None), (estimate,):
+            case t.Sym("phi", None, ""), (point,) if not call.primes:
+                return t.swap(parse("exp(-z^2/2)/sqrt(2*pi)"), {t.Sym("z"): point})
+            case t.Sym("SE" | "se", None, _), (estimate,):
                 return t.Sym("SE", estimate)
             case t.Sym("b" | "B", None, ""), (t.Sym() as estimator,) if self.ledger.is_random(estimator):
                 return self._call(t.Call("Bias", arguments))
@@ -208,11 +311,35 @@ class _Customs:
                 return slope if arguments[0] == dummy else t.Between(slope, dummy, None, arguments[0])
         return call if call.primes or name.accent in ESTIMATE_MARKS else self._of_variable(call)
 
+    def _at_parameters(self, call: t.Apply, usual: t.Node | None) -> t.Node | None:
+        """`f(x | theta_0)` is the density with that value for its parameter."""
+        names = _items(usual) if usual else tuple(parameters(self.ledger))
+        values = _items(call.given) if call.given else ()
+        if call.function.name not in ("f", "p") or len(values) != len(names) or set(values) == set(names):
+            return None
+        if (
+            has(t.Group(values), t.Rel)
+            or letters(*values) >= letters(*names)
+            or any(map(self.ledger.is_random, values))
+            or any(each.name in tuple("xyHXY") for each in symbols(t.Group(values)))
+        ):
+            return None
+        moved = self.meaning(
+            replace(call, given=usual or (names[0] if len(names) == 1 else t.Group(names, "")))
+        )
+        for name, value in zip(names, values, strict=True):
+            moved = moved if name == value else t.Between(moved, name, None, value)
+        return moved
+
     def _of_sample(self, whole: t.Node, call: t.Apply) -> t.Node | None:
         """`L(theta)`, or with the data for arguments, `L(x_1, ..., x_n | theta)`."""
         names = [name_of(each) for each in call.args if each != t.Dots()]
         are_plain = all(name and not name.accent and (not name.sub or is_member(name)) for name in names)
         if not (are_plain or all(map(self._is_parameter, call.args))):
+            return None
+        if sum(not (name and (is_member(name) or self.ledger.law_of(name))) for name in names) > max(
+            len(parameters(self.ledger)), 1
+        ):
             return None
         variables = (call.args or parameters(self.ledger))[:1]
         return t.Derivative(whole, tuple(variables) * call.primes) if call.primes and variables else whole
@@ -230,7 +357,24 @@ class _Customs:
         is_plain = not name.sub and all(isinstance(each, t.Sym) and ledger.law_of(each) for each in points)
         if name.name == "m" and is_plain:
             return replace(call, function=t.Sym("p"))
-        if name.name not in ("f", "p") or (is_plain and not ledger.table_values(variables[0])):
+        is_conditional = any(map(ledger.is_random, symbols(call.given))) if call.given else False
+        if (
+            is_plain
+            and is_conditional
+            and isinstance(call.given, t.Sym)
+            and len(ledger.laws[-1].variables) > 1
+        ):
+            return t.Call(
+                "Density",
+                (variables[0], points[0]),
+                t.relation(t.Sym(call.given.name.upper()), "=", call.given),
+            )
+        if is_conditional and condition is None:
+            return call
+        is_plain &= not ledger.definition(name)
+        if (name.name not in ("f", "p") and not (name.name == "g" and name.sub)) or (
+            is_plain and not ledger.table_values(variables[0])
+        ):
             return call
         if len(points) == 1 and ledger.table_values(variables[0]):
             return t.Call("P", (t.relation(variables[0], "=", points[0]),), condition)
@@ -248,6 +392,8 @@ class _Customs:
         if isinstance(name.sub, t.Sym) and len(call.args) == len(name.sub.name) > 1:
             return tuple(map(t.Sym, name.sub.name)), None
         condition = call.given if isinstance(call.given, t.Rel) else None
+        if isinstance(name.sub, t.Ordered) and ledger.laws and not ledger.law_of(name.sub):
+            return (replace(name.sub, name=ledger.laws[-1].names[0].name),), condition
         if name.sub:
             return _items(name.sub), condition
         own = tuple(

@@ -18,6 +18,7 @@ from derive.checking.letters import (
     letter,
     letters,
     name_of,
+    numerals,
     parts,
     stems,
     symbols,
@@ -25,12 +26,14 @@ from derive.checking.letters import (
 )
 from derive.checking.pair import Pair
 from derive.checking.quantiles import quantile_readings
-from derive.checking.settings import stated
+from derive.checking.settings import lawless, stated
+from derive.checking.sides import Side
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
+from derive.syntax.vocabulary import LABELS
 from derive.verify.judge import Verdict
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
@@ -144,6 +147,40 @@ def _unmodelled_data(case: Case) -> Words:
     return ()
 
 
+def lacks_data(pair: Pair, ledger: Ledger) -> bool:
+    """A likelihood or a posterior with numbers where the data would stand, though no data were read."""
+    left, right = pair.claim.operands
+    is_of_data = (
+        calls(left, "Likelihood", "LogLik")
+        or any(call.given for call in parts(left, t.Apply))
+        and any(map(ledger.law_of, symbols(left)))
+    )
+    has_data = any(
+        is_member(each) or ledger.law_of(each) and each.name in tuple("xyzkt")
+        for each in symbols(
+            t.Group(
+                (right, *ledger.values, *(e.statement for e in ledger.basis(right) if e.kind == "definition"))
+            )
+        )
+    )
+    is_slope_free = isinstance(left, t.Derivative) and len(left.variables) > 1
+    return (
+        bool(is_of_data)
+        and not has_data
+        and not is_slope_free
+        and not calls(left, *MOMENTS)
+        and not calls(right)
+        and "n" not in letters(right)
+        and any(each.value > 2 for each in numerals(right))
+    )
+
+
+def _unstated_data(case: Case) -> Words:
+    return (
+        "It holds for particular data only. State them in a comment: % derive: data X = ...",
+    ) * lacks_data(case.pair, case.ledger)
+
+
 def _events(case: Case) -> Words:
     """Indexed events are usually a partition, and an event's letter has no value as a number."""
     chances = calls(case.pair.claim, "P")
@@ -254,7 +291,7 @@ def _lost_letter(case: Case) -> Words:
                     "It turns on the law of {}, which is not stated.", name, f"{t.key(name)} ~ ..."
                 )
         elif name.accent in ESTIMATE_MARKS or (
-            (name.accent or name.name[0].isupper() or name.name.endswith("bar"))
+            (name.accent or name.name[0].isupper() or name.name.endswith("bar") or name.name in LABELS)
             and not is_member(name)
             and name not in ledger.values
         ):
@@ -276,6 +313,7 @@ def _unstated_numbers(case: Case) -> Words:
     known = {plain(name).lower() for name in values} | (
         {"n"} if any(isinstance(each, t.Group) for each in values.values()) else set()
     )
+    known |= {name.name.lower() for key in values for name in symbols(key) if is_member(name)}
     free = [name for name in case.verdict.counterexample if name.lower() not in known]
     if not (puts_in and free):
         return ()
@@ -299,7 +337,11 @@ def _renaming(case: Case) -> Words:
 
 def _constraint(case: Case) -> Words:
     present = letters(case.pair.claim) | {"n"}
-    equations = (each for each in case.ledger.constraints if letters(each) <= present)
+    equations = (
+        each
+        for each in case.ledger.constraints
+        if letters(each) <= present and each.operands[0] not in case.ledger.values
+    )
     return next(
         (words("It does not hold in general, but may follow from {}.", each) for each in equations), ()
     )
@@ -321,6 +363,7 @@ IN_PROSE = (
     _unknown_function,
     _nothing_random,
     _unmodelled_data,
+    _unstated_data,
     _events,
     _unclear_likelihood,
     _unknown_shape,
@@ -332,6 +375,32 @@ IN_PROSE = (
     _constraint,
     _stale_statement,
 )
+
+
+def is_vague(side: Side, pair: Pair, ledger: Ledger) -> bool:
+    """Whether it has a function, or a letter, to which nothing gives a meaning and which the link's other side lacks."""
+    if not side.readings:
+        return False
+    other = pair.right if side is pair.left else pair.left
+    known = (_reach(other.node, ledger) if other.readings else set()) | _bound(side.node)
+    return any(not ledger.definition(call.function) for call in parts(side.node, t.Apply)) or any(
+        letter(name) not in known and not ledger.knows(name) for name in symbols(side.node)
+    )
+
+
+def brings_in_letters(pair: Pair, ledger: Ledger) -> bool:
+    """Whether the right side has names that are new to the document, and so says what they are."""
+    left, right = pair.claim.operands
+    known = _reach(left, ledger) | _bound(right) | letters(*ledger.values)
+    new = [
+        name
+        for name in symbols(right)
+        if letter(name) not in known and name not in CONSTANTS and not ledger.knows(name)
+    ]
+    is_modelled = not lawless(left, ledger) and all(
+        ledger.definition(call.function) or call.given for call in parts(left, t.Apply)
+    )
+    return is_modelled and any(name.name not in ledger.names and name.name != "n" for name in new)
 
 
 def substitution(general: t.Node, special: t.Node) -> Substitution | None:

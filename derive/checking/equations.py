@@ -13,6 +13,7 @@ from derive.checking.letters import (
     ESTIMATE_MARKS,
     calls,
     has,
+    is_estimate,
     is_member,
     is_number,
     letter,
@@ -24,6 +25,7 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim
+from derive.checking.quantiles import with_quantiles
 from derive.checking.sides import Side
 from derive.checking.solving import Row, Solver
 from derive.syntax import tree as t
@@ -60,6 +62,9 @@ class Equations:
     def keep(self, row: Row, is_constraint: bool = False) -> None:
         self.rows = [*self.rows[-KEPT_ROWS:], row]
         if not row.is_equation:
+            return
+        name = name_of(row.solved_for) if row.solved_for else None
+        if name and self.ledger.definition(name) and not is_estimate(name):
             return
         if (unknown := row.solved_for) is not None:
             value = next(side for side in row.relation.operands if side is not unknown)
@@ -106,15 +111,64 @@ class Equations:
                     if is_next and row.arrow and found.verdict == "wrong"
                     else back
                 )
+        if (solved := self._of_system(row)) and solved.verdict != "undecided":
+            return solved
         if not is_next or (not row.arrow and self._is_unrelated(last, row, found)):
             return None
         return solver.step(last, row, strict=False)
+
+    @property
+    def _system(self) -> list[Row]:
+        """The last two equations that are not yet solved."""
+        return [row for row in self.rows if row.is_equation and not is_estimate(row.relation.operands[0])][
+            -2:
+        ]
+
+    def _of_system(self, row: Row) -> Finding | None:
+        """The verdict on a row that gives one of the two unknowns of two equations."""
+        system, own = self._system, letters(row.bare.operands[0])
+        if (
+            len(system) < 2
+            or not is_estimate(row.relation.operands[0])
+            or row.claim.formula - system[1].claim.formula > 4
+        ):
+            return None
+        first, second = (self._unknowns(each) for each in system)
+        is_pair = letters(system[0].bare) != letters(system[1].bare) or _powers_of_data(
+            system[0]
+        ) != _powers_of_data(system[1])
+        others = [name for name in dict.fromkeys(first + second) if not letters(name) <= own]
+        if (
+            not is_pair
+            or len(others) != 1
+            or not own <= letters(*first, *second)
+            or not own.isdisjoint(letters(*self.ledger.solved))
+        ):
+            return None
+        solver = Solver(self.examiner)
+        if others[0] in self.ledger.solved:
+            return solver.step(system[own <= letters(*second)], row, strict=False)
+        is_free = letters(*others).isdisjoint(letters(row.bare))
+        return (
+            solver.system(system[0], system[1], row, others[0])
+            if is_free and others[0] in first and others[0] in second
+            else None
+        )
+
+    def _unknowns(self, row: Row) -> list[t.Node]:
+        names = (name for name in symbols(row.relation) if name.name != "n")
+        return [
+            without_hats(name)
+            for name in names
+            if name.accent in ESTIMATE_MARKS or self.ledger.is_parameter(name)
+        ]
 
     def root_of_slope(self, row: Row) -> Finding | None:
         """An estimate may solve a derivative that only the words set to zero."""
         unknown = row.solved_for and without_hats(row.solved_for)
         if (
             row.claim.closed
+            or row.claim.is_supposed
             or unknown == row.solved_for
             or not _SETS_TO_ZERO.search(" ".join(self.ledger.heard.recent))
         ):
@@ -132,6 +186,23 @@ class Equations:
                 found = Solver(self.examiner).step(slope, row, strict=False)
                 return found if found.verdict != "undecided" else None
         return None
+
+    def solves_ends(self, ends: Row, row: Row) -> Finding | None:
+        head, last = ends.relation.operands
+        unknown = row.solved_for
+        if not (
+            unknown
+            and row.is_equation
+            and row.arrow
+            and letters(unknown) <= letters(last)
+            and letters(head) <= letters(with_quantiles(row.relation))
+        ):
+            return None
+        name = name_of(head)
+        entry = self.ledger.entries.pop(t.key(name), None) if name else None
+        found = Solver(self.examiner).step(ends, row, strict=False)
+        self.ledger.entries |= {t.key(name): entry} if name and entry and name.name != "alpha" else {}
+        return found if found.verdict != "undecided" else None
 
     def miscopied(self, slope: Row, row: Row) -> Finding | None:
         if (
@@ -348,8 +419,25 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
     if pair.sign != "=":
         return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
     if calls(pair.claim, *MOMENTS):
-        return _asks_for_constant(left, right, ledger) or _asks_for_constant(right, left, ledger)
+        is_recursion = (
+            len(set(calls(pair.claim))) == 1
+            and calls(left)
+            and calls(right)
+            and not ledger.basis(pair.claim)
+            and len(letters(pair.claim)) == 1
+        )
+        return (
+            bool(is_recursion and name_of(calls(left)[0].args[0]))
+            or _asks_for_constant(left, right, ledger)
+            or _asks_for_constant(right, left, ledger)
+        )
     if left == t.Num("1") and has(right, t.Integral, t.Reduce):
+        return True
+    if (
+        any(name.accent in ESTIMATE_MARKS and not ledger.definition(name) for name in symbols(left))
+        and any(map(is_member, symbols(right)))
+        and not any(map(is_member, symbols(left)))
+    ):
         return True
     if (
         calls(left)

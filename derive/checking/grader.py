@@ -9,15 +9,18 @@ from functools import partial
 from itertools import islice
 
 from derive.algebra.timelimit import OutOfTime, time_limit, within
-from derive.checking import models, naming, supports
+from derive.checking import models, naming, tacit
+from derive.checking.arithmetic import FROM_TEXT
 from derive.checking.comparison import Examiner
+from derive.checking.doubts import brings_in_letters, is_vague
 from derive.checking.equations import INEQUALITIES, Equations, is_condition, is_slope, row_of, sets_up
 from derive.checking.feedback import given, unread
 from derive.checking.ledger import Ledger
-from derive.checking.letters import calls, has, is_law, is_number, name_of, symbols
+from derive.checking.letters import calls, has, is_estimate, is_law, is_number, name_of, symbols
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim, Heading, Passage, Prose, Said, Unread
+from derive.checking.sentences import PRIOR
 from derive.checking.sides import Side, sides_of
 from derive.checking.solving import Row
 from derive.checking.trial import Trials
@@ -30,7 +33,10 @@ SHORT_PROSE = 80
 _UNJUDGED = ("->", "in", "!=")
 _KEEPS_VALUE = ("=", ":=", "approx", "propto")
 _LEADS_ON = re.compile(r"(^|\b(which|this|that|it|is|so|and|equals|gives|get|then))\W*$")
-_IN_WORDS = "It is said in words, or computed by code."
+_IN_WORDS = "It is said in words or of sets, or is computed by code."
+_PASSED_OVER = "Its letters are defined only in words, so the next line is checked against the line before."
+_NEW_LETTERS = "It brings in letters that only the text defines."
+_LOOSE = tuple((note,) for note in (_PASSED_OVER, _NEW_LETTERS, FROM_TEXT))
 _SET_UP = "It is set up to be solved."
 
 
@@ -48,6 +54,8 @@ class Thread:
     """Whether its last link was correct."""
     arithmetic: t.Node | None = None
     """Its first side that holds only numbers, since its last slip."""
+    anchor: Side | None = None
+    """The last side before those that could not be checked."""
     is_equation: bool = False
     """Whether its head equals its last side only at a solution."""
 
@@ -100,9 +108,17 @@ class Grader:
             )
         except InputError as error:
             return unread(Side(error=error))
+        except Exception as error:
+            # A document may hold any formula at all, and the rest of it still counts.
+            return Finding("undecided", note=(f"It could not be evaluated ({type(error).__name__}).",))
 
     def _link(self, thread: Thread, sign: Token, side: Side, decide: Callable[[], Finding | None]) -> None:
         if finding := self._decided(decide):
+            thread.anchor = (
+                (thread.anchor or thread.last)
+                if finding.verdict == "undecided" or finding.note in _LOOSE
+                else None
+            )
             is_idle = thread.claim.is_worded and finding.verdict == "undecided"
             self.findings += [(sign.span.start, thread.number, finding)] * (not is_idle)
             thread.is_grounded = finding.verdict == "correct"
@@ -117,6 +133,8 @@ class Grader:
 
     def _claim(self, claim: Claim) -> None:
         chain = claim.chain
+        if chain.is_index_range or (claim.is_worded and self._is_said_outright(chain.sides[0])):
+            return
         self.ledger.heard.hear(chain.remarks)
         if chain.signs:
             self.ledger.tick()
@@ -144,11 +162,25 @@ class Grader:
         self._close(thread)
         self._decided(partial(models.finish_law, claim, self.examiner))
 
+    def _is_said_outright(self, head: Sequence[Token]) -> bool:
+        """A comment overrules whatever the words seem to say of the same letter."""
+        entries = (
+            each
+            for each in self.ledger.entries.values()
+            if each.is_outright and each.problem == self.ledger.problem
+        )
+        said = {name for entry in entries if entry.kind in ("law", "moment") for name in entry.subject}
+        return any(
+            token.text.lower() in said or (said and token.text == PRIOR)
+            for token in head
+            if token.kind == "name"
+        )
+
     def _prepare(self, claim: Claim, sides: Sequence[Side]) -> None:
         """Settle what a chain takes as read."""
-        supports.assume_ranges(sides, self.examiner)
+        tacit.take_as_read(sides, self.examiner)
         for left, sign, right in zip(sides, claim.chain.signs, sides[1:], strict=False):
-            self.examiner.settle_past(Pair(left, sign.text, right))
+            self.examiner.settle_past(Pair(left, sign.text, right), claim.is_display)
         if (name := claim.chain.sides[0][:2]) and name[-1].is_sign("(") and sides[0].readings:
             self.ledger.heard.functions |= {
                 name[0].text for each in symbols(sides[0].node) if self.ledger.law_of(each)
@@ -200,7 +232,15 @@ class Grader:
             self.ledger.written.pop(head, None)
             self.ledger.written[head] = last
         self.ledger.unrounded[head] = thread.arithmetic or last
-        if name and is_number(last) and not isinstance(head, t.Apply) and not has(last, t.Group, t.Matrix):
+        if (
+            name
+            and is_number(last)
+            and not isinstance(head, t.Apply)
+            and not has(last, t.Group)
+            or name
+            and is_number(last)
+            and has(last, t.Matrix)
+        ):
             self.ledger.values[head] = last
 
     def _ahead(self, count: int) -> list[Claim]:
@@ -227,6 +267,19 @@ class Grader:
             thread.number for thread in self.threads if thread.claim.is_display or len(thread.signs) > 1
         )
         return self.equations.follow(row, max(between, default=0))
+
+    def _from_last_chain(self, row: Row) -> Finding | None:
+        """As in `alpha = P(...) = 1 - Phi(...) => c = ...`, where the chain's two ends are solved."""
+        last = self.threads[-1] if self.threads else None
+        if not (
+            last
+            and last.keeps_value
+            and last.head.readings
+            and last.last.readings
+            and name_of(last.head.node)
+        ):
+            return None
+        return self.equations.solves_ends(row_of(last.claim, last.number, last.head, "=", last.last), row)
 
     def _is_double_inequality(self, claim: Claim, sides: Sequence[Side]) -> bool:
         """Deal with `a < b < c` as one row, if it is being solved."""
@@ -281,8 +334,8 @@ class Grader:
         if found := naming.differential(pair, examiner):
             return found
         row = row_of(claim, self.place, left, "=" if pair.sign == "approx" else pair.sign, right)
-        if found := self._follows(row) or self.equations.root_of_slope(row):
-            thread.is_equation = not naming.is_estimate(left.node)
+        if found := self._follows(row) or self.equations.root_of_slope(row) or self._from_last_chain(row):
+            thread.is_equation = not is_estimate(left.node)
             if not thread.is_equation:
                 naming.define(left.node, right.node, self.ledger)
             self.equations.keep(row)
@@ -295,7 +348,7 @@ class Grader:
                 self.equations.keep(row)
             return examiner.explained(found, pair)
         found = examiner.compare(pair)
-        if found.verdict in ("correct", "given"):
+        if _is_final(found):
             return found
         if is_solved or is_condition(pair, claim, self.ledger):
             thread.is_equation = True
@@ -303,7 +356,35 @@ class Grader:
             self.equations.keep(row, is_constraint=not is_solved)
             is_set_up = is_solved or sets_up(pair, self.ledger)
             return slip or given(pair.claim, _SET_UP if is_set_up else "It is a condition, not an identity.")
-        return examiner.explained(found, pair)
+        return self._bridged(thread, pair, found)
+
+    def _bridged(self, thread: Thread, pair: Pair, found: Finding) -> Finding:
+        """A line in letters that have no formula, such as a textbook's rule, stands between two that can be compared."""
+        examiner = self.examiner
+        if (
+            pair.closed
+            or not (found.verdict == "undecided" or found.note in _LOOSE)
+            or pair.sign not in _KEEPS_VALUE
+        ):
+            return examiner.explained(found, pair)
+        if thread.anchor and thread.keeps_value and thread.anchor.readings:
+            across = replace(
+                pair, left=thread.anchor, sign="propto" if "propto" in thread.signs else pair.sign
+            )
+            if is_vague(pair.left, pair, self.ledger) and (direct := examiner.compare(across)).verdict in (
+                "correct",
+                "wrong",
+            ):
+                return examiner.explained(direct, across)
+        if found.verdict == "given" or not (pair.left.readings and pair.right.readings):
+            return found
+        if pair.following and is_vague(pair.right, pair, self.ledger):
+            if examiner.compare(replace(pair, right=pair.following, following=None)).verdict in (
+                "correct",
+                "wrong",
+            ):
+                return given(pair.claim, _PASSED_OVER)
+        return given(pair.claim, _NEW_LETTERS) if brings_in_letters(pair, self.ledger) else found
 
     def _unreadable(self, claim: Claim, pair: Pair) -> Finding:
         """A name that is given a meaning which cannot be read has none that can be used."""
@@ -328,7 +409,7 @@ class Grader:
         if pair.right.is_words or pair.left.is_words:
             return given(None, _IN_WORDS)
         found = examiner.compare(pair)
-        if found.verdict in ("correct", "given") or found.claim is None:
+        if _is_final(found) or found.claim is None:
             return found
         if pair.sign == "~" and (taken := naming.unmodelled_density(pair, examiner)):
             return taken
@@ -358,16 +439,30 @@ class Grader:
         if named := naming.names_result(pair, examiner):
             return named
         if (
+            found.verdict == "undecided"
+            and thread.signs == ["="]
+            and calls(pair.left.node)
+            and not self.ledger.basis(pair.left.node)
+        ):
+            return naming.opening(pair, claim, examiner, is_solved=False) or found
+        if (
             pair.sign == "="
             and not pair.closed
             and name_of(pair.left.node)
             and thread.signs == ["="]
-            and name_of(thread.head.node if thread.head.readings else t.Dots())
+            and (
+                name_of(thread.head.node if thread.head.readings else t.Dots())
+                or not self.ledger.basis(pair.left.node)
+            )
         ):
             return examiner.explained(naming.named(pair, examiner, claim.is_display), pair)
         if pair.sign == "=" and not pair.closed and name_of(pair.left.node) and name_of(pair.right.node):
             return given(pair.claim, "It identifies two names.")
-        return found if found.verdict != "wrong" else self._wrong(claim, thread, pair, found, rank)
+        return (
+            self._bridged(thread, pair, found)
+            if found.verdict != "wrong"
+            else self._wrong(claim, thread, pair, found, rank)
+        )
 
     def _wrong(self, claim: Claim, thread: Thread, pair: Pair, wrong: Finding, rank: int) -> Finding:
         examiner = self.examiner
@@ -382,6 +477,11 @@ class Grader:
             )
             return replace(wrong, advice=advice, mended=pair.right.node)
         return examiner.explained(wrong, pair)
+
+
+def _is_final(found: Finding) -> bool:
+    """Numbers that cannot be checked may rather be one side of an equation."""
+    return found.verdict in ("correct", "given") and found.note != (FROM_TEXT,)
 
 
 def _double_row(claim: Claim, sides: Sequence[Side], number: int) -> Row | None:

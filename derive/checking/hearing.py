@@ -9,11 +9,14 @@ from dataclasses import dataclass, field
 from derive.syntax import tree as t
 
 _INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|random sample", re.IGNORECASE)
-_MODEL = re.compile(r"distribut|density|\bp[dm]f\b|random (variable|sample)|\bLet\s*$", re.IGNORECASE)
+_MODEL = re.compile(
+    r"distribut|density|discrete|continuous|\bp[dm]f\b|random (variable|sample)|\bLet\s*$", re.IGNORECASE
+)
 _EARLIER = re.compile(
     r"\b(same|previous|preceding|continu(e|ing))\b|\b(in|from|of) (Problem|Question|Exercise)", re.IGNORECASE
 )
-_SIZE = re.compile(r"(?:sample (?:of |size (?:is |of )?)+|\bof size )(\d+)\b|(?<![\d.])(\d+)\s+[a-z]{3}")
+SAMPLE_SIZE = re.compile(r"\bsample (?:of |size (?:is |of )?){1,2}([1-9]\d{0,8})\b(?![.,]\d|\W?%)")
+_COUNT = re.compile(rf"{SAMPLE_SIZE.pattern}|(?<![\d.])(\d+)\s+[a-z]{{3}}")
 
 
 @dataclass
@@ -28,18 +31,25 @@ class Heard:
     """The letter of each list such as `X_1, ..., X_n`, with its size."""
     functions: set[str] = field(default_factory=set)
     """Letters such as F that have been used for a function of a variable with a stated law."""
+    called: set[str] = field(default_factory=set)
+    """Letters that have headed a chain as functions."""
     target: t.Node | None = None
     """What is being estimated."""
     has_independence: bool = False
+    has_exclusion: bool = False
+    has_fixed_weights: bool = False
+    has_own_pi: bool = False
     has_own_model: bool = False
     refers_back: bool = False
 
     def hear(self, prose: str) -> None:
         self.numerals |= set(re.findall(r"\d+(?:\.\d+)?", prose))
-        counts = (t.Num(said or counted) for said, counted in _SIZE.findall(prose))
+        counts = (t.Num(said or counted) for said, counted in _COUNT.findall(prose))
         self.sizes = list(
             dict.fromkeys([*self.sizes, *(each for each in counts if len(each.text) < 9 and each.value > 1)])
         )
         self.has_independence |= bool(_INDEPENDENCE.search(prose))
+        self.has_exclusion |= bool(re.search("disjoint|exclusive|partition", prose))
+        self.has_fixed_weights |= bool(re.search(r"\bEM\b|M.step|[Hh]olding\b.{0,30}fixed", prose))
         self.has_own_model |= bool(_MODEL.search(prose))
         self.refers_back |= bool(_EARLIER.search(prose))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, cast
 
 from derive.checking.hearing import Heard
@@ -49,6 +50,8 @@ class Ledger:
     entries: dict[Hashable, Entry] = field(default_factory=dict)
     values: dict[t.Node, t.Node] = field(default_factory=dict)
     """Numbers that the document gave to names. They count only where a link puts them in."""
+    earlier_values: dict[t.Node, t.Node] = field(default_factory=dict)
+    """Those of the problem before, which this one may go on with."""
     unrounded: dict[t.Node, t.Node] = field(default_factory=dict)
     """For a number that a chain reached, the arithmetic that it came from."""
     written: dict[t.Node, t.Node] = field(default_factory=dict)
@@ -63,6 +66,8 @@ class Ledger:
     """The unknowns that rows were solved for."""
     settled: set[s.Statement] = field(default_factory=set)
     """Laws whose convention is beyond doubt."""
+    confirmed: deque[t.Rel] = field(default_factory=lambda: deque(maxlen=6))
+    """The latest links that held as they stand."""
     implied: set[s.Statement] = field(default_factory=set)
     """Ranges that the writer left unsaid."""
     heard: Heard = field(default_factory=Heard)
@@ -80,6 +85,8 @@ class Ledger:
     def open_problem(self) -> None:
         self.problem += 1
         self.heard, self.has_slip = Heard(), False
+        self.confirmed.clear()
+        self.earlier_values = self.values or self.earlier_values
         self.values, self.unrounded, self.solved, self.constraints = {}, {}, {}, {}
 
     def is_past(self, entry: Entry) -> bool:
@@ -125,11 +132,8 @@ class Ledger:
             self._make_way(statement, is_outright)
         if name := defined_name(statement):
             self.forget(name)
-        self.entries = {
-            key: entry
-            for key, entry in self.entries.items()
-            if not _is_overruled(entry, statement, is_outright)
-        }
+        if any(_is_overruled(entry, statement, is_outright) for entry in self.entries.values()):
+            self._next_piece(statement)
         kind, subject = _classified(statement)
         self.entries.pop(_key(statement), None)
         self.entries[_key(statement)] = Entry(
@@ -141,6 +145,22 @@ class Ledger:
             self.clock,
             is_outright,
         )
+
+    def _next_piece(self, bound: s.Statement) -> None:
+        """What was written for the last range of a point does not hold in this one."""
+        point = _bounded(bound)
+        pieces = [head for head in self.written if point in t.walk(head)]
+        functions = {
+            t.key(head.function)
+            for head in pieces
+            if isinstance(head, t.Apply) and head.function.name in "FG"
+        }
+        self.written = {head: form for head, form in self.written.items() if head not in pieces}
+        self.entries = {
+            key: each
+            for key, each in self.entries.items()
+            if key not in functions and _bounded(each.statement) != point
+        }
 
     def _make_way(self, law: s.Distributed, is_outright: bool) -> None:
         """A new law ends what was said of its variable and, if it owes nothing to it, a stale model."""
@@ -183,6 +203,10 @@ class Ledger:
         earlier = self.law_of(law.variables[0])
         return earlier is not None and earlier.law != law.law
 
+    def reword(self, law: s.Distributed, other: s.Distributed) -> None:
+        self.entries[_key(law)] = self.entries[_key(law)]._replace(statement=other)
+        self.settled.add(other)
+
     def forget(self, name: t.Sym) -> None:
         """Drop the name's definition, and every written form that rests on it."""
         self.values.pop(name, None)
@@ -207,6 +231,12 @@ class Ledger:
     def law_of(self, name: t.Node) -> s.Distributed | None:
         return next((law for law in self.laws if _is_law_of(law, name)), None)
 
+    def has_own_law(self, name: t.Node) -> bool:
+        """Whether it has one that was stated for this problem, and lately."""
+        return any(
+            _is_law_of(each.statement, name) and not self.is_stale(each) for each in self.entries.values()
+        )
+
     def entry_of(self, statement: s.Statement) -> Entry | None:
         """What stands where this statement would."""
         return self.entries.get(_key(statement))
@@ -214,14 +244,24 @@ class Ledger:
     def definition(self, name: t.Sym) -> Entry | None:
         return self.entries.get(t.key(name))
 
-    def body_of(self, name: t.Sym, point: t.Sym) -> t.Node | None:
-        """The formula for a name in either letter case, written in this point of the variable that it is made of."""
-        entry = self.definition(name) or self.definition(t.Sym(name.name.upper()))
-        if not (entry and isinstance(entry.statement, s.Fact)):
+    def observed_body(self, name: t.Sym) -> t.Node | None:
+        """The formula for a name. That of u may come from U's, with the variables in lower case."""
+        entry = self.definition(name) or self.definition(replace(name, name=name.name.upper()))
+        if not (entry and isinstance(entry.statement, s.Fact)) or self.is_past(entry):
             return None
-        body = entry.statement.relation.operands[1]
-        own = {each: point for each in symbols(body) if each.name.lower() == point.name.lower()}
-        return t.swap(body, own) if len(own) == 1 else None
+        head, body = entry.statement.relation.operands
+        if not isinstance(head, t.Sym):
+            return None
+        return (
+            body
+            if head == name
+            else t.swap(body, {each: t.Sym(each.name.lower()) for each in symbols(body) if self.law_of(each)})
+        )
+
+    def body_of(self, name: t.Sym, point: t.Sym) -> t.Node | None:
+        """That formula, if it is in this letter."""
+        body = self.observed_body(name)
+        return body if body and point in symbols(body) else None
 
     def is_parameter(self, name: t.Sym) -> bool:
         """Whether a law or a stated moment mentions it, and nothing defines it."""
@@ -237,11 +277,10 @@ class Ledger:
 
     def is_random(self, name: t.Node) -> bool:
         """Whether it has a law, or is made of variables that have."""
-        return isinstance(name, t.Sym | t.Ordered) and any(
-            each.kind == "law"
-            for each in self.basis(name)
-            if each.subject & stems(name, *(e.statement for e in self.basis(name) if e.kind == "definition"))
-        )
+        if not isinstance(name, t.Sym | t.Ordered):
+            return False
+        definitions = (each.statement for each in self.basis(name) if each.kind == "definition")
+        return any(map(self.law_of, (name, *definitions)))
 
     def table_values(self, variable: t.Node) -> list[t.Node]:
         """The values that a stated table gives this variable."""
@@ -301,7 +340,9 @@ class Ledger:
         numbers = {name.name for law in self.laws for name in symbols(law.law) if name.sub is None}
         numbers |= {name.name for each in stated if isinstance(each, s.Fact) and (name := defined_name(each))}
         return Context(
-            latex, frozenset(functions - numbers - {"p"}), frozenset({*numbers, *standing_alone} - {"l"})
+            latex,
+            frozenset(functions - numbers - {"p"}),
+            frozenset({*numbers, *standing_alone} - {"l", "SE", "se"}),
         )
 
     def basis(self, *nodes: t.Node) -> list[Entry]:

@@ -105,6 +105,11 @@ def without_hats(node: t.Node) -> t.Node:
     return replace(node, accent="") if node.accent in ESTIMATE_MARKS and not is_member(node) else node
 
 
+def is_estimate(node: t.Node) -> bool:
+    name = name_of(node)
+    return name is not None and (name.accent in ESTIMATE_MARKS or bool(label_of(name)))
+
+
 def label_of(name: t.Sym) -> str:
     """The method that a subscript such as `MLE` names."""
     word = name.sub.name.upper() if isinstance(name.sub, t.Sym) else ""

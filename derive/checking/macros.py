@@ -34,6 +34,8 @@ class Macro(NamedTuple):
     body: str
     arity: int = 0
     default: str | None = None
+    shorter: Macro | None = None
+    """What it means when its last argument, which must then be in braces, is left out."""
 
 
 class Located(NamedTuple):
@@ -57,11 +59,17 @@ class _Runaway(Exception):
     """A macro that calls itself, or grows past the limit."""
 
 
+def _derivative(d: str) -> Macro:
+    """`\\dv[2]{f}{x}`, or as an operator, `\\dv[2]{x}`."""
+    operator = Macro(rf"\frac{{{d}^{{#1}}}}{{{d}^{{#1}} #2}}", 2, "1")
+    return Macro(rf"\frac{{{d}^{{#1}} #2}}{{{d}^{{#1}} #3}}", 3, "1", operator)
+
+
 PACKAGE_MACROS = {
     "pd": Macro(r"\frac{\partial #1}{\partial #2}", 2),
-    "pdv": Macro(r"\frac{\partial #1}{\partial #2}", 2),
-    "dv": Macro(r"\frac{d #1}{d #2}", 2),
-    "od": Macro(r"\frac{d #1}{d #2}", 2),
+    "pdv": _derivative(r"\partial"),
+    "dv": _derivative("d"),
+    "od": _derivative("d"),
     "dd": Macro(" d "),
     "dif": Macro(" d "),
     "qty": Macro(""),
@@ -183,6 +191,13 @@ class _Expander:
             arguments.append(source.cut(*option.span(1)) if option else _written_at(macro.default, origin))
             at = option.end() if option else at
         while len(arguments) < macro.arity:
+            if (
+                macro.shorter
+                and len(arguments) == macro.shorter.arity
+                and not source.text.startswith("{", at)
+            ):
+                macro = macro.shorter
+                break
             if not (argument := _argument(source.text, at, closes)):
                 return None
             arguments.append(source.cut(*argument[:2]))

@@ -9,8 +9,11 @@ from dataclasses import replace
 from typing import cast
 
 from derive.checking.comparison import Examiner
+from derive.checking.conventions import as_worded
+from derive.checking.customs import parameters
 from derive.checking.editing import product_of
 from derive.checking.feedback import given
+from derive.checking.hearing import SAMPLE_SIZE
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     calls,
@@ -24,7 +27,8 @@ from derive.checking.letters import (
 )
 from derive.checking.link import Finding
 from derive.checking.passages import Claim, Prose
-from derive.checking.settings import in_other_convention, stated
+from derive.checking.sentences import POSTERIOR, PRIOR
+from derive.checking.settings import stated
 from derive.checking.trial import Trials
 from derive.errors import InputError
 from derive.syntax import statements as s
@@ -35,21 +39,22 @@ from derive.syntax.cursor import Context
 from derive.syntax.indices import general_term
 from derive.syntax.parser import Parser, parse
 from derive.syntax.source import defined_function, hypothesis
-from derive.syntax.tokens import Token
+from derive.syntax.tokens import Token, tokenize
 from derive.syntax.vocabulary import OWN_LAWS
 
 _LETTERED = ("Binomial", "Bernoulli", "Geometric", "Poisson", "Exponential", "Normal")
 """The families whose parameters have the same letters in every book."""
+_USUAL_RANGES = {
+    "integral(f, x = -oo..oo) = 1": "-oo < x < oo",
+    "integral(f, x = 0..oo) = 1": "x > 0",
+    "integral(f, x = 0..1) = 1": "0 < x < 1",
+    "sum(f, x = 0..1) = 1": "x = 0..1",
+    "sum(f, x = 0..oo) = 1": "x = 0..oo",
+}
 _DATA = r"\b(?:data|observations|observed?|values|measurements|sample|times|weights|scores)(?: (?:are|is|were))?:?"
 _LISTED = re.compile(
     _DATA + r"\s+((?:-?\d{1,9}(?:\.\d{1,9})?,\s+){2,200}(?:and )?-?\d{1,9}(?:\.\d{1,9})?)(?!,| and)"
 )
-_CONVENTION = {
-    "Exponential": (r"\brate\b", r"\b(mean|scale)\b"),
-    "Gamma": (r"\brate\b", r"\bscale\b"),
-    "Normal": (r"\bvariance\b", r"\bstandard deviation\b"),
-}
-"""The words that name a family's usual convention, and its other one."""
 
 
 def state_outright(statements: Sequence[s.Statement], ledger: Ledger) -> None:
@@ -64,6 +69,8 @@ def hear(prose: Prose, ledger: Ledger) -> None:
     heard.recent.append(prose.text[-200:])
     heard.hear(prose.text)
     heard.hear(re.split(r"[.\n]\s", prose.after)[0])
+    if size := SAMPLE_SIZE.findall(prose.text):
+        ledger.values[t.Sym("n")] = t.Num(size[-1])
     for listed in _LISTED.findall(prose.text):
         _note_data(parse(re.sub(r",? and", ",", listed)), ledger)
     with suppress(InputError):
@@ -97,6 +104,9 @@ def _note_data(listed: t.Node, ledger: Ledger) -> None:
         name = t.Sym(next(iter(ledger.heard.samples), "x").lower())
         if ledger.values.setdefault(name, listed) != listed:
             del ledger.values[name]
+            ledger.values.pop(t.Sym("n"), None)
+        else:
+            ledger.values[t.Sym("n")] = t.Num(str(len(listed.items)))
 
 
 def _clauses(tokens: Sequence[Token], claim: Claim, ledger: Ledger) -> list[s.Statement]:
@@ -219,16 +229,23 @@ def _data_stated(claim: Claim, ledger: Ledger) -> Finding | None:
             and is_number(listed)
             and t.Dots() not in listed.items
         ):
-            ledger.values[name] = listed
+            ledger.values |= {name: listed, t.Sym("n"): t.Num(str(len(listed.items)))}
             return given(t.relation(name, "=", listed), "It gives the data.")
     return None
 
 
 def _law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
-    chain = claim.chain
-    statements = _clauses([*chain.tokens, *chain.tail], claim, ledger) or _clauses(
-        chain.tokens, claim, ledger
-    )
+    chain, tokens = claim.chain, claim.chain.tokens
+    if (head := chain.sides[0])[-1].is_sign("..."):
+        tokens[len(head) : len(head)] = tokenize(f", {head[0].text}_n")
+    statements = _clauses([*tokens, *chain.tail], claim, ledger) or _clauses(tokens, claim, ledger)
+    unknown = [name for name in parameters(ledger) if name.name not in ("n", "m")][:1]
+    statements = [
+        cast(s.Statement, t.swap(each, dict(zip([t.Sym(PRIOR)], unknown, strict=False))))
+        for each in statements
+    ]
+    if any(t.Sym(PRIOR) in symbols(each) for each in statements):
+        return given(None, "It states a prior.")
     laws = [each for each in statements if isinstance(each, s.Distributed)]
     if not laws:
         names = [token for token in chain.sides[0] if token.kind == "name"]
@@ -253,7 +270,7 @@ def _law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
 def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
     """Whether what stands before `~` has a law already by what was stated: a statistic or a posterior."""
     name = name_of(law.variables[0])
-    if name is None:
+    if name is None or name.name == POSTERIOR:
         return True
     current = ledger.law_of(name)
     if (
@@ -275,7 +292,13 @@ def _is_derived(law: s.Distributed, ledger: Ledger) -> bool:
             return True
     if law.given is not None:
         observed = [each for each in ledger.laws if letter(name) in letters(each.law)]
-        return any(not letters(*each.variables).isdisjoint(letters(law.given)) for each in observed)
+        is_of_statistic = bool(current) and any(ledger.definition(each) for each in symbols(law.given))
+        is_joint = current is not None and len(current.variables) > 1
+        return (
+            is_of_statistic
+            or is_joint
+            or any(not letters(*each.variables).isdisjoint(letters(law.given)) for each in observed)
+        )
     entry = ledger.definition(name)
     if is_member(name) and not name.accent and not (entry and entry.is_outright):
         return False
@@ -309,10 +332,10 @@ def _with_named_numbers(law: s.Distributed) -> tuple[s.Distributed, dict[t.Node,
         )
         is_keyword = isinstance(name, t.Sym) and family.setting(name.name) is not None or not name_of(name)
         arguments.append(argument if is_keyword else number)
-        is_size = name == t.Sym("n") and is_member(law.variables[0])
+        is_size = name == t.Sym("n") and is_member(law.names[0])
         if (
             is_number(number)
-            and law.variables[0].name.isupper()
+            and law.names[0].name.isupper()
             and not is_size
             and (isinstance(argument, t.Rel) or family.name in _LETTERED)
         ):
@@ -327,12 +350,7 @@ def _state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials)
     if family is None and law.law.name not in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture"):
         ledger.forget_law(t.Group(law.variables))
         return
-    if family in _CONVENTION:
-        sentence = claim.chain.remarks + claim.sentence
-        usual, other = (bool(re.search(pattern, sentence)) for pattern in _CONVENTION[family])
-        if other and not usual and family != "Normal" and not has(law.law, t.Div):
-            law = in_other_convention(law) or law
-        ledger.settled |= {law} if usual else set()
+    law = as_worded(law, claim.chain.remarks + claim.sentence, ledger)
     before = dict(ledger.entries)
     ledger.state(law)
     ledger.values |= values
@@ -361,14 +379,36 @@ def finish_law(claim: Claim, examiner: Examiner) -> None:
         _state_law(law, claim, ledger, examiner.trials)
 
 
+def _range_of(claim: Claim, ledger: Ledger) -> list[Token]:
+    """An interval alone is that of the function's argument. A prior with no range has the widest that suits it."""
+    ranges, head = list(claim.chain.tail or claim.range_after), claim.chain.sides[0]
+    opening = next((at for at, token in enumerate(head[:-1]) if token.is_sign("(")), None)
+    if opening is None:
+        return ranges
+    point, body = head[opening + 1], "".join(token.text for token in claim.chain.sides[1])
+    if len(ranges) > 1 and ranges[1].is_sign("(", "["):
+        return [ranges[0], point, *tokenize("in"), *ranges[1:]]
+    is_prior = (
+        head[0].text in ("p", "pi")
+        and len(head) == 4
+        and t.Sym(point.text) in parameters(ledger)
+        and not ledger.law_of(t.Sym(point.text))
+    )
+    if ranges or not is_prior:
+        return ranges
+    is_real = re.search(rf"{point.text}(-[^()]+\))?\^2", body)
+    bounds = "0 < {} < 1" if f"1-{point.text}" in body else "-oo < {} < oo" if is_real else "{} > 0"
+    return tokenize(", " + bounds.format(point.text))
+
+
 def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
     """`f(x) = ..., 0 < x < 1`, whose range may also stand in the next formula."""
     chain = claim.chain
-    ranges = chain.tail or claim.range_after
+    ranges = _range_of(claim, ledger)
     said = next(iter(_clauses([*chain.tokens, *ranges], claim, ledger)), None)
     law = said if isinstance(said, s.Distributed) else None
     if isinstance(said, s.FunctionStated) and said.function.function.name in ("f", "p", "F", "pi"):
-        law = _law_of_density(said)
+        law = _law_of_density(said) or _unranged_law(said, claim, ledger, trials)
     if law is None or _is_derived(law, ledger):
         return None
     current, formula = ledger.law_of(law.variables[0]), law.law.args[0]
@@ -380,14 +420,14 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
     ):
         return None
     if (
-        (ledger.heard.has_independence or law.variables[0].name in ledger.heard.samples)
+        (ledger.heard.has_independence or law.names[0].name in ledger.heard.samples)
         and len(law.variables) == 1
-        and not law.variables[0].sub
-        and law.variables[0].name.isupper()
+        and not law.names[0].sub
+        and law.names[0].name.isupper()
     ):
-        name = law.variables[0].name
+        name = law.names[0].name
         name = name if name in ledger.heard.samples else next(iter(ledger.heard.samples), name)
-        points = {t.Sym(law.variables[0].name.lower()): t.Sym(name.lower())}
+        points = {t.Sym(law.names[0].name.lower()): t.Sym(name.lower())}
         law = replace(
             law,
             variables=(t.Sym(name, t.Sym("i")),),
@@ -398,6 +438,44 @@ def _density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | N
     if isinstance(said, s.FunctionStated):
         ledger.state(replace(said, ranges=(), body=formula))
     return given(said, "It states the model.")
+
+
+def _unranged_law(
+    said: s.FunctionStated, claim: Claim, ledger: Ledger, trials: Trials
+) -> s.Distributed | None:
+    """What the words call a density, with no range, has the one on which its mass is 1."""
+    point = next(iter(said.function.args), None)
+    if (
+        said.ranges
+        or not isinstance(point, t.Sym)
+        or t.key(point) not in tuple("xyt")
+        or len(said.function.args) > 1
+        and t.Sym("y") in said.function.args
+    ):
+        return None
+    if (
+        ledger.has_own_law(point)
+        or said.function.function.name == "F"
+        or not re.search(r"densit|p\.?[dm]\.?f|mass", claim.before[-120:])
+    ):
+        return None
+    names = (name for name in dict.fromkeys(symbols(said.body)) if name != point)
+    usual = tuple(
+        s.Fact(parse(f"0 < {t.key(name)}" + " < 1" * (t.Add((t.Num("1"), t.Neg(name))) in t.walk(said.body))))
+        for name in names
+        if name.name != "mu"
+    )
+    for mass, values in _USUAL_RANGES.items():
+        total, bounds = (
+            t.swap(parse(each), {t.Sym("x"): point, t.Sym("f"): said.body}) for each in (mass, values)
+        )
+        if isinstance(total, t.Rel) and trials.link(total, usual, quick=True).holds:
+            kind = "pmf" if mass.startswith("sum") else "pdf"
+            return s.Distributed(
+                (t.Sym(point.name.upper()),),
+                t.Call(kind, (said.body, *[bounds] * (not calls(said.body, "cases")))),
+            )
+    return None
 
 
 def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:
@@ -425,4 +503,4 @@ def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:
 
 def _points_of(ranges: Sequence[t.Node]) -> set[str]:
     names = [name.name for each in ranges[:3] for name in symbols(each)]
-    return {name for name in names if name in tuple("xyzktuw")} or set(names[:1])
+    return {name for name in names if name in tuple("xyzktuvw")} or set(names[:1])

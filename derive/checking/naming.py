@@ -8,15 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
+from derive.checking.approximations import by_central_limit
+from derive.checking.carrying import under_written_laws
 from derive.checking.comparison import Examiner
+from derive.checking.customs import meanings
 from derive.checking.editing import product_of
 from derive.checking.feedback import given
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
-    ESTIMATE_MARKS,
     ESTIMATORS,
     calls,
     has,
+    is_estimate,
     is_law,
     is_member,
     is_number,
@@ -50,9 +53,10 @@ _ANOTHER = re.compile(
     r"unbiased|instead|another|alternativ|correct|adjust|consider|define|\blet\b|\bnow\b|moment|\btake\b|\bput\b",
     re.IGNORECASE,
 )
-_IS_MLE = re.compile(
-    r"(\bMLEs?|maximum.likelihood estimat\w+)( of \S+)?( is| are|:)?\s*  |maximi[sz]ed at\s*  "
-)
+_METHODS = {
+    "MLE": r"(\bMLEs?|maximum.likelihood estimat\w+)( of \S+)?( is| are|:)?\s*  |maximi[sz]ed at\s*  ",
+    "MoM": r"(\bMO?ME?|moments? estimat\w+)( of \S+)?( is| are|:)\s*  ",
+}
 _DEFINING_REMARK = re.compile(r"\b(?:with|where|writing|let) \$([^$]+)\$")
 _D = t.Sym("d")
 _DENSITIES = ("f", "p", "pi")
@@ -94,11 +98,6 @@ def define(head: t.Node, body: t.Node, ledger: Ledger) -> None:
         )
 
 
-def is_estimate(node: t.Node) -> bool:
-    name = name_of(node)
-    return name is not None and (name.accent in ESTIMATE_MARKS or bool(label_of(name)))
-
-
 def define_ahead(claim: Claim, sides: Sequence[Side], ahead: Sequence[Claim], ledger: Ledger) -> None:
     """A name may be used first and defined after, as in "where S = ..."."""
     used = letters(*(side.node for side in sides[1:] if side.readings and not name_of(side.node)))
@@ -119,9 +118,18 @@ def define_ahead(claim: Claim, sides: Sequence[Side], ahead: Sequence[Claim], le
         ):
             continue
         left, right = solved_reciprocal(head.node, body.node)
-        is_explained = each.formula == claim.formula or bool(each.before.strip(" ,\n")) or not each.is_display
+        is_explained = (
+            each.formula == claim.formula or bool(re.search("[a-z]", each.before)) or not each.is_display
+        )
         name = name_of(left)
-        if name and is_explained and letter(name) in used and not ledger.knows(name) and not name.accent:
+        if (
+            name
+            and is_explained
+            and not each.chain.arrow
+            and letter(name) in used
+            and not ledger.knows(name)
+            and not name.accent
+        ):
             define(left, right, ledger)
             ledger.values |= {left: right} if is_number(right) and not each.is_display else {}
 
@@ -179,13 +187,20 @@ def unmodelled_density(pair: Pair, examiner: Examiner) -> Finding | None:
             and not any(each.kind == "law" for each in ledger.basis(head))
         )
         return given(pair.claim, "It names a quantity for which no model is stated.") if is_new else None
-    is_modelled = all(map(ledger.is_random, head.args)) and (
+    is_modelled = all(map(ledger.is_random, symbols(t.Group(head.args)))) and (
         head.given is None or any(map(ledger.is_random, symbols(head.given)))
     )
     if not is_modelled and is_law(body) and (kernel := ledger.posterior) and kernel.args == head.args:
         return examiner.compare(
             replace(pair, left=Side((ledger.written[kernel],)), sign="propto", head=kernel)
         )
+    if (
+        head.given is None
+        and head.function.name in ("p", "pi")
+        and (calls(body, "Fisher") or re.search("Jeffreys|flat|improper", pair.prose))
+        and (has(body, t.Apply) or calls(body) or is_number(body))
+    ):
+        return given(pair.claim, "It names a prior.")
     if is_modelled or (ledger.definition(head.function) and head.given is None):
         return None
     match head, body:
@@ -226,6 +241,30 @@ def opening(pair: Pair, claim: Claim, examiner: Examiner, is_solved: bool) -> Fi
             if is_generic and examiner.compare(pair).verdict != "correct"
             else None
         )
+    if (
+        isinstance(left, t.Apply)
+        and is_number(t.Group(left.args))
+        and not (ledger.laws or ledger.definition(left.function) or pair.closed)
+    ):
+        return given(pair.claim, "It gives a value.")
+    if (
+        left == t.Sym("e")
+        and not isinstance(right, t.Num | t.Reduce)
+        and not calls(right, "Limit")
+        and not pair.closed
+    ):
+        return given(pair.claim, _DEFINITION)
+    if pair.following and pair.following.readings and _is_plain_moment(left) and _is_plain_moment(right):
+        shared = [replace(pair, left=side, right=pair.following) for side in (pair.left, pair.right)]
+        if (
+            not calls(pair.following.node)
+            and not ledger.basis(left, right)
+            and all(_is_open(each, claim, examiner) for each in shared)
+        ):
+            stated = [_moment(each.left.node, each.right.node, examiner) for each in shared]
+            return replace(stated[0], claim=pair.claim)
+    if found := by_central_limit(pair, examiner) if not ledger.laws else None:
+        return found
     if _is_plain_moment(left) and _is_open(pair, claim, examiner):
         return _moment(left, right, examiner)
     return names_result(pair, examiner) if calls(left) and not is_solved else None
@@ -265,7 +304,7 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
     assert name is not None
     if is_number(right) and not is_function:
         return _valued(pair, examiner)
-    if found := _as_claim(name, pair, examiner, is_display):
+    if found := _inversion(name, pair, examiner) or _as_claim(name, pair, examiner, is_display):
         return found
     if _is_plain_moment(right) and not is_function and not any(map(ledger.knows, symbols(right))):
         return replace(_moment(right, left, examiner), claim=pair.claim)
@@ -283,10 +322,36 @@ def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:
         not is_function and ledger.is_parameter(name) and has_data and not ledger.law_of(name)
     ):
         return given(pair.claim, EQUATION)
+    if ledger.law_of(name) and t.key(name) in tuple("xyz"):
+        ledger.written[left] = right
+        return given(pair.claim, "It changes the variable.")
     if not is_function and not is_estimate(left):
         ledger.forget_law(name)
     define(left, right, ledger)
     return given(pair.claim, _DEFINITION)
+
+
+def _inversion(name: t.Sym, pair: Pair, examiner: Examiner) -> Finding | None:
+    """After `u = g(x)`, or `U = g(X)`, a formula for x in u must undo it."""
+    (left, right), ledger = pair.claim.operands, examiner.ledger
+    bodies = {each: body for each in symbols(right) if (body := ledger.observed_body(each))}
+    undone = t.swap(right, bodies)
+    if (
+        isinstance(left, t.Apply)
+        or name.accent
+        or ledger.definition(name)
+        or name in symbols(right)
+        or name not in symbols(undone)
+    ):
+        return None
+    is_closed = letters(undone) <= letters(left, *bodies.values()) and not (
+        calls(undone) or pair.is_supposed or has(undone, t.Reduce)
+    )
+    found = examiner.compare(pair.restated(left, "=", undone)) if is_closed else None
+    if found is None or found.verdict not in ("correct", "wrong"):
+        return None
+    ledger.written[left] = right
+    return replace(found, claim=pair.claim) if found.verdict == "correct" else found
 
 
 def _has_parameter(node: t.Node, ledger: Ledger) -> bool:
@@ -299,7 +364,17 @@ def _as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> 
     entry = ledger.definition(name)
     if name.name == "SE" and name.sub and not entry:
         return _standard_error(name.sub, pair, examiner)
-    method = label_of(name) or ("MLE" if name.accent == "hat" and _IS_MLE.search(pair.prose) else "")
+    if name.name.endswith("inv") and isinstance(left, t.Apply) and not entry:
+        function = meanings(t.Apply(replace(name, name=name.name.removesuffix("inv")), (right,)), ledger)[0]
+        found = examiner.compare(pair.restated(function, "=", left.args[0]))
+        define(left, right, ledger)
+        return (
+            found
+            if found.verdict == "correct" or (found.verdict == "wrong" and not calls(function))
+            else None
+        )
+    said = next((method for method, pattern in _METHODS.items() if re.search(pattern, pair.prose)), "")
+    method = label_of(name) or (said if name.accent else "")
     if method in ESTIMATORS.values() and not entry and ledger.laws and not calls(right):
         found = examiner.compare(replace(pair, left=Side((t.Call(method, (without_hats(left),)),))))
         if found.verdict == "correct" or (found.verdict == "wrong" and not ledger.has_slip):
@@ -370,7 +445,7 @@ def _standard_error(estimator: t.Node, pair: Pair, examiner: Examiner) -> Findin
         t.Sym("S"): sigma,
         t.Sym("MSE"): t.Pow(sigma, t.Num("2")),
     }
-    if not examiner.ledger.is_random(estimator):
+    if not examiner.ledger.is_random(estimator) or any(name.name == "SE" for name in symbols(right)):
         return None
     findings = [
         examiner.compare(pair.restated(t.Call("SD", (estimator,)), "=", form))
@@ -387,7 +462,15 @@ def _is_plain_moment(node: t.Node) -> bool:
     """Such as `E[X^2]`, `Cov[X, Y]` or `P(A | not B)`."""
     if not isinstance(node, t.Call) or node.name not in ("E", "Var", "SD", "Cov", "Corr", "P"):
         return False
-    allowed = (t.Sym, t.Num, t.Neg, t.Pow, t.Mul, t.Logic, *[t.Rel] * (node.name == "P"))
+    allowed = (
+        t.Sym,
+        t.Num,
+        t.Neg,
+        t.Pow,
+        t.Mul,
+        t.Logic,
+        *[t.Rel] * (node.name == "P" or node.given is not None),
+    )
     return all(isinstance(part, allowed) for part in list(t.walk(node))[1:]) and not any(
         name.accent == "bar" for name in symbols(node)
     )
@@ -397,6 +480,14 @@ def _is_open(pair: Pair, claim: Claim, examiner: Examiner) -> bool:
     """Whether nothing stated so far settles this moment, so that the link can state it."""
     (left, right), ledger = pair.claim.operands, examiner.ledger
     basis = ledger.basis(left)
+    if (
+        isinstance(left, t.Call)
+        and isinstance(left.given, t.Rel)
+        and not (pair.closed or ledger.laws or letters(left.given) & letters(right))
+    ):
+        return left not in ledger.written
+    if next(under_written_laws(pair.claim, ledger), None):
+        return False
     is_summed = has(right, t.Integral, t.Reduce, t.Apply)
     if is_summed and not basis and not pair.closed and not calls(right, "E", "Var", "Cov"):
         return True

@@ -36,17 +36,34 @@ class Pair:
     def claim(self) -> t.Rel:
         return t.relation(self.left.node, self.sign, self.right.node)
 
+    @property
+    def tails(self) -> tuple[int, ...]:
+        """The readings of a quantile to try. An inequality would hold too easily with the other tail's."""
+        return (
+            (0,)
+            if self.sign[0] in "<>" and not any(name.name in ("chi", "F") for name in symbols(self.claim))
+            else (0, 1)
+        )
+
     def restated(self, left: t.Node, sign: str, right: t.Node) -> Pair:
         return replace(self, left=Side((left,)), sign=sign, right=Side((right,)))
 
 
 def with_constants(pair: Pair, ledger: Ledger) -> Pair:
     """A new `c` or `C` that is added, or that multiplies, only gathers constants."""
+    marked: dict[t.Node, t.Node] = {
+        call: call.args[0] for call in calls(pair.claim, "transpose") if call.args[0] in map(t.Sym, "cCK")
+    }
+    if marked and pair.sign == "=":
+        pair = pair.restated(t.swap(pair.left.node, marked), "=", t.swap(pair.right.node, marked))
     left, right = pair.claim.operands
     spare = [name for name in symbols(right) if name.name in ("c", "C", "K") and not ledger.knows(name)]
     if pair.sign != "=" or len(spare) != 1:
         return pair
-    if letter(spare[0]) in letters(left) and not calls(pair.head or right, "LogLik", "Likelihood"):
+    is_likelihood = calls(pair.head or right, "LogLik", "Likelihood") or (
+        isinstance(pair.head, t.Apply) and pair.head.function.name in ("ell", "l")
+    )
+    if letter(spare[0]) in letters(left) and not is_likelihood:
         return pair
     if isinstance(right, t.Add) and spare[0] in right.terms:
         renaming: dict[t.Node, t.Node] = {spare[0]: CONSTANTS[0]}

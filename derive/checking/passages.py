@@ -173,7 +173,9 @@ def _range_after(formula: Formula, following: Sequence[Formula]) -> tuple[Token,
         if len(each.body.text) > MAX_RANGE:
             break
         tokens = [token for token in _tokens(each.body) if not token.is_sign(".")]
-        if not any(token.is_sign("<", "<=", ">", ">=", "in", ",") for token in tokens):
+        if not any(token.is_sign("<", "<=", ">", ">=", "in", ",") for token in tokens) or any(
+            token.is_sign("~") for token in tokens
+        ):
             break
         ranges, formula = [*ranges, STOP._replace(kind="sign", text=","), *tokens], each
     return tuple(ranges)

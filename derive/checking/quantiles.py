@@ -41,7 +41,13 @@ def quantile_readings(node: t.Node) -> list[t.Node]:
     if len(levels) != 1:
         return []
     upper, lower = (t.Call("Quantile", (law, each)) for each in (t.Add((ONE, t.Neg(levels[0]))), levels[0]))
-    return [t.Call("abs", (upper,)), lower] if law.name in ("Normal", "StudentT") else [upper, lower]
+    if law.name in ("Normal", "StudentT") and is_number(levels[0]):
+        return [t.Call("abs", (upper,)), lower]
+    return (
+        [lower, upper]
+        if law.name in ("Normal", "StudentT") and isinstance(levels[0], t.Add)
+        else [upper, lower]
+    )
 
 
 def with_quantiles(node: t.Node, rank: int = 0) -> t.Node:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from derive.syntax.tokens import STOP, Token, tokenize
 
 LONGEST_WORD = 12
+_STEP_LABEL = re.compile(r"\^\{\(([tkim]([-+]1)?|old|new|\d)\)\}")
 _WORDS = frozenset({"df", "SS", "MS", "CV", "LR", "RE", "ME", "OR", "RR", "PPV", "NPV", "IQR", "pvalue"})
 
 
@@ -39,7 +40,9 @@ def heading_word(head: Sequence[Token], known: Collection[str]) -> str:
 
 
 def respelled(tokens: Sequence[Token], words: Collection[str], known: Collection[str]) -> list[Token]:
-    tokens, joined, at = _with_outcomes(_with_p_value(tokens)), [], 0
+    tokens, joined, at = _with_counts(_with_outcomes(_with_p_value(with_step_labels(tokens)))), [], 0
+    if sum(token.is_sign("||") for token in tokens) == 1:
+        tokens = [token._replace(text=",") if token.is_sign("||") else token for token in tokens]
     while at < len(tokens):
         end = _run_at(tokens, at)
         word = _spelled(tokens[at:end])
@@ -47,6 +50,50 @@ def respelled(tokens: Sequence[Token], words: Collection[str], known: Collection
         joined += [tokens[at]._replace(text=word)] if is_word else tokens[at : max(end, at + 1)]
         at = max(end, at + 1)
     return joined
+
+
+def with_step_labels(tokens: Sequence[Token]) -> list[Token]:
+    """The `(t)` over an iterate, or the `(i)` over an observation, is a subscript and no power."""
+    spelled = list(tokens)
+    for at in reversed(range(1, len(tokens))):
+        label = _STEP_LABEL.match(_spelled(tokens[at : at + 9]))
+        if (
+            label
+            and tokens[at].is_sign("^")
+            and not tokens[at - 1].is_name("e", "f", "M")
+            and not tokens[at - 1].is_sign(")", "]")
+        ):
+            end = next(place for place in range(at, len(tokens)) if tokens[place].is_sign(")"))
+            spelled[at : end + 1] = [tokens[at]._replace(text="_"), tokens[at + 1], *tokens[at + 3 : end]]
+    return spelled
+
+
+def _with_counts(tokens: list[Token]) -> list[Token]:
+    """`{}_nC_r` and `{}^nP_r`"""
+    for at, token in enumerate(tokens[:-2]):
+        start = at - (4 if tokens[at - 1].is_sign("}") else 2)
+        is_scripted = (
+            start >= 0
+            and tokens[start].is_sign("_", "^")
+            and (start == 0 or tokens[start - 1].kind != "name")
+        )
+        if (
+            token.is_name("C", "P")
+            and is_scripted
+            and tokens[at + 1].is_sign("_")
+            and not (start and tokens[start - 1].is_sign(")", "]"))
+        ):
+            end = at + (5 if tokens[at + 2].is_sign("{") else 3)
+            whole, part = _spelled(tokens[start + 1 : at]), _spelled(tokens[at + 2 : end])
+            count = tokenize(
+                f"(binomial({whole}, {part})" + f"*factorial({part})" * (token.text == "P") + ")"
+            )
+            return [
+                *tokens[:start],
+                *(each._replace(span=token.span) for each in count),
+                *_with_counts(tokens[end:]),
+            ]
+    return tokens
 
 
 def _with_p_value(tokens: Sequence[Token]) -> Sequence[Token]:

@@ -54,6 +54,15 @@ class Chain:
         return [*self.sides[0], *joined]
 
     @property
+    def is_index_range(self) -> bool:
+        """`i = 1, ..., n`"""
+        return (
+            len(self.sides[0]) == 1
+            and self.sides[0][0].is_name("i", "j")
+            and any(each.is_sign("...") for each in self.tail)
+        )
+
+    @property
     def continues(self) -> bool:
         return not self.sides[0]
 
@@ -186,7 +195,9 @@ def _qualifies(piece: _Piece, following: _Piece | None) -> bool:
         return piece.said.split()[-1:] in (["iid"], ["independent"])
     if not any(sign.is_sign("=", "approx", "propto", "~", ":=", "->") for sign in piece.signs):
         return sum(map(len, piece.parts)) <= 8 and not _CONCLUDES.fullmatch(piece.said)
-    is_listed = following is not None and following.joint == "," and not following.signs
+    is_listed = (
+        following is not None and following.joint == "," and not following.signs and bool(following.parts[0])
+    )
     has_dots = any(token.is_sign("..", "...") for token in piece.parts[-1])
     return len(piece.parts[0]) == 1 and (is_listed or (has_dots and len(piece.parts[-1]) <= 3))
 

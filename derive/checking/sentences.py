@@ -12,8 +12,8 @@ from typing import NamedTuple
 from derive.syntax.catalogue import FAMILIES, FAMILY_WORDS, family_name
 
 OPEN, CLOSE, DISPLAY = "\x02", "\x03", "\x04"
-POSTERIOR = "posterior"
-"""Stands for the parameter given the data, in "the posterior is ..."."""
+PRIOR, POSTERIOR = "prior", "posterior"
+"""These stand for the parameter, and for it given the data, where the words do not name it."""
 MAX_SENTENCE = 600
 
 _FORMULA = rf"{OPEN}[^{CLOSE}]*{CLOSE}"
@@ -23,7 +23,7 @@ _WORD = r"[A-Za-z][\w.'-]*"
 _SENTENCE = re.compile(rf"(?:{_FORMULA}|(?<=i\.d)\.|(?<=r\.v)\.|\.(?=\S)|\n(?![ \t]*\n)|[^.;:?\n{DISPLAY}])+")
 _SUBJECT = re.compile(
     rf"(?P<names>{_FORMULA}(?:(?:,|,? and) {_FORMULA})*)(?:'s|s)?(?:,? (?:given|conditional on) (?P<given>{_FORMULA}))?"
-    rf"(?P<aside>(?: (?!and |with |where |so |then |that ){_WORD}){{0,7}}?),? "
+    rf"(?P<aside>(?: \([^()]*\)|, which)?(?: (?!and |with |where |so |then |that ){_WORD}){{0,7}}?),? "
     r"(?P<verb>is|are|be|ha(?:s|ve)|follows?|denotes?|forms?|iid|i\.i\.d\.?|independent|with(?= (?:mean|var)))(?= )"
 )
 _GIVEN = re.compile(
@@ -122,6 +122,7 @@ def _bare(text: str) -> str:
 def _names(listed: str) -> list[str]:
     """Of `Y = X^2`, the Y."""
     names = [_bare(each) for each in re.findall(_FORMULA, listed)]
+    names = names if " and " in listed or not any(map(_RELATION.search, names)) else names[-1:]
     names = [name if re.search(r"\||\\mid", name) else _RELATION.split(name)[0] for name in names]
     parted = [name.split(",") if re.fullmatch(r"[A-Z](, ?[A-Z])+", name) else [name] for name in names]
     return [name.strip() for each in parted for name in each]
@@ -136,8 +137,19 @@ def _descriptions(sentence: str) -> Iterator[tuple[str, int]]:
         is_parameter = following and _PARAMETER.search(sentence[: following.end("names")], subject.end())
         stop = following.start() if following and not is_parameter else len(sentence)
         description = _ENDS_DESCRIPTION.split(sentence[subject.end() : stop])[0]
+        if (
+            re.search(r"(?i:given|conditional on|if|when|that) $", sentence[: subject.start()])
+            and f"{CLOSE}, {OPEN}" in subject["names"]
+        ):
+            at = sentence.index(CLOSE, subject.start())
+            continue
         names, condition = _names(subject["names"]), _GIVEN.search(sentence[: subject.start()])
-        if not all(re.match(r"[^=]*([A-Z]|epsilon|[exy]_)|\\[a-z]+$", name) for name in names):
+        is_object = sentence[: subject.start()].endswith(" of ") and not _FAMILY.search(description)
+        if (
+            is_object
+            or "sim" in subject["names"]
+            or not all(re.match(r"[^=]*([A-Z]|epsilon|[exy]_)|(\\[a-z]+|p)$", name) for name in names)
+        ):
             continue
         given = _bare(subject["given"] or (condition[1] if condition else ""))
         formulas, end = _described(
@@ -150,7 +162,11 @@ def _descriptions(sentence: str) -> Iterator[tuple[str, int]]:
 def _described(names: Sequence[str], description: str) -> tuple[list[str], int]:
     """The laws or the moments that the words give these names, and how many characters that takes."""
     family = _FAMILY.search(description)
-    if family and _FILLER.fullmatch(description[: family.start()]) and "prior" not in description:
+    if (
+        family
+        and _FILLER.fullmatch(description[: family.start()])
+        and not description.startswith(" prior", family.end())
+    ):
         laws, end = _laws(family, description, len(names))
         sign = r"\overset{approx}{\sim}" if re.search("approx|asympt", description[:end]) else r"\sim"
         return [f"{name} {sign} {law}" for name, law in zip(names, laws, strict=False)], end
@@ -227,7 +243,9 @@ def _law(name: str, parameters: Sequence[tuple[str, str]]) -> str:
 def _population(sentence: str, ahead: str) -> list[tuple[str, int]]:
     """ "Scores are normally distributed with ..." is about the X or the Y that the next formulas hold."""
     opening, variable = _POPULATION.search(sentence), _VARIABLE.search(sentence + ahead)
-    if not (opening and variable) or _IS_OTHERWISE.search(sentence + ahead):
+    if not (opening and variable) or _IS_OTHERWISE.search(
+        (sentence + ahead)[: max(variable.end(), len(sentence))]
+    ):
         return []
     letter = (variable["mean"] or variable["one"]).upper()
     is_sample = variable["mean"] or "sample" in sentence
@@ -244,14 +262,16 @@ def _priors(sentence: str) -> Iterator[tuple[str, int]]:
                 (rf"\text{{{POSTERIOR}}} \sim {law}", end) for law in laws if "Normal(\\mu," not in law
             )
     prior = _PRIOR.search(sentence)
-    if not prior or r"\sim" in sentence[prior.start() :][:40]:
+    if not prior or r"\sim" in sentence[prior.start() :][:60]:
         return
     own = re.search(rf"({_FORMULA}) (?:has|have|is given) ", sentence[: prior.start()])
     name = _bare(prior["name"] or (own[1] if own else ""))
-    for family in _FAMILY.finditer(sentence) if name else ():
+    name = name or rf"\text{{{PRIOR}}}"
+    for family in _FAMILY.finditer(sentence):
         between = sentence[min(family.end(), prior.end()) : max(family.start(), prior.start())]
         if re.fullmatch(r" ?((is|be|an?|the) )*", between):
             laws, end = _laws(family, sentence)
+            laws = [law for law in laws if "(\\mu, \\sigma^2)" not in law or family["law"]]
             is_flat = not laws and family_name(family["family"] or "") == "Uniform"
             yield from (
                 (rf"{name} \sim {law}", max(end, prior.end())) for law in laws or ["Uniform(0, 1)"] * is_flat

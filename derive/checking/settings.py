@@ -14,14 +14,10 @@ from derive.checking.shapes import implied_shapes
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.syntax.catalogue import family_name
-from derive.syntax.spelling import plain
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
 WITH_VALUES = ("It holds with the numbers given earlier.",)
-OTHER_CONVENTIONS = {"Exponential": "mean", "Gamma": "scale", "Normal": "sd"}
-"""The keyword that some textbooks mean by a family's last parameter."""
 Z, ALPHA = t.Sym("Z"), t.Sym("alpha")
 _NOISE = ("epsilon", "eps", "e", "u")
 _SCALES = ("sigma", "tau", "s", "n", "m")
@@ -41,6 +37,10 @@ def stated(claim: t.Node, ledger: Ledger, is_solved: bool = False) -> Statements
     is_slope = has(claim, t.Derivative) or any(call.primes for call in parts(claim, t.Apply))
     if (is_slope or is_solved) and not calls(claim, *MOMENTS):
         statements = _with_responses_fixed(statements)
+    if is_slope and ledger.heard.has_fixed_weights:
+        statements = tuple(
+            each for each in statements if not ((name := defined_name(each)) and is_member(name))
+        )
     if (
         Z in lawless(claim, ledger)
         and any(has(call, t.Rel) for call in calls(claim, "P"))
@@ -83,7 +83,11 @@ def _with_responses_fixed(statements: Statements) -> Statements:
 def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statements:
     """With the numbers that the document gave to the letters at hand."""
     wanted = letters(claim, *statements) | {"n"}
-    values = {name: value for name, value in ledger.values.items() if letters(name) <= wanted}
+    values = {
+        name: value
+        for name, value in ledger.values.items()
+        if letters(name) <= wanted and not has(value, t.Matrix)
+    }
     if not values:
         return statements
     kept = (
@@ -115,9 +119,17 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
         yield Setting(valued, WITH_VALUES)
     if closed:
         return
+    events = tuple(
+        dict.fromkeys(name for call in calls(claim, "P") if not has(call, t.Rel) for name in symbols(call))
+    )
+    general = tuple(each for each in statements if defined_name(each) or isinstance(each, s.Shaped))
+    if ledger.heard.has_exclusion and len(events) > 1:
+        yield Setting((*general, s.Declared(events, "disjoint")), ("It holds for disjoint events.",))
+    if general != statements:
+        yield Setting(general)
     yield from _under_null(claim, fullest, ledger)
     yield from _as_covariate(claim, statements)
-    yield from _other_conventions(claim, statements, ledger)
+    yield from _second_sample(claim, statements, ledger)
     if needed := [each for each in positive.values() if each not in fullest]:
         yield Setting((*fullest, *needed), words("It holds with {}.", t.Group(tuple(needed), "")))
     counts = [
@@ -133,21 +145,27 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
         yield Setting((*fullest, *whole), words("It holds for whole {}.", t.Group(tuple(counts), "")))
 
 
+def _second_sample(claim: t.Rel, statements: Statements, ledger: Ledger) -> Iterator[Setting]:
+    """In a ratio of the likelihoods of x and y, both have the one law that is stated."""
+    points = (
+        each for call in parts(claim, t.Apply) for each in call.args if each in (t.Sym("x"), t.Sym("y"))
+    )
+    for point in (each for each in points if len(ledger.laws) == 1 and not ledger.law_of(each)):
+        variable = replace(ledger.laws[0].names[0], name=t.key(point).upper())
+        yield Setting((*statements, replace(ledger.laws[0], variables=(variable,))))
+
+
 def _as_covariate(claim: t.Rel, statements: Statements) -> Iterator[Setting]:
     """An x_i inside a moment may be a fixed covariate, and the law of X_i left over from an earlier problem."""
     definitions = [each for each in statements if defined_name(each)]
     used = {name.name for name in symbols(t.Group((claim, *definitions)))}
     for law in (each for each in statements if isinstance(each, s.Distributed) and calls(claim, *MOMENTS)):
-        name = law.variables[0]
+        name = law.names[0]
         if is_member(name) and name.name not in used and name.name.lower() in used:
             note = (
                 f"It holds only if {name.name.lower()} is a fixed covariate, not the sample stated earlier."
             )
             yield Setting(tuple(each for each in statements if each != law), (note,), guess=True)
-
-
-def _only(circumstance: str, *needed: s.Statement) -> Words:
-    return (f"It holds only {circumstance}. If that is meant, add % derive: {'; '.join(map(plain, needed))}",)
 
 
 def _positive(claim: t.Rel, statements: Statements) -> dict[t.Sym, s.Statement]:
@@ -204,6 +222,12 @@ def _customary_moments(claim: t.Node, ledger: Ledger) -> list[s.Fact]:
         for owner in (each for each in variables if each.name == label or is_only):
             question, value = ("E", name) if name.name == "mu" else ("Var", t.Pow(name, t.Num("2")))
             facts.append(s.Fact(t.relation(t.Call(question, (owner,)), "=", value)))
+    rho = next((name for name in symbols(claim) if name.name == "rho" and not ledger.knows(name)), None)
+    if rho and len(facts) == len(variables) == 2:
+        spreads = (
+            each.relation.operands[1].base for each in facts if isinstance(each.relation.operands[1], t.Pow)
+        )
+        facts.append(s.Fact(t.relation(t.Call("Cov", tuple(variables)), "=", t.Mul((rho, *spreads)))))
     return [fact for fact in facts if not ledger.entry_of(fact)]
 
 
@@ -241,26 +265,3 @@ def _of_one_sample(claim: t.Node, statements: Statements, ledger: Ledger) -> Sta
         return statements
     own = [law for law in laws if letters(law) & letters(claim) - {"n"}] or laws[-1:]
     return tuple(each for each in statements if each in own or each not in laws)
-
-
-def in_other_convention(law: s.Distributed) -> s.Distributed | None:
-    keyword = OTHER_CONVENTIONS.get(family_name(law.law.name) or "")
-    if not keyword or not law.law.args or any(isinstance(each, t.Rel) for each in law.law.args):
-        return None
-    *first, last = law.law.args
-    if keyword == "sd" and (has(last, t.Pow) or last == t.Num("1")):
-        return None
-    return replace(law, law=replace(law.law, args=(*first, t.relation(t.Sym(keyword), "=", last))))
-
-
-def _other_conventions(claim: t.Rel, statements: Statements, ledger: Ledger) -> Iterator[Setting]:
-    if not (calls(claim) or has(claim, t.Apply) or claim.signs == ("~",)):
-        return
-    for law in statements:
-        if (
-            isinstance(law, s.Distributed)
-            and law not in ledger.settled
-            and (other := in_other_convention(law))
-        ):
-            changed = tuple(other if each == law else each for each in statements)
-            yield Setting(changed, _only("in the family's other convention", other), guess=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from derive.checking.customs import meanings
 from derive.checking.documents import COMPUTED
 from derive.checking.ledger import Ledger
 from derive.checking.passages import Claim
-from derive.checking.respelling import heading_word, respelled
+from derive.checking.respelling import heading_word, respelled, with_step_labels
 from derive.errors import InputError
 from derive.syntax import tree as t
 from derive.syntax.arguments import conjunction
@@ -21,7 +22,16 @@ from derive.syntax.parser import Parser, readings
 from derive.syntax.source import defined_function, standing_alone
 from derive.syntax.tokens import Token
 
-_STEP_LABELS = ("t", "k", "old", "new", "i", "m")
+_OF_SETS = (
+    r"\sup",
+    r"\emptyset",
+    r"\varnothing",
+    r"\subset",
+    r"\subseteq",
+    r"\setminus",
+    r"\bigcup",
+    r"\bigcap",
+)
 _PARTNER = {"(": ")", "[": "]", "{": "}", "\\{": "\\}"}
 
 
@@ -43,12 +53,23 @@ def sides_of(claim: Claim, ledger: Ledger) -> list[Side]:
     chain = claim.chain
     context = ledger.context(claim.latex, standing_alone(chain.tokens))
     defined = defined_function(chain.tokens) - ledger.context(claim.latex, ()).numbers - {"p"}
-    context = replace(context, functions=context.functions | defined)
+    ledger.heard.called |= defined
+    ledger.heard.has_own_pi |= bool(
+        re.search("1-pi(?!_)|partialpi(?!_)", "".join(token.text for token in chain.tokens))
+    )
+    context = replace(
+        context, functions=context.functions | (ledger.heard.called - context.numbers) | defined
+    )
     known = ledger.names | standing_alone(chain.tokens[len(chain.sides[0]) :])
     ledger.words |= {heading_word(chain.sides[0], known)} - {""}
     follows_law = [False, *(sign.text == "~" for sign in chain.signs)]
     sides = (
-        read_side(respelled(side, ledger.words, ledger.names), context, follows_law[rank], rank in chain.cut)
+        read_side(
+            with_step_labels(side) if claim.closed else respelled(side, ledger.words, ledger.names),
+            context,
+            follows_law[rank],
+            rank in chain.cut,
+        )
         for rank, side in enumerate(chain.sides)
     )
     return [_understood(side, ledger) for side in sides]
@@ -57,8 +78,11 @@ def sides_of(claim: Claim, ledger: Ledger) -> list[Side]:
 def read_side(tokens: Sequence[Token], context: Context, is_law: bool = False, is_cut: bool = False) -> Side:
     if tokens and all(token.kind == "remark" or token.text in (COMPUTED, "?") for token in tokens):
         return Side(is_words=True)
+    if any(token.kind == "stray" and token.text in _OF_SETS for token in tokens) and not any(
+        token.is_name("P") for token in tokens
+    ):
+        return Side(is_words=True)
     try:
-        _refuse_step_labels(tokens)
         return Side(tuple(dict.fromkeys(_trees(tokens, context, is_law))), is_guessed=is_cut)
     except InputError as error:
         mended: list[t.Node] = []
@@ -91,15 +115,6 @@ def _conditional(tokens: Sequence[Token], context: Context) -> t.Node | None:
     given = conjunction(parser.items()) if parser.accept("given") else None
     parser.finish()
     return t.Call("Distribution", (subject,), given)
-
-
-def _refuse_step_labels(tokens: Sequence[Token]) -> None:
-    """The `(t)` of an iterate is no power."""
-    for at, token in enumerate(tokens[:-4]):
-        if token.is_sign("^") and tokens[at + 1].is_sign("{") and tokens[at + 2].is_sign("("):
-            is_label = tokens[at + 3].is_name(*_STEP_LABELS) and tokens[at + 4].is_sign(")")
-            if is_label or [each.text for each in tokens[at + 3 : at + 7]] == ["t", "+", "1", ")"]:
-                raise InputError("A superscript in brackets labels a step.", "Use a subscript.", token.span)
 
 
 def _rebalanced(tokens: Sequence[Token]) -> Iterator[list[Token]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from derive.algebra.timelimit import within
 from derive.checking.carrying import CARRIED, carried
 from derive.checking.comparison import Examiner
-from derive.checking.feedback import SEARCH_SECONDS, point, unsettled
+from derive.checking.feedback import SEARCH_SECONDS, point, refuted, unsettled
 from derive.checking.ledger import Ledger, defined_name
 from derive.checking.letters import (
     ESTIMATE_MARKS,
@@ -25,6 +25,7 @@ from derive.checking.letters import (
 )
 from derive.checking.link import Finding
 from derive.checking.passages import Claim
+from derive.checking.quantiles import with_quantiles
 from derive.checking.settings import Setting, settings, stated
 from derive.checking.slip_rules import Edit
 from derive.checking.slips import find_slip
@@ -86,6 +87,7 @@ class Row:
                 and not isinstance(side, t.Apply)
                 and name.accent != "bar"
                 and letter(name) not in letters(*others)
+                and not (side is self.relation.operands[-1] and calls(others[0], *MOMENTS))
             ):
                 return side
         return None
@@ -111,7 +113,7 @@ class Solver:
         """Unless it is `strict`, a row that no `<=>` leads to may gain solutions."""
         claim = t.relation(before.relation, after.arrow or "=>", after.relation)
         unknowns, strict = self._unknowns(before, after), strict or after.arrow == "<=>"
-        usual = self._step(before.bare, after.bare, unknowns)
+        usual = self._step(*(self._tabled(row.bare) for row in (before, after)), unknowns)
         verdict = self._tried(usual, unknowns, strict)
         if verdict.holds:
             return Finding("correct", claim, verdict.how)
@@ -129,6 +131,27 @@ class Solver:
             return Finding("undecided", claim, note=("It is about another moment, so it may be a new fact.",))
         step = self._with_estimates(usual, unknowns) if self._loses_an_unknown(usual) else None
         return self._explained(claim, verdict, step or usual, unknowns if explain else ())
+
+    def system(self, first: Row, second: Row, row: Row, other: t.Node) -> Finding | None:
+        """A value for one unknown of two is right if, with it put in, the equations agree on the other."""
+        value = {row.bare.operands[0]: row.bare.operands[1]}
+        one, two = (_each_side(each.bare, lambda side: t.swap(side, value)) for each in (first, second))
+        verdicts = [
+            self._tried(self._step(*pair, [other]), [other], False) for pair in ((one, two), (two, one))
+        ]
+        claim = t.relation(t.Logic("and", (first.relation, second.relation)), "=>", row.relation)
+        if agreed := next((each for each in verdicts if each.holds), None):
+            return Finding("correct", claim, agreed.how)
+        if any(each.holds is None for each in verdicts):
+            return None
+        advice = words("With it put in, the two equations give different values of {}.", other)
+        return replace(refuted(claim, verdicts[0]), advice=advice)
+
+    def _tabled(self, row: t.Rel) -> t.Rel:
+        """Beside a chance, `z_alpha` is no free letter."""
+        return _each_side(
+            row, lambda side: side if letters(side) & letters(*self.ledger.values) else with_quantiles(side)
+        )
 
     def _loses_an_unknown(self, step: Step) -> bool:
         return bool(letters(*self.ledger.solved) & letters(step.before) - letters(step.after))

@@ -100,7 +100,7 @@ class Trials:
         """A `quick` trial does not turn to the engine for what the verifier cannot compute."""
 
         def under(problem: Problem) -> Verdict:
-            return judge(claim, problem, varying, pinned=True, rounding=rounding, any_law=True)
+            return judge(claim, problem, varying, pinned=True, rounding=rounding, any_law=True, strict=True)
 
         def decide() -> Verdict:
             verdict = under(self._prepared(statements, claim))

@@ -37,6 +37,9 @@ def variants(pair: Pair, ledger: Ledger, trials: Trials) -> Iterator[Variant]:
     left, right = usual.operands
     spelled = _mixed(usual, list(pair.left.readings[1:]), list(pair.right.readings[1:]))
     written = _mixed(usual, carried(left, ledger), carried(right, ledger))
+    spelled = [
+        each for each in spelled if pair.sign[0] not in "<>" or parts(each, t.Apply) == parts(usual, t.Apply)
+    ]
     for claim in spelled:
         yield Variant(claim, Setting(stated(claim, ledger)), claim)
     for claim in (*written, *_from_kernel(usual, ledger, trials)):
@@ -104,7 +107,7 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
             yield t.relation(question, pair.sign, right), ("It holds where the probabilities add to 1.",)
     if pair.closed:
         return
-    for rank in (0, 1):
+    for rank in pair.tails:
         if (tabled := with_quantiles(pair.claim, rank)) != pair.claim and isinstance(tabled, t.Rel):
             yield tabled, ()
     yield from _by_inverse(pair.claim, ledger)
@@ -134,7 +137,7 @@ def _for_one_observation(claim: t.Rel, ledger: Ledger) -> Iterator[t.Rel]:
     first: dict[t.Node, t.Node] = {
         name: replace(name, sub=t.Num("1"))
         for name in symbols(right)
-        if name.name.islower() and ledger.law_of(name)
+        if name.name.islower() and (law := ledger.law_of(name)) and is_member(law.names[0])
     }
     if not first or any(map(is_member, symbols(right))) or calls(right):
         return

@@ -43,6 +43,7 @@ def arguments(parser: Parser, kind: str = "") -> tuple[tuple[Node, ...], Node | 
     with parser.inside():
         if kind in ("Quantile", "CDF"):
             args.append(law(parser))
+            given += [parser.relation()] if parser.accept("given") else []
             parser.accept(",")
         if parser.position != parser.partners[start]:
             args += parser.items((lambda: parser.item(lambda: law(parser))) if kind == "Mixture" else None)

@@ -9,6 +9,7 @@ from derive.syntax.arguments import read_limits
 from derive.syntax.names import symbol
 from derive.syntax.tokens import Token
 from derive.syntax.tree import (
+    Apply,
     Between,
     Derivative,
     Dots,
@@ -177,9 +178,11 @@ def stroke_derivative(parser: Parser) -> Node | None:
 def subscript_derivative(parser: Parser) -> Node:
     token = parser.advance()
     variable, order = read_limits(parser)
+    body = _operand(parser)
+    variable = variable or (body.args[0] if isinstance(body, Apply) and len(body.args) == 1 else None)
     if variable is None:
         raise InputError("The derivative's variable is missing.", "Write diff(f, x).", token.span)
-    return Derivative(_operand(parser), (variable,) * (_order(order, token) if order else 1))
+    return Derivative(body, (variable,) * (_order(order, token) if order else 1))
 
 
 def has_two_limits(parser: Parser) -> bool:

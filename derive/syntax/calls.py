@@ -42,6 +42,10 @@ def named(parser: Parser) -> Node:
     name = token.text
     if found := indicator(parser):
         return found
+    if name == "Gamma" and parser.peek().is_sign("'") and parser.peek(2).is_sign("("):
+        parser.position += 2
+        point = (parser.bracket(),)
+        return Mul((Call("Gamma", point), Call("digamma", point)))
     if name == "F" and (found := _law_function(parser)):
         return found
     if name in words.ACCENTS and parser.peek().is_sign("(", "{"):
@@ -67,6 +71,8 @@ def starts_call(parser: Parser) -> bool:
     if after.is_sign(*CALL_BRACKETS):
         return following is after or name not in words.FAMILIES
     starts_operand = after.kind in ("name", "number", "command") and after.text not in words.CONNECTIVES
+    if name == "E" and following.is_sign("|", "||") and parser.open_bar != following.text:
+        return parser.context.latex
     if name == "E":
         is_random = after.kind == "command" or after.text[:1].isupper() or after.text in ("ell", "log", "l")
         return (
@@ -76,7 +82,7 @@ def starts_call(parser: Parser) -> bool:
             and (is_random or token.style == "upright")
         )
     takes_operand = words.FUNCTIONS.get(name) in (*words.BRACKETLESS, "sqrt") or name in ("Var", "var")
-    return takes_operand and (starts_operand or after.is_sign("|", "||"))
+    return takes_operand and (starts_operand or after.is_sign("|", "||", "begin"))
 
 
 def _after_scripts(parser: Parser) -> Token:
@@ -173,8 +179,8 @@ def _function(parser: Parser) -> Node:
         if name == "log" and parser.context.latex:
             args = (_rest_of_logarithm(parser, args[0]),)
     else:
-        args = (parser.factor() if name == "sqrt" else _bare_argument(parser),)
-    call: Node = Call(name, args)
+        args, given = (parser.factor() if name == "sqrt" else _bare_argument(parser),), None
+    call: Node = Call(name, args, given)
     if power == Neg(Num("1")) and name == "Phi":
         return Call("Quantile", (Call("Normal", (Num("0"), Num("1"))), *args))
     if power == Neg(Num("1")) and name in ("sin", "cos", "tan", "logit"):
@@ -199,7 +205,11 @@ def _rest_of_logarithm(parser: Parser, argument: Node) -> Node:
 
 def _check_count(token: Token, name: str, args: Sequence[Node], given: Node | None) -> None:
     counts = _SEVERAL_ARGUMENTS.get(name, (1,))
-    if given or not args or (name not in _ANY_ARGUMENTS and len(args) not in counts):
+    if (
+        (given and name not in ("Quantile", "CDF"))
+        or not args
+        or (name not in _ANY_ARGUMENTS and len(args) not in counts)
+    ):
         wanted = "one argument" if counts[0] == 1 else "two arguments"
         example = "x" if counts[0] == 1 else "LAW, q" if name in ("Quantile", "CDF") else "n, k"
         raise InputError(f"{token.text} takes {wanted}.", f"Write {token.text}({example}).", token.span)

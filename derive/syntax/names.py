@@ -30,7 +30,7 @@ from derive.syntax.tree import (
 if TYPE_CHECKING:
     from derive.syntax.parser import Parser
 
-_SIZES = (Sym("n"), Sym("m"), Sym("N"))
+_SIZE = Sym("n")
 
 
 def symbol(parser: Parser) -> Node:
@@ -63,11 +63,13 @@ def subscripted(parser: Parser, node: Node) -> Node:
         and parser.partners[position + 1] + 1 == parser.partners[position]
     )
     sub = script(parser)
+    if is_rank and node.name in ("f", "g", "F", "G") and parser.token.is_sign("("):
+        return replace(node, sub=Ordered("X", sub), span=None)
     if is_rank and not node.accent and not isinstance(sub, Group):
         return Ordered(node.name, sub)
     if isinstance(sub, Group) and sub.brackets == "{}":
         sub = replace(sub, brackets="")
-    if node.accent == "bar" and sub in _SIZES:
+    if node.accent == "bar" and sub == _SIZE:
         return node
     return replace(node, sub=Group((node.sub, sub), "") if node.sub else sub, span=None)
 
@@ -83,7 +85,7 @@ def accented(parser: Parser) -> Node:
 
 def _with_accent(node: Node, accent: str, token: Token) -> Node:
     if isinstance(node, Sym) and not node.accent:
-        sub = None if accent == "bar" and node.sub in _SIZES else node.sub
+        sub = None if accent == "bar" and node.sub == _SIZE else node.sub
         return replace(node, sub=sub, accent=accent, span=None)
     if accent == "bar":
         return Reduce("mean", _indexed(node))
@@ -107,7 +109,9 @@ def applied(parser: Parser, node: Node, token: Token) -> Node:
     start, primes = parser.position, _primes(parser)
     is_function = _is_function(parser, node)
     if is_function and parser.token.is_sign("^") and _is_inverse(parser):
-        raise InputError(f"The inverse of {node.name} is not known.", "Write it out.", token.span)
+        parser.advance()
+        parser.exponent()
+        return Apply(replace(node, name=node.name + "inv"), *arguments(parser))
     if parser.token.is_sign("(", "[") and _is_called(parser, node, token):
         args, given = arguments(parser)
         usual = None if primes else _conventional(parser, node, token, args, given)
@@ -148,7 +152,7 @@ def _primes(parser: Parser) -> int:
 def _is_called(parser: Parser, node: Sym, token: Token) -> bool:
     name, inside = node.name, parser.within_bracket(parser.position)
     is_word = len(name) > 1 and name not in words.LETTER_NAMES and name not in parser.context.functions
-    if is_word and not parser.is_number(name):
+    if is_word and (name.lower() == "se" or not parser.is_number(name)):
         if parser.context.latex or node.accent:
             return True
         if not parser.token.gap:
@@ -165,7 +169,7 @@ def _is_called(parser: Parser, node: Sym, token: Token) -> bool:
         is_density = name in ("p", "pi") and bool(inside) and inside[0].text in words.LETTER_NAMES
         return _is_lone(inside) and parser.choose(is_density or name in words.FUNCTION_LETTERS)
     if (
-        name in ("V", "psi")
+        name in ("V", "psi", "phi")
         or (name, token.style) == ("gamma", "typed")
         or (name == "M" and node.sub is not None)
     ):

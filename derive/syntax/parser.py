@@ -231,6 +231,14 @@ class Parser(Cursor):
                 node = self.raised(node)
             elif sign == "_":
                 node = subscripted(self, node)
+            elif sign == "!" and self.token.is_sign("!"):
+                raise self.error(
+                    "A double factorial is not known.", "Write it with ordinary ones, or write (k!)!."
+                )
+            elif sign == "%" and not isinstance(node, Num) and self.starts_operand():
+                raise InputError(
+                    "% means per cent, not a remainder.", "Write a - b*floor(a/b).", self.previous.span
+                )
             elif sign == "%":
                 node = Div(node, Num("100"))
             else:
@@ -245,6 +253,8 @@ class Parser(Cursor):
             return replace(base, accent="star")
         if base == Sym("Reals") and self.accept_script("+"):
             return Group((Num("0"), Sym("oo")))
+        if self.peek(self.token.is_sign("{") + 1).kind in ("stop", "sign") and self.accept_script("+"):
+            return Call("max", (base, Num("0")))
         exponent = self.exponent()
         if (
             exponent == Sym("T")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -33,6 +34,10 @@ def called_reduction(operation: str, args: tuple[Node, ...], token: Token) -> No
     body, *rest = args
     if not rest:
         return Reduce(operation, body)
+    if isinstance(rest[0], Rel) and Dots() not in rest and any(isinstance(each, Num) for each in rest):
+        raise InputError(
+            "The range is not clear.", f"Write {token.text}(x_i, i = 1..n), or every term.", token.span
+        )
     if len(rest) == 3 and isinstance(rest[0], Sym) and operation in ("sum", "prod"):
         return Reduce(operation, body, rest[0], rest[1], rest[2])
     is_index = (
@@ -75,6 +80,12 @@ def _over(operation: str, body: Node, below: Node | None, above: Node | None) ->
             return Reduce(operation, body, letter, lower, upper)
         case Rel((Num("1"), Sym() as first, Sym() as second, Sym("n")), ("<=", "<", "<=")):
             return Reduce(operation, body, condition=Rel((first, second), ("<",)))
+        case Group((Rel((_, lower), ("=",)), *listed)) if Dots() in listed and not _counts_on(
+            lower, listed[: listed.index(Dots())]
+        ):
+            raise InputError(
+                "An index counts in steps of 1.", "For odd values, put 2*k + 1 for k.", listed[0].span
+            )
         case Group((Rel((Sym() as letter, lower), ("=",)), *_, Dots(), upper)):
             return Reduce(operation, body, letter, lower, upper)
         case Group((Rel((Sym() as letter, lower), ("=",)), *_, Dots())):
@@ -84,6 +95,14 @@ def _over(operation: str, body: Node, below: Node | None, above: Node | None) ->
         case Group((Rel(signs=("=",)) as first, Rel() as condition)):
             return replace(_over(operation, body, first, above), condition=condition)
     return Reduce(operation, body, condition=below)
+
+
+def _counts_on(first: Node, rest: Sequence[Node]) -> bool:
+    if isinstance(first, Num):
+        return all(
+            isinstance(each, Num) and each.value == first.value + step for step, each in enumerate(rest, 1)
+        )
+    return all(each == Add((first, Num(str(step)))) for step, each in enumerate(rest, 1))
 
 
 def prefix_reduction(parser: Parser, operation: str) -> Node:

@@ -39,8 +39,6 @@ class Names(NamedTuple):
 
     whole: frozenset[str] = frozenset()
     """These stay one name in LaTeX."""
-    shaped: frozenset[str] = frozenset()
-    """Matrices and vectors: a run of these is a product in plain text too."""
     parts: Mapping[str, str] = MappingProxyType({})
     """Runs in plain text that are several tokens, each with its spelling in LaTeX."""
 
@@ -66,6 +64,8 @@ _EMBEDDED = re.compile(r"log|ln|exp|[Vv]ar|[Cc]ov|Bias|MSE|sqrt")
 _ACCENTED = re.compile(rf"({_LETTER})(bar|hat|tilde)")
 _COMBINING = {"\u0304": "bar", "\u0305": "bar", "\u0302": "hat", "\u0303": "tilde"}
 _WORD_SIGNS = frozenset({"and", "or", "not", "in", "approx", "propto", "for"})
+_SPLIT_WORDS = {("Var", "ar"): "Var", ("V", "ar"): "Var", ("C", "ov"): "Cov"}
+"""Those whose first letter is set in a font of its own."""
 _INVISIBLE = "$\ufeff\u200b\u2061\u2062"
 
 
@@ -83,7 +83,28 @@ def tokenize(text: str, *, latex: bool = False, names: Names = NO_NAMES, offset:
         )
     scanner = _Scanner(text, latex, names, offset)
     scanner.scan(0, len(text))
-    return scanner.tokens
+    return _with_fractions(scanner.tokens) if latex and "\\over" in text else scanner.tokens
+
+
+def _with_fractions(tokens: list[Token]) -> list[Token]:
+    """`{d \\over dx}` as `\\frac{d}{dx}`, which acts on what follows."""
+    spelled: list[Token] = []
+    opened: list[int] = []
+    for token in tokens:
+        if (
+            token.is_sign("over")
+            and opened
+            and spelled[opened[-1] :][1:2]
+            and spelled[opened[-1] + 1].text in ("d", "partial")
+        ):
+            spelled.insert(opened[-1], token._replace(kind="command", text="frac"))
+            spelled += [token._replace(text=brace) for brace in "}{"]
+            continue
+        opened = (
+            [*opened, len(spelled)] if token.is_sign("{") else opened[:-1] if token.is_sign("}") else opened
+        )
+        spelled.append(token)
+    return spelled
 
 
 def closing_braces(text: str) -> dict[int, int]:
@@ -177,8 +198,6 @@ class _Scanner:
         if run in self.names.parts:
             return self.respell(self.names.parts[run], at, end)
         if run not in words.WORDS:
-            if first := self.first_factor(run):
-                return self.name(first, at, at + len(first))
             if self.has_differentials and _DIFFERENTIAL.fullmatch(run):
                 return self.name("d", at, at + 1)
             if (
@@ -190,12 +209,6 @@ class _Scanner:
             if self.follows("_") and len(run) > 2 and mark == "_" and run[1:] in words.LETTER_NAMES:
                 return self.name(run[0], at, at + 1)
         return self.word(run, at, end)
-
-    def first_factor(self, run: str) -> str:
-        """In `Xbeta`, where both are matrices or vectors, the `X`."""
-        names = "|".join(sorted(self.names.shaped, key=lambda name: (-len(name), name)))
-        found = re.fullmatch(rf"({names})(?:{names})+", run) if names and len(run) < 30 else None
-        return found[1] if found and run not in self.names.shaped else ""
 
     def latex_run(self, run: str, at: int) -> int:
         end = at + len(run)
@@ -228,6 +241,11 @@ class _Scanner:
         return at + 1
 
     def word(self, word: str, start: int, end: int, style: str = "typed") -> int:
+        if self.tokens and (self.tokens[-1].text, word) in _SPLIT_WORDS:
+            first = self.tokens.pop()
+            return self.add(
+                "name", _SPLIT_WORDS[first.text, word], first.span.start - self.offset, end, style
+            )
         if word in _WORD_SIGNS and not self.follows("_") and not (word == "propto" and self.follows("~")):
             return self.add("sign", word, start, end)
         if found := _ACCENTED.fullmatch(word):
@@ -289,6 +307,8 @@ class _Scanner:
         if name in words.SPACES or name in words.WIDE_SPACES:
             self.gap = max(self.gap, WIDE if name in words.WIDE_SPACES else SPACED)
             return end
+        if name == "not" and self.text.startswith("=", end):
+            return self.add("sign", "!=", at, end + 1)
         if name in words.IGNORED:
             return end
         if name == "\\" and (spacing := re.match(r"\*?\[[-0-9. ]+[a-z]{2}\]", self.text[end : end + 20])):

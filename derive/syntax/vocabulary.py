@@ -110,7 +110,7 @@ IGNORED = _words("""
     middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr bigm Bigm displaystyle textstyle
     scriptstyle limits nolimits nonumber notag tiny small footnotesize scriptsize normalsize large Large ! rm sf it
     bf cal cancel bcancel xcancel underline qed qedhere square blacksquare Box checkmark allowbreak mathstrut strut
-    ( ) [ ] displaybreak relax protect
+    ( ) [ ] $ pounds euro displaybreak relax protect
 """)
 SPACES = frozenset({",", ";", ":", ">", " ", "\n", "\t", "thinspace", "enspace", "space"})
 WIDE_SPACES = _words("quad qquad hfill")

@@ -33,7 +33,9 @@ def test_claim(text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (r"$X \sim \text{Exp}(\theta)$, so $E[X] = \theta$", "given undecided"),
+        (r"$X \sim \text{Exp}(\theta)$, so $E[X] = \theta$", "given correct"),
+        (r"$X \sim \text{Exp}(\theta)$, so $E[X] = 1/\theta$ and $Var(X) = \theta^2$", "given correct wrong"),
+        (r"$X \sim \text{Exp}(\theta)$, so $E[X] = \theta$ and $Var(X) = 1/\theta^2$", "given correct wrong"),
         (r"$X \sim \text{Exp}(\theta)$ with mean $\theta$, so $E[X] = \theta$", "given correct"),
         (r"$X \sim \text{Exp}(\theta)$ with rate $\theta$, so $E[X] = \theta$", "given wrong"),
         (r"$X_1, \dots, X_n$ are from a Poisson($\mu$), so $E[\bar X] = 2\mu$", "given wrong"),
@@ -65,8 +67,8 @@ def test_claim(text, expected):
         (r"A sample has $f(x) = 2x$, $0 < x < 1$. $$E[X_1] = 2/3$$", "given given given correct"),
         (r"$X \sim N(\mu, 1)$ $$P(X > 3 \mid \mu = 2) = 1 - \Phi(1)$$", "given correct"),
         (r"$$Var(X + Y) = Var(X) + Var(Y)$$", "wrong"),
-        (r"$$\sqrt{\theta^2/4} = \theta/2$$", "undecided"),
-        (r"$$\frac{s^2}{n} + 1 = \frac{v}{n} + 1$$", "undecided"),
+        (r"$$\sqrt{\theta^2/4} = \theta/2$$", "correct"),
+        (r"$$\frac{s^2}{n} + 1 = \frac{v}{n} + 1$$", "given"),
         (r"$$\frac{s}{\sqrt{n}} = \frac{3}{\sqrt{20}}$$", "given"),
         (r"With $n = 25$ and $s = 3$, $$\frac{s}{\sqrt{n}} = \frac{3}{\sqrt{24}}$$", "given given wrong"),
         (r"$X \sim N(0, 1)$ $$E[X] = 0$$ Now $X \sim N(1, 1)$ $$E[X] = 0$$", "given correct given wrong"),
@@ -81,8 +83,8 @@ def test_prose_and_context_decide_how_far_a_counterexample_counts(text, expected
 
 
 def test_undecided_link_says_which_comment_would_settle_it():
-    text = r"$$\sqrt{\theta^2/4} = \theta/2$$"
-    comment = check(text)[0].reason.partition("% derive: ")[2]
+    text = r"$$2E[X] = 2\theta$$"
+    comment = check(text)[0].reason.partition("% derive: ")[2].replace("...", "Poisson(theta)")
     assert verdicts(f"<!-- derive: {comment} -->\n{text}") == "correct"
 
 

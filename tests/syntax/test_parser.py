@@ -125,7 +125,6 @@ def test_spans_point_into_the_source():
         ("1 «2»", "comma"),
         (r"a + «\foo»{b}", "Define"),
         ("«1e999999999»", "units"),
-        ("«F»^-1(u)", "Write it out"),
         ("«_»_import__('os')", "Remove"),
     ],
 )
