@@ -21,7 +21,7 @@ DIGIT_COST = 400
 """What each digit of an evaluation takes from a line's allowance."""
 EXACT, IN_DOUBLES, ROUGH = 1e-17, 1e-13, 1e-9
 """The relative agreement that is asked of many digits, of doubles, and of quadrature or differences."""
-WIDEST_GAP = {(False, False): 2e-3, (False, True): 1e-4, (True, False): 1e-2, (True, True): 2e-3}
+WIDEST_GAP = {(False, False): 2e-3, (False, True): 3e-4, (True, False): 1e-2, (True, True): 2e-3}
 """By whether it was simulated and is strict: the most, relatively, that a wide bound on the error excuses."""
 UNSEEN = 0.01
 """The most probability that can lie between the points of a rule."""

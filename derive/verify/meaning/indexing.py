@@ -146,7 +146,10 @@ def reduced(outer: Translator, node: t.Reduce) -> Term:
         letters = [each for each in t.walk(node.condition) if isinstance(each, t.Sym)]
         named = list(dict.fromkeys(each for each in letters if each.name in INDEX_LETTERS and not each.sub))
         named = [each for each in named if each.name not in outer.indices] or named
-    inner, _ = replace(outer, indices=(*outer.indices, *map(t.key, named))).binding(named)
+    # An index spelled like a member, as in a sum over x_1, is a letter of its own.
+    given = dict(outer.given)
+    given.update((each, name(t.key(each))) for each in named if each.sub is not None)
+    inner, _ = replace(outer, given=given, indices=(*outer.indices, *map(t.key, named))).binding(named)
     body = inner(node.body)
     indices = [t.key(each) for each in named]
     if not indices and op == "sum" and not indices_in(body) and body.free & outer.matrix_names():

@@ -92,10 +92,13 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     scope, shape = _conditioned(term, plan, outer)
     start = grid = Grid.start(scope, shape)
     several = len(plan.units) > 1
-    if sum(unit.dense or bool(unit.equation) for unit in plan.units) > 2:
+    dense = sum(unit.dense or bool(unit.equation) for unit in plan.units)
+    if dense > 2 + (len(plan.units) == 3 and effort == 1 and not shape):
         raise TooLarge
     for unit in plan.units:
-        grid = grid.extended(unit, (8 if several or shape else 16) * effort, prune=several)
+        grid = grid.extended(
+            unit, (3 if dense > 2 else 8 if several or shape else 16) * effort, prune=several
+        )
     found, starts = _terms(plan, grid), grid.starts
     mass = quadrature.add_up(found.weights, grid.coarse, grid.band, starts)
     blur = np.add.reduceat(np.abs(found.weights) * grid.error, starts) / np.maximum(mass.size, 1e-300)

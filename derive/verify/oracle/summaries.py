@@ -28,6 +28,8 @@ MOST_UNLIKE, LONGEST_COUNT, MOST_TERMS = 40, 30_000, 600
 LARGEST = 3000
 WIDEST = 80
 """The most standard deviations that a term's law may span, to be put on a lattice."""
+LATTICE_ERROR = 1e-4
+"""What a lattice may be off by, relatively, even where a coarser one agrees with it."""
 ATOMS, FEWER_ATOMS, TRACE = 20, 14, 1e-15
 
 Summary = tuple[Term, list[Piece]]
@@ -212,7 +214,8 @@ def _add_laws(term: Term, scope: Scope) -> Atoms:
         fine, rough = atoms.law_of_sum(finer * copies, ATOMS), atoms.law_of_sum(coarser * copies, FEWER_ATOMS)
     # The coarser rule has nodes of its own, so they join the finer one with a trace of their weight.
     coarse = np.repeat([0, 1 / TRACE], [len(fine[0]), len(rough[0])])
-    return Atoms.of(np.concatenate([fine[0], rough[0]]), np.concatenate([fine[1], TRACE * rough[1]]), coarse)
+    nodes, weights = np.concatenate([fine[0], rough[0]]), np.concatenate([fine[1], TRACE * rough[1]])
+    return Atoms.of(nodes, weights, coarse, LATTICE_ERROR * kinked)
 
 
 def _on_lattice(parts: list[atoms.Law], copies: int, steps: int) -> atoms.Law:

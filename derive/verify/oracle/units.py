@@ -153,7 +153,7 @@ def _unit(own: Coordinate, later: list[Coordinate], integrand: Integrand, scope:
         own,
         log_weight=Term("add", ZERO, *marked(ready)),
         guide=Term("add", ZERO, *marked(ready + guesses)),
-        edges=breaks(mine, widths),
+        edges=breaks([*mine, *widths], widths),
         kinks=()
         if is_polynomial
         else breaks([integrand.body, *(Term("=", each, ZERO) for each in equations)]),
@@ -217,9 +217,10 @@ def _reaches(edge: Term, end: Term) -> bool:
 
 
 def _projected(edges: list[Term], later: list[Coordinate]) -> list[Term]:
-    """A kink that a later variable moves leaves its mark where it meets that variable's ends."""
+    """A kink that a later variable moves leaves its mark where it meets that variable's ends, or turns at 0."""
     for each in reversed(later):
-        ends = each.values or (each.lower, each.upper)
+        turns = name(each.name) in edges and each.lower != ZERO
+        ends = each.values or (each.lower, each.upper, *[ZERO] * turns)
         moved = [edge for edge in dict.fromkeys(edges) if each.name in edge.free][:MOST_PROJECTED]
         edges = [edge for edge in edges if each.name not in edge.free]
         edges += [let(edge, {each.name: end}) for edge in moved for end in ends if _reaches(edge, end)]
