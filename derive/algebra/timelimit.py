@@ -96,6 +96,14 @@ def within(seconds: float, function: Callable[..., Returned], *arguments: Any) -
         return None
 
 
+def _unless_out_of_time(report: Callable[[Any], object]) -> Callable[[Any], object]:
+    """A finaliser that is interrupted cannot pass the exception on, and Python would print it. It is raised again."""
+    return lambda lost: None if lost.exc_type is OutOfTime else report(lost)
+
+
+sys.unraisablehook = _unless_out_of_time(sys.unraisablehook)
+
+
 def _digits_of_power(base: sp.Rational, exponent: sp.Expr) -> float:
     if not isinstance(exponent, sp.Rational):
         return 0

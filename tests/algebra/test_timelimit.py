@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -42,3 +44,21 @@ def test_a_huge_exact_number_is_refused_under_a_limit_and_only_there():
     with pytest.raises(Unsolved, match="too many digits"), time_limit(60):
         sp.Integer(10) ** 1_000_001
     assert sp.Integer(10) ** 1_000_001 == 10**1_000_001
+
+
+def test_an_interrupted_finaliser_prints_nothing():
+    script = """
+from derive.algebra.timelimit import within
+
+class Slow:
+    def __del__(self):
+        while True: pass
+
+def drop_one_and_go_on():
+    Slow()
+    while True: pass
+
+print(within(0.02, drop_one_and_go_on))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("None\n", "")
