@@ -172,7 +172,7 @@ class _Customs:
                 return None if self.ledger.is_closed else self._tail(event)
             case t.Call("P", (t.Logic("and", events),)) if listed := general_term(events, _INDEX):
                 return self._all_of(call, listed[0])
-            case t.Call("P", (event,), given) if parts(call, t.Pow):
+            case t.Call("P", (_,)) if parts(call, t.Pow):
                 plain: dict[t.Node, t.Node] = {
                     each: each.base for each in parts(call, t.Pow) if each.exponent == t.Num("1")
                 }
@@ -268,8 +268,8 @@ class _Customs:
             and arguments
             and (t.Dots() in arguments or all(isinstance(each, t.Sym) and each.bold for each in arguments))
         ):
-            whole = next(symbols(arguments[0]), None)
-            return whole and t.Apply(t.Sym("p"), (t.Sym(whole.name),), call.given)
+            sample = next(symbols(arguments[0]), None)
+            return sample and t.Apply(t.Sym("p"), (t.Sym(sample.name),), call.given)
         entry = self.ledger.definition(name)
         own = entry.statement.function if entry and isinstance(entry.statement, s.FunctionStated) else call
         is_part = (
@@ -284,9 +284,9 @@ class _Customs:
         if whole := self._likelihood(name):
             return self._of_sample(whole, call) or call
         match name, arguments:
-            case t.Sym("P" | "E" | "Var", t.Rel((t.Sym() as fixed, value), ("=",)) as setting), _:
+            case t.Sym("P" | "E" | "Var", t.Rel((t.Sym() as fixed, value), ("=",))), _:
                 return t.Between(self.meaning(t.Call(name.name, arguments, call.given)), fixed, None, value)
-            case t.Sym("P" | "E" | "Var", t.Sym(_, t.Num()) as setting), _ if setting.name == "H":
+            case t.Sym("P" | "E" | "Var", t.Sym("H", t.Num()) as setting), _:
                 return self.meaning(t.Call(name.name, arguments, setting))
             case t.Sym("P" | "E" | "Var", t.Sym(sub=t.Num()) as setting), _:
                 return t.Between(
@@ -304,8 +304,8 @@ class _Customs:
                 information = t.Call("Fisher", arguments[:1] if len(arguments) == 1 else ())
                 return t.Div(information, _N) if name.sub == t.Num("1") and self._has_sample else information
         if call.primes and len(arguments) == 1 and name.name in ("M", "m", "F"):
-            dummy = t.Sym("x") if name.name == "F" else t.Sym("t")
-            dummy = arguments[0] if isinstance(arguments[0], t.Sym) else dummy
+            usual = t.Sym("x") if name.name == "F" else t.Sym("t")
+            dummy = arguments[0] if isinstance(arguments[0], t.Sym) else usual
             if isinstance(whole := self._of_variable(replace(call, args=(dummy,), primes=0)), t.Call):
                 slope = t.Derivative(whole, (dummy,) * call.primes)
                 return slope if arguments[0] == dummy else t.Between(slope, dummy, None, arguments[0])
@@ -386,9 +386,9 @@ class _Customs:
         """The variables that a function is of, and what they are conditional on."""
         name, ledger = call.function, self.ledger
         if isinstance(name.sub, t.Sym) and "Given" in name.sub.name and call.given:
-            own, _, other = name.sub.name.partition("Given")
+            first, _, other = name.sub.name.partition("Given")
             is_set = isinstance(call.given, t.Rel)
-            return (t.Sym(own),), call.given if is_set else t.relation(t.Sym(other), "=", call.given)
+            return (t.Sym(first),), call.given if is_set else t.relation(t.Sym(other), "=", call.given)
         if isinstance(name.sub, t.Sym) and len(call.args) == len(name.sub.name) > 1:
             return tuple(map(t.Sym, name.sub.name)), None
         condition = call.given if isinstance(call.given, t.Rel) else None
@@ -405,7 +405,8 @@ class _Customs:
             latest = ()
         is_own = len(own) == len(call.args) and all(map(ledger.is_random, own))
         is_derived = is_own and not all(map(ledger.law_of, own))
-        if is_own and not (is_derived and name.name in ledger.heard.functions) != self.is_other:
+        is_taken = is_derived and name.name in ledger.heard.functions
+        if is_own and is_taken == self.is_other:
             return own, condition
         is_named = all(isinstance(each, t.Sym) and len(each.name) > 1 for each in call.args)
         return () if is_named or (name.name in ("f", "p") and own) else latest, condition

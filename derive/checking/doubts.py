@@ -368,8 +368,8 @@ IN_PROSE = (
     _unclear_likelihood,
     _unknown_shape,
     _unknown_sign,
-    _new_letter,
     _lost_letter,
+    _new_letter,
     _unstated_numbers,
     _renaming,
     _constraint,
@@ -378,7 +378,7 @@ IN_PROSE = (
 
 
 def is_vague(side: Side, pair: Pair, ledger: Ledger) -> bool:
-    """Whether it has a function, or a letter, to which nothing gives a meaning and which the link's other side lacks."""
+    """Whether it has a function or a letter that has no meaning, and that the link's other side lacks."""
     if not side.readings:
         return False
     other = pair.right if side is pair.left else pair.left

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from derive.syntax import tree as t
 
-ONE, TWO = t.Num("1"), t.Num("2")
+ZERO, ONE, TWO = t.Num("0"), t.Num("1"), t.Num("2")
 Rebuild = Callable[[t.Node], t.Node]
 
 

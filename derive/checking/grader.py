@@ -359,7 +359,7 @@ class Grader:
         return self._bridged(thread, pair, found)
 
     def _bridged(self, thread: Thread, pair: Pair, found: Finding) -> Finding:
-        """A line in letters that have no formula, such as a textbook's rule, stands between two that can be compared."""
+        """A line in letters with no formula, such as a textbook's rule, may stand between two comparable ones."""
         examiner = self.examiner
         if (
             pair.closed
@@ -379,10 +379,8 @@ class Grader:
         if found.verdict == "given" or not (pair.left.readings and pair.right.readings):
             return found
         if pair.following and is_vague(pair.right, pair, self.ledger):
-            if examiner.compare(replace(pair, right=pair.following, following=None)).verdict in (
-                "correct",
-                "wrong",
-            ):
+            skipping = replace(pair, right=pair.following, following=None)
+            if examiner.compare(skipping).verdict in ("correct", "wrong"):
                 return given(pair.claim, _PASSED_OVER)
         return given(pair.claim, _NEW_LETTERS) if brings_in_letters(pair, self.ledger) else found
 

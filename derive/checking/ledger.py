@@ -149,7 +149,7 @@ class Ledger:
     def _next_piece(self, bound: s.Statement) -> None:
         """What was written for the last range of a point does not hold in this one."""
         point = _bounded(bound)
-        pieces = [head for head in self.written if point in t.walk(head)]
+        pieces = [head for head in self.written if point and point in t.walk(head)]
         functions = {
             t.key(head.function)
             for head in pieces
@@ -323,7 +323,7 @@ class Ledger:
         )
 
     @property
-    def posterior(self) -> t.Node | None:
+    def posterior(self) -> t.Apply | None:
         """The head of the last chain, if that was of a posterior."""
         head = next(reversed(self.written), None)
         return (

@@ -11,7 +11,7 @@ from typing import cast
 from derive.checking.comparison import Examiner
 from derive.checking.conventions import as_worded
 from derive.checking.customs import parameters
-from derive.checking.editing import product_of
+from derive.checking.editing import ONE, ZERO, product_of
 from derive.checking.feedback import given
 from derive.checking.hearing import SAMPLE_SIZE
 from derive.checking.ledger import Ledger
@@ -169,7 +169,7 @@ def _is_assumption(statement: s.Statement, ledger: Ledger) -> bool:
         return isinstance(statement, s.Shaped | s.Declared)
     sides = statement.relation.operands
     are_plain = all(is_number(side) or (name_of(side) and not isinstance(side, t.Apply)) for side in sides)
-    points = [side for side in sides if side in map(t.Sym, "stuvwxyz") and not ledger.definition(side)]
+    points = [name for name in map(t.Sym, "stuvwxyz") if name in sides and not ledger.definition(name)]
     are_plain |= (
         bool(points)
         and not calls(statement)
@@ -460,11 +460,7 @@ def _unranged_law(
     ):
         return None
     names = (name for name in dict.fromkeys(symbols(said.body)) if name != point)
-    usual = tuple(
-        s.Fact(parse(f"0 < {t.key(name)}" + " < 1" * (t.Add((t.Num("1"), t.Neg(name))) in t.walk(said.body))))
-        for name in names
-        if name.name != "mu"
-    )
+    usual = tuple(s.Fact(_usual_bounds(name, said.body)) for name in names if name.name != "mu")
     for mass, values in _USUAL_RANGES.items():
         total, bounds = (
             t.swap(parse(each), {t.Sym("x"): point, t.Sym("f"): said.body}) for each in (mass, values)
@@ -476,6 +472,11 @@ def _unranged_law(
                 t.Call(kind, (said.body, *[bounds] * (not calls(said.body, "cases")))),
             )
     return None
+
+
+def _usual_bounds(parameter: t.Sym, density: t.Node) -> t.Rel:
+    is_chance = t.Add((ONE, t.Neg(parameter))) in t.walk(density)
+    return t.Rel((ZERO, parameter, ONE), ("<", "<")) if is_chance else t.relation(ZERO, "<", parameter)
 
 
 def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:

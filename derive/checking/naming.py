@@ -163,7 +163,7 @@ def differential(pair: Pair, examiner: Examiner) -> Finding | None:
     first, second = (each.factors[-1] for each in products)
     for new, old in ((first, second), (second, first)):
         if isinstance(new, t.Sym) and isinstance(old, t.Sym) and (body := examiner.ledger.body_of(new, old)):
-            steps = {new: t.Derivative(body, (old,)), old: t.Num("1")}
+            steps: dict[t.Node, t.Node] = {new: t.Derivative(body, (old,)), old: t.Num("1")}
             slopes: dict[t.Node, t.Node] = {
                 each: product_of([*each.factors[:-2], steps[each.factors[-1]]]) for each in products
             }

@@ -11,6 +11,8 @@ from derive.checking.trial import Trials
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
 
+_SPARE = tuple(map(t.Sym, "cCK"))
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -52,7 +54,7 @@ class Pair:
 def with_constants(pair: Pair, ledger: Ledger) -> Pair:
     """A new `c` or `C` that is added, or that multiplies, only gathers constants."""
     marked: dict[t.Node, t.Node] = {
-        call: call.args[0] for call in calls(pair.claim, "transpose") if call.args[0] in map(t.Sym, "cCK")
+        call: call.args[0] for call in calls(pair.claim, "transpose") if call.args[0] in _SPARE
     }
     if marked and pair.sign == "=":
         pair = pair.restated(t.swap(pair.left.node, marked), "=", t.swap(pair.right.node, marked))

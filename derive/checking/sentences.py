@@ -35,11 +35,13 @@ _FAMILY_NAMES = "|".join(
 _FAMILY = re.compile(
     rf"(?P<standard>standard |unit )?\b(?P<family>{_FAMILY_NAMES})(?:ly|s)?\b"
     rf"(?: ?(?P<brackets>\([^()]*\)|{OPEN} *(?:\\left)?[(\[][^{CLOSE}]*{CLOSE}))?"
-    rf"|(?P<law>{OPEN} *(?:\\[a-z]+ ?\{{? ?)?(?:(?:{_FAMILY_NAMES}|Gamma|[NUB])\}}? ?(?:\\left)?[(\[]|\\chi\^|t_)[^{CLOSE}=]*{CLOSE})",
+    rf"|(?P<law>{OPEN} *(?:\\[a-z]+ ?\{{? ?)?"
+    rf"(?:(?:{_FAMILY_NAMES}|Gamma|[NUB])\}}? ?(?:\\left)?[(\[]|\\chi\^|t_)[^{CLOSE}=]*{CLOSE})",
     re.IGNORECASE,
 )
 _INTERVAL = re.compile(
-    rf"\b(?:on|over|in) (?:the )?(?:interval )?{OPEN}? *(?:\\left)?[(\[](?P<ends>[^{CLOSE}]*,[^{CLOSE}]*?)(?:\\right)?[)\]]"
+    rf"\b(?:on|over|in) (?:the )?(?:interval )?{OPEN}? *"
+    rf"(?:\\left)?[(\[](?P<ends>[^{CLOSE}]*,[^{CLOSE}]*?)(?:\\right)?[)\]]"
     rf"|(?:between|from) (?P<lower>{_VALUE}) (?:and|to) (?P<upper>{_VALUE})"
 )
 _KEYWORDS = {
@@ -57,14 +59,16 @@ _PARAMETER = re.compile(
 _FILLER = re.compile(
     r"(?: ?,? (?:an?|the|from|and|of|as|to|be|is|are|with|each|all|both|also|now|again|then|assumed|drawn|size|simple"
     r"|random|sample|variables?|observations|draws|iid|i\.i\.d\.?|independent(?:ly)?|identically|mutually|conditionally"
-    rf"|distributed|distribution|population|having|continuous|approximately|asymptotically|exactly|\d+|{OPEN} *n\b[^{CLOSE}]*{CLOSE}))* ?",
+    rf"|distributed|distribution|population|having|continuous|approximately|asymptotically|exactly"
+    rf"|\d+|{OPEN} *n\b[^{CLOSE}]*{CLOSE}))* ?",
     re.IGNORECASE,
 )
 _ENDS_DESCRIPTION = re.compile(
     r"\b(?:so|then|hence|thus|let|where|while|but|if|find|which|we)\b", re.IGNORECASE
 )
 _POPULATION = re.compile(
-    r"\b(?:from (?:an?|the)|for an?(?= normal)|(?:is|are)(?= (?:\w+ )?\w+ly distributed| (?:\w+ )?normal with)|follows? an?) ",
+    r"\b(?:from (?:an?|the)|for an?(?= normal)"
+    r"|(?:is|are)(?= (?:\w+ )?\w+ly distributed| (?:\w+ )?normal with)|follows? an?) ",
     re.IGNORECASE,
 )
 _PRIOR = re.compile(rf"\bprior(?: distribution)?(?: (?:on|for|of) (?P<name>{_FORMULA}))?")

@@ -13,7 +13,7 @@ _RESPONSES = ("y", "Y", "epsilon", "eps", "resid", "u")
 
 
 def implied_shapes(claim: t.Node, statements: Statements) -> list[s.Shaped]:
-    """A letter that follows the design matrix fits its columns. A response, or a letter that is bold or transposed, fits its rows."""
+    """A letter after the design matrix fits its columns. A response, or a bold or transposed letter, its rows."""
     whole = t.Group((claim, *statements))
     pairs = [pair for product in parts(whole, t.Mul) for pair in pairwise(product.factors)]
     shapes = {each.name: each.shape for each in statements if isinstance(each, s.Shaped)}

@@ -113,7 +113,7 @@ class Solver:
         """Unless it is `strict`, a row that no `<=>` leads to may gain solutions."""
         claim = t.relation(before.relation, after.arrow or "=>", after.relation)
         unknowns, strict = self._unknowns(before, after), strict or after.arrow == "<=>"
-        usual = self._step(*(self._tabled(row.bare) for row in (before, after)), unknowns)
+        usual = self._step(self._tabled(before.bare), self._tabled(after.bare), unknowns)
         verdict = self._tried(usual, unknowns, strict)
         if verdict.holds:
             return Finding("correct", claim, verdict.how)
@@ -137,7 +137,7 @@ class Solver:
         value = {row.bare.operands[0]: row.bare.operands[1]}
         one, two = (_each_side(each.bare, lambda side: t.swap(side, value)) for each in (first, second))
         verdicts = [
-            self._tried(self._step(*pair, [other]), [other], False) for pair in ((one, two), (two, one))
+            self._tried(self._step(a, b, [other]), [other], False) for a, b in ((one, two), (two, one))
         ]
         claim = t.relation(t.Logic("and", (first.relation, second.relation)), "=>", row.relation)
         if agreed := next((each for each in verdicts if each.holds), None):

@@ -103,8 +103,8 @@ def _blocks(blocks: Sequence[Block], depth: int) -> Iterator[str]:
 
                 yield f"#picture({typst_string(draw(figure, 'svg').decode())}, {_content(figure.caption)})"
             case Verbatim(text):
-                lines = _array(map(typst_string, text.splitlines()))
-                yield f'#pad(left: 1.5em, raw({lines}.join("\\n"), block: true))' if text else ""
+                typed = _array(map(typst_string, text.splitlines()))
+                yield f'#pad(left: 1.5em, raw({typed}.join("\\n"), block: true))' if text else ""
             case Part(title, inner, tone):
                 body = "\n\n".join(_blocks(inner, depth + 1))
                 yield f"#part({_content(title) if title else 'none'}, {depth}, {typst_string(tone)}, [\n{body}\n])"

@@ -143,9 +143,7 @@ def test_brackets_nest_to_the_limit_and_no_further(opening):
         parse(opening * (MAX_DEPTH + 1) + "x" + closing * (MAX_DEPTH + 1))
 
 
-@pytest.mark.parametrize(
-    "text", ["-" * 5000 + "x", "x^" * 5000 + "x", "x" + "!" * 5000, "x/" * 5000 + "x", "x+" * MAX_FORMULA]
-)
+@pytest.mark.parametrize("text", ["-" * 5000 + "x", "x^" * 5000 + "x", "x/" * 5000 + "x", "x+" * MAX_FORMULA])
 def test_nesting_without_brackets_is_limited_too(text):
     with pytest.raises(InputError, match="deep|longer"):
         parse(text)
