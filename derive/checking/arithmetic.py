@@ -8,7 +8,7 @@ from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 from derive.checking.carrying import carried, equal_forms
-from derive.checking.doubts import Substitution, lacks_data, substitution
+from derive.checking.doubts import lacks_data
 from derive.checking.feedback import given, refuted
 from derive.checking.letters import (
     calls,
@@ -23,6 +23,7 @@ from derive.checking.letters import (
     without_hats,
 )
 from derive.checking.link import Finding
+from derive.checking.matching import Substitution, substitution
 from derive.checking.pair import Pair
 from derive.checking.quantiles import is_tabled, quantile_readings, with_quantiles
 from derive.checking.settings import WITH_VALUES, stated, with_values

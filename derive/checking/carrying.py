@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from derive.checking.editing import TWO
 from derive.checking.ledger import Ledger
 from derive.checking.letters import calls, has, is_member, symbols
 from derive.syntax import statements as s
@@ -17,7 +18,6 @@ from derive.verify.meaning.moments import MOMENTS
 CARRIED = ("It follows from what was written earlier.",)
 MAX_REWRITES = 5
 STAND_IN = t.Sym("Q")
-TWO = t.Num("2")
 IN_OTHER_TERMS = {
     "LogLik": "log(Likelihood)",
     "Likelihood": "exp(LogLik)",

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from derive.checking.ledger import Entry, Ledger
+from derive.checking.entries import Entry
+from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     CONSTANTS,
     ESTIMATE_MARKS,
@@ -17,15 +18,14 @@ from derive.checking.letters import (
     is_number,
     letter,
     letters,
-    name_of,
     numerals,
     parts,
     stems,
     symbols,
     without_hats,
 )
+from derive.checking.matching import substitution
 from derive.checking.pair import Pair
-from derive.checking.quantiles import quantile_readings
 from derive.checking.settings import lawless, stated
 from derive.checking.sides import Side
 from derive.steps import Words
@@ -38,7 +38,6 @@ from derive.verify.judge import Verdict
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
-Substitution = dict[t.Node, t.Node]
 _APPROXIMATE = re.compile(r"approx|asymptot|large|central limit|CLT|roughly|Wilks", re.IGNORECASE)
 
 
@@ -401,34 +400,3 @@ def brings_in_letters(pair: Pair, ledger: Ledger) -> bool:
         ledger.definition(call.function) or call.given for call in parts(left, t.Apply)
     )
     return is_modelled and any(name.name not in ledger.names and name.name != "n" for name in new)
-
-
-def substitution(general: t.Node, special: t.Node) -> Substitution | None:
-    """What to put for the names, sums and moments of one formula to make it the other."""
-    found: Substitution = {}
-
-    def match(pattern: t.Node, node: t.Node) -> bool:
-        is_other_kind = type(pattern) is not type(node)
-        is_summary = isinstance(pattern, t.Reduce | t.Ordered | t.Apply) or pattern in calls(
-            pattern, *MOMENTS
-        )
-        is_count = (
-            isinstance(pattern, t.Add) and isinstance(node, t.Num) and stems(pattern) in ({"n"}, {"m", "n"})
-        )
-        if (
-            isinstance(pattern, t.Sym)
-            or quantile_readings(pattern)
-            or (is_other_kind and (is_summary or name_of(pattern) or is_count))
-        ):
-            return found.setdefault(pattern, node) == node
-        ours, theirs = list(t.children(pattern)), list(t.children(node))
-        if is_other_kind or is_summary or len(ours) != len(theirs) or not ours:
-            return pattern == node
-        is_same_call = not isinstance(pattern, t.Call) or (
-            isinstance(node, t.Call) and pattern.name == node.name
-        )
-        return is_same_call and all(map(match, ours, theirs))
-
-    return (
-        {name: value for name, value in found.items() if name != value} if match(general, special) else None
-    )

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, product
 
 from derive.checking.comparison import Examiner
+from derive.checking.conditions import is_function_value, is_slope
+from derive.checking.editing import ZERO
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     ESTIMATE_MARKS,
@@ -16,14 +18,12 @@ from derive.checking.letters import (
     is_estimate,
     is_member,
     is_number,
-    letter,
     letters,
     name_of,
     symbols,
     without_hats,
 )
 from derive.checking.link import Finding
-from derive.checking.pair import Pair
 from derive.checking.passages import Claim
 from derive.checking.quantiles import with_quantiles
 from derive.checking.sides import Side
@@ -36,7 +36,6 @@ KEPT_ROWS = 8
 LONG_PROSE = 240
 NEARBY_FORMULAS = 20
 _SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|equating|first.order|maxim|\bMLE", re.IGNORECASE)
-ZERO = t.Num("0")
 
 
 def row_of(claim: Claim, number: int, left: Side, sign: str, right: Side, head: t.Node | None = None) -> Row:
@@ -236,7 +235,7 @@ class Equations:
 
     def _may_lead_to(self, earlier: Row, row: Row) -> bool:
         left = row.relation.operands[0]
-        if (_is_quantity(left) and not is_number(row.relation.operands[-1])) or self._is_mere_value(
+        if (is_function_value(left) and not is_number(row.relation.operands[-1])) or self._is_mere_value(
             earlier, row
         ):
             return False
@@ -306,7 +305,7 @@ class Equations:
             or (following.is_equation != row.is_equation and not row.is_equation)
         ):
             return False
-        if _is_quantity(left) and not is_number(right):
+        if is_function_value(left) and not is_number(right):
             return False
         if following.arrow and (not row.is_equation or (row.claim.closed and not calls(row.relation))):
             return True
@@ -345,11 +344,6 @@ class Equations:
         return False
 
 
-def _is_quantity(node: t.Node) -> bool:
-    """A derivative, a function or a likelihood: a formula after it says what it is."""
-    return isinstance(node, t.Derivative | t.Apply) or node in (t.Call("LogLik"), t.Call("Likelihood"))
-
-
 def _is_beside(first: Row, second: Row) -> bool:
     """Facts side by side in one row are separate."""
     return (
@@ -374,104 +368,3 @@ def _powers_of_data(row: Row) -> set[t.Node]:
         for part in t.walk(total)
         if isinstance(part, t.Pow)
     }
-
-
-def is_slope(node: t.Node | None) -> bool:
-    return node is not None and any(
-        (isinstance(part, t.Derivative) and len(part.variables) == 1)
-        or (isinstance(part, t.Apply) and part.primes == 1)
-        for part in t.walk(node)
-    )
-
-
-def sets_up(pair: Pair, ledger: Ledger) -> bool:
-    """A derivative set to zero, or a moment matched to the sample's."""
-    left, right = pair.claim.operands
-    if pair.sign != "=":
-        return False
-    if (right == ZERO and (is_slope(pair.head) or is_slope(left))) or (left == ZERO and is_slope(right)):
-        return True
-    if re.search(r"set|!", pair.mark):
-        return True
-    data = [name for name in symbols(right) if is_member(name)]
-    is_sample_moment = (
-        bool(data) and all(map(ledger.law_of, data)) and (isinstance(right, t.Sym) or has(right, t.Reduce))
-    )
-    is_moment = (
-        pair.head is not None
-        and isinstance(pair.head, t.Call)
-        and pair.head.name in ("E", "Var")
-        and pair.head.given is None
-    )
-    has_data = not calls(left) and any(map(is_member, symbols(left)))
-    return is_moment and is_sample_moment and not (has_data or calls(right) or pair.closed)
-
-
-def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
-    """A first link that fails as an identity, but was never meant as one."""
-    left, right = pair.claim.operands
-    if sets_up(pair, ledger):
-        return True
-    if claim.closed or is_number(pair.claim) or pair.sign == "approx":
-        return False
-    if claim.is_supposed and not _is_quantity(left):
-        return True
-    if pair.sign != "=":
-        return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))
-    if calls(pair.claim, *MOMENTS):
-        is_recursion = (
-            len(set(calls(pair.claim))) == 1
-            and calls(left)
-            and calls(right)
-            and not ledger.basis(pair.claim)
-            and len(letters(pair.claim)) == 1
-        )
-        return (
-            bool(is_recursion and name_of(calls(left)[0].args[0]))
-            or _asks_for_constant(left, right, ledger)
-            or _asks_for_constant(right, left, ledger)
-        )
-    if left == t.Num("1") and has(right, t.Integral, t.Reduce):
-        return True
-    if (
-        any(name.accent in ESTIMATE_MARKS and not ledger.definition(name) for name in symbols(left))
-        and any(map(is_member, symbols(right)))
-        and not any(map(is_member, symbols(left)))
-    ):
-        return True
-    if (
-        calls(left)
-        or (has(pair.claim, t.Derivative, t.Integral) and not is_number(right))
-        or len(claim.chain.signs) > 1
-    ):
-        return False
-    names = list(symbols(pair.claim))
-    if any(name.accent in ESTIMATE_MARKS and not ledger.definition(name) for name in names):
-        return letters(left) != letters(right)
-    if any(entry.kind == "definition" for entry in ledger.basis(pair.claim)) or not names:
-        return False
-    has_unknown = any(not is_member(name) and name.name != "n" for name in names)
-    is_lopsided = bool(letters(left) - letters(right) - {"n"}) and bool(
-        letters(right) - letters(left) - {"n"}
-    )
-    is_constant = isinstance(left, t.Num) or isinstance(right, t.Num)
-    return (is_constant and (has_unknown or not claim.is_display)) or (is_lopsided and not claim.is_display)
-
-
-def _is_event(left: t.Node, right: t.Node) -> bool:
-    """A statistic against a threshold, as in a rejection region."""
-    is_statistic = [
-        any(is_member(name) or name.accent or name.name[0].isupper() for name in symbols(side))
-        for side in (left, right)
-    ]
-    return sum(is_statistic) == 1 or bool(name_of(left) or name_of(right))
-
-
-def _asks_for_constant(left: t.Node, right: t.Node, ledger: Ledger) -> bool:
-    """As in `P(X > c) = alpha` or `E[c T] = theta`, where nothing has said what c is."""
-    free = [
-        name
-        for name in symbols(left)
-        if name.name in ("c", "k", "n") and (name.name != "n" or is_number(right)) and not ledger.knows(name)
-    ]
-    return any(letter(name) not in letters(right) for name in free) and not calls(right)

@@ -4,64 +4,43 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 from derive.algebra.timelimit import OutOfTime, time_limit, within
 from derive.checking import models, naming, tacit
 from derive.checking.arithmetic import FROM_TEXT
+from derive.checking.assumptions import assume_conditions
 from derive.checking.comparison import Examiner
+from derive.checking.conditions import is_condition, is_slope, sets_up
+from derive.checking.defining import define, define_ahead, define_from_remarks
 from derive.checking.doubts import brings_in_letters, is_vague
-from derive.checking.equations import INEQUALITIES, Equations, is_condition, is_slope, row_of, sets_up
+from derive.checking.equations import INEQUALITIES, Equations, row_of
 from derive.checking.feedback import given, unread
+from derive.checking.laws import finish_law
 from derive.checking.ledger import Ledger
-from derive.checking.letters import calls, has, is_estimate, is_law, is_number, name_of, symbols
+from derive.checking.letters import calls, is_estimate, is_law, is_number, name_of, symbols
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim, Heading, Passage, Prose, Said, Unread
 from derive.checking.sentences import PRIOR
 from derive.checking.sides import Side, sides_of
 from derive.checking.solving import Row
+from derive.checking.threads import KEEPS_VALUE, Thread, has_result, record, repeats
 from derive.checking.trial import Trials
 from derive.errors import InputError
 from derive.syntax import tree as t
 from derive.syntax.tokens import Token
 
 LOOK_AHEAD = 12
-SHORT_PROSE = 80
 _UNJUDGED = ("->", "in", "!=")
-_KEEPS_VALUE = ("=", ":=", "approx", "propto")
 _LEADS_ON = re.compile(r"(^|\b(which|this|that|it|is|so|and|equals|gives|get|then))\W*$")
 _IN_WORDS = "It is said in words or of sets, or is computed by code."
 _PASSED_OVER = "Its letters are defined only in words, so the next line is checked against the line before."
 _NEW_LETTERS = "It brings in letters that only the text defines."
 _LOOSE = tuple((note,) for note in (_PASSED_OVER, _NEW_LETTERS, FROM_TEXT))
 _SET_UP = "It is set up to be solved."
-
-
-@dataclass
-class Thread:
-    """A chain in progress, which later rows and formulas may go on with."""
-
-    number: int
-    head: Side
-    last: Side
-    claim: Claim
-    signs: list[str] = field(default_factory=list)
-    has_slip: bool = False
-    is_grounded: bool = False
-    """Whether its last link was correct."""
-    arithmetic: t.Node | None = None
-    """Its first side that holds only numbers, since its last slip."""
-    anchor: Side | None = None
-    """The last side before those that could not be checked."""
-    is_equation: bool = False
-    """Whether its head equals its last side only at a solution."""
-
-    @property
-    def keeps_value(self) -> bool:
-        return bool(self.signs) and all(sign in _KEEPS_VALUE for sign in self.signs) and not self.is_equation
 
 
 class Grader:
@@ -144,12 +123,12 @@ class Grader:
         if stated := self._decided(partial(models.statement_made, claim, self.examiner, is_solved)):
             self.findings += [(sign.span.start, self.place, stated) for sign in chain.signs]
             return
-        models.assume_conditions(claim, self.ledger)
+        assume_conditions(claim, self.ledger)
         if not chain.signs and not claim.is_display:
             return
-        naming.define_from_remarks(claim, self.ledger)
+        define_from_remarks(claim, self.ledger)
         sides = sides_of(claim, self.ledger)
-        naming.define_ahead(claim, sides, self._ahead(LOOK_AHEAD), self.ledger)
+        define_ahead(claim, sides, self._ahead(LOOK_AHEAD), self.ledger)
         self._decided(partial(self._prepare, claim, sides))
         sides = sides_of(claim, self.ledger)
         if self._is_double_inequality(claim, sides):
@@ -160,7 +139,7 @@ class Grader:
             thread.signs.append(sign.text)
         thread.claim = claim
         self._close(thread)
-        self._decided(partial(models.finish_law, claim, self.examiner))
+        self._decided(partial(finish_law, claim, self.examiner))
 
     def _is_said_outright(self, head: Sequence[Token]) -> bool:
         """A comment overrules whatever the words seem to say of the same letter."""
@@ -191,7 +170,7 @@ class Grader:
         chain = claim.chain
         if chain.continues and self.threads and (claim.is_display or _LEADS_ON.search(claim.before[-40:])):
             return self._continued(claim), 0
-        if self.threads and chain.signs and _repeats(self.threads[-1], claim, sides):
+        if self.threads and chain.signs and repeats(self.threads[-1], claim, sides):
             return self.threads[-1], 0
         thread = Thread(self.place, sides[0], sides[0], claim)
         if chain.signs:
@@ -213,35 +192,11 @@ class Grader:
         head, last = thread.head.node, thread.last.node
         if thread.is_equation and is_number(head) and not is_number(last):
             self.equations.keep(row_of(thread.claim, thread.number, thread.head, "=", thread.last))
-        if is_law(last) and isinstance(last, t.Call) and thread.signs:
-            self.ledger.written_laws[head] = last
-        if thread.is_equation and thread.has_slip and calls(head) and isinstance(head, t.Call):
-            self.ledger.written[head] = last
-        if not thread.keeps_value or (thread.claim.is_supposed and self.ledger.basis(head)):
-            return
-        if thread.has_slip:
+        if thread.has_slip and has_result(thread, self.ledger):
             sign = next((each for each in ("propto", "approx") if each in thread.signs), "=")
             whole = Pair(thread.head, sign, thread.last, head)
             self.results[thread.number] = within(self.examiner.trials.seconds, self.examiner.is_true, whole)
-            self.ledger.slipped.add(head)
-        name = name_of(head)
-        is_defined = name is not None and self.ledger.definition(name) is not None
-        if head != last and (
-            is_defined or calls(head) or has(head, t.Derivative, t.Apply, t.Integral, t.Reduce)
-        ):
-            self.ledger.written.pop(head, None)
-            self.ledger.written[head] = last
-        self.ledger.unrounded[head] = thread.arithmetic or last
-        if (
-            name
-            and is_number(last)
-            and not isinstance(head, t.Apply)
-            and not has(last, t.Group)
-            or name
-            and is_number(last)
-            and has(last, t.Matrix)
-        ):
-            self.ledger.values[head] = last
+        record(thread, self.ledger)
 
     def _ahead(self, count: int) -> list[Claim]:
         """The next claims of this problem."""
@@ -337,7 +292,7 @@ class Grader:
         if found := self._follows(row) or self.equations.root_of_slope(row) or self._from_last_chain(row):
             thread.is_equation = not is_estimate(left.node)
             if not thread.is_equation:
-                naming.define(left.node, right.node, self.ledger)
+                define(left.node, right.node, self.ledger)
             self.equations.keep(row)
             return found
         is_solved = len(claim.chain.signs) == 1 and self.equations.is_solved(row, self._rows_ahead())
@@ -364,7 +319,7 @@ class Grader:
         if (
             pair.closed
             or not (found.verdict == "undecided" or found.note in _LOOSE)
-            or pair.sign not in _KEEPS_VALUE
+            or pair.sign not in KEEPS_VALUE
         ):
             return examiner.explained(found, pair)
         if thread.anchor and thread.keeps_value and thread.anchor.readings:
@@ -488,21 +443,3 @@ def _double_row(claim: Claim, sides: Sequence[Side], number: int) -> Row | None:
         return None
     relation = t.Rel(tuple(side.node for side in sides), signs)
     return None if is_number(relation) else Row((relation,), claim, number)
-
-
-def _repeats(thread: Thread, claim: Claim, sides: Sequence[Side]) -> bool:
-    """The same left side again, close by, continues the chain."""
-    if claim.closed or not (sides[0].readings and sides[1].readings and thread.last.readings):
-        return False
-    apart = claim.formula - thread.claim.formula
-    is_near = apart == 0 or (
-        apart == 1 and len(claim.before.strip()) < (SHORT_PROSE if thread.claim.is_display else 1)
-    )
-    is_same = thread.head.readings[:1] == sides[0].readings[:1] and claim.chain.signs[0].text in _KEEPS_VALUE
-    is_another_value = isinstance(thread.last.node, t.Num) or (
-        is_number(thread.last.node) and not is_number(sides[1].node)
-    )
-    is_condition = sides[1].node == t.Num("0") and not calls(sides[0].node, "E", "Cov")
-    return (
-        is_near and is_same and thread.keeps_value and not is_another_value and not (is_condition and apart)
-    )

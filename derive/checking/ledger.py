@@ -5,8 +5,18 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, cast
+from typing import cast
 
+from derive.checking.entries import (
+    Entry,
+    bounded,
+    classified,
+    defined_name,
+    gives_meaning,
+    is_law_of,
+    is_overruled,
+    key_of,
+)
 from derive.checking.hearing import Heard
 from derive.checking.letters import (
     ESTIMATE_MARKS,
@@ -28,21 +38,8 @@ from derive.verify.meaning.moments import MOMENTS
 STALE = 80
 """After this many chains, what a formula stated may no longer be what the writer has in mind."""
 Statements = tuple[s.Statement, ...]
-Kind = Literal["definition", "law", "moment", "numbers", "hypothesis", "condition"]
 PI, VARPI = t.Sym("pi"), t.Sym("varpi")
 _MODEL_FUNCTIONS = ("L", "ell", "l", "I")
-
-
-class Entry(NamedTuple):
-    statement: s.Statement
-    kind: Kind
-    subject: frozenset[str]
-    """The letters that it is about; for a law or a moment, without marks or case."""
-    letters: frozenset[str]
-    problem: int
-    clock: int
-    is_outright: bool
-    """Said in a `.txt` or a comment, as against gathered from a formula."""
 
 
 @dataclass
@@ -132,11 +129,11 @@ class Ledger:
             self._make_way(statement, is_outright)
         if name := defined_name(statement):
             self.forget(name)
-        if any(_is_overruled(entry, statement, is_outright) for entry in self.entries.values()):
+        if any(is_overruled(entry, statement, is_outright) for entry in self.entries.values()):
             self._next_piece(statement)
-        kind, subject = _classified(statement)
-        self.entries.pop(_key(statement), None)
-        self.entries[_key(statement)] = Entry(
+        kind, subject = classified(statement)
+        self.entries.pop(key_of(statement), None)
+        self.entries[key_of(statement)] = Entry(
             statement,
             kind,
             frozenset(subject),
@@ -148,7 +145,7 @@ class Ledger:
 
     def _next_piece(self, bound: s.Statement) -> None:
         """What was written for the last range of a point does not hold in this one."""
-        point = _bounded(bound)
+        point = bounded(bound)
         pieces = [head for head in self.written if point and point in t.walk(head)]
         functions = {
             t.key(head.function)
@@ -159,7 +156,7 @@ class Ledger:
         self.entries = {
             key: each
             for key, each in self.entries.items()
-            if key not in functions and _bounded(each.statement) != point
+            if key not in functions and bounded(each.statement) != point
         }
 
     def _make_way(self, law: s.Distributed, is_outright: bool) -> None:
@@ -204,7 +201,7 @@ class Ledger:
         return earlier is not None and earlier.law != law.law
 
     def reword(self, law: s.Distributed, other: s.Distributed) -> None:
-        self.entries[_key(law)] = self.entries[_key(law)]._replace(statement=other)
+        self.entries[key_of(law)] = self.entries[key_of(law)]._replace(statement=other)
         self.settled.add(other)
 
     def forget(self, name: t.Sym) -> None:
@@ -218,7 +215,7 @@ class Ledger:
     def forget_law(self, name: t.Node) -> None:
         if self.law_of(name):
             self.entries = {
-                key: each for key, each in self.entries.items() if not _is_law_of(each.statement, name)
+                key: each for key, each in self.entries.items() if not is_law_of(each.statement, name)
             }
             self.written, self.written_laws = {}, {}
 
@@ -229,17 +226,17 @@ class Ledger:
         ]
 
     def law_of(self, name: t.Node) -> s.Distributed | None:
-        return next((law for law in self.laws if _is_law_of(law, name)), None)
+        return next((law for law in self.laws if is_law_of(law, name)), None)
 
     def has_own_law(self, name: t.Node) -> bool:
         """Whether it has one that was stated for this problem, and lately."""
         return any(
-            _is_law_of(each.statement, name) and not self.is_stale(each) for each in self.entries.values()
+            is_law_of(each.statement, name) and not self.is_stale(each) for each in self.entries.values()
         )
 
     def entry_of(self, statement: s.Statement) -> Entry | None:
         """What stands where this statement would."""
-        return self.entries.get(_key(statement))
+        return self.entries.get(key_of(statement))
 
     def definition(self, name: t.Sym) -> Entry | None:
         return self.entries.get(t.key(name))
@@ -358,7 +355,7 @@ class Ledger:
             fresh = {
                 key: entry
                 for key, entry in self.entries.items()
-                if key not in chosen and _gives_meaning(entry, wanted, variables, is_whole, is_random)
+                if key not in chosen and gives_meaning(entry, wanted, variables, is_whole, is_random)
             }
             chosen |= fresh
             nodes = tuple(entry.statement for entry in fresh.values())
@@ -386,96 +383,3 @@ class Ledger:
             or entry.kind == "numbers"
             or (entry.kind == "condition" and entry.letters & wanted)
         )
-
-
-def _gives_meaning(
-    entry: Entry, wanted: set[str], variables: set[str], is_whole: bool, is_random: bool
-) -> bool:
-    match entry.kind:
-        case "definition":
-            return entry.subject <= wanted
-        case "law":
-            return is_whole or not entry.subject.isdisjoint(variables)
-        case "moment":
-            return is_whole or (is_random and not entry.subject.isdisjoint(variables))
-    return is_whole and entry.kind == "hypothesis"
-
-
-def _bounded(statement: s.Statement) -> t.Sym | None:
-    """The name that an inequality bounds."""
-    match statement:
-        case s.Fact(t.Rel((_, t.Sym() as name, _), ("<" | "<=", "<" | "<="))):
-            return name
-        case s.Fact(t.Rel((t.Sym() as name, _), ("<" | "<=" | ">" | ">=",))):
-            return name
-    return None
-
-
-def _is_overruled(entry: Entry, statement: s.Statement, is_outright: bool) -> bool:
-    """A function is given piece by piece: "for x < 0", then "for 0 < x < 1", then "for x > 1"."""
-    name = _bounded(statement)
-    return (
-        name is not None
-        and name == _bounded(entry.statement)
-        and t.key(name) in tuple("tuvwxyz")
-        and not is_outright
-    )
-
-
-def defined_name(statement: s.Statement) -> t.Sym | None:
-    match statement:
-        case s.FunctionStated(function, _, ()):
-            return function.function
-        case s.Fact(t.Rel((left, _), ("=",))):
-            name = name_of(left)
-            return name if name and name.accent != "bar" else None
-    return None
-
-
-def _classified(statement: s.Statement) -> tuple[Kind, set[str]]:
-    if name := defined_name(statement):
-        return "definition", {letter(name)}
-    match statement:
-        case s.Distributed(variables):
-            return "law", stems(*variables)
-        case s.FunctionStated(function):
-            return "law", stems(*function.args)
-        case s.Fact(t.Rel((t.Call(question) as moment, *_), ("=", *_))) if question in MOMENTS:
-            return "moment", stems(moment)
-        case s.Values() | s.Data() | s.DataFile():
-            return "numbers", set()
-        case s.Hypothesis() | s.Reject():
-            return "hypothesis", set()
-    return "condition", set()
-
-
-def _is_law_of(statement: s.Statement, name: t.Node) -> bool:
-    """The law of `X_i` is also that of `X`, `x_1` and the bar; that of `mu_1` is not that of `mu_2`."""
-    if not isinstance(statement, s.Distributed):
-        return False
-    samples = {each.name for variable in statement.variables for each in symbols(variable) if is_member(each)}
-    return bool(letters(*statement.variables) & letters(name)) or any(
-        each.name in samples for each in symbols(name)
-    )
-
-
-def _key(statement: s.Statement) -> Hashable:
-    """Two statements with one key cannot both hold. A definition's is the name's spelling."""
-    if name := defined_name(statement):
-        return t.key(name)
-    match statement:
-        case s.Distributed(variables, _, given):
-            names = [name for variable in variables for name in symbols(variable)]
-            own = (name if isinstance(name.sub, t.Num) else letter(name) for name in names)
-            return "law", *own, given if isinstance(given, t.Rel) else None
-        case s.FunctionStated(function):
-            return t.key(function.function)
-        case s.Fact(t.Rel((left, _), (sign,))) if sign == "=" or isinstance(left, t.Sym):
-            return left, sign[0]
-        case s.Fact(t.Rel((_, middle, _))):
-            return middle, "range"
-        case s.Hypothesis(subject) | s.Shaped(subject) | s.Data(subject):
-            return subject, type(statement).__name__
-        case s.Values(word, settings):
-            return word, *(setting.operands[0] for setting in settings)
-    return statement

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from derive.checking.editing import ONE, TWO
 from derive.checking.letters import is_number, symbols
 from derive.syntax import tree as t
 
-ONE, TWO = t.Num("1"), t.Num("2")
 STANDARD_NORMAL = t.Call("Normal", (t.Num("0"), ONE))
 _FAMILIES = {("z", 0): "Normal", ("t", 1): "StudentT", ("chi", 1): "ChiSquared", ("f", 2): "F"}
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from derive.checking.ledger import Ledger, Statements, defined_name
+from derive.checking.entries import defined_name
+from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import calls, has, is_member, letters, name_of, parts, symbols
 from derive.checking.quantiles import STANDARD_NORMAL, with_quantiles
 from derive.checking.shapes import implied_shapes

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from derive.checking.ledger import Statements, defined_name
+from derive.checking.entries import defined_name
+from derive.checking.ledger import Statements
 from derive.checking.letters import calls, parts, symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from derive.algebra.timelimit import within
 from derive.checking.carrying import CARRIED, carried
 from derive.checking.comparison import Examiner
+from derive.checking.entries import defined_name
 from derive.checking.feedback import SEARCH_SECONDS, point, refuted, unsettled
-from derive.checking.ledger import Ledger, defined_name
+from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     ESTIMATE_MARKS,
     calls,

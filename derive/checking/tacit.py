@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from derive.checking.comparison import Examiner
+from derive.checking.editing import ONE, ZERO
 from derive.checking.ledger import Ledger
 from derive.checking.letters import calls, letters, parts
 from derive.checking.settings import stated
@@ -13,8 +14,6 @@ from derive.checking.sides import Side
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
-
-ZERO, ONE = t.Num("0"), t.Num("1")
 
 
 def take_as_read(sides: Sequence[Side], examiner: Examiner) -> None:
