@@ -106,6 +106,8 @@ class _Rewriter:
         if node in self.forms:
             self.used[node] = None
             return self.forms[node]
+        if form := next(self._at_variables(node), None):
+            return form
         for other in self.equals(node):
             if (changed := self.rewritten(other, within | {node})) != other:
                 return changed
@@ -136,6 +138,19 @@ class _Rewriter:
                 yield from self._elsewhere(node, point)
             case t.Call(given=None):
                 yield from self._of_question(node)
+
+    def _at_variables(self, node: t.Node) -> Iterator[t.Node]:
+        """What was written for `log f(x)` holds for `log f(X)`."""
+        if isinstance(node, t.Sym) or calls(node, *MOMENTS):
+            return
+        random = [name for name in symbols(node) if name.name.isupper() and self.ledger.law_of(name)]
+        for spell in (
+            lambda name: t.Sym(name.name.lower()),
+            lambda name: replace(name, name=name.name.lower()),
+        ):
+            points = {name: spell(name) for name in random}
+            if points and (head := t.swap(node, points)) in self.forms:
+                yield t.swap(self.forms[head], {point: name for name, point in points.items()})
 
     def _elsewhere(self, call: t.Call, point: t.Node) -> Iterator[t.Node]:
         """A density or the like that was written at another point."""

@@ -13,7 +13,7 @@ from derive.checking.carrying import STAND_IN, carried
 from derive.checking.conventions import other_conventions
 from derive.checking.doubts import doubt
 from derive.checking.feedback import SEARCH_SECONDS, given, refuted, unread, unsettled
-from derive.checking.generic import ON_ONE_LAW, on_one_law
+from derive.checking.generic import ON_ONE_LAW, on_a_count, on_one_law
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import (
     CONSTANTS,
@@ -58,7 +58,7 @@ class Examiner:
         verdict = self._tried(claim, stated(claim, self.ledger), pair)
         if verdict.holds:
             self.ledger.confirmed.append(claim)
-            return Finding("correct", claim, verdict.how)
+            return self._with_masses(pair) or Finding("correct", claim, verdict.how)
         if found := self._on_another_reading(pair) or Arithmetic(self, pair).confirmed():
             return found
         if not pair.closed and (found := self._in_other_convention(pair)):
@@ -96,6 +96,19 @@ class Examiner:
         if note := unsettled(verdict) or doubt(pair, verdict, self.ledger) or self._open_law(pair):
             return self._as_written(pair) or Finding("undecided", claim, note=note)
         return refuted(claim, verdict)
+
+    def _with_masses(self, pair: Pair) -> Finding | None:
+        """`P(X < a) = P(X <= a)` needs a variable with no mass at a."""
+        statements = on_a_count(pair.claim, self.ledger)
+        verdict = self.trials.link(pair.claim, statements, quick=True) if statements else None
+        if not (statements and verdict and verdict.holds is False):
+            return None
+        if pair.closed:
+            advice = words("It needs a continuous variable: it fails if {}.", statements[-1])
+            return replace(refuted(pair.claim, verdict), advice=advice, mended=pair.left.node)
+        if self.ledger.heard.has_counts:
+            return Finding("undecided", pair.claim, note=("It holds only if the variable is continuous.",))
+        return Finding("correct", pair.claim, "numeric", ("It holds for a continuous variable.",))
 
     def _in_other_convention(self, pair: Pair) -> Finding | None:
         """The document adopts it, if this link holds in it and so do those that held before."""
@@ -243,19 +256,22 @@ class Examiner:
         return [(name,) for name in names if letter(name) in letters(left) - {"n", "m"}] or [()]
 
     def _on_another_reading(self, pair: Pair) -> Finding | None:
+        """A reading that rests on a guess counts only if no other holds."""
+        guessed = None
         for claim, setting, shown in islice(variants(pair, self.ledger, self.trials), MAX_VARIANTS):
             verdict, meant = self._tried(claim, setting.statements, pair, quick=True), shown.operands[1]
             if not verdict.holds or self._is_ruled_out(pair, meant):
                 continue
             if setting.guess:
-                return Finding("undecided", shown, note=setting.note)
-            if pair.following is None and _reaches(meant) != _reaches(pair.right.node):
+                guessed = guessed or Finding("undecided", shown, note=setting.note)
+            elif pair.following is None and _reaches(meant) != _reaches(pair.right.node):
                 note = words(
                     "It holds only if it means {}. Add brackets to say how far the sum reaches.", meant
                 )
-                return Finding("undecided", pair.claim, note=note)
-            return Finding("correct", shown, verdict.how, setting.note)
-        return None
+                guessed = guessed or Finding("undecided", pair.claim, note=note)
+            else:
+                return Finding("correct", shown, verdict.how, setting.note)
+        return guessed
 
     def _is_ruled_out(self, pair: Pair, reading: t.Node) -> bool:
         """The next line shows which reading was meant."""
@@ -269,7 +285,7 @@ class Examiner:
 
     def explained(self, found: Finding, pair: Pair) -> Finding:
         """For a wrong link, the likely slip and the mended line."""
-        if found.verdict != "wrong":
+        if found.verdict != "wrong" or found.advice:
             return found
         if pair.sign[0] in "<>":
             return replace(found, advice=("The inequality fails at these values.",))

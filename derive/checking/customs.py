@@ -18,7 +18,7 @@ from derive.checking.letters import (
     symbols,
     without_hats,
 )
-from derive.checking.quantiles import tail_chance
+from derive.checking.quantiles import tail_chance, with_degrees
 from derive.checking.sentences import POSTERIOR, PRIOR
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -32,12 +32,14 @@ RESIDUAL = t.Sym("resid")
 """The vector that the writer calls e."""
 _LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "LogLik"}
 _MOMENT_LETTERS = {"mu": "E", "sigma": "SD", "rho": "Corr"}
+_PRIOR_LETTERS = ("xi", "g", "h", "k", "q")
+"""What some textbooks call the density of a parameter."""
 _INDEX, _N, _Z = t.Sym("i"), t.Sym("n"), t.Sym("Z")
 
 
-def meanings(node: t.Node, ledger: Ledger) -> list[t.Node]:
+def meanings(node: t.Node, ledger: Ledger) -> tuple[t.Node, t.Node]:
     """The usual meaning, and the other one where a function's letter does not say whose it is."""
-    return [_Customs(ledger, is_other).meaning(node) for is_other in (False, True)]
+    return _Customs(ledger, is_other=False).meaning(node), _Customs(ledger, is_other=True).meaning(node)
 
 
 def parameters(ledger: Ledger) -> list[t.Sym]:
@@ -60,6 +62,7 @@ class _Customs:
     is_other: bool
 
     def meaning(self, node: t.Node) -> t.Node:
+        node = self._with_variables(node)
         match node:
             case t.Apply(function, arguments):
                 kept = tuple(self.meaning(each) for each in arguments if not self._is_function(each))
@@ -94,6 +97,17 @@ class _Customs:
                 return self._call(node) or node
         return node
 
+    def _with_variables(self, node: t.Node) -> t.Node:
+        """In `E[log f(x)]` the x is the variable, unless X stands there too."""
+        if not (isinstance(node, t.Call) and node.name in ("E", "Var") and node.given is None):
+            return node
+        if self.ledger.is_closed or has(node, t.Integral, t.Reduce, t.Rel):
+            return node
+        points = {t.Sym(each): t.Sym(each.upper()) for each in "xy"}
+        names = {name.name for name in symbols(node)}
+        is_random = any(name.isupper() for name in names)
+        return node if is_random else t.swap(node, {x: X for x, X in points.items() if self.ledger.law_of(X)})
+
     def _is_function(self, node: t.Node) -> bool:
         """The rule and the prior of `r(pi, delta)` are no numbers."""
         entry = self.ledger.definition(node) if isinstance(node, t.Sym) else None
@@ -103,6 +117,7 @@ class _Customs:
 
     def _name(self, name: t.Sym) -> t.Node:
         ledger = self.ledger
+        name = with_degrees(name, ledger.values.get(t.Sym("df")))
         if name.accent == "bar" and name.sub:
             return self._mean_of(name)
         if name == PI:
@@ -190,9 +205,8 @@ class _Customs:
         ledger = self.ledger
         if any(name.name == "T" and ledger.knows(name) for name in symbols(event)):
             return None
-        return tail_chance(
-            event, is_reference=not ledger.is_random(_Z) or (self.is_other and not ledger.law_of(_Z))
-        )
+        is_free = self.is_other or not (ledger.definition(_Z) and ledger.is_random(_Z))
+        return tail_chance(event, is_reference=is_free and not ledger.law_of(_Z))
 
     def _all_of(self, call: t.Call, event: t.Node) -> t.Node | None:
         """`P(X_1 <= t, ..., X_n <= t)` is about the largest, and `P(X_1 = x_1, ...)` is the likelihood."""
@@ -238,6 +252,9 @@ class _Customs:
         bare = replace(target, sub=None) if is_labelled and isinstance(target, t.Sym) else target
         return (bare if isinstance(bare, t.Sym) and self.ledger.is_parameter(bare) else target,)
 
+    def _has_prior(self, name: t.Sym) -> bool:
+        return name.name.islower() and any(name in law.variables for law in self.ledger.laws)
+
     def _is_fixed(self, name: t.Sym) -> bool:
         """A parameter with no prior: a bar before it only gives it a value."""
         return name in parameters(self.ledger) and not self.ledger.law_of(name)
@@ -262,6 +279,12 @@ class _Customs:
 
     def _function(self, call: t.Apply) -> t.Node | None:
         name, arguments = call.function, call.args
+        if name in self.ledger.heard.owners and not self.ledger.definition(name):
+            return self._function(replace(call, function=t.Sym(*self.ledger.heard.owners[name])))
+        if name.name in _PRIOR_LETTERS and arguments and not self.ledger.definition(name):
+            has_priors = all(isinstance(each, t.Sym) and self._has_prior(each) for each in arguments)
+            if has_priors and (call.given or name.name == "xi"):
+                return self._function(replace(call, function=t.Sym("p")))
         if (
             name.name == "f"
             and self._has_sample
@@ -354,7 +377,10 @@ class _Customs:
             return t.Call("MGF", (variables[0], *points))
         if name.name in ("F", "G") and (name.sub or name.name == "F") and len(points) == 1:
             return t.Call("P", (t.relation(variables[0], "<=", points[0]),), condition)
-        is_plain = not name.sub and all(isinstance(each, t.Sym) and ledger.law_of(each) for each in points)
+        is_plain = not name.sub and all(
+            isinstance(each, t.Sym) and ledger.law_of(each) and not isinstance(each.sub, t.Num)
+            for each in points
+        )
         if name.name == "m" and is_plain:
             return replace(call, function=t.Sym("p"))
         is_conditional = any(map(ledger.is_random, symbols(call.given))) if call.given else False
@@ -394,6 +420,12 @@ class _Customs:
         condition = call.given if isinstance(call.given, t.Rel) else None
         if isinstance(name.sub, t.Ordered) and ledger.laws and not ledger.law_of(name.sub):
             return (replace(name.sub, name=ledger.laws[-1].names[0].name),), condition
+        joint = {each for law in ledger.laws if len(law.variables) > 1 for each in law.variables}
+        numbered = tuple(
+            replace(each, name=each.name.upper()) for each in call.args if isinstance(each, t.Sym)
+        )
+        if numbered and all(each in joint and each.sub for each in numbered):
+            return numbered, condition or self._observed(call.given, joint)
         if name.sub:
             return _items(name.sub), condition
         own = tuple(
@@ -410,6 +442,11 @@ class _Customs:
             return own, condition
         is_named = all(isinstance(each, t.Sym) and len(each.name) > 1 for each in call.args)
         return () if is_named or (name.name in ("f", "p") and own) else latest, condition
+
+    def _observed(self, point: t.Node | None, variables: set[t.Node]) -> t.Rel | None:
+        """The `y_2` after a bar stands for `Y_2 = y_2`."""
+        variable = replace(point, name=point.name.upper()) if isinstance(point, t.Sym) else None
+        return t.relation(variable, "=", point) if point and variable and variable in variables else None
 
     @property
     def _has_sample(self) -> bool:

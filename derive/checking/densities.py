@@ -36,6 +36,11 @@ _USUAL_RANGES = {
 }
 
 
+def _density_letters(claim: Claim) -> tuple[str, ...]:
+    """Those after the first two may name a prior."""
+    return ("f", "F", "p", "pi", "xi", *("g", "h") * ("prior" in claim.before[-120:].lower()))
+
+
 def _range_of(claim: Claim, ledger: Ledger) -> list[Token]:
     """An interval alone is that of the function's argument. A prior with no range has the widest that suits it."""
     ranges, head = list(claim.chain.tail or claim.range_after), claim.chain.sides[0]
@@ -46,7 +51,7 @@ def _range_of(claim: Claim, ledger: Ledger) -> list[Token]:
     if len(ranges) > 1 and ranges[1].is_sign("(", "["):
         return [ranges[0], point, *tokenize("in"), *ranges[1:]]
     is_prior = (
-        head[0].text in ("p", "pi")
+        head[0].text in _density_letters(claim)[2:]
         and len(head) == 4
         and t.Sym(point.text) in parameters(ledger)
         and not ledger.law_of(t.Sym(point.text))
@@ -61,10 +66,12 @@ def _range_of(claim: Claim, ledger: Ledger) -> list[Token]:
 def density_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
     """`f(x) = ..., 0 < x < 1`, whose range may also stand in the next formula."""
     chain = claim.chain
+    if t.Sym(chain.sides[0][0].text) in ledger.heard.owners:
+        return None
     ranges = _range_of(claim, ledger)
     said = next(iter(clauses([*chain.tokens, *ranges], claim, ledger)), None)
     law = said if isinstance(said, s.Distributed) else None
-    if isinstance(said, s.FunctionStated) and said.function.function.name in ("f", "p", "F", "pi"):
+    if isinstance(said, s.FunctionStated) and said.function.function.name in _density_letters(claim):
         law = _law_of_density(said) or _unranged_law(said, claim, ledger, trials)
     if law is None or is_derived(law, ledger):
         return None
@@ -153,7 +160,10 @@ def _law_of_density(said: s.FunctionStated) -> s.Distributed | None:
         call.function.name == "p" or has(t.Group(ranges), t.Dots, t.Range)
     )
     kind = "cdf" if call.function.name == "F" else "pmf" if is_counted else "pdf"
-    variables = tuple(t.Sym(each.name.upper() if len(each.name) == 1 else each.name) for each in points)
+    variables = tuple(
+        t.Sym(each.name.upper() if len(each.name) == 1 else each.name, each.sub if len(points) > 1 else None)
+        for each in points
+    )
     if isinstance(owner := call.function.sub, t.Sym) and owner.name.isupper() and len(points) == 1:
         variables = (owner,)
     return s.Distributed(variables, t.Call(kind, (body, *ranges)))

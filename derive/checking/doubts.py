@@ -238,11 +238,17 @@ def _unknown_sign(case: Case) -> Words:
     return next((_undefined(name) for name in unknown if not case.ledger.knows(name)), ())
 
 
+def _shapes(side: t.Node, ledger: Ledger) -> list[s.Shaped]:
+    statements = (each.statement for each in ledger.entries.values())
+    return [each for each in statements if isinstance(each, s.Shaped) and each.name in symbols(side)]
+
+
 def _reach(side: t.Node, ledger: Ledger) -> set[str]:
     """The letters of a formula and of all that it rests on."""
     found = letters(side).union(*(entry.letters for entry in ledger.basis(side)))
     is_of_sample = has(side, t.Reduce) or calls(side) or any(each.endswith("_") for each in found)
     sizes = [law.size for law in ledger.laws if law.size]
+    found |= letters(*_shapes(side, ledger))
     return found | ({"n"} | letters(*sizes) if is_of_sample else set())
 
 
@@ -283,6 +289,8 @@ def _lost_letter(case: Case) -> Words:
         if is_lawless and _bound(case.right) - {"i", "j"} and not calls(case.right):
             return _unsaid("It turns on the law of {}, which is not stated.", name, f"{t.key(name)} ~ ...")
         if letter(name) in kept or ledger.basis(t.Call("E", (name,))) or ledger.is_parameter(name):
+            continue
+        if _shapes(name, ledger) and not calls(case.left, *MOMENTS):
             continue
         if name.name.lower() in random and name.name[0].isupper():
             if not is_number(case.right):

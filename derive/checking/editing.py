@@ -52,6 +52,8 @@ def times(node: t.Node, factor: t.Node) -> t.Node:
             return t.Neg(times(operand, factor))
         case t.Div(above, below) if factor in factors_of(below):
             return over(above, without(below, factor))
+        case t.Div(above, below) if (square := t.Pow(factor, TWO)) in factors_of(below):
+            return t.Div(above, t.swap(below, {square: factor}))
         case t.Div(above, below):
             return t.Div(times(above, factor), below)
         case t.Mul((t.Num() | t.Div() as first, *rest)):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
+from typing import cast
 
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import calls, has, parts, symbols
-from derive.checking.settings import stated
+from derive.checking.settings import Z, lawless, stated, thresholded
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.source import parse_statement
@@ -22,8 +24,8 @@ _X, _ZERO = t.Sym("X"), t.Num("0")
 
 
 @cache
-def _law(kind: str) -> s.Statement:
-    return parse_statement(_LAWS[kind])[0]
+def _law(kind: str) -> s.Distributed:
+    return cast(s.Distributed, parse_statement(_LAWS[kind])[0])
 
 
 def on_one_law(claim: t.Rel, ledger: Ledger) -> tuple[t.Rel, Statements] | None:
@@ -68,6 +70,16 @@ def on_one_law(claim: t.Rel, ledger: Ledger) -> tuple[t.Rel, Statements] | None:
         *means,
         _law(kind),
     )
+
+
+def on_a_count(claim: t.Rel, ledger: Ledger) -> Statements | None:
+    """With a count for the one variable, if it has no law and is compared with thresholds on both sides."""
+    variables = lawless(claim, ledger)
+    if len(variables) != 1 or variables[0] == Z or not all(map(thresholded, claim.operands)):
+        return None
+    if any(calls(each, *MOMENTS) for each in stated(claim, ledger)):
+        return None
+    return *stated(claim, ledger), replace(_law("counted"), variables=tuple(variables))
 
 
 def _limited(node: t.Node) -> t.Node:

@@ -107,7 +107,7 @@ class Grader:
                 thread.arithmetic = side.node if side.readings and is_number(side.node) else None
             meant = finding.claim.operands[-1] if isinstance(finding.claim, t.Rel) else None
             if finding.verdict == "correct" and meant is not None and meant in side.readings:
-                side = replace(side, readings=(meant,), error=None, is_guessed=False)
+                side = side.narrowed(meant)
         thread.last = side
 
     def _claim(self, claim: Claim) -> None:
@@ -117,6 +117,7 @@ class Grader:
         self.ledger.heard.hear(chain.remarks)
         if chain.signs:
             self.ledger.tick()
+            models.note_owner(claim, self.ledger)
         is_solved = (claim.is_display and self.equations.is_open) or any(
             each.chain.arrow for each in self._ahead(1)
         )
@@ -127,6 +128,7 @@ class Grader:
         if not chain.signs and not claim.is_display:
             return
         define_from_remarks(claim, self.ledger)
+        self.ledger.recall(t.Sym(token.text) for token in chain.tokens if token.is_name(*"UVWXY"))
         sides = sides_of(claim, self.ledger)
         define_ahead(claim, sides, self._ahead(LOOK_AHEAD), self.ledger)
         self._decided(partial(self._prepare, claim, sides))
@@ -139,6 +141,8 @@ class Grader:
             thread.signs.append(sign.text)
         thread.claim = claim
         self._close(thread)
+        if thread.head.readings:
+            models.note_subject(thread.head.node, self.ledger)
         self._decided(partial(finish_law, claim, self.examiner))
 
     def _is_said_outright(self, head: Sequence[Token]) -> bool:

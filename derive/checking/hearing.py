@@ -12,6 +12,9 @@ _INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|ra
 _MODEL = re.compile(
     r"distribut|density|discrete|continuous|\bp[dm]f\b|random (variable|sample)|\bLet\s*$", re.IGNORECASE
 )
+_COUNTED = re.compile(
+    r"discrete|number of|count|integer|binomial|poisson|geometric|\bdi(c?e)\b|\bpmf", re.IGNORECASE
+)
 _EARLIER = re.compile(
     r"\b(same|previous|preceding|continu(e|ing))\b|\b(in|from|of) (Problem|Question|Exercise)", re.IGNORECASE
 )
@@ -33,10 +36,15 @@ class Heard:
     """Letters such as F that have been used for a function of a variable with a stated law."""
     called: set[str] = field(default_factory=set)
     """Letters that have headed a chain as functions."""
+    subject: t.Node | None = None
+    """The statistic that was last spoken of."""
+    owners: dict[t.Sym, tuple[str, t.Node]] = field(default_factory=dict)
+    """For a function that the words introduce: the usual letter of its kind, and its variable."""
     target: t.Node | None = None
     """What is being estimated."""
     has_independence: bool = False
     has_exclusion: bool = False
+    has_counts: bool = False
     has_fixed_weights: bool = False
     has_own_pi: bool = False
     has_own_model: bool = False
@@ -50,6 +58,7 @@ class Heard:
         )
         self.has_independence |= bool(_INDEPENDENCE.search(prose))
         self.has_exclusion |= bool(re.search("disjoint|exclusive|partition", prose))
+        self.has_counts |= bool(_COUNTED.search(prose))
         self.has_fixed_weights |= bool(re.search(r"\bEM\b|M.step|[Hh]olding\b.{0,30}fixed", prose))
         self.has_own_model |= bool(_MODEL.search(prose))
         self.refers_back |= bool(_EARLIER.search(prose))

@@ -45,6 +45,8 @@ _MODEL_FUNCTIONS = ("L", "ell", "l", "I")
 @dataclass
 class Ledger:
     entries: dict[Hashable, Entry] = field(default_factory=dict)
+    shelved: dict[Hashable, Entry] = field(default_factory=dict)
+    """The laws of an earlier problem that a new model has ended. A formula may still use their variables."""
     values: dict[t.Node, t.Node] = field(default_factory=dict)
     """Numbers that the document gave to names. They count only where a link puts them in."""
     earlier_values: dict[t.Node, t.Node] = field(default_factory=dict)
@@ -92,6 +94,13 @@ class Ledger:
     def renew_past(self) -> None:
         """This problem goes on with the model of the one before."""
         self.entries = {key: entry._replace(problem=self.problem) for key, entry in self.entries.items()}
+
+    def recall(self, names: Iterable[t.Sym]) -> None:
+        """Bring back the last problem's laws of these variables, which this problem does not define."""
+        for name in (each for each in names if not self.basis(t.Call("E", (each,)))):
+            for key, entry in list(self.shelved.items()):
+                if is_law_of(entry.statement, name) and entry.problem == self.problem - 1:
+                    self.entries = {key: self.shelved.pop(key), **self.entries}
 
     def drop_past(self) -> None:
         self.entries = {key: entry for key, entry in self.entries.items() if not self.is_past(entry)}
@@ -187,7 +196,9 @@ class Ledger:
                 return is_estimate or is_generic or entry.subject <= letters(*law.variables)
             return entry.kind == "moment" and not own.isdisjoint(entry.subject)
 
-        self.entries = {key: entry for key, entry in self.entries.items() if not is_ended(entry)}
+        ended = {key: entry for key, entry in self.entries.items() if is_ended(entry)}
+        self.shelved |= {key: entry for key, entry in ended.items() if entry.kind == "law"}
+        self.entries = {key: entry for key, entry in self.entries.items() if key not in ended}
         for key, entry in self.entries.items():
             if entry.kind == "definition" and not (own & variables).isdisjoint(stems(entry.statement)):
                 self.entries[key] = (
@@ -275,7 +286,9 @@ class Ledger:
     def is_random(self, name: t.Node) -> bool:
         """Whether it has a law, or is made of variables that have."""
         if not isinstance(name, t.Sym | t.Ordered):
-            return False
+            return not calls(name) and any(
+                each.name.isupper() and self.is_random(each) for each in symbols(name)
+            )
         definitions = (each.statement for each in self.basis(name) if each.kind == "definition")
         return any(map(self.law_of, (name, *definitions)))
 

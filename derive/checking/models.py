@@ -30,6 +30,12 @@ from derive.syntax.parser import Parser, parse
 from derive.syntax.source import hypothesis
 
 _DATA = r"\b(?:data|observations|observed?|values|measurements|sample|times|weights|scores)(?: (?:are|is|were))?:?"
+_FUNCTION = r"(?:density|[pc]\.?d\.?f\.?|distribution function)"
+_FUNCTION_OF = re.compile(
+    rf"(?:(?:its|whose) {_FUNCTION} is|{_FUNCTION} of\s*\$\s*is|\$\s*(?:, which )?has (?:the )?{_FUNCTION})"
+    r"(?: then| therefore| given by)?\W*$",
+    re.IGNORECASE,
+)
 _LISTED = re.compile(
     _DATA + r"\s+((?:-?\d{1,9}(?:\.\d{1,9})?,\s+){2,200}(?:and )?-?\d{1,9}(?:\.\d{1,9})?)(?!,| and)"
 )
@@ -63,12 +69,28 @@ def hear(prose: Prose, ledger: Ledger) -> None:
             each.accent or each.name.isupper() for each in symbols(lone)
         ):
             heard.target = lone
+        note_subject(lone, ledger)
         if name_of(lone) and re.search(r"(mean|expectation|variance)\s*$", before):
             heard.described.add(lone)
         if name_of(lone) and (
             re.search(r"\bknown\s*(\w+\s*)?$", before) or re.match(r"\s*(is |being )?known", prose.after)
         ):
             ledger.state(s.Declared((lone,), "known"))
+
+
+def note_subject(node: t.Node, ledger: Ledger) -> None:
+    is_statistic = isinstance(node, t.Ordered) or (isinstance(node, t.Sym) and ledger.definition(node))
+    ledger.heard.subject = node if is_statistic and ledger.is_random(node) else None
+
+
+def note_owner(claim: Claim, ledger: Ledger) -> None:
+    """After "its density is" or "the cdf of T is", any letter names that function of the statistic."""
+    heard, head = ledger.heard, claim.chain.sides[0]
+    said = _FUNCTION_OF.search("$".join(list(heard.recent)[-2:]))
+    if said and heard.subject and len(head) >= 4 and head[0].is_name(*"fghFGH") and head[1].is_sign("("):
+        is_cumulative = re.search(r"c\.?d\.?f|distribution", said[0], re.IGNORECASE)
+        if (name := t.Sym(head[0].text)).name.isupper() == bool(is_cumulative):
+            heard.owners[name] = "F" if is_cumulative else "f", heard.subject
 
 
 def _note_data(listed: t.Node, ledger: Ledger) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from derive.checking.editing import ONE, TWO
 from derive.checking.letters import is_number, symbols
 from derive.syntax import tree as t
@@ -48,6 +50,12 @@ def quantile_readings(node: t.Node) -> list[t.Node]:
         if law.name in ("Normal", "StudentT") and isinstance(levels[0], t.Add)
         else [upper, lower]
     )
+
+
+def with_degrees(name: t.Sym, degrees: t.Node | None) -> t.Sym:
+    """`t_{0.025}` has the degrees of freedom that were last given."""
+    is_short = name.name == "t" and isinstance(name.sub, t.Num) and _is_level(name.sub)
+    return replace(name, sub=t.Group((name.sub, degrees), "")) if is_short and name.sub and degrees else name
 
 
 def with_quantiles(node: t.Node, rank: int = 0) -> t.Node:

@@ -34,8 +34,8 @@ _ANOTHER = re.compile(
 
 
 _METHODS = {
-    "MLE": r"(\bMLEs?|maximum.likelihood estimat\w+)( of \S+)?( is| are|:)?\s*  |maximi[sz]ed at\s*  ",
-    "MoM": r"(\bMO?ME?|moments? estimat\w+)( of \S+)?( is| are|:)\s*  ",
+    "MLE": r"(\b(?i:m\.?l\.?e\.?s?)|[Mm]aximum.likelihood estimat\w+)( of \S+)?( is| are|:)?\s*  |maximi[sz]ed at\s*  ",
+    "MoM": r"(\b(?i:MO?ME?)|moments? estimat\w+)( of \S+)?( is| are|:)\s*  ",
 }
 
 

@@ -42,11 +42,7 @@ def stated(claim: t.Node, ledger: Ledger, is_solved: bool = False) -> Statements
         statements = tuple(
             each for each in statements if not ((name := defined_name(each)) and is_member(name))
         )
-    if (
-        Z in lawless(claim, ledger)
-        and any(has(call, t.Rel) for call in calls(claim, "P"))
-        and not ledger.basis(t.Call("E", (Z,)))
-    ):
+    if Z in lawless(claim, ledger) and thresholded(claim) and not ledger.basis(t.Call("E", (Z,))):
         statements += (s.Distributed((Z,), STANDARD_NORMAL),)
     if (
         ALPHA in t.walk(claim)
@@ -126,7 +122,7 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
     general = tuple(each for each in statements if defined_name(each) or isinstance(each, s.Shaped))
     if ledger.heard.has_exclusion and len(events) > 1:
         yield Setting((*general, s.Declared(events, "disjoint")), ("It holds for disjoint events.",))
-    if general != statements:
+    if general != statements and not thresholded(claim):
         yield Setting(general)
     yield from _under_null(claim, fullest, ledger)
     yield from _as_covariate(claim, statements)
@@ -144,6 +140,11 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
             *(s.Fact(t.relation(name, ">", t.Num("0"))) for name in counts),
         ]
         yield Setting((*fullest, *whole), words("It holds for whole {}.", t.Group(tuple(counts), "")))
+
+
+def thresholded(claim: t.Node) -> list[t.Call]:
+    """The chances of events such as `X <= a`. With no law, they are tried with no mass on the threshold."""
+    return [call for call in calls(claim, "P") if has(call, t.Rel)]
 
 
 def _second_sample(claim: t.Rel, statements: Statements, ledger: Ledger) -> Iterator[Setting]:

@@ -43,10 +43,17 @@ class Side:
     error: InputError | None = None
     is_guessed: bool = False
     is_words: bool = False
+    twins: tuple[tuple[t.Node, t.Node], ...] = ()
+    """Readings that are parsed alike, and differ only in what a customary letter means."""
 
     @property
     def node(self) -> t.Node:
         return self.readings[0]
+
+    def narrowed(self, meant: t.Node) -> Side:
+        """Once a link has shown how it is parsed."""
+        alike = (each for pair in self.twins if meant == pair[0] for each in pair)
+        return Side(tuple(dict.fromkeys((meant, *alike))))
 
 
 def sides_of(claim: Claim, ledger: Ledger) -> list[Side]:
@@ -130,7 +137,6 @@ def _rebalanced(tokens: Sequence[Token]) -> Iterator[list[Token]]:
 
 
 def _understood(side: Side, ledger: Ledger) -> Side:
-    usual, other = (
-        zip(*(meanings(each, ledger) for each in side.readings), strict=True) if side.readings else ((), ())
-    )
-    return replace(side, readings=tuple(dict.fromkeys(usual + other)))
+    twins = tuple(meanings(each, ledger) for each in side.readings)
+    readings = dict.fromkeys(pair[rank] for rank in (0, 1) for pair in twins)
+    return replace(side, readings=tuple(readings), twins=twins)

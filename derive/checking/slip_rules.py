@@ -182,7 +182,10 @@ def sign(place: Place) -> Iterator[Edit]:
         isinstance(place.parent, t.Add | t.Call | t.Reduce) or place.parent is None or place.is_exponent
     )
     if is_signed and place.node != t.Num("0"):
-        yield negated(place.node), words("The sign of {} is wrong.", place.node)
+        if isinstance(place.parent, t.Add) and isinstance(place.node, t.Sym | t.Num):
+            yield negated(place.node), words("The sign of {} in {} is wrong.", place.node, place.parent)
+        else:
+            yield negated(place.node), words("The sign of {} is wrong.", place.node)
     if isinstance(place.node, t.Add) and len(place.node.terms) > 2:
         terms = place.node.terms
         for start in range(1, len(terms) - 1):
@@ -218,6 +221,8 @@ def _multiplied(place: Place, factor: t.Node) -> Edit:
     node, mended = place.node, times(place.node, factor)
     if place.is_exponent:
         return mended, words("The exponent {} should be {}.", node, mended)
+    if isinstance(node, t.Div):
+        return mended, words("A factor of {} is missing: {} should be {}.", factor, node, mended)
     return (
         (mended, words("A factor of {} is missing from {}.", factor, node))
         if node != ONE

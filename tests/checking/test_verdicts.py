@@ -15,6 +15,8 @@ def verdicts(text):
         ("E[X^2] = Var[X] + E[X]^2", "correct"),
         ("E[X*Y] = E[X]*E[Y]", "wrong"),
         ("X, Y independent; E[X*Y] = E[X]*E[Y]", "correct"),
+        ("P(X < a) = P(X <= a)", "wrong"),
+        ("P(X > a) = 1 - P(X <= a)", "correct"),
         ("2/3 = 0.67", "correct"),
         ("2/3 = 0.68", "wrong"),
         ("2/3 = 67%", "correct"),
@@ -58,6 +60,11 @@ def test_claim(text, expected):
         ),
         (r"$P(X = 0) = 1 - a$ and $P(X = 2) = a$. $$E[X^2] = 2a$$", "given given wrong"),
         (r"$$E[XY] - E[X]E[Y] = \frac13 - \frac14$$", "undecided"),
+        (r"The number of calls has $P(X \ge 2) = 1 - P(X \le 2)$", "undecided"),
+        (
+            r"$X_i \sim Exp(a)$ $$I(a) = -E[\partial^2 \log f(x|a)/\partial a^2] = 1/a^2$$",
+            "given correct correct",
+        ),
         (r"$$P(Z > 1) = 1 - \Phi(1)$$", "correct"),
         (r"$x_i \sim \text{Exp}(a)$ has $I(a) = n/a^2$.", "given correct"),
         (
