@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from itertools import islice
 
@@ -10,7 +12,7 @@ from derive.algebra.timelimit import within
 from derive.checking.approximations import by_central_limit
 from derive.checking.arithmetic import Arithmetic
 from derive.checking.carrying import STAND_IN, carried
-from derive.checking.conventions import other_conventions
+from derive.checking.conventions import has_square_spread, other_conventions
 from derive.checking.doubts import doubt
 from derive.checking.feedback import SEARCH_SECONDS, given, refuted, unread, unsettled
 from derive.checking.generic import ON_ONE_LAW, on_a_count, on_one_law
@@ -37,11 +39,13 @@ from derive.checking.trial import Trials
 from derive.checking.variants import under_laws, variants
 from derive.steps import Value, Words
 from derive.syntax import tree as t
+from derive.syntax.parser import parse
 from derive.verify.judge import Verdict
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import tree, words
 
 MAX_VARIANTS = 40
+LARGEST_DENOMINATOR = 10_000
 
 
 @dataclass
@@ -123,8 +127,11 @@ class Examiner:
                 for claim in (pair.claim, *self.ledger.confirmed)
             )
             if (first := next(verdicts)).holds and all(each.holds is not False for each in verdicts):
+                note = words("It holds if the law is {}.", other)
+                if has_square_spread(law):
+                    return Finding("undecided", pair.claim, note=note)
                 self.ledger.reword(law, other)
-                return Finding("correct", pair.claim, first.how, words("It holds if the law is {}.", other))
+                return Finding("correct", pair.claim, first.how, note)
         return None
 
     def _as_written(self, pair: Pair) -> Finding | None:
@@ -345,7 +352,7 @@ class Examiner:
         left, right = pair.claim.operands
         if not is_number(right) or (value := self.trials.value(left, statements)) is None:
             return None
-        result = _rounded(value)
+        result = _rounded(value, in_fractions=not any("." in each.text for each in numerals(right)))
         mistaken = None
         if is_number(left):
             mistaken = find_slip(
@@ -374,8 +381,13 @@ class Examiner:
         )
 
 
-def _rounded(value: float | list) -> t.Node:
-    return t.Group(tuple(map(_rounded, value))) if isinstance(value, list) else tree(float(f"{value:.4g}"))
+def _rounded(value: float | list, in_fractions: bool) -> t.Node:
+    if isinstance(value, list):
+        return t.Group(tuple(_rounded(each, in_fractions) for each in value))
+    ratio = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+    if in_fractions and math.isclose(ratio, value, rel_tol=1e-12):
+        return parse(str(ratio))
+    return tree(float(f"{value:.4g}"))
 
 
 def _reaches(node: t.Node) -> list[int]:

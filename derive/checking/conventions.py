@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -39,7 +40,20 @@ def as_worded(law: s.Distributed, sentence: str, ledger: Ledger) -> s.Distribute
         law = _in_other_convention(law) or law
     elif usual or t.Sym("lambda") in law.law.args:
         ledger.settled.add(law)
+    variances = (form for head, form in ledger.written.items() if calls(head, "Var"))
+    if law.law.args and law.law.args[-1] in (*variances, ledger.values.get(parse("sigma^2"))):
+        ledger.settled.add(law)
     return law
+
+
+def has_square_spread(law: s.Distributed) -> bool:
+    """The 64 of `N(80, 64)` is seldom a standard deviation."""
+    spread = law.law.args[-1]
+    return (
+        family_name(law.law.name) == "Normal"
+        and isinstance(spread, t.Num)
+        and math.sqrt(spread.value) % 1 == 0
+    )
 
 
 def other_conventions(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[s.Distributed, s.Distributed]]:
@@ -52,6 +66,20 @@ def other_conventions(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[s.Distribu
             and (other := _in_other_convention(law))
         ):
             yield law, other
+
+
+def claimed_otherwise(law: t.Node, subject: t.Node, ledger: Ledger) -> t.Node | None:
+    """A statistic's law may be in the other convention, unless the model's laws use the usual one."""
+    if not isinstance(law, t.Call) or (family := family_name(law.name) or "") not in _KEYWORDS:
+        return None
+    kin = {"Normal"} if family == "Normal" else set(_KEYWORDS) - {"Normal"}
+    statements = (each.statement for each in ledger.basis(subject))
+    laws = [each.law for each in statements if isinstance(each, s.Distributed)]
+    is_other = [has(each, t.Rel) for each in laws if family_name(each.name) in kin]
+    if not (any(is_other) or (not is_other and family != "Normal")):
+        return None
+    other = _in_other_convention(s.Distributed((subject,), law))
+    return other and other.law
 
 
 def _in_other_convention(law: s.Distributed) -> s.Distributed | None:

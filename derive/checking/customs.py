@@ -30,7 +30,7 @@ from derive.syntax.vocabulary import QUESTION_WORDS
 
 RESIDUAL = t.Sym("resid")
 """The vector that the writer calls e."""
-_LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "LogLik"}
+_LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "LogLik", "LL": "LogLik"}
 _MOMENT_LETTERS = {"mu": "E", "sigma": "SD", "rho": "Corr"}
 _PRIOR_LETTERS = ("xi", "g", "h", "k", "q")
 """What some textbooks call the density of a parameter."""
@@ -103,10 +103,9 @@ class _Customs:
             return node
         if self.ledger.is_closed or has(node, t.Integral, t.Reduce, t.Rel):
             return node
-        points = {t.Sym(each): t.Sym(each.upper()) for each in "xy"}
-        names = {name.name for name in symbols(node)}
-        is_random = any(name.isupper() for name in names)
-        return node if is_random else t.swap(node, {x: X for x, X in points.items() if self.ledger.law_of(X)})
+        variables = {name.name for law in self.ledger.laws for name in law.names} & {"X", "Y"}
+        is_random = any(name.name.isupper() for name in symbols(node))
+        return node if is_random else t.swap(node, {t.Sym(each.lower()): t.Sym(each) for each in variables})
 
     def _is_function(self, node: t.Node) -> bool:
         """The rule and the prior of `r(pi, delta)` are no numbers."""
@@ -120,6 +119,9 @@ class _Customs:
         name = with_degrees(name, ledger.values.get(t.Sym("df")))
         if name.accent == "bar" and name.sub:
             return self._mean_of(name)
+        if name.name == "pi" and name.accent and not name.sub:
+            ledger.heard.has_own_pi = True
+            return replace(name, name=VARPI.name)
         if name == PI:
             return VARPI if ledger.heard.has_own_pi else ledger.with_own_pi(name)
         if name == t.Sym("e") and (name.bold or ledger.has_matrices):
@@ -317,12 +319,21 @@ class _Customs:
                 )
             case t.Sym("phi", None, ""), (point,) if not call.primes:
                 return t.swap(parse("exp(-z^2/2)/sqrt(2*pi)"), {t.Sym("z"): point})
+            case t.Sym("sigma" | "expit" | "sigmoid", None, ""), (point,) if (
+                name.name != "sigma" or self.ledger.heard.mentions("sigmoid", "logistic")
+            ):
+                curve = t.Call("logistic", arguments)
+                return t.Derivative(curve, (point,) * call.primes) if call.primes else curve
+            case t.Sym("logit", None, ""), (chance,) if not call.primes:
+                return t.swap(parse("log(p/(1 - p))"), {t.Sym("p"): chance})
             case t.Sym("SE" | "se", None, _), (estimate,):
                 return t.Sym("SE", estimate)
             case t.Sym("b" | "B", None, ""), (t.Sym() as estimator,) if self.ledger.is_random(estimator):
                 return self._call(t.Call("Bias", arguments))
             case t.Sym("I" | "J", _, ""), (_, *_) if (
-                all(map(self._is_parameter, arguments)) and not call.primes
+                all(map(self._is_parameter, arguments))
+                and not call.primes
+                and (name.name == "I" or self.ledger.heard.mentions("information"))
             ):
                 information = t.Call("Fisher", arguments[:1] if len(arguments) == 1 else ())
                 return t.Div(information, _N) if name.sub == t.Num("1") and self._has_sample else information

@@ -26,7 +26,7 @@ from derive.checking.letters import (
 )
 from derive.checking.matching import substitution
 from derive.checking.pair import Pair
-from derive.checking.settings import lawless, stated
+from derive.checking.settings import lawless, rests_on_independence, stated
 from derive.checking.sides import Side
 from derive.steps import Words
 from derive.syntax import statements as s
@@ -178,6 +178,12 @@ def _unstated_data(case: Case) -> Words:
     return (
         "It holds for particular data only. State them in a comment: % derive: data X = ...",
     ) * lacks_data(case.pair, case.ledger)
+
+
+def _dependence(case: Case) -> Words:
+    return (
+        "It fails for independent variables, but the text says that they are not.",
+    ) * rests_on_independence(case.pair.claim, case.ledger)
 
 
 def _events(case: Case) -> Words:
@@ -371,6 +377,7 @@ IN_PROSE = (
     _nothing_random,
     _unmodelled_data,
     _unstated_data,
+    _dependence,
     _events,
     _unclear_likelihood,
     _unknown_shape,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, product
 
@@ -180,7 +180,12 @@ class Equations:
                 if isinstance(head, t.Apply)
                 else ()
             )
-            if is_slope(head) and variables == (unknown,):
+            is_of_sample = any(map(is_member, symbols(form))) == any(map(is_member, symbols(row.relation)))
+            if (
+                is_slope(head)
+                and variables == (unknown,)
+                and (is_of_sample or is_number(row.relation.operands[1]))
+            ):
                 slope = replace(row, readings=(t.relation(form, "=", ZERO),), unknown=unknown)
                 found = Solver(self.examiner).step(slope, row, strict=False)
                 return found if found.verdict != "undecided" else None
@@ -203,21 +208,22 @@ class Equations:
         self.ledger.entries |= {t.key(name): entry} if name and entry and name.name != "alpha" else {}
         return found if found.verdict != "undecided" else None
 
-    def miscopied(self, slope: Row, row: Row) -> Finding | None:
-        if (
-            row.claim.closed
-            or not _is_close(slope, row)
-            or calls(row.relation)
-            or has(row.relation, t.Derivative, t.Apply)
-        ):
+    def from_slopes(self, slopes: Sequence[Row], row: Row) -> Finding | None:
+        """An equation that says that a derivative is 0 is correct, and one that a small edit would make so is wrong."""
+        if row.claim.closed or calls(row.relation) or has(row.relation, t.Derivative, t.Apply):
             return None
-        solver = Solver(self.examiner)
-        for head, form in self.ledger.written.items():
-            other = replace(slope, readings=(t.relation(form, "=", ZERO),))
-            if is_slope(head) and solver.step(other, row, strict=True, explain=False).verdict == "correct":
-                return None
-        found = solver.step(slope, row, strict=False)
-        return found if found.verdict == "wrong" and found.mended else None
+        slopes, solver = [each for each in slopes if _is_close(each, row)], Solver(self.examiner)
+        earlier = [
+            replace(slope, readings=(t.relation(form, "=", ZERO),))
+            for slope in slopes[:1]
+            for head, form in self.ledger.written.items()
+            if is_slope(head)
+        ]
+        for slope in (*slopes, *earlier):
+            if (found := solver.step(slope, row, strict=True, explain=False)).verdict == "correct":
+                return found
+        findings = (solver.step(slope, row, strict=False) for slope in slopes)
+        return next((found for found in findings if found.verdict == "wrong" and found.is_small_slip), None)
 
     def _jump_back(self, last: Row, row: Row, back: Finding) -> Finding:
         found = Solver(self.examiner).step(last, row, strict=False, explain=False)
@@ -235,6 +241,15 @@ class Equations:
 
     def _may_lead_to(self, earlier: Row, row: Row) -> bool:
         left = row.relation.operands[0]
+        if (
+            is_estimate(left)
+            and earlier.solved_for
+            and is_estimate(earlier.solved_for)
+            and left != earlier.solved_for
+        ):
+            is_rival = without_hats(left) == without_hats(earlier.solved_for) and not row.arrow
+            if is_rival:
+                return False
         if (is_function_value(left) and not is_number(row.relation.operands[-1])) or self._is_mere_value(
             earlier, row
         ):

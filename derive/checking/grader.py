@@ -16,11 +16,21 @@ from derive.checking.comparison import Examiner
 from derive.checking.conditions import is_condition, is_slope, sets_up
 from derive.checking.defining import define, define_ahead, define_from_remarks
 from derive.checking.doubts import brings_in_letters, is_vague
+from derive.checking.editing import ZERO
 from derive.checking.equations import INEQUALITIES, Equations, row_of
 from derive.checking.feedback import given, unread
 from derive.checking.laws import finish_law
 from derive.checking.ledger import Ledger
-from derive.checking.letters import calls, is_estimate, is_law, is_number, name_of, symbols
+from derive.checking.letters import (
+    calls,
+    is_estimate,
+    is_law,
+    is_number,
+    letters,
+    name_of,
+    symbols,
+    without_hats,
+)
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim, Heading, Passage, Prose, Said, Unread
@@ -36,6 +46,7 @@ from derive.syntax.tokens import Token
 LOOK_AHEAD = 12
 _UNJUDGED = ("->", "in", "!=")
 _LEADS_ON = re.compile(r"(^|\b(which|this|that|it|is|so|and|equals|gives|get|then))\W*$")
+_DIFFERENTIATES = re.compile(r"differentiat|derivative|first.order|gradient", re.IGNORECASE)
 _IN_WORDS = "It is said in words or of sets, or is computed by code."
 _PASSED_OVER = "Its letters are defined only in words, so the next line is checked against the line before."
 _NEW_LETTERS = "It brings in letters that only the text defines."
@@ -311,10 +322,12 @@ class Grader:
             return found
         if is_solved or is_condition(pair, claim, self.ledger):
             thread.is_equation = True
-            slip = self._miscopied(row)
+            derived = self._from_slope(row)
             self.equations.keep(row, is_constraint=not is_solved)
             is_set_up = is_solved or sets_up(pair, self.ledger)
-            return slip or given(pair.claim, _SET_UP if is_set_up else "It is a condition, not an identity.")
+            return derived or given(
+                pair.claim, _SET_UP if is_set_up else "It is a condition, not an identity."
+            )
         return self._bridged(thread, pair, found)
 
     def _bridged(self, thread: Thread, pair: Pair, found: Finding) -> Finding:
@@ -351,13 +364,25 @@ class Grader:
             self.ledger.forget(name)
         return found
 
-    def _miscopied(self, row: Row) -> Finding | None:
-        """An equation straight after a derivative is wrong if one small edit makes it say that the derivative is 0."""
+    def _from_slope(self, row: Row) -> Finding | None:
+        """The verdict on an equation straight after a derivative, or after a formula and the word "differentiate"."""
         last = self.threads[-1] if self.threads else None
         if not (last and last.keeps_value and last.head.readings and last.last.readings and row.is_equation):
             return None
-        slope = row_of(last.claim, last.number, last.last, "=", Side((t.Num("0"),)), last.head.node)
-        return self.equations.miscopied(slope, row) if is_slope(last.head.node) else None
+        head, formula, zero = last.head.node, last.last.node, Side((ZERO,))
+        if is_slope(head):
+            return self.equations.from_slopes(
+                [row_of(last.claim, last.number, last.last, "=", zero, head)], row
+            )
+        if not _DIFFERENTIATES.search(" ".join(list(self.ledger.heard.recent)[-2:])):
+            return None
+        solved = (without_hats(each.solved_for) for each in self._rows_ahead() if each.solved_for)
+        slopes = [
+            row_of(last.claim, last.number, Side((t.Derivative(formula, (unknown,)),)), "=", zero)
+            for unknown in dict.fromkeys(solved)
+            if letters(unknown) <= letters(formula)
+        ]
+        return self.equations.from_slopes(slopes, row)
 
     def _later(self, claim: Claim, thread: Thread, sides: Sequence[Side], rank: int) -> Finding | None:
         pair, examiner = self._pair(claim, thread, sides, rank), self.examiner
@@ -428,7 +453,8 @@ class Grader:
             for other in (each for each in self.threads[-3:] if each is not thread and each.last.readings):
                 if (found := examiner.compare(replace(pair, left=other.last))).verdict == "correct":
                     return found
-        if thread.has_slip and thread.keeps_value and examiner.is_true(replace(pair, left=thread.head)):
+        is_after_slip = thread.has_slip and thread.keeps_value and pair.sign in KEEPS_VALUE
+        if is_after_slip and examiner.is_true(replace(pair, left=thread.head)):
             advice = (
                 "This line is right, but it does not follow from the line before, which holds the slip.",
             )

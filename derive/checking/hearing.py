@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from derive.syntax import tree as t
 
 _INDEPENDENCE = re.compile(r"(?<!not )(independen|uncorrelated)|\bi\.?i\.?d\b|random sample", re.IGNORECASE)
+_DEPENDENCE = re.compile(r"(not|n't) independent|\bdependent|without replacement", re.IGNORECASE)
 _MODEL = re.compile(
     r"distribut|density|discrete|continuous|\bp[dm]f\b|random (variable|sample)|\bLet\s*$", re.IGNORECASE
 )
@@ -24,6 +25,7 @@ _COUNT = re.compile(rf"{SAMPLE_SIZE.pattern}|(?<![\d.])(\d+)\s+[a-z]{{3}}")
 
 @dataclass
 class Heard:
+    vocabulary: set[str] = field(default_factory=set)
     numerals: set[str] = field(default_factory=set)
     sizes: list[t.Num] = field(default_factory=list)
     """Counts, any of which may be the sample's size."""
@@ -43,21 +45,25 @@ class Heard:
     target: t.Node | None = None
     """What is being estimated."""
     has_independence: bool = False
-    has_exclusion: bool = False
+    has_dependence: bool = False
     has_counts: bool = False
     has_fixed_weights: bool = False
     has_own_pi: bool = False
     has_own_model: bool = False
     refers_back: bool = False
 
+    def mentions(self, *words: str) -> bool:
+        return not self.vocabulary.isdisjoint(words)
+
     def hear(self, prose: str) -> None:
+        self.vocabulary |= set(re.findall(r"[a-z]+", prose.lower()))
         self.numerals |= set(re.findall(r"\d+(?:\.\d+)?", prose))
         counts = (t.Num(said or counted) for said, counted in _COUNT.findall(prose))
         self.sizes = list(
             dict.fromkeys([*self.sizes, *(each for each in counts if len(each.text) < 9 and each.value > 1)])
         )
         self.has_independence |= bool(_INDEPENDENCE.search(prose))
-        self.has_exclusion |= bool(re.search("disjoint|exclusive|partition", prose))
+        self.has_dependence |= bool(_DEPENDENCE.search(prose))
         self.has_counts |= bool(_COUNTED.search(prose))
         self.has_fixed_weights |= bool(re.search(r"\bEM\b|M.step|[Hh]olding\b.{0,30}fixed", prose))
         self.has_own_model |= bool(_MODEL.search(prose))

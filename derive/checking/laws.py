@@ -32,6 +32,8 @@ from derive.syntax.parser import parse
 from derive.syntax.tokens import tokenize
 from derive.syntax.vocabulary import OWN_LAWS
 
+_GENERIC = "It names a law without saying what it is."
+_UNKNOWN = "This law is not known, so nothing is checked against it. Give its density: % derive: X ~ pdf(...)"
 _LETTERED = ("Binomial", "Bernoulli", "Geometric", "Poisson", "Exponential", "Normal")
 """The families whose parameters have the same letters in every book."""
 
@@ -41,9 +43,9 @@ def law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
     if (head := chain.sides[0])[-1].is_sign("..."):
         tokens[len(head) : len(head)] = tokenize(f", {head[0].text}_n")
     statements = clauses([*tokens, *chain.tail], claim, ledger) or clauses(tokens, claim, ledger)
-    unknown = [name for name in parameters(ledger) if name.name not in ("n", "m")][:1]
+    parameter = [name for name in parameters(ledger) if name.name not in ("n", "m")][:1]
     statements = [
-        cast(s.Statement, t.swap(each, dict(zip([t.Sym(PRIOR)], unknown, strict=False))))
+        cast(s.Statement, t.swap(each, dict(zip([t.Sym(PRIOR)], parameter, strict=False))))
         for each in statements
     ]
     if any(t.Sym(PRIOR) in symbols(each) for each in statements):
@@ -56,16 +58,18 @@ def law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
         ):
             return None
         ledger.forget_law(t.Sym(names[0].text))
-        return (
-            Finding("undecided", note=("It states a law that cannot be read.",))
-            if claim.closed
-            else given(None, "It states a law, which is not one that can be used here.")
-        )
+        is_generic = not claim.closed and len(chain.sides[-1][:1]) == 1 and len(chain.sides[-1][0].text) == 1
+        return given(None, _GENERIC) if is_generic else Finding("undecided", note=(_UNKNOWN,))
     if any(is_derived(law, ledger) for law in laws):
         return None
     for law in laws:
         state_law(law, claim, ledger, trials)
     assume([each for each in statements if each not in laws], ledger)
+    if unknown := [law for law in laws if not _is_known(law.law)]:
+        is_generic = len(unknown[0].law.name) == 1 or unknown[0].law.name == "pi"
+        return Finding(
+            "given" if is_generic else "undecided", unknown[0], note=(_GENERIC if is_generic else _UNKNOWN,)
+        )
     return given(laws[-1] if len(laws) == 1 else t.Group(tuple(laws), ""), "It states the model.")
 
 
@@ -110,6 +114,10 @@ def is_derived(law: s.Distributed, ledger: Ledger) -> bool:
     return bool(name.accent) or (has_random_parts and entry is not None and entry.problem == ledger.problem)
 
 
+def _is_known(law: t.Call) -> bool:
+    return family_name(law.name) is not None or law.name in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture")
+
+
 def _in_capitals(law: s.Distributed, ledger: Ledger) -> s.Distributed:
     """`y_i ~ LAW` is a sample, though in lower case it would be a parameter with a prior."""
     names = [name for name in symbols(law) if name.name in tuple("txyzw") and is_member(name)]
@@ -148,8 +156,8 @@ def _with_named_numbers(law: s.Distributed) -> tuple[s.Distributed, dict[t.Node,
 
 
 def state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
-    (law, values), family = _with_named_numbers(_in_capitals(law, ledger)), family_name(law.law.name)
-    if family is None and law.law.name not in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture"):
+    law, values = _with_named_numbers(_in_capitals(law, ledger))
+    if not _is_known(law.law):
         ledger.forget_law(t.Group(law.variables))
         return
     law = as_worded(law, claim.chain.remarks + claim.sentence, ledger)

@@ -29,6 +29,8 @@ class Finding:
     counterexample: dict[str, Any] | None = None
     evidence: Words = ()
     """The counterexample in a sentence, with the value of each side."""
+    is_small_slip: bool = False
+    """Whether one small edit mends a row that solves an equation."""
 
     @property
     def reason(self) -> str | None:

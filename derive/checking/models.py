@@ -32,7 +32,8 @@ from derive.syntax.source import hypothesis
 _DATA = r"\b(?:data|observations|observed?|values|measurements|sample|times|weights|scores)(?: (?:are|is|were))?:?"
 _FUNCTION = r"(?:density|[pc]\.?d\.?f\.?|distribution function)"
 _FUNCTION_OF = re.compile(
-    rf"(?:(?:its|whose) {_FUNCTION} is|{_FUNCTION} of\s*\$\s*is|\$\s*(?:, which )?has (?:the )?{_FUNCTION})"
+    rf"(?:(?:its|whose) {_FUNCTION} is|{_FUNCTION} of\s*\$\s*is|{_FUNCTION} of the (?P<extreme>min|max)imum is"
+    rf"|\$\s*(?:, which )?has (?:the )?{_FUNCTION})"
     r"(?: then| therefore| given by)?\W*$",
     re.IGNORECASE,
 )
@@ -87,6 +88,9 @@ def note_owner(claim: Claim, ledger: Ledger) -> None:
     """After "its density is" or "the cdf of T is", any letter names that function of the statistic."""
     heard, head = ledger.heard, claim.chain.sides[0]
     said = _FUNCTION_OF.search("$".join(list(heard.recent)[-2:]))
+    samples = [name for law in ledger.laws for name in law.names if name.sub == t.Sym("i")]
+    if said and said["extreme"] and len(samples) == 1:
+        heard.subject = t.Reduce(said["extreme"], samples[0])
     if said and heard.subject and len(head) >= 4 and head[0].is_name(*"fghFGH") and head[1].is_sign("("):
         is_cumulative = re.search(r"c\.?d\.?f|distribution", said[0], re.IGNORECASE)
         if (name := t.Sym(head[0].text)).name.isupper() == bool(is_cumulative):

@@ -15,7 +15,7 @@ from derive.checking.letters import (
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
 from derive.checking.passages import Claim
-from derive.checking.settings import Z
+from derive.checking.settings import Z, rests_on_independence
 from derive.errors import InputError
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -54,6 +54,8 @@ def is_open(pair: Pair, claim: Claim, examiner: Examiner) -> bool:
         return left not in ledger.written
     if next(under_written_laws(pair.claim, ledger), None):
         return False
+    if rests_on_independence(left, ledger) and not calls(right, *MOMENTS):
+        return left not in ledger.written
     is_summed = has(right, t.Integral, t.Reduce, t.Apply)
     if is_summed and not basis and not pair.closed and not calls(right, "E", "Var", "Cov"):
         return True
@@ -73,6 +75,8 @@ def state_moment(moment: t.Node, value: t.Node, examiner: Examiner) -> Finding:
     fact, ledger = s.Fact(t.relation(moment, "=", value)), examiner.ledger
     ledger.written[moment] = value
     _complete_table(moment, examiner)
+    if rests_on_independence(moment, ledger):
+        return given(fact.relation, _MODEL)
     if has(value, t.Integral, t.Reduce, t.Apply):
         return given(fact.relation, "No law is stated for it, so it is taken as written.")
     try:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+from derive.syntax.brackets import pair_brackets
 from derive.syntax.tokens import STOP, Token, tokenize
 
 LONGEST_WORD = 12
@@ -50,6 +51,27 @@ def respelled(tokens: Sequence[Token], words: Collection[str], known: Collection
         joined += [tokens[at]._replace(text=word)] if is_word else tokens[at : max(end, at + 1)]
         at = max(end, at + 1)
     return joined
+
+
+def with_fixed_parameters(tokens: Sequence[Token], random: Collection[str]) -> list[Token]:
+    """`V_p(T)` is a variance, and `E_p[T]` holds p fixed even if p has a prior."""
+    spelled = list(tokens)
+    for at in reversed(range(len(tokens) - 4)):
+        if not (tokens[at].is_name("E", "V", "Var", "P") and tokens[at + 1].is_sign("_")):
+            continue
+        is_braced = tokens[at + 2].is_sign("{")
+        name, opening = tokens[at + 2 + is_braced], at + 3 + 2 * is_braced
+        closing = pair_brackets(spelled).get(opening)
+        if closing is None or name.kind != "name" or not name.text.islower() or spelled[opening].is_sign("{"):
+            continue
+        inside = spelled[opening:closing]
+        is_statistic = any(each.text[0].isupper() or each.text in ("hat", "delta") for each in inside)
+        if is_statistic and name.text in random and not any(each.is_sign("|", "given") for each in inside):
+            spelled.insert(closing, name)
+            spelled.insert(closing, name._replace(kind="sign", text="given"))
+        if is_statistic and tokens[at].text == "V":
+            spelled[at] = tokens[at]._replace(text="Var")
+    return spelled
 
 
 def with_step_labels(tokens: Sequence[Token]) -> list[Token]:

@@ -18,6 +18,7 @@ from derive.checking.letters import (
     label_of,
     letters,
     name_of,
+    stems,
     symbols,
     without_hats,
 )
@@ -118,7 +119,8 @@ def as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> F
         and entry.problem == ledger.problem
         and name.name not in (*_DENSITIES, "g", "h")
         and isinstance(entry.statement, s.FunctionStated)
-        and entry.statement.function == left
+        and isinstance(left, t.Apply)
+        and stems(*entry.statement.function.args) == stems(*left.args)
         and not name_of(right)
     )
     is_restated = (

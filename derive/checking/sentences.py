@@ -39,6 +39,8 @@ _FAMILY = re.compile(
     rf"(?:(?:{_FAMILY_NAMES}|Gamma|[NUB])\}}? ?(?:\\left)?[(\[]|\\chi\^|t_)[^{CLOSE}=]*{CLOSE})",
     re.IGNORECASE,
 )
+_SMALL_N = re.compile(rf"(?<=\s)[nN]{OPEN}(?=\()")
+"""A normal law whose letter stands outside the formula."""
 _INTERVAL = re.compile(
     rf"\b(?:on|over|in) (?:the )?(?:interval )?{OPEN}? *"
     rf"(?:\\left)?[(\[](?P<ends>[^{CLOSE}]*,[^{CLOSE}]*?)(?:\\right)?[)\]]"
@@ -88,7 +90,7 @@ _VARIABLE = re.compile(
     r"\\(?:bar|overline) ?\{?(?P<mean>[XYxy])|(?:P|Pr|E|Var)\}?(?:\\left)?[(\[][^XY()]{0,12}(?P<one>[XY])"
 )
 _IS_OTHERWISE = re.compile(
-    r"\b(total|sum|prior|two)\b|[$(,\x02] *[XY](_\S+)? *(\\(over|stack)\w+\{.{0,20}\{)?\\sim"
+    r"\b(total|sum|prior|posterior|two)\b|[$(,\x02] *[XY](_\S+)? *(\\(over|stack)\w+\{.{0,20}\{)?\\sim"
 )
 _RELATION = re.compile(r"[=<>]|\\(?:in|geq?|leq?|sim)(?![a-z])")
 _USUAL = {"Normal": (r"\mu", r"\sigma^2"), "Poisson": (r"\lambda",), "Bernoulli": ("p",)}
@@ -109,7 +111,7 @@ def wordings(prose: str, source: str) -> Iterator[Wording]:
         if len(found[0]) > MAX_SENTENCE:
             continue
         pieces = list(re.finditer(r"\S+", found[0]))
-        sentence = " ".join(piece[0] for piece in pieces)
+        sentence = _SMALL_N.sub(OPEN + "N", " ".join(piece[0] for piece in pieces))
         places = [found.start() + at for piece in pieces for at in range(piece.start(), piece.end() + 1)]
         described = list(_descriptions(sentence)) or _population(
             sentence, source[found.end() :][:MAX_SENTENCE]

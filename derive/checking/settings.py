@@ -120,7 +120,7 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
         dict.fromkeys(name for call in calls(claim, "P") if not has(call, t.Rel) for name in symbols(call))
     )
     general = tuple(each for each in statements if defined_name(each) or isinstance(each, s.Shaped))
-    if ledger.heard.has_exclusion and len(events) > 1:
+    if ledger.heard.mentions("disjoint", "exclusive", "partition") and len(events) > 1:
         yield Setting((*general, s.Declared(events, "disjoint")), ("It holds for disjoint events.",))
     if general != statements and not thresholded(claim):
         yield Setting(general)
@@ -189,6 +189,21 @@ def _positive(claim: t.Rel, statements: Statements) -> dict[t.Sym, s.Statement]:
         for name in names
         if name.name.islower() and name.name != "mu"
     }
+
+
+def rests_on_independence(claim: t.Node, ledger: Ledger) -> bool:
+    """Whether it asks about several members of a sample that the words say are dependent."""
+    if not ledger.heard.has_dependence:
+        return False
+    samples = {name.name for law in ledger.laws for name in law.names if name.sub in (t.Sym("i"), t.Sym("j"))}
+    for call in calls(claim, *MOMENTS):
+        whole = t.Group((call, *(each.statement for each in ledger.basis(call) if each.kind == "definition")))
+        members = {name for name in symbols(whole) if name.name in samples}
+        is_total = has(whole, t.Reduce, t.Dots) or any(name.accent == "bar" for name in members)
+        is_linear = call.name == "E" and not has(call, t.Mul, t.Pow)
+        if not is_linear and (len(members) > 1 or (members and is_total)):
+            return True
+    return False
 
 
 def lawless(claim: t.Node, ledger: Ledger) -> list[t.Sym]:

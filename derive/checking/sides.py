@@ -11,7 +11,7 @@ from derive.checking.customs import meanings
 from derive.checking.documents import COMPUTED
 from derive.checking.ledger import Ledger
 from derive.checking.passages import Claim
-from derive.checking.respelling import heading_word, respelled, with_step_labels
+from derive.checking.respelling import heading_word, respelled, with_fixed_parameters, with_step_labels
 from derive.errors import InputError
 from derive.syntax import tree as t
 from derive.syntax.arguments import conjunction
@@ -70,14 +70,15 @@ def sides_of(claim: Claim, ledger: Ledger) -> list[Side]:
     known = ledger.names | standing_alone(chain.tokens[len(chain.sides[0]) :])
     ledger.words |= {heading_word(chain.sides[0], known)} - {""}
     follows_law = [False, *(sign.text == "~" for sign in chain.signs)]
+    random = {name.name for law in ledger.laws for name in law.names}
+    spelled = (
+        with_step_labels(side)
+        if claim.closed
+        else with_fixed_parameters(respelled(side, ledger.words, ledger.names), random)
+        for side in chain.sides
+    )
     sides = (
-        read_side(
-            with_step_labels(side) if claim.closed else respelled(side, ledger.words, ledger.names),
-            context,
-            follows_law[rank],
-            rank in chain.cut,
-        )
-        for rank, side in enumerate(chain.sides)
+        read_side(side, context, follows_law[rank], rank in chain.cut) for rank, side in enumerate(spelled)
     )
     return [_understood(side, ledger) for side in sides]
 

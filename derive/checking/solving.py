@@ -270,10 +270,23 @@ class Solver:
             if verdict.gained
             else "does not follow"
         )
-        mended, advice = edit or (None, (f"This row {change}. No one small slip explains it.",))
+        solved = None if edit or not unknowns else within(SEARCH_SECONDS, self._solution, step, after, holds)
+        mended, advice = edit or solved or (None, (f"This row {change}. No one small slip explains it.",))
         at = point(verdict.counterexample)
         evidence = (*(("At ", *at, ", ") if at else ()), f"{verdict.reason}.")
-        return Finding("wrong", claim, None, (), advice, mended, dict(verdict.counterexample), evidence)
+        return Finding(
+            "wrong", claim, None, (), advice, mended, dict(verdict.counterexample), evidence, bool(edit)
+        )
+
+    def _solution(self, step: Step, row: t.Rel, holds: Callable[[t.Node], bool]) -> Edit | None:
+        """What the engine solves the row before for."""
+        unknown = row.operands[0]
+        if not name_of(unknown) or row.signs != ("=",):
+            return None
+        question = t.Call("Solve", (step.before, without_hats(unknown)))
+        answer = self.examiner.trials.derive(question, step.setting.statements)
+        mended = t.relation(unknown, "=", answer.formula) if answer and answer.formula else None
+        return (mended, words("The row before gives {}.", mended)) if mended and holds(mended) else None
 
 
 def _sums(row: t.Node) -> list[t.Node]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import sympy as sp
 
 from derive.checking.ledger import Statements
-from derive.checking.letters import calls, is_law, is_member, symbols
+from derive.checking.letters import calls, has, is_law, is_member, symbols
 from derive.engine import answer, checked_problem
 from derive.errors import InputError, Undefined
 from derive.model.families import law_of, read_named_law
@@ -20,6 +20,7 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.judge import PRINCIPLES, Verdict, judge, judge_equivalence
 from derive.verify.values import value_of
+from derive.verify.verdicts import NO_POINT
 from derive.work import tree
 
 
@@ -104,6 +105,8 @@ class Trials:
 
         def decide() -> Verdict:
             verdict = under(self._prepared(statements, claim))
+            if verdict.reason == NO_POINT and (domain := _domain(claim, *statements)):
+                return under(self._prepared((*statements, *domain), claim))
             if (
                 verdict.holds is None
                 and not quick
@@ -148,6 +151,13 @@ class Trials:
             return value_of(node, self._prepared(statements, node))
         except (InputError, Undefined):
             return None
+
+
+def _domain(*nodes: t.Node) -> Statements:
+    """Where the logarithms and roots of plain numbers are real."""
+    inside = (call.args[0] for node in nodes for call in calls(node, "log", "sqrt"))
+    plain = (each for each in inside if any(symbols(each)) and not has(each, t.Call, t.Apply, t.Reduce))
+    return tuple(s.Fact(t.relation(each, ">", t.Num("0"))) for each in dict.fromkeys(plain))
 
 
 def _is_index(sub: t.Node | None) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.checking.carrying import CARRIED, STAND_IN, carried, under_written_laws
+from derive.checking.conventions import claimed_otherwise
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import CONSTANTS, calls, has, is_law, is_member, parts, symbols
 from derive.checking.pair import Pair
@@ -110,6 +111,8 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
     for rank in pair.tails:
         if (tabled := with_quantiles(pair.claim, rank)) != pair.claim and isinstance(tabled, t.Rel):
             yield tabled, ()
+    if pair.sign == "~" and (law := claimed_otherwise(right, left, ledger)):
+        yield t.relation(left, "~", law), words("It is read as {}.", law)
     yield from _by_inverse(pair.claim, ledger)
     for claim in _for_one_observation(pair.claim, ledger):
         yield claim, ("It holds for one observation.",)

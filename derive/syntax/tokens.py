@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from derive.errors import InputError, Span
 from derive.syntax import vocabulary as words
+from derive.syntax.catalogue import family_name
 from derive.syntax.limits import MAX_FORMULA, check_depth, check_numeral
 
 Kind = Literal["number", "name", "sign", "command", "remark", "stray", "stop"]
@@ -64,6 +65,7 @@ _EMBEDDED = re.compile(r"log|ln|exp|[Vv]ar|[Cc]ov|Bias|MSE|sqrt")
 _ACCENTED = re.compile(rf"({_LETTER})(bar|hat|tilde)")
 _COMBINING = {"\u0304": "bar", "\u0305": "bar", "\u0302": "hat", "\u0303": "tilde"}
 _WORD_SIGNS = frozenset({"and", "or", "not", "in", "approx", "propto", "for"})
+_LAW_NAME = re.compile(r"(?P<iid>i\.?i\.?d\.? +|ind[a-z]*\.? +)?(?P<family>[a-z -]{1,30})", re.IGNORECASE)
 _SPLIT_WORDS = {("Var", "ar"): "Var", ("V", "ar"): "Var", ("C", "ov"): "Cov"}
 """Those whose first letter is set in a font of its own."""
 _INVISIBLE = "$\ufeff\u200b\u2061\u2062"
@@ -359,6 +361,8 @@ class _Scanner:
             self.scan(end, after)
             label = re.match(r"\s*[_^]", self.text[after:])
             return self.argument(after + label.end())[2] if label else after
+        elif name in words.TEXT_FONTS | words.WORD_FONTS and self.law_name(inside, at, after):
+            return after
         elif name in words.TEXT_FONTS:
             self.prose(start, stop)
         elif name in words.BOLD_FONTS | words.WORD_FONTS | words.BLACKBOARD_FONTS:
@@ -366,6 +370,17 @@ class _Scanner:
         else:
             return self.add("stray", "\\" + name, at, end)
         return after
+
+    def law_name(self, text: str, start: int, end: int) -> bool:
+        """Take words such as "i.i.d. inverse gamma" after a tilde."""
+        said = _LAW_NAME.fullmatch(re.sub(r"\\[,; ]|~", " ", text))
+        family = said and self.follows("~") and family_name(said["family"])
+        if not (said and family) or _RUN.fullmatch(text):
+            return False
+        if said["iid"]:
+            self.word("iid", start, end, "prose")
+        self.word(family, start, end, "prose")
+        return True
 
     def stacked(self, note: str, at: int, end: int) -> int:
         start, stop, after = self.argument(end)

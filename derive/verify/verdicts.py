@@ -29,6 +29,7 @@ PATIENCE = 6
 """How many points may prove useless for each one that agrees."""
 ALLOWANCE = 12_000_000
 """The values of integrands that one line may cost: about a second's work."""
+NO_POINT = "no point was found inside the assumptions at which both sides have a value"
 
 
 @dataclass(frozen=True)
@@ -174,4 +175,4 @@ def weigh(
         )
     if diverging and not counts[Outcome.SAME]:
         return refute(diverging[0])
-    return Verdict(None, reason="no point was found inside the assumptions at which both sides have a value")
+    return Verdict(None, reason=NO_POINT)
