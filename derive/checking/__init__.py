@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from bisect import bisect_right
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
 from derive.checking.grader import Grader
-from derive.checking.link import Link, Outcome, Report
-from derive.checking.passages import LATEX, MARKDOWN, Claim, Passage, Said, read_passages
+from derive.checking.link import Finding, Link, Outcome, Report
+from derive.checking.passages import LATEX, MARKDOWN, Claim, Passage, Said, kind_of, read_passages
 from derive.checking.sides import read_side
 from derive.checking.trial import Trials
 from derive.engine import DEFAULT_SECONDS, RECURSION_LIMIT
@@ -50,14 +52,14 @@ def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str 
         raise error.within(text, filename) from None
     rows = text.split("\n")
     starts = list(accumulate((len(row) + 1 for row in rows), initial=0))
-    links = []
+    links, is_markdown = [], kind_of(text, suffix) in MARKDOWN
     for offset, chain, finding in sorted(grader.findings, key=lambda found: found[0]):
         line = bisect_right(starts, offset)
         row = rows[line - 1].rstrip()
         read = plain(finding.claim) if finding.claim else row.strip()
         links.append(
             Link(
-                **vars(finding),
+                **vars(_in_markdown(finding) if is_markdown else finding),
                 line=line,
                 column=offset - starts[line - 1] + 1,
                 read=read,
@@ -70,6 +72,15 @@ def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str 
         tuple(links),
         tuple(Outcome(chain, last_lines[chain], right) for chain, right in grader.results.items()),
     )
+
+
+def _in_markdown(finding: Finding) -> Finding:
+    """With any comment that it asks for in Markdown's form."""
+    note = (
+        re.sub("% (derive: .*)", r"<!-- \1 -->", each) if isinstance(each, str) else each
+        for each in finding.note
+    )
+    return replace(finding, note=tuple(note))
 
 
 def claims(text: str) -> list[Node]:

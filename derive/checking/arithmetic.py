@@ -28,6 +28,7 @@ from derive.checking.pair import Pair
 from derive.checking.quantiles import is_tabled, quantile_readings, with_quantiles
 from derive.checking.settings import WITH_VALUES, stated, with_values
 from derive.syntax import tree as t
+from derive.syntax.parser import parse
 from derive.syntax.questions import QUESTIONS
 from derive.work import words
 
@@ -71,6 +72,18 @@ def _in_lower_case(node: t.Node) -> t.Node:
     return replace(node, name=node.name.lower()) if is_statistic and isinstance(node, t.Sym) else node
 
 
+def _looks_rounded(number: t.Node) -> bool:
+    """A result in three digits or more."""
+    digits = number.operand if isinstance(number, t.Neg) else number
+    return isinstance(digits, t.Num) and len(digits.text.replace(".", "").lstrip("0")) > 2
+
+
+def _exact(arithmetic: t.Node) -> t.Node:
+    """Its decimals were written earlier, so they get no allowance for rounding."""
+    decimals = (each for each in numerals(arithmetic) if not each.text.isdigit())
+    return t.swap(arithmetic, {each: parse(f"({each.value})") for each in decimals})
+
+
 @dataclass(frozen=True)
 class Arithmetic:
     examiner: Examiner
@@ -81,7 +94,7 @@ class Arithmetic:
         ledger = self.examiner.ledger
         number = numbers.get(node) or numbers.get(_in_lower_case(node))
         if number:
-            return number
+            return number if _looks_rounded(number) else _exact(number)
         if not _is_quantity(node):
             filled = t.map_children(node, lambda child: self.filled(child, numbers, depth))
             is_determinant = (
@@ -90,7 +103,15 @@ class Arithmetic:
             return replace(filled, name="det") if is_determinant and isinstance(filled, t.Call) else filled
         forms = [*filter(None, [ledger.written.get(node)]), *equal_forms(node, ledger, numbers)]
         results = (self.filled(form, numbers, depth + 1) for form in forms if depth < MAX_DEPTH)
-        return next(filter(is_number, results), node)
+        return next(filter(is_number, results), None) or self._from_facts(node) or node
+
+    def _from_facts(self, node: t.Node) -> t.Node | None:
+        """The chance of an event, if the stated chances settle it."""
+        ledger = self.examiner.ledger
+        if node not in calls(node, "P") or has(node, t.Rel) or not ledger.basis(node):
+            return None
+        answer = self.examiner.trials.derive(node, stated(node, ledger))
+        return _exact(answer.formula) if answer and answer.formula and is_number(answer.formula) else None
 
     def _claims(self) -> Iterator[t.Rel]:
         """With the numbers as they were written, then as they were before rounding."""

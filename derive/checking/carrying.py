@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from derive.checking.editing import TWO
+from derive.checking.editing import ONE, TWO
 from derive.checking.ledger import Ledger
 from derive.checking.letters import calls, has, is_member, symbols
 from derive.syntax import statements as s
@@ -43,7 +43,8 @@ def carried(node: t.Node, ledger: Ledger) -> list[t.Node]:
         return []
     whole = _Rewriter(forms, ledger)
     found = [whole.rewritten(node)]
-    found += [_Rewriter({head: forms[head]}, ledger).rewritten(node) for head in list(whole.used)[:4]]
+    heads = dict.fromkeys([*whole.used, *(part for part in t.walk(node) if part in forms)])
+    found += [_Rewriter({head: forms[head]}, ledger).rewritten(node) for head in list(heads)[:MAX_REWRITES]]
     found.append(
         t.swap(node, {form: head for head, form in ledger.written.items() if head in ledger.slipped})
     )
@@ -138,6 +139,12 @@ class _Rewriter:
                 yield from self._elsewhere(node, point)
             case t.Call(given=None):
                 yield from self._of_question(node)
+            case t.Mul(factors):
+                yield from (
+                    t.Mul((*factors[:at], t.Mul(factors[at : at + 2]), *factors[at + 2 :]))
+                    for at in range(len(factors) - 1)
+                    if len(factors) > 2 and t.Mul(factors[at : at + 2]) in self.forms
+                )
 
     def _at_variables(self, node: t.Node) -> Iterator[t.Node]:
         """What was written for `log f(x)` holds for `log f(X)`."""
@@ -179,6 +186,10 @@ class _Rewriter:
         match call:
             case t.Call("E", (t.Pow(base, t.Num("2")),)):
                 yield t.swap(_formula("Var[T] + E[T]^2"), {letters[0]: base})
+            case t.Call(
+                "P", (t.Logic("not", (event,)) | t.Call("transpose", (event,)) | t.Pow(event, t.Sym("c")),)
+            ):
+                yield t.Add((ONE, t.Neg(t.Call("P", (event,)))))
             case t.Call("Var", arguments):
                 yield t.Pow(t.Call("SD", arguments), TWO)
         if call.name in MOMENTS and len(set(symbols(call))) == 1 and not has(call, t.Reduce):

@@ -101,6 +101,9 @@ class Examiner:
             return self._as_written(pair) or Finding("undecided", claim, note=note)
         return refuted(claim, verdict)
 
+    def judged(self, pair: Pair) -> Finding:
+        return self.explained(self.compare(pair), pair)
+
     def _with_masses(self, pair: Pair) -> Finding | None:
         """`P(X < a) = P(X <= a)` needs a variable with no mass at a."""
         statements = on_a_count(pair.claim, self.ledger)

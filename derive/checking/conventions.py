@@ -78,7 +78,7 @@ def claimed_otherwise(law: t.Node, subject: t.Node, ledger: Ledger) -> t.Node | 
     is_other = [has(each, t.Rel) for each in laws if family_name(each.name) in kin]
     if not (any(is_other) or (not is_other and family != "Normal")):
         return None
-    other = _in_other_convention(s.Distributed((subject,), law))
+    other = _in_other_convention(s.Distributed((t.Sym("X"),), law))
     return other and other.law
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -12,6 +13,7 @@ from derive.checking.letters import (
     has,
     is_member,
     is_number,
+    letter,
     letters,
     name_of,
     parts,
@@ -81,6 +83,10 @@ class _Customs:
                 return replace(node, exponent=self.meaning(exponent))
         node = t.map_children(node, self.meaning)
         match node:
+            case t.Add((t.Mul((_, t.Sym("beta"))) as signal, t.Sym("e", None, ""))):
+                return t.Add((signal, RESIDUAL))
+            case t.Call(given=t.Sym("X" | "x", _, "") as design) if self._is_design(design):
+                return self.meaning(replace(node, given=None))
             case t.Div(t.Num(text), t.Num("100", span=None)):
                 return t.Num(f"{Decimal(text).scaleb(-2):f}")
             case t.Pow(t.Call("SD", arguments, None), t.Num("2")):
@@ -124,8 +130,8 @@ class _Customs:
             return replace(name, name=VARPI.name)
         if name == PI:
             return VARPI if ledger.heard.has_own_pi else ledger.with_own_pi(name)
-        if name == t.Sym("e") and (name.bold or ledger.has_matrices):
-            return RESIDUAL
+        if name.name == "e" and not name.sub and (name.bold or ledger.has_matrices):
+            return replace(RESIDUAL, accent=name.accent)
         if name.name in _MOMENT_LETTERS and name.sub and not name.accent and not ledger.knows(name):
             variables = (
                 tuple(map(t.Sym, name.sub.name))
@@ -254,6 +260,12 @@ class _Customs:
         bare = replace(target, sub=None) if is_labelled and isinstance(target, t.Sym) else target
         return (bare if isinstance(bare, t.Sym) and self.ledger.is_parameter(bare) else target,)
 
+    def _is_design(self, name: t.Sym) -> bool:
+        """Covariates with no law are fixed, so a bar before them changes nothing."""
+        responses = (each for each in self.ledger.entries.values() if each.kind == "definition")
+        is_covariate = any(letter(name) in each.letters and each.subject == {"y_"} for each in responses)
+        return is_covariate and not self.ledger.basis(t.Call("E", (name,)))
+
     def _has_prior(self, name: t.Sym) -> bool:
         return name.name.islower() and any(name in law.variables for law in self.ledger.laws)
 
@@ -337,8 +349,8 @@ class _Customs:
             ):
                 information = t.Call("Fisher", arguments[:1] if len(arguments) == 1 else ())
                 return t.Div(information, _N) if name.sub == t.Num("1") and self._has_sample else information
-        if call.primes and len(arguments) == 1 and name.name in ("M", "m", "F"):
-            usual = t.Sym("x") if name.name == "F" else t.Sym("t")
+        if call.primes and len(arguments) == 1 and name.name in ("M", "m", "F", "G"):
+            usual = t.Sym({"F": "x", "G": "s"}.get(name.name, "t"))
             dummy = arguments[0] if isinstance(arguments[0], t.Sym) else usual
             if isinstance(whole := self._of_variable(replace(call, args=(dummy,), primes=0)), t.Call):
                 slope = t.Derivative(whole, (dummy,) * call.primes)
@@ -386,13 +398,15 @@ class _Customs:
             return call
         if name.name == "M" or (name.name == "m" and (name.sub or points[0] in (t.Sym("t"), t.Sym("s")))):
             return t.Call("MGF", (variables[0], *points))
+        if name.name == "G" and (points == (t.Sym("s"),) or ledger.heard.mentions("generating", "pgf")):
+            return t.Call("E", (t.Pow(points[0], variables[0]),))
         if name.name in ("F", "G") and (name.sub or name.name == "F") and len(points) == 1:
             return t.Call("P", (t.relation(variables[0], "<=", points[0]),), condition)
         is_plain = not name.sub and all(
             isinstance(each, t.Sym) and ledger.law_of(each) and not isinstance(each.sub, t.Num)
             for each in points
         )
-        if name.name == "m" and is_plain:
+        if name.name == "m" and is_plain and any(map(self._has_prior, parameters(ledger))):
             return replace(call, function=t.Sym("p"))
         is_conditional = any(map(ledger.is_random, symbols(call.given))) if call.given else False
         if (
@@ -454,7 +468,7 @@ class _Customs:
         is_named = all(isinstance(each, t.Sym) and len(each.name) > 1 for each in call.args)
         return () if is_named or (name.name in ("f", "p") and own) else latest, condition
 
-    def _observed(self, point: t.Node | None, variables: set[t.Node]) -> t.Rel | None:
+    def _observed(self, point: t.Node | None, variables: Collection[t.Node]) -> t.Rel | None:
         """The `y_2` after a bar stands for `Y_2 = y_2`."""
         variable = replace(point, name=point.name.upper()) if isinstance(point, t.Sym) else None
         return t.relation(variable, "=", point) if point and variable and variable in variables else None

@@ -349,14 +349,20 @@ def _renaming(case: Case) -> Words:
 
 
 def _constraint(case: Case) -> Words:
-    present = letters(case.pair.claim) | {"n"}
+    present = letters(case.pair.claim) | {"n", "I"}
     equations = (
         each
         for each in case.ledger.constraints
         if letters(each) <= present and each.operands[0] not in case.ledger.values
     )
+    moments = set(calls(case.pair.claim, *MOMENTS))
+    unjudged = (each for each in case.ledger.unjudged if moments & set(each.operands))
     return next(
-        (words("It does not hold in general, but may follow from {}.", each) for each in equations), ()
+        (
+            words("It does not hold in general, but may follow from {}.", each)
+            for each in (*equations, *unjudged)
+        ),
+        (),
     )
 
 

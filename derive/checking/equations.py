@@ -35,7 +35,7 @@ INEQUALITIES = ("<", "<=", ">", ">=")
 KEPT_ROWS = 8
 LONG_PROSE = 240
 NEARBY_FORMULAS = 20
-_SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|equating|first.order|maxim|\bMLE", re.IGNORECASE)
+_SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|vanish|stationary|equating|first.order|maxim|\bMLE", re.IGNORECASE)
 
 
 def row_of(claim: Claim, number: int, left: Side, sign: str, right: Side, head: t.Node | None = None) -> Row:

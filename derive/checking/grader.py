@@ -60,6 +60,8 @@ class Grader:
         self.examiner = Examiner(Ledger(), trials)
         self.equations = Equations(self.examiner)
         self.threads: list[Thread] = []
+        self.interval: Row | None = None
+        """The last chain, if it was a double inequality."""
         self.findings: list[tuple[int, int, Finding]] = []
         """Each with its sign's offset and its chain's number."""
         self.results: dict[int, bool | None] = {}
@@ -111,6 +113,12 @@ class Grader:
             )
             is_idle = thread.claim.is_worded and finding.verdict == "undecided"
             self.findings += [(sign.span.start, thread.number, finding)] * (not is_idle)
+            if (
+                finding.verdict == "undecided"
+                and isinstance(finding.claim, t.Rel)
+                and not thread.claim.is_display
+            ):
+                self.ledger.unjudged.append(finding.claim)
             thread.is_grounded = finding.verdict == "correct"
             thread.has_slip |= finding.verdict == "wrong"
             self.ledger.has_slip |= thread.has_slip
@@ -129,6 +137,8 @@ class Grader:
         if chain.signs:
             self.ledger.tick()
             models.note_owner(claim, self.ledger)
+        if self._fills_ends(claim):
+            return
         is_solved = (claim.is_display and self.equations.is_open) or any(
             each.chain.arrow for each in self._ahead(1)
         )
@@ -155,6 +165,26 @@ class Grader:
         if thread.head.readings:
             models.note_subject(thread.head.node, self.ledger)
         self._decided(partial(finish_law, claim, self.examiner))
+
+    def _fills_ends(self, claim: Claim) -> bool:
+        """Deal with `60.1 < mu < 69.9` straight after other ends for the same middle."""
+        earlier = self.interval
+        is_double = len(claim.chain.signs) == 2 and claim.is_display
+        self.interval = row = (
+            _double_row(claim, sides_of(claim, self.ledger), self.place) if is_double else None
+        )
+        if not (earlier and row and claim.formula - earlier.claim.formula < 2):
+            return False
+        (*_, middle, _), (lower, same, upper) = earlier.relation.operands, row.relation.operands
+        if middle != same or not (is_number(lower) and is_number(upper)):
+            return False
+        for sign, old, new in zip(
+            claim.chain.signs, earlier.relation.operands[::2], (lower, upper), strict=True
+        ):
+            pair = Pair(Side((old,)), "=", Side((new,)))
+            found = self._decided(partial(self.examiner.judged, pair))
+            self.findings += [(sign.span.start, self.place, found)] if found else []
+        return True
 
     def _is_said_outright(self, head: Sequence[Token]) -> bool:
         """A comment overrules whatever the words seem to say of the same letter."""
@@ -298,9 +328,7 @@ class Grader:
         if not (left.readings and right.readings) or left.error or right.error:
             return self._unreadable(claim, pair)
         if pair.sign in ("~", "propto") or is_law(right.node):
-            return naming.unmodelled_density(pair, examiner) or examiner.explained(
-                examiner.compare(pair), pair
-            )
+            return naming.unmodelled_density(pair, examiner) or examiner.judged(pair)
         if found := naming.differential(pair, examiner):
             return found
         row = row_of(claim, self.place, left, "=" if pair.sign == "approx" else pair.sign, right)

@@ -163,7 +163,9 @@ def state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) 
     law = as_worded(law, claim.chain.remarks + claim.sentence, ledger)
     before = dict(ledger.entries)
     ledger.state(law)
-    ledger.values |= values
+    ledger.values |= {
+        name: value for name, value in values.items() if not any(map(ledger.is_parameter, symbols(name)))
+    }
     try:
         trials.problem(stated(law, ledger))
     except InputError:

@@ -67,6 +67,8 @@ class Ledger:
     """Laws whose convention is beyond doubt."""
     confirmed: deque[t.Rel] = field(default_factory=lambda: deque(maxlen=6))
     """The latest links that held as they stand."""
+    unjudged: list[t.Rel] = field(default_factory=list)
+    """Undecided links in this problem's sentences, any of which may be an assumption."""
     implied: set[s.Statement] = field(default_factory=set)
     """Ranges that the writer left unsaid."""
     heard: Heard = field(default_factory=Heard)
@@ -85,6 +87,7 @@ class Ledger:
         self.problem += 1
         self.heard, self.has_slip = Heard(), False
         self.confirmed.clear()
+        self.unjudged.clear()
         self.earlier_values = self.values or self.earlier_values
         self.values, self.unrounded, self.solved, self.constraints = {}, {}, {}, {}
 

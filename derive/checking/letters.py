@@ -113,7 +113,7 @@ def is_estimate(node: t.Node) -> bool:
 def label_of(name: t.Sym) -> str:
     """The method that a subscript such as `MLE` names."""
     word = name.sub.name.upper() if isinstance(name.sub, t.Sym) else ""
-    return ESTIMATORS.get(word, word if word in ("OLS", "LS", "RIDGE") else "")
+    return ESTIMATORS.get(word, word if word in ("OLS", "LS", "RIDGE", "NEW") else "")
 
 
 def numerals(node: t.Node) -> list[t.Num]:

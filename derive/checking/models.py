@@ -54,8 +54,8 @@ def hear(prose: Prose, ledger: Ledger) -> None:
     heard.recent.append(prose.text[-200:])
     heard.hear(prose.text)
     heard.hear(re.split(r"[.\n]\s", prose.after)[0])
-    if size := SAMPLE_SIZE.findall(prose.text):
-        ledger.values[t.Sym("n")] = t.Num(size[-1])
+    if sizes := SAMPLE_SIZE.findall(prose.text):
+        ledger.values[t.Sym("n")] = t.Num(sizes[-1])
     for listed in _LISTED.findall(prose.text):
         _note_data(parse(re.sub(r",? and", ",", listed)), ledger)
     with suppress(InputError):
@@ -64,6 +64,8 @@ def hear(prose: Prose, ledger: Ledger) -> None:
         ).formula()
         if isinstance(lone, t.Group) and (sample := general_term(lone.items, t.Sym("i"))):
             heard.samples |= {name.name: sample[1] for name in symbols(sample[0])}
+        if size := _size_of(lone):
+            ledger.values[t.Sym("n")] = size
         if re.search(_DATA + r"\s*$", before):
             _note_data(lone, ledger)
         if re.search(r"estimat(or|e|ing)s?( of| for)?\s*$", before) and not any(
@@ -77,6 +79,14 @@ def hear(prose: Prose, ledger: Ledger) -> None:
             re.search(r"\bknown\s*(\w+\s*)?$", before) or re.match(r"\s*(is |being )?known", prose.after)
         ):
             ledger.state(s.Declared((lone,), "known"))
+
+
+def _size_of(listed: t.Node) -> t.Num | None:
+    """Of `Y_1, Y_2, Y_3` or `Y_1, ..., Y_25`."""
+    match listed:
+        case t.Group((t.Sym(first, t.Num("1")), _, *_, t.Sym(last, t.Num() as size))) if first == last:
+            return size if first.lower() in tuple("xyzw") else None
+    return None
 
 
 def note_subject(node: t.Node, ledger: Ledger) -> None:

@@ -147,11 +147,7 @@ def opening(pair: Pair, claim: Claim, examiner: Examiner, is_solved: bool) -> Fi
         return given(pair.claim, _DEFINITION)
     if pair.following and pair.following.readings and is_plain_moment(left) and is_plain_moment(right):
         shared = [replace(pair, left=side, right=pair.following) for side in (pair.left, pair.right)]
-        if (
-            not calls(pair.following.node)
-            and not ledger.basis(left, right)
-            and all(is_open(each, claim, examiner) for each in shared)
-        ):
+        if not calls(pair.following.node) and all(is_open(each, claim, examiner) for each in shared):
             stated = [state_moment(each.left.node, each.right.node, examiner) for each in shared]
             return replace(stated[0], claim=pair.claim)
     if found := by_central_limit(pair, examiner) if not ledger.laws else None:

@@ -90,8 +90,10 @@ class Unread:
 Passage = Claim | Said | Prose | Heading | Unread
 
 
-def suffix_of(text: str) -> str:
-    """The kind of document that a text with no file name is."""
+def kind_of(text: str, suffix: str) -> str:
+    """The kind of document, as a suffix. Where the file's name does not say, its text does."""
+    if suffix.lower() in (*MARKDOWN, *LATEX):
+        return suffix.lower()
     if re.search(r"^[ \t]*check\b", text, re.MULTILINE | re.IGNORECASE) and not re.search(
         r"\$|\\begin|\\\[", text
     ):
@@ -108,7 +110,7 @@ def read_passages(text: str, suffix: str, folder: Path | None = None) -> list[Pa
         raise InputError(
             f"The document is longer than {MAX_DOCUMENT:,} characters.", "Check it a chapter at a time."
         )
-    kind = suffix.lower() if suffix.lower() in (*MARKDOWN, *LATEX) else suffix_of(text)
+    kind = kind_of(text, suffix)
     passages = (
         _from_lines(text) if kind == ".txt" else _from_document(read_document(text, kind in MARKDOWN, folder))
     )

@@ -10,7 +10,9 @@ from derive.syntax.brackets import pair_brackets
 from derive.syntax.tokens import STOP, Token, tokenize
 
 LONGEST_WORD = 12
-_STEP_LABEL = re.compile(r"\^\{\(([tkim]([-+]1)?|old|new|\d)\)\}")
+_STEP_LABEL = re.compile(
+    r"\^\{(?:\((?P<step>[tkim]([-+]1)?|\d)\)|\(?(?P<word>old|new|MLE?|MAP|MO?M|OLS|LS|ridge)\)?)\}"
+)
 _WORDS = frozenset({"df", "SS", "MS", "CV", "LR", "RE", "ME", "OR", "RR", "PPV", "NPV", "IQR", "pvalue"})
 
 
@@ -47,7 +49,8 @@ def respelled(tokens: Sequence[Token], words: Collection[str], known: Collection
     while at < len(tokens):
         end = _run_at(tokens, at)
         word = _spelled(tokens[at:end])
-        is_word = word in words or (word in _WORDS and not set(word) <= set(known))
+        is_labelled = word in ("SS", "MS") and end < len(tokens) and tokens[end].is_sign("_")
+        is_word = word in words or is_labelled or (word in _WORDS and not set(word) <= set(known))
         joined += [tokens[at]._replace(text=word)] if is_word else tokens[at : max(end, at + 1)]
         at = max(end, at + 1)
     return joined
@@ -78,15 +81,21 @@ def with_step_labels(tokens: Sequence[Token]) -> list[Token]:
     """The `(t)` over an iterate, or the `(i)` over an observation, is a subscript and no power."""
     spelled = list(tokens)
     for at in reversed(range(1, len(tokens))):
-        label = _STEP_LABEL.match(_spelled(tokens[at : at + 9]))
-        if (
-            label
-            and tokens[at].is_sign("^")
-            and not tokens[at - 1].is_name("e", "f", "M")
-            and not tokens[at - 1].is_sign(")", "]")
-        ):
-            end = next(place for place in range(at, len(tokens)) if tokens[place].is_sign(")"))
-            spelled[at : end + 1] = [tokens[at]._replace(text="_"), tokens[at + 1], *tokens[at + 3 : end]]
+        label = tokens[at].is_sign("^") and _STEP_LABEL.match(_spelled(tokens[at : at + 9]))
+        if not label or tokens[at - 1].is_name("e", "f", "M") or tokens[at - 1].is_sign(")", "]"):
+            continue
+        end = next(place for place in range(at, len(tokens)) if tokens[place].is_sign("}"))
+        word = [tokens[end - 1]._replace(kind="name", text=label["word"], style="prose")] * bool(
+            label["word"]
+        )
+        is_indexed = at > 1 and tokens[at - 2].is_sign("_")
+        script = [
+            tokens[at]._replace(text="_"),
+            tokens[at + 1],
+            *(word or tokens[at + 3 : end - 1]),
+            tokens[end],
+        ]
+        spelled[at : end + 1] = [] if is_indexed and word and label["word"] != "old" else script
     return spelled
 
 

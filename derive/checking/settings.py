@@ -122,7 +122,12 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
     general = tuple(each for each in statements if defined_name(each) or isinstance(each, s.Shaped))
     if ledger.heard.mentions("disjoint", "exclusive", "partition") and len(events) > 1:
         yield Setting((*general, s.Declared(events, "disjoint")), ("It holds for disjoint events.",))
-    if general != statements and not thresholded(claim):
+    has_small_variables = any(
+        name.name.islower() and ledger.basis(t.Call("E", (name,))) and not ledger.is_parameter(name)
+        for call in calls(claim, *MOMENTS)
+        for name in symbols(call)
+    )
+    if general != statements and not (thresholded(claim) or has_small_variables):
         yield Setting(general)
     yield from _under_null(claim, fullest, ledger)
     yield from _as_covariate(claim, statements)

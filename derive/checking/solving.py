@@ -87,6 +87,7 @@ class Row:
                 name
                 and not isinstance(side, t.Apply)
                 and name.accent != "bar"
+                and name.name != "I"
                 and letter(name) not in letters(*others)
                 and not (side is self.relation.operands[-1] and calls(others[0], *MOMENTS))
             ):

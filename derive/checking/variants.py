@@ -114,6 +114,7 @@ def _customs(pair: Pair, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
     if pair.sign == "~" and (law := claimed_otherwise(right, left, ledger)):
         yield t.relation(left, "~", law), words("It is read as {}.", law)
     yield from _by_inverse(pair.claim, ledger)
+    yield from _for_the_sample(pair.claim, ledger)
     for claim in _for_one_observation(pair.claim, ledger):
         yield claim, ("It holds for one observation.",)
     if isinstance(left, t.Call) and left in _EACH_OTHER:
@@ -130,6 +131,18 @@ def _by_inverse(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
         if isinstance(old, t.Sym) and isinstance(new, t.Sym) and (body := ledger.body_of(new, old)):
             changed = t.swap(claim, {slope: t.Div(t.Num("1"), t.Derivative(body, (old,))), new: body})
             yield from [(changed, ())] if isinstance(changed, t.Rel) else []
+
+
+def _for_the_sample(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, Words]]:
+    """`f(x | theta)` may be the density of all the data."""
+    samples = {t.Sym(law.names[0].name.lower()) for law in ledger.laws if is_member(law.names[0])}
+    wholes = {
+        call: replace(call, function=t.Sym("p"))
+        for call in parts(claim, t.Apply)
+        if call.function == t.Sym("f") and len(call.args) == 1 and call.args[0] in samples
+    }
+    if wholes:
+        yield t.Rel(tuple(t.swap(side, wholes) for side in claim.operands), claim.signs), ()
 
 
 def _for_one_observation(claim: t.Rel, ledger: Ledger) -> Iterator[t.Rel]:

@@ -109,7 +109,7 @@ LATEX_COMMANDS = _table(
 IGNORED = _words("""
     middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr bigm Bigm displaystyle textstyle
     scriptstyle limits nolimits nonumber notag tiny small footnotesize scriptsize normalsize large Large ! rm sf it
-    bf cal cancel bcancel xcancel underline qed qedhere square blacksquare Box checkmark allowbreak mathstrut strut
+    bf cal cancel bcancel xcancel qed qedhere square blacksquare Box checkmark allowbreak mathstrut strut
     ( ) [ ] $ pounds euro displaybreak relax protect
 """)
 SPACES = frozenset({",", ";", ":", ">", " ", "\n", "\t", "thinspace", "enspace", "space"})
@@ -117,7 +117,7 @@ WIDE_SPACES = _words("quad qquad hfill")
 DROPPED_WITH_ARGUMENT = _words("label tag color hspace vspace phantom hphantom vphantom eqref ref cancelto footnote")
 TRANSPARENT = _words("boxed ensuremath mathop mathrel mathbin smash mathclap Aboxed lefteqn substack")
 STACKED = _words("overset underset stackrel")
-BOLD_FONTS = _words("mathbf boldsymbol bm bold pmb vec bf")
+BOLD_FONTS = _words("mathbf boldsymbol bm bold pmb vec bf underline")
 WORD_FONTS = _words("mathrm operatorname mathit mathsf mathtt mathcal mathscr mathfrak rm sf it cal")
 BLACKBOARD_FONTS = _words("mathbb mathds mathbbm Bbb")
 TEXT_FONTS = _words("text textrm textit textbf textsf texttt textnormal textup textsc mbox hbox emph")

@@ -17,6 +17,8 @@ def verdicts(text):
         ("X, Y independent; E[X*Y] = E[X]*E[Y]", "correct"),
         ("P(X < a) = P(X <= a)", "wrong"),
         ("P(X > a) = 1 - P(X <= a)", "correct"),
+        ("Var[a*x] = a*Var[x]", "wrong"),
+        ("Var[a*x + b] = a^2*Var[x]", "correct"),
         ("2/3 = 0.67", "correct"),
         ("2/3 = 0.68", "wrong"),
         ("2/3 = 67%", "correct"),
@@ -91,8 +93,8 @@ def test_prose_and_context_decide_how_far_a_counterexample_counts(text, expected
 
 def test_undecided_link_says_which_comment_would_settle_it():
     text = r"$$2E[X] = 2\theta$$"
-    comment = check(text)[0].reason.partition("% derive: ")[2].replace("...", "Poisson(theta)")
-    assert verdicts(f"<!-- derive: {comment} -->\n{text}") == "correct"
+    comment = check(text)[0].reason.partition("comment: ")[2].replace("...", "Poisson(theta)")
+    assert verdicts(f"{comment}\n{text}") == "correct"
 
 
 @pytest.mark.parametrize("later", ["sqrt(2*a)", "sqrt(a)"])

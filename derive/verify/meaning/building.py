@@ -177,14 +177,26 @@ def undeclared_variables(nodes: Sequence[t.Node], problem: Problem) -> tuple[Sou
     taken = {*model.owner, *model.random, *model.fact_names, *map(str, problem.known)}
     taken.update(reader.notes.whole, reader.notes.shapes, *(each.free for each in model.sources))
     found = {}
-    for symbol in (symbol for symbol, within in letters if within):
-        is_noise = symbol.name in NOISE and symbol.sub is not None
-        usual = is_noise or symbol.name in USUALLY_RANDOM or symbol.accent in ("hat", "tilde")
-        if usual or (symbol.name[0].isupper() and (symbol, False) not in letters):
-            for key in (key for key in reader(symbol).free - taken if symbol.name in key):
-                index = problem.symbols.indexed.get(key[:-2], "i") if key.endswith("[]") else None
-                observed = key.lower() if key[0] in USUALLY_RANDOM else f"@seen {key}"
-                found[key] = Source(
-                    (Coordinate(key, observed),), None, index, reader.size_of(index) if index else ONE
-                )
+    for symbol in _likely_variables(letters, has_model=bool(model.sources or model.fact_names)):
+        for key in (key for key in reader(symbol).free - taken if symbol.name in key):
+            index = problem.symbols.indexed.get(key[:-2], "i") if key.endswith("[]") else None
+            observed = key.lower() if key[0] in USUALLY_RANDOM else f"@seen {key}"
+            found[key] = Source(
+                (Coordinate(key, observed),), None, index, reader.size_of(index) if index else ONE
+            )
     return tuple(found[key] for key in sorted(found))
+
+
+def _likely_variables(letters: list[tuple[t.Sym, bool]], has_model: bool) -> list[t.Sym]:
+    """Where nothing else is random, as in `Var[a*x]`, the small letters of the alphabet's end are."""
+    inside = [symbol for symbol, within in letters if within]
+    only_inside = [symbol for symbol in inside if (symbol, False) not in letters]
+    capitals = [
+        symbol
+        for symbol in inside
+        if (symbol.name in NOISE and symbol.sub is not None)
+        or symbol.name in USUALLY_RANDOM
+        or symbol.accent in ("hat", "tilde")
+        or (symbol.name[0].isupper() and symbol in only_inside)
+    ]
+    return capitals or [symbol for symbol in only_inside if symbol.name in tuple("uvwxyz") and not has_model]
