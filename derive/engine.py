@@ -13,7 +13,7 @@ import sympy as sp
 
 from derive.algebra.sums import Reduction, substitute
 from derive.algebra.timelimit import OutOfTime, time_limit
-from derive.errors import InputError, Undefined, Unsolved
+from derive.errors import Infinite, InputError, Undefined, Unsolved
 from derive.expressions import derivation
 from derive.loading import load
 from derive.model.build import build_problem
@@ -150,7 +150,10 @@ def _answered_inside_ranges(find: Find, problem: Problem, work: Work) -> Answer:
         if (special := _answered_at_all_numbers(find, problem)) is None:
             raise
         return special
-    except Undefined:
+    except Undefined as error:
+        # An integral that diverges for a general t may converge at the t that is asked about.
+        if isinstance(error, Infinite) and (special := _answered_at_all_numbers(find, problem)):
+            return special
         if not ends:
             raise
     if special := _answered_at_all_numbers(find, problem):
@@ -168,14 +171,16 @@ def _answered_at_all_numbers(find: Find, problem: Problem) -> Answer | None:
 
 
 def _answered(find: Find, problem: Problem, work: Work) -> Answer:
+    if problem.records:
+        load("inference.likelihood.records:observe_records")(find.question, work)
     result = derivation(find.question, work)
     broken = [each for each in work.conditions if is_broken(each, work)]
     if broken:
         return _answered_where_broken(broken, find, problem, work)
     formula = result.formula or (None if result.expression is None else tree(result.expression))
-    value = result.value
+    value, sign = result.value, work.sign if result.sign == "=" else result.sign
     if value is None and formula is not None:
-        value = put_numbers_in(result.subject or find.question, formula, work, sign=result.sign)
+        value = put_numbers_in(result.subject or find.question, formula, work, sign=sign)
     if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
         raise Unsolved("At these numbers it is infinite, or too large to represent.")
     shown = as_typed(problem.statements)
@@ -185,7 +190,7 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         "numeric" if numeric else result.status,
         result.subject or find.question,
         formula and shown(formula),
-        result.sign,
+        sign,
         value,
         requires=tuple(map(tree, work.conditions)),
         steps=tuple(step.rewritten(shown) for step in work.steps),

@@ -63,3 +63,7 @@ class Refuted(Unsolved):
 
 class Undefined(Exception):
     """The quantity was shown not to exist, to be infinite or not to be unique."""
+
+
+class Infinite(Undefined):
+    """An integral or a series was shown to diverge, for general values of its letters."""

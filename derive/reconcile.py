@@ -153,8 +153,19 @@ def _as_equation(fact: t.Rel, work: Work, problem: Problem) -> Restated | None:
     return [*_others(problem, fact), s.Fact(replace(setting, span=fact.span))], spoken(note)
 
 
+def _refuse_empty_range(problem: Problem) -> None:
+    """The families' own bounds come last in the problem, so the blame falls on one that the user wrote."""
+    earlier: list[sp.Basic] = []
+    for bound in (each for each in reversed(problem.bounds) if not problem.is_random(each.quantity)):
+        if Signs(earlier).possible(bound.quantity) <= ({-1} if bound.closed else {-1, 0}):
+            cause = f"{plain(tree(bound.relation))} cannot hold with the other assumptions and the laws."
+            raise InputError(cause, "Mend or remove one.", bound.statement.span if bound.statement else None)
+        earlier.append(bound.relation)
+
+
 def refuse_restrictions(problem: Problem) -> None:
     """An assumption cannot narrow a law that has been stated, nor undo its dependence on another."""
+    _refuse_empty_range(problem)
     random = {
         base
         for each in problem.variables

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Maths = Any
 """A tree, which is shown as it is, or a SymPy object or number, which is arranged first."""
 Reason = str | Words
+APPROXIMATE = "This is the normal approximation, by the central limit theorem; no exact law was found."
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,11 @@ class Work:
     @property
     def reader(self) -> Reader:
         return Reader(self.problem.symbols, self.problem.definitions, self._formula_of)
+
+    @property
+    def sign(self) -> str:
+        """Whatever is built on an approximate probability is approximate too."""
+        return "approx" if (APPROXIMATE,) in self.remarks else "="
 
     def _formula_of(self, question: Call) -> Any:
         if question.name not in QUESTIONS:

@@ -21,11 +21,14 @@ FAST_DECAY = 8
 
 
 class Divergent(Undefined):
-    """The area is infinite near `tail.end`; in a series, a finite end is a term that is infinite."""
+    """The area is infinite near `tail.end`; in a series, a finite end is a term that is infinite.
 
-    def __init__(self, area: Area, tail: Tail) -> None:
+    It is so `given` what the rest of the range needs to converge.
+    """
+
+    def __init__(self, area: Area, tail: Tail, given: Sequence[sp.Basic] = ()) -> None:
         super().__init__(f"The {'series' if area.over.discrete else 'integral'} diverges.")
-        self.area, self.tail = area, tail
+        self.area, self.tail, self.given = area, tail, given
 
 
 def inner_poles(area: Area, signs: Signs) -> tuple[list[sp.Expr], list[sp.Basic]]:
@@ -95,6 +98,6 @@ def convergence_conditions(area: Area, signs: Signs) -> tuple[sp.Basic, ...]:
     for end, side in ((upper, -1), (lower, 1)):
         if (end.is_infinite or not discrete) and (tail := tail_at(area.body, x, end, side, signs)):
             if (needed := open_conditions((tail.condition,), signs.assuming(*conditions))) is None:
-                raise Divergent(area, tail)
+                raise Divergent(area, tail, conditions)
             conditions += needed
     return tuple(conditions)

@@ -10,6 +10,7 @@ from derive.errors import InputError, Span
 from derive.model.declarations import Declarations
 from derive.model.observations import Observations
 from derive.model.problem import base_of
+from derive.model.records import possible_records
 from derive.model.spellings import names_in
 from derive.syntax import tree as t
 
@@ -60,6 +61,9 @@ def _letter_for(name: str, model: Declarations, place: t.Node | None) -> str:
     if declared := [observed[each] for each in spellings if each in observed]:
         return declared[0]
     if any(each.name.name == name.upper() and not each.arguments for each in model.definitions.values()):
+        for record in (each for each in possible_records(model) if each.letter == name.lower()):
+            symbols.indexed[record.letter] = record.source.index.name
+            return record.letter
         mend = f"State the law of {name} itself, or give the data of the variables in its formula."
         raise InputError(
             f"{name} is a function of other variables, so it cannot have data.", mend, _span(place)

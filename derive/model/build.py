@@ -27,6 +27,7 @@ from derive.model.observations import (
     read_settings,
 )
 from derive.model.problem import Problem, Variable, base_of
+from derive.model.records import records_of
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
 from derive.model.validity import validate_laws
@@ -77,6 +78,7 @@ def build_problem(
         hypotheses={each.name: each.claims for each in model.of_kind(s.Hypothesis)},
         region=next((each.region for each in model.of_kind(s.Reject)), None),
         data=columns,
+        records=records_of(model, columns),
         matrix_laws=tuple(model.matrix_laws),
         unnormalised=unnormalised,
         statements=typed,

@@ -18,7 +18,6 @@ from derive.model.problem import Problem, Variable, base_of
 from derive.notation.arrange import arrange
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.spelling import plain
 
 ROUNDED = 0.01
@@ -46,14 +45,11 @@ def check_bound(bound: Bound, problem: Problem, place: t.Node | None) -> None:
     value = substitute(problem.as_observed(bound.quantity), problem.at)
     values = np.array(float(value)) if value.is_number and value.is_real else on_data(value, problem)
     if values is not None and not np.all(values >= 0 if bound.closed else values > 0):
-        needed = f"the model needs {plain(arrange(bound.relation))}"
-        if not bound.quantity.free_symbols:
-            family = FAMILIES.get(family_name(getattr(bound.statement, "name", "")) or "")
-            needed = f"{family.signature} needs {family.assumptions}" if family else ""
         where = (place if bound.quantity.free_symbols & set(problem.at) else None) or bound.statement
         mend = "Change the value or the model."
         mend += " (pi is the constant.)" * bound.quantity.has(sp.pi)
-        cause = f"A value is outside its range: {needed}." if needed else "A parameter is outside its range."
+        cause = f"A value is outside its range: the model needs {plain(arrange(bound.relation))}."
+        cause = cause if bound.quantity.free_symbols else "A parameter is outside its range."
         raise InputError(cause, mend, where.span if where else None)
 
 

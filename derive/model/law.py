@@ -90,7 +90,7 @@ class Law:
     cdf: sp.Expr | None = None
     """Inside the support, where the user or the family states it."""
     kind: str = "proper"
-    """Or `propto` (an improper prior: the density lacks a constant), or `Jeffreys` (yet to be derived)."""
+    """Or `propto` (an improper prior, which lacks a constant), `Jeffreys` (yet to be derived), or `censored`."""
 
     @property
     def point(self) -> sp.Symbol:

@@ -8,17 +8,17 @@ from itertools import product
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, named_law
+from derive.algebra.functions import Indicator, NamedLaw, named_law
 from derive.algebra.sums import Obs, substitute
 from derive.errors import InputError, Unsolved
-from derive.model.families import law_of, read_named_law, tabulated, without_spare_gammas
+from derive.model.families import bounds_of, law_of, read_named_law, tabulated, without_spare_gammas
 from derive.model.law import Law, Support
 from derive.model.ranges import NotRanges, links_of, read_supports
 from derive.model.spellings import names_in
 from derive.notation.arrange import arrange
 from derive.notation.read import Reader
 from derive.syntax import tree as t
-from derive.syntax.catalogue import family_name
+from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.spelling import plain
 
 FORMULA_LAWS = {"pdf": "pdf", "density": "pdf", "pmf": "pmf", "cdf": "cdf", "propto": "propto"}
@@ -48,12 +48,23 @@ def read_law(call: t.Call, points: tuple[sp.Symbol, ...], reader: Reader) -> Law
         if count != len(points):
             mend = "Declare each variable on a line of its own." if count == 1 else f"Name {count} variables."
             raise InputError(f"This {named.family} law is not of {len(points)} variables.", mend, call.span)
+        _check_numbers(named, call)
         return law_of(named, *points)
     if not call.args:
         raise InputError(f"{call.name} needs a formula.", f"Write {call.name}(2*x, 0 < x < 1).", call.span)
     if isinstance(call.args[0], t.Pair):
         return _table(call, points, reader)
     return _formula(FORMULA_LAWS[kind], _in_points(call, points), points, reader)
+
+
+def _check_numbers(named: NamedLaw, call: t.Call) -> None:
+    """Before the density is written, which may divide by such a number."""
+    family = FAMILIES.get(named.family)
+    for room, closed in ((each.quantity, each.closed) for each in bounds_of(named)):
+        if family and room.is_number and (room.is_negative or (room.is_zero and not closed)):
+            cause = f"A value is outside its range: {family.signature} needs {family.assumptions}."
+            mend = "Change the value or the model." + " (pi is the constant.)" * room.has(sp.pi)
+            raise InputError(cause, mend, call.span)
 
 
 def _is_set(arguments: Sequence[t.Node]) -> bool:

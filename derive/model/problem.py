@@ -42,6 +42,19 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Record:
+    """What is observed in place of a sample: `name = formula`, a function of its member `source`."""
+
+    name: Sym
+    formula: sp.Expr
+    source: Obs
+
+    @property
+    def letter(self) -> str:
+        return self.name.name.lower()
+
+
+@dataclass(frozen=True)
 class Problem:
     symbols: Symbols
     heading: str = ""
@@ -68,6 +81,7 @@ class Problem:
     region: Node | None = None
     data: Mapping[str, np.ndarray] = field(default_factory=dict, compare=False)
     """Floats under the observed name, such as `x`. A single variable's array has one entry."""
+    records: tuple[Record, ...] = ()
     at: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)
     """Numbers for symbols (sizes set by data included) and for summaries, in observed letters."""
     start: Mapping[sp.Expr, sp.Expr] = field(default_factory=dict)

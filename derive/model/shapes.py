@@ -26,6 +26,7 @@ Statements = list[s.Statement]
 def with_shapes(statements: Sequence[s.Statement]) -> Statements:
     written = _named_parameters(list(statements))
     if not _shapes(written):
+        _refuse_unshaped(written)
         return written
     written = _with_designs(_response_for_noise(_laws_for_moments(written)))
     for fact in (each for each in written if isinstance(each, s.Fact)):
@@ -131,7 +132,8 @@ def _refuse_unshaped(statements: Statements) -> None:
     settled = {*_shapes(statements), *(t.key(name) for _, name, _ in _definitions(statements))}
     for name in names_in(squares) if questions_in(statements) else ():
         if t.key(name) not in settled:
-            raise InputError(f"{plain(name)} has no shape.", f"Add: {plain(name)} matrix(n, n)", name.span)
+            mend = f"Add: {plain(name)} matrix(n, n). Of a number, write {plain(name)} > 0."
+            raise InputError(f"{plain(name)} has no shape.", mend, name.span)
 
 
 def _response_for_noise(statements: Statements) -> Statements:

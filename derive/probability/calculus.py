@@ -16,7 +16,7 @@ from derive.algebra.regions import Cell, partition
 from derive.algebra.signs import Signs
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
-from derive.errors import Undefined, Unsolved
+from derive.errors import Infinite, Undefined, Unsolved
 from derive.notation.joining import added, multiplied
 from derive.steps import Step, Words, spoken
 from derive.syntax import tree as t
@@ -218,7 +218,7 @@ def _worked(area: Area, outer: Sequence[Range], work: Work) -> Worked:
     return worked
 
 
-def explained(divergence: Divergent, work: Work) -> Undefined:
+def explained(divergence: Divergent, work: Work) -> Infinite:
     """Say which tail or pole diverges."""
     x, _, _, discrete = divergence.area.over
     end, like = divergence.tail.end, divergence.tail.like
@@ -232,8 +232,13 @@ def explained(divergence: Divergent, work: Work) -> Undefined:
         sentence = words(f"As {{}} the {part} grows without bound, so the {kind} diverges.", nearing)
     else:
         sentence = words(f"As {{}} the {part} behaves like {{}}, whose {kind} diverges there.", nearing, like)
+    if divergence.given:
+        sentence = (
+            words("To converge elsewhere it needs {}, so suppose that. ", sp.And(*divergence.given))
+            + sentence
+        )
     work.steps.append(Step(sentence))
-    return Undefined(f"It does not exist as a finite number. {spoken(sentence)}")
+    return Infinite(f"It does not exist as a finite number. {spoken(sentence)}")
 
 
 def add_up(chain: Chain, cells: Sequence[Cell], work: Work) -> sp.Expr:

@@ -15,10 +15,7 @@ from derive.probability.joint import Branch, branches_of, ranges_of, units_of
 from derive.probability.moments import expectation, variance_of
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import Chain, Reason, Work, words
-
-APPROXIMATE = "approximate"
-"""Its entry in a board's memory says that the central limit theorem was used."""
+from derive.work import APPROXIMATE, Chain, Reason, Work, words
 
 
 def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
@@ -42,8 +39,7 @@ def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Wo
         correction = "the continuity correction: cut midway between possible values"
         reason: Reason = correction if corrected else words("solve for {}", statistic)
         chain.equals(t.Call("P", (written_event(parts, whole, statistic),)), reason)
-    work.memory[APPROXIMATE] = True
-    work.remark("This is the normal approximation, by the central limit theorem; no exact law was found.")
+    work.remark(APPROXIMATE)
     return standardised(chain, parts, law, "approx", work)
 
 

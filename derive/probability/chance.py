@@ -11,7 +11,7 @@ from derive.algebra.sums import Maximum, Minimum, Reduction
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.probability.calculus import as_closed, close, complement, times
-from derive.probability.central_limit import APPROXIMATE, by_central_limit
+from derive.probability.central_limit import by_central_limit
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums
 from derive.probability.dependence import Setting
@@ -29,6 +29,7 @@ from derive.probability.joint import (
 from derive.probability.moments import note_new_members, opened, read_statistic, result_of
 from derive.probability.naming import with_rounded_named
 from derive.probability.polynomials import as_totals
+from derive.probability.quotients import as_quotients
 from derive.probability.random_sums import with_random_sum_named
 from derive.probability.sample_events import by_counting, by_every_term, by_members, by_permutations, by_rank
 from derive.probability.stated import read_condition
@@ -60,7 +61,7 @@ def probability(call: t.Call, work: Work) -> Result:
     ) is not None:
         return result_of(whole)
     value = _chance(chain, event, condition, work)
-    return replace(result_of(value), formula=as_closed(value, work), sign=_sign(work))
+    return replace(result_of(value), formula=as_closed(value, work))
 
 
 def _read_event(node: t.Node, work: Work) -> sp.Basic:
@@ -129,13 +130,9 @@ def ratio_of(whole: t.Node | Chain, above: Named, below: Named, reason: Reason, 
     value = tidy(above[1] / below[1], work.problem.signs)
     chain.equals(t.Div(above[0], below[0]), reason)
     chain.link(
-        _sign(work), t.Div(as_closed(above[1], work), as_closed(below[1], work)), "put in the results above"
+        work.sign, t.Div(as_closed(above[1], work), as_closed(below[1], work)), "put in the results above"
     )
     return close(chain, value, work)
-
-
-def _sign(work: Work) -> str:
-    return "approx" if APPROXIMATE in work.memory else "="
 
 
 def _given_event(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr:
@@ -202,7 +199,7 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
     chain.equals(combined([t.Call("P", (tree(part),)) for part in parts]), reason)
     with work.aside() as side_work:
         values = [chance(part, work) for part in parts]
-    chain.link(_sign(work), combined([as_closed(value, work) for value in values]), "find each", side_work)
+    chain.link(work.sign, combined([as_closed(value, work) for value in values]), "find each", side_work)
     value = tidy(1 - sp.Mul(*values) if either else sp.Mul(*values), work.problem.signs)
     return close(chain, value, work)
 
@@ -222,18 +219,21 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
     from derive.probability.laws import find_law
 
     setting, statistics = Setting(work.problem), cores(event, work)
-    if condition.held or not statistics:
+    if condition.held:
         return None
     if all(each.law for each in work.problem.variables_in(event)):
         # A mean of counts has no named law, nor has a product, but the sum behind them may.
         summed = products_as_sums(as_totals(event, setting), work)
-        for form in dict.fromkeys((event, summed)):
+        forms = {summed: "in terms of a sum"}
+        if not is_discrete(event, work.problem):
+            forms[as_quotients(event, work)] = "divide by the spread, which is positive"
+        for form in dict.fromkeys((event, *forms)):
             for statistic in cores(form, work):
                 if (law := closure_law(statistic, work)) is not None:
                     if form != event:
-                        chain.equals(t.Call("P", (tree(form),)), "in terms of a sum")
+                        chain.equals(t.Call("P", (tree(form),)), forms[form])
                     return by_law(chain, form, statistic, law, work)
-    if not setting.reductions(event):
+    if not (statistics and setting.reductions(event)):
         return None
     start = chain.last
     with work.attempt():

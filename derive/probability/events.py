@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
@@ -75,7 +76,7 @@ def probability(call: t.Call, work: Work) -> Result | None:
         ):
             _solved(unknown, fact, equation, work)
             return Result(found.value if argument.value is not None else _written(argument, work, call))
-    with work.attempt():
+    with work.attempt(), suppress(Undefined):
         return Result(_by_equations(call, facts, work))
     if causes := _apparent_partition(facts):
         _take_as_disjoint(causes, work)
@@ -170,35 +171,35 @@ def _by_equations(call: t.Call, facts: Facts, work: Work) -> sp.Expr:
     if found is None:
         raise Unsolved("No argument from the stated facts was found.")
     if (value := found.fixed(facts.formula(call))) is None:
-        raise Unsolved(_what_is_missing(call, found))
+        raise _not_fixed(call, found)
     value = tidy(value, work.problem.signs)
     work.say("Each fact is an equation in the probabilities of the finest outcomes, which add to 1.")
     work.chain(call).equals(value, "solve those equations")
     return value
 
 
-def _what_is_missing(call: t.Call, found: Solutions) -> str:
-    facts = found.facts
+def _not_fixed(call: t.Call, found: Solutions) -> Exception:
+    """It is shown not to be unique where the facts allow a whole range of values."""
     if not found.complete:
-        return spoken(words("{} does not follow from the facts by linear equations.", call))
+        return Unsolved(spoken(words("{} does not follow from the facts by linear equations.", call)))
     sentence = spoken(words("The facts do not fix {}.", call))
-    span = found.extremes(facts.formula(call)) if found.numeric and call.given is None else None
+    span = found.extremes(found.facts.formula(call)) if found.numeric and call.given is None else None
+    advice = _what_is_missing(call, found.facts)
     if span and span[1] - span[0] > TOLERANCE:
-        sentence += f" It can be anything from {abs(span[0]):.4g} to {span[1]:.4g}."
+        return Undefined(f"{sentence} It can be anything from {abs(span[0]):.4g} to {span[1]:.4g}. {advice}")
+    return Unsolved(f"{sentence} {advice}")
+
+
+def _what_is_missing(call: t.Call, facts: Facts) -> str:
     for extra in _candidates(call, facts):
         supposed = t.relation(extra, "=", t.Sym("missing"))
         completed = solutions(facts, [*facts.relations, supposed], {})
         if completed and completed.fixed(facts.formula(call)) is not None:
-            both = isinstance(extra.args[0], t.Logic)
-            return sentence + spoken(
-                words(
-                    " State {}"
-                    + ", or that the events are independent or disjoint." * both
-                    + "." * (not both),
-                    extra,
-                )
+            is_joint = isinstance(extra.args[0], t.Logic)
+            return spoken(
+                words("State {}" + ", or that the events are independent or disjoint" * is_joint + ".", extra)
             )
-    return sentence + " State more of the joint probabilities, or which events are independent or disjoint."
+    return "State more of the joint probabilities, or which events are independent or disjoint."
 
 
 def _candidates(call: t.Call, facts: Facts) -> Iterator[t.Call]:

@@ -10,7 +10,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, depends, substitute
 from derive.algebra.tidy import tidy
-from derive.errors import Unsolved
+from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.probability.calculus import as_closed, cells_of
 from derive.probability.chance import chance, chance_of_condition
@@ -33,7 +33,7 @@ from derive.probability.random_sums import with_random_sum_named
 from derive.probability.relabelling import relabelled
 from derive.probability.small_samples import small_sample_law
 from derive.probability.stated import read_condition
-from derive.probability.target import Target
+from derive.probability.target import Mixed, Target
 from derive.probability.transform import law_from
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -216,7 +216,14 @@ def density(call: t.Call, work: Work) -> Result:
     if condition.written is None and (spaced := relabelled(quantity, call.args[0], work)):
         return Result(substitute(spaced.density, {spaced.point: spaced.point if place is None else place}))
     before = len(work.steps)
-    law = _law(quantity, call.args[0], place if isinstance(place, sp.Symbol) else None, condition, work)
+    try:
+        law = _law(quantity, call.args[0], place if isinstance(place, sp.Symbol) else None, condition, work)
+    except Mixed as mixed:
+        for atom in mixed.atoms[:1]:
+            mass = chance(sp.Eq(quantity, atom), work, sp.Tuple(*condition.parts))
+            if work.problem.signs.positive(mass * (1 - mass)) and not work.conditions:
+                raise Undefined(str(mixed)) from None
+        raise
     place = law.point if place is None else place
     name = Target(quantity, call.args[0], place, condition.written, law.discrete).density
     letter = sp.Symbol(place.name, real=True) if isinstance(place, sp.Symbol) else place

@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from derive.algebra.sums import Maximum, Minimum, Obs, Reduction, substitute
-from derive.errors import InputError, Undefined, Unsolved
+from derive.errors import Infinite, InputError, Undefined, Unsolved
 from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.probability.closing import last_form
@@ -172,6 +172,13 @@ def generating_function(call: t.Call, work: Work) -> Result:
     operand = sp.exp(point * read_statistic(call.args[0], work))
     moment = Expectation.of(operand, given=read_condition(call.given, work.reader))
     question = replace(call, args=(call.args[0], tree(point)))
-    value = work_out(moment, work, opened(question, moment, work, "the definition"))
+    try:
+        value = work_out(moment, work, opened(question, moment, work, "the definition"))
+    except Infinite:
+        if point.is_Symbol and work.problem.signs.possible(point) >= {-1, 0, 1}:
+            raise Infinite(
+                spoken(words("It is infinite for every {} other than 0, where it is 1.", point))
+            ) from None
+        raise
     confirm_by_simulation(question, value, work)
     return result_of(value)

@@ -9,13 +9,14 @@ from itertools import combinations, product
 import sympy as sp
 
 from derive.algebra.functions import CDF, NamedLaw, named_law
-from derive.algebra.sums import Mean, Obs, Reduction, Total, depends, substitute
+from derive.algebra.sums import Mean, Minimum, Obs, Reduction, Total, depends, normal_form, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
 from derive.model.families import law_of
 from derive.model.law import Law, Support
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import state_law, state_standardised
+from derive.probability.polynomials import as_totals
 from derive.probability.sampling_forms import added_up
 from derive.probability.sampling_normal import (
     as_squares,
@@ -81,7 +82,7 @@ def scaled_law(expression: sp.Expr, work: Work) -> Scaled | None:
 
 
 def _by_any_fact(expression: sp.Expr, work: Work) -> Scaled | None:
-    for fact in (_normal, _squares, _sum, _multiple, _student, _ratio, _noncentral):
+    for fact in (_normal, _squares, _sum, _excess, _multiple, _student, _ratio, _noncentral):
         with work.attempt():
             return fact(expression, work)
     return None
@@ -220,6 +221,43 @@ def _sum(expression: sp.Expr, work: Work) -> Scaled:
         ):
             raise NoClosure
     return _added(expression, terms, lambda values: sp.Add(*values), work)
+
+
+def _excess(expression: sp.Expr, work: Work) -> Scaled:
+    """A multiple of sum(Y_i) - n*min(Y_i), for exponential terms Y_i = g(X_i) that rise with X_i."""
+    setting, signs = Setting(work.problem), work.problem.signs
+    if len(extremes := expression.atoms(Minimum)) != 1:
+        raise NoClosure
+    [least], opened = extremes, normal_form(as_totals(expression, setting))
+    totals, letter = list(opened.atoms(Total)), sp.Dummy(real=True)
+    if (
+        len(totals) != 1
+        or totals[0].args[1:] != least.args[1:]
+        or setting.ancestors(setting.variables(least))
+    ):
+        raise NoClosure
+    total, size = totals[0], least.size
+    excess = total - size * substitute(total.body, {least.body: least})
+    scale = substitute(opened, {total: letter}).diff(letter)
+    shift = tidy(sp.expand_mul(opened - scale * excess), signs)
+    slope = substitute(total.body, {least.body: letter}).diff(letter).subs(letter, least.body)
+    alike = setting.has_independent_terms(total) and setting.has_identical_terms(total)
+    if (
+        not (alike and signs.positive(slope))
+        or scale.has(letter)
+        or setting.is_random(sp.Tuple(scale, shift))
+    ):
+        raise NoClosure
+    term = _term(total.body, work)
+    if term.named.family != "Gamma" or term.named.parameters[0] != 1 or term.scale != 1:
+        raise NoClosure
+    work.require(size > 1)
+    law = _gamma(size - 1, term.named.parameters[1])
+    reason = words(
+        "the law has no memory, so the other {} terms exceed the least by independent exponentials", size - 1
+    )
+    state_law(excess, law, reason, work)
+    return _absorbed(Scaled(law, scale, shift), expression, work)
 
 
 def _shared(term: Scaled) -> list[sp.Expr]:

@@ -10,12 +10,13 @@ import sympy as sp
 from derive.algebra.centring import centred
 from derive.algebra.functions import NamedLaw, named_law
 from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
-from derive.algebra.tidy import is_zero, tidy
+from derive.algebra.tidy import is_zero, product_of, tidy
 from derive.model.problem import Problem, Variable
 from derive.notation.joining import added
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import Writer, state_law, state_standardised
 from derive.probability.sampling_forms import (
+    EVERY,
     Form,
     NotNormal,
     added_up,
@@ -23,6 +24,7 @@ from derive.probability.sampling_forms import (
     covariance_terms,
     linear_form,
     normal_parameters,
+    over_sample,
 )
 from derive.syntax import tree as t
 from derive.work import Maths, Work, tree, words
@@ -48,11 +50,25 @@ def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> N
     terms = added([tree(each) for each in spreads])
     overlap = len(spreads) > len(form.weights)
     reason = "independent terms: each variance times its squared weight"
+    if Setting(problem).ancestors(problem.variables_in(expression)):
+        work.claim(
+            t.relation(shown, "=", _in_errors(form, problem)), "each variable is its mean plus its own error"
+        )
+        reason = "those errors are independent: each variance times its squared weight"
     chain = work.chain(t.Call("Var", (shown,)))
     chain.equals(variance if overlap else terms, reason).equals(variance, "collect")
     state_law(shown, law, "a linear combination of independent normal variables is normal", work)
     work.memory[memo] = law
     return law
+
+
+def _in_errors(form: Form, problem: Problem) -> t.Node:
+    """Its mean, and its weight on how far each variable lies from its mean given its parents."""
+    terms = [form.mean] * (form.mean != 0)
+    for error, weight in form.weights.items():
+        term = product_of(weight, error - normal_parameters(error, problem)[0])
+        terms.append(over_sample(term, error, problem) if depends(error, EVERY) else term)
+    return added([tree(each) for each in terms])
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from derive.probability.calculus import cells_of, signs_for
 from derive.probability.joint import (
     Branch,
 )
-from derive.probability.target import BESIDE, MIXED
+from derive.probability.target import BESIDE, Mixed
 from derive.steps import spoken
 from derive.work import Work, words
 
@@ -80,7 +80,7 @@ def slices(branch: Branch, quantity: sp.Expr, value: sp.Expr, work: Work) -> lis
     if has_kinks(formula, *branch.letters):
         cells = cells_of(BESIDE(formula), branch.ranges, work, collapse=False)
         if not all(depends(cell.body, *branch.letters) for cell in cells):
-            raise Unsolved(MIXED)
+            raise Mixed()
         parts = (
             replace(branch, values={**branch.values, quantity: c.body.args[0]}, ranges=c.ranges)
             for c in cells
@@ -124,7 +124,7 @@ def monotone_parts(formula: sp.Expr, over: Range, work: Work) -> Iterator[tuple[
     """Each with its direction. A pole is a break too, though the slope may keep its sign across it."""
     x = over.variable
     if not depends(formula, x):
-        raise Unsolved(MIXED)
+        raise Mixed()
     slope = sp.together(formula.diff(x))
     quotient = sp.together(formula.replace(sp.tan, _tangent).replace(sp.cot, lambda z: 1 / _tangent(z)))
     poles = (base for base in sp.denom(quotient).as_powers_dict() if depends(base, x))

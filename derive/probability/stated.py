@@ -5,8 +5,10 @@ Each fact is an equation in raw moments such as E[X], E[X^2] and E[X*Y], and is 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import sympy as sp
 
@@ -29,6 +31,8 @@ from derive.probability.polynomials import linear_parts, multiplied_out
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.work import Work
+
+NO_SUCH_COVARIANCES = "a negative variance for some combination of the variables"
 
 
 def read_condition(given: t.Node | None, reader: Reader) -> tuple[sp.Basic, ...]:
@@ -195,20 +199,31 @@ class Stated:
         return solved
 
     def check(self) -> None:
-        """Refuse a negative variance or a correlation beyond 1 that the facts imply."""
-        letters = [each.symbol for each in self.problem.variables if each.law is None]
-        for place, first in enumerate(letters):
-            spread = self.implied(Variance.of(first))
-            gaps = [(spread, "a negative variance")]
-            for second in letters[:place]:
-                shared = self.implied(Covariance.of(first, second))
-                gaps.append(
-                    (spread * self.implied(Variance.of(second)) - shared**2, "a correlation beyond 1")
-                )
-            for gap, fault in gaps:
-                if not gap.has(Moment) and self.problem.signs.sign(gap) == -1:
-                    span = self.problem.moments[-1].span
-                    raise InputError(f"The stated moments imply {fault}.", "Mend one of them.", span)
+        """Refuse facts that would give some combination of the variables a negative variance."""
+        for gap, fault in self._never_negative():
+            if not gap.has(Moment) and self.problem.signs.sign(substitute(gap, self.problem.at)) == -1:
+                span = self.problem.moments[-1].span
+                raise InputError(f"The stated moments imply {fault}.", "Mend one of them.", span)
+
+    def _never_negative(self) -> Iterator[tuple[sp.Expr, str]]:
+        """Minors of the covariance matrix, and the eigenvalues of that of exchangeable members."""
+        variables = [each for each in self.problem.variables if each.law is None]
+        letters = [each.symbol for each in variables]
+        entries = {(each, each): self.implied(Variance.of(each)) for each in letters}
+        for first, second in combinations(letters, 2):
+            entries[first, second] = entries[second, first] = self.implied(Covariance.of(first, second))
+        faults = {1: "a negative variance", 2: "a correlation beyond 1"}
+        for size in sorted({1, 2, 3, len(letters)} - {0}):
+            for group in combinations(letters, size):
+                block = sp.Matrix([[entries[a, b] for b in group] for a in group])
+                if size <= 2 or not block.subs(self.problem.at).free_symbols:
+                    yield block.det("berkowitz"), faults.get(size, NO_SUCH_COVARIANCES)
+        for variable in variables:
+            if variable.index is not None and not Setting(self.problem).has_independent_members(variable):
+                first, second = (Obs(variable.bases[0], sp.S(place)) for place in (1, 2))
+                spread, shared = map(self.implied, (Variance.of(first), Covariance.of(first, second)))
+                yield spread - shared, faults[2]
+                yield spread + (variable.size - 1) * shared, NO_SUCH_COVARIANCES
 
 
 def stated_moments(work: Work) -> Stated:

@@ -11,14 +11,24 @@ import sympy as sp
 from derive.algebra.ranges import Range
 from derive.algebra.regions import Cell
 from derive.algebra.sums import substitute
+from derive.errors import Unsolved
 from derive.probability.calculus import cells_of
 from derive.probability.joint import Branch
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
-MIXED = "The law is partly discrete and partly continuous, so it has no density. P(...) gives its cdf."
 BESIDE = sp.Function("beside")
 """Keeps formulas side by side, so that a region is cut for all of them at once."""
+
+
+class Mixed(Unsolved):
+    """The quantity is constant over part of a continuous range. `atoms` are its values there, where known."""
+
+    def __init__(self, *atoms: sp.Expr) -> None:
+        super().__init__(
+            "The law is partly discrete and partly continuous, so it has no density. P(...) gives its cdf."
+        )
+        self.atoms = atoms
 
 
 @dataclass(frozen=True)

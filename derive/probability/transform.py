@@ -22,7 +22,7 @@ from derive.probability.cores import is_extreme_of_independents
 from derive.probability.joint import Branch
 from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch, written_range
 from derive.probability.slicing import pivot_of, sliced
-from derive.probability.target import MIXED, Target
+from derive.probability.target import Mixed, Target
 from derive.steps import Step
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -42,7 +42,7 @@ def law_from(target: Target, branches: Sequence[Branch], work: Work) -> Law:
             return _listed(target, target.smooth_parts(branches, work), work)
     kinds = {branch.is_discrete_in(formula) for formula, branch in pairs}
     if len(kinds) > 1:
-        raise Unsolved(MIXED)
+        raise Mixed(*(formula for formula, branch in pairs if not depends(formula, *branch.letters)))
     target = replace(target, discrete=kinds.pop())
     *first, last = _methods(target, formulas, branches)
     for method in first:
@@ -140,8 +140,9 @@ def _slicing_reason(target: Target, branch: Branch) -> str:
 
 def _by_cdf(target: Target, branches: Sequence[Branch], work: Work) -> list[Piece]:
     """Find P(T <= t), and differentiate. A minimum goes through P(T > t)."""
-    if any(part.is_discrete_in(part.of(target.quantity)) for part in target.smooth_parts(branches, work)):
-        raise Unsolved(MIXED)
+    smooth = [(part.of(target.quantity), part) for part in target.smooth_parts(branches, work)]
+    if any(part.is_discrete_in(formula) for formula, part in smooth):
+        raise Mixed(*(formula for formula, part in smooth if not depends(formula, *part.letters)))
     sign, cells, pieces = sp.Gt if isinstance(target.quantity, sp.Min) else sp.Le, [], []
     for branch in branches:
         formula = branch.of(target.quantity)

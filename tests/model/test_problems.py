@@ -203,7 +203,7 @@ def test_numbers_outside_a_condition_are_derived_again():
         ("X ~ Bernoulli(0.5)\nY ~ Bernoulli(0.5)\nP(X = 1 and Y = 1) = 0.4\nfind Cov[X, Y]", 3, "joint law"),
         ("X_i ~ Normal(m, 1)\ndata X = 1, 2, 3\nat mean(X_i) = 10\nfind MLE", 3, "equal to 2"),
         ("X_i ~ Normal(m, 1)\nat n = 5, mean(X_i) = 2, sum(X_i) = 30\nfind MLE", 2, "other summaries"),
-        ("Z_i ~ Exponential(r)\nY_i = min(Z_i, 2)\ndata Y = 1, 2\nfind MLE", 3, "cannot have data"),
+        ("Z_i ~ Exponential(r)\nY_i = Z_i - mean(Z_i)\ndata Y = 1, 2\nfind MLE", 3, "cannot have data"),
         ("T = T + 1\nfind T", 1, "in terms of itself"),
         ("X ~ Normal(Y, 1)\nY ~ Normal(X, 1)\nfind E[X]", 1, "depends on itself"),
         ("find 9^9^9^9", 1, "too large"),

@@ -54,15 +54,15 @@ def test_contradictory_facts_are_refused(facts):
 
 
 @pytest.mark.parametrize(
-    ("text", "missing"),
+    ("text", "status", "missing"),
     [
-        ("P(A) = 0.6; P(B) = 0.5; find P(A or B)", "from 0.6 to 1. State P(A ∩ B)"),
-        ("P(D) = 0.01; P(T | D) = 0.9; find P(D | T)", "State P(T"),
+        ("P(A) = 0.6; P(B) = 0.5; find P(A or B)", "undefined", "from 0.6 to 1. State P(A ∩ B)"),
+        ("P(D) = 0.01; P(T | D) = 0.9; find P(D | T)", "unsolved", "State P(T"),
     ],
 )
-def test_too_few_facts_name_what_is_missing(text, missing):
+def test_too_few_facts_name_what_is_missing(text, status, missing):
     [found] = solve(text)
-    assert found.status == "unsolved"
+    assert found.status == status
     assert missing in found.reason
 
 

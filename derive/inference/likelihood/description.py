@@ -17,6 +17,7 @@ def describe(variable: Variable, work: Work) -> None:
     law, problem = variable.law, work.problem
     assert law is not None
     kind, letter = ("mass function", "p") if law.discrete else ("density", "f")
+    kind = "the likelihood factor" if law.kind == "censored" else kind
     letter = "f" if letter in problem.symbols.table else letter
     formula = t.relation(
         t.Apply(t.Sym(letter), tuple(map(tree, law.points))), "=", law.written or tree(law.density)

@@ -269,5 +269,10 @@ def _opened(term: sp.Expr, objective: Objective) -> list[sp.Expr]:
         inner = logs[0].args[0]
         inner = factored(inner, objective.signs) if inner.is_Add and not inner.has(sp.exp) else inner
         parts = sp.Add.make_args(expand_logs(sp.log(inner), objective.signs))
+    if not term.has(sp.Abs) and any(
+        depends(each, *objective.unknowns) for each in sp.Tuple(*parts).atoms(sp.Abs)
+    ):
+        # log(theta^2) is smooth, and 2*log(|theta|) would not be seen to be.
+        return [term]
     ordered = sorted(parts, key=lambda part: depends(part, *objective.unknowns))
     return [product_of(*others, *sp.Mul.make_args(part)) for part in ordered]
