@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from derive.inference.bayes.posterior import joint_of, posterior_of
 from derive.inference.likelihood.factors import powers_of
 from derive.inference.likelihood.product import free_name, merged
 from derive.inference.optimise.objective import Objective, sum_tree
+from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
 from derive.numbers import number_of, numeral
 from derive.probability.calculus import times
@@ -40,7 +42,19 @@ def posterior_mode(call: t.Call, target: sp.Basic, evidence: Evidence, work: Wor
         work.memory[key] = optimise(_log_posterior(joint, target, slope, work), work)
     if len(joint.letters) > 1:
         work.remark("This is the joint mode of all the unknowns.")
-    return replace(work.memory[key].result(target, work, call, "put in the mode"), subject=call)
+    found = work.memory[key].result(target, work, call, "put in the mode")
+    if _is_on_a_pole(work.memory[key], (*joint.powers, *slope), joint, work):
+        work.remark("The posterior density grows without bound towards this point, so it has no finite peak.")
+    return replace(found, subject=call)
+
+
+def _is_on_a_pole(optimum: Optimum, powers: Powers, joint: Joint, work: Work) -> bool:
+    for base, exponent in merged(powers):
+        if depends(base, *joint.letters) and (number_of(joint.spelled_out(exponent), work) or 0) < 0:
+            with suppress(Undefined):
+                if optimum.number(base, work) == 0:
+                    return True
+    return False
 
 
 def _slope(target: sp.Basic, joint: Joint) -> Powers:

@@ -141,9 +141,7 @@ def _in_averages(statistic: sp.Expr, work: Work) -> Smooth:
         )
     for each in reductions:
         if not (setting.has_independent_terms(each) and setting.has_identical_terms(each)):
-            raise Unsolved(
-                "The terms are not independent with one law, so the limit depends on what is not stated."
-            )
+            raise Unsolved("The terms are not independent with one law, which the limit theorems here need.")
     return Smooth(tidy(function, signs), dict(zip(letters, reductions, strict=True)))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.limits import INFINITIES, leading_term, limit_of
-from derive.algebra.sums import Reduction, Total, depends
+from derive.algebra.sums import Obs, Reduction, Total, depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.estimators.asymptotics import estimated_by_likelihood, require_nonzero
@@ -18,8 +18,9 @@ from derive.inference.estimators.large_samples import (
     needing_moments,
 )
 from derive.inference.estimators.limit_laws import limit_of_law, limit_of_probability
-from derive.inference.estimators.sampling import parameters_fixed
+from derive.inference.estimators.sampling import parameters_fixed, without_priors
 from derive.inference.estimators.settling import centres_of, limit_at_infinity, not_decisive, settled
+from derive.probability.calculus import evaluate
 from derive.probability.dependence import Setting
 from derive.probability.moments import expectation, opened, read_statistic, variance_of
 from derive.probability.rewriting import continued
@@ -63,6 +64,8 @@ def _limit(call: t.Call, variable: sp.Symbol, point: sp.Expr, work: Work) -> Res
         work.given(t.relation(call, "=", tree(target)), "in a regular model the MLE is consistent")
         return Result(target)
     random = _moves_with(variable, expression, body, work)
+    if random and without_priors(work.problem) is not work.problem:
+        work.say("The parameters are held at their values, so each mean below is given them.")
     with parameters_fixed(work):
         if random and point == sp.oo:
             value = _in_probability(call, expression, variable, work)
@@ -113,10 +116,8 @@ def _conclusion(body: t.Node, value: sp.Expr, of_statistic: bool, work: Work) ->
 def _of_formula(
     call: t.Call, expression: sp.Expr, variable: sp.Symbol, point: sp.Expr, work: Work
 ) -> sp.Expr:
-    if any(depends(each, variable) for each in expression.atoms(Reduction)):
-        raise Unsolved(
-            "The limit depends on how the covariates behave as the sample grows, which is not stated."
-        )
+    if growing := [each for each in expression.atoms(Reduction) if depends(each, variable)]:
+        return _of_series(call, expression, growing, variable, point, work)
     signs = work.problem.signs
     value = (
         limit_at_infinity(expression, variable, signs)
@@ -138,6 +139,28 @@ def _of_formula(
         value, words("the ratio of the highest powers of {}", variable) if rational else "take the limit"
     )
     return value
+
+
+def _of_series(
+    call: t.Call, expression: sp.Expr, sums: list[Reduction], size: sp.Symbol, point: sp.Expr, work: Work
+) -> sp.Expr:
+    """A continuous function of partial sums, each of which converges."""
+    if any(each.has(Obs) for each in sums):
+        raise Unsolved(
+            "The limit depends on how the covariates behave as the sample grows, which is not stated."
+        )
+    are_partial = all(
+        isinstance(each, Total) and each.size == size and not each.body.has(size) for each in sums
+    )
+    if point == sp.oo and are_partial:
+        letters = {each: sp.Dummy(real=True) for each in sums}
+        with not_decisive():
+            series = {letters[s]: evaluate(sp.Sum(s.body, (s.index, 1, sp.oo)), work) for s in sums}
+        value = settled(substitute(expression, letters), series, size, work.problem.signs)
+        if value is not None and not value.has(sp.Sum):
+            continued(work, call, value, "each partial sum tends to its series")
+            return value
+    raise Unsolved(spoken(words("The limit of {} is out of reach.", expression)))
 
 
 def _in_probability(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work) -> sp.Expr:
@@ -167,7 +190,7 @@ def _by_averages(call: t.Call, statistic: sp.Expr, size: sp.Symbol, work: Work) 
     statistic = as_sums_of_terms(statistic, size, work)
     smooth = in_averages(statistic, work)
     with needing_moments(smooth):
-        centres = centres_of(smooth.parts, size, work)
+        centres = centres_of(smooth.parts, size, work, heavy_tails=True)
     value = settled(smooth.function, centres, size, work.problem.signs)
     if value is None:
         raise Unsolved(

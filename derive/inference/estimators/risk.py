@@ -70,11 +70,10 @@ def squared_error(call: t.Call, work: Work) -> Result:
             return result_of(
                 work_out(square, work, opened(call, square, work, "the mean of the squared error"))
             )
-        with work.section("Bias"):
-            offset = _bias(bias_call, statistic, target, work)
-        with work.section("Variance"):
-            moment = Variance.of(statistic)
-            spread = work.memory.get(moment) or work_out(moment, work, opened(variance_call, moment, work))
+        # Under no title, these lines are recognised where an earlier answer has shown them.
+        offset = _bias(bias_call, statistic, target, work)
+        moment = Variance.of(statistic)
+        spread = work.memory.get(moment) or work_out(moment, work, opened(variance_call, moment, work))
         with work.section("Mean squared error"):
             chain = work.chain(call)
             chain.equals(t.Add((variance_call, t.Pow(bias_call, t.Num("2")))), "variance plus squared bias")

@@ -11,9 +11,10 @@ from derive.algebra.functions import Indicator
 from derive.algebra.limits import INFINITIES, leading_term, limit_of
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Reduction, depends, substitute
+from derive.algebra.sums import Mean, Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
+from derive.inference.estimators.heavy_tails import limit_without_mean
 from derive.inference.estimators.information import JUMPS
 from derive.inference.estimators.large_samples import (
     population_value,
@@ -37,12 +38,20 @@ def limit_at_infinity(expression: sp.Expr, size: sp.Symbol, signs: Signs) -> sp.
     return limit_of(opened, size, sp.oo, signs)
 
 
-def centres_of(parts: dict[sp.Symbol, Reduction], size: sp.Symbol, work: Work) -> dict[sp.Symbol, sp.Expr]:
+def centres_of(
+    parts: dict[sp.Symbol, Reduction], size: sp.Symbol, work: Work, heavy_tails: bool = False
+) -> dict[sp.Symbol, sp.Expr]:
+    """With `heavy_tails`, an average need have no mean, and its centre may be infinite."""
     centres = {}
     for letter, part in parts.items():
         if part.size != size:
             raise Unsolved(spoken(words("{} stays random as {} grows.", part, size)))
-        centres[letter], theorem = population_value(part, work)
+        try:
+            centres[letter], theorem = population_value(part, work)
+        except Undefined:
+            if not (heavy_tails and isinstance(part, Mean)):
+                raise
+            centres[letter], theorem = limit_without_mean(part, work)
         if depends(centres[letter], size):
             raise Unsolved(
                 "The law of each term changes with the sample's size, so no limit theorem applies."
@@ -76,7 +85,8 @@ def settled(
     parts = [settled(argument, centres, size, signs) for argument in arguments]
     if None not in parts and (value := _combined(function, parts, signs)) is not None:
         return value
-    leading = leading_term(function, size) if depends(function, size) else None
+    are_finite = not any(each in INFINITIES for each in centres.values())
+    leading = leading_term(function, size) if are_finite and depends(function, size) else None
     if (
         leading is None
         or leading == function
@@ -95,7 +105,7 @@ def _combined(function: sp.Expr, parts: list[sp.Expr], signs: Signs) -> sp.Expr 
     value = function.func(*(tidy(part, signs) for part in parts))
     return (
         None
-        if value.has(sp.nan, sp.zoo) or (value.has(*INFINITIES) and value not in INFINITIES)
+        if value.has(sp.nan, sp.zoo, sp.AccumBounds) or (value.has(*INFINITIES) and value not in INFINITIES)
         else tidy(value, signs)
     )
 

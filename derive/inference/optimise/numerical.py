@@ -91,6 +91,12 @@ def solve_numerically(
                 f"no nearby point is {'higher' if objective.sense > 0 else 'lower'}",
                 lambda: check,
             )
+        for place, unknown in enumerate(unknowns):
+            if best.point[place] in (surface.lower[place], surface.upper[place]):
+                sentence = (
+                    "That is an end of the range of {}: a {} there need not be a root of the derivative."
+                )
+                work.say(sentence, unknown, objective.extreme)
         for unknown, formula in optimum.formulas.items():
             if unknown not in point and formula.has(*point):
                 hats = {each: hat(each, work.problem.symbols) for each in point}

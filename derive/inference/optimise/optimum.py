@@ -13,6 +13,7 @@ from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.figures import Figure
 from derive.inference.optimise.objective import Objective, hat
+from derive.notation.joining import listing
 from derive.numbers import exact, number_of, numeral, put_numbers_in
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -37,6 +38,8 @@ class Optimum:
     in_hats: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
     """Each estimate in terms of the others."""
     figure: Callable[[], Figure] | None = None
+    plateau: bool = False
+    """Whether every point between the rivals is as good as they are."""
 
     def formula(self, target: sp.Expr) -> sp.Expr:
         """A function of the unknowns at the optimum, in the problem's letters."""
@@ -46,8 +49,14 @@ class Optimum:
             value = tidy(value, objective.signs)
         for unknown, range_ in self.free.items():
             if depends(value, unknown):
-                cause = "It is not unique: the {} reaches its {} all over {}."
-                raise Undefined(spoken(words(cause, objective.noun, objective.extreme, range_)))
+                ties = [
+                    sp.Eq(u, f, evaluate=False) for u, f in self.formulas.items() if u != f and f.has(unknown)
+                ]
+                where = (
+                    words("wherever {}, for ", listing(tuple(map(tree, ties)))) if ties else ("all over ",)
+                )
+                cause = words("It is not unique: the {} reaches its {} ", objective.noun, objective.extreme)
+                raise Undefined(spoken((*cause, *where, range_, ".")))
         return objective.letters.back(objective.spelled_out(value))
 
     def is_closed(self, target: sp.Expr) -> bool:
@@ -75,8 +84,22 @@ class Optimum:
             for other in others
         ):
             low, high = (numeral(pick(v for v in (*others, value) if v is not None)) for pick in (min, max))
-            raise Undefined(spoken(words("It is not unique: {} and {} are equally good.", low, high)))
+            which = "every value from {} to {} is" if self.plateau else "{} and {} are"
+            raise Undefined(spoken(words(f"It is not unique: {which} equally good.", low, high)))
+        if value is not None and math.isinf(value):
+            self._refuse_pole(target, work)
         return value
+
+    def _refuse_pole(self, target: sp.Expr, work: Work) -> None:
+        """A value that is merely too large to represent is finite at the exact estimates."""
+        letters = self.objective.letters
+        held = [letters.back(each) for each in self.formulas if depends(letters.forward(target), each)]
+        point = {each: self.number(each, work) for each in held if each != target}
+        finite = {each: exact(v) for each, v in point.items() if v is not None and math.isfinite(v)}
+        if finite and target.subs(finite).has(sp.zoo, sp.oo, -sp.oo):
+            where = listing(tuple(t.relation(tree(each), "=", tree(v)) for each, v in finite.items()))
+            cause = "The {} is at {}, where {} is not finite."
+            raise Undefined(spoken(words(cause, self.objective.extreme, where, target)))
 
     def _at(self, point: Mapping[sp.Symbol, sp.Expr], target: sp.Expr) -> sp.Expr:
         objective = self.objective

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import sympy as sp
 
 from derive.algebra.signs import Signs
+from derive.algebra.solving import solve_equation
 from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.candidates import best_candidate
+from derive.inference.optimise.corners import at_the_median, beside_one_kink
 from derive.inference.optimise.curvature import Stationary, by_composition
 from derive.inference.optimise.domain import LOWER, UPPER, by_ends, domain_of
 from derive.inference.optimise.edges import (
@@ -23,12 +24,12 @@ from derive.inference.optimise.edges import (
     width,
 )
 from derive.inference.optimise.numerical import confirm, solve_numerically
-from derive.inference.optimise.objective import Objective, hat, objective_of, sum_tree
+from derive.inference.optimise.objective import Objective, hat, sum_tree
 from derive.inference.optimise.optimum import LONGEST_SHOWN, Optimum
 from derive.inference.optimise.peak import show_peak
 from derive.inference.optimise.picture import picture
 from derive.inference.optimise.profile import profile_terms, put_in
-from derive.inference.optimise.stages import Slice, Stage, among, best_value
+from derive.inference.optimise.stages import Slice, Stage, among, at_an_end, at_the_root, where_flat
 from derive.inference.optimise.together import (
     MOST_BY_CRAMER,
     Formulas,
@@ -42,19 +43,6 @@ from derive.numbers import exact
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
-
-
-def maximise(
-    expression: sp.Expr | Sequence[sp.Expr],
-    unknowns: Sequence[sp.Expr],
-    work: Work,
-    name: t.Sym,
-    noun: str = "function",
-) -> Optimum:
-    """Write `name(unknowns) = expression` and find its maximum. An unknown may be `sigma**2`."""
-    objective = objective_of(expression, unknowns, work, name, noun=noun)
-    work.define(objective.call, sum_tree(objective.terms), f"the {noun} to be maximised")
-    return optimise(objective, work)
 
 
 def optimise(objective: Objective, work: Work) -> Optimum:
@@ -100,6 +88,21 @@ def _by_ends(objective: Objective, ends: Formulas, old: Formulas, work: Work) ->
     return Optimum(objective, formulas)
 
 
+def _best_value(part: Slice) -> Stage | None:
+    at_kinks = () if part.unknown.is_integer else (at_the_median, beside_one_kink)
+    rules = (where_flat, *at_kinks) if part.kinks else (where_flat, at_an_end, at_the_root)
+    return next(filter(None, (rule(part) for rule in (*rules, best_candidate))), None)
+
+
+def _values_allowed(relation: sp.Basic, unknown: sp.Symbol) -> list[sp.Expr] | None:
+    """Where they are listed, or are the several roots of an equation such as |mu| = 1."""
+    if isinstance(relation, sp.Or):
+        are_listed = all(isinstance(each, sp.Eq) and each.lhs == unknown for each in relation.args)
+        return [each.rhs for each in relation.args] if are_listed else None
+    roots = solve_equation(sp.Add.make_args(relation.lhs - relation.rhs), [], unknown, Signs()).roots
+    return roots if roots and roots[1:] and all(root.is_real for root in roots) else None
+
+
 @dataclass
 class _Search:
     original: Objective
@@ -142,8 +145,15 @@ class _Search:
         in_hats = self._write_estimates(formulas)
         if self.stationary and not implicit:
             show_peak(self.stationary, self.original, self.objective, self.domain, self.work)
+        plateau = all(stage.plateau for _, stage in self.stages if stage.rivals) and not implicit
         optimum = Optimum(
-            self.original, formulas, self.free, dict.fromkeys(implicit), self._rivals(), in_hats
+            self.original,
+            formulas,
+            self.free,
+            dict.fromkeys(implicit),
+            self._rivals(),
+            in_hats,
+            plateau=plateau,
         )
         if implicit:
             optimum = self._solve_rest(optimum)
@@ -175,8 +185,7 @@ class _Search:
             held = [unknown for unknown in self.pending if depends(relation, unknown)]
             if not held or isinstance(relation, sp.Ne):
                 continue
-            listed = [each.rhs for each in relation.args if isinstance(each, sp.Eq) and each.lhs == held[0]]
-            if isinstance(relation, sp.Or) and len(listed) == len(relation.args) and self.pending == held[:1]:
+            if self.pending == held[:1] and (listed := _values_allowed(relation, held[0])):
                 self._take(among(self._slice(held[0]), listed))
                 self.confirming = False
                 continue
@@ -200,7 +209,7 @@ class _Search:
         candidates = []
         for unknown in self.pending:
             part = self._slice(unknown)
-            stage = best_value(part) or best_candidate(part)
+            stage = _best_value(part)
             others = [each for each in self.pending if each != unknown]
             if stage and not depends(stage.estimate, *others):
                 self._take(stage)

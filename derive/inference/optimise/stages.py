@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy as sp
 
 from derive.algebra.freeing import freed
-from derive.algebra.functions import NOT_SMOOTH, Indicator
+from derive.algebra.functions import NOT_SMOOTH
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution, solve_equation
 from derive.algebra.sums import (
-    Median,
     Obs,
-    OrderStatistic,
-    Reduction,
-    Total,
     depends,
+    normal_form,
     outer_reductions,
     substitute,
 )
-from derive.algebra.tidy import tidy
+from derive.algebra.tidy import factored, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, End
 from derive.inference.optimise.equations import set_to_zero
@@ -45,6 +42,8 @@ class Stage:
     rivals: tuple[sp.Expr, ...] = ()
     """Values that are as good, for the data on which they differ."""
     needs: tuple[sp.Basic, ...] = ()
+    plateau: bool = False
+    """Whether every point between the rivals is as good too."""
 
 
 @dataclass(frozen=True)
@@ -101,13 +100,14 @@ class Slice:
 
     def show_equation(self, solution: Solution, work: Work) -> None:
         terms = show_derivative(self.objective, [self.unknown], work)
-        set_to_zero(terms, solution, self.unknown, work)
-
-
-def best_value(part: Slice) -> Stage | None:
-    at_kinks = () if part.unknown.is_integer else (_median, _one_kink)
-    rules = (_flat, *at_kinks) if part.kinks else (_flat, _monotone, _root)
-    return next(filter(None, (rule(part) for rule in rules)), None)
+        # The solver drops a root on an end of the range, so its rows hold inside only.
+        inside = (
+            side * (end.value - self.unknown) > 0
+            for side, end in self.ends.items()
+            if end.value.is_number and end.finite
+        )
+        with work.inside(*map(self.objective.letters.back, inside)):
+            set_to_zero(terms, solution, self.unknown, work)
 
 
 def among(part: Slice, values: Sequence[sp.Expr]) -> Stage:
@@ -142,7 +142,7 @@ def among(part: Slice, values: Sequence[sp.Expr]) -> Stage:
     return Stage(unknown, first_best(values), write, "whichever is best", rivals=(first_best(values[::-1]),))
 
 
-def _flat(part: Slice) -> Stage | None:
+def where_flat(part: Slice) -> Stage | None:
     if depends(part.objective.expression, part.unknown) or part.tied:
         return None
 
@@ -158,7 +158,7 @@ def _flat(part: Slice) -> Stage | None:
     return Stage(part.unknown, part.unknown, write, "")
 
 
-def _monotone(part: Slice, strictly: bool = True) -> Stage | None:
+def at_an_end(part: Slice, strictly: bool = True) -> Stage | None:
     possible = part.signs.possible(part.slope)
     directions = possible - {0}
     if len(directions) != 1 or (strictly and 0 in possible) or part.has_pole:
@@ -189,18 +189,20 @@ def _monotone(part: Slice, strictly: bool = True) -> Stage | None:
     return Stage(part.unknown, end.value, write, f"the {'largest' if side > 0 else 'smallest'} value allowed")
 
 
-def _root(part: Slice) -> Stage | None:
+def at_the_root(part: Slice) -> Stage | None:
     solution = part.stationary()
     if solution.roots == []:
-        return _monotone(part, strictly=False)
+        return at_an_end(part, strictly=False)
     if solution.roots is None or len(solution.roots) > 1 or part.has_pole:
         return None
     [root] = solution.roots
-    if part.unknown.is_integer or not part.is_real(root):
+    if part.unknown.is_integer:
         return None
-    doubtful = {side: end for side, end in part.ends.items() if not _within(root, side, end, part.signs)}
+    if not part.is_real(root):
+        return _root_or_vertex(part, solution, root)
+    doubtful = {side: end for side, end in part.ends.items() if not is_within(root, side, end, part.signs)}
     if doubtful and (
-        not _single_peak(part, root) or (part.tied and not all(e.closed for e in doubtful.values()))
+        not is_single_peak(part, root) or (part.tied and not all(e.closed for e in doubtful.values()))
     ):
         return None
     estimate = root
@@ -232,6 +234,40 @@ def _root(part: Slice) -> Stage | None:
     return Stage(part.unknown, estimate, write, reason, None if doubtful else solution, needs=needs)
 
 
+def _root_or_vertex(part: Slice, solution: Solution, root: sp.Expr) -> Stage | None:
+    """A quadratic whose vertex is an end of the range: where it has no real root, that end is best."""
+    surds = [power for power in root.atoms(sp.Pow) if power.exp == sp.S.Half and not part.is_real(power)]
+    if len(surds) != 1 or part.tied:
+        return None
+    [surd], letter = surds, sp.Dummy(positive=True)
+    vertex, reach = (sp.expand(each) for each in (root.subs(surd, 0), root.subs(surd, letter).diff(letter)))
+    side = -(part.signs.sign(reach) or 0)
+    if not side or reach.has(letter) or part.ends[side] != End(vertex, True):
+        return None
+    far = part.ends[-side]
+    quadratic = (part.unknown - vertex) ** 2 - reach**2 * surd.base
+    ratio = as_ratio(normal_form(side * freed(part.slope, part.unknown, part.signs) / quadratic))
+    if (far.finite and not far.closed) or not part.signs.nonnegative(
+        factored(ratio.top / ratio.bottom, part.signs)
+    ):
+        return None
+    estimate = root.subs(surd, sp.sqrt(sp.Max(0, surd.base)))
+    if far.finite and not part.signs.nonnegative((far.value - vertex) ** 2 - reach**2 * surd.base):
+        estimate = (sp.Max if side == UPPER else sp.Min)(estimate, far.value)
+
+    def write(work: Work) -> None:
+        with work.inside(part.objective.letters.back(surd.base) > 0):
+            part.show_equation(solution, work)
+        work.say(
+            "The {} improves towards this root from both sides. If {}, it improves all the way to the end {}.",
+            part.objective.noun,
+            surd.base <= 0,
+            sp.Eq(part.unknown, vertex, evaluate=False),
+        )
+
+    return Stage(part.unknown, estimate, write, "the root, or the end")
+
+
 def _vanishing_divisors(root: sp.Expr, signs: Signs) -> list[sp.Expr]:
     """Those that counts can make 0. Measurements do so with probability 0."""
     divisors = (power.base for power in sorted(root.atoms(sp.Pow), key=str) if power.exp.is_negative)
@@ -244,120 +280,14 @@ def _vanishing_divisors(root: sp.Expr, signs: Signs) -> list[sp.Expr]:
     ]
 
 
-def _within(root: sp.Expr, side: int, end: End, signs: Signs) -> bool:
+def is_within(root: sp.Expr, side: int, end: End, signs: Signs) -> bool:
     return not end.finite or signs.nonnegative(side * (end.value - root))
 
 
-def _single_peak(part: Slice, root: sp.Expr) -> bool:
+def is_single_peak(part: Slice, root: sp.Expr) -> bool:
     """Whether the slope is positive before the root and negative after it."""
     slope = freed(part.slope, part.unknown, part.signs)
     ratio = as_ratio(slope / (root - part.unknown))
     return part.signs.nonnegative(ratio.top / ratio.bottom) or part.signs.nonnegative(
         -slope.diff(part.unknown)
     )
-
-
-def _median(part: Slice) -> Stage | None:
-    """c*sum(abs(x_i - mu)) is best at the median."""
-    unknown, objective = part.unknown, part.objective
-    own = sp.Add(*(term for term in objective.terms if depends(term, unknown)))
-    totals = [total for total in outer_reductions(own) if depends(total, unknown)]
-    if len(totals) != 1 or not isinstance(total := totals[0], Total) or not isinstance(total.body, sp.Abs):
-        return None
-    gap = total.body.args[0]
-    member = unknown - gap * gap.diff(unknown)
-    if (
-        depends(own / total, unknown)
-        or gap.diff(unknown) not in (1, -1)
-        or not part.signs.positive(-objective.sense * own / total)
-    ):
-        return None
-    over = (sp.expand(member), total.index, total.size)
-
-    def clamped(value: sp.Expr) -> sp.Expr:
-        for side, end in part.ends.items():
-            value = (
-                value
-                if _within(value, side, end, part.signs)
-                else (sp.Min if side > 0 else sp.Max)(value, end.value)
-            )
-        return value
-
-    if any(
-        not end.closed and not _within(Median(*over), side, end, part.signs)
-        for side, end in part.ends.items()
-    ):
-        return None
-
-    def write(work: Work) -> None:
-        above, below = (total.over(Indicator(compare(over[0], unknown))) for compare in (sp.Gt, sp.Lt))
-        scale = -own / total
-        chain = work.chain(objective.derivative_of(unknown))
-        chain.equals(
-            scale * total.over(sp.sign(over[0] - unknown)), "between the kinks, each term has slope 1 or −1"
-        )
-        chain.equals(
-            t.Mul((tree(scale), sum_tree([above, -below]))) if scale != 1 else sum_tree([above, -below]),
-            "count each sign",
-        )
-        trend = ("rises", "falls")[:: objective.sense]
-        work.say(
-            "So the {} {} while more values lie above {} than below it, and {} afterwards: it turns at the median. "
-            "When {} is even, every point between the two middle values is as good.",
-            objective.noun,
-            trend[0],
-            unknown,
-            trend[1],
-            total.size,
-        )
-
-    middle = (sp.floor((total.size + 1) / 2), sp.floor(total.size / 2) + 1)
-    rivals = tuple(clamped(OrderStatistic(*over, rank)) for rank in middle)
-    return Stage(unknown, clamped(Median(*over)), write, "the median", rivals=rivals)
-
-
-def _one_kink(part: Slice) -> Stage | None:
-    """A concave function with one corner, as under a lasso penalty, is solved on each side of it."""
-    unknown, objective = part.unknown, part.objective
-    kink = part.kinks[0]
-    if len(part.kinks) > 1 or not isinstance(kink, sp.Abs) or any(end.finite for end in part.ends.values()):
-        return None
-    gap, weight = kink.args[0], sp.Dummy(real=True)
-    in_sum = any(total.has(kink) for total in outer_reductions(objective.expression))
-    coefficient = objective.sense * substitute(objective.expression, {kink: weight}).diff(weight)
-    if in_sum or not gap.diff(unknown).is_Number or not part.signs.nonnegative(-coefficient):
-        return None
-    corner = sp.expand(unknown - gap / gap.diff(unknown))
-    pieces = {}
-    for side in (UPPER, LOWER):
-        terms = tuple(
-            substitute(term, {kink: side * sp.sign(gap.diff(unknown)) * gap}) for term in objective.terms
-        )
-        piece = replace(part, objective=replace(objective, terms=terms))
-        solution = piece.stationary()
-        if solution.roots is None or len(solution.roots) != 1 or not _single_peak(piece, solution.roots[0]):
-            return None
-        pieces[side] = piece, solution, solution.roots[0]
-
-    def beyond(value: sp.Expr, side: int) -> sp.Basic:
-        distance = as_ratio(value - corner)
-        own = distance.top if part.signs.nonnegative(distance.bottom) else value - corner
-        varying = sp.Add(*(term for term in sp.Add.make_args(own) if term.has(Reduction)))
-        scale, varying = varying.as_coeff_Mul() if varying != 0 else (sp.S.One, own)
-        return (sp.Gt if side * scale > 0 else sp.Lt)(varying, (varying * scale - own) / scale)
-
-    def write(work: Work) -> None:
-        for side, (piece, solution, root) in pieces.items():
-            case = (sp.Gt if side > 0 else sp.Lt)(unknown, corner)
-            with work.section("Where {}", case):
-                with work.inside(case):
-                    terms = show_derivative(piece.objective, [unknown], work)
-                set_to_zero(terms, solution, unknown, work)
-                work.say("This root lies on its own side exactly when {}.", beyond(root, side))
-        shape = "concave" if objective.sense > 0 else "convex"
-        work.say(
-            "The {} is {}, so if neither root is on its own side the corner is best.", objective.noun, shape
-        )
-
-    cases = [(root, beyond(root, side)) for side, (_, _, root) in pieces.items()]
-    return Stage(unknown, sp.Piecewise(*cases, (corner, True)), write, "the three cases together")

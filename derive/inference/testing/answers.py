@@ -19,6 +19,7 @@ from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses,
 from derive.inference.testing.names import result, value, with_numbers
 from derive.inference.testing.options import Options, options_of_test
 from derive.inference.testing.pictures import null_law_picture
+from derive.inference.testing.pivot_choice import is_regular
 from derive.inference.testing.procedure import (
     Cut,
     Procedure,
@@ -32,8 +33,8 @@ from derive.inference.testing.procedure_choice import procedure_for
 from derive.inference.testing.ranking import ranking_of
 from derive.inference.testing.ratios import LRT, check_supports, estimated_gap, log_ratio
 from derive.inference.testing.simulation import confirm_chance
+from derive.inference.testing.size import size_of_region
 from derive.numbers import numeral
-from derive.probability.moments import result_of
 from derive.syntax import tree as t
 from derive.work import Result, Work, tree, words
 
@@ -86,8 +87,9 @@ def _null_chance(test: Procedure, cuts: list[Cut], work: Work) -> t.Node:
     return chance_of_rejecting(cuts, lambda point, side: test.null.beyond(point, side, work))
 
 
-def _confirm_size(region: t.Node, hypotheses: Hypotheses, work: Work) -> None:
-    if work.simulate:
+def _confirm_size(region: t.Node, work: Work) -> None:
+    if work.simulate and Hypotheses in work.memory:
+        hypotheses = read_hypotheses(work)
         problem = under(hypotheses.null, work) if hypotheses.restriction is None else None
         confirm_chance(region, "size", hypotheses.restriction or {}, work, problem)
 
@@ -106,7 +108,7 @@ def region(call: t.Call, work: Work) -> Result:
     )
     found = result(subject, formula, work)
     say_rule(test, cuts, work)
-    _confirm_size(region_of(test, cuts), read_hypotheses(work), work)
+    _confirm_size(region_of(test, cuts), work)
     return _pictured(found, test, options, work)
 
 
@@ -133,10 +135,12 @@ def p_value(call: t.Call, work: Work) -> Result:
     if cuts:
         say_rule(test, cuts, work)
     conclude(found.value, options.alpha, hypotheses, work)
+    if test.method == "exact" and not (test.side or is_regular(work)):
+        work.remark("This test has equal tails. The option lrt gives another, whose p-value may differ.")
     compare_with_exact_test(test, hypotheses, work)
     compare_with_wald(test, work)
     if work.simulate:
-        _confirm_size(region_of(test, cuts or cuts_of(test, options.alpha, work)), hypotheses, work)
+        _confirm_size(region_of(test, cuts or cuts_of(test, options.alpha, work)), work)
     return found
 
 
@@ -145,15 +149,15 @@ def _own_p_value(own: t.Node, hypotheses: Hypotheses, work: Work) -> Result:
     if rejected is not None:
         grounds = words("The data are " + ("in" if rejected else "outside") + " the region {}, so ", own)
         say_decision(rejected, grounds, hypotheses, work)
-    return replace(result_of(stated.p_value_of_region(own, hypotheses, work)), subject=P_VALUE)
+    return replace(stated.p_value_of_region(own, work), subject=P_VALUE)
 
 
 def size(call: t.Call, work: Work) -> Result:
-    options, hypotheses = options_of_test(call.args, work), read_hypotheses(work)
+    options = options_of_test(call.args, work)
     if own := stated.region_in_force(options, work):
-        found = result_of(stated.size_of_region(own, hypotheses, work))
-        work.remark("The stated region is judged exactly.")
-        _confirm_size(own, hypotheses, work)
+        found = size_of_region(own, work)
+        stated.say_if_exact(work)
+        _confirm_size(own, work)
         return found
     test = procedure_for(options.method, work)
     cuts = state_region(test, options.alpha, work)
@@ -162,14 +166,14 @@ def size(call: t.Call, work: Work) -> Result:
     with work.section("The size"):
         work.given(t.relation(call, "=", formula), reason)
     found = result(call, formula, work)
-    _confirm_size(region_of(test, cuts), hypotheses, work)
+    _confirm_size(region_of(test, cuts), work)
     return _pictured(found, test, options, work)
 
 
 def likelihood_ratio(call: t.Call, work: Work) -> Result:
     options, hypotheses = options_of_test(call.args, work), read_hypotheses(work)
     ratio = log_ratio(hypotheses, work)
-    check_supports(ratio, work)
+    check_supports(ratio, hypotheses, work)
     formula = ratio.formula
     if hypotheses.side and hypotheses.rival is None:
         formula = _one_sided(formula, estimated_gap(hypotheses, ratio, work), hypotheses, work)
@@ -193,7 +197,7 @@ def likelihood_ratio(call: t.Call, work: Work) -> Result:
     found = _pictured(found, test, options, work)
     conclude(value(p_value_of(test, work.scratch()), work), options.alpha, hypotheses, work)
     compare_with_exact_test(test, hypotheses, work)
-    _confirm_size(region_of(test, cuts), hypotheses, work)
+    _confirm_size(region_of(test, cuts), work)
     return found
 
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import sympy as sp
 
-from derive.algebra.sums import Total, substitute
+from derive.algebra.sums import Total, depends, substitute
 from derive.errors import Undefined, Unsolved
 from derive.inference.testing.counts import cells_of, fisher_exact, pearson_test
 from derive.inference.testing.cutoffs import exact_test
 from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses
-from derive.inference.testing.intervals import Interval, exact_interval
+from derive.inference.testing.intervals import Interval, exact_interval, interval_for
 from derive.inference.testing.names import spelled_out, value
 from derive.inference.testing.options import Options
 from derive.inference.testing.parameters import unknown_letters
@@ -23,7 +23,7 @@ from derive.steps import Value
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.values import value_of
-from derive.work import Work
+from derive.work import Work, tree
 
 FEW_COUNTS = 10
 """With fewer successes or failures than this, the normal approximation to a count is poor."""
@@ -197,6 +197,32 @@ def _fault(interval: Interval, target: sp.Expr, ends: list[float], work: Work) -
     if (lower.is_number and min(ends) < lower) or (upper.is_number and max(ends) > upper):
         return "The interval leaves the range of possible values"
     return f"A count is below {FEW_COUNTS}" if interval.method == "Wald" and _are_few(_counts(work)) else ""
+
+
+def compare_with_range(interval: Interval, number: Value, options: Options, work: Work) -> None:
+    """No method uses the stated range of the parameter, or looks for a pole of its target."""
+    if not isinstance(number, list) or "prediction" in interval.method:
+        return
+    target = work.read(interval.target)
+    letter, power = target.as_base_exp()
+    for bound in work.problem.bounds if interval.exact and letter.is_Symbol else ():
+        rooms = [substitute(bound.quantity, {letter: sp.Float(end) ** (1 / power)}) for end in number]
+        if broken := sum(bool(room.is_number and room.is_negative) for room in rooms):
+            sentence = "{} of the interval breaks {}, which its pivot does not use. {}"
+            advice = "The data speak against that assumption.", "Leaving that part out keeps the coverage."
+            work.remark(sentence, "All" if broken == 2 else "Part", bound.relation, advice[broken == 1])
+    divisor = sp.denom(sp.together(target))
+    if (
+        not interval.exact
+        and 0 in work.problem.signs.possible(divisor)
+        and depends(divisor, *unknown_letters(work.problem))
+    ):
+        with work.attempt(), suppress(Undefined):
+            own = interval_for(tree(divisor), options, scratch := work.scratch())
+            ends = value_of(spelled_out(own.formula, scratch), scratch.problem)
+            if isinstance(ends, list) and ends[0] <= 0 <= ends[1]:
+                sentence = "The interval for {} holds 0, where {} is infinite, so this one cannot be trusted."
+                work.remark(sentence, divisor, interval.target)
 
 
 def compare_with_exact_interval(interval: Interval, number: Value, options: Options, work: Work) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from derive.algebra.tidy import tidy
-from derive.inference.testing.conclusions import compare_with_exact_interval, say_method
+from derive.inference.testing.conclusions import compare_with_exact_interval, compare_with_range, say_method
 from derive.inference.testing.formulas import is_long, root
 from derive.inference.testing.intervals import interval_for, margin_of
 from derive.inference.testing.names import result
@@ -43,6 +43,7 @@ def interval(call: t.Call, work: Work) -> Result:
             answer = replace(answer, formula=t.map_children(answer.formula, partial(_neater, work=work)))
     say_method(found.method, found.kind, found.exact, work)
     compare_with_exact_interval(found, answer.value, options, work)
+    compare_with_range(found, answer.value, options, work)
     if "prediction" not in found.method:
         confirm_chance(between(found.ends, found.target), "coverage", {}, work)
     elif work.simulate:

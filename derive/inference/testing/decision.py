@@ -114,7 +114,7 @@ def _simple(hypotheses: Hypotheses, work: Work) -> Hypotheses:
 
 def _ratio(hypotheses: Hypotheses, work: Work) -> tuple[t.Node, Reduced | None]:
     ratio = log_ratio(hypotheses, work)
-    check_supports(ratio, work)
+    check_supports(ratio, hypotheses, work)
     reduced = reduce_ratio(hypotheses, ratio, work)
     body = t.Call("exp", (_halved(ratio.formula),))
     return introduce(
@@ -139,6 +139,17 @@ def _posterior(weighing: Weighing, given: t.Node, work: Work) -> tuple[t.Node, t
 
 def _at_the_data(chances: tuple[t.Node, t.Node], weighing: Weighing) -> tuple[t.Node, t.Node]:
     return {H0: (ZERO, ONE), H1: (ONE, ZERO), None: chances}[weighing.excluded]
+
+
+def prior_of(call: t.Call, work: Work) -> Result:
+    place = int(call.args[0] == H1)
+    if priors := _stated_priors(work):
+        work.given(t.relation(call, "=", priors[place]), "as stated, since one of the two hypotheses holds")
+        return result(call, priors[place], work)
+    claims = claims_with_priors(work)
+    if claims is None or any(each.is_point for each in claims):
+        raise Unsolved("No prior probability is stated for the hypotheses. Add one, as in P(H0) = 0.5.")
+    return replace(work.ask(claims[place].question(None)), subject=call)
 
 
 def posterior_of(call: t.Call, work: Work) -> Result:

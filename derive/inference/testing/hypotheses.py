@@ -86,10 +86,26 @@ class Hypotheses:
 def read_hypotheses(work: Work) -> Hypotheses:
     """Say them on the board, once."""
     if Hypotheses not in work.memory:
-        work.memory[Hypotheses] = found = _read(work)
+        found = _read(work)
         rival = _listed(found.alternative) if found.alternative else "anything else"
         work.say("Test {}: {} against {}: {}.", H0, _listed(found.null), H1, rival)
+        work.memory[Hypotheses] = _within_range(found, work)
     return work.memory[Hypotheses]
+
+
+def _within_range(hypotheses: Hypotheses, work: Work) -> Hypotheses:
+    """Under mu >= 0, the alternative to mu = 0 has only one side."""
+    claim = hypotheses.single
+    if claim is None or hypotheses.side:
+        return hypotheses
+    sides = work.problem.signs.possible(claim.target - claim.value) - {0}
+    if len(sides) != 1:
+        return hypotheses
+    [side] = sides
+    work.say(
+        "The parameter's range leaves {} one side: {}.", H1, t.Rel(claim.typed.operands, ("<>"[side > 0],))
+    )
+    return replace(hypotheses, side=side)
 
 
 def _listed(claims: tuple[t.Node, ...]) -> t.Node:

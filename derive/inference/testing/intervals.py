@@ -85,9 +85,10 @@ def interval_for(typed: t.Node, options: Options, work: Work) -> Interval:
             else distribution_free(target, shown, options.method, work)
         )
         pivot = pivot or exact_pivot(target, shown, options.method, work)
-        found = None
-        if pivot is None and options.method != "exact" and suits_large_samples(work):
-            found = estimate_of(target, shown, work)
+    found = None
+    if pivot is None and options.method != "exact" and suits_large_samples(work):
+        found = estimate_of(target, shown, work)
+        with work.section("The pivot"):
             pivot = None if options.method == "score" else wald_pivot(found, work)
     if pivot is not None:
         return inverted(pivot, target, shown, options, work)

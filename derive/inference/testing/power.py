@@ -27,6 +27,7 @@ from derive.inference.testing.pictures import power_picture
 from derive.inference.testing.procedure import chance_of_rejecting, region_of, state_region
 from derive.inference.testing.procedure_choice import procedure_for
 from derive.inference.testing.simulation import confirm_chance
+from derive.inference.testing.size import chance_under
 from derive.model.spellings import names_in
 from derive.notation.joining import listing
 from derive.numbers import numeral
@@ -175,10 +176,10 @@ def _own_power(own: t.Node, values: Values, hypotheses: Hypotheses, work: Work) 
     with work.section("The chance of the region under {}", H1):
         if values:
             work.say("Put in {}.", equations(values))
-        chance = stated.chance_under(own, hypotheses.alternative if whole_law else values, work)
+        chance = chance_under(own, hypotheses.alternative if whole_law else values, work)
     if (miss := value(tree(1 - chance), work)) is not None:
         work.remark("The chance of not rejecting there is {}.", numeral(miss))
-    work.remark("The stated region is judged exactly.")
+    stated.say_if_exact(work)
     confirm_chance(
         own,
         "power",

@@ -98,7 +98,7 @@ def _generalised_ratio_test(hypotheses: Hypotheses, work: Work) -> Procedure:
         if side is None or not (end := test.null.ends[side < 0]).is_finite:
             raise Unsolved("The support depends on the parameter, so the chi-square law does not apply.")
         work.remark("Data that are impossible under {} reject it too, at no cost to the size.", H0)
-        return replace(test, side=side, limit=Cut(-side, tree(end)))
+        return replace(test, method="exact likelihood ratio", side=side, limit=Cut(-side, tree(end)))
     pool = _linear_in_means(hypotheses, work)
     is_cut = pool and any(depends(bound.quantity, *pool.coefficients) for bound in work.problem.bounds)
     if pool is None or is_cut or hypotheses.rival is not None:
@@ -144,7 +144,8 @@ def _pivot(hypotheses: Hypotheses, method: str, work: Work) -> Pivot | None:
         if method != "wald" and is_on_an_edge(restriction, work.problem):
             work.say("The null value is on the edge of its range, where the normal approximation fails.")
             return None
-        found = estimate_of(target, shown, work)
+    found = estimate_of(target, shown, work)
+    with work.section("The pivot"):
         return wald_pivot(found, work) if method == "wald" else null_pivot(found, restriction, work)
 
 

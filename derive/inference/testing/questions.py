@@ -60,11 +60,13 @@ benjamini_hochberg = _method("multiple:step_up_table")
 
 
 def hypothesis_chance(call: t.Call, work: Work) -> Result | None:
-    """A hypothesis on either side of the bar: P(H1 | X), or P(X > 3 | H0) and its kin."""
-    if call.given is None or not work.problem.hypotheses:
+    """A hypothesis on either side of the bar: P(H1), P(H1 | X), or P(X > 3 | H0) and its kin."""
+    if not work.problem.hypotheses:
         return None
     if call.name == "P" and call.args[0] in HYPOTHESES:
-        return _method("decision:posterior_of", uses_priors=True)(call, work)
-    if any(part in HYPOTHESES for part in (call.given, *t.children(call.given))):
+        return _method("decision:posterior_of" if call.given else "decision:prior_of", uses_priors=True)(
+            call, work
+        )
+    if call.given and any(part in HYPOTHESES for part in (call.given, *t.children(call.given))):
         return _method("stated:under_hypothesis")(call, work)
     return None

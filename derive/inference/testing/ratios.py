@@ -172,12 +172,13 @@ def log_ratio(hypotheses: Hypotheses, work: Work) -> Ratio:
         _check_comparable(hypotheses, work)
         null, rival = _under_law(hypotheses.null, H0, work), _under_law(hypotheses.alternative, H1, work)
     else:
+        unrestricted = estimates(work) if hypotheses.rival is None else None
         null = _under_values(hypotheses.restriction, hypotheses.extra, H0, work)
-        if hypotheses.rival is None:
+        if unrestricted:
             with work.section("With no restriction"):
-                rival = _height(estimates(work), {}, H1, work)
+                rival = _height(unrestricted, {}, H1, work)
         else:
-            rival = _under_values(hypotheses.rival, (), H1, work)
+            rival = _under_values(hypotheses.rival or {}, (), H1, work)
     shown = _term_by_term(null, rival, work) or tree(_neatest(2 * (rival.expression - null.expression), work))
     logs = null.point and any(isinstance(part, t.Call) and part.name == "log" for part in t.walk(shown))
     reason = (
@@ -265,11 +266,13 @@ class Impossible(Undefined):
         self.hypothesis = hypothesis
 
 
-def check_supports(ratio: Ratio, work: Work) -> None:
-    """The formula holds only for data that both hypotheses allow."""
+def check_supports(ratio: Ratio, hypotheses: Hypotheses, work: Work) -> None:
+    """The formula holds only for data that both hypotheses allow. With no restriction, any are allowed."""
+    sides = [(ratio.null, ratio.rival, H0), (ratio.rival, ratio.null, H1)]
+    is_unrestricted = hypotheses.restriction is not None and hypotheses.rival is None
     own = [
         (hypothesis, limit)
-        for height, other, hypothesis in ((ratio.null, ratio.rival, H0), (ratio.rival, ratio.null, H1))
+        for height, other, hypothesis in sides[: 1 if is_unrestricted else 2]
         for limit in height.limits
         if isinstance(limit, sp.Rel) and limit not in other.limits
     ]
@@ -278,6 +281,13 @@ def check_supports(ratio: Ratio, work: Work) -> None:
         for hypothesis, limit in own
         if (gap := value(tree(limit.lhs - limit.rhs), work)) and not limit.func(gap, 0)
     }
+    if broken and is_unrestricted and hypotheses.side:
+        # The boundary between the two is ruled out, and so is every value on its far side from the estimate.
+        gap = value(estimated_gap(hypotheses, ratio, work), work)
+        if gap is None:
+            raise Unsolved("The boundary between the hypotheses rules these data out.")
+        if gap * hypotheses.side < 0:
+            broken = {H1: broken[H0]} | ({} if hypotheses.one_sided_null else broken)
     if len(broken) > 1:
         raise Undefined("These data are impossible under both hypotheses.")
     if broken:

@@ -2,51 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
 import sympy as sp
 
-from derive.algebra.sums import substitute
-from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
 from derive.inference.bayes.evidence import conditions_in
 from derive.inference.testing.formulas import decimal
-from derive.inference.testing.hypotheses import H0, H1, Hypotheses, read_hypotheses, under
+from derive.inference.testing.hypotheses import H0, H1, read_hypotheses, under
 from derive.inference.testing.names import observed, value
 from derive.inference.testing.options import Options
-from derive.inference.testing.parameters import (
-    Values,
-    equations,
-)
 from derive.inference.testing.ranking import Ranking, ranking_of
+from derive.inference.testing.size import size_of_region
 from derive.notation.joining import listing
-from derive.numbers import number_of, numeral
-from derive.probability.chance import chance
+from derive.numbers import numeral
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.syntax.spelling import plain
 from derive.work import Result, Work, tree, words
 
-GRID = 24
 MOST_DENOMINATOR = 100_000
-
-
-def chance_under(region: t.Node, side: Values | Sequence[t.Node], work: Work) -> sp.Expr:
-    """The probability of the region, with these values for the parameters or these laws."""
-    special = under(side, work)
-    with work.supposing(special):
-        event = special.as_random(work.reader.condition(region))
-        if not special.is_random(event):
-            raise InputError(
-                f"{plain(region)} does not depend on the data.",
-                "Write a region such as sum(X_i) >= 15.",
-                region.span,
-            )
-        found = tree(chance(event, work))
-    return work.read(found)
 
 
 def under_hypothesis(call: t.Call, work: Work) -> Result:
@@ -67,59 +42,6 @@ def under_hypothesis(call: t.Call, work: Work) -> Result:
     formula = found.formula or tree(found.expression)
     expression = None if found.expression is None else work.read(tree(found.expression))
     return replace(found, expression=expression, formula=formula, subject=call, brief=None)
-
-
-def size_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.Expr:
-    values = hypotheses.restriction
-    if hypotheses.one_sided_null:
-        _show_boundary_is_worst(region, hypotheses, work)
-    with work.section("The chance of the region under {}", H0):
-        if values:
-            work.say("Put in {}.", equations(values))
-        return chance_under(region, hypotheses.side_of(H0), work)
-
-
-def _show_boundary_is_worst(region: t.Node, hypotheses: Hypotheses, work: Work) -> None:
-    """The size is the greatest chance over all of H0."""
-    assert hypotheses.restriction is not None and hypotheses.single is not None
-    [(letter, edge)], problem = hypotheses.restriction.items(), work.problem
-    inward = -hypotheses.side * (problem.signs.sign(hypotheses.single.target.diff(letter)) or 0)
-    scratch = work.scratch()
-    power = chance(problem.as_random(scratch.reader.condition(region)), scratch)
-    slope = None if power.has(sp.Piecewise, sp.Sum) or not inward else tidy(power.diff(letter), problem.signs)
-    if (
-        slope is not None
-        and not slope.has(sp.Derivative, sp.Subs)
-        and scratch.problem.signs.nonnegative(-inward * slope)
-    ):
-        work.say(
-            "The chance of rejecting, {}, grows towards the boundary of {}, so the size is its value there.",
-            power,
-            H0,
-        )
-        return
-    end = problem.signs.bounds(letter)[inward > 0]
-    reach = [sp.Rational(k, GRID) for k in range(GRID)]
-    points = [
-        edge + (end - edge) * r if end.is_finite else edge + inward * (1 + abs(edge)) * r / (1 - r)
-        for r in reach
-    ]
-    heights = [number_of(substitute(power, {letter: point}), work) for point in points] if inward else [None]
-    known = np.array([height for height in heights if height is not None])
-    if len(known) < GRID or known.max() > known[0] * (1 + 1e-9):
-        raise Unsolved(
-            spoken(
-                words(
-                    "The chance of rejecting, {}, is not shown to be greatest at the boundary of {}.",
-                    power,
-                    H0,
-                )
-            )
-        )
-    work.say(
-        "On a grid over {}, the chance of rejecting is greatest at the boundary, so the size is its value there.",
-        H0,
-    )
 
 
 def comparisons(region: t.Node, work: Work) -> list[t.Rel]:
@@ -164,7 +86,7 @@ def is_rejected(region: t.Node, work: Work) -> bool | None:
     return None if seen is None else bool(seen)
 
 
-def p_value_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.Expr:
+def p_value_of_region(region: t.Node, work: Work) -> Result:
     """The size of the region of the same shape that only just holds the data."""
     [part, *others] = comparisons(region, work)
     seen = value(part.operands[0], work)
@@ -187,7 +109,12 @@ def p_value_of_region(region: t.Node, hypotheses: Hypotheses, work: Work) -> sp.
         H0,
         tightest,
     )
-    return size_of_region(tightest, hypotheses, work)
+    return size_of_region(tightest, work)
+
+
+def say_if_exact(work: Work) -> None:
+    if work.sign == "=":
+        work.remark("The stated region is judged exactly.")
 
 
 def region_in_force(options: Options, work: Work) -> t.Node | None:
