@@ -25,6 +25,7 @@ VALUES = {
     "X ~ Binomial(10, p); H0: p <= 1/2; reject X = 3; find Size": stats.binom.pmf(3, 10, 0.3),
     "X_i ~ Uniform(0, t); H0: t <= 1; reject max(X_i) > 0.9 or max(X_i) < 0.1; at n = 3; find Size": 1,
     "X ~ Uniform(0, t); H0: t <= 1; reject abs(X - 0.5) > 0.4; find Size": 1,
+    "X_i ~ Normal(mu, s^2); H0: s^2 <= 1; reject sum((X_i - mean(X_i))^2) < 2; at n = 4; find Size": 1,
     # Pivots
     f"{STUDENT}; find P(abs(mean(X_i) - mu) < 2*S/sqrt(n))": 1 - 2 * stats.t.sf(2, 4),
     f"{STUDENT}; find P(abs(mean(X_i) - mu)/(S/sqrt(n)) > 2)": 2 * stats.t.sf(2, 4),
@@ -118,3 +119,7 @@ def test_what_rests_on_a_normal_approximation_is_not_called_exact(answer, questi
 def test_statements_that_cannot_hold_are_refused(problem, cause):
     with pytest.raises(InputError, match=cause):
         solve(problem)
+
+
+def test_a_race_of_exponentials_keeps_its_closed_form(answer):
+    assert answer("X ~ Exponential(a); Y ~ Exponential(b); find P(X < Y)").text == "a/(a + b)"

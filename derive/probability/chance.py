@@ -225,7 +225,10 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
         # A mean of counts has no named law, nor has a product, but the sum behind them may.
         summed = products_as_sums(as_totals(event, setting), work)
         forms = {summed: "in terms of a sum"}
-        if not is_discrete(event, work.problem):
+        # Plain variables are better compared by an integral, which often has a closed form.
+        if any(map(setting.is_random, event.atoms(Reduction, sp.Pow))) and not is_discrete(
+            event, work.problem
+        ):
             forms[as_quotients(event, work)] = "divide by the spread, which is positive"
         for form in dict.fromkeys((event, *forms)):
             for statistic in cores(form, work):

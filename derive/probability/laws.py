@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.functions import Indicator
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, depends, substitute
+from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, Reduction, depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
@@ -93,7 +93,11 @@ def _of_statistic(quantity: sp.Expr, work: Work) -> Law | None:
     if products_as_sums(quantity, work) not in Setting(work.problem).reductions(quantity):
         return None
     if (law := small_sample_law(quantity, work)) is None:
-        raise Unsolved(spoken(words("No exact law is known for {}.", quantity)))
+        ranks = sp.Tuple(*(each.rank for each in quantity.atoms(OrderStatistic)))
+        hint = " X_(i+1) is an order statistic; the next member is written X_{i+1}." * any(
+            ranks.has(each.index) for each in quantity.atoms(Reduction)
+        )
+        raise Unsolved(spoken(words("No exact law is known for {}.", quantity)) + hint)
     return law
 
 

@@ -74,7 +74,7 @@ def size_of_region(region: t.Node, work: Work) -> Result:
                 status="numeric", value=number_of(substitute(power, {null.letter: exact(place)}), work)
             )
         if place == null.end:
-            return result_of(_at_the_end(power, null, work))
+            return _at_the_end(power, null, work)
         side = {null.letter: place}
     with work.section("The chance of the region under {}", H0):
         if not isinstance(side, Sequence):
@@ -125,11 +125,17 @@ def _worst_case(region: t.Node, null: NullRange, work: Work) -> tuple[sp.Expr, s
     return place, power
 
 
-def _at_the_end(power: sp.Expr, null: NullRange, work: Work) -> sp.Expr:
-    value = limit_of(power, null.letter, null.end, work.problem.signs)
+def _at_the_end(power: sp.Expr, null: NullRange, work: Work) -> Result:
+    try:
+        value = limit_of(power, null.letter, null.end, work.problem.signs)
+    except Unsolved:
+        near = null.at(1 - exact(TIE), null.edge, null.end)
+        if number_of(substitute(power, {null.letter: near}), work) != 1:
+            raise
+        return Result(status="numeric", value=1.0)
     approach = t.relation(tree(null.letter), "->", tree(null.end))
     work.chain(t.Call("Limit", (tree(power), approach))).equals(value, "take the limit")
-    return value
+    return result_of(value)
 
 
 def _chance(region: t.Node, work: Work) -> sp.Expr:
