@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations, product
 from typing import TYPE_CHECKING
@@ -26,7 +26,7 @@ from derive.checking.link import Finding
 from derive.checking.matching import Substitution, substitution
 from derive.checking.pair import Pair
 from derive.checking.quantiles import is_tabled, quantile_readings, with_quantiles
-from derive.checking.settings import WITH_VALUES, stated, with_values
+from derive.checking.settings import WITH_VALUES, lawless, stated, thresholded, with_values
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
 from derive.syntax.questions import QUESTIONS
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 6
 MAX_SIZES = 8
 MAX_LETTERS = 4
+LARGE = 100
 N = t.Sym("n")
 FROM_TEXT = "It puts in numbers that only the text gives."
 
@@ -72,16 +73,15 @@ def _in_lower_case(node: t.Node) -> t.Node:
     return replace(node, name=node.name.lower()) if is_statistic and isinstance(node, t.Sym) else node
 
 
-def _looks_rounded(number: t.Node) -> bool:
-    """A result in three digits or more."""
-    digits = number.operand if isinstance(number, t.Neg) else number
-    return isinstance(digits, t.Num) and len(digits.text.replace(".", "").lstrip("0")) > 2
-
-
-def _exact(arithmetic: t.Node) -> t.Node:
-    """Its decimals were written earlier, so they get no allowance for rounding."""
-    decimals = (each for each in numerals(arithmetic) if not each.text.isdigit())
-    return t.swap(arithmetic, {each: parse(f"({each.value})") for each in decimals})
+def _exact(filled: t.Node, written: t.Node, results: Iterable[t.Node]) -> t.Node:
+    """A decimal that was filled in gets no allowance for rounding, unless it is a result in three digits or more."""
+    rounded = [
+        each
+        for each in results
+        if isinstance(each, t.Num) and len(each.text.replace(".", "").lstrip("0")) > 2
+    ]
+    decimals = set(numerals(filled)) - {*numerals(written), *rounded}
+    return t.swap(filled, {each: parse(f"({each.value})") for each in decimals if not each.text.isdigit()})
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Arithmetic:
         ledger = self.examiner.ledger
         number = numbers.get(node) or numbers.get(_in_lower_case(node))
         if number:
-            return number if _looks_rounded(number) else _exact(number)
+            return number
         if not _is_quantity(node):
             filled = t.map_children(node, lambda child: self.filled(child, numbers, depth))
             is_determinant = (
@@ -111,7 +111,7 @@ class Arithmetic:
         if node not in calls(node, "P") or has(node, t.Rel) or not ledger.basis(node):
             return None
         answer = self.examiner.trials.derive(node, stated(node, ledger))
-        return _exact(answer.formula) if answer and answer.formula and is_number(answer.formula) else None
+        return answer.formula if answer and answer.formula and is_number(answer.formula) else None
 
     def _claims(self) -> Iterator[t.Rel]:
         """With the numbers as they were written, then as they were before rounding."""
@@ -127,9 +127,8 @@ class Arithmetic:
                 for key in (_in_lower_case(name), name)
                 if is_number(form) and not isinstance(form, t.Group)
             }
-            claim = t.Rel(
-                tuple(self.filled(side, numbers) for side in self.pair.claim.operands), self.pair.claim.signs
-            )
+            left, right = (self.filled(side, numbers) for side in self.pair.claim.operands)
+            claim = t.relation(left, self.pair.sign, _exact(right, self.pair.right.node, numbers.values()))
             yield from (
                 replace(
                     claim,
@@ -149,7 +148,22 @@ class Arithmetic:
             return Finding("correct", self.pair.claim, verdict.how, WITH_VALUES)
         return refuted(claim, verdict) if verdict.holds is False else None
 
+    def _to_a_whole_number(self) -> Finding | None:
+        """A large amount is often rounded to whole units."""
+        left, right = self.pair.claim.operands
+        if (
+            self.pair.closed
+            or self.pair.sign != "="
+            or not (isinstance(right, t.Num) and right.value >= LARGE)
+        ):
+            return None
+        value = self.examiner.value(left)
+        is_rounded = isinstance(value, float) and round(value) == right.value
+        return Finding("correct", self.pair.claim, "numeric", ("It is rounded.",)) if is_rounded else None
+
     def confirmed(self) -> Finding | None:
+        if found := self._to_a_whole_number():
+            return found
         claims = [each for each in dict.fromkeys(self._claims()) if each != self.pair.claim]
         return next(
             (found for found in map(self._verdict, claims) if found and found.verdict == "correct"), None
@@ -265,6 +279,8 @@ class Arithmetic:
     def _is_open(self, quantity: t.Node) -> bool:
         is_algebra = isinstance(quantity, t.Integral | t.Derivative | t.Between) and not calls(quantity)
         ledger = self.examiner.ledger
+        if thresholded(quantity) and lawless(quantity, ledger) and not ledger.basis(quantity):
+            return True
         laws = (
             [each.statement for each in ledger.basis(quantity) if each.kind == "law"]
             if calls(quantity)

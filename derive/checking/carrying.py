@@ -179,6 +179,12 @@ class _Rewriter:
         if t.Pow(name, TWO) in self.forms:
             yield t.Call("sqrt", (t.Pow(name, TWO),))
 
+    def _is_constant(self, node: t.Node) -> bool:
+        return all(
+            name.name.islower() and not name.accent and not self.ledger.is_random(name)
+            for name in symbols(node)
+        )
+
     def _of_question(self, call: t.Call) -> Iterator[t.Node]:
         letters: tuple[t.Node, ...] = (t.Sym("T"), t.Sym("U"))
         if call.name in IN_OTHER_TERMS:
@@ -190,6 +196,14 @@ class _Rewriter:
                 "P", (t.Logic("not", (event,)) | t.Call("transpose", (event,)) | t.Pow(event, t.Sym("c")),)
             ):
                 yield t.Add((ONE, t.Neg(t.Call("P", (event,)))))
+            case t.Call("E", (t.Add(terms),)):
+                yield t.Add(tuple(t.Call("E", (term,)) for term in terms))
+            case t.Call("E", (t.Neg(operand),)):
+                yield t.Neg(t.Call("E", (operand,)))
+            case t.Call("E" | "Var" as name, (t.Mul((factor, rest)),)) if self._is_constant(factor):
+                yield t.Mul((factor if name == "E" else t.Pow(factor, TWO), t.Call(name, (rest,))))
+            case t.Call("E" | "Var" as name, (t.Div(rest, divisor),)) if self._is_constant(divisor):
+                yield t.Div(t.Call(name, (rest,)), divisor if name == "E" else t.Pow(divisor, TWO))
             case t.Call("Var", arguments):
                 yield t.Pow(t.Call("SD", arguments), TWO)
         if call.name in MOMENTS and len(set(symbols(call))) == 1 and not has(call, t.Reduce):

@@ -14,7 +14,7 @@ from derive.checking.arithmetic import Arithmetic
 from derive.checking.carrying import STAND_IN, carried
 from derive.checking.conventions import has_square_spread, other_conventions
 from derive.checking.doubts import doubt
-from derive.checking.feedback import SEARCH_SECONDS, given, refuted, unread, unsettled
+from derive.checking.feedback import SEARCH_SECONDS, UNEXPLAINED, given, refuted, unread, unsettled
 from derive.checking.generic import ON_ONE_LAW, on_a_count, on_one_law
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import (
@@ -304,10 +304,21 @@ class Examiner:
         statements = self._statements(pair.claim)
         explanations = (self._slip, self._number, self._earlier_slip, self._result)
         edits = (within(SEARCH_SECONDS, explain, pair, statements) for explain in explanations)
-        mended, advice = next(
-            filter(None, edits), (pair.left.node, ("No one small slip explains this line.",))
-        )
+        edit = next(filter(None, edits), None)
+        if edit is None and not pair.closed and not self.stands_alone(pair.claim):
+            return Finding("undecided", found.claim, note=(*UNEXPLAINED, *found.evidence))
+        mended, advice = edit or (pair.left.node, ("No one small slip explains this line.",))
         return replace(found, mended=mended, advice=advice)
+
+    def stands_alone(self, claim: t.Rel) -> bool:
+        """Whether it is algebra in one set of letters, which owes nothing to how the document was read."""
+        left, right = claim.operands
+        is_modelled = any(call.name not in MOMENTS for call in calls(claim)) or bool(calls(left)) != bool(
+            calls(right)
+        )
+        is_plain = not (is_modelled or has(claim, t.Apply)) and claim.signs != ("~",)
+        is_defined = any(each.kind == "definition" for each in self.ledger.basis(claim))
+        return is_plain and not is_defined and letters(right) <= letters(left) | {"n"}
 
     def _holds(self, pair: Pair, statements: Statements, line: t.Node) -> bool:
         """A decimal that a mend brings in gets no allowance for rounding."""
@@ -387,10 +398,10 @@ class Examiner:
 def _rounded(value: float | list, in_fractions: bool) -> t.Node:
     if isinstance(value, list):
         return t.Group(tuple(_rounded(each, in_fractions) for each in value))
-    ratio = Fraction(value).limit_denominator(LARGEST_DENOMINATOR)
+    ratio = Fraction(value).limit_denominator(max(int(LARGEST_DENOMINATOR / max(abs(value), 1)), 1))
     if in_fractions and math.isclose(ratio, value, rel_tol=1e-12):
         return parse(str(ratio))
-    return tree(float(f"{value:.4g}"))
+    return tree(round(value, 2) if abs(value) >= 100 else float(f"{value:.4g}"))
 
 
 def _reaches(node: t.Node) -> list[int]:

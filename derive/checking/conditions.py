@@ -91,6 +91,8 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         and not any(map(is_member, symbols(left)))
     ):
         return True
+    if not calls(pair.claim) and {_kind(left, ledger), _kind(right, ledger)} == {"parameters", "data"}:
+        return True
     if (
         calls(left)
         or (has(pair.claim, t.Derivative, t.Integral) and not is_number(right))
@@ -108,6 +110,21 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
     )
     is_constant = isinstance(left, t.Num) or isinstance(right, t.Num)
     return (is_constant and (has_unknown or not claim.is_display)) or (is_lopsided and not claim.is_display)
+
+
+def _kind(side: t.Node, ledger: Ledger) -> str:
+    """Whether a formula comes down to parameters alone, or to data alone."""
+    definitions = [each.statement for each in ledger.basis(side) if each.kind == "definition"]
+    names = [
+        name
+        for name in symbols(t.Group((side, *definitions)))
+        if name.name != "n" and not ledger.definition(name)
+    ]
+    if not names or has(side, t.Apply, t.Derivative, t.Integral):
+        return ""
+    return (
+        "parameters" if all(map(ledger.is_parameter, names)) else "data" if all(map(is_member, names)) else ""
+    )
 
 
 def _is_event(left: t.Node, right: t.Node) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from derive.checking.ledger import PI, VARPI, Ledger
+from derive.checking.ledger import PI, Ledger
 from derive.checking.letters import (
     ESTIMATE_MARKS,
     calls,
@@ -24,7 +24,7 @@ from derive.checking.quantiles import tail_chance, with_degrees
 from derive.checking.sentences import POSTERIOR, PRIOR
 from derive.syntax import statements as s
 from derive.syntax import tree as t
-from derive.syntax.catalogue import family_name
+from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.indices import general_term, reindexed
 from derive.syntax.parser import parse
 from derive.syntax.questions import QUESTIONS
@@ -36,11 +36,12 @@ _LIKELIHOODS = {"L": "Likelihood", "lik": "Likelihood", "ell": "LogLik", "l": "L
 _MOMENT_LETTERS = {"mu": "E", "sigma": "SD", "rho": "Corr"}
 _PRIOR_LETTERS = ("xi", "g", "h", "k", "q")
 """What some textbooks call the density of a parameter."""
-_INDEX, _N, _Z = t.Sym("i"), t.Sym("n"), t.Sym("Z")
+_INDEX, _N, _Z, _DATA = t.Sym("i"), t.Sym("n"), t.Sym("Z"), t.Sym("D")
 
 
 def meanings(node: t.Node, ledger: Ledger) -> tuple[t.Node, t.Node]:
     """The usual meaning, and the other one where a function's letter does not say whose it is."""
+    node = t.Sym("ell") if node == t.Sym("l") and ledger.laws and not ledger.knows(t.Sym("l")) else node
     return _Customs(ledger, is_other=False).meaning(node), _Customs(ledger, is_other=True).meaning(node)
 
 
@@ -73,6 +74,8 @@ class _Customs:
                 )
             case t.Sym():
                 return self._name(node)
+            case t.Derivative(t.Sym("l", None, "") as letter_l) if whole := self._likelihood(letter_l):
+                return self.meaning(replace(node, body=whole))
             case t.Mul((t.Num("2") as two, t.Sym("pi", None, "") as pi, *rest)) if PI not in t.walk(
                 t.Group(tuple(rest))
             ):
@@ -89,6 +92,8 @@ class _Customs:
                 return self.meaning(replace(node, given=None))
             case t.Div(t.Num(text), t.Num("100", span=None)):
                 return t.Num(f"{Decimal(text).scaleb(-2):f}")
+            case t.Mul((t.Pow(t.Sym("chi", t.Num() as level) as name) as square, degrees)) if level.value < 1:
+                return replace(square, base=replace(name, sub=t.Group((level, degrees), "")))
             case t.Pow(t.Call("SD", arguments, None), t.Num("2")):
                 return t.Call("Var", arguments)
             case t.Derivative(t.Derivative(body, first), second):
@@ -125,11 +130,10 @@ class _Customs:
         name = with_degrees(name, ledger.values.get(t.Sym("df")))
         if name.accent == "bar" and name.sub:
             return self._mean_of(name)
-        if name.name == "pi" and name.accent and not name.sub:
-            ledger.heard.has_own_pi = True
-            return replace(name, name=VARPI.name)
         if name == PI:
-            return VARPI if ledger.heard.has_own_pi else ledger.with_own_pi(name)
+            return ledger.with_own_pi(name)
+        if extreme := self._order_statistic(name):
+            return extreme
         if name.name == "e" and not name.sub and (name.bold or ledger.has_matrices):
             return replace(RESIDUAL, accent=name.accent)
         if name.name in _MOMENT_LETTERS and name.sub and not name.accent and not ledger.knows(name):
@@ -150,7 +154,18 @@ class _Customs:
                 return last
         if not name.sub and name.name.lower() in (POSTERIOR, PRIOR, "likelihood"):
             return self._in_bayes_rule(name.name.lower()) or name
-        return (self._likelihood(name) or name) if name.name != "l" or name.sub is None else name
+        return name if name.name == "l" else self._likelihood(name) or name
+
+    def _order_statistic(self, name: t.Sym) -> t.Node | None:
+        """`X_{2:n}` and `Y_max`."""
+        match name.sub:
+            case t.Pair(rank, _):
+                return t.Ordered(name.name, rank)
+            case t.Sym("max" | "min" as end) if name.name in tuple("XYxy") and not self.ledger.definition(
+                name
+            ):
+                return t.Reduce(end, t.Sym(name.name, _INDEX))
+        return None
 
     def _mean_of(self, name: t.Sym) -> t.Sym:
         """That of the whole sample, or of its first members. That of one of several groups is a name of its own."""
@@ -183,6 +198,16 @@ class _Customs:
         match call:
             case t.Call(name, ()) if name in QUESTIONS and name not in _LIKELIHOODS.values():
                 return None if self.ledger.is_closed else t.Sym(name)
+            case t.Call(name, (point,), t.Node() as values) if family := FAMILIES.get(
+                family_name(name) or ""
+            ):
+                own = [t.Sym(each) for each in ("x", *family.parameters.split())]
+                meant = dict(zip(own, (point, *_items(values)), strict=False))
+                return t.swap(parse(family.density), meant) if len(own) == 1 + len(_items(values)) else None
+            case t.Call("E" | "Var", (t.Logic("and" | "or" as join, (_, _) as pair),)) if not has(
+                call, t.Rel
+            ):
+                return replace(call, args=(t.Call("min" if join == "and" else "max", pair),))
             case t.Call("Bias" | "MSE", (estimator,)):
                 return replace(call, args=(estimator, *self._target(estimator)))
             case t.Call(given=t.Rel((t.Sym() as name, value), ("=",))) if self._is_fixed(name):
@@ -293,6 +318,9 @@ class _Customs:
 
     def _function(self, call: t.Apply) -> t.Node | None:
         name, arguments = call.function, call.args
+        if _DATA in (*arguments, call.given) and self._has_sample and not self.ledger.knows(_DATA):
+            observed = next(each for law in self.ledger.laws for each in law.names if each.sub == _INDEX)
+            return self.meaning(t.swap(call, {_DATA: t.Sym(observed.name.lower(), bold=True)}))
         if name in self.ledger.heard.owners and not self.ledger.definition(name):
             return self._function(replace(call, function=t.Sym(*self.ledger.heard.owners[name])))
         if name.name in _PRIOR_LETTERS and arguments and not self.ledger.definition(name):
@@ -331,9 +359,7 @@ class _Customs:
                 )
             case t.Sym("phi", None, ""), (point,) if not call.primes:
                 return t.swap(parse("exp(-z^2/2)/sqrt(2*pi)"), {t.Sym("z"): point})
-            case t.Sym("sigma" | "expit" | "sigmoid", None, ""), (point,) if (
-                name.name != "sigma" or self.ledger.heard.mentions("sigmoid", "logistic")
-            ):
+            case t.Sym("expit" | "sigmoid", None, ""), (point,):
                 curve = t.Call("logistic", arguments)
                 return t.Derivative(curve, (point,) * call.primes) if call.primes else curve
             case t.Sym("logit", None, ""), (chance,) if not call.primes:
@@ -362,6 +388,8 @@ class _Customs:
         names = _items(usual) if usual else tuple(parameters(self.ledger))
         values = _items(call.given) if call.given else ()
         if call.function.name not in ("f", "p") or len(values) != len(names) or set(values) == set(names):
+            return None
+        if not set(names).isdisjoint(call.args):
             return None
         if (
             has(t.Group(values), t.Rel)
@@ -398,6 +426,8 @@ class _Customs:
             return call
         if name.name == "M" or (name.name == "m" and (name.sub or points[0] in (t.Sym("t"), t.Sym("s")))):
             return t.Call("MGF", (variables[0], *points))
+        if name.name == "S" and len(points) == 1 and ledger.heard.mentions("survival"):
+            return t.Call("P", (t.relation(variables[0], ">", points[0]),), condition)
         if name.name == "G" and (points == (t.Sym("s"),) or ledger.heard.mentions("generating", "pgf")):
             return t.Call("E", (t.Pow(points[0], variables[0]),))
         if name.name in ("F", "G") and (name.sub or name.name == "F") and len(points) == 1:
@@ -452,7 +482,7 @@ class _Customs:
         if numbered and all(each in joint and each.sub for each in numbered):
             return numbered, condition or self._observed(call.given, joint)
         if name.sub:
-            return _items(name.sub), condition
+            return tuple(map(self.meaning, _items(name.sub))), condition
         own = tuple(
             t.Sym(each.name.upper()) for each in call.args if isinstance(each, t.Sym) and len(each.name) == 1
         )

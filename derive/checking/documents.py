@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from derive.checking.habits import Habits, habits_of, with_decimal_points
 from derive.checking.headings import problem_starts
 from derive.checking.macros import Located, Macro, definitions, expand
 from derive.checking.sentences import CLOSE, DISPLAY, OPEN, Wording, wordings
@@ -57,6 +59,7 @@ class Formula:
     after: str = ""
     sentence: str = ""
     """The prose of the sentence in which it stands, past any other formulas."""
+    habits: Habits = Habits()
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ Place = tuple[int, int, int, int, bool]
 
 def read_document(text: str, is_markdown: bool, folder: Path | None = None) -> list[Part]:
     """Macros are also taken from the files in `folder` that the document includes."""
-    visible, directives = _without_asides(text, is_markdown)
+    visible, directives = _without_asides(with_decimal_points(text), is_markdown)
     source = expand(visible, _included_macros(visible, folder) if folder else {})
     tabled = list(tables(source.text))
     written = _replaced(source.text, ((each.start, " " * (each.end - each.start)) for each in tabled))
@@ -90,8 +93,15 @@ def read_document(text: str, is_markdown: bool, folder: Path | None = None) -> l
         *(Wording(formula, each.start) for each in tabled for formula in each.formulas),
     ]
     placed: list[tuple[int, Part]] = [(each.offset, each) for each in directives]
-    placed += [(source.origins[start], Boundary()) for start in problem_starts(written, prose)]
-    placed += _with_prose(source._replace(text=written), places)
+    starts = list(problem_starts(written, prose))
+    habits = habits_of(written, starts)
+    placed += [(source.origins[start], Boundary()) for start in starts]
+    placed += [
+        (offset, replace(formula, habits=habits[bisect_right(starts, place[0])]))
+        for place, (offset, formula) in zip(
+            places, _with_prose(source._replace(text=written), places), strict=True
+        )
+    ]
     placed += [
         (source.origins[each.offset], each._replace(offset=source.origins[each.offset])) for each in worded
     ]

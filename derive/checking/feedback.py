@@ -17,6 +17,7 @@ from derive.syntax.parser import parse
 from derive.verify.judge import Verdict
 
 SEARCH_SECONDS = 5
+UNEXPLAINED = ("It fails as read, but no slip explains that, so it may have been misread. ",)
 
 
 def unread(*sides: Side) -> Finding:

@@ -48,7 +48,6 @@ class Heard:
     has_dependence: bool = False
     has_counts: bool = False
     has_fixed_weights: bool = False
-    has_own_pi: bool = False
     has_own_model: bool = False
     refers_back: bool = False
 

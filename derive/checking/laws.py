@@ -157,6 +157,9 @@ def _with_named_numbers(law: s.Distributed) -> tuple[s.Distributed, dict[t.Node,
 
 def state_law(law: s.Distributed, claim: Claim, ledger: Ledger, trials: Trials) -> None:
     law, values = _with_named_numbers(_in_capitals(law, ledger))
+    if law.size is None and law.names[0].sub == t.Sym("i"):
+        sizes = {name.lower(): size for name, size in ledger.heard.samples.items()}
+        law = replace(law, size=sizes.get(law.names[0].name.lower()))
     if not _is_known(law.law):
         ledger.forget_law(t.Group(law.variables))
         return

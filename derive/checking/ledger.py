@@ -352,7 +352,6 @@ class Ledger:
         functions = {each.function.function.name for each in stated if isinstance(each, s.FunctionStated)}
         numbers = {name.name for law in self.laws for name in symbols(law.law) if name.sub is None}
         numbers -= {call.function.name for law in self.laws for call in parts(law.law, t.Apply)}
-        functions |= {"sigma"} if self.heard.mentions("sigmoid") else set()
         numbers |= {name.name for each in stated if isinstance(each, s.Fact) and (name := defined_name(each))}
         return Context(
             latex,

@@ -100,7 +100,7 @@ def without_hats(node: t.Node) -> t.Node:
     """Each estimate as the parameter that it estimates."""
     if not isinstance(node, t.Sym):
         return t.map_children(node, without_hats)
-    if label_of(node):
+    if label_of(node) or (node.accent in ESTIMATE_MARKS and node.sub == t.Sym("n")):
         return replace(node, accent="", sub=None)
     return replace(node, accent="") if node.accent in ESTIMATE_MARKS and not is_member(node) else node
 

@@ -145,6 +145,11 @@ def opening(pair: Pair, claim: Claim, examiner: Examiner, is_solved: bool) -> Fi
         and not pair.closed
     ):
         return given(pair.claim, _DEFINITION)
+    match left:
+        case t.Call("E", (t.Sym(bold=True) as weights,)) if weights in symbols(
+            right
+        ) and not ledger.is_random(weights):
+            return given(pair.claim, _DEFINITION)
     if pair.following and pair.following.readings and is_plain_moment(left) and is_plain_moment(right):
         shared = [replace(pair, left=side, right=pair.following) for side in (pair.left, pair.right)]
         if not calls(pair.following.node) and all(is_open(each, claim, examiner) for each in shared):

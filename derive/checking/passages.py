@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from derive.checking.documents import Boundary, Directive, Formula, Part, read_document
-from derive.checking.macros import Located
 from derive.checking.rows import LINK_SIGNS, Chain, chains
 from derive.checking.sentences import Wording
 from derive.errors import InputError, Span
@@ -29,7 +28,8 @@ _LAW_WORDS = frozenset({*FAMILIES, "N", "U", "Gamma", "iid", "chi"})
 _LEADS_TO_RANGE = re.compile(r"[\s,]*+(for|on|where|when|with|if|and)?\s*+(all\s*)?")
 _CHECK = re.compile(r"check\b[:\s]*", re.IGNORECASE)
 _SUPPOSES = re.compile(
-    r"\b(assum(e|ing)|suppose|if|when(ever)?|such that|subject to|provided|require|set(ting)?|solv(e|ing))( that)?\W*$",
+    r"\b(assum(e|ing)|suppose|if|when(ever)?|such that|subject to|provided|require|set(ting)?|solv(e|ing)"
+    r"|equating)( that)?\W*$",
     re.IGNORECASE,
 )
 
@@ -147,7 +147,7 @@ def _from_formula(
     formula: Formula, number: int, earlier: Chain | None, following: Sequence[Formula]
 ) -> Iterator[Passage]:
     try:
-        tokens, ranges = _tokens(formula.body), _range_after(formula, following)
+        tokens, ranges = _tokens(formula), _range_after(formula, following)
         found = chains(tokens, earlier if formula.is_display and not formula.before.strip() else None)
     except InputError as error:
         yield Unread(error, formula.body.origins[0])
@@ -174,7 +174,7 @@ def _range_after(formula: Formula, following: Sequence[Formula]) -> tuple[Token,
             break
         if len(each.body.text) > MAX_RANGE:
             break
-        tokens = [token for token in _tokens(each.body) if not token.is_sign(".")]
+        tokens = [token for token in _tokens(each) if not token.is_sign(".")]
         if not any(token.is_sign("<", "<=", ">", ">=", "in", ",") for token in tokens) or any(
             token.is_sign("~") for token in tokens
         ):
@@ -192,10 +192,10 @@ def _from_directive(directive: Directive) -> Iterator[Passage]:
                 yield Unread(error, directive.offset + offset)
 
 
-def _tokens(body: Located) -> list[Token]:
+def _tokens(formula: Formula) -> list[Token]:
     """With spans in the source. A typed `~` is a space, unless a law follows."""
-    text, origins = body
-    tokens = tokenize(text, latex=True)
+    text, origins = formula.body
+    tokens = formula.habits.applied(tokenize(text, latex=True))
     placed = []
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         start, end = token.span

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
-from derive.syntax.brackets import pair_brackets
+from derive.syntax.brackets import CLOSERS, OPENERS
 from derive.syntax.tokens import STOP, Token, tokenize
 
 LONGEST_WORD = 12
@@ -43,7 +43,16 @@ def heading_word(head: Sequence[Token], known: Collection[str]) -> str:
 
 
 def respelled(tokens: Sequence[Token], words: Collection[str], known: Collection[str]) -> list[Token]:
-    tokens, joined, at = _with_counts(_with_outcomes(_with_p_value(with_step_labels(tokens)))), [], 0
+    for respell in (
+        with_step_labels,
+        _with_p_value,
+        _with_outcomes,
+        _with_counts,
+        _with_commas,
+        _with_positive_parts,
+    ):
+        tokens = respell(tokens)
+    joined, at = list[Token](), 0
     if sum(token.is_sign("||") for token in tokens) == 1:
         tokens = [token._replace(text=",") if token.is_sign("||") else token for token in tokens]
     while at < len(tokens):
@@ -64,7 +73,7 @@ def with_fixed_parameters(tokens: Sequence[Token], random: Collection[str]) -> l
             continue
         is_braced = tokens[at + 2].is_sign("{")
         name, opening = tokens[at + 2 + is_braced], at + 3 + 2 * is_braced
-        closing = pair_brackets(spelled).get(opening)
+        closing = _closing(spelled, opening)
         if closing is None or name.kind != "name" or not name.text.islower() or spelled[opening].is_sign("{"):
             continue
         inside = spelled[opening:closing]
@@ -75,6 +84,12 @@ def with_fixed_parameters(tokens: Sequence[Token], random: Collection[str]) -> l
         if is_statistic and tokens[at].text == "V":
             spelled[at] = tokens[at]._replace(text="Var")
     return spelled
+
+
+def _closing(tokens: Sequence[Token], opening: int) -> int | None:
+    depths = accumulate(each.is_sign(*OPENERS) - each.is_sign(*CLOSERS) for each in tokens[opening:])
+    end = next((at for at, depth in enumerate(depths, opening) if depth <= 0), opening)
+    return end if end > opening else None
 
 
 def with_step_labels(tokens: Sequence[Token]) -> list[Token]:
@@ -99,7 +114,7 @@ def with_step_labels(tokens: Sequence[Token]) -> list[Token]:
     return spelled
 
 
-def _with_counts(tokens: list[Token]) -> list[Token]:
+def _with_counts(tokens: Sequence[Token]) -> Sequence[Token]:
     """`{}_nC_r` and `{}^nP_r`"""
     for at, token in enumerate(tokens[:-2]):
         start = at - (4 if tokens[at - 1].is_sign("}") else 2)
@@ -124,6 +139,29 @@ def _with_counts(tokens: list[Token]) -> list[Token]:
                 *(each._replace(span=token.span) for each in count),
                 *_with_counts(tokens[end:]),
             ]
+    return tokens
+
+
+def _with_commas(tokens: Sequence[Token]) -> list[Token]:
+    """Where the comma is decimal, a semicolon parts numbers."""
+    return [
+        token._replace(text=",") if token.is_sign(";") and before.kind == after.kind == "number" else token
+        for before, token, after in zip([STOP, *tokens], tokens, [*tokens[1:], STOP], strict=False)
+    ]
+
+
+def _with_positive_parts(tokens: Sequence[Token]) -> Sequence[Token]:
+    """`(X - d)_+` and `(X - d)^+`"""
+    if not re.search(r"\)[_^]\{?\+", _spelled(tokens)):
+        return tokens
+    for start in (at for at, token in enumerate(tokens) if token.is_sign("(")):
+        end = _closing(tokens, start)
+        if end and (mark := re.match(r"[_^](\+|\{\+\})", _spelled(tokens[end + 1 : end + 5]))):
+            word, zero = (
+                [each._replace(span=tokens[end].span) for each in tokenize(text)] for text in ("max", ", 0")
+            )
+            rest = _with_positive_parts(tokens[end + 1 + len(mark[0]) :])
+            return [*tokens[:start], *word, *tokens[start:end], *zero, tokens[end], *rest]
     return tokens
 
 

@@ -59,8 +59,8 @@ _PARAMETER = re.compile(
     re.IGNORECASE,
 )
 _FILLER = re.compile(
-    r"(?: ?,? (?:an?|the|from|and|of|as|to|be|is|are|with|each|all|both|also|now|again|then|assumed|modell?ed|said|known|taken|by"
-    r"|according|drawn|size|simple"
+    r"(?: ?,? (?:an?|the|from|and|of|as|to|be|is|are|with|each|all|both|also|now|again|then|assumed"
+    r"|modell?ed|said|known|taken|by|according|drawn|size|simple"
     r"|random|sample|variables?|observations|draws|iid|i\.i\.d\.?|independent(?:ly)?|identically"
     r"|mutually|conditionally"
     rf"|distributed|distribution|population|having|continuous|approximately|asymptotically|exactly"

@@ -127,7 +127,7 @@ def settings(claim: t.Rel, statements: Statements, ledger: Ledger, closed: bool)
         for call in calls(claim, *MOMENTS)
         for name in symbols(call)
     )
-    if general != statements and not (thresholded(claim) or has_small_variables):
+    if general != statements and claim.signs != ("<=>",) and not (thresholded(claim) or has_small_variables):
         yield Setting(general)
     yield from _under_null(claim, fullest, ledger)
     yield from _as_covariate(claim, statements)

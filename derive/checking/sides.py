@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -61,9 +60,6 @@ def sides_of(claim: Claim, ledger: Ledger) -> list[Side]:
     context = ledger.context(claim.latex, standing_alone(chain.tokens))
     defined = defined_function(chain.tokens) - ledger.context(claim.latex, ()).numbers - {"p"}
     ledger.heard.called |= defined
-    ledger.heard.has_own_pi |= bool(
-        re.search("1-pi(?!_)|partialpi(?!_)", "".join(token.text for token in chain.tokens))
-    )
     context = replace(
         context, functions=context.functions | (ledger.heard.called - context.numbers) | defined
     )

@@ -153,6 +153,19 @@ def _is_in_variance(place: Place) -> bool:
 
 
 @rule
+def independence(place: Place) -> Iterator[Edit]:
+    """A rule for independent variables, used on others."""
+    match place.node:
+        case t.Add((t.Call("Var", first), t.Call("Var", second))):
+            twice = t.Mul((TWO, t.Call("Cov", first + second)))
+            for term in (twice, t.Neg(twice)):
+                yield t.Add((*place.node.terms, term)), words("The covariance term {} is missing.", term)
+        case t.Mul((t.Call("E" | "P" as name, first, None), t.Call(other, second, None))) if other == name:
+            joint = t.Call(name, (t.Mul(first + second) if name == "E" else t.Logic("and", first + second),))
+            yield joint, words("{} equals {} only for independent ones.", joint, place.node)
+
+
+@rule
 def chain_rule(place: Place) -> Iterator[Edit]:
     """The derivative of what is inside was left out."""
     if not (place.is_term and has(place.before, t.Derivative)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from derive.checking.carrying import CARRIED, STAND_IN, carried, under_written_laws
 from derive.checking.conventions import claimed_otherwise
+from derive.checking.generic import on_a_count
 from derive.checking.ledger import Ledger, Statements
 from derive.checking.letters import CONSTANTS, calls, has, is_law, is_member, parts, symbols
 from derive.checking.pair import Pair
@@ -51,6 +52,8 @@ def variants(pair: Pair, ledger: Ledger, trials: Trials) -> Iterator[Variant]:
         yield Variant(claim, Setting(stated(usual, ledger), note), claim if note else usual)
     for setting in settings(usual, stated(usual, ledger), ledger, pair.closed):
         yield Variant(usual, setting, usual)
+    if not pair.closed and ledger.heard.has_counts and (counted := on_a_count(usual, ledger)):
+        yield Variant(usual, Setting(counted, ("It holds for a count.",)), usual)
     for claim in written[:1] + spelled[:2]:
         if (valued := with_values(stated(claim, ledger), claim, ledger)) != stated(claim, ledger):
             yield Variant(claim, Setting(valued, WITH_VALUES), usual)

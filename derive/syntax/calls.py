@@ -118,6 +118,8 @@ def indicator(parser: Parser) -> Node | None:
     if has_range and parser.tokens[parser.partners[opener] + 1].is_sign("("):
         parser.position = opener
         values = parser.bracket()
+        is_wrapped = isinstance(values, Group) and len(values.items) == 1
+        values = values.items[0] if is_wrapped and isinstance(values, Group) else values
         return Call("indicator", (relation(parser.bracket(), "in", values),))
     return None
 
