@@ -14,6 +14,7 @@ from derive.checking.arithmetic import Arithmetic
 from derive.checking.carrying import STAND_IN, carried
 from derive.checking.conventions import has_square_spread, other_conventions
 from derive.checking.doubts import doubt
+from derive.checking.editing import ONE
 from derive.checking.feedback import SEARCH_SECONDS, UNEXPLAINED, given, refuted, unread, unsettled
 from derive.checking.generic import ON_ONE_LAW, on_a_count, on_one_law
 from derive.checking.ledger import Ledger, Statements
@@ -62,7 +63,11 @@ class Examiner:
         verdict = self._tried(claim, stated(claim, self.ledger), pair)
         if verdict.holds:
             self.ledger.confirmed.append(claim)
-            return self._with_masses(pair) or Finding("correct", claim, verdict.how)
+            return (
+                self._with_masses(pair)
+                or self._in_small_terms(pair, verdict)
+                or Finding("correct", claim, verdict.how)
+            )
         if found := self._on_another_reading(pair) or Arithmetic(self, pair).confirmed():
             return found
         if not pair.closed and (found := self._in_other_convention(pair)):
@@ -103,6 +108,15 @@ class Examiner:
 
     def judged(self, pair: Pair) -> Finding:
         return self.explained(self.compare(pair), pair)
+
+    def _in_small_terms(self, pair: Pair, verdict: Verdict) -> Finding | None:
+        """Two tiny chances may differ, though 1 less each agree."""
+        match pair.claim.operands:
+            case t.Add((ours, t.Neg(left))), t.Add((theirs, t.Neg(right))) if ours == theirs == ONE:
+                if pair.sign == "=" and calls(left, "P") and is_number(right):
+                    claim = t.relation(left, "=", right)
+                    verdict = self.trials.link(claim, stated(claim, self.ledger), quick=True)
+        return refuted(claim, verdict) if verdict.holds is False else None
 
     def _with_masses(self, pair: Pair) -> Finding | None:
         """`P(X < a) = P(X <= a)` needs a variable with no mass at a."""

@@ -362,6 +362,8 @@ class _Customs:
             case t.Sym("expit" | "sigmoid", None, ""), (point,):
                 curve = t.Call("logistic", arguments)
                 return t.Derivative(curve, (point,) * call.primes) if call.primes else curve
+            case t.Sym("psi" | "Psi", None, ""), (_,) if call.primes == 1:
+                return t.Call("trigamma", arguments)
             case t.Sym("logit", None, ""), (chance,) if not call.primes:
                 return t.swap(parse("log(p/(1 - p))"), {t.Sym("p"): chance})
             case t.Sym("SE" | "se", None, _), (estimate,):
@@ -374,7 +376,10 @@ class _Customs:
                 and (name.name == "I" or self.ledger.heard.mentions("information"))
             ):
                 information = t.Call("Fisher", arguments[:1] if len(arguments) == 1 else ())
-                return t.Div(information, _N) if name.sub == t.Num("1") and self._has_sample else information
+                is_of_one = name.sub == t.Num("1") or (
+                    not name.sub and self.ledger.heard.has_unit_information != self.is_other
+                )
+                return t.Div(information, _N) if is_of_one and self._has_sample else information
         if call.primes and len(arguments) == 1 and name.name in ("M", "m", "F", "G"):
             usual = t.Sym({"F": "x", "G": "s"}.get(name.name, "t"))
             dummy = arguments[0] if isinstance(arguments[0], t.Sym) else usual

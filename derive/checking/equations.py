@@ -110,11 +110,22 @@ class Equations:
                     if is_next and row.arrow and found.verdict == "wrong"
                     else back
                 )
+        if both := self._of_both(row, last):
+            return both
         if (solved := self._of_system(row)) and solved.verdict != "undecided":
             return solved
         if not is_next or (not row.arrow and self._is_unrelated(last, row, found)):
             return None
         return solver.step(last, row, strict=False)
+
+    def _of_both(self, row: Row, last: Row) -> Finding | None:
+        """A row may put one equation into another."""
+        others = [
+            each for each in self._system if each is not last and letters(each.bare) & letters(row.bare)
+        ]
+        if not (others and row.is_equation) or letters(row.bare) <= letters(last.bare):
+            return None
+        return Solver(self.examiner).together(others[-1], last, row)
 
     @property
     def _system(self) -> list[Row]:

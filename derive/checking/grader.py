@@ -23,6 +23,7 @@ from derive.checking.laws import finish_law
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     calls,
+    has,
     is_estimate,
     is_law,
     is_number,
@@ -348,7 +349,7 @@ class Grader:
         found = examiner.compare(pair)
         if _is_final(found):
             return found
-        if is_solved or is_condition(pair, claim, self.ledger):
+        if (is_solved or is_condition(pair, claim, self.ledger)) and not self._rearranges_identity(row):
             thread.is_equation = True
             derived = self._from_slope(row)
             self.equations.keep(row, is_constraint=not is_solved)
@@ -356,7 +357,30 @@ class Grader:
             return derived or given(
                 pair.claim, _SET_UP if is_set_up else "It is a condition, not an identity."
             )
-        return self._bridged(thread, pair, found)
+        found = self._bridged(thread, pair, found)
+        if found.note == (_NEW_LETTERS,) and not calls(row.relation) and not has(row.relation, t.Apply):
+            self.equations.keep(row)
+        return found
+
+    def _rearranges_identity(self, row: Row) -> bool:
+        """Whether the display before is a true link in the same letters, so that this one is a claim too."""
+        last = self.threads[-1] if self.threads else None
+        if not (
+            last
+            and last.is_grounded
+            and last.signs == ["="]
+            and not last.is_equation
+            and last.claim.is_display
+        ):
+            return False
+        before = t.Group((last.head.node, last.last.node))
+        is_next = row.claim.formula - last.claim.formula < 2 and not row.claim.before.strip()
+        return (
+            is_next
+            and letters(before) == letters(row.relation)
+            and not calls(before)
+            and not is_slope(before)
+        )
 
     def _bridged(self, thread: Thread, pair: Pair, found: Finding) -> Finding:
         """A line in letters with no formula, such as a textbook's rule, may stand between two comparable ones."""

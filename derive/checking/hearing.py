@@ -48,6 +48,8 @@ class Heard:
     has_dependence: bool = False
     has_counts: bool = False
     has_fixed_weights: bool = False
+    has_unit_information: bool = False
+    """Whether I is the information in one observation."""
     has_own_model: bool = False
     refers_back: bool = False
 

@@ -106,7 +106,15 @@ def is_derived(law: s.Distributed, ledger: Ledger) -> bool:
             or any(not letters(*each.variables).isdisjoint(letters(law.given)) for each in observed)
         )
     entry = ledger.definition(name)
-    if is_member(name) and not name.accent and not (entry and entry.is_outright):
+    is_transformed = (
+        entry is not None
+        and entry.problem == ledger.problem
+        and any(
+            each.name.isupper() and each.name != name.name and ledger.law_of(each)
+            for each in symbols(entry.statement)
+        )
+    )
+    if is_member(name) and not name.accent and not (entry and entry.is_outright) and not is_transformed:
         return False
     has_random_parts = bool(entry) and any(
         isinstance(each, s.Distributed) for each in ledger.statements_about(name)

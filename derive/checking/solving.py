@@ -10,6 +10,7 @@ from typing import NamedTuple
 from derive.algebra.timelimit import within
 from derive.checking.carrying import CARRIED, carried
 from derive.checking.comparison import Examiner
+from derive.checking.editing import ZERO
 from derive.checking.entries import defined_name
 from derive.checking.feedback import SEARCH_SECONDS, point, refuted, unsettled
 from derive.checking.ledger import Ledger
@@ -31,6 +32,7 @@ from derive.checking.settings import Setting, settings, stated
 from derive.checking.slip_rules import Edit
 from derive.checking.slips import find_slip
 from derive.steps import Words
+from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
 from derive.verify.meaning.moments import MOMENTS
@@ -149,6 +151,23 @@ class Solver:
         advice = words("With it put in, the two equations give different values of {}.", other)
         return replace(refuted(claim, verdicts[0]), advice=advice)
 
+    def together(self, first: Row, second: Row, row: Row) -> Finding | None:
+        """Correct, if it holds wherever both equations do."""
+        whole = t.Group((first.bare, second.bare, row.bare))
+        summaries = [each for each in t.walk(whole) if isinstance(each, t.Reduce)]
+        names = {
+            each: t.Sym("q", t.Num(str(rank))) for rank, each in enumerate([*summaries, *symbols(whole)])
+        }
+        *equations, claim = (
+            _each_side(each.bare, lambda side: t.swap(side, names)) for each in (first, second, row)
+        )
+        facts = tuple(
+            s.Fact(t.relation(t.Add((a, t.Neg(b))), "=", ZERO)) for a, b in (e.operands for e in equations)
+        )
+        verdict = self.examiner.trials.link(claim, facts, quick=True)
+        shown = t.relation(t.Logic("and", (first.relation, second.relation)), "=>", row.relation)
+        return Finding("correct", shown, verdict.how) if verdict.holds else None
+
     def _tabled(self, row: t.Rel) -> t.Rel:
         """Beside a chance, `z_alpha` is no free letter."""
         return _each_side(
@@ -252,9 +271,9 @@ class Solver:
         before, after = claim.operands
 
         def holds(row: t.Node) -> bool:
-            return isinstance(row, t.Rel) and bool(
-                self._tried(step._replace(after=_bare(row)), unknowns[:1], True).holds
-            )
+            if not isinstance(row, t.Rel) or (_is_solved(after) and not _is_solved(row)):
+                return False
+            return bool(self._tried(step._replace(after=_bare(row)), unknowns[:1], True).holds)
 
         assert isinstance(after, t.Rel)
         flipped = replace(after, signs=tuple(_REVERSED.get(sign, sign) for sign in after.signs))
@@ -288,6 +307,12 @@ class Solver:
         answer = self.examiner.trials.derive(question, step.setting.statements)
         mended = t.relation(unknown, "=", answer.formula) if answer and answer.formula else None
         return (mended, words("The row before gives {}.", mended)) if mended and holds(mended) else None
+
+
+def _is_solved(row: t.Node) -> bool:
+    """Whether its left side is a name that the right lacks."""
+    left, *rest = t.children(without_hats(row))
+    return name_of(left) is not None and letters(left).isdisjoint(letters(*rest))
 
 
 def _sums(row: t.Node) -> list[t.Node]:

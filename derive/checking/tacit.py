@@ -8,7 +8,7 @@ from itertools import product
 from derive.checking.comparison import Examiner
 from derive.checking.editing import ONE, ZERO
 from derive.checking.ledger import Ledger
-from derive.checking.letters import calls, letters, parts
+from derive.checking.letters import calls, has, is_number, letters, parts
 from derive.checking.settings import stated
 from derive.checking.sides import Side
 from derive.syntax import statements as s
@@ -24,6 +24,7 @@ def take_as_read(sides: Sequence[Side], examiner: Examiner) -> None:
         nodes[1:] if sides[0].readings and isinstance(nodes[0], t.Pow) else nodes, examiner.ledger
     )
     _partitions(nodes, examiner)
+    _unit_information(nodes, examiner.ledger)
     if sides[0].readings and not any(calls(node, "cases") for node in nodes):
         _ranges(nodes, examiner)
 
@@ -44,6 +45,15 @@ def _sample_variances(nodes: Sequence[t.Node], ledger: Ledger) -> None:
         ):
             body = parse(f"sum(({own}_i - bar({own}))^2)/(n - 1)")
             ledger.state(s.Fact(t.relation(square, "=", t.swap(body, {t.Sym("n"): law.size or t.Sym("n")}))))
+
+
+def _unit_information(nodes: Sequence[t.Node], ledger: Ledger) -> None:
+    """The chain that first works out I says whose it is, by whether n has a part in it."""
+    is_first = not any(calls(head, "Fisher") for head in ledger.written)
+    if is_first and len(nodes) > 1 and isinstance(nodes[0], t.Call) and nodes[0].name == "Fisher":
+        rest = t.Group(tuple(nodes[1:]))
+        is_whole = "n" in letters(rest) or calls(rest, "LogLik", "Likelihood") or has(rest, t.Reduce)
+        ledger.heard.has_unit_information = not is_whole and not is_number(rest)
 
 
 def _partitions(nodes: Sequence[t.Node], examiner: Examiner) -> None:

@@ -77,7 +77,10 @@ def record(thread: Thread, ledger: Ledger) -> None:
         ledger.slipped.add(head)
     name = name_of(head)
     is_defined = name is not None and ledger.definition(name) is not None
-    if head != last and (is_defined or calls(head) or has(head, t.Derivative, t.Apply, t.Integral, t.Reduce)):
+    is_slipped = thread.has_slip and not name and not is_number(head)
+    if head != last and (
+        is_defined or is_slipped or calls(head) or has(head, t.Derivative, t.Apply, t.Integral, t.Reduce)
+    ):
         ledger.written.pop(head, None)
         ledger.written[head] = last
     ledger.unrounded[head] = thread.arithmetic or last

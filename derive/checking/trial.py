@@ -107,6 +107,8 @@ class Trials:
             verdict = under(self._prepared(statements, claim))
             if verdict.reason == NO_POINT and (domain := _domain(claim, *statements)):
                 return under(self._prepared((*statements, *domain), claim))
+            if verdict.holds is None and not quick and claim.signs == ("~",) and not calls(claim):
+                return self._by_derived_law(claim, statements) or verdict
             if (
                 verdict.holds is None
                 and not quick
@@ -118,6 +120,19 @@ class Trials:
             return verdict
 
         return _guarded(decide)
+
+    def _by_derived_law(self, claim: t.Rel, statements: Statements) -> Verdict | None:
+        """The claimed law against the one that the engine finds for the statistic."""
+        statistic, law = claim.operands
+        found = self.derive(t.Call("Distribution", (statistic,)), statements)
+        if not (found and isinstance(found.formula, t.Call) and is_law(found.formula)):
+            return None
+        variable = t.Sym("Statistic")
+        return self.link(
+            t.relation(variable, "~", law),
+            (*statements, s.Distributed((variable,), found.formula)),
+            quick=True,
+        )
 
     def step(
         self, before: t.Rel, after: t.Rel, unknown: t.Node, statements: Statements, strict: bool

@@ -150,9 +150,6 @@ def _for_the_sample(claim: t.Rel, ledger: Ledger) -> Iterator[tuple[t.Rel, Words
 
 def _for_one_observation(claim: t.Rel, ledger: Ledger) -> Iterator[t.Rel]:
     left, right = claim.operands
-    shares: dict[t.Node, t.Node] = {call: t.Div(call, N) for call in calls(claim, "Fisher")}
-    if shares:
-        yield t.Rel((t.swap(left, shares), t.swap(right, shares)), claim.signs)
     first: dict[t.Node, t.Node] = {
         name: replace(name, sub=t.Num("1"))
         for name in symbols(right)

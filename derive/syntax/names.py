@@ -158,7 +158,10 @@ def _is_called(parser: Parser, node: Sym, token: Token) -> bool:
         if not parser.token.gap:
             raise _unknown_function(token)
     if parser.token.is_sign("["):
-        return False
+        is_random = any(
+            each.is_sign("given") or each.text[:1].isupper() or each.text == "hat" for each in inside
+        )
+        return name == "V" and parser.context.latex and is_random and not parser.is_number(name)
     if _is_function(parser, node) or any(each.is_sign(",", ";", "given") for each in inside):
         return True
     if name in ("V", "p") and any(each.is_sign(*words.RELATIONS) for each in inside):

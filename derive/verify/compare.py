@@ -23,6 +23,8 @@ EXACT, IN_DOUBLES, ROUGH = 1e-17, 1e-13, 1e-9
 """The relative agreement that is asked of many digits, of doubles, and of quadrature or differences."""
 WIDEST_GAP = {(False, False): 2e-3, (False, True): 3e-4, (True, False): 1e-2, (True, True): 2e-3}
 """By whether it was simulated and is strict: the most, relatively, that a wide bound on the error excuses."""
+LEFT_OVER = 1e-7
+"""What the tails that a rule cuts off may leave of an expectation whose terms cancel."""
 UNSEEN = 0.01
 """The most probability that can lie between the points of a rule."""
 
@@ -223,6 +225,9 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
         is_close = noise <= allowed * size and gap <= WIDEST_GAP[trial.simulated, pair.strict] * size
         sharp = is_close or both_vanish or says_zero
         return found.found(Outcome.SAME if sharp else Outcome.VAGUE)
+    ops = pair.left.ops | pair.right.ops
+    if says_zero and size < LEFT_OVER and "moment" in ops and "indicator" not in ops:
+        return found.found(Outcome.VAGUE)
     # Two rules can agree by luck near a kink, so a rough one must be far off before it refutes.
     certain = gap > 30 * noise + (1e-5 if trial.vagueness < 1e-8 else 3e-3) * size and not trial.simulated
     if trial.simulated and pair.has_only_probabilities:
@@ -230,6 +235,6 @@ def _with_errors(pair: Pair, closed: bool) -> Comparison:
             gap
             > 3 * max(found.distance(pair.sides(numbers, k, unseen=UNSEEN)) for k in (1, 2, 3)) + 3e-3 * size
         )
-    far_tail = size < 1e-8 and "indicator" in pair.left.ops | pair.right.ops
-    certain = certain and (size > 1e-250 or (pair.left.ops | pair.right.ops).isdisjoint(COSTLY))
+    far_tail = size < 1e-8 and "indicator" in ops
+    certain = certain and (size > 1e-250 or ops.isdisjoint(COSTLY))
     return found.found(Outcome.DIFFERENT if certain else Outcome.VAGUE if far_tail else Outcome.UNSURE)
