@@ -70,7 +70,7 @@ def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str 
     last_lines = {link.chain: link.line for link in links}
     return Report(
         tuple(links),
-        tuple(Outcome(chain, last_lines[chain], right) for chain, right in grader.results.items()),
+        tuple(Outcome(chain, last_lines[chain], right) for chain, right in grader.progress.results.items()),
     )
 
 

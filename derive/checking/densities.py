@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import cast
 
 from derive.checking.assumptions import clauses
-from derive.checking.customs import parameters
 from derive.checking.editing import ONE, ZERO, product_of
 from derive.checking.feedback import given
 from derive.checking.laws import is_derived, state_law
@@ -53,7 +52,7 @@ def _range_of(claim: Claim, ledger: Ledger) -> list[Token]:
     is_prior = (
         head[0].text in _density_letters(claim)[2:]
         and len(head) == 4
-        and t.Sym(point.text) in parameters(ledger)
+        and t.Sym(point.text) in ledger.parameters
         and not ledger.law_of(t.Sym(point.text))
     )
     if ranges or not is_prior:

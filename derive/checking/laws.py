@@ -8,7 +8,6 @@ from typing import cast
 from derive.checking.assumptions import assume, clauses
 from derive.checking.comparison import Examiner
 from derive.checking.conventions import as_worded
-from derive.checking.customs import parameters
 from derive.checking.feedback import given
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
@@ -43,7 +42,7 @@ def law_stated(claim: Claim, ledger: Ledger, trials: Trials) -> Finding | None:
     if (head := chain.sides[0])[-1].is_sign("..."):
         tokens[len(head) : len(head)] = tokenize(f", {head[0].text}_n")
     statements = clauses([*tokens, *chain.tail], claim, ledger) or clauses(tokens, claim, ledger)
-    parameter = [name for name in parameters(ledger) if name.name not in ("n", "m")][:1]
+    parameter = [name for name in ledger.parameters if name.name not in ("n", "m")][:1]
     statements = [
         cast(s.Statement, t.swap(each, dict(zip([t.Sym(PRIOR)], parameter, strict=False))))
         for each in statements

@@ -32,6 +32,7 @@ from derive.checking.letters import (
 from derive.model.spellings import names_in, standard_form
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.catalogue import family_name
 from derive.syntax.cursor import Context
 from derive.verify.meaning.moments import MOMENTS
 
@@ -238,6 +239,22 @@ class Ledger:
         return [
             entry.statement for entry in self.entries.values() if isinstance(entry.statement, s.Distributed)
         ]
+
+    @property
+    def samples(self) -> list[t.Sym]:
+        """The variables with a law that are indexed by i."""
+        return [name for law in self.laws for name in law.names if name.sub == t.Sym("i")]
+
+    @property
+    def parameters(self) -> list[t.Sym]:
+        laws = self.laws
+        points = {
+            name.name.lower() for law in laws for name in symbols(law.variables[0]) if name.name.isupper()
+        }
+        named = (name for law in laws for name in symbols(law.law) if name.name.lower() not in points)
+        arguments = (each for law in laws if family_name(law.law.name) for each in law.law.args)
+        keywords = {each.operands[0] for each in arguments if isinstance(each, t.Rel)}
+        return [name for name in dict.fromkeys(named) if name not in keywords and self.is_parameter(name)]
 
     def law_of(self, name: t.Node) -> s.Distributed | None:
         return next((law for law in self.laws if is_law_of(law, name)), None)

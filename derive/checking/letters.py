@@ -128,3 +128,7 @@ def has_new_numbers(before: t.Node, after: t.Node) -> bool:
     return any(
         each not in numerals(before) and (each.value > 4 or "." in each.text) for each in numerals(after)
     )
+
+
+def items_of(node: t.Node) -> tuple[t.Node, ...]:
+    return node.items if isinstance(node, t.Group) else (node,)

@@ -98,9 +98,8 @@ def note_owner(claim: Claim, ledger: Ledger) -> None:
     """After "its density is" or "the cdf of T is", any letter names that function of the statistic."""
     heard, head = ledger.heard, claim.chain.sides[0]
     said = _FUNCTION_OF.search("$".join(list(heard.recent)[-2:]))
-    samples = [name for law in ledger.laws for name in law.names if name.sub == t.Sym("i")]
-    if said and said["extreme"] and len(samples) == 1:
-        heard.subject = t.Reduce(said["extreme"], samples[0])
+    if said and said["extreme"] and len(ledger.samples) == 1:
+        heard.subject = t.Reduce(said["extreme"], ledger.samples[0])
     if said and heard.subject and len(head) >= 4 and head[0].is_name(*"fghFGH") and head[1].is_sign("("):
         is_cumulative = re.search(r"c\.?d\.?f|distribution", said[0], re.IGNORECASE)
         if (name := t.Sym(head[0].text)).name.isupper() == bool(is_cumulative):
