@@ -17,7 +17,7 @@ from derive.errors import Infinite, InputError, Undefined, Unsolved
 from derive.expressions import derivation
 from derive.loading import load
 from derive.model.build import build_problem
-from derive.model.problem import Problem, base_of
+from derive.model.problem import Problem
 from derive.notation.habits import as_typed
 from derive.numbers import numeral, put_numbers_in
 from derive.special_cases import at_numbers, fixable, is_broken, is_inference, with_estimators_written_out
@@ -231,10 +231,7 @@ def _ask(call: t.Call, work: Work) -> Result:
     data = work.problem.data
     if call.name in ABOUT_ESTIMATORS and not any(getattr(part, "given", None) for part in t.walk(call)):
         # Here an estimator is a function of the random sample, and the data supply only the covariates.
-        responses = {base_of(value).name for each in work.problem.variables for value in each.observed}
-        work.problem = replace(
-            work.problem, data={name: data[name] for name in data if name not in responses}
-        )
+        work.problem = replace(work.problem, data=work.problem.covariate_data)
     try:
         methods = [*[MATRIX_METHOD] * bool(work.problem.symbols.shapes), *question.methods]
         result = next(filter(None, (load(path)(call, work) for path in methods)), None)

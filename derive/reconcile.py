@@ -78,7 +78,7 @@ def _correlated(fact: t.Rel, variables: list[Variable], problem: Problem) -> Res
     """Two normals are taken as jointly normal. Of other laws only the means and variances can be kept."""
     question, value = fact.operands
     assert isinstance(question, t.Call)
-    named = [each.law.named for each in variables if each.law and each.law.named]
+    named = [each.named for each in variables if each.named]
     moments: list[tuple[sp.Expr, sp.Expr]] = [(stated(law, "mean"), stated(law, "variance")) for law in named]
     exist = all(problem.signs.holds(stated(law, "variance_needs") or sp.true) for law in named)
     declared = [each.statement for each in variables if each.statement in problem.statements]

@@ -12,16 +12,7 @@ from derive.algebra.integral_rules import constants_out, split_sum, through_form
 from derive.algebra.kernels import match_kernel
 from derive.algebra.moves import Area, Move, Term, become
 from derive.algebra.ranges import Range, at_most, open_conditions, positive, same
-from derive.algebra.shapes import (
-    ONE,
-    ZERO,
-    Shape,
-    collect_powers,
-    linear,
-    polynomial,
-    shape_of,
-    without,
-)
+from derive.algebra.shapes import ONE, ZERO, Shape, collect_powers, linear, polynomial, shape_of, without
 from derive.algebra.signs import Signs
 from derive.algebra.substitutions import fresh_letter
 from derive.algebra.sums import depends, masked

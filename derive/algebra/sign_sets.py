@@ -8,14 +8,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.algebra.sums import (
-    Maximum,
-    Mean,
-    Minimum,
-    Obs,
-    Total,
-    depends,
-)
+from derive.algebra.sums import Maximum, Mean, Minimum, Obs, Total, depends
 
 Possible = frozenset[int]
 """The signs that have not been ruled out."""

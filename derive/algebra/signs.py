@@ -36,12 +36,7 @@ from derive.algebra.sign_sets import (
     settled,
     times,
 )
-from derive.algebra.sums import (
-    Obs,
-    Total,
-    depends,
-    substitute,
-)
+from derive.algebra.sums import Obs, Total, depends, substitute
 
 MOST_ELIMINATIONS = 6
 MOST_ATTEMPTS = 400

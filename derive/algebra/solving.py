@@ -11,14 +11,7 @@ from derive.algebra.freeing import by_dependence, freed, holding
 from derive.algebra.functions import Logistic, Phi, Quantile, named_law
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
-from derive.algebra.sums import (
-    Obs,
-    Total,
-    depends,
-    masked,
-    outer_reductions,
-    substitute,
-)
+from derive.algebra.sums import Obs, Total, depends, masked, outer_reductions, substitute
 from derive.algebra.tidy import factored, length, product_of, tidy
 
 Terms = tuple[sp.Expr, ...]

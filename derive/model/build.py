@@ -21,11 +21,7 @@ from derive.model.densities import with_laws
 from derive.model.implicit import define_sample_deviation, spread_notes, with_questions_completed
 from derive.model.law import Bound
 from derive.model.misreadings import refuse_misreadings
-from derive.model.observations import (
-    Observations,
-    gather,
-    read_settings,
-)
+from derive.model.observations import Observations, gather, read_settings
 from derive.model.problem import Problem, Variable, base_of
 from derive.model.records import records_of
 from derive.model.shapes import with_shapes
@@ -209,10 +205,7 @@ def _set_sizes(at: dict[sp.Expr, sp.Expr], problem: Problem, observations: Obser
                 mend = "Give every column the same length, and let the data set the sample size."
                 raise InputError(cause, mend, place.span if place else None)
     for variable in problem.variables:
-        named = variable.law.named if variable.law else None
-        if named and named.family == "Multinomial" and named.parameters[0].is_Symbol:
+        if variable.family == "Multinomial" and (trials := variable.trials) is not None and trials.is_Symbol:
             counts = [problem.data.get(base_of(value).name) for value in variable.observed]
             if all(each is not None for each in counts):
-                at.setdefault(
-                    named.parameters[0], sp.Integer(sum(each[0] for each in counts if each is not None))
-                )
+                at.setdefault(trials, sp.Integer(sum(each[0] for each in counts if each is not None)))

@@ -198,11 +198,9 @@ def parameters_of(model: Declarations, known: frozenset[sp.Symbol]) -> tuple[sp.
     covariates = {part for symbol in used if isinstance(symbol, Obs) for part in symbol.free_symbols}
     # The number of trials behind one count is part of the design, unless it is asked for.
     single = all(each.index is None for each in variables)
-    trials = {
-        each.law.named.parameters[0]
-        for each in variables
-        if single and each.law and each.law.named and each.law.named.family in ("Binomial", "Multinomial")
-    } - {base for each in variables for base in each.bases}
+    trials = {each.trials for each in variables if single} - {
+        base for each in variables for base in each.bases
+    }
     asked = [part for find in model.of_kind(s.Find) for part in t.walk(find) if isinstance(part, t.Call)]
     estimated = {t.key(name) for name in names_in(call for call in asked if call.name in ("MLE", "MoM"))}
     trials = {count for count in trials if str(count) not in estimated}

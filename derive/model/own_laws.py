@@ -16,6 +16,7 @@ from derive.model.law import Law, Support
 from derive.model.ranges import NotRanges, links_of, read_supports
 from derive.model.spellings import names_in
 from derive.notation.arrange import arrange
+from derive.notation.joining import multiplied
 from derive.notation.read import Reader
 from derive.syntax import tree as t
 from derive.syntax.catalogue import FAMILIES, family_name
@@ -149,8 +150,7 @@ def _with_ranges_apart(
     def strip(node: t.Node) -> t.Node:
         match node:
             case t.Mul(factors=factors):
-                kept = tuple(factor for factor in map(strip, factors) if factor != t.Num("1"))
-                return t.Mul(kept) if len(kept) > 1 else kept[0] if kept else t.Num("1")
+                return multiplied([factor for factor in map(strip, factors) if factor != t.Num("1")])
             case t.Div(numerator=numerator, denominator=denominator):
                 return t.Div(strip(numerator), denominator)
             case t.Call(name="indicator", args=conditions):

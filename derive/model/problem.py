@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import sympy as sp
 
+from derive.algebra.functions import NamedLaw
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, substitute
 from derive.model.law import Bound, Law
@@ -39,6 +40,19 @@ class Variable:
     @property
     def bases(self) -> tuple[sp.Symbol, ...]:
         return tuple(map(base_of, self.symbols))
+
+    @property
+    def named(self) -> NamedLaw | None:
+        return self.law.named if self.law else None
+
+    @property
+    def family(self) -> str:
+        return self.named.family if self.named else ""
+
+    @property
+    def trials(self) -> sp.Expr | None:
+        """The number behind a binomial or multinomial count."""
+        return self.named.parameters[0] if self.named and self.family in ("Binomial", "Multinomial") else None
 
 
 @dataclass(frozen=True)
@@ -100,14 +114,30 @@ class Problem:
         return {name: value for name, value in self.at.items() if name not in unknown}
 
     @cached_property
+    def law_letters(self) -> frozenset[sp.Basic]:
+        """The parameters, covariates and parents that the laws mention."""
+        return frozenset(symbol for each in self.variables if each.law for symbol in each.law.free_symbols)
+
+    @property
+    def responses(self) -> set[str]:
+        """The names under which the variables' own data stand."""
+        return {base_of(value).name for each in self.variables for value in each.observed}
+
+    @property
+    def covariate_data(self) -> dict[str, np.ndarray]:
+        responses = self.responses
+        return {name: column for name, column in self.data.items() if name not in responses}
+
+    @cached_property
     def observed_variables(self) -> tuple[Variable, ...]:
         """Those that make the likelihood: with data, else the samples, else those with no child."""
         lawful = [each for each in self.variables if each.law]
-        parents = {symbol for each in self.variables if each.law for symbol in each.law.free_symbols}
         with_data = [each for each in lawful if base_of(each.observed[0]).name in self.data]
         samples = [each for each in lawful if each.index is not None and each.observed != each.symbols]
         samples = [each for each in samples if not self._is_hidden(each, samples)]
-        return tuple(with_data or samples or [each for each in lawful if parents.isdisjoint(each.bases)])
+        return tuple(
+            with_data or samples or [each for each in lawful if self.law_letters.isdisjoint(each.bases)]
+        )
 
     def _is_hidden(self, sample: Variable, samples: list[Variable]) -> bool:
         """As L_i is in X_i | L_i ~ Poisson(L_i): were it seen, its children would say nothing of the parameters."""
@@ -135,6 +165,10 @@ class Problem:
                     facts += [below(lower, letter)] if lower != -sp.oo else []
                     facts += [below(letter, upper)] if upper != sp.oo else []
         return [fact for fact in dict.fromkeys(facts) if fact is not sp.true]
+
+    @property
+    def has_improper_prior(self) -> bool:
+        return any(each.law and each.law.kind in ("propto", "Jeffreys") for each in self.variables)
 
     def variable(self, symbol: sp.Expr) -> Variable | None:
         """The declaration of `X`, `X_i` or `X_1`."""

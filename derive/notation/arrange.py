@@ -20,12 +20,7 @@ from derive.algebra.functions import Given, NamedLaw, Phi, Written
 from derive.algebra.sums import Obs, OrderStatistic, Product, Reduction, Total
 from derive.errors import InputError, Unsolved
 from derive.notation.joining import multiplied
-from derive.notation.numerals import (
-    coefficient,
-    rational,
-    rounded,
-    signed,
-)
+from derive.notation.numerals import coefficient, rational, rounded, signed
 from derive.notation.order import is_observation, ordered_factors, ordered_terms
 from derive.syntax import tree
 from derive.syntax.parser import parse

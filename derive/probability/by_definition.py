@@ -10,9 +10,7 @@ import sympy as sp
 from derive.algebra.functions import Indicator
 from derive.algebra.sums import Obs, depends, substitute
 from derive.errors import Undefined
-from derive.probability.calculus import (
-    times,
-)
+from derive.probability.calculus import times
 from derive.probability.conditioning import Condition, joint_under
 from derive.probability.cores import closure_law, cores, is_extreme_of_independents, through_core
 from derive.probability.dependence import Setting

@@ -17,14 +17,7 @@ from derive.probability.chance import chance, chance_of_condition
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums, through_core
 from derive.probability.dependence import Setting
-from derive.probability.joint import (
-    Branch,
-    ranges_of,
-    state_conditions,
-    state_values,
-    units_of,
-    with_values,
-)
+from derive.probability.joint import Branch, ranges_of, state_conditions, state_values, units_of, with_values
 from derive.probability.moments import note_new_members, read_statistic, result_of
 from derive.probability.naming import with_rounded_named
 from derive.probability.pairs import joint_law

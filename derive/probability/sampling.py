@@ -166,7 +166,7 @@ def _multiple(expression: sp.Expr, work: Work) -> Scaled:
 
 def _declared(symbol: sp.Expr, work: Work) -> Scaled | None:
     variable = work.problem.variable(symbol)
-    named = variable.law.named if variable and variable.law and len(variable.symbols) == 1 else None
+    named = variable.named if variable and len(variable.symbols) == 1 else None
     if variable is None or named is None or work.problem.is_random(named):
         return None
     return Scaled(substitute(named, {variable.index: symbol.index}) if isinstance(symbol, Obs) else named)

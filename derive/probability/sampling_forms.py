@@ -51,7 +51,7 @@ class Form:
 def normal_parameters(symbol: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Expr]:
     """The mean and variance with which a variable, or one member of a sample, was declared."""
     variable = problem.variable(symbol)
-    named = variable.law.named if variable and variable.law else None
+    named = variable.named if variable else None
     if not (variable and named and named.family == "Normal") or problem.is_random(named.parameters[1]):
         raise NotNormal
     if isinstance(symbol, Obs) != (variable.index is not None):

@@ -11,7 +11,7 @@ from derive.algebra.centring import centred
 from derive.algebra.functions import NamedLaw, named_law
 from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitute
 from derive.algebra.tidy import is_zero, product_of, tidy
-from derive.model.problem import Problem, Variable
+from derive.model.problem import Problem
 from derive.notation.joining import added
 from derive.probability.dependence import Setting
 from derive.probability.law_lines import Writer, state_law, state_standardised
@@ -104,14 +104,11 @@ def squares_in(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squ
     try:
         return _independent_squares(expression, problem)
     except NotNormal:
-        if not expression.has(Total, Mean) or not any(map(_is_normal, problem.variables_in(expression))):
+        if not expression.has(Total, Mean) or all(
+            each.family != "Normal" for each in problem.variables_in(expression)
+        ):
             raise
         return _independent_squares(sp.expand_mul(centred(expression), deep=False), problem)
-
-
-def _is_normal(variable: Variable) -> bool:
-    named = variable.law.named if variable.law else None
-    return named is not None and named.family == "Normal"
 
 
 def _independent_squares(expression: sp.Expr, problem: Problem) -> list[tuple[sp.Expr, Squares]]:

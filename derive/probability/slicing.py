@@ -18,9 +18,7 @@ from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.probability.calculus import cells_of, signs_for
-from derive.probability.joint import (
-    Branch,
-)
+from derive.probability.joint import Branch
 from derive.probability.target import BESIDE, Mixed
 from derive.steps import spoken
 from derive.work import Work, words

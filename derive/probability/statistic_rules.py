@@ -130,8 +130,11 @@ def mean_and_deviations(task: Task) -> Rewrite | None:
         return None
     [variable] = variables
     total = Total(variable.symbol, variable.index, variable.size)
-    normal = variable.law and variable.law.named and variable.law.named.family == "Normal"
-    if not (normal and setting.has_independent_terms(total) and setting.has_identical_terms(total)):
+    if not (
+        variable.family == "Normal"
+        and setting.has_independent_terms(total)
+        and setting.has_identical_terms(total)
+    ):
         return None
     of_mean = [
         part

@@ -42,7 +42,7 @@ def in_stretches(call: t.Call, event: sp.Basic, method: Method, work: Work) -> s
 def _free_bound(call: t.Call, event: sp.Basic, work: Work) -> sp.Symbol | None:
     """The t of P(T <= t), where that is the whole question and t has no number."""
     problem = work.problem
-    in_laws = {each for variable in problem.variables if variable.law for each in variable.law.free_symbols}
+    in_laws = problem.law_letters
     sides = [
         side for side in event.args if event.is_Relational and side.is_Symbol and not problem.is_random(side)
     ]

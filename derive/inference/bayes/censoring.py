@@ -25,9 +25,10 @@ def given_an_event(call: t.Call, target: sp.Basic, work: Work) -> Result | None:
         each for each in parts if isinstance(each, t.Rel | t.Logic) and getattr(each, "signs", ()) != ("=",)
     ]
     others = [each for each in parts if each not in events]
-    is_vague = any(each.law and each.law.kind != "proper" for each in problem.variables)
     if not events or not (
-        is_vague or call.name in ("MAP", "Credible") or any(whole_variable(each, problem) for each in others)
+        problem.has_improper_prior
+        or call.name in ("MAP", "Credible")
+        or any(whole_variable(each, problem) for each in others)
     ):
         return None
     event, fixed = sp.And(*map(work.reader.condition, events)), without_priors(problem)

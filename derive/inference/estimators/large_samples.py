@@ -55,7 +55,7 @@ class Smooth:
 def as_sums_of_terms(expression: sp.Basic, size: sp.Symbol, work: Work) -> sp.Basic:
     """X ~ Binomial(n, p) is a sum of n independent terms, and so is any law whose additive parameter is c*n."""
     for variable in work.problem.variables_in(expression):
-        named = variable.law.named if variable.law and variable.index is None else None
+        named = variable.named if variable.index is None else None
         if named is None or not named.has(size):
             continue
         scaled = (

@@ -14,11 +14,7 @@ from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
 from derive.inference.estimators.asymptotics import delta_variance, estimated_by_likelihood
-from derive.inference.estimators.large_samples import (
-    as_sums_of_terms,
-    in_averages,
-    needing_moments,
-)
+from derive.inference.estimators.large_samples import as_sums_of_terms, in_averages, needing_moments
 from derive.inference.estimators.sampling import parameters_fixed
 from derive.inference.estimators.settling import centres_of, limit_at_infinity, not_decisive, settled
 from derive.model.families import bounds_of, law_of

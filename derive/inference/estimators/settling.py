@@ -16,9 +16,7 @@ from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.heavy_tails import limit_without_mean
 from derive.inference.estimators.information import JUMPS
-from derive.inference.estimators.large_samples import (
-    population_value,
-)
+from derive.inference.estimators.large_samples import population_value
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words

@@ -11,6 +11,7 @@ from derive.algebra.functions import Logistic
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Product, Total, depends, split_total
 from derive.algebra.tidy import product_of
+from derive.notation.joining import multiplied
 from derive.syntax import tree as t
 from derive.work import tree
 
@@ -116,8 +117,8 @@ def product_tree(powers: Sequence[Power]) -> t.Node:
     """Products over the sample go last, and under the bar where their power is -1."""
     ordered = sorted(powers, key=lambda power: isinstance(power.base, Product))
     below = [power for power in ordered if power.exponent == -1]
-    above = [power.written for power in ordered if power not in below] or [t.Num("1")]
-    top = t.Mul(tuple(above)) if len(above) > 1 else above[0]
+    above = [power.written for power in ordered if power not in below]
+    top = multiplied(above)
     return t.Div(top, tree(product_of(*(power.base for power in below)))) if below else top
 
 

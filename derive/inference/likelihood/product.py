@@ -29,6 +29,7 @@ from derive.inference.optimise.domain import as_end, extreme_over_members
 from derive.inference.optimise.objective import Letters, Objective, gathered, sum_tree
 from derive.model.law import Bound
 from derive.model.problem import Problem, Variable, base_of
+from derive.notation.joining import multiplied
 from derive.syntax import tree as t
 from derive.work import Work, tree
 
@@ -107,7 +108,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
                 "It is 0 unless every observation is in the support, that is, unless {}. There:",
                 _all_of(limits),
             )
-        first = t.Mul(tuple(whole)) if len(whole) > 1 else whole[0]
+        first = multiplied(whole)
         single = len(variables) == 1 and variables[0].index is None
         work.define(
             call, first, "the density at the observed value" if single else "the observations are independent"

@@ -16,7 +16,7 @@ from derive.inference.likelihood.invariance import read_for_estimate
 from derive.inference.likelihood.product import likelihood_of, unknown_parameters
 from derive.inference.likelihood.sufficiency import factorise
 from derive.inference.optimise.domain import extreme_over_members
-from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
+from derive.inference.optimise.objective import Objective, eliminations, show_derivative, sum_tree
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
 from derive.numbers import number_of
@@ -99,19 +99,14 @@ def _not_a_parameter(node: t.Node, parameters: Sequence[sp.Expr]) -> InputError:
 
 def _without_constraints(objective: Objective, work: Work) -> Objective:
     """Probabilities that add to 1 have one free letter fewer: the last."""
-    for relation in work.problem.assumptions:
-        if isinstance(relation, sp.Eq) and (
-            held := [each for each in objective.unknowns if relation.has(each)]
-        ):
-            gap, last = relation.lhs - relation.rhs, held[-1]
-            value = sp.expand(last - gap / gap.diff(last))
-            terms = tuple(substitute(term, {last: value}) for term in objective.terms)
-            objective = objective.renamed(
-                objective.name, terms, [each for each in objective.unknowns if each != last]
-            )
-            work.define(
-                objective.call, sum_tree(terms), words("put in {}", t.relation(tree(last), "=", tree(value)))
-            )
+    for last, value in eliminations(objective, work).items():
+        terms = tuple(substitute(term, {last: value}) for term in objective.terms)
+        objective = objective.renamed(
+            objective.name, terms, [each for each in objective.unknowns if each != last]
+        )
+        work.define(
+            objective.call, sum_tree(terms), words("put in {}", t.relation(tree(last), "=", tree(value)))
+        )
     return objective
 
 
@@ -150,11 +145,7 @@ def estimates(work: Work, wanted: sp.Basic = sp.S.Zero) -> Optimum:
     """Maximise the likelihood, once for each board. A count of trials that is not `wanted` is held fixed."""
     problem = work.problem
     parameters = unknown_parameters(problem)
-    trials = [
-        law.named.parameters[0]
-        for each in problem.observed_variables
-        if (law := each.law) and law.named and law.named.family == "Binomial"
-    ]
+    trials = [each.trials for each in problem.observed_variables]
     held = [
         each for each in parameters if each in trials and not depends(wanted, each) and len(parameters) > 1
     ]

@@ -6,15 +6,7 @@ import sympy as sp
 
 from derive.algebra.freeing import freed
 from derive.algebra.functions import Indicator
-from derive.algebra.sums import (
-    Obs,
-    Product,
-    Reduction,
-    depends,
-    masked,
-    normal_form,
-    outer_reductions,
-)
+from derive.algebra.sums import Obs, Product, Reduction, depends, masked, normal_form, outer_reductions
 from derive.algebra.tidy import factored
 from derive.errors import Unsolved
 from derive.inference.likelihood.factors import Power, logarithm, merged, powers_of, product_tree

@@ -13,7 +13,7 @@ from derive.algebra.sums import substitute
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, Domain
 from derive.inference.optimise.heights import Heights
-from derive.inference.optimise.objective import Objective, hat
+from derive.inference.optimise.objective import Objective, eliminations, hat
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.surface import THINNED_SIZE, Numbers
 from derive.numbers import SHOWN_DIGITS, exact, numeral, put_numbers_in
@@ -195,7 +195,10 @@ def confirm(optimum: Optimum, domain: Domain, work: Work) -> None:
             return
         numbers = Numbers(objective, *drawn)
         source = f"on {numbers.count} simulated values" if numbers.count > 1 else "at trial values"
-    expression, unknowns = _unconstrained(objective, work)
+    expression, tied = objective.expression, eliminations(objective, work)
+    for unknown, value in tied.items():
+        expression = substitute(expression, {unknown: value})
+    unknowns = tuple(each for each in objective.unknowns if each not in tied)
     claimed = numbers.compiled(sp.Tuple(*(optimum.formulas[unknown] for unknown in unknowns)), ())
     searched = _search(numbers, expression, unknowns, domain, 2, {}) if claimed else None
     if not (searched and searched[1] and np.isfinite(point := claimed(())).all()):
@@ -218,14 +221,3 @@ def confirm(optimum: Optimum, domain: Domain, work: Work) -> None:
         raise Refuted(
             f"A numerical search {source} found a better point than the formula, so it is withdrawn."
         )
-
-
-def _unconstrained(objective: Objective, work: Work) -> tuple[sp.Expr, tuple[sp.Symbol, ...]]:
-    """The objective with each linear constraint used to remove its last unknown."""
-    expression, unknowns = objective.expression, list(objective.unknowns)
-    for relation in map(objective.letters.forward, work.problem.assumptions):
-        if isinstance(relation, sp.Eq) and (held := [each for each in unknowns if relation.has(each)]):
-            gap = relation.lhs - relation.rhs
-            expression = substitute(expression, {held[-1]: sp.expand(held[-1] - gap / gap.diff(held[-1]))})
-            unknowns.remove(held[-1])
-    return expression, tuple(unknowns)

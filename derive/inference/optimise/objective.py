@@ -16,6 +16,7 @@ from derive.algebra.solving import Terms
 from derive.algebra.sums import Total, depends, masked, substitute
 from derive.algebra.tidy import constant_and_rest, factored, length, product_of, tidy
 from derive.model.law import Bound
+from derive.notation.joining import added
 from derive.notation.symbols import Symbols
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
@@ -116,7 +117,7 @@ def sum_tree(terms: Sequence[sp.Expr | t.Node]) -> t.Node:
     """The terms in their order."""
     nodes = [tree(term) for term in terms if term != 0]
     flat = tuple(part for node in nodes for part in (node.terms if isinstance(node, t.Add) else (node,)))
-    return t.Add(flat) if len(flat) > 1 else flat[0] if flat else t.Num("0")
+    return added(flat)
 
 
 def derivative_terms(terms: Terms, unknown: sp.Symbol, signs: Signs) -> Terms:
@@ -271,3 +272,14 @@ def _chain_rule(term: sp.Expr, unknown: sp.Symbol) -> t.Node | None:
     if (size := -constant if negative else constant) != 1:
         node = t.Mul((tree(size), *(node.factors if isinstance(node, t.Mul) else (node,))))
     return t.Neg(node) if negative else node
+
+
+def eliminations(objective: Objective, work: Work) -> dict[sp.Symbol, sp.Expr]:
+    """The last unknown of each linear constraint, such as that shares add to 1, in terms of the others."""
+    values: dict[sp.Symbol, sp.Expr] = {}
+    for relation in map(objective.letters.forward, work.problem.assumptions):
+        held = [each for each in objective.unknowns if each not in values and relation.has(each)]
+        if isinstance(relation, sp.Eq) and held:
+            gap = relation.lhs - relation.rhs
+            values[held[-1]] = sp.expand(held[-1] - gap / gap.diff(held[-1]))
+    return values

@@ -12,13 +12,7 @@ from derive.algebra.functions import NOT_SMOOTH
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.solving import Solution, solve_equation
-from derive.algebra.sums import (
-    Obs,
-    depends,
-    normal_form,
-    outer_reductions,
-    substitute,
-)
+from derive.algebra.sums import Obs, depends, normal_form, outer_reductions, substitute
 from derive.algebra.tidy import factored, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, End

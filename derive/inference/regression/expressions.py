@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from derive.algebra.matrices.rewriting import size
 from derive.errors import Unsolved
-from derive.inference.regression.board import (
-    opened,
-    reader_for,
-    result,
-    simplify,
-)
+from derive.inference.regression.board import opened, reader_for, result, simplify
 from derive.inference.regression.derivatives import derivative_of
 from derive.notation.matrix_layout import show
 from derive.syntax import tree as t

@@ -9,11 +9,7 @@ from derive.algebra.matrices import values as m
 from derive.algebra.matrices.rewriting import factored, simplified
 from derive.algebra.matrices.values import Matrix
 from derive.errors import Unsolved
-from derive.inference.regression.board import (
-    free_name,
-    reader_for,
-    simplify,
-)
+from derive.inference.regression.board import free_name, reader_for, simplify
 from derive.inference.regression.moments import (
     Form,
     conditional_moments,

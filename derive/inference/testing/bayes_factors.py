@@ -10,8 +10,8 @@ from derive.errors import InputError, Unsolved
 from derive.inference.testing.formulas import ONE, over, times
 from derive.inference.testing.hypotheses import H0, H1, no_null, overlap
 from derive.inference.testing.names import computed, introduce, value
-from derive.model.problem import Problem
 from derive.numbers import number_of
+from derive.probability.conditioning import is_discrete
 from derive.syntax import tree as t
 from derive.work import Work, words
 
@@ -49,21 +49,13 @@ def claims_with_priors(work: Work) -> tuple[Claim, Claim] | None:
 
 def _claim(event: t.Node, work: Work) -> Claim:
     condition = work.reader.condition(event)
-    if not condition.has(sp.Eq, sp.Ne) or _is_discrete(condition, work.problem):
+    if not condition.has(sp.Eq, sp.Ne) or is_discrete(condition, work.problem):
         return Claim(event, False)
     if not isinstance(event, t.Rel) or event.signs not in (("=",), ("!=",)):
         raise Unsolved("With a continuous prior, a hypothesis is a range or one equation.")
     if work.problem.is_random(work.read(event.operands[1])):
         raise Unsolved("With a continuous prior, an equation must give a parameter a fixed value.")
     return Claim(event, event.signs == ("=",), event.signs == ("!=",))
-
-
-def _is_discrete(condition: sp.Basic, problem: Problem) -> bool:
-    return all(each.law and each.law.discrete for each in problem.variables_in(condition))
-
-
-def is_vague(problem: Problem) -> bool:
-    return any(each.law and each.law.kind != "proper" for each in problem.variables)
 
 
 def chance_of(claim: Claim, name: t.Sym, given: t.Node | None, work: Work) -> t.Node:
@@ -99,7 +91,7 @@ def check_apart(claims: tuple[Claim, Claim], given: t.Node, work: Work) -> None:
 
 def bayes_factor(claims: tuple[Claim, Claim], given: t.Node, work: Work) -> tuple[t.Node, list[t.Node]]:
     """H1 over H0, and each one's chance under the parameter's prior. A point's is a density (Savage and Dickey)."""
-    if is_vague(work.problem):
+    if work.problem.has_improper_prior:
         raise Unsolved(
             "A Bayes factor needs a proper prior: an improper one has no probabilities to compare with."
         )

@@ -79,10 +79,10 @@ def _counts(work: Work) -> list[tuple[float, float | None, sp.Expr]] | None:
     """Each observed count, its number of trials if it has one, and its parameter."""
     found = []
     for variable in work.problem.observed_variables:
-        named = variable.law.named if variable.law else None
+        named = variable.named
         if named is None or named.family not in ("Bernoulli", "Binomial", "Poisson"):
             return None
-        [seen], each = variable.observed, named.parameters[0] if named.family == "Binomial" else sp.S.One
+        [seen], each = variable.observed, variable.trials or sp.S.One
         count = number_of(
             seen if variable.index is None else Total(seen, variable.index, variable.size), work
         )

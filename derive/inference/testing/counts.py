@@ -18,9 +18,7 @@ from derive.inference.testing.hypotheses import H0, Hypotheses, under
 from derive.inference.testing.large_samples import chi_square_test
 from derive.inference.testing.maxima import Names, null_estimates
 from derive.inference.testing.names import introduce, value
-from derive.inference.testing.parameters import (
-    Values,
-)
+from derive.inference.testing.parameters import Values
 from derive.inference.testing.procedure import Procedure
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable

@@ -15,10 +15,7 @@ from derive.inference.likelihood import log_likelihood
 from derive.inference.testing.exact import carrier, direction_in, sole_parameter, sole_statistic, with_letter
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, under
 from derive.inference.testing.names import introduce
-from derive.inference.testing.parameters import (
-    equations,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import equations, unknown_letters
 from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.ratios import LRT, Ratio, log_ratio
 from derive.inference.testing.references import STANDARD, STANDARD_NORMAL, Reference, Tail, reference_of

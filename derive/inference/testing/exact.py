@@ -15,9 +15,7 @@ from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.likelihood import estimates
 from derive.inference.testing.formulas import ONE, TWO, ZERO, decimal, minus, over, plus, times
 from derive.inference.testing.names import introduce, observed, value
-from derive.inference.testing.parameters import (
-    unknown_letters,
-)
+from derive.inference.testing.parameters import unknown_letters
 from derive.inference.testing.pivot import Ends, Pivot
 from derive.inference.testing.references import POINT, Reference, reference_of
 from derive.model.problem import Problem

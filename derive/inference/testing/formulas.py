@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import sympy as sp
 
+from derive.notation.joining import added
 from derive.syntax import tree as t
 from derive.work import tree
 
@@ -26,7 +27,7 @@ def plus(*terms: t.Node) -> t.Node:
     kept = tuple(term for term in terms if term != ZERO) or (ZERO,)
     if len(kept) > 1 and isinstance(kept[0], t.Add):
         return t.Add((*kept[0].terms, *kept[1:]))
-    return t.Add(kept) if len(kept) > 1 else kept[0]
+    return added(kept)
 
 
 def minus(first: t.Node, second: t.Node) -> t.Node:

@@ -21,7 +21,7 @@ from derive.inference.testing.parameters import (
     unknown_letters,
 )
 from derive.model.build import build_problem
-from derive.model.problem import Problem, base_of
+from derive.model.problem import Problem
 from derive.notation.ellipsis import listed
 from derive.notation.joining import listing
 from derive.steps import spoken
@@ -282,15 +282,13 @@ def under(hypothesis: Values | Sequence[t.Node], work: Work) -> Problem:
         and not (isinstance(each, s.Distributed) and not names.isdisjoint(each.names))
     ]
     special = build_problem([*kept, *added], problem.heading)
-    responses = {base_of(value).name for each in problem.variables for value in each.observed}
     at = {
         special.symbols[name.name]: value
         for name, value in problem.at.items()
-        if name.is_Symbol and name.name not in (*responses, *special.definitions)
+        if name.is_Symbol and name.name not in (*problem.responses, *special.definitions)
     }
     definitions = {
         **{k: v for k, v in problem.definitions.items() if v.name.name in "sS"},
         **special.definitions,
     }
-    data = {name: column for name, column in problem.data.items() if name not in responses}
-    return replace(special, at=at, data=data, definitions=definitions)
+    return replace(special, at=at, data=problem.covariate_data, definitions=definitions)

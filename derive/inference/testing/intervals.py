@@ -20,10 +20,7 @@ from derive.inference.testing.formulas import TWO, decimal, minus, negative, ove
 from derive.inference.testing.large_samples import Estimate, estimate_of, wald_pivot
 from derive.inference.testing.names import as_typed, value
 from derive.inference.testing.options import Options
-from derive.inference.testing.parameters import (
-    list_of_unknowns,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import list_of_unknowns, unknown_letters
 from derive.inference.testing.pivot import Ends, Move, Pivot, between, moved, moves
 from derive.inference.testing.pivot_choice import (
     distribution_free,

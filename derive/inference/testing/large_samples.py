@@ -19,11 +19,7 @@ from derive.inference.testing.formulas import ONE, is_long, over, plus, root, ti
 from derive.inference.testing.maxima import Names, named_estimate, null_estimates
 from derive.inference.testing.names import introduce, is_by_formula, put_in
 from derive.inference.testing.normal import sample_variance
-from derive.inference.testing.parameters import (
-    Values,
-    is_linear,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import Values, is_linear, unknown_letters
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
 from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.references import (

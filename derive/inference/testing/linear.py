@@ -15,10 +15,7 @@ from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Unsolved
 from derive.inference.optimise.objective import hat
 from derive.inference.testing.names import computed, introduce, symbol_of, value
-from derive.inference.testing.parameters import (
-    is_linear,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import is_linear, unknown_letters
 from derive.model.problem import Problem, Variable
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -88,7 +85,7 @@ def pools_of(problem: Problem) -> list[Pool] | None:
     """None unless every observed variable is normal, with a linear mean and a variance of its own letters."""
     unknowns, samples = unknown_letters(problem), []
     for variable in problem.observed_variables:
-        named = variable.law.named if variable.law else None
+        named = variable.named
         if named is None or named.family != "Normal" or problem.is_random(named):
             return None
         mean, variance = named.parameters

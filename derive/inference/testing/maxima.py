@@ -17,10 +17,7 @@ from derive.inference.optimise.objective import Objective, hat, merged_alike, su
 from derive.inference.optimise.optimum import Optimum
 from derive.inference.optimise.search import optimise
 from derive.inference.testing.names import computed, introduce, put_in
-from derive.inference.testing.parameters import (
-    Values,
-    equations,
-)
+from derive.inference.testing.parameters import Values, equations
 from derive.model.problem import Problem
 from derive.syntax import tree as t
 from derive.work import Work, tree, words

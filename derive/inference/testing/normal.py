@@ -13,9 +13,7 @@ from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.testing.formulas import minus, over, plus, root, square, times
 from derive.inference.testing.linear import Fit, Pool, fit, pools_holding
 from derive.inference.testing.names import introduce, symbol_of, value
-from derive.inference.testing.parameters import (
-    unknown_letters,
-)
+from derive.inference.testing.parameters import unknown_letters
 from derive.inference.testing.pivot import Pivot, centred_pivot, standardised
 from derive.inference.testing.references import STANDARD, STANDARD_NORMAL, Reference
 from derive.model.problem import Variable

@@ -124,8 +124,7 @@ def _unknown(node: t.Node, allowed: Sequence[str]) -> InputError:
 def _stated_alpha(work: Work) -> sp.Expr:
     """From `at level = 0.01`, or from an `alpha` that the model does not use."""
     problem = work.problem
-    in_model = {symbol for each in problem.variables if each.law for symbol in each.law.free_symbols}
-    in_model |= sp.Tuple(*problem.parameters).free_symbols
+    in_model = problem.law_letters | sp.Tuple(*problem.parameters).free_symbols
     for word in ("level", "alpha"):
         letter = work.read(t.Sym(word))
         if letter not in in_model and (number := problem.at.get(letter, letter)).is_number:

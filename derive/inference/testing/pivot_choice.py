@@ -23,10 +23,7 @@ from derive.inference.testing.normal import (
     ratio_pivot,
     variance_pivot,
 )
-from derive.inference.testing.parameters import (
-    is_linear,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import is_linear, unknown_letters
 from derive.inference.testing.pivot import Pivot
 from derive.model.problem import Problem
 from derive.probability.dependence import Setting

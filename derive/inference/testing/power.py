@@ -17,12 +17,7 @@ from derive.inference.testing.formulas import ONE, minus
 from derive.inference.testing.hypotheses import H0, H1, Hypotheses, read_hypotheses, under
 from derive.inference.testing.names import put_in, result, spelled_out, value
 from derive.inference.testing.options import Options, options_of_test
-from derive.inference.testing.parameters import (
-    Values,
-    equations,
-    solved_in_turn,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import Values, equations, solved_in_turn, unknown_letters
 from derive.inference.testing.pictures import power_picture
 from derive.inference.testing.procedure import chance_of_rejecting, region_of, state_region
 from derive.inference.testing.procedure_choice import procedure_for

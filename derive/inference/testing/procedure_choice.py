@@ -18,11 +18,7 @@ from derive.inference.testing.formulas import ONE, over, plus, square, times
 from derive.inference.testing.hypotheses import H0, Claim, Hypotheses, read_hypotheses, shown_sides, under
 from derive.inference.testing.large_samples import estimate_of, null_pivot, wald_pivot
 from derive.inference.testing.linear import Pool, pools_of
-from derive.inference.testing.parameters import (
-    is_linear,
-    is_on_an_edge,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import is_linear, is_on_an_edge, unknown_letters
 from derive.inference.testing.pivot import Pivot
 from derive.inference.testing.pivot_choice import (
     distribution_free,

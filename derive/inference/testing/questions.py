@@ -23,7 +23,7 @@ def _estimable(problem: Problem) -> tuple[sp.Expr, ...]:
     laws = [each.law for each in problem.observed_variables if each.law]
     used = {symbol for law in laws for symbol in law.free_symbols}
     kept = tuple(each for each in problem.parameters if each.free_symbols <= used or not laws)
-    trials = {law.named.parameters[0] for law in laws if law.named and law.named.family == "Binomial"}
+    trials = {each.trials for each in problem.observed_variables}
     return tuple(each for each in kept if each not in trials) or kept
 
 

@@ -7,16 +7,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derive.algebra.logs import expand_logs
-from derive.algebra.sums import (
-    Maximum,
-    Mean,
-    Minimum,
-    Reduction,
-    Total,
-    masked,
-    outer_reductions,
-    substitute,
-)
+from derive.algebra.sums import Maximum, Mean, Minimum, Reduction, Total, masked, outer_reductions, substitute
 from derive.algebra.tidy import length, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.sampling import free_parameters
@@ -28,10 +19,7 @@ from derive.inference.testing.hypotheses import H0, H1, Hypotheses, shown_sides,
 from derive.inference.testing.large_samples import chi_square_test
 from derive.inference.testing.maxima import restricted_optimum
 from derive.inference.testing.names import computed, introduce, symbol_of, value
-from derive.inference.testing.parameters import (
-    Values,
-    is_on_an_edge,
-)
+from derive.inference.testing.parameters import Values, is_on_an_edge
 from derive.inference.testing.procedure import Procedure
 from derive.inference.testing.references import STANDARD, STANDARD_NORMAL
 from derive.model.problem import Problem

@@ -14,10 +14,7 @@ from derive.algebra.sums import Obs, substitute
 from derive.errors import Unsolved
 from derive.inference.testing.formulas import decimal
 from derive.inference.testing.names import is_by_formula, spelled_out
-from derive.inference.testing.parameters import (
-    Values,
-    unknown_letters,
-)
+from derive.inference.testing.parameters import Values, unknown_letters
 from derive.model.problem import Problem, Variable, base_of
 from derive.notation.joining import listing
 from derive.numbers import numeral
@@ -88,8 +85,7 @@ def _outcomes(happens: sp.Expr, point: Values, problem: Problem) -> np.ndarray:
     count = min(MOST_SAMPLES, MOST_VALUES // sum(lengths))
     if count < FEWEST_SAMPLES:
         raise Unsolved("the samples are too large.")
-    responses = {base_of(letter).name for each in problem.variables for letter in each.observed}
-    covariates = {name: column for name, column in problem.data.items() if name not in responses}
+    responses, covariates = problem.responses, problem.covariate_data
     if any(each.base.name not in (*responses, *covariates) for each in happens.atoms(Obs)):
         raise Unsolved("that needs data for the covariates.")
     samples: dict[sp.Expr, np.ndarray] = {}
