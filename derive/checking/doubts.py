@@ -35,6 +35,7 @@ from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
 from derive.syntax.vocabulary import LABELS
 from derive.verify.judge import Verdict
+from derive.verify.meaning.building import inferred_in
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
@@ -129,8 +130,10 @@ def _nothing_random(case: Case) -> Words:
         unknown = [name for name in names if not ledger.knows(name)]
         if estimates := [name for name in unknown if name.accent in ESTIMATE_MARKS and ledger.laws]:
             return _undefined(estimates[0])
-        is_random = any(each.kind != "definition" for each in basis) or any(
-            name.name[0].isupper() or name.accent for name in unknown
+        is_random = (
+            any(inferred_in(call))
+            or any(each.kind != "definition" for each in basis)
+            or any(name.name[0].isupper() or name.accent for name in unknown)
         )
         if unknown and not is_random:
             return _undefined(unknown[0])

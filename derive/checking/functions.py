@@ -11,6 +11,7 @@ from derive.checking.letters import (
     ESTIMATE_MARKS,
     has,
     is_member,
+    is_number,
     items_of,
     letters,
     name_of,
@@ -91,13 +92,19 @@ class Functions:
         return call
 
     def _at_setting(self, call: t.Apply) -> t.Node | None:
-        """`P_{mu = 2}(...)`, `E_{H_0}[...]` and `P_{theta_0}(...)`."""
+        """`P_{mu = 2}(...)`, `E_{H_0}[...]`, `P_{0.5}(...)` and `P_{theta_0}(...)`."""
         question = t.Call(call.function.name, call.args, call.given)
         match call.function.sub if question.name in ("P", "E", "Var") else None:
             case t.Rel((t.Sym() as fixed, value), ("=",)):
                 return t.Between(self.meaning(question), fixed, None, value)
             case t.Sym("H", t.Num()) as hypothesis:
                 return self.meaning(replace(question, given=hypothesis))
+            case t.Num("0" | "1"):
+                # It may as well be the number of a hypothesis.
+                return None
+            case t.Node() as value if is_number(value) and len(self.ledger.parameters) == 1:
+                if any(map(self.ledger.is_random, symbols(question))):
+                    return t.Between(self.meaning(question), self.ledger.parameters[0], None, value)
             case t.Sym(sub=t.Num()) as value:
                 return t.Between(
                     self.meaning(replace(question, given=None)), replace(value, sub=None), None, value

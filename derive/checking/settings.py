@@ -15,6 +15,7 @@ from derive.checking.shapes import implied_shapes
 from derive.steps import Words
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.verify.meaning.building import inferred_in
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import words
 
@@ -50,7 +51,7 @@ def stated(claim: t.Node, ledger: Ledger, is_solved: bool = False) -> Statements
         and (calls(claim, "P", "Phi") or with_quantiles(claim) != claim)
     ):
         statements += (s.Fact(t.Rel((t.Num("0"), ALPHA, t.Num("1")), ("<", "<"))),)
-    statements = _of_one_sample(claim, statements, ledger)
+    statements = _of_one_sample(claim, _without_fixed_unknowns(claim, statements, ledger), ledger)
     described = [
         each
         for each in _customary_moments(claim, ledger)
@@ -61,6 +62,16 @@ def stated(claim: t.Node, ledger: Ledger, is_solved: bool = False) -> Statements
         *described,
         *_independence(claim, statements, ledger),
         *implied_shapes(claim, statements),
+    )
+
+
+def _without_fixed_unknowns(claim: t.Node, statements: Statements, ledger: Ledger) -> Statements:
+    """With no prior stated, the data's law would make a constant of the parameter in `E[theta | x]`."""
+    unknown = {name for name in inferred_in(claim) if not ledger.is_random(name)}
+    return tuple(
+        each
+        for each in statements
+        if not isinstance(each, s.Distributed) or unknown.isdisjoint(symbols(each.law))
     )
 
 

@@ -166,7 +166,7 @@ mean = variance = standard_deviation = covariance = correlation = _answer
 
 
 def generating_function(call: t.Call, work: Work) -> Result:
-    point = work.reader.number(call.args[1]) if len(call.args) > 1 else work.problem.symbols["t"]
+    point = work.reader.number(call.args[1] if len(call.args) > 1 else t.Sym("t"))
     if work.problem.is_random(point):
         raise InputError("The second argument of MGF is a number or a letter.", "Write MGF[X, t].", call.span)
     operand = sp.exp(point * read_statistic(call.args[0], work))

@@ -19,6 +19,9 @@ def verdicts(text):
         ("P(X > a) = 1 - P(X <= a)", "correct"),
         ("Var[a*x] = a*Var[x]", "wrong"),
         ("Var[a*x + b] = a^2*Var[x]", "correct"),
+        ("E[theta^2 | x] = E[theta | x]^2", "wrong"),
+        ("X ~ Binomial(n, p); Var[p | X] = E[p^2 | X] - E[p | X]^2", "correct"),
+        ("X ~ Binomial(n, p); E[p^2 | X] = E[p | X]^2", "wrong"),
         ("2/3 = 0.67", "correct"),
         ("2/3 = 0.68", "wrong"),
         ("2/3 = 67%", "correct"),
@@ -38,6 +41,8 @@ def test_claim(text, expected):
     ("text", "expected"),
     [
         (r"$X \sim \text{Exp}(\theta)$, so $E[X] = \theta$", "given correct"),
+        (r"$Y \sim Bin(10, p)$, so $P_{0.5}(Y \ge 8) = 56/1024$", "given correct"),
+        (r"$Y \sim Bin(n, p)$, $p \sim Beta(a, b)$, $E(p^2 | y) = [E(p | y)]^2$", "given given wrong"),
         (r"$X \sim \text{Exp}(\theta)$, so $E[X] = 1/\theta$ and $Var(X) = \theta^2$", "given correct wrong"),
         (r"$X \sim \text{Exp}(\theta)$, so $E[X] = \theta$ and $Var(X) = 1/\theta^2$", "given correct wrong"),
         (r"$X \sim \text{Exp}(\theta)$ with mean $\theta$, so $E[X] = \theta$", "given correct"),

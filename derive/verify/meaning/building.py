@@ -30,6 +30,7 @@ from derive.verify.meaning.translate import Translator
 MODELS_KEPT = 24
 USUALLY_RANDOM = tuple("TUVWXYZ")
 NOISE = ("epsilon", "varepsilon", "eps")
+USUALLY_INFERRED = ("theta", "mu", "lambda", "p", "beta", "sigma", "tau", "phi")
 
 _models: OrderedDict[tuple[object, ...], tuple[Problem, Model]] = OrderedDict()
 """Keyed by the identity of a problem's parts, so each entry keeps its problem alive."""
@@ -177,7 +178,9 @@ def undeclared_variables(nodes: Sequence[t.Node], problem: Problem) -> tuple[Sou
     taken = {*model.owner, *model.random, *model.fact_names, *map(str, problem.known)}
     taken.update(reader.notes.whole, reader.notes.shapes, *(each.free for each in model.sources))
     found = {}
-    for symbol in _likely_variables(letters, has_model=bool(model.sources or model.fact_names)):
+    likely = _likely_variables(letters, has_model=bool(model.sources or model.fact_names))
+    inferred = [each for node in nodes for each in inferred_in(node) if (each, False) not in letters]
+    for symbol in (*likely, *inferred):
         for key in (key for key in reader(symbol).free - taken if symbol.name in key):
             index = problem.symbols.indexed.get(key[:-2], "i") if key.endswith("[]") else None
             observed = key.lower() if key[0] in USUALLY_RANDOM else f"@seen {key}"
@@ -200,3 +203,13 @@ def _likely_variables(letters: list[tuple[t.Sym, bool]], has_model: bool) -> lis
         or (symbol.name[0].isupper() and symbol in only_inside)
     ]
     return capitals or [symbol for symbol in only_inside if symbol.name in tuple("uvwxyz") and not has_model]
+
+
+def inferred_in(node: t.Node) -> Iterator[t.Sym]:
+    """The parameters of posterior moments: in `E[theta | x]` nothing else could be random."""
+    for call in t.walk(node):
+        if isinstance(call, t.Call) and call.name in MOMENTS and call.given:
+            names = [each for each in t.walk(call.args[0]) if isinstance(each, t.Sym)]
+            if not any(each.name.upper() in USUALLY_RANDOM or each.name in NOISE for each in names):
+                unknown = (each for each in names if each.name in USUALLY_INFERRED and not each.accent)
+                yield from (each for each in unknown if each not in t.walk(call.given))
