@@ -139,8 +139,10 @@ class _Customs:
         return name if name.name == "l" else likelihood_named(name, self.ledger) or name
 
     def _order_statistic(self, name: t.Sym) -> t.Node | None:
-        """`X_{2:n}` and `Y_max`."""
+        """`X_{2:n}`, `Y_max`, and `Y_2` where the words give that letter to the order statistics."""
         match name.sub:
+            case t.Node() as rank if name.name == self.ledger.heard.ranked and not name.accent:
+                return t.Ordered(self.ledger.samples[0].name if self.ledger.samples else name.name, rank)
             case t.Pair(rank, _):
                 return t.Ordered(name.name, rank)
             case t.Sym("max" | "min" as end) if name.name in tuple("XYxy") and not self.ledger.definition(

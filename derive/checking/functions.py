@@ -241,6 +241,8 @@ class Functions:
         )
         if numbered and all(each in joint and each.sub for each in numbered):
             return numbered, condition or self._observed(call.given, joint)
+        if ledger.heard.ranked and (isinstance(name.sub, t.Num) or name.sub in (_N, t.Sym("k"))):
+            return (self.meaning(t.Sym(ledger.heard.ranked, name.sub)),), condition
         if name.sub:
             return tuple(map(self.meaning, items_of(name.sub))), condition
         own = tuple(

@@ -42,6 +42,8 @@ class Heard:
     """The statistic that was last spoken of."""
     owners: dict[t.Sym, tuple[str, t.Node]] = field(default_factory=dict)
     """For a function that the words introduce: the usual letter of its kind, and its variable."""
+    ranked: str = ""
+    """The letter under which the order statistics go, as in `Y_1 < Y_2 < Y_3`."""
     target: t.Node | None = None
     """What is being estimated."""
     has_independence: bool = False

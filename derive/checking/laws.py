@@ -122,7 +122,10 @@ def is_derived(law: s.Distributed, ledger: Ledger) -> bool:
 
 
 def _is_known(law: t.Call) -> bool:
-    return family_name(law.name) is not None or law.name in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture")
+    is_pair = law.name.lower() in ("bivariatenormal", "bvn")
+    return (
+        family_name(law.name) is not None or is_pair or law.name in (*OWN_LAWS, "Flat", "Jeffreys", "Mixture")
+    )
 
 
 def _in_capitals(law: s.Distributed, ledger: Ledger) -> s.Distributed:

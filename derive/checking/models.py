@@ -138,6 +138,9 @@ def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding
             _note_null_value(said, ledger)
             return given(said, "It is a hypothesis.")
         return given(None, "It is a hypothesis.")
+    if set(signs) in ({"<"}, {"<="}) and _names_order_statistics(claim):
+        ledger.heard.ranked = chain.tokens[0].text
+        return given(None, "It names the order statistics.")
     if chain.continues or (chain.arrow and signs != ["~"]) or (claim.closed and signs != ["~"]):
         return None
     if signs == ["~"] or (not signs and any(token.is_name("iid") for token in chain.tokens)):
@@ -157,6 +160,12 @@ def statement_made(claim: Claim, examiner: Examiner, is_solved: bool) -> Finding
     return given(
         statements[0] if len(statements) == 1 else t.Group(tuple(statements), ""), "It is an assumption."
     )
+
+
+def _names_order_statistics(claim: Claim) -> bool:
+    first = "".join(token.text for token in claim.chain.sides[0])
+    is_said = "order statistic" in claim.before[-40:] + claim.after[:60]
+    return is_said and bool(re.fullmatch(r"[A-Z]_\{?1\}?", first))
 
 
 def _note_null_value(said: s.Statement, ledger: Ledger) -> None:
@@ -187,6 +196,14 @@ def _data_stated(claim: Claim, ledger: Ledger) -> Finding | None:
             and is_number(listed)
             and t.Dots() not in listed.items
         ):
+            if _is_range(name, listed, ledger):
+                return given(t.relation(name, "=", listed), "It gives the range.")
             ledger.values |= {name: listed, t.Sym("n"): t.Num(str(len(listed.items)))}
             return given(t.relation(name, "=", listed), "It gives the data.")
     return None
+
+
+def _is_range(name: t.Node, listed: t.Group, ledger: Ledger) -> bool:
+    """Whether the variable's mass function was stated for these values."""
+    law = ledger.law_of(name)
+    return law is not None and t.relation(name, "=", listed.items[0]) in law.law.args

@@ -24,7 +24,7 @@ _SENTENCE = re.compile(rf"(?:{_FORMULA}|(?<=i\.d)\.|(?<=r\.v)\.|\.(?=\S)|\n(?![ 
 _SUBJECT = re.compile(
     rf"(?P<names>{_FORMULA}(?:(?:,|,? and) {_FORMULA})*)(?:'s|s)?(?:,? (?:given|conditional on) (?P<given>{_FORMULA}))?"
     rf"(?P<aside>(?: \([^()]*\)|, which)?(?: (?!and |with |where |so |then |that ){_WORD}){{0,7}}?),? "
-    r"(?P<verb>is|are|be|ha(?:s|ve)|follows?|denotes?|forms?|iid|i\.i\.d\.?|independent|with(?= (?:mean|var)))(?= )"
+    r"(?P<verb>is|are|be|ha(?:s|ve)|follows?|denotes?|forms?|iid|i\.i\.d\.?|independent|from|with(?= (?:mean|var)))(?= )"
 )
 _GIVEN = re.compile(
     rf"(?:given|conditional(?:ly)? on)(?: that)? ({_FORMULA}),?(?: {_WORD}){{0,4}} $", re.IGNORECASE
@@ -88,6 +88,10 @@ _UNBIASED = re.compile(
     rf"(?:(?P<before>{_FORMULA}(?: and {_FORMULA})?) (?:are|be)(?: {_WORD}){{0,3}} )?unbiased (?:estimators?|for)"
     rf"(?: (?P<after>{_FORMULA}(?: and {_FORMULA})?)(?= of))?(?: of)?(?: {_WORD}){{0,3}}? (?P<target>{_FORMULA})"
 )
+_PAIR = re.compile(
+    rf"(?P<names>{_FORMULA}(?: and {_FORMULA})?)(?: {_WORD}){{1,4}}? (?P<standard>standard )?(?:bivariate|jointly) normal"
+)
+_CORRELATION = re.compile(rf"correlation(?: coefficient)?(?: of| is)? ({_VALUE})")
 _VARIABLE = re.compile(
     r"\\(?:bar|overline) ?\{?(?P<mean>[XYxy])|(?:P|Pr|E|Var)\}?(?:\\left)?[(\[][^XY()]{0,12}(?P<one>[XY])"
 )
@@ -115,10 +119,14 @@ def wordings(prose: str, source: str) -> Iterator[Wording]:
         pieces = list(re.finditer(r"\S+", found[0]))
         sentence = _SMALL_N.sub(OPEN + "N", " ".join(piece[0] for piece in pieces))
         places = [found.start() + at for piece in pieces for at in range(piece.start(), piece.end() + 1)]
-        described = list(_descriptions(sentence)) or _population(
-            sentence, source[found.end() :][:MAX_SENTENCE]
-        )
-        for formula, end in (*described, *_priors(sentence), *_others(sentence)):
+        ahead = source[found.end() :][:MAX_SENTENCE]
+        described = list(_descriptions(sentence)) or _population(sentence, ahead)
+        for formula, end in (
+            *described,
+            *_priors(sentence),
+            *_normal_pair(sentence, ahead),
+            *_others(sentence),
+        ):
             yield Wording(formula, places[max(end, 1) - 1], sentence)
 
 
@@ -136,12 +144,22 @@ def _names(listed: str) -> list[str]:
     return [name.strip() for each in parted for name in each]
 
 
+def _subject(sentence: str, at: int) -> re.Match[str] | None:
+    """In "with rate theta, and T is ...", the theta ends one clause and does not open the next."""
+    found = _SUBJECT.search(sentence, at)
+    if found and (turn := found["names"].rfind(f"{CLOSE}, and {OPEN}")) >= 0:
+        last = found.start() + turn + 1
+        if any(each.start() < found.start() < each.end() for each in _PARAMETER.finditer(sentence, 0, last)):
+            return _SUBJECT.search(sentence, last)
+    return found
+
+
 def _descriptions(sentence: str) -> Iterator[tuple[str, int]]:
     """As in "X and Y are independent normal with mean 0 and variance 4"."""
     at = 0
-    while subject := _SUBJECT.search(sentence, at):
+    while subject := _subject(sentence, at):
         at = subject.start("verb")
-        following = _SUBJECT.search(sentence, subject.end())
+        following = _subject(sentence, subject.end())
         is_parameter = following and _PARAMETER.search(sentence[: following.end("names")], subject.end())
         stop = following.start() if following and not is_parameter else len(sentence)
         description = _ENDS_DESCRIPTION.split(sentence[subject.end() : stop])[0]
@@ -259,6 +277,26 @@ def _population(sentence: str, ahead: str) -> list[tuple[str, int]]:
     is_sample = variable["mean"] or "sample" in sentence
     formulas, end = _described([letter + "_i" * bool(is_sample)], " " + sentence[opening.end() :])
     return [(formula, opening.end() + end - 1) for formula in formulas if "sim" in formula]
+
+
+def _normal_pair(sentence: str, ahead: str) -> Iterator[tuple[str, int]]:
+    """What the words leave out has its usual letter, to which a formula may give a number."""
+    said = _PAIR.search(sentence)
+    names = re.findall(r"[A-Z](?:_\d)?", said["names"]) if said else []
+    if not said or len(names) != 2:
+        return
+    rest = sentence[said.end() :]
+    found, is_numbered = list(_PARAMETER.finditer(rest)), re.search(r"(mu|sigma)_\{?[12]", rest + ahead)
+    means, variances = [], []
+    for place, name in enumerate(names):
+        label, own = place + 1 if is_numbered else name[-1], dict(_parameters(found, place, 2))
+        usual = ("0", "1") if said["standard"] else (rf"\mu_{label}", rf"\sigma_{label}")
+        means.append(own.get("mean", usual[0]))
+        variances.append(own.get("variance") or f"{{{own.get('sd', usual[1])}}}^2")
+    link = _CORRELATION.search(rest)
+    if link or not re.search(r"[Cc]ov|Sigma|matrix", rest):
+        correlation = _RELATION.split(_bare(link[1]))[0] if link else r"\rho"
+        yield rf"({', '.join(names)}) \sim Normal({', '.join([*means, *variances, correlation])})", said.end()
 
 
 def _priors(sentence: str) -> Iterator[tuple[str, int]]:

@@ -20,7 +20,7 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.verify.judge import PRINCIPLES, Verdict, judge, judge_equivalence
 from derive.verify.values import value_of
-from derive.verify.verdicts import NO_POINT
+from derive.verify.verdicts import NO_POINT, SEEMS_FALSE
 from derive.work import tree
 
 
@@ -100,8 +100,8 @@ class Trials:
     ) -> Verdict:
         """A `quick` trial does not turn to the engine for what the verifier cannot compute."""
 
-        def under(problem: Problem) -> Verdict:
-            return judge(claim, problem, varying, pinned=True, rounding=rounding, any_law=True, strict=True)
+        def under(problem: Problem, line: t.Node = claim) -> Verdict:
+            return judge(line, problem, varying, pinned=True, rounding=rounding, any_law=True, strict=True)
 
         def decide() -> Verdict:
             verdict = under(self._prepared(statements, claim))
@@ -115,7 +115,12 @@ class Trials:
                 and calls(claim)
                 and any(isinstance(each, s.Distributed) for each in statements)
             ):
-                derived = under(self._prepared(statements, claim, everything=True))
+                problem = self._prepared(statements, claim, everything=True)
+                derived = under(problem)
+                if derived.reason == SEEMS_FALSE:
+                    # Two independent methods then agree: a rough integral, and the engine's checked formula.
+                    exact = t.swap(claim, problem.answered)
+                    derived = derived if calls(exact) else under(problem, exact)
                 return verdict if derived.holds is None else derived
             return verdict
 

@@ -22,6 +22,8 @@ def verdicts(text):
         ("E[theta^2 | x] = E[theta | x]^2", "wrong"),
         ("X ~ Binomial(n, p); Var[p | X] = E[p^2 | X] - E[p | X]^2", "correct"),
         ("X ~ Binomial(n, p); E[p^2 | X] = E[p | X]^2", "wrong"),
+        ("X_i ~ Exponential(1); P(X > 3 | X > 1) = exp(-2)", "correct"),
+        ("X_i ~ Exponential(1); P(X > 3 | X > 1) = exp(-3)", "wrong"),
         ("2/3 = 0.67", "correct"),
         ("2/3 = 0.68", "wrong"),
         ("2/3 = 67%", "correct"),

@@ -129,7 +129,22 @@ def _covariance(mean: Callable[[Term], Term], first: Term, second: Term) -> Term
     return mean((first - mean(first)) * Term("transpose", second - mean(second)))
 
 
+def _of_one_member(outer: Translator, call: t.Call) -> t.Call:
+    """Beside a sample, `P(X > 3 | X > 1)` is about one member on both sides of the bar."""
+
+    def bare(node: t.Node) -> list[t.Sym]:
+        names = (each for each in t.walk(node) if isinstance(each, t.Sym) and each.name.isupper())
+        return [each for each in names if whole_sample(outer, each)]
+
+    if not (isinstance(call.given, t.Rel | t.Logic) and bare(call.args[0])):
+        return call
+    return replace(
+        call, given=t.swap(call.given, {each: replace(each, sub=t.Num("1")) for each in bare(call.given)})
+    )
+
+
 def summary(outer: Translator, call: t.Call) -> Term | None:
+    call = _of_one_member(outer, call)
     if call.name == "P":
         event = all_of([estimator(outer, each, event=True) for each in call.args])
         for part in conjuncts(event):
