@@ -62,10 +62,10 @@ def build_problem(
         symbols,
         heading,
         variables=_parents_first(model.variables),
-        parameters=parameters_of(model, known),
+        parameters=(parameters := parameters_of(model, known)),
         known=known,
         assumptions=model.assumptions(),
-        bounds=tuple(dict.fromkeys(b for b in (*model.bounds, *model.law_bounds) if b.quantity.free_symbols)),
+        bounds=_bounds(model, parameters),
         definitions=model.definitions,
         moments=tuple(model.moments),
         probabilities=tuple(model.probabilities),
@@ -82,6 +82,13 @@ def build_problem(
         notes=(*observations.notes, *readings),
     )
     return _with_numbers(problem, model, observations)
+
+
+def _bounds(model: Declarations, parameters: Sequence[sp.Expr]) -> tuple[Bound, ...]:
+    """Where theta is the parameter and is positive, `theta^2 > 0` says nothing more."""
+    bounds = dict.fromkeys(b for b in (*model.bounds, *model.law_bounds) if b.quantity.free_symbols)
+    idle = {each**2 for each in parameters if Bound(each, False) in bounds}
+    return tuple(bound for bound in bounds if bound.quantity not in idle)
 
 
 def _letter(name: str, symbols: Symbols) -> sp.Expr:

@@ -43,9 +43,10 @@ class _Letters:
 
     def is_one_variable(self, node: t.Node) -> bool:
         is_first = isinstance(node, t.Sym) and node.sub == t.Num("1") and node.name.lower() in self.samples
-        return (
-            is_first or node in self.single or bool(self.single and not self.samples and node in self.stated)
-        )
+        if is_first or node in self.single:
+            return True
+        is_formula = not isinstance(node, t.Group) and any(name in self.single for name in names_in([node]))
+        return bool(self.single and not self.samples and (is_formula or node in self.stated))
 
 
 def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statement]:
@@ -83,7 +84,11 @@ def _completed(node: t.Node, letters: _Letters) -> t.Node:
             return _completed(below if name == "CDF" else replace(node, name="Percentile"), letters)
         case t.Call(name) if name in ABOUT_FIRST | ABOUT_ALL and letters.is_scalar:
             meant = _variables_meant(node, letters)
-            return t.swap(node, {typed: name for typed, name in meant if typed not in letters.stated})
+            # The X of S_X or mu_X is a label, and stays.
+            labelled = {name: name for name in names_in([node]) if isinstance(name.sub, t.Sym)}
+            return t.swap(
+                node, labelled | {typed: name for typed, name in meant if typed not in letters.stated}
+            )
     return node
 
 
@@ -163,8 +168,14 @@ def define_sample_deviation(model: Declarations) -> Iterator[str]:
     }
     firsts = (call.args[0] for call in asked_in(model) if call.name in ABOUT_FIRST and call.args)
     statistics = [each.base if isinstance(each, t.Pow) else each for each in firsts]
-    samples = [each for each in model.variables if each.index is not None]
-    for name in names_in(model.statements) if not model.symbols.shapes else ():
+    samples, names = [each for each in model.variables if each.index is not None], names_in(model.statements)
+    # Beside S_X, an s_X is its observed value.
+    statistics += [
+        each
+        for each in names
+        if isinstance(each.sub, t.Sym) and replace(each, name=each.name.upper()) not in names
+    ]
+    for name in names if not model.symbols.shapes else ():
         is_meant = name.name in ("S", "S2") or (name.name in ("s", "s2") and name in (*settings, *statistics))
         if not is_meant or name in taken or name.accent:
             continue

@@ -128,6 +128,7 @@ def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Rea
         density = formula - substitute(formula, {point: point - 1})
     else:
         density = sp.powsimp(formula.diff(point), combine="exp")
+        density = min(density, sp.powsimp(sp.factor(density), combine="exp"), key=sp.count_ops)
     return Law(points, density, supports, arrange(density), cdf=formula)
 
 

@@ -58,8 +58,13 @@ def links_of(ranges: Iterable[t.Node]) -> Iterator[t.Node]:
 
 
 def as_interval(bound: Bound) -> list[Bound]:
-    """`theta*(1 - theta) >= 0` as `theta >= 0` and `theta <= 1`, where the solutions form one interval."""
+    """`theta*(1 - theta) >= 0` as `theta >= 0` and `theta <= 1`, where the solutions form one interval.
+
+    `1/theta > 0` is `theta > 0`.
+    """
     letters = list(bound.quantity.free_symbols)
+    if len(letters) == 1 and (scale := bound.quantity * letters[0]).is_number and scale.is_positive:
+        return [Bound(letters[0], False, bound.statement)]
     if len(letters) != 1 or not bound.quantity.is_polynomial(*letters) or not bound.closed:
         return [bound]
     polynomial = sp.Poly(bound.quantity, *letters)

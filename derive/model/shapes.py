@@ -28,7 +28,7 @@ def with_shapes(statements: Sequence[s.Statement]) -> Statements:
     if not _shapes(written):
         _refuse_unshaped(written)
         return written
-    written = _with_designs(_response_for_noise(_laws_for_moments(written)))
+    written = _with_covariances(_with_designs(_response_for_noise(_laws_for_moments(written))))
     for fact in (each for each in written if isinstance(each, s.Fact)):
         _refuse_matrix_fact(fact, _shapes(written))
     _refuse_unshaped(written)
@@ -104,7 +104,10 @@ def _laws_for_moments(statements: Statements) -> Statements:
         if (
             name == "Var"
             and centre
-            and any(each == t.Sym("I") or t.key(each) in _shapes(statements) for each in used)
+            and any(
+                each in (t.Sym("I"), *_squares(statements)) or t.key(each) in _shapes(statements)
+                for each in used
+            )
         ):
             assert isinstance(variable, t.Sym)
             law = t.Call(
@@ -124,16 +127,54 @@ def _refuse_matrix_fact(fact: s.Fact, shapes: Mapping[str, object]) -> None:
         raise InputError("This cannot be assumed of a vector or a matrix.", mend, fact.span)
 
 
-def _refuse_unshaped(statements: Statements) -> None:
-    """A `positive definite` letter with no shape would be a number in every question."""
+def _squares(statements: Statements) -> list[t.Sym]:
+    """The letters with no shape that are declared `symmetric` or `positive definite`."""
     squares = (
         e for e in statements if isinstance(e, s.Declared) and e.word in ("symmetric", "positive definite")
     )
     settled = {*_shapes(statements), *(t.key(name) for _, name, _ in _definitions(statements))}
-    for name in names_in(squares) if questions_in(statements) else ():
-        if t.key(name) not in settled:
-            mend = f"Add: {plain(name)} matrix(n, n). Of a number, write {plain(name)} > 0."
-            raise InputError(f"{plain(name)} has no shape.", mend, name.span)
+    return [name for name in names_in(squares) if t.key(name) not in settled]
+
+
+def _given_rows(statements: Statements) -> list[t.Node]:
+    """The letters whose numbers are a matrix."""
+    settings = (each.operands for line in statements if isinstance(line, s.Values) for each in line.settings)
+    data = (each for each in statements if isinstance(each, s.Data))
+    return [
+        *(sides[0] for sides in settings if isinstance(sides[-1], t.Matrix)),
+        *(each.name for each in data if any(isinstance(item, t.Matrix) for item in each.items)),
+    ]
+
+
+def _with_covariances(statements: Statements) -> Statements:
+    """A matrix with no shape in a normal law's covariance is as wide as the vector is long."""
+    matrices = (*_squares(statements), *_given_rows(statements))
+    for law in (each for each in statements if isinstance(each, s.Distributed)):
+        if family_name(law.law.name) != "Normal" or len(law.law.args) != 2:
+            continue
+        (mean, covariance), shapes = law.law.args, _shapes(statements)
+        names = names_in([covariance])
+        unshaped = [each for each in names if each in matrices and t.key(each) not in shapes]
+        if not unshaped or isinstance(mean, t.Rel):
+            continue
+        rows = shapes.get(t.key(law.names[0]))
+        if (
+            rows is None
+            and (centre := _reader(statements).read(mean)).is_vector
+            and centre.shape[0] is not None
+        ):
+            rows = (arrange(centre.shape[0]),)
+        # In A*V*A', V need not have the vector's length.
+        if rows and all(shapes.get(t.key(each), rows * 2) == rows * 2 for each in names):
+            statements = [*(s.Shaped(each, rows * 2) for each in unshaped), *statements]
+    return statements
+
+
+def _refuse_unshaped(statements: Statements) -> None:
+    """A `positive definite` letter with no shape would be a number in every question."""
+    for name in _squares(statements) if questions_in(statements) else ():
+        mend = f"Add: {plain(name)} matrix(n, n). Of a number, write {plain(name)} > 0."
+        raise InputError(f"{plain(name)} has no shape.", mend, name.span)
 
 
 def _response_for_noise(statements: Statements) -> Statements:

@@ -98,7 +98,16 @@ class _Inspection:
         if verdict is False:
             raise self._error(contradiction, "Check the formula, its range and the assumptions.")
         if verdict is None:
-            self.model.law_bounds += as_interval(replace(bound, statement=self.place))
+            ends = as_interval(replace(bound, statement=self.place))
+            self.model.law_bounds += [replace(b, closed=b.closed and self._has_value_on(b)) for b in ends]
+
+    def _has_value_on(self, bound: Bound) -> bool:
+        """False where the density divides by 0 at the end of a parameter's range."""
+        letters = list(bound.quantity.free_symbols)
+        if len(letters) != 1 or not (slope := bound.quantity.diff(letters[0])).is_number or slope == 0:
+            return True
+        end = {letters[0]: sp.expand(letters[0] - bound.quantity / slope)}
+        return substitute(sp.denom(self.law.density), end) != 0
 
     def _mass(self) -> sp.Expr | None:
         """None where no closed form is found."""
