@@ -82,7 +82,9 @@ def put_numbers_in(
         ):
             if line != last and (line is rounded or line != general):
                 exact = _agree(_value_or_none(line, work), value, 1e-15) and (
-                    parts or isinstance(value, list) or _value_or_none(t.Add((line, t.Neg(last))), work) == 0
+                    parts
+                    or isinstance(value, list)
+                    or _value_or_none(t.Add((line, t.Neg(formula))), work) == 0
                 )
                 link = t.relation(
                     last, sign if last is subject and sign != "=" else "=" if exact else "approx", line

@@ -18,6 +18,7 @@ from derive.notation.read import Reader
 from derive.steps import spoken
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import plain
 from derive.work import Work, tree, words
 
@@ -149,8 +150,26 @@ def _as_equation(fact: t.Rel, work: Work, problem: Problem) -> Restated | None:
         mend = "Separate laws make variables independent. For another dependence, state the joint law."
         raise InputError(cause, mend, fact.span)
     setting = t.relation(tree(letters[0]), "=", tree(roots[0]))
-    note = words("By the law, {}, so {} gives {}.", t.relation(question, "=", tree(derived)), fact, setting)
+    asked = dict.fromkeys(
+        each for each in t.walk(fact) if isinstance(each, t.Call) and each.name in QUESTIONS
+    )
+    values = t.Group(tuple(t.relation(each, "=", tree(work.read(each))) for each in asked), "")
+    note = words("By the law, {}, so {}", values, fact)
+    if len(asked) > 1 and (reduced := _cancelled(derived - claimed, letters[0], problem)).lhs != letters[0]:
+        note += words(" cancels to {}, which", reduced)
+    note += words(" gives {}.", setting)
     return [*_others(problem, fact), s.Fact(replace(setting, span=fact.span))], spoken(note)
+
+
+def _cancelled(gap: sp.Expr, letter: sp.Symbol, problem: Problem) -> sp.Eq:
+    """`gap = 0` without the factors that are never 0, and with its constants on the right."""
+    factors = sp.Mul.make_args(sp.factor(gap))
+    shared = [each for each in factors if not each.is_Add and problem.signs.sign(each) in (1, -1)]
+    constant, rest = sp.expand(sp.Mul(*(f for f in factors if f not in shared))).as_independent(
+        letter, as_Add=True
+    )
+    side = -1 if rest.could_extract_minus_sign() else 1
+    return sp.Eq(side * rest, -side * constant, evaluate=False)
 
 
 def _refuse_empty_range(problem: Problem) -> None:

@@ -17,7 +17,8 @@ from derive.notation.arrange import arrange
 from derive.notation.read import Reader
 from derive.steps import Status, Step, Table, Value, Verified, Words, spoken
 from derive.syntax.questions import QUESTIONS
-from derive.syntax.tree import Apply, Call, Node, Num, Pow, Sym, relation
+from derive.syntax.spelling import plain
+from derive.syntax.tree import Add, Apply, Call, Mul, Node, Num, Pow, Sym, map_children, relation
 from derive.verify.judge import Verdict, judge, judge_equivalence
 
 if TYPE_CHECKING:
@@ -248,7 +249,7 @@ def _weakest(steps: Iterable[Step]) -> Verified:
 
 @dataclass
 class Chain:
-    """`a = b = c ...`, a link a line. A link that would repeat the line before is dropped."""
+    """`a = b = c ...`, a link a line. A link that would repeat or only reorder the line before is dropped."""
 
     work: Work
     last: Node
@@ -263,7 +264,7 @@ class Chain:
     ) -> Chain:
         """Any sign; `varying` lists the variables of a `propto`."""
         right = tree(value)
-        if right == self.last:
+        if right == self.last or (sign == "=" and not side_work and self._only_reorders(right)):
             return self
         line, work = relation(self.last, sign, right), self.work
         continues = bool(work.steps) and work.steps[-1] is self._end
@@ -274,6 +275,21 @@ class Chain:
         self._head = (self._head if self._end else self.last) if sign == "=" else None
         self.last, self._end = right, work.steps[-1]
         return self
+
+    def _only_reorders(self, right: Node) -> bool:
+        """A chain's first link may be all that a line has to say, and the order of matrices matters."""
+        if self._end is None or self.work.problem.symbols.shapes:
+            return False
+        return _in_any_order(right) == _in_any_order(self.last)
+
+
+def _in_any_order(node: Node) -> Node:
+    match node := map_children(node, _in_any_order):
+        case Add(terms):
+            return Add(tuple(sorted(terms, key=plain)))
+        case Mul(factors):
+            return Mul(tuple(sorted(factors, key=plain)))
+    return node
 
 
 @dataclass

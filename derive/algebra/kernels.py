@@ -271,7 +271,12 @@ def _binomial(shape: Shape, over: Range) -> Kernel | None:
         return None
     a, b = sp.fraction(sp.together(shape.common_ratio(k)))
     number = b.as_coeff_Add()[0] if b.is_Add else ZERO
-    if number < 0 or (number == 0 and (a + b).could_extract_minus_sign()):
+    # The first term, b^n, shows which of the proportional pairs the series was written in.
+    powers = (each.as_base_exp() for each in sp.Mul.make_args(shape.constant * sp.exp(shape.offset)))
+    bases = (base for base, power in powers if power == n and sp.numer(sp.together(base)) in (b, -b))
+    if b.is_Add and (base := next(bases, None)) is not None:
+        a, b = a * masked(sp.cancel, base / b), sp.expand_mul(base)
+    elif number < 0 or (number == 0 and (a + b).could_extract_minus_sign()):
         a, b = -a, -b
     if a.is_Rational and b.is_Rational and a + b != 0:
         a, b = a / (a + b), b / (a + b)
