@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.functions import Indicator
-from derive.algebra.sums import Maximum, Minimum, Reduction
+from derive.algebra.sums import Maximum, Mean, Minimum, Reduction, Total
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
 from derive.probability.calculus import as_closed, close, complement, times
@@ -26,6 +26,7 @@ from derive.probability.joint import (
     units_of,
     with_values,
 )
+from derive.probability.jointly_normal import normal_law_given
 from derive.probability.moments import note_new_members, opened, read_statistic, result_of
 from derive.probability.naming import with_rounded_named
 from derive.probability.polynomials import as_totals
@@ -100,6 +101,7 @@ def _chance(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> 
     if of_one and (value := by_members(chain, event, work)) is not None:
         return value
     for route in (
+        _by_normal_regression,
         _by_own_law,
         _by_marginal,
         by_every_term,
@@ -141,6 +143,19 @@ def _given_event(chain: Chain, event: sp.Basic, condition: Condition, work: Work
     name = t.Call("P", (joined("and", tree(event), tree(condition.event)),), rest.written)
     above = _chance(work.chain(name), both, rest, work)
     return ratio_of(chain, (name, above), below, "the definition of conditional probability", work)
+
+
+def _by_normal_regression(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
+    """One normal combination, at a value of another."""
+    if not condition.held:
+        return None
+    symbols = random_symbols(event, work.problem)
+    for quantity in symbols if len(symbols) == 1 else cores(event, work)[:1]:
+        with work.attempt():
+            if (law := normal_law_given(quantity, condition.parts, work)) is None:
+                return None
+            return by_law(chain, event, quantity, law, work, condition.written)
+    return None
 
 
 def _by_own_law(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
@@ -239,6 +254,12 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
     if not (statistics and setting.reductions(event)):
         return None
     start = chain.last
+    if statistics[0].is_Add and not statistics[0].has(Total, Mean) and not is_discrete(event, work.problem):
+        # A gap between order statistics has a density of its own, which leaves one integral to do.
+        with work.attempt():
+            if (law := find_law(statistics[0], work)).density.has(sp.Integral):
+                raise Unsolved("The density has no closed form.")
+            return by_law(replace(chain), event, statistics[0], law, work)
     with work.attempt():
         if statistics[0] in setting.reductions(event):
             return by_law(chain, event, statistics[0], find_law(statistics[0], work), work)

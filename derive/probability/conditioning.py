@@ -90,7 +90,7 @@ def joint_under(subject: sp.Basic, condition: Condition, work: Work) -> list[Bra
     units = units_of(substitute(whole, formulas), work.problem)
     units, known = _with_parameters_held(units, condition.held, work)
     for unit in units:
-        introduce(replace(unit, law=with_values(unit.law, known)), work)
+        introduce(unit, known, work)
     branches = []
     for branch in branches_of([*units, *statistics], Branch(known)):
         values = {**branch.values, **{name: branch.of(formula) for name, formula in formulas.items()}}
@@ -148,6 +148,7 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
     if (mass := work.memory[Condition, name]) == 0:
         raise Undefined("The condition cannot happen: its probability or density is 0.")
+    work.conditions[:] = [_open_where_void(each, mass) for each in work.conditions]
     if not mass.has(sp.Sum):
         work.require(*(each.args[0] >= 0 for each in sorted(mass.atoms(sp.factorial), key=str)))
     signs = work.problem.signs
@@ -162,6 +163,15 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         ranges = t.Group(tuple(map(written_range, smooth[0].ranges)), "")
         work.say("The conditional law is the joint one divided by this: {} for {}.", line, ranges)
     return divided
+
+
+def _open_where_void(condition: sp.Basic, mass: sp.Expr) -> sp.Basic:
+    """An end of a range is left out where the divisor is 0."""
+    if isinstance(condition, sp.Le | sp.Ge) and not mass.has(sp.Sum, sp.Integral):
+        for letter, end in (condition.args, condition.args[::-1]):
+            if letter.is_Symbol and not letter.is_integer and substitute(mass, {letter: end}) == 0:
+                return condition.strict
+    return condition
 
 
 def _settled(branch: Branch, work: Work) -> sp.Expr:

@@ -35,6 +35,7 @@ from derive.probability.direct import average
 from derive.probability.joint import Branch, Unit, branches_of, kind_of, ranges_of, with_values
 from derive.probability.law_lines import state_law
 from derive.syntax import tree as t
+from derive.syntax.spelling import plain
 from derive.work import Chain, Work, tree, words
 
 FEW_TERMS = 6
@@ -65,9 +66,9 @@ def by_law(
         chain.equals(value, "every possible value satisfies it" if parts else _why_never(event, law))
         return value
     if not is_plain(event, quantity) or len(event.atoms(sp.Rel)) > _ends(parts, whole):
-        chain.equals(
-            t.Call("P", (written_event(parts, whole, quantity),), given), words("solve for {}", quantity)
-        )
+        solving = words("solve for {}", quantity)
+        reason = "leave out the bounds that add nothing" if is_plain(event, quantity) else solving
+        chain.equals(t.Call("P", (written_event(parts, whole, quantity),), given), reason)
     if law.discrete:
         return _discrete(chain, parts, quantity, law, work, given)
     return _continuous(chain, parts, quantity, law, work)
@@ -219,7 +220,8 @@ def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Wo
             "the central limit theorem: standardise, and treat it as normal",
         )
         chain = work.chain(shown)
-    chain.equals(_differences(parts, whole, lambda end: tree(cdf(end))), "work out the standard score")
+    if plain(scores := _differences(parts, whole, lambda end: tree(cdf(end)))) != plain(shown):
+        chain.equals(scores, "work out the standard score")
     value = tidy(_from_cdf(parts, whole, cdf), work.problem.signs)
     mirrored = [
         phi

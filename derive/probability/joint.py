@@ -14,6 +14,7 @@ from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
+from derive.notation.joining import listing
 from derive.probability.dependence import Setting
 from derive.steps import Step, spoken
 from derive.syntax import tree as t
@@ -237,14 +238,25 @@ def by_whole_parts(branch: Branch, subject: sp.Basic, work: Work) -> Branch:
     return branch
 
 
-def introduce(unit: Unit, work: Work) -> None:
-    """Say which density a family's name stands for, since textbooks differ."""
-    law = unit.law
-    if law.named is None or law.table:
+def introduce(unit: Unit, held: Mapping[sp.Expr, sp.Expr], work: Work) -> None:
+    """Say which density a distribution function has, or a family's name stands for, since textbooks differ."""
+    law = with_values(unit.law, held)
+    variable = work.problem.variable(unit.symbols[0])
+    typed_as_cdf = law.cdf is not None and variable is not None and variable.statement is not None
+    if law.table or (law.named is None and not typed_as_cdf):
         return
+    parents = random_symbols(sp.Tuple(*unit.law.free_symbols - set(unit.symbols)), work.problem)
+    given = [p if held.get(p, p) == p else sp.Eq(p, held[p], evaluate=False) for p in parents]
+    opening = words("Given {}, ", listing([tree(each) for each in given])) if given else ()
+    formula = law.written or tree(law.density)
+    if law.named is None:
+        cdf, point = tree(law.cdf), tree(law.point)
+        before = tree(substitute(law.cdf, {law.point: law.point - 1}))
+        change = t.Add((cdf, t.Neg(before))) if law.discrete else t.Derivative(cdf, (point,))
+        formula = t.relation(change, "=", formula)
     names, ranges = t.Group(tuple(map(tree, unit.symbols)), ""), t.Group(law.ranges, "")
     kind = "mass function" if law.discrete else "density"
-    sentence = Step(words("{} has {} {} for {}.", names, kind, law.written or law.density, ranges))
+    sentence = Step(opening + words("{} has {} {} for {}.", names, kind, formula, ranges))
     if not any(sentence in step.walk() for step in work.steps):
         work.steps.append(sentence)
 

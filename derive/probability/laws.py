@@ -17,7 +17,16 @@ from derive.probability.chance import chance, chance_of_condition
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums, through_core
 from derive.probability.dependence import Setting
-from derive.probability.joint import Branch, ranges_of, state_conditions, state_values, units_of, with_values
+from derive.probability.joint import (
+    Branch,
+    introduce,
+    ranges_of,
+    state_conditions,
+    state_values,
+    units_of,
+    with_values,
+)
+from derive.probability.jointly_normal import normal_law_given
 from derive.probability.moments import note_new_members, read_statistic, result_of
 from derive.probability.naming import with_rounded_named
 from derive.probability.pairs import joint_law
@@ -30,6 +39,7 @@ from derive.probability.target import Mixed, Target
 from derive.probability.transform import law_from
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.syntax.statements import Distributed
 from derive.work import Result, Work, tree, words
 
 POINT_LETTERS = ("y", "w", "u", "v", "s", "t")
@@ -51,7 +61,8 @@ def _law(
     if condition.written is None:
         quantity = with_rounded_named(quantity, work)
     written = condition.written
-    if (law := _declared(quantity, condition, work)) is None and written is None:
+    law = normal_law_given(quantity, condition.parts, work) or _declared(quantity, condition, work)
+    if law is None and written is None:
         law = _of_statistic(quantity, work)
     if law is None:
         branches = _branches(quantity, condition, work)
@@ -73,7 +84,17 @@ def _declared(quantity: sp.Expr, condition: Condition, work: Work) -> Law | None
     ]
     if len(unit.symbols) > 1 or not Setting(work.problem, condition.parts).keeps_laws(quantity):
         return None
-    return None if any(depends(symbol, *parent.symbols) for symbol in free for parent in parents) else law
+    if any(depends(symbol, *parent.symbols) for symbol in free for parent in parents):
+        return None
+    if law.named is None:
+        introduce(unit, condition.held, work)
+    return law
+
+
+def _how_stated(quantity: sp.Expr, work: Work) -> str:
+    statements = (each.statement for each in work.problem.variables_in(quantity))
+    scaled = any(isinstance(each, Distributed) and each.law.name == "propto" for each in statements)
+    return "the stated formula, divided by its total mass" if scaled else "as stated"
 
 
 def _of_statistic(quantity: sp.Expr, work: Work) -> Law | None:
@@ -178,7 +199,7 @@ def distribution(call: t.Call, work: Work) -> Result:
     formula = law_formula(law)
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
-        work.given(t.relation(subject, "~", formula), "as stated")
+        work.given(t.relation(subject, "~", formula), _how_stated(quantity, work))
     open_form = law.named is None and law.density.has(sp.Integral, sp.Sum)
     return Result(law.named, formula, subject, "~", "numeric" if open_form else "exact")
 
@@ -240,7 +261,7 @@ def density(call: t.Call, work: Work) -> Result:
         shown = tidy(shown, work.problem.signs)
         work.chain(name).equals(shown, "put the value in" if shown != 0 else "it is outside the support")
     elif len(work.steps) == before:
-        work.chain(name).equals(shown, "as stated")
+        work.chain(name).equals(shown, _how_stated(quantity, work))
     elif isinstance(shown, sp.Piecewise):
         work.chain(name).equals(shown, "on the support, and 0 elsewhere")
     return replace(result_of(substitute(shown, {letter: place})), formula=tree(shown), subject=name)

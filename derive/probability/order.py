@@ -206,8 +206,12 @@ def joint_order_law(first: Reduction, second: Reduction, work: Work) -> tuple[La
         density = ways * powers * law.at(u) * law.at(v)
         counts = {"below": j - 1, "between": k - j - 1, "above": size - k}
         places = {place: count for place, count in counts.items() if count != 0}
+        ends = (law.support.lower, u, v, law.support.upper)
+        rise = tuple(tree(end) for end in ends if not end.is_infinite)
         reason = words(
-            "one term is at each point" + "".join(f", {{}} {place}" for place in places), *places.values()
+            "for {}: one term is at each point" + "".join(f", {{}} {place}" for place in places),
+            t.Rel(rise, ("<",) * (len(rise) - 1)),
+            *places.values(),
         )
         work.given(t.relation(t.Apply(t.Sym("f"), (tree(u), tree(v))), "=", tree(density)), reason)
     return Law((v, u), density, (law.support, Support(law.support.lower, v))), ordered[::-1]

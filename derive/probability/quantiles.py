@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import sympy as sp
@@ -19,7 +19,7 @@ from derive.probability.calculus import cells_of
 from derive.probability.joint import outcomes_of, ranges_of
 from derive.probability.moments import read_statistic
 from derive.syntax import tree as t
-from derive.work import Result, Work, tree
+from derive.work import Result, Work, tree, words
 
 NOT_COUNTED = "A quantile of a discrete law needs a named family or a table of numbers."
 
@@ -86,7 +86,7 @@ def quantile(call: t.Call, work: Work) -> Result:
     if law.discrete:
         raise Unsolved(NOT_COUNTED)
     point = work.problem.symbols.fresh(["m", "w", "v"])
-    with inside(_stretch_of(law, level, work), (point,), work):
+    with _on_its_stretch(quantity, law, level, point, work):
         equation = t.relation(tree(cdf_of(quantity, law, point, work)), "=", tree(level))
         return replace(work.ask(t.Call("Solve", (equation, tree(point)))), subject=None)
 
@@ -112,7 +112,7 @@ def _inverted(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Exp
 
 def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
     point = work.problem.symbols.fresh(["m", "w", "v"])
-    with inside(_stretch_of(law, level, work), (point,), work):
+    with _on_its_stretch(quantity, law, level, point, work):
         cdf = cdf_of(quantity, law, point, work)
         roots = None if cdf.has(CDF) else solve_equation([cdf], [level], point, work.problem.signs).roots
     if not roots or len(roots) > 1:
@@ -120,7 +120,17 @@ def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
     return tidy(roots[0], work.problem.signs)
 
 
-def _stretch_of(law: Law, level: sp.Expr, work: Work) -> Support:
+@contextmanager
+def _on_its_stretch(
+    quantity: sp.Expr, law: Law, level: sp.Expr, point: sp.Symbol, work: Work
+) -> Iterator[None]:
+    stretch = _stretch_of(quantity, law, level, work)
+    title = nullcontext() if stretch == law.support else work.section("For {}", stretch.written(point))
+    with title, inside(stretch, (point,), work):
+        yield
+
+
+def _stretch_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> Support:
     """The piece of the density in which the quantile lies."""
     if not law.density.has(sp.Piecewise, sp.Abs):
         return law.support
@@ -129,6 +139,12 @@ def _stretch_of(law: Law, level: sp.Expr, work: Work) -> Support:
         reached += integrate(cell.body, *cell.ranges[0][:3], signs).value
         if (side := signs.sign(substitute(reached - level, work.problem.at))) is None:
             break
+        if (end := cell.ranges[0].upper) != law.support.upper:
+            verdict = (
+                "at least {}, so the point is no higher" if side >= 0 else "below {}, so the point is higher"
+            )
+            so_far = t.relation(chance_that(quantity, "<=", end), "=", tree(tidy(reached, signs)))
+            work.claim(so_far, words(f"the area so far is {verdict}", level))
         if side >= 0:
             work.require(level <= reached)
             return Support(*cell.ranges[0][1:3])

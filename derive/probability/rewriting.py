@@ -12,6 +12,7 @@ import sympy as sp
 from derive.algebra.sums import Obs, Product, Reduction, Total, depends
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.probability import (
+    jointly_normal,
     order_rules,
     overlap_rules,
     rules,
@@ -53,10 +54,13 @@ RULES: tuple[Rule, ...] = (
     sum_rules.variance_of_total,
     overlap_rules.overlapping_terms,
     sum_rules.covariance_of_totals,
+    jointly_normal.of_normal_pair,
+    jointly_normal.normal_regression,
     values.of_family,
     values.between_classes,
     statistic_rules.by_symmetry,
     statistic_rules.given_the_total,
+    statistic_rules.logarithm_of_log_normal,
     rules.independent_factors,
     tower_rules.tower,
     rules.second_moment,
@@ -83,6 +87,7 @@ VALUE_RULES = (
     values.found_above,
     values.as_stated,
     values.implied_by_stated,
+    jointly_normal.of_normal_pair,
     values.of_family,
     values.between_classes,
     values.over_components,
@@ -94,6 +99,7 @@ GROWING_RULES = (
     sum_rules.coinciding_indices,
     rules.shortcut,
     tower_rules.tower,
+    jointly_normal.normal_regression,
     rules.expansion,
 )
 """These lengthen a line too much to be applied in the midst of other moments."""

@@ -14,6 +14,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.sums import Mean, Obs, Product, Reduction, Total, depends
 from derive.algebra.tidy import is_zero
 from derive.probability.dependence import Setting
+from derive.probability.joint import random_symbols
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.polynomials import (
     as_totals,
@@ -267,10 +268,25 @@ def _is_left_open(task: Task) -> bool:
     return stated_moments(task.work).implied(task.moment).has(Moment)
 
 
+def _needs_two_moments(task: Task) -> bool:
+    """A quadratic in a measurement whose mean and variance are known. A count's X*(X - 1) is best summed whole."""
+    operand = task.moment.operand
+    symbols = random_symbols(operand, task.work.problem)
+    [variable] = task.setting.variables(operand)
+    return (
+        len(symbols) == 1
+        and not (variable.law and variable.law.discrete)
+        and operand.is_Mul
+        and all(is_linear(factor, task.setting) for factor in operand.args)
+        and len(operand.args) == 2
+        and task.quoted(symbols[0], "variance") is not None
+    )
+
+
 def expansion(task: Task) -> Rewrite | None:
     """(X + Y)^2 = X^2 + 2*X*Y + Y^2"""
     moment, setting = task.moment, task.setting
-    if not isinstance(moment, Expectation) or task.is_one_variable:
+    if not isinstance(moment, Expectation) or (task.is_one_variable and not _needs_two_moments(task)):
         return None
     flat = multiplied_out(moment.operand, setting)
     if not flat.is_Add or moment.operand.is_Add or _is_left_open(task):

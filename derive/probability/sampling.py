@@ -277,6 +277,8 @@ def _added(
     law = _gamma(*parameters) if first.named.family == "Gamma" else named_law(first.named.family, *parameters)
     found = Scaled(law, first.scale, tidy(add([term.shift for term in terms]), signs))
     each = words("each term is {}; ", first.named) if len(set(terms)) == 1 and found == Scaled(law) else ()
+    if first.named.family == "NegativeBinomial" and found.shift != 0:
+        reason += "; this law counts only the failures, and a geometric one all the trials"
     state_law((expression - found.shift) / found.scale, law, (*each, reason), work)
     return found
 
@@ -383,7 +385,8 @@ def _as_law(found: Scaled, expression: sp.Expr, work: Work) -> Law:
         found.shift + found.scale * end if end.is_finite else sign * end
         for end in (law.support.lower, law.support.upper)
     ]
-    work.say("Undoing that change of location and scale gives the law of {}.", expression)
+    changes = ["location"] * (found.shift != 0) + ["scale"] * (found.scale != 1)
+    work.say("Undoing that change of {} gives the law of {}.", " and ".join(changes), expression)
     support = replace(Support(*ends[::sign]), discrete=law.discrete)
     cdf = CDF(found.named, (law.point - found.shift) / found.scale) if sign > 0 and not law.discrete else None
     return Law(law.points, tidy(density, problem.signs), (support,), cdf=cdf)

@@ -14,7 +14,11 @@ from derive.algebra.tidy import is_zero, product_of, tidy
 from derive.model.problem import Problem
 from derive.notation.joining import added
 from derive.probability.dependence import Setting
+from derive.probability.jointly_normal import stated_pair
 from derive.probability.law_lines import Writer, state_law, state_standardised
+from derive.probability.moments import opened
+from derive.probability.operators import Variance
+from derive.probability.rewriting import work_out
 from derive.probability.sampling_forms import (
     EVERY,
     Form,
@@ -47,7 +51,23 @@ def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> N
         return law
     work.require(*Setting(problem).distinct_members(expression))
     work.chain(t.Call("E", (shown,))).equals(form.mean, "linearity of expectation").equals(mean, "collect")
-    terms = added([tree(each) for each in spreads])
+    if stated_pair(expression, problem):
+        work_out(
+            Variance.of(expression), work, opened(t.Call("Var", (shown,)), Variance.of(expression), work)
+        )
+        reason = "a linear combination of jointly normal variables is normal"
+    else:
+        _add_variances(expression, shown, form, spreads, variance, work)
+        reason = "a linear combination of independent normal variables is normal"
+    state_law(shown, law, reason, work)
+    work.memory[memo] = law
+    return law
+
+
+def _add_variances(
+    expression: sp.Expr, shown: t.Node, form: Form, spreads: list[sp.Expr], variance: sp.Expr, work: Work
+) -> None:
+    problem, terms = work.problem, added([tree(each) for each in spreads])
     overlap = len(spreads) > len(form.weights)
     reason = "independent terms: each variance times its squared weight"
     if Setting(problem).ancestors(problem.variables_in(expression)):
@@ -57,9 +77,6 @@ def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> N
         reason = "those errors are independent: each variance times its squared weight"
     chain = work.chain(t.Call("Var", (shown,)))
     chain.equals(variance if overlap else terms, reason).equals(variance, "collect")
-    state_law(shown, law, "a linear combination of independent normal variables is normal", work)
-    work.memory[memo] = law
-    return law
 
 
 def _in_errors(form: Form, problem: Problem) -> t.Node:

@@ -36,7 +36,9 @@ def stand_ins(expression: sp.Basic, work: Work) -> tuple[list[Unit], dict[sp.Exp
 
 
 def _unit(law: Law, statistics: list[sp.Expr], work: Work) -> Unit:
-    letters = {point: work.problem.symbols.fresh("ruvw", **kind_of(point)) for point in law.points}
+    """A joint law has just been written in new letters, which it keeps."""
+    fresh, is_joint = work.problem.symbols.fresh, len(law.points) > 1
+    letters = {point: point if is_joint else fresh("ruvw", **kind_of(point)) for point in law.points}
     for letter, statistic in zip(letters.values(), statistics, strict=False):
         work.say("Write {} for the value of {}.", letter, statistic)
     return Unit(tuple(sp.Dummy(real=True) for _ in letters), with_values(law, letters))

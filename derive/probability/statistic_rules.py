@@ -18,11 +18,13 @@ from derive.algebra.sums import (
     depends,
     substitute,
 )
+from derive.algebra.tidy import is_zero
 from derive.errors import Unsolved
 from derive.model.law import Law
 from derive.model.problem import Variable
 from derive.probability.cores import innermost_core
 from derive.probability.dependence import Setting
+from derive.probability.joint import FEW_VALUES, outcomes_of, with_values
 from derive.probability.naming import declared, named_statistic, with_rounded_named
 from derive.probability.operators import Expectation, Moment, Variance
 from derive.probability.order_rules import written_out
@@ -113,12 +115,49 @@ def _given_total(task: Task, members: list[sp.Expr], total: Total, value: sp.Exp
     names = declared(law, [], work)
     work.say("Let {} have this law.", Group(tuple(map(tree, names)), ""))
     mean = expect_directly(substitute(task.moment.operand, dict(zip(members, names, strict=True))), work)
+    if not point.is_Symbol:
+        return mean
+    needs = work.conditions[conditions:]
+    idle = [
+        each for each in needs if _holds_below(each, mean, task.moment.operand, members, law, point, work)
+    ]
+    work.conditions[conditions:] = needs = [each for each in needs if each not in idle]
+    if idle:
+        work.say("The formula is also right where {}, as listing the outcomes shows.", idle[0].negated)
     if value is not None:
         return mean
     # The total is in its own range by its nature, so a condition that says so is idle.
-    stated_on_total = [substitute(each, {point: total}) for each in work.conditions[conditions:]]
+    stated_on_total = [substitute(each, {point: total}) for each in needs]
     work.conditions[conditions:] = [each for each in stated_on_total if not work.problem.signs.holds(each)]
+    if idle:
+        work.conditions += [
+            each for each in needs if not depends(each, point) and each not in work.conditions
+        ]
     return substitute(mean, {point: total})
+
+
+def _holds_below(
+    need: sp.Basic,
+    mean: sp.Expr,
+    operand: sp.Expr,
+    members: list[sp.Expr],
+    law: Law,
+    total: sp.Symbol,
+    work: Work,
+) -> bool:
+    """Whether the mean's formula is right at the few totals of counts that `total >= k` leaves out."""
+    if not (isinstance(need, sp.Ge) and need.lhs == total and need.rhs in range(1, FEW_VALUES)):
+        return False
+    if not law.discrete or any(each.lower != 0 for each in law.supports) or mean.has(sp.factorial, sp.gamma):
+        return False
+    for value in map(sp.Integer, range(need.rhs)):
+        rows = outcomes_of(with_values(law, {total: value}))
+        true = sp.Add(
+            *(mass * substitute(operand, dict(zip(members, row, strict=True))) for row, mass in rows)
+        )
+        if not rows or not is_zero(substitute(mean, {total: value}) - true, work.problem.signs):
+            return False
+    return True
 
 
 def mean_and_deviations(task: Task) -> Rewrite | None:
@@ -187,6 +226,24 @@ def rounded_quantity(task: Task) -> Rewrite | None:
     if with_rounded_named(moment, trial(task.work)) == moment:
         return None
     return Rewrite(partial(with_rounded_named, moment, task.work), "in terms of that variable")
+
+
+def logarithm_of_log_normal(task: Task) -> Rewrite | None:
+    """E[g(log(X))] = E[g(W)], where W = log(X) is normal."""
+    moment, setting = task.moment, task.setting
+    logs = [each for each in moment.atoms(sp.log) if setting.is_random(each)]
+    variable = task.work.problem.variable(logs[0].args[0]) if len(logs) == 1 else None
+    if variable is None or variable.family != "LogNormal" or moment.given or setting.reductions(moment):
+        return None
+    fixed = not (setting.ancestors([variable]) or variable.law is None or variable.law.density.has(Obs))
+    if not fixed or setting.is_random(substitute(moment, {logs[0]: sp.Dummy()})):
+        return None
+    if variable.index is not None and depends(variable.named, variable.index):
+        return None
+    return Rewrite(
+        lambda: substitute(moment, {logs[0]: named_statistic(logs[0], task.work)}),
+        "in terms of that variable",
+    )
 
 
 def function_of_statistic(task: Task) -> Rewrite | None:

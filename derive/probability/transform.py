@@ -134,7 +134,10 @@ def _slicing_reason(target: Target, branch: Branch) -> str:
     if formula.is_Symbol:
         return "the marginal law: add up the joint law over the other variables"
     if formula.is_Add and formula.is_polynomial(*branch.letters):
-        return "convolution: add up over the ways of making this value"
+        is_sum = not any(
+            term.could_extract_minus_sign() for term in formula.args if depends(term, *branch.letters)
+        )
+        return "convolution: " * is_sum + "add up over the ways of making this value"
     return "solve for one variable, multiply by the Jacobian and integrate out the others"
 
 

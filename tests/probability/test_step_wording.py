@@ -1,0 +1,93 @@
+"""What the steps say: laws under their conditions, formulas on their ranges, and the textbook's route."""
+
+from math import erfc, exp, sqrt
+
+import pytest
+
+from derive import solve
+from derive.steps import spoken
+from derive.syntax.spelling import plain
+
+HEIGHTS = "(X, Y) ~ BivariateNormal(170, 160, 49, 36, 0.4)"
+BY_MATRIX = "(X, Y) ~ Normal((1, 2), [[4, -1], [-1, 9]])"
+SIGNAL = "X ~ Normal(0, 4); Y | X ~ Normal(X, 1)"
+QUOTIENT = "X ~ pdf(2*x, 0 < x < 1); Y ~ Uniform(0, 1)"
+RANGE = "X_i ~ Uniform(0, 1), i = 1..5; R = X_(5) - X_(1)"
+
+
+def above(z):
+    return erfc(z / sqrt(2)) / 2
+
+
+def text_of(answer):
+    steps = [each for step in answer.steps for each in step.walk()]
+    return "\n".join(f"{plain(each.line) if each.line else ''} # {spoken(each.reason)}" for each in steps)
+
+
+@pytest.mark.parametrize(
+    ("model", "question", "expected"),
+    [
+        (HEIGHTS, "P(Y > X)", above(10 / sqrt(51.4))),
+        (HEIGHTS, "P(Y > 165 | X = 177)", above(2.6 / sqrt(30.24))),
+        (HEIGHTS, "P(X > Y | X + Y = 330)", above(-10 / sqrt(51.4 - 13**2 / 118.6))),
+        (HEIGHTS, "E[X | X + Y = 340]", 170 + 10 * 65.8 / 118.6),
+        (HEIGHTS, "Cov[X, Y | X + Y = 340]", 16.8 - 65.8 * 52.8 / 118.6),
+        (BY_MATRIX, "Var[X | Y = 5]", 4 - 1 / 9),
+        (SIGNAL, "P(X > 0 | Y = 1)", above(-sqrt(0.8))),
+        ("X ~ LogNormal(1, 4)", "E[log(X)^2]", 5),
+        ("X ~ Normal(2, 4)", "E[X*(4 - 3*X)]", -16),
+    ],
+)
+def test_normal_moments_need_no_integral(model, question, expected):
+    [found] = solve(f"{model}; find {question}")
+    assert found.value == pytest.approx(expected)
+    assert "integral(" not in text_of(found)
+
+
+@pytest.mark.parametrize(
+    ("problem", "said"),
+    [
+        ("U ~ Beta(2, 3); X | U ~ Binomial(10, U); find P(X = 0)", "Given U, X has mass function"),
+        ("U ~ Beta(2, 3); X | U ~ Poisson(U); find P(X = 0 | U = 1/2)", "Given U = 1/2, X has mass function"),
+        ("X ~ cdf(1 - (1 + x)*exp(-x), x > 0); find Density[X, x]", "= x·exp(−x) for x > 0"),
+        ("X ~ propto(x^2, 0 < x < 1); find Density[X, x]", "divided by its total mass"),
+        (f"{QUOTIENT}; find median(X/Y)", "P(X/Y <= 1) = 1/3"),
+        (f"{QUOTIENT}; find median(X/Y)", "For m > 1"),
+        (f"{QUOTIENT}; find Quantile[X/Y, 1/12]", "For 0 < m < 1"),
+        ("X ~ Poisson(lambda); P(X = 2) = 3*P(X = 4); find lambda", "cancels to λ² = 4"),
+        (f"{RANGE}; find Density[R, r]", "for 0 < u < v < 1"),
+        (f"{RANGE}; find P(R < 1/2)", "Beta(4, 2)"),
+        (f"{RANGE}; find P(R < 1/2)", "= 0.1875"),
+        ("X ~ Binomial(n, 3/n); find MGF[X, t]", "(1 - 3/n)^(n - x)*(3*exp(t)/n)^x"),
+        ("X_i ~ Normal(theta, theta^2); theta > 0; find MLE[theta]", "where θ > 0"),
+        ("X_i ~ Exponential(mean=theta); find MLE[theta]", "where θ > 0"),
+        ("X_i ~ pmf(a^x/(x!*(exp(a) - 1)), x = 1, 2, ...); data X = 1, 3; find MLE[a]", "where a > 0"),
+    ],
+)
+def test_steps_say(problem, said):
+    [found] = solve(problem)
+    assert said in text_of(found)
+
+
+def test_end_where_the_marginal_density_is_0_is_left_out():
+    [found] = solve("(X, Y) ~ pdf(6*(1 - x - y), x > 0, y > 0, x + y < 1); find Var[Y | X = x]")
+    assert set(map(plain, found.requires)) == {"x > 0", "x < 1"}
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_mean_given_the_total_holds_at_small_totals(count):
+    [found] = solve(f"X_i ~ Poisson(lambda); find E[1(X_1 = {count}) | sum(X_i)]")
+    assert list(map(plain, found.requires)) == ["n > 1"]
+
+
+def test_no_step_only_reorders():
+    [found] = solve("X ~ Exponential(2); Y ~ Exponential(3); find P(max(X, Y) <= w); at w = 1")
+    assert found.value == pytest.approx((1 - exp(-2)) * (1 - exp(-3)))
+    lines = [each.line for step in found.steps for each in step.walk() if each.continues]
+    assert all(sorted(plain(line.operands[0])) != sorted(plain(line.operands[1])) for line in lines)
+
+
+def test_event_about_both_of_a_pair_is_not_taken_for_one_about_the_first():
+    """X - Y and X + Y are independent here, and the event is X + Y > 1."""
+    [found] = solve("(X, Y) ~ BivariateNormal(0, 0, 1, 1, 1/2); find P(X > 0 and Y > 0 | X - Y = 1)")
+    assert found.value == pytest.approx(above(1 / sqrt(3)))
