@@ -3,22 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
 
 from derive.notation.joining import multiplied
 from derive.notation.numerals import rational
-from derive.syntax.statements import Data, DataFile, Distributed, Hypothesis, Statement, Values
-from derive.syntax.tree import Call, Div, Mul, Node, Num, Reduce, Sym, map_children, swap, walk
+from derive.syntax.statements import Data, DataFile, Distributed, Find, Hypothesis, Statement, Values
+from derive.syntax.tree import Call, Div, Group, Logic, Mul, Node, Num, Reduce, Sym, map_children, swap, walk
 
 WITH_LEVELS = ("CI", "Credible", "Margin", "Bonferroni", "BH")
 
 
 def as_typed(statements: Sequence[Statement]) -> Callable[[Node], Node]:
     sizes = {each.size for each in statements if isinstance(each, Distributed) and each.size}
-    numerals = _numerals(statements)
-    return (lambda node: _over_whole_samples(numerals(node), sizes)) if sizes else numerals
+    numerals, named = _numerals(statements), named_as_typed(statements)
+    return lambda node: _over_whole_samples(numerals(named(node)), sizes) if sizes else numerals(named(node))
+
+
+def named_as_typed(statements: Sequence[Statement]) -> Callable[[Node], Node]:
+    """A quantile under the user's name for it, and variables in a condition as a list, not as events."""
+    asked = [part for each in statements if isinstance(each, Find) for part in walk(each)]
+    is_percentile = any(isinstance(part, Call) and part.name == "Percentile" for part in asked)
+    variables = {name.name for each in statements if isinstance(each, Distributed) for name in each.names}
+
+    def change(node: Node) -> Node:
+        match node := map_children(node, change):
+            case Call("Percentile", (body, Div(Num("1"), Num("2"))), None) if Reduce("median", body) in asked:
+                return Reduce("median", body)
+            case Call("Percentile") if not is_percentile:
+                return replace(node, name="Quantile")
+            case Call(given=Logic("and", parts)) if any(
+                isinstance(part, Sym) and part.name in variables for part in parts
+            ):
+                return replace(node, given=Group(parts, ""))
+        return node
+
+    return change
 
 
 def _over_whole_samples(node: Node, sizes: Container[Node]) -> Node:

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import groupby
 from string import ascii_lowercase
 
 import numpy as np
 
 from derive.errors import Unsolved
+from derive.notation.habits import named_as_typed
 from derive.numbers import numeral
 from derive.render.document import Block, Boxed, Given, Heading, Paragraph, Picture
 from derive.render.working import Detail, joined, working
@@ -34,6 +37,7 @@ from derive.syntax.tree import (
 DATA_SHOWN = 24
 FULL_DIGITS = 14
 """Beyond these, a float holds noise."""
+SHORTEST_CITED = 4
 _ITERATIONS = ("Newton", "GradientAscent", "EM")
 _INTERVALS = ("CI", "Credible")
 
@@ -69,12 +73,14 @@ def shortened(statement: Node) -> Node:
 def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> Iterator[Block]:
     shown: list[Step] = []
     plotted: list[object] = []
-    for answer, title in zip(solution.answers, _question_titles(solution), strict=True):
+    for place, (answer, title) in enumerate(zip(solution.answers, _question_titles(solution), strict=True)):
         if titled:
             yield Heading(title, 2)
-        fresh = _not_yet_shown(answer.steps, shown)
+        fresh: Sequence[Step] = _not_yet_shown(answer.steps, shown)
         if detail != "answer" and len(fresh) < len(answer.steps) - 1:
             yield Paragraph(("This builds on the steps above.",), "quiet")
+        for label, earlier in zip(_labels(solution), solution.answers[:place], strict=False):
+            fresh = _citing(fresh, earlier.steps, label)
         yield from answer_blocks(answer, detail, fresh)
         shown += answer.steps
         if plots:
@@ -103,13 +109,22 @@ def _question_titles(solution: Solution) -> list[Words]:
     asked = [_as_asked(answer) for answer in solution.answers]
     if len(asked) == 1:
         return [("Find ", asked[0])]
-    labels = ascii_lowercase if len(asked) <= len(ascii_lowercase) else range(1, len(asked) + 1)
-    return [(f"({label}) Find ", question) for label, question in zip(labels, asked, strict=False)]
+    return [(f"({label}) Find ", question) for label, question in zip(_labels(solution), asked, strict=False)]
+
+
+def _labels(solution: Solution) -> Sequence[str]:
+    count = len(solution.answers)
+    return ascii_lowercase if count <= len(ascii_lowercase) else [str(place + 1) for place in range(count)]
 
 
 def _as_asked(answer: Answer) -> str | Node:
     finds = answer.problem.questions if answer.problem else ()
-    return next((find.question for find in finds if find.typed == answer.question), answer.question)
+    asked = (_named(find.question, answer) for find in finds if find.typed == answer.question)
+    return next(asked, answer.question)
+
+
+def _named(node: Node, answer: Answer) -> Node:
+    return named_as_typed(answer.problem.statements)(node) if answer.problem else node
 
 
 def _not_yet_shown(steps: Sequence[Step], shown: Sequence[Step]) -> list[Step]:
@@ -117,13 +132,28 @@ def _not_yet_shown(steps: Sequence[Step], shown: Sequence[Step]) -> list[Step]:
     return [step for chain in _chains(steps) if not all(link in shown for link in chain) for step in chain]
 
 
-def _chains(steps: Sequence[Step]) -> list[list[Step]]:
-    chains: list[list[Step]] = []
+def _citing(steps: Sequence[Step], earlier: Sequence[Step], label: str) -> tuple[Step, ...]:
+    """Each long run of lines that the part with this label holds, at any depth, gives way to a citation."""
+    chains, citation = _chains(steps), (Step((f"These steps are as in ({label}).",)),)
+    for siblings in (earlier, *(part.steps for top in earlier for part in top.walk() if part.steps)):
+        runs = SequenceMatcher(None, chains, _chains(siblings), autojunk=False).get_matching_blocks()
+        for start, _, size in reversed(runs):
+            run = [part for chain in chains[start : start + size] for step in chain for part in step.walk()]
+            if len(run) >= SHORTEST_CITED:
+                chains[start : start + size] = [citation]
+    kept = (step for chain, _ in groupby(chains) for step in chain)
+    return tuple(
+        replace(step, steps=_citing(step.steps, earlier, label)) if step.steps else step for step in kept
+    )
+
+
+def _chains(steps: Sequence[Step]) -> list[tuple[Step, ...]]:
+    chains: list[tuple[Step, ...]] = []
     for step in steps:
         if step.continues and chains:
-            chains[-1].append(step)
+            chains[-1] += (step,)
         else:
-            chains.append([step])
+            chains.append((step,))
     return chains
 
 
@@ -147,7 +177,7 @@ def answer_blocks(
 
 def result_lines(answer: Answer) -> tuple[Node, ...]:
     """`name = formula ≈ number`, a line for each name."""
-    subject, formula, value = answer.subject, answer.brief or answer.formula, answer.value
+    subject, formula, value = _named(answer.subject, answer), answer.brief or answer.formula, answer.value
     asked = _as_asked(answer)
     if isinstance(asked, Call) and asked.name in _ITERATIONS and formula and value is not None:
         # The formula is the update rule, and the value is where it leads.

@@ -121,6 +121,7 @@ def _between(before: Node, left: Piece, after: Node, right: Piece, dialect: Dial
         or (isinstance(after, Div | Derivative) and isinstance(before, Num | Div) and dialect.stacked)
         or (isinstance(before, Sym) and before.name in _CALLABLE and _opens_with_bracket(right))
         or before in (Sym("E"), after)
+        or (isinstance(after, Pow) and isinstance(before, Sym) and after.base == before)
         or (isinstance(after, Call) and after.name == "indicator")
         or (_is_word(before) and _is_word(after))
         or (not dialect.typeset and _runs_together(before, left, after, right))

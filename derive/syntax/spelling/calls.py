@@ -32,6 +32,10 @@ def _head(node: Call, dialect: Dialect) -> tuple[str, str]:
 
 def _arguments(node: Call | Apply, dialect: Dialect, pair: str = "()") -> str:
     given = "" if node.given is None else dialect["|"] + spell(node.given, dialect).text
+    if given and isinstance(node, Call) and node.name in ("Quantile", "CDF") and node.args[1:]:
+        # The condition belongs to the variable, not to the level.
+        inside = listed(node.args[:1], dialect) + given + dialect[","] + listed(node.args[1:], dialect)
+        return dialect.fence(pair[0], inside, pair[1])
     return dialect.fence(pair[0], listed(node.args, dialect) + given, pair[1])
 
 
