@@ -12,7 +12,7 @@ from derive.errors import Unsolved
 from derive.inference.bayes.averages import show_weighted_average
 from derive.inference.bayes.censoring import given_an_event
 from derive.inference.bayes.evidence import Evidence, ancestors, no_prior, read_evidence, whole_variable
-from derive.inference.bayes.intervals import credible_interval
+from derive.inference.bayes.intervals import AS_QUANTILE, credible_interval
 from derive.inference.bayes.laws import law_given_data, marginal_of_sample
 from derive.inference.bayes.mode import posterior_mode
 from derive.inference.bayes.picture import picture
@@ -30,7 +30,7 @@ def answer(typed: t.Call, work: Work) -> Result | None:
     """None where the condition says nothing of any parameter or parent."""
     call = standard_form(typed, work)
     if call.name == "Percentile":
-        found = answer(replace(call, name="Credible", args=(*call.args, t.Sym("upper"))), work)
+        found = answer(replace(call, name="Credible", args=(*call.args, AS_QUANTILE)), work)
         return found and replace(found, subject=None, sign="=")
     operands = _operands(call, work)
     target = sp.Tuple(*operands)

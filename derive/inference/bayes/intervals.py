@@ -30,6 +30,8 @@ from derive.syntax import tree as t
 from derive.work import Result, Work, tree
 from numeric.posterior import densest, first_reaching
 
+AS_QUANTILE = t.Sym("upper")
+"""This very option marks an upper bound that was asked for as a quantile."""
 SYMMETRIC = {"Normal", "StudentT"}
 U, LEVEL = sp.Dummy("u", real=True), sp.Dummy("q", positive=True)
 Monotone = tuple[NamedLaw, sp.Expr, bool]
@@ -41,7 +43,7 @@ def credible_interval(
 ) -> Result:
     if options.method and options.side:
         raise InputError("Two options contradict each other.", "Keep one of them.", call.span)
-    with work.section("Credible interval"):
+    with work.section("Quantile" if _is_quantile(call) else "Credible interval"):
         found = None
         if posterior.parts and not posterior.table:
             with work.attempt():
@@ -53,9 +55,11 @@ def credible_interval(
                 "The posterior is symmetric about its one peak, so its densest interval has equal tails."
             )
         end = {0: "each end", -1: "the lower end", 1: "the upper end"}[options.side]
-        work.say(
-            f"Cut {{}} of the posterior probability from {end}.", options.alpha / (1 if options.side else 2)
-        )
+        if not _is_quantile(call):
+            share = options.alpha / (1 if options.side else 2)
+            work.say(f"Cut {{}} of the posterior probability from {end}.", share)
+        else:
+            work.say("Find the point with {} of the posterior probability below it.", 1 - options.alpha)
         if found:
             answer = _from_quantiles(call, target, found, options, work)
         else:
@@ -65,6 +69,10 @@ def credible_interval(
         if options.side
         else answer
     )
+
+
+def _is_quantile(call: t.Call) -> bool:
+    return call.args[-1] is AS_QUANTILE
 
 
 def _is_symmetric(found: Monotone) -> bool:
@@ -90,11 +98,14 @@ def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, options: Opt
     lower, upper = (None if each is None else tree(each) for each in ends)
     inside = t.Call("P", (between((lower, upper), call.args[0]),), call.given)
     reason = "the ends are its quantiles" if target.is_Symbol else "a monotone function keeps the quantiles"
+    if _is_quantile(call) and target.is_Symbol:
+        reason = "that law's quantile"
     work.claim(
         t.relation(inside, ">=" if is_discrete(target, work.problem) else "=", tree(1 - options.alpha)),
         reason,
     )
-    work.remark("Given the data, the ends are fixed and {} is random.", call.args[0])
+    if not _is_quantile(call):
+        work.remark("Given the data, the ends are fixed and {} is random.", call.args[0])
     if lower is None or upper is None:
         return Result(ends[lower is None])
     if _is_symmetric(found):

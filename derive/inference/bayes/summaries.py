@@ -17,10 +17,13 @@ from derive.inference.bayes.joint import Joint
 from derive.inference.bayes.naming import is_broken, rehearsal
 from derive.inference.bayes.numerical import show_constant, show_number
 from derive.inference.bayes.posterior import Posterior
+from derive.inference.estimators.settling import not_decisive
+from derive.model.families import law_of
 from derive.notation.joining import listing
 from derive.numbers import numeral
 from derive.probability.calculus import times, under
 from derive.probability.chance import chance
+from derive.probability.laws import find_law
 from derive.probability.moments import result_of
 from derive.probability.rewriting import work_out
 from derive.probability.stated import as_moments
@@ -29,6 +32,7 @@ from derive.work import Result, Work, tree
 
 SECONDS_FOR_A_FORMULA = 4.0
 LONGEST_SPELLED_OUT = 60
+SECONDS_FOR_A_ROUTE = 1.0
 MOST_CASES = 3
 TITLES = {"P": "Probability", "E": "Mean", "SD": "Standard deviation", "Var": "Variance"}
 Written = tuple[sp.Expr, t.Node]
@@ -80,9 +84,10 @@ def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: 
     joint, target = posterior.joint, sp.Tuple(*operands)
     is_quoted = len(operands) == 1 and work.problem.as_observed(operands[0]) in joint.letters
     if call.name == "P" and joint.evidence.later_in(target, work.problem):
-        _state_prediction(call, joint, work)
-    board = Board.after_the_data(target, posterior, work, shorten=not is_quoted)
-    short = _worked(call.name, operands, board)
+        board, short = _predicted(call, operands[0], posterior, work)
+    else:
+        board = Board.after_the_data(target, posterior, work, shorten=not is_quoted)
+        short = _worked(call.name, operands, board)
     if board.cases:
         raise Unsolved("The formula changes with the unknowns.")
     value = substitute(short, board.names)
@@ -92,6 +97,47 @@ def _closed(call: t.Call, operands: list[sp.Basic], posterior: Posterior, work: 
         value = min(value, tidy(value, work.problem.signs), key=length)
         work.claim(t.relation(call, "=", tree(value)), "in the problem's own letters")
     return Result(value)
+
+
+def _predicted(call: t.Call, event: sp.Basic, posterior: Posterior, work: Work) -> tuple[Board, sp.Expr]:
+    """The chance of an event in new observations, by the first route that reaches a formula."""
+    for route in (_by_predictive_law, _by_averaging):
+        with work.attempt(), not_decisive():
+            if within(SECONDS_FOR_A_ROUTE, route, call, event, posterior, rehearsal(work)):
+                return route(call, event, posterior, work)
+    board = Board.after_the_data(event, posterior, work)
+    return board, _worked("P", [event], board)
+
+
+def _by_predictive_law(
+    call: t.Call, event: sp.Basic, posterior: Posterior, work: Work
+) -> tuple[Board, sp.Expr]:
+    """Where the event is in one continuous observation, whose predictive law has a name."""
+    board = Board.after_the_data(event, posterior, work)
+    held = [each for each in board.variables if depends(board.put(event), *each.symbols)]
+    if len(held) != 1 or held[0].index is not None or held[0].law is None or held[0].law.discrete:
+        raise Unsolved
+    named = board.run(lambda inner: find_law(held[0].symbol, inner)).named
+    if named is None or board.cases:
+        raise Unsolved
+    board.variables = [replace(held[0], law=law_of(named, held[0].law.point))]
+    return board, _worked("P", [event], board)
+
+
+def _by_averaging(call: t.Call, event: sp.Basic, posterior: Posterior, work: Work) -> tuple[Board, sp.Expr]:
+    """P(A | X) = E[P(A | theta) | X]"""
+    _state_prediction(call, posterior.joint, work)
+    inner = given_the_unknowns("P", [event], posterior, work)
+    if inner.atoms(sp.Function) - inner.atoms(sp.exp) or inner.has(sp.Sum, sp.Integral):
+        raise Unsolved
+    function = work.problem.as_random(inner)
+    board = Board.after_the_data(function, posterior, work)
+    mean = _worked("E", [function], board)
+    if board.cases or mean.has(sp.Sum, sp.Integral, sp.Float):
+        raise Unsolved
+    if not (board.names or board.replacements):
+        work.claim(t.relation(call, "=", tree(mean)), "from above")
+    return board, mean
 
 
 def _state_prediction(call: t.Call, joint: Joint, work: Work) -> None:

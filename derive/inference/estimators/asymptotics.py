@@ -238,8 +238,12 @@ def _delta_method(
             t.Sym("h" if "g" in work.problem.symbols.table else "g"), tuple(map(tree, smooth.parts))
         )
         parts = t.Apply(function.function, tuple(map(tree, smooth.parts.values())))
-        work.define(function, smooth.function, words("the statistic is {}", parts))
-        slopes = {letter: _slope(function, smooth.function, letter, centres, work) for letter in smooth.parts}
+        scale, offset, core = _free_of_sizes(smooth, work)
+        held = parts if offset == 0 else sum_tree([parts, offset])
+        work.define(
+            function, core, words("the statistic is {}", held if scale == 1 else t.Mul((tree(scale), held)))
+        )
+        slopes = {letter: scale * _slope(function, core, letter, centres, work) for letter in smooth.parts}
         if all(is_zero(slope, signs) for slope in slopes.values()):
             return _second_order(smooth, centres, spreads, work, name)
         if len(slopes) == 1:
@@ -293,6 +297,16 @@ def require_nonzero(*quantities: sp.Expr, work: Work) -> None:
     factors = (factor for each in quantities for factor, power in as_ratio(each).factors()[1] if power > 0)
     plain = (factor for factor in factors if not factor.has(sp.sign, sp.Abs))
     work.require(*(sp.Ne(factor, 0) for factor in plain if 0 in work.problem.signs.possible(factor)))
+
+
+def _free_of_sizes(smooth: Smooth, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+    """`scale*(core + offset)`, where that leaves the sample's size out of the core."""
+    sizes = [size for size in work.problem.symbols.sizes.values() if size.is_Symbol]
+    scale, rest = sp.factor_terms(smooth.function).as_independent(*smooth.parts, as_Add=False)
+    offset, core = rest.as_independent(*smooth.parts, as_Add=True)
+    if scale.has(*sizes) and not core.has(*sizes) and not core.is_Symbol:
+        return scale, offset, core
+    return sp.S.One, sp.S.Zero, smooth.function
 
 
 def _term_tree(first: sp.Expr, second: sp.Expr, same: bool, spread: sp.Expr) -> t.Node:

@@ -11,7 +11,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.limits import INFINITIES, leading_term, limit_of
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Mean, Reduction, depends, substitute
+from derive.algebra.sums import Maximum, Mean, Minimum, Obs, Reduction, depends, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import Undefined, Unsolved
 from derive.inference.estimators.heavy_tails import limit_without_mean
@@ -54,8 +54,32 @@ def centres_of(
             raise Unsolved(
                 "The law of each term changes with the sample's size, so no limit theorem applies."
             )
+        if isinstance(part, Minimum | Maximum) and _show_miss(part, centres[letter], work):
+            theorem = "the chance of missing it by any margin tends to 0"
         work.given(t.relation(tree(part), "->", tree(centres[letter])), f"in probability: {theorem}")
     return centres
+
+
+def _show_miss(extreme: Minimum | Maximum, end: sp.Expr, work: Work) -> bool:
+    """An extreme stays away from the end of the support only if every observation does."""
+    if end in INFINITIES or not isinstance(extreme.body, Obs):
+        return False
+    margin = work.problem.symbols.fresh(["epsilon", "delta"], positive=True)
+    sign, place = ("<", end - margin) if isinstance(extreme, Maximum) else (">", end + margin)
+    whole, one = (
+        t.Call("P", (t.relation(tree(each), sign, tree(place)),)) for each in (extreme, extreme.body)
+    )
+    power = t.Pow(one, tree(extreme.size))
+    work.given(t.relation(whole, "=", power), "every observation must be, and they are independent")
+    work.given(
+        t.relation(power, "->", t.Num("0")),
+        words(
+            "for each {}, the base is less than 1, since {} is the end of the support",
+            sp.Gt(margin, 0, evaluate=False),
+            end,
+        ),
+    )
+    return True
 
 
 def settled(

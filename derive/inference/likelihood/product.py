@@ -31,6 +31,7 @@ from derive.model.law import Bound
 from derive.model.problem import Problem, Variable, base_of
 from derive.notation.joining import multiplied
 from derive.syntax import tree as t
+from derive.syntax.spelling import unicode
 from derive.work import Work, tree
 
 
@@ -124,7 +125,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
         chain = work.chain(first, head=call)
         for total, count in counts.items():
             work.define(count, total, "how often this value occurs")
-        if not single:
+        if not single and unicode(product_tree(powers)) != unicode(first):
             reason = "one factor for each occurrence" if counts else "multiply: the exponents add"
             chain.equals(product_tree(powers), reason)
     abbreviations = {name: total for total, name in counts.items()}

@@ -6,6 +6,7 @@ import math
 from collections.abc import Container
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 import sympy as sp
@@ -14,7 +15,7 @@ from derive.algebra.sums import substitute
 from derive.errors import InputError, Refuted, Undefined, Unsolved
 from derive.inference.mixtures.compiled import Compiled
 from derive.inference.mixtures.picture import picture
-from derive.inference.mixtures.steps import Steps
+from derive.inference.mixtures.steps import Component, Steps
 from derive.inference.optimise.objective import hat
 from derive.inference.optimise.optimum import Optimum
 from derive.numbers import numeral
@@ -209,9 +210,19 @@ def _undetermined(values: dict[sp.Symbol, float], compiled: Compiled, work: Work
 
 def _remark_on_other_maxima(steps: Steps, work: Work) -> None:
     unknowns = steps.objective.letters.back(sp.Tuple(*steps.objective.unknowns)).free_symbols
-    moving = [each.law for each in steps.components if not each.law.free_symbols.isdisjoint(unknowns)]
+    moving = [each for each in steps.components if not each.law.free_symbols.isdisjoint(unknowns)]
     if moving:
         work.remark("This is a local maximum: another start may lead to another.")
-    families = [law.named.family for law in moving if law.named is not None]
-    if len(set(families)) < len(families):
+    if any(_can_swap(first, second, unknowns) for first, second in combinations(moving, 2)):
         work.remark("Components of one family may swap their labels and fit as well.")
+
+
+def _can_swap(first: Component, second: Component, unknowns: set[sp.Basic]) -> bool:
+    """Whether renaming its unknowns turns one law into the other, and the shares can follow."""
+    one, other = first.law.named, second.law.named
+    if one is None or other is None:
+        return False
+    own = [[part for part in sp.preorder_traversal(law) if part in unknowns] for law in (one, other)]
+    renaming = dict(zip(*own, strict=False))
+    shares_follow = first.share == second.share or not (first.share.is_number or second.share.is_number)
+    return shares_follow and len(set(renaming.values())) == len(renaming) and one.xreplace(renaming) == other

@@ -62,7 +62,11 @@ def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument 
             return None
         relation = ("<" if objective.sense > 0 else ">") + "=" * (0 in sign)
         there = masked(tidy, substitute(slope / solution.multiplier, places))
-        return partial(_write, objective, unknowns, [(there, relation)], (point_of, sp.Matrix([there])))
+        shown = there
+        facts = signs.assuming(*(substitute(fact, places) for fact in signs.facts if not fact.has(Obs)))
+        if not facts.nonnegative(-objective.sense * there):
+            shown = value / substitute(solution.multiplier, places)
+        return partial(_write, objective, unknowns, [(shown, relation)], (point_of, sp.Matrix([there])))
     there = hessian.applyfunc(lambda entry: _at_roots(entry, roots, places, signs))
     facts = signs.assuming(*(substitute(fact, places) for fact in signs.facts if not fact.has(Obs)))
     minors = _definite(there, objective.sense, facts)
@@ -185,7 +189,10 @@ def _write(
             )
             gone = sp.Add(*objective.derivative(*pairs[0])).has(Total) and not there.has(Total)
             reason = "at the root, whose equation gives the sums" if gone else "at the root"
-            last = work.chain(start).equals(there[0], reason).last
+            value, sign = minors[0]
+            last = work.chain(start).equals(there[0], reason).equals(value, "put in the root's formula").last
+            if "=" in sign:
+                conclusion = f"strictly, unless the problem is degenerate; {conclusion}"
         work.chain(last, head=last).link(minors[0][1], ZERO, conclusion)
         return
     name = t.Sym(work.problem.symbols.fresh(["H", "J"]).name)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from derive.algebra.signs import Signs
-from derive.algebra.sums import depends, substitute
+from derive.algebra.sums import Obs, depends, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined
 from derive.inference.optimise.domain import LOWER, UPPER, Domain, End, extreme_over_members
@@ -86,3 +86,19 @@ def loose_conditions(
             raise not_reached(t.relation(tree(bound.quantity), "->", t.Num("0")), objective)
         if not signs.nonnegative(least):
             yield bound, replace(bound, quantity=least), gap is not None and gap < 0
+
+
+def nonzero_divisors(
+    point: Mapping[sp.Symbol, sp.Expr], objective: Objective, signs: Signs
+) -> list[sp.Basic]:
+    """Those that hold only constants, and that the objective does not divide by already."""
+    own = {power.base for power in objective.expression.atoms(sp.Pow) if power.exp.is_negative}
+    roots = (each for each in point.values() if not each.has(sp.Piecewise))
+    divisors = {power.base for root in roots for power in root.atoms(sp.Pow) if power.exp.is_negative}
+    return [
+        sp.Ne(each, 0)
+        for each in sorted(divisors - own, key=sp.default_sort_key)
+        if not objective.spelled_out(each).has(Obs)
+        and not depends(each, *point)
+        and 0 in signs.possible(each)
+    ]

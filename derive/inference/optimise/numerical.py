@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from derive.algebra.sums import substitute
+from derive.algebra.sums import Obs, substitute
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.inference.optimise.domain import LOWER, UPPER, Domain
 from derive.inference.optimise.heights import Heights
@@ -194,7 +194,8 @@ def confirm(optimum: Optimum, domain: Domain, work: Work) -> None:
         if (drawn := specimen(work.problem, SIMULATED_SIZE)) is None:
             return
         numbers = Numbers(objective, *drawn)
-        source = f"on {numbers.count} simulated values" if numbers.count > 1 else "at trial values"
+        has_data = numbers.count > 1 and objective.expression.has(Obs)
+        source = f"on {numbers.count} simulated values" if has_data else "at trial values"
     expression, tied = objective.expression, eliminations(objective, work)
     for unknown, value in tied.items():
         expression = substitute(expression, {unknown: value})

@@ -98,8 +98,18 @@ def _at_root(result: Result, unknown: sp.Expr, work: Work) -> Result:
     """What the formulas needed of the unknown, they need of the root."""
     if result.sign == "=" and isinstance(result.expression, sp.Expr):
         there = (substitute(each, {unknown: result.expression}) for each in work.conditions)
-        work.conditions[:] = [each for each in there if each is not sp.true]
+        work.conditions[:] = [each for each in there if not _is_evident(each, work)]
     return result
+
+
+def _is_evident(condition: sp.Basic, work: Work) -> bool:
+    """Positive sides are also compared by their logarithms, as in 10^(1/n) > 1."""
+    signs = work.problem.signs
+    if isinstance(condition, sp.Gt | sp.Ge | sp.Lt | sp.Le) and condition.has(sp.Pow):
+        sides = (condition.gts, condition.lts)
+        if all(side.is_positive for side in sides):
+            return signs.positive(sp.expand_log(sp.log(sides[0]) - sp.log(sides[1])))
+    return condition is sp.true
 
 
 def _items(node: t.Node) -> tuple[t.Node, ...]:

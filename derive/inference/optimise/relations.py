@@ -28,6 +28,7 @@ from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.catalogue import FAMILIES
 from derive.verify.judge import Verdict, judge_equivalence
+from derive.verify.values import value_of
 from derive.work import Result, Work, tree, words
 from numeric.crossings import sign_changes
 
@@ -317,11 +318,12 @@ def _among_whole_numbers(
     for place in (low, high):
         true = above == (place == high)
         line = t.relation(name, "=", tree(place))
-        work.record(
-            line,
-            "here it holds" if true else "here it fails",
-            partial(_holds_at, place, true, relation, work),
-        )
+        reason = words("here it holds" if true else "here it fails")
+        for side, which in zip(relation.line.operands, ("left", "right"), strict=True):
+            there = t.swap(side, {name: tree(place)})
+            if there != side and (number := value_of(there, work.problem)) is not None:
+                reason += words(f"; the {which} side is {{}}", numeral(number))
+        work.record(line, reason, partial(_holds_at, place, true, relation, work))
     return Result(
         subject=name, sign=">=" if above else "<=", status="numeric", value=float(high if above else low)
     )

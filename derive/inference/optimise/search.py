@@ -7,6 +7,7 @@ from functools import partial
 
 import sympy as sp
 
+from derive.algebra.ranges import positive
 from derive.algebra.signs import Signs
 from derive.algebra.solving import solve_equation
 from derive.algebra.sums import Obs, Reduction, depends, substitute
@@ -20,6 +21,7 @@ from derive.inference.optimise.edges import (
     check_feasible,
     divides_by_zero,
     loose_conditions,
+    nonzero_divisors,
     open_end_conditions,
     width,
 )
@@ -34,12 +36,13 @@ from derive.inference.optimise.together import (
     MOST_BY_CRAMER,
     Formulas,
     linear_group,
+    merged_sums,
     shortened,
     solve_linear,
     solve_with_multiplier,
 )
 from derive.model.own_laws import renamed
-from derive.numbers import exact
+from derive.numbers import exact, number_of
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
@@ -133,7 +136,7 @@ class _Search:
     def run(self) -> Optimum:
         check_feasible(self.original, self.domain, self.work)
         self._use_constraints()
-        while self.pending and self._advance():
+        while self.pending and (self._advance() or self._settle_a_slope()):
             pass
         implicit = self.pending
         for unknown in implicit:
@@ -236,6 +239,31 @@ class _Search:
         self._take(stage)
         return True
 
+    def _settle_a_slope(self) -> bool:
+        """A straight line is best at an end. Which one, the numbers decide, or else the only end allowed."""
+        objective = self.objective
+        for part in map(self._slice, self.pending):
+            if part.kinks or part.tied or depends(part.slope, *objective.unknowns):
+                continue
+            number = number_of(objective.letters.back(objective.spelled_out(part.slope)), self.work)
+            sides = [side for side, end in part.ends.items() if end.closed]
+            if number == 0:
+                cause = "On these numbers the {} is flat in {}, so its {} is not unique."
+                raise Undefined(spoken(words(cause, objective.noun, part.unknown, objective.extreme)))
+            if number is None and len(sides) != 1:
+                cause = (
+                    "The {} is a straight line in {}, so the sign of {} decides. State it, or give numbers."
+                )
+                raise Unsolved(spoken(words(cause, objective.noun, part.unknown, part.slope)))
+            side = sides[0] if number is None else UPPER if number > 0 else LOWER
+            fact = positive(side * part.slope, objective.signs)
+            signed = replace(objective, signs=objective.signs.assuming(fact))
+            if fact is not sp.false and (stage := at_an_end(replace(part, objective=signed))):
+                self.work.require(objective.letters.back(objective.spelled_out(fact)))
+                self._take(stage)
+                return True
+        return False
+
     def _take(self, stage: Stage) -> None:
         unknown, ends = stage.unknown, self.domain.ends[stage.unknown]
         if (
@@ -301,7 +329,7 @@ class _Search:
             if unknown not in done:
                 value = found.get(unknown, unknown)
                 inner = {each: resolved(each) for each in found if each != unknown and depends(value, each)}
-                done[unknown] = shortened(put_in(value, inner, self.objective), self.objective)
+                done[unknown] = shortened(put_in(merged_sums(value), inner, self.objective), self.objective)
             return done[unknown]
 
         return {unknown: resolved(unknown) for unknown in self.original.unknowns}
@@ -319,7 +347,12 @@ class _Search:
         unfixed = {each: hats[each] for each in (*self.free, *self.pending)}
         reasons = {stage.unknown: stage.reason for _, stage in self.stages}
         order = sorted(self.found, key=lambda each: sum(depends(self.found[each], other) for other in hats))
-        with work.section("The estimate" + "s" * (len(order) > 1)):
+        title = (
+            "The best value"
+            if self.original.noun == "function" and not self.original.expression.has(Obs)
+            else "The estimate"
+        )
+        with work.section(title + "s" * (len(order) > 1)):
             for unknown in order:
                 if unknown in self.free:
                     continue
@@ -329,9 +362,9 @@ class _Search:
                 chain = work.chain(first, head=hats[unknown])
                 final = substitute(formulas[unknown], unfixed)
                 if length(final) < LONGEST_SHOWN:
+                    alone = "the counts add up" if merged_sums(first) == first else "gather each sum"
                     chain.equals(
-                        final,
-                        "put in the other estimates" if first != self.found[unknown] else "the counts add up",
+                        final, "put in the other estimates" if first != self.found[unknown] else alone
                     )
         return in_hats
 
@@ -353,6 +386,7 @@ class _Search:
             ).run()
         needs = [substitute(need, point) for _, stage in self.stages for need in stage.needs]
         needs += [there.relation for _, there, _ in loose]
+        needs += nonzero_divisors(point, objective, signs)
         if not any(is_broken for *_, is_broken in loose):
             needs += open_end_conditions(point, objective, self.domain, signs, work)
         excluded = map(

@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.freeing import freed
 from derive.algebra.solving import solve_equation
-from derive.algebra.sums import Obs, Reduction, depends, outer_reductions, substitute
+from derive.algebra.sums import Obs, Reduction, Total, depends, outer_reductions, substitute
 from derive.algebra.tidy import length, tidy
 from derive.inference.optimise.equations import equation_tree, show_solution
 from derive.inference.optimise.objective import Objective, show_derivative, sum_tree
@@ -142,6 +142,26 @@ def solve_with_multiplier(
             objective.extreme,
         )
     return {share: substitute(root, {constant: value}) for share, root in roots.items()}
+
+
+def merged_sums(expression: sp.Expr) -> sp.Expr:
+    """Sums over one sample as one, where terms then cancel: sum(w_i*(8 - x_i)) + sum(w_i*x_i) is 8*sum(w_i)."""
+
+    def merged(part: sp.Expr) -> sp.Expr:
+        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(part)]
+        totals = [total for _, total in terms if isinstance(total, Total) and not total.body.has(Reduction)]
+        if len(totals) < len(terms) or len({(total.index, total.size) for total in totals}) > 1:
+            return part
+        body = sp.expand_mul(sp.Add(*(weight * total.body for weight, total in terms)))
+        scale, body = body.as_content_primitive()
+        if not body.has(Obs):
+            return part
+        whole = scale * Total(body, totals[0].index, totals[0].size)
+        return whole if length(whole) < length(part) else part
+
+    factors = (factor.as_base_exp() for factor in sp.Mul.make_args(expression))
+    changed = {base: merged(base) for base, exponent in factors if exponent == -1}
+    return expression.xreplace(changed)
 
 
 def shortened(expression: sp.Expr, objective: Objective) -> sp.Expr:

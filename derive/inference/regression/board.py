@@ -149,13 +149,16 @@ def is_broken(bound: sp.Basic, work: Work) -> bool:
 
 
 def require_inverses(matrix: Matrix, work: Work) -> None:
-    """The sizes that its inverses need."""
+    """The sizes that its inverses need, and independent columns where a matrix is only semidefinite."""
     for square in _inverted_in(matrix):
         for bound in rank_bounds(square):
             if is_broken(bound, work):
                 cause = "{} has no inverse: its rank is less than its size."
                 raise Undefined(spoken(words(cause, show(square))))
             work.require(bound)
+        found = definiteness(square, lambda scalar: sign_of(scalar, work))
+        if rank_bounds(square) and not (found and found.strict):
+            require(invertible(square), work)
 
 
 def defining(name: t.Node, body: t.Node, reason: Reason, work: Work) -> Chain:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -40,7 +41,9 @@ def interval(call: t.Call, work: Work) -> Result:
     else:
         answer = result(call, found.formula, work)
         if found.method == "Wald" and isinstance(answer.formula, t.PlusMinus):
-            answer = replace(answer, formula=t.map_children(answer.formula, partial(_neater, work=work)))
+            # Where the page shows the brief form, it has no use for these lines.
+            with work.aside() if answer.brief else nullcontext():
+                answer = replace(answer, formula=t.map_children(answer.formula, partial(_neater, work=work)))
     say_method(found.method, found.kind, found.exact, work)
     compare_with_exact_interval(found, answer.value, options, work)
     compare_with_range(found, answer.value, options, work)

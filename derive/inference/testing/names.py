@@ -16,6 +16,7 @@ from derive.numbers import numeral, put_numbers_in
 from derive.steps import Value
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
+from derive.syntax.statements import Values
 from derive.verify.values import value_of
 from derive.work import Maths, Reason, Result, Work, tree
 
@@ -170,11 +171,13 @@ def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
         return None
     needed, problem = _needed(formula, work), work.problem
     tables = [entry for entry in needed if entry.kind == "inline"]
+    settings = (each for line in problem.statements if isinstance(line, Values) for each in line.settings)
+    stated = {each.operands[0] for each in settings}
     with work.section("With the numbers"):
         for name, body, kind in needed:
             letter, body = (name.base, root(body)) if isinstance(name, t.Pow) else (name, body)
             if kind == "statistic" and (own := value(letter, work)) is not None:
-                if (memo := (with_numbers, name)) not in work.memory:
+                if (memo := (with_numbers, name)) not in work.memory and letter not in stated:
                     work.memory[memo] = put_numbers_in(
                         letter, observed(_expanded(body, tables), work), work, False
                     )

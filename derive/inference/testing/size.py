@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
+from derive.algebra.functions import CDF
 from derive.algebra.lambdify import compile_formula
 from derive.algebra.limits import limit_of
 from derive.algebra.signs import Signs
@@ -16,6 +17,7 @@ from derive.algebra.tidy import tidy
 from derive.errors import InputError, Unsolved
 from derive.inference.testing.hypotheses import H0, Hypotheses, read_hypotheses, under
 from derive.inference.testing.parameters import Values, equations, unknown_letters
+from derive.model.families import law_of
 from derive.numbers import exact, number_of, numeral
 from derive.probability.chance import chance
 from derive.probability.moments import result_of
@@ -24,6 +26,7 @@ from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 from derive.work import Result, Work, tree, words
 
+MOST_MASSES = 40
 GRID = 4000
 DERIVED_GRID = 24
 """The points at which the chance is derived afresh, where it has no one formula."""
@@ -150,8 +153,21 @@ def _is_folded(region: sp.Basic, work: Work) -> bool:
 def _falls_inward(power: sp.Expr, null: NullRange, work: Work) -> bool:
     if power.has(sp.Piecewise, sp.Sum):
         return False
-    slope = tidy(power.diff(null.letter), work.problem.signs)
+    sums = {each: _as_sum(each) for each in power.atoms(CDF)}
+    slope = power.xreplace(sums).diff(null.letter)
+    slope = tidy(sp.factor(slope) if power != power.xreplace(sums) else slope, work.problem.signs)
     return not slope.has(sp.Derivative, sp.Subs) and work.problem.signs.nonnegative(-null.inward * slope)
+
+
+def _as_sum(chance: CDF) -> sp.Expr:
+    """A count's distribution function as its few masses, which can be differentiated in a parameter."""
+    named, last = chance.args
+    law = law_of(named, sp.Dummy(integer=True))
+    first, upper = law.support.lower, law.support.upper
+    if not (law.discrete and (last - first).is_Integer and (upper - last).is_extended_nonnegative):
+        return chance
+    values = range(last - first + 1)
+    return sp.Add(*(law.at(first + k) for k in values)) if len(values) <= MOST_MASSES else chance
 
 
 def _by_formula(power: sp.Expr, null: NullRange, work: Work) -> sp.Expr | None:
