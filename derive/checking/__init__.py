@@ -52,10 +52,14 @@ def report(source: str | Path, *, timeout: float = DEFAULT_SECONDS, suffix: str 
         raise error.within(text, filename) from None
     rows = text.split("\n")
     starts = list(accumulate((len(row) + 1 for row in rows), initial=0))
-    links, is_markdown = [], kind_of(text, suffix) in MARKDOWN
+    links: list[Link] = []
+    is_markdown, previous = kind_of(text, suffix) in MARKDOWN, None
     for offset, chain, finding in sorted(grader.findings, key=lambda found: found[0]):
         line = bisect_right(starts, offset)
-        row = rows[line - 1].rstrip()
+        # One statement may have several signs, as 0 < x < 1 has.
+        if finding is previous and links[-1].line == line:
+            continue
+        previous, row = finding, rows[line - 1].rstrip()
         read = plain(finding.claim) if finding.claim else row.strip()
         links.append(
             Link(

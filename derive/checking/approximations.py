@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from derive.checking.editing import ONE
 from derive.checking.letters import calls, has, is_law, is_number, symbols
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
@@ -87,6 +88,16 @@ def _chance(pair: Pair, event: t.Rel, examiner: Examiner) -> Finding | None:
     random = [
         each for each in event.operands if any(name.name.isupper() or name.accent for name in symbols(each))
     ]
+    match event:
+        case t.Rel((t.Call("abs", (inner,)), end), (sign,)) if sign[0] in "<>":
+            within = "<=" if sign in ("<=", ">") else "<"
+            chance = pair.right.node if sign[0] == "<" else t.Add((ONE, t.Neg(pair.right.node)))
+            found = _chance(
+                pair.restated(pair.left.node, "=", chance),
+                t.Rel((t.Neg(end), inner, end), (within, within)),
+                examiner,
+            )
+            return replace(found, claim=pair.claim) if found and found.verdict == "correct" else None
     if len(random) != 1 or calls(random[0], "abs") or not _is_nearly_normal(random[0], examiner):
         return None
     families = (FAMILIES.get(name or "") for name in _families(random[0], examiner))

@@ -34,9 +34,12 @@ from derive.checking.variants import under_laws, variants
 from derive.steps import Value, Words
 from derive.syntax import tree as t
 from derive.verify.judge import Verdict
+from derive.verify.meaning.moments import MOMENTS
 from derive.work import tree, words
 
 MAX_VARIANTS = 40
+OF_MODELS = ("f", "F", "p", "pi", "L", "l", "ell")
+"""A formula for any other function defines it, and says nothing of which model is meant."""
 
 
 @dataclass
@@ -171,7 +174,8 @@ class Examiner:
         Arithmetic(self, pair).take_earlier_values()
         claim = pair.claim
         past = [entry for entry in ledger.basis(claim) if ledger.is_past(entry)]
-        if not past or (name_of(pair.left.node) and not isinstance(pair.left.node, t.Apply)):
+        name = name_of(pair.left.node)
+        if not past or (name and not (isinstance(pair.left.node, t.Apply) and name.name in OF_MODELS)):
             return
         if (found := self.compare(pair)).verdict == "correct":
             if (
@@ -183,7 +187,8 @@ class Examiner:
             return
         own = letters(*(entry.statement for entry in ledger.entries.values() if not ledger.is_past(entry)))
         shared = letters(pair.right.node) & letters(*(entry.statement for entry in past)) - own - {"n"}
-        is_symbolic = any(not each.endswith("_") for each in shared)
+        is_rule = all(calls(side, *MOMENTS) for side in claim.operands)
+        is_symbolic = is_rule or any(not each.endswith("_") for each in shared)
         if ledger.heard.refers_back or (is_symbolic and is_display and not ledger.heard.has_own_model):
             ledger.renew_past()
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from derive.checking.editing import product_of
 from derive.checking.functions import LIKELIHOODS, Functions, likelihood_named
 from derive.checking.ledger import PI, Ledger
 from derive.checking.letters import (
@@ -18,7 +19,7 @@ from derive.checking.letters import (
     symbols,
     without_hats,
 )
-from derive.checking.quantiles import tail_chance, with_degrees
+from derive.checking.quantiles import tail_chance, with_bracketed_scripts, with_degrees
 from derive.checking.sentences import POSTERIOR, PRIOR
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -74,8 +75,8 @@ class _Customs:
                 return self.meaning(replace(node, given=None))
             case t.Div(t.Num(text), t.Num("100", span=None)):
                 return t.Num(f"{Decimal(text).scaleb(-2):f}")
-            case t.Mul((t.Pow(t.Sym("chi", t.Num() as level) as name) as square, degrees)) if level.value < 1:
-                return replace(square, base=replace(name, sub=t.Group((level, degrees), "")))
+            case t.Mul(factors) if (joined := with_bracketed_scripts(factors)) != factors:
+                return product_of(joined)
             case t.Pow(t.Call("SD", arguments, None), t.Num("2")):
                 return t.Call("Var", arguments)
             case t.Derivative(t.Derivative(body, first), second):

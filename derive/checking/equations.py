@@ -36,6 +36,7 @@ KEPT_ROWS = 8
 LONG_PROSE = 240
 NEARBY_FORMULAS = 20
 _SETS_TO_ZERO = re.compile(r"\bzero|\bsolv|vanish|stationary|equating|first.order|maxim|\bMLE", re.IGNORECASE)
+_SO = re.compile(r"\W*(and )?(so|hence|thus|therefore|giving|which gives)( that)?\W*", re.IGNORECASE)
 
 
 def row_of(claim: Claim, number: int, left: Side, sign: str, right: Side, head: t.Node | None = None) -> Row:
@@ -175,12 +176,22 @@ class Equations:
 
     def root_of_slope(self, row: Row) -> Finding | None:
         """An estimate may solve a derivative that only the words set to zero."""
+        match row.solved_for:
+            case t.Sym(sub=t.Sym() as tuning) as name if name.accent and tuning in symbols(row.relation):
+                # An estimate may be labelled with the constant that tunes it.
+                plain = (
+                    t.Rel((replace(name, sub=None), *each.operands[1:]), each.signs) for each in row.readings
+                )
+                row = replace(row, readings=tuple(plain))
         unknown = row.solved_for and without_hats(row.solved_for)
+        follows_slope = is_slope(next(reversed(self.ledger.written), None)) and _SO.fullmatch(
+            row.claim.before
+        )
         if (
             row.claim.closed
             or row.claim.is_supposed
             or unknown == row.solved_for
-            or not _SETS_TO_ZERO.search(" ".join(self.ledger.heard.recent))
+            or not (_SETS_TO_ZERO.search(" ".join(self.ledger.heard.recent)) or follows_slope)
         ):
             return None
         for head, form in reversed(self.ledger.written.items()):

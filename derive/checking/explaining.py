@@ -92,7 +92,11 @@ class Explainer:
             if statements and calls(left, *MOMENTS) and calls(right, *MOMENTS)
             else [statements]
         )
-        edits = (find_slip(left, right, partial(self._holds, pair, model), statements) for model in models)
+
+        def holds(model: Statements, line: t.Node) -> bool:
+            return all(self._holds(pair, each, line) for each in dict.fromkeys((model, statements)))
+
+        edits = (find_slip(left, right, partial(holds, model), statements) for model in models)
         return next(filter(None, edits), None)
 
     def _reversed_slip(self, pair: Pair, statements: Statements) -> Edit | None:

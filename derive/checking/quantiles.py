@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from derive.checking.editing import ONE, TWO
-from derive.checking.letters import is_number, symbols
+from derive.checking.letters import is_number, items_of, symbols
 from derive.syntax import tree as t
 
 STANDARD_NORMAL = t.Call("Normal", (t.Num("0"), ONE))
@@ -17,7 +19,7 @@ def _law_and_levels(node: t.Node) -> tuple[t.Call, list[t.Node]] | None:
     match node:
         case t.Pow(t.Sym("chi") as name, t.Num("2")):
             scripts: tuple[t.Node, ...] = ()
-        case t.Apply(t.Sym("t" | "F", sub) as name, scripts, None, 0) if sub and _is_level(sub):
+        case t.Apply(t.Sym("t" | "F", sub) as name, scripts, None, 0) if sub:
             pass
         case t.Sym() as name if name.name != "chi" and name.accent in ("", "star"):
             scripts = ()
@@ -56,6 +58,22 @@ def with_degrees(name: t.Sym, degrees: t.Node | None) -> t.Sym:
     """`t_{0.025}` has the degrees of freedom that were last given."""
     is_short = name.name == "t" and isinstance(name.sub, t.Num) and _is_level(name.sub)
     return replace(name, sub=t.Group((name.sub, degrees), "")) if is_short and name.sub and degrees else name
+
+
+def with_bracketed_scripts(factors: Sequence[t.Node]) -> tuple[t.Node, ...]:
+    """The bracket of `t_9(0.975)` or `chi^2_{0.05}(4)` holds a second subscript, and is no factor."""
+    for at, (first, second) in enumerate(pairwise(factors)):
+        name = first.base if isinstance(first, t.Pow) else first
+        if not (isinstance(name, t.Sym) and name.sub and name.name in ("t", "F", "chi")) or quantile_readings(
+            first
+        ):
+            continue
+        is_number_of_freedom = _is_level(name.sub) and name.name == "chi"
+        scripts = t.Group((*items_of(name.sub), second), "")
+        joined = t.swap(first, {name: replace(name, sub=scripts)})
+        if (is_number_of_freedom or isinstance(second, t.Num)) and quantile_readings(joined):
+            return (*factors[:at], joined, *with_bracketed_scripts(factors[at + 2 :]))
+    return tuple(factors)
 
 
 def with_quantiles(node: t.Node, rank: int = 0) -> t.Node:

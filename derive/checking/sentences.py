@@ -173,6 +173,8 @@ def _descriptions(sentence: str) -> Iterator[tuple[str, int]]:
         is_object = sentence[: subject.start()].endswith(" of ") and not _FAMILY.search(description)
         if (
             is_object
+            or re.fullmatch(r"\\(var)?[Pp]hi", names[0])
+            and "standard normal" in description
             or "sim" in subject["names"]
             or not all(re.match(r"[^=]*([A-Z]|epsilon|[exy]_)|(\\[a-z]+|p)$", name) for name in names)
         ):

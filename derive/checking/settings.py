@@ -98,10 +98,18 @@ def with_values(statements: Statements, claim: t.Node, ledger: Ledger) -> Statem
     }
     if not values:
         return statements
-    kept = (
-        each for each in statements if not (isinstance(each, s.Fact) and each.relation.operands[0] in values)
-    )
     data = [s.Data(name, value.items) for name, value in values.items() if isinstance(value, t.Group)]
+    settled = {
+        *values,
+        *(
+            t.Sym(name.name, t.Sym("i"))
+            for name in values
+            if isinstance(name, t.Sym) and isinstance(values[name], t.Group)
+        ),
+    }
+    kept = (
+        each for each in statements if not (isinstance(each, s.Fact) and each.relation.operands[0] in settled)
+    )
     numbers = tuple(
         t.relation(name, "=", value) for name, value in values.items() if not isinstance(value, t.Group)
     )

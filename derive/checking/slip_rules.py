@@ -18,7 +18,7 @@ from derive.checking.editing import (
     times,
     without,
 )
-from derive.checking.letters import calls, has, is_member, is_number, numerals, symbols
+from derive.checking.letters import calls, has, is_member, is_number, numerals, parts, symbols
 from derive.notation.joining import added
 from derive.steps import Words
 from derive.syntax import tree as t
@@ -296,6 +296,20 @@ def bracket(place: Place) -> Iterator[Edit]:
 
 
 @rule
+def power_of_a_power(place: Place) -> Iterator[Edit]:
+    match place.node:
+        case t.Pow(base, t.Num() as outer) if any(
+            each.exponent == outer and has(each.base, t.Pow, t.Call) and base in t.walk(each.base)
+            for each in parts(place.before, t.Pow)
+        ):
+            product = t.Mul((outer, base))
+            yield (
+                product,
+                words("A power of a power multiplies the exponents: {}, not {}.", product, place.node),
+            )
+
+
+@rule
 def power(place: Place) -> Iterator[Edit]:
     node = place.node
     if isinstance(node, t.Pow) and isinstance(node.exponent, t.Num):
@@ -304,7 +318,7 @@ def power(place: Place) -> Iterator[Edit]:
         yield node.args[0], words("{} should not be under a root.", node.args[0])
     if not place.is_exponent and not isinstance(node, t.Neg) and node != ONE:
         yield squared(node), words("{} should be squared.", node)
-        yield t.Call("sqrt", (node,)), words("The square root of {} is missing.", node)
+        yield t.Call("sqrt", (node,)), words("{} should be under a square root.", node)
     if place.is_factor and node != ONE and N in place.letters and not has(node, t.Reduce):
         yield t.Pow(node, N), words("{} is a factor {} times, once for each observation.", node, N)
     if place.is_exponent and not isinstance(node, t.Num):
@@ -348,9 +362,9 @@ def order_and_inverse(place: Place) -> Iterator[Edit]:
 def whole_term(place: Place) -> Iterator[Edit]:
     node = place.node
     if isinstance(node, t.Add | t.Mul):
-        parts = node.terms if isinstance(node, t.Add) else node.factors
-        for rank, part in enumerate(parts):
-            rest = (*parts[:rank], *parts[rank + 1 :])
+        pieces = node.terms if isinstance(node, t.Add) else node.factors
+        for rank, part in enumerate(pieces):
+            rest = (*pieces[:rank], *pieces[rank + 1 :])
             yield (
                 added(rest) if isinstance(node, t.Add) else product_of(rest),
                 words("{} does not belong.", part),
@@ -386,14 +400,14 @@ def other_letter(place: Place) -> Iterator[Edit]:
 def other_factor(place: Place) -> Iterator[Edit]:
     """A factor of the line before, or a letter, left out of a term."""
     if place.is_term and (place.node != ONE or place.parent is None):
-        parts = [
+        pieces = [
             part
             for each in t.walk(place.before)
             if isinstance(each, t.Mul | t.Div)
             for part in t.children(each)
         ]
         constants = [name for name in place.letters if name.name.islower() and not name.accent]
-        factors = [*parts] if is_number(place.before) else [*constants, *parts, *map(squared, constants)]
+        factors = [*pieces] if is_number(place.before) else [*constants, *pieces, *map(squared, constants)]
         for factor in dict.fromkeys(factors):
             if factor not in (ONE, t.Num("0")) and not calls(factor) and len(list(t.walk(factor))) < 12:
                 yield _multiplied(place, factor)

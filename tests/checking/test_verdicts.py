@@ -65,7 +65,7 @@ def test_claim(text, expected):
         ),
         (
             r"$f(x, y) = x + y$ for $0 < x < 1$, $0 < y < 1$. $$E[XY] = 1/4$$",
-            "given given given given given wrong",
+            "given given given wrong",
         ),
         (r"$P(X = 0) = 1 - a$ and $P(X = 2) = a$. $$E[X^2] = 2a$$", "given given wrong"),
         (r"$$E[XY] - E[X]E[Y] = \frac13 - \frac14$$", "undecided"),
@@ -80,7 +80,7 @@ def test_claim(text, expected):
             r"$X \sim \text{Poisson}(3)$ $$v = Var(X) = 3^2$$ $$Var(2X) = 4 \cdot 3^2$$",
             "given given wrong correct",
         ),
-        (r"A sample has $f(x) = 2x$, $0 < x < 1$. $$E[X_1] = 2/3$$", "given given given correct"),
+        (r"A sample has $f(x) = 2x$, $0 < x < 1$. $$E[X_1] = 2/3$$", "given given correct"),
         (r"$X \sim N(\mu, 1)$ $$P(X > 3 \mid \mu = 2) = 1 - \Phi(1)$$", "given correct"),
         (r"$$Var(X + Y) = Var(X) + Var(Y)$$", "wrong"),
         (r"$$\sqrt{\theta^2/4} = \theta/2$$", "correct"),
