@@ -187,11 +187,11 @@ class Examiner:
             return
         own = letters(*(entry.statement for entry in ledger.entries.values() if not ledger.is_past(entry)))
         shared = letters(pair.right.node) & letters(*(entry.statement for entry in past)) - own - {"n"}
-        is_rule = all(calls(side, *MOMENTS) for side in claim.operands)
-        is_symbolic = is_rule or any(not each.endswith("_") for each in shared)
+        is_symbolic = any(not each.endswith("_") for each in shared)
         if ledger.heard.refers_back or (is_symbolic and is_display and not ledger.heard.has_own_model):
             ledger.renew_past()
-        else:
+        elif any(entry.kind == "law" for entry in past) or not calls(pair.right.node, *MOMENTS):
+            # A misquoted rule of moments says nothing against the moments that were stated.
             ledger.drop_past()
 
     def is_true(self, pair: Pair) -> bool | None:

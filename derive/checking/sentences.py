@@ -24,7 +24,8 @@ _SENTENCE = re.compile(rf"(?:{_FORMULA}|(?<=i\.d)\.|(?<=r\.v)\.|\.(?=\S)|\n(?![ 
 _SUBJECT = re.compile(
     rf"(?P<names>{_FORMULA}(?:(?:,|,? and) {_FORMULA})*)(?:'s|s)?(?:,? (?:given|conditional on) (?P<given>{_FORMULA}))?"
     rf"(?P<aside>(?: \([^()]*\)|, which)?(?: (?!and |with |where |so |then |that ){_WORD}){{0,7}}?),? "
-    r"(?P<verb>is|are|be|ha(?:s|ve)|follows?|denotes?|forms?|iid|i\.i\.d\.?|independent|from|with(?= (?:mean|var)))(?= )"
+    r"(?P<verb>is|are|be|ha(?:s|ve)|follows?|denotes?|forms?|iid|i\.i\.d\.?|independent|from"
+    r"|with(?= (?:mean|var)))(?= )"
 )
 _GIVEN = re.compile(
     rf"(?:given|conditional(?:ly)? on)(?: that)? ({_FORMULA}),?(?: {_WORD}){{0,4}} $", re.IGNORECASE
@@ -89,7 +90,8 @@ _UNBIASED = re.compile(
     rf"(?: (?P<after>{_FORMULA}(?: and {_FORMULA})?)(?= of))?(?: of)?(?: {_WORD}){{0,3}}? (?P<target>{_FORMULA})"
 )
 _PAIR = re.compile(
-    rf"(?P<names>{_FORMULA}(?: and {_FORMULA})?)(?: {_WORD}){{1,4}}? (?P<standard>standard )?(?:bivariate|jointly) normal"
+    rf"(?P<names>{_FORMULA}(?: and {_FORMULA})?)(?: {_WORD}){{1,4}}? "
+    r"(?P<standard>standard )?(?:bivariate|jointly) normal"
 )
 _CORRELATION = re.compile(rf"correlation(?: coefficient)?(?: of| is)? ({_VALUE})")
 _VARIABLE = re.compile(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
@@ -264,7 +264,7 @@ class Declarations:
             question = fact.operands[0]
             assert isinstance(question, t.Call)
             names = [name for name in names_in(question.args) if t.key(name) not in self.definitions]
-            values = names_in([other.operands[1] for other in self.moments])
+            values = {name for other in self.moments for name in _constants_in(other.operands[1])}
             random = [name for name in names if name.name[0].isupper() and name not in values]
             for name in random or [name for name in names if index_of(name)] or names[:1]:
                 if name.name in self.symbols.indexed:
@@ -381,3 +381,12 @@ class Declarations:
 
 def _is_interval(fact: t.Rel) -> bool:
     return fact.signs == ("in",) and getattr(fact.operands[1], "brackets", "") != "{}"
+
+
+def _constants_in(value: t.Node) -> Iterator[t.Sym]:
+    """The X of `sigma_X` or of `E[X]` is none."""
+    if isinstance(value, t.Sym):
+        yield value
+    elif not (isinstance(value, t.Call) and value.name in QUESTIONS):
+        for child in t.children(value):
+            yield from _constants_in(child)

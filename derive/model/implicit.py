@@ -182,6 +182,8 @@ def define_sample_deviation(model: Declarations) -> Iterator[str]:
         label = plain(name.sub).lower() if name.sub else None
         for place, sample in enumerate(samples, 1):
             if label in (sample.bases[0].name.lower(), str(place)) or (label is None and len(samples) == 1):
+                if name in settings and name.name.islower():
+                    _refuse_two_meanings(name, model)
                 member, size = f"{sample.bases[0]}_{sample.index}", sample.size
                 variance = parse(f"sum(({member} - mean({member}))^2)/({size} - 1)")
                 is_square = name.name.endswith("2")
@@ -191,6 +193,17 @@ def define_sample_deviation(model: Declarations) -> Iterator[str]:
                 if name not in settings:
                     what = "variance" if is_square else "standard deviation"
                     yield f"{plain(name)} is taken to be the sample {what}, with divisor {size} - 1."
+
+
+def _refuse_two_meanings(name: t.Sym, model: Declarations) -> None:
+    """Beside another statistic in an event, an `s` that has a number may be that number or the statistic."""
+    for call in (each for each in asked_in(model) if each.name == "P"):
+        names = names_in(call.args)
+        if name in names and any(each.name[0].isupper() and each != name.sub for each in names):
+            cause = f"{plain(name)} has a value, but in this event it could also be the random statistic."
+            capital = plain(replace(name, name=name.name.upper()))
+            mend = f"Write the number in its place, or {capital} for the statistic."
+            raise InputError(cause, mend, call.span)
 
 
 def spread_notes(model: Declarations) -> Iterator[str]:

@@ -24,6 +24,7 @@ def verdicts(text):
         ("X ~ Binomial(n, p); E[p^2 | X] = E[p | X]^2", "wrong"),
         ("X_i ~ Exponential(1); P(X > 3 | X > 1) = exp(-2)", "correct"),
         ("X_i ~ Exponential(1); P(X > 3 | X > 1) = exp(-3)", "wrong"),
+        ("Cov[X, Y] = rho*sigma_X*sigma_Y; Var[X - Y] = Var[X] + Var[Y]", "wrong"),
         ("2/3 = 0.67", "correct"),
         ("2/3 = 0.68", "wrong"),
         ("2/3 = 67%", "correct"),

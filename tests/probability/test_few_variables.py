@@ -186,3 +186,8 @@ def test_normal_approximation_is_labelled(model, event, expected):
     [found] = solve(f"{model}; find P({event}); at n = 100", timeout=120)
     assert (found.sign, found.value) == ("approx", pytest.approx(expected))
     assert any("central limit theorem" in remark[0] for remark in found.remarks)
+
+
+def test_an_observed_deviation_in_an_event_is_not_silently_random():
+    with pytest.raises(InputError, match="could also be the random statistic"):
+        solve("X_i ~ Normal(0, 4); at s = 2, n = 4; find P(mean(X_i) > s)")
