@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import sympy as sp
 
-from derive.algebra.functions import named_law
+from derive.algebra.functions import Quantile, named_law
 from derive.algebra.ranges import Range
 from derive.algebra.sums import Mean, Total, substitute
+from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of
+from derive.numbers import exact, number_of
 from derive.probability.dependence import Setting
 from derive.probability.intervals import at_point, is_plain, parts_of_event, standardised, written_event
 from derive.probability.joint import Branch, branches_of, ranges_of, units_of
 from derive.probability.moments import expectation, variance_of
+from derive.probability.polynomials import linear_parts
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import APPROXIMATE, Chain, Reason, Work, words
+from derive.work import APPROXIMATE, Chain, Reason, Work, tree, words
 
 
 def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
-    sizes = [
-        sp.Eq(each.size, work.problem.at.get(each.size, each.size)) for each in statistic.atoms(Total, Mean)
-    ]
+    sizes = _sizes(statistic, work)
     if (sure := work.problem.signs.assuming(*sizes).holds(event)) is not None:
         work.require(*sizes)
         chain.equals(
@@ -43,10 +44,42 @@ def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Wo
     return standardised(chain, parts, law, "approx", work)
 
 
+def quantile_by_central_limit(statistic: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
+    signs, (mean, variance) = work.problem.signs, _moments(statistic, work)
+    deviation, score = tidy(sp.sqrt(variance), signs), Quantile(named_law("Normal", 0, 1), level)
+    score = sp.S.Zero if level == sp.S.Half else score
+    value, shown = mean + deviation * score, t.Add((tree(mean), t.Mul((tree(deviation), tree(score)))))
+    call = t.Call("Quantile", (tree(statistic), tree(level)))
+    reason = "the central limit theorem: the mean, plus the standard deviation times the normal quantile"
+    work.given(t.relation(call, "approx", shown), reason)
+    if isinstance(statistic, Total) and _counts_in_ones(statistic.body, work):
+        value = sp.ceiling(value - sp.S.Half)
+        reason = "the continuity correction: the least whole number that reaches it with half a step added"
+        work.given(t.relation(call, "approx", tree(value)), reason)
+    if (point := number_of(value, work)) is not None:
+        sized = signs.assuming(*_sizes(statistic, work))
+        if sized.holds(statistic < exact(point)) or sized.holds(statistic > exact(point)):
+            raise Unsolved("The normal approximation puts this quantile outside the possible values.")
+    work.remark(APPROXIMATE)
+    return value
+
+
+def is_of_sums(statistic: sp.Expr, work: Work) -> bool:
+    """Whether it is linear in sums of independent terms."""
+    setting = Setting(work.problem)
+    sums = linear_parts(statistic, setting)[1]
+    return bool(sums) and all(
+        isinstance(each, Total | Mean) and setting.has_independent_terms(each) for each in sums
+    )
+
+
+def _sizes(statistic: sp.Expr, work: Work) -> list[sp.Basic]:
+    return [sp.Eq(s.size, work.problem.at.get(s.size, s.size)) for s in statistic.atoms(Total, Mean)]
+
+
 def _moments(statistic: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
     setting = Setting(work.problem)
-    sums = [setting.split(term)[1] for term in sp.Add.make_args(statistic)]
-    if not all(isinstance(each, Total | Mean) and setting.has_independent_terms(each) for each in sums):
+    if not is_of_sums(statistic, work):
         raise Unsolved(
             spoken(words("{} has no known law, and is not a sum of independent terms.", statistic))
         )

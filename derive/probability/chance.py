@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator
+from derive.algebra.functions import Indicator, named_law
 from derive.algebra.sums import Maximum, Mean, Minimum, Reduction, Total
 from derive.algebra.tidy import tidy
 from derive.errors import InputError, Undefined, Unsolved
+from derive.model.families import law_of
+from derive.model.law import Law
 from derive.probability.calculus import as_closed, close, complement, times
 from derive.probability.central_limit import by_central_limit
 from derive.probability.conditioning import Condition, is_discrete, joint_under
@@ -17,8 +19,9 @@ from derive.probability.cores import closure_law, cores, products_as_sums
 from derive.probability.dependence import Setting
 from derive.probability.direct import average
 from derive.probability.event_rules import joined
-from derive.probability.intervals import by_law
+from derive.probability.intervals import by_law, is_half_odd
 from derive.probability.joint import (
+    free_the_bound,
     random_symbols,
     refuse_random_sizes,
     state_conditions,
@@ -44,6 +47,7 @@ Named = tuple[t.Node, sp.Expr]
 
 
 def probability(call: t.Call, work: Work) -> Result:
+    free_the_bound(call, work)
     call = with_random_sum_named(call, work)
     # Reading a relation may already decide it, so its sides are looked at first.
     for relation in (part for part in t.walk(call) if isinstance(part, t.Rel) and "in" not in part.signs):
@@ -229,6 +233,22 @@ def _spelled_out(event: sp.Basic) -> sp.Basic:
     return event
 
 
+def _law_to_look_up(statistic: sp.Expr, work: Work) -> Law | None:
+    """A multiple of a chi-square that goes straight to the table needs no line for its gamma law."""
+    from derive.probability.sampling_normal import chi_square
+
+    with work.attempt():
+        scale, freedom = chi_square(statistic, work)
+        if (
+            scale == 1
+            or freedom == 1
+            or not (is_half_odd(freedom / 2) and work.problem.signs.positive(scale))
+        ):
+            raise Unsolved
+        return law_of(named_law("Gamma", freedom / 2, 1 / (2 * scale)), sp.Dummy("y", real=True))
+    return closure_law(statistic, work)
+
+
 def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
     """Through the law of a sum, an order statistic or a pivot."""
     from derive.probability.laws import find_law
@@ -247,7 +267,7 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
             forms[as_quotients(event, work)] = "divide by the spread, which is positive"
         for form in dict.fromkeys((event, *forms)):
             for statistic in cores(form, work):
-                if (law := closure_law(statistic, work)) is not None:
+                if (law := _law_to_look_up(statistic, work)) is not None:
                     if form != event:
                         chain.equals(t.Call("P", (tree(form),)), forms[form])
                     return by_law(chain, form, statistic, law, work)

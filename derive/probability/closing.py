@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import combinations
 
 import sympy as sp
@@ -33,6 +34,12 @@ def last_form(value: sp.Expr, chain: Chain) -> t.Node:
     return last if same_terms else arranged
 
 
+def in_written_order(parts: Iterable[sp.Expr], line: t.Node) -> list[sp.Expr]:
+    """From left to right; those that the line spells otherwise come last."""
+    nodes = list(t.walk(line))
+    return sorted(parts, key=lambda part: nodes.index(node) if (node := tree(part)) in nodes else len(nodes))
+
+
 def _signs_in(node: t.Node) -> Counter[object]:
     """What is written, in whatever order."""
     return Counter(part if isinstance(part, t.Sym | t.Num) else type(part) for part in t.walk(node))
@@ -55,7 +62,13 @@ def _how_tidied(before: sp.Expr, after: sp.Expr, shown_as_sum: bool) -> Reason:
         return "multiply out and cancel" if before.has(sp.Add) and before != after else "multiply"
     if after.is_Add:
         return "collect terms"
-    bottoms = {sp.denom(term.as_coeff_Mul()[1]) for term in sp.Add.make_args(before)}
-    if len({each for each in bottoms if not isinstance(each, sp.exp)}) > 1:
-        return "put over a common denominator"
-    return "take out the common factor" if any(each.is_Add for each in after.args) else "collect terms"
+    brackets = [each for each in after.args if each.is_Add]
+    if _has_fractions(before) and _has_fractions(after) and not any(map(_has_fractions, brackets)):
+        return "put over a common denominator" if brackets or before.is_Add else "collect terms"
+    return "take out the common factor" if brackets else "collect terms"
+
+
+def _has_fractions(expression: sp.Expr) -> bool:
+    """Numbers below the bar do not count, nor does exp(-x)."""
+    factors = (factor for term in sp.Add.make_args(expression) for factor in sp.Mul.make_args(term))
+    return any(each.is_Pow and each.exp.is_negative and not each.is_number for each in factors)

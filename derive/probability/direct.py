@@ -35,6 +35,7 @@ from derive.syntax import tree as t
 from derive.work import Chain, Reason, Work, tree, words
 
 MOST_TERMS_SHOWN = 30
+MOST_PRODUCTS_SHOWN = 8
 SECONDS_FOR_ABSOLUTE_VALUE = 3.0
 
 
@@ -106,6 +107,10 @@ def _over_outcomes(
     pairs = [(value, branch.weight * branch.density) for value, branch in zip(values, branches, strict=True)]
     if is_event:
         terms, reason = _by_mass(pairs), "add the probabilities of the outcomes in the event"
+        inside = [branch for value, branch in zip(values, branches, strict=True) if value != 0]
+        if 0 < len(inside) == len(terms) <= MOST_PRODUCTS_SHOWN and all(map(_is_staged, inside)):
+            terms = [t.Mul(tuple(map(tree, branch.factors))) for branch in inside]
+            reason = "total probability: multiply along each way that the event can happen, and add"
     else:
         terms, reason = [_product(*pair) for pair in _gathered(pairs)], "each value times its probability"
     total = tidy(sp.Add(*(value * mass for value, mass in pairs)), work.problem.signs)
@@ -114,6 +119,10 @@ def _over_outcomes(
         reason = closing_reason(total)
     chain.equals(total, reason)
     return total
+
+
+def _is_staged(branch: Branch) -> bool:
+    return len(branch.factors) > 1 and sp.Mul(*branch.factors) == branch.weight * branch.density
 
 
 def _gathered(pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> list[tuple[sp.Expr, sp.Expr]]:

@@ -47,7 +47,7 @@ def law_given_total(members: list[sp.Expr], total: Total, value: sp.Expr, work: 
     kernel = match_kernel(density, points[0], support.lower, support.upper, term.discrete, work.problem.signs)
     if count > 1 or kernel is None or kernel.conditions:
         return law
-    work.say("That is the density of {}.", kernel.law)
+    work.say("That is the {} of {}.", "mass function" if term.discrete else "density", kernel.law)
     return replace(law_of(kernel.law, points[0]), written=None)
 
 

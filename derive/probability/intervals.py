@@ -65,6 +65,9 @@ def by_law(
         value = sp.S(len(parts))
         chain.equals(value, "every possible value satisfies it" if parts else _why_never(event, law))
         return value
+    derived = None if work.problem.variable(quantity) else law.named
+    if derived is not None and derived.family == "Gamma" and is_half_odd(derived.parameters[0]):
+        return _by_chi_square(chain, parts, quantity, law, work, given)
     if not is_plain(event, quantity) or len(event.atoms(sp.Rel)) > _ends(parts, whole):
         solving = words("solve for {}", quantity)
         reason = "leave out the bounds that add nothing" if is_plain(event, quantity) else solving
@@ -108,12 +111,6 @@ def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, w
     [whole], named, cdf = ranges_of(law), law.named, law.cdf
     if named is not None and named.family in ("Normal", "LogNormal"):
         return standardised(chain, parts, law, "=", work)
-    if named is not None and named.family == "Gamma" and not work.problem.variable(quantity):
-        shape, rate = named.parameters
-        if sp.denom(sp.together(shape)) == 2:
-            table, signs = named_law("ChiSquared", 2 * shape), work.problem.signs
-            state_law(2 * rate * quantity, table, "rescale the gamma law", work)
-            return _by_cdf(chain, parts, whole, lambda end: CDF(table, tidy(2 * rate * end, signs)), work)
     if named is not None and cdf is None and _is_looked_up(named):
         return _by_cdf(chain, parts, whole, partial(CDF, named), work)
     derived = named is None or not work.problem.variable(quantity)
@@ -121,6 +118,29 @@ def _continuous(chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, w
         return _by_cdf(chain, parts, whole, lambda end: substitute(cdf, {law.point: end}), work)
     cells = [cell for part in parts for cell in cells_of(law.density, [part], work)]
     return over_cells(chain, cells, "integrate the density over the event", work)
+
+
+def is_half_odd(shape: sp.Expr) -> bool:
+    return bool(sp.denom(sp.together(shape)) == 2)
+
+
+def _by_chi_square(
+    chain: Chain, parts: list[Range], quantity: sp.Expr, law: Law, work: Work, given: t.Node | None
+) -> sp.Expr:
+    """A gamma law whose shape is half an odd number is looked up as a chi-square."""
+    assert law.named is not None
+    [whole], (shape, rate) = ranges_of(law), law.named.parameters
+    table, standard = named_law("ChiSquared", 2 * shape), 2 * rate * quantity
+    if all(step.line != t.relation(tree(standard), "~", tree(table)) for step in work.steps):
+        state_law(standard, table, "rescale the gamma law", work)
+
+    def scaled(end: sp.Expr) -> sp.Expr:
+        return end if end.is_infinite else tidy(2 * rate * end, work.problem.signs)
+
+    parts = [part.between(scaled(part.lower), scaled(part.upper)) for part in parts]
+    event = written_event(parts, whole, standard)
+    chain.equals(t.Call("P", (event,), given), "say it of the chi-square variable")
+    return _by_cdf(chain, parts, whole, partial(CDF, table), work)
 
 
 def _is_looked_up(named: NamedLaw) -> bool:

@@ -10,7 +10,7 @@ import sympy as sp
 
 from derive.algebra.functions import Indicator
 from derive.algebra.ranges import Range
-from derive.algebra.sums import Obs, Reduction, depends, substitute
+from derive.algebra.sums import Maximum, Median, Minimum, Obs, OrderStatistic, Reduction, depends, substitute
 from derive.errors import Undefined, Unsolved
 from derive.model.law import Law
 from derive.model.problem import Problem, Variable, base_of
@@ -18,10 +18,12 @@ from derive.notation.joining import listing
 from derive.probability.dependence import Setting
 from derive.steps import Step, spoken
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.work import Work, tree, words
 
 FEW_VALUES = 7
 MOST_OUTCOMES = 8000
+RANKED = (Minimum, Maximum, Median, OrderStatistic)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Branch:
     weight: sp.Expr = sp.S.One
     density: sp.Expr = sp.S.One
     ranges: tuple[Range, ...] = ()
+    factors: tuple[sp.Expr, ...] = field(default=(), compare=False)
+    """The probabilities that were multiplied to give the weight, kept for display."""
 
     def of(self, expression: sp.Basic) -> sp.Basic:
         return substitute(expression, self.values)
@@ -203,7 +207,7 @@ def _extended(branch: Branch, symbols: tuple[sp.Expr, ...], law: Law, most: int)
 def _weighted(branch: Branch, mass: sp.Expr) -> Branch:
     if depends(mass, *branch.letters):
         return replace(branch, density=branch.density * mass)
-    return replace(branch, weight=branch.weight * mass)
+    return replace(branch, weight=branch.weight * mass, factors=(*branch.factors, mass))
 
 
 def outcomes_of(law: Law) -> list[tuple[tuple[sp.Expr, ...], sp.Expr]]:
@@ -299,6 +303,36 @@ def state_values(expression: sp.Basic, work: Work) -> None:
             _require_inside(over, work)
 
 
+def free_the_bound(call: t.Call, work: Work) -> None:
+    """The x of P(X - 3 <= x) is no value of X, so it need not lie in the support.
+
+    Its symbol changes, which is safe only while nothing else of the question has been read.
+    """
+    problem, event = work.problem, call.args[0]
+    asked = [each.question for each in problem.questions if call in t.walk(each.question)]
+    bodies = {each.args[0] if isinstance(each, t.Call) and each.name == "Limit" else each for each in asked}
+    names = [part for part in t.walk(event) if isinstance(part, t.Sym)]
+    if bodies != {call} or call.given or problem.data or not isinstance(event, t.Rel) or "in" in event.signs:
+        return
+    for variable in problem.variables:
+        law = variable.law
+        if law is None or law.discrete or len(law.points) > 1 or variable.observed == variable.symbols:
+            continue
+        letter, name = law.point, tree(law.point)
+        own = [each for each in names if each.name == letter.name]
+        if name not in event.operands or own != [name] or law.support.lower == -law.support.upper == -sp.oo:
+            continue
+        if sp.Tuple(*problem.assumptions, *problem.at).has(letter) or any(
+            isinstance(part, t.Call) and part.name in QUESTIONS for part in t.walk(event)
+        ):
+            continue
+        sides = sp.Tuple(*(work.read(side) for side in event.operands if side != name))
+        values = (side.body if isinstance(side, RANKED) else side for side in sides)
+        if not sides.has(letter) and all(problem.variable(value) != variable for value in values):
+            _release([letter], variable, work)
+            work.problem.symbols.table[letter.name] = sp.Symbol(letter.name, real=True)
+
+
 def _require_inside(over: Range, work: Work) -> None:
     """Listed even though the letter's own assumptions imply it."""
     x, lower, upper, discrete = over
@@ -313,6 +347,6 @@ def _release(letters: list[sp.Symbol], variable: Variable, work: Work) -> None:
     """Where the support moves with another variable, the y of P(Y < y) must be free of it."""
     assert variable.law is not None
     others = {each: work.problem.symbols.fresh("uvwst", **kind_of(each)) for each in letters}
-    observed = tuple(others.get(each, each) for each in variable.observed)
+    observed = tuple(each.xreplace(others) for each in variable.observed)
     renamed = replace(variable, observed=observed, law=with_values(variable.law, others))
     work.problem = work.problem.declaring(renamed)

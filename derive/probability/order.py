@@ -81,7 +81,8 @@ def order_law(reduction: Reduction, work: Work) -> Law:
         kernel = match_kernel(density, point, support.lower, support.upper, law.discrete, work.problem.signs)
     if kernel is None or kernel.conditions:
         return Law((point,), density, (support,), cdf=whole)
-    work.given(t.relation(tree(reduction), "~", tree(kernel.law)), "that is this law's density")
+    reason = f"that is this law's {'mass function' if law.discrete else 'density'}"
+    work.given(t.relation(tree(reduction), "~", tree(kernel.law)), reason)
     return replace(law_of(kernel.law, point), density=density, written=None, cdf=whole)
 
 

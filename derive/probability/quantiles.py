@@ -16,6 +16,7 @@ from derive.algebra.tidy import is_zero, tidy
 from derive.errors import InputError, Unsolved
 from derive.model.law import Law, Support
 from derive.probability.calculus import cells_of
+from derive.probability.central_limit import is_of_sums, quantile_by_central_limit
 from derive.probability.joint import outcomes_of, ranges_of
 from derive.probability.moments import read_statistic
 from derive.syntax import tree as t
@@ -74,13 +75,21 @@ def centre_of_symmetry(law: Law, work: Work) -> sp.Expr | None:
 
 def quantile(call: t.Call, work: Work) -> Result:
     """The least value at which the distribution function reaches the level."""
-    from derive.probability.laws import find_law
-
     quantity, level = read_statistic(call.args[0], work), work.reader.number(call.args[1])
     if work.problem.signs.holds(sp.And(level > 0, level < 1)) is False:
         raise InputError("A quantile's level lies between 0 and 1.", "Write 90% as 0.9.", call.span)
     work.require(level > 0, level < 1)
-    law = find_law(quantity, work)
+    return _quantile(quantity, level, work)
+
+
+def _quantile(quantity: sp.Expr, level: sp.Expr, work: Work) -> Result:
+    from derive.probability.laws import find_law
+
+    law = None
+    with work.attempt() if is_of_sums(quantity, work) else nullcontext():
+        law = find_law(quantity, work)
+    if law is None:
+        return Result(_of_sum(quantity, level, work))
     with work.attempt():
         return Result(quantile_of(quantity, law, level, work))
     if law.discrete:
@@ -89,6 +98,21 @@ def quantile(call: t.Call, work: Work) -> Result:
     with _on_its_stretch(quantity, law, level, point, work):
         equation = t.relation(tree(cdf_of(quantity, law, point, work)), "=", tree(level))
         return replace(work.ask(t.Call("Solve", (equation, tree(point)))), subject=None)
+
+
+def _of_sum(statistic: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
+    """A mean of counts has no named law, but their total may. Failing that, it is nearly normal."""
+    from derive.probability.sampling import affine_parts
+
+    shift, scale, core = affine_parts(statistic, work)
+    if core == statistic or not work.problem.signs.positive(scale):
+        return quantile_by_central_limit(statistic, level, work)
+    if (inner := _quantile(core, level, work).expression) is None:
+        raise Unsolved("This quantile has no closed form.")
+    value = sp.expand_mul(shift + scale * inner, deep=False)
+    line = t.relation(t.Call("Quantile", (tree(statistic), tree(level))), work.sign, tree(value))
+    work.given(line, "an increasing function carries a quantile to a quantile")
+    return value
 
 
 def quantile_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +22,7 @@ from derive.probability import (
     tower_rules,
     values,
 )
-from derive.probability.closing import conclude
+from derive.probability.closing import conclude, in_written_order
 from derive.probability.dependence import Setting
 from derive.probability.operators import Expectation, Moment, innermost_moments, tidy_around
 from derive.probability.stated import stated_moments
@@ -62,6 +63,7 @@ RULES: tuple[Rule, ...] = (
     statistic_rules.given_the_total,
     statistic_rules.logarithm_of_log_normal,
     rules.independent_factors,
+    rules.product_of_normal_pair,
     tower_rules.tower,
     rules.second_moment,
     rules.product_moment,
@@ -218,7 +220,7 @@ class _Derivation:
         if after.has(sp.nan, sp.zoo):
             raise Undefined("This divides by 0.")
         self._confirm_finite([each for each in pending if each not in results and not after.has(each)])
-        shown = tree(after)
+        shown = _in_place(expression, results, self.chain.last)
         if all(choice.rule in VALUE_RULES for choice in move.values()):
             if (
                 len(self.work.steps) > written
@@ -226,7 +228,7 @@ class _Derivation:
                 and move[expression].rule is not statistic_rules.given_the_total
             ):
                 # The lines just written end with this very value.
-                self.chain.last = shown
+                self.chain.last = tree(after)
                 return after
             spelled = {
                 tree(moment): move[moment].rewrite.written or tree(value) for moment, value in results.items()
@@ -241,8 +243,9 @@ class _Derivation:
             ):
                 shown = swapped
                 self.summed = any(map(_has_equal_terms, t.walk(swapped)))
+        reasons = [move[moment].rewrite.reason for moment in in_written_order(move, self.chain.last)]
         try:
-            self.chain.equals(shown, _joined([choice.rewrite.reason for choice in move.values()]))
+            self.chain.equals(shown, _joined(reasons))
         except Refuted:
             # The rules take their moments to exist, and this is how one that does not shows itself.
             self._confirm_finite(innermost_moments(after))
@@ -286,6 +289,19 @@ class _Derivation:
         value = added if added.atoms(Reduction) else tidy_around(added, self.work.problem.signs)
         self.chain.equals(value, "collect terms")
         return value
+
+
+def _in_place(before: sp.Expr, results: dict[Moment, sp.Expr], line: t.Node) -> t.Node:
+    """The next line, with each term of a sum under the term that it comes from."""
+    orders = {frozenset(node.terms): node.terms for node in t.walk(line) if isinstance(node, t.Add)}
+    moves: dict[t.Node, t.Node] = {}
+    for whole in (each for each in before.atoms(sp.Add) if each.has(*results)):
+        terms, arranged = {tree(term): term for term in whole.args}, tree(whole.xreplace(results))
+        parts = (tree(terms[term].xreplace(results)) for term in orders.get(frozenset(terms), ()))
+        kept = tuple(term for part in parts for term in (part.terms if isinstance(part, t.Add) else (part,)))
+        if isinstance(arranged, t.Add) and Counter(kept) == Counter(arranged.terms):
+            moves[arranged] = t.Add(kept)
+    return t.swap(tree(before.xreplace(results)), moves)
 
 
 def _has_equal_terms(node: t.Node) -> bool:

@@ -15,6 +15,7 @@ from derive.algebra.sums import Mean, Obs, Product, Reduction, Total, depends
 from derive.algebra.tidy import is_zero
 from derive.probability.dependence import Setting
 from derive.probability.joint import random_symbols
+from derive.probability.jointly_normal import stated_pair
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.polynomials import (
     as_totals,
@@ -91,9 +92,13 @@ def linearity(task: Task) -> Rewrite | None:
         return None
     shift, scales = _parts(moment.operand, task)
     result = shift + sp.Add(*(scale * moment.mean(core) for core, scale in scales.items()))
-    return (
-        None if result == moment or _is_unsafe_to_split(task, list(scales)) else Rewrite(result, "linearity")
-    )
+    if result == moment or _is_unsafe_to_split(task, list(scales)):
+        return None
+    known = any(map(task.work.problem.is_random, scales.values()))
+    reasons = ["linearity"] * (not known or len(scales) > 1 or shift != 0) + [
+        "take out what is known"
+    ] * known
+    return Rewrite(result, "; ".join(reasons))
 
 
 def scaling(task: Task) -> Rewrite | None:
@@ -231,7 +236,9 @@ def second_moment(task: Task) -> Rewrite | None:
         return None
     shift = linear_parts(inner, task.setting)[0]
     mean = task.quietly(moment.mean(inner)) if inner.is_Add or task.setting.reductions(inner) else None
-    if mean is not None and is_zero(mean, task.work.problem.signs):
+    # The mean of a shifted sum of several terms is not seen at a glance, so it is derived.
+    is_evident = shift == 0 or not (inner - shift).is_Add
+    if mean is not None and is_evident and is_zero(mean, task.work.problem.signs):
         if shift in inner.args:
             return Rewrite(
                 moment.variance(inner - shift), words("the definition of variance, as the mean is {}", -shift)
@@ -254,6 +261,15 @@ def product_moment(task: Task) -> Rewrite | None:
         if task.has_laws or not bare:
             return None
     return _through_covariance(moment, *pair)
+
+
+def product_of_normal_pair(task: Task) -> Rewrite | None:
+    """E[X*Y] = Cov[X, Y] + E[X]*E[Y], where the pair's law states all three"""
+    moment, pair = task.moment, task.moment.operand.args
+    if not (isinstance(moment, Expectation) and moment.operand.is_Mul and len(pair) == 2):
+        return None
+    plain = task.quoting and not moment.given and all(each.is_Symbol for each in pair)
+    return _through_covariance(moment, *pair) if plain and stated_pair(moment, task.work.problem) else None
 
 
 def _through_covariance(moment: Moment, first: sp.Expr, second: sp.Expr) -> Rewrite:

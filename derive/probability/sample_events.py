@@ -18,9 +18,9 @@ from derive.probability.intervals import by_law
 from derive.probability.joint import random_symbols, units_of
 from derive.probability.order import rank_of
 from derive.probability.order_rules import members_written
-from derive.probability.polynomials import term_at
+from derive.probability.polynomials import linear_parts, term_at
 from derive.syntax import tree as t
-from derive.work import Chain, Work, tree
+from derive.work import Chain, Work, tree, words
 
 MOST_PERMUTED = 7
 ORDERED = (Minimum, Maximum, Median, OrderStatistic)
@@ -50,6 +50,20 @@ def _of_every_term(event: sp.Basic, setting: Setting) -> tuple[sp.Basic, Reducti
     return sp.And(*bounds), extremes[0]
 
 
+def _solved_for_extreme(event: sp.Basic, setting: Setting) -> sp.Basic:
+    """a*max(X_i) + b < c as a bound on the maximum itself, where the sign of a is known."""
+    if not isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge):
+        return event
+    shift, scales = linear_parts(event.lhs - event.rhs, setting)
+    if len(scales) != 1:
+        return event
+    [(extreme, scale)], signs = scales.items(), setting.problem.signs
+    if not isinstance(extreme, Minimum | Maximum) or extreme in event.args or not (side := signs.sign(scale)):
+        return event
+    bound = sp.Add(*(-term / scale for term in sp.Add.make_args(shift)))
+    return (event if side > 0 else event.reversed).func(extreme, bound)
+
+
 def by_every_term(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
     """P(max(X_i) < c) = P(X_i < c)^n, and the same for a minimum, for both, and for their complements."""
     from derive.probability.chance import chance
@@ -57,6 +71,7 @@ def by_every_term(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
     setting = Setting(work.problem)
     if condition.held or not event.has(Minimum, Maximum):
         return None
+    event, typed = _solved_for_extreme(event, setting), event
     opposite, direct = sp.to_nnf(sp.Not(event)), _of_every_term(event, setting)
     if not (found := direct or _of_every_term(opposite, setting)):
         return None
@@ -65,15 +80,22 @@ def by_every_term(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
     def line(every: t.Node) -> t.Node:
         return every if direct else complement(every)
 
+    if event != typed:
+        chain.equals(t.Call("P", (tree(event),)), words("solve for {}", extreme))
     if not direct:
         chain.equals(line(t.Call("P", (tree(opposite),))), "the complement")
     reason = "it must hold of every term, and they are independent"
     chain.equals(line(t.Pow(t.Call("P", (tree(bound),)), tree(extreme.size))), reason)
     with work.aside() as side_work:
         each = chance(bound, work)
-    chain.equals(line(t.Pow(as_closed(each, work), tree(extreme.size))), "find it for one term", side_work)
-    every = each**extreme.size
-    return close(chain, tidy(every if direct else 1 - every, work.problem.signs), work)
+    # (1 - a/n)^n is the form whose limit is known.
+    opened = sp.expand_mul(each)
+    is_standard = extreme.size.is_Symbol and opened.has(extreme.size) and opened.as_coeff_Add()[0] == 1
+    shown = tree(opened) if is_standard else as_closed(each, work)
+    chain.equals(line(t.Pow(shown, tree(extreme.size))), "find it for one term", side_work)
+    every = (opened if is_standard else each) ** extreme.size
+    value = every if direct else 1 - every
+    return close(chain, value if is_standard else tidy(value, work.problem.signs), work)
 
 
 def by_rank(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:

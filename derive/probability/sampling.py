@@ -19,8 +19,10 @@ from derive.probability.law_lines import state_law, state_standardised
 from derive.probability.polynomials import as_totals
 from derive.probability.sampling_forms import added_up
 from derive.probability.sampling_normal import (
+    Squares,
     as_squares,
     chi_square,
+    explain_independence,
     noncentral_chi_square,
     normal_law,
     squares_in,
@@ -140,7 +142,7 @@ def _gamma(shape: sp.Expr, rate: sp.Expr) -> NamedLaw:
     return named_law("Exponential", rate) if shape == 1 else named_law("Gamma", shape, rate)
 
 
-def _affine_parts(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
+def affine_parts(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr]:
     """The shift, the scale and the random core."""
     setting = Setting(work.problem)
     constant, random = setting.split(expression)
@@ -150,12 +152,12 @@ def _affine_parts(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr, sp
     fixed = sp.Add(*(term for term in terms if not setting.is_random(term)))
     if fixed == 0:
         return sp.S.Zero, constant, random
-    shift, scale, core = _affine_parts(random - fixed, work)
+    shift, scale, core = affine_parts(random - fixed, work)
     return constant * (fixed + shift), constant * scale, core
 
 
 def _multiple(expression: sp.Expr, work: Work) -> Scaled:
-    shift, scale, core = _affine_parts(expression, work)
+    shift, scale, core = affine_parts(expression, work)
     if core == expression or core.is_Mul:
         raise NoClosure
     found = _declared(core, work) if isinstance(core, sp.Symbol | Obs) else scaled_law(core, work)
@@ -175,7 +177,7 @@ def _declared(symbol: sp.Expr, work: Work) -> Scaled | None:
 def _term(term: sp.Expr, work: Work) -> Scaled:
     """One term's law, in a family that is closed under sums."""
     setting = Setting(work.problem)
-    shift, scale, core = _affine_parts(term, work)
+    shift, scale, core = affine_parts(term, work)
     found = _declared(term, work) if isinstance(term, sp.Symbol | Obs) else None
     found = found or scaled_law(term, work)
     if found is None and setting.is_one_unit(term) and len(setting.variables(term)) == 1:
@@ -299,10 +301,7 @@ def _student(expression: sp.Expr, work: Work) -> Scaled:
     constant, top, bottom = _quotient(expression, work)
     problem, square = work.problem, sp.Mul(*(factor**2 for factor in sp.Mul.make_args(bottom)))
     numerator = as_squares(top, problem)
-    if not Setting(problem).independent(top, square) and not all(
-        uncorrelated(numerator, part, problem) for _, part in squares_in(square, problem)
-    ):
-        raise NoClosure
+    tied = _tied_squares(numerator.statistic, square, work)
     work.require(*Setting(problem).distinct_members(expression))
     variance = normal_law(top, work).parameters[1]
     spread = sp.sqrt(variance)
@@ -310,6 +309,7 @@ def _student(expression: sp.Expr, work: Work) -> Scaled:
     if spread != 1:
         state_standardised(unit, spread, variance, "divide by the standard deviation", work)
     scale, freedom = _as_chi_square(square, work)
+    explain_independence(tied, work)
     multiple = _root(constant**2 * spread**2 / (scale * freedom), work)
     law = named_law("StudentT", freedom)
     reason = "a standard normal variable over the root of an independent chi-square per degree of freedom"
@@ -339,22 +339,25 @@ def _as_chi_square(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
     return 1 / (2 * rate), 2 * shape
 
 
-def _are_independent(first: sp.Expr, second: sp.Expr, work: Work) -> bool:
+def _tied_squares(first: sp.Expr, second: sp.Expr, work: Work) -> list[tuple[Squares, Squares]]:
+    """The pairs of squares whose covariance of 0 makes the two independent. It raises if they are not."""
     problem = work.problem
-    return Setting(problem).independent(first, second) or all(
-        uncorrelated(a, b, problem)
-        for (_, a), (_, b) in product(squares_in(first, problem), squares_in(second, problem))
-    )
+    if Setting(problem).independent(first, second):
+        return []
+    pairs = [(a, b) for (_, a), (_, b) in product(squares_in(first, problem), squares_in(second, problem))]
+    if not all(uncorrelated(a, b, problem) for a, b in pairs):
+        raise NoClosure
+    return pairs
 
 
 def _ratio(expression: sp.Expr, work: Work) -> Scaled:
     constant, top, bottom = _quotient(expression, work)
     share = bottom.is_Add and top in bottom.args
     rest, signs = bottom - top if share else bottom, work.problem.signs
-    if not _are_independent(top, rest, work):
-        raise NoClosure
+    tied = _tied_squares(top, rest, work)
     work.require(*Setting(work.problem).distinct_members(expression))
     (top_scale, above), (bottom_scale, below) = _as_chi_square(top, work), _as_chi_square(rest, work)
+    explain_independence(tied, work)
     if not share:
         law, multiple = named_law("F", above, below), constant * top_scale * above / (bottom_scale * below)
         reason = "a ratio of independent chi-square variables, each over its degrees of freedom"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -13,11 +14,13 @@ from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitu
 from derive.algebra.tidy import is_zero, product_of, tidy
 from derive.model.problem import Problem
 from derive.notation.joining import added
+from derive.probability.closing import in_written_order
 from derive.probability.dependence import Setting
 from derive.probability.jointly_normal import stated_pair
 from derive.probability.law_lines import Writer, state_law, state_standardised
 from derive.probability.moments import opened
 from derive.probability.operators import Variance
+from derive.probability.polynomials import linear_parts
 from derive.probability.rewriting import work_out
 from derive.probability.sampling_forms import (
     EVERY,
@@ -67,16 +70,43 @@ def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> N
 def _add_variances(
     expression: sp.Expr, shown: t.Node, form: Form, spreads: list[sp.Expr], variance: sp.Expr, work: Work
 ) -> None:
-    problem, terms = work.problem, added([tree(each) for each in spreads])
-    overlap = len(spreads) > len(form.weights)
-    reason = "independent terms: each variance times its squared weight"
-    if Setting(problem).ancestors(problem.variables_in(expression)):
+    problem, setting = work.problem, Setting(work.problem)
+    scales = linear_parts(expression, setting)[1]
+    scales = {core: scales[core] for core in in_written_order(scales, tree(expression))}
+    tied = [pair for pair in combinations(scales, 2) if not setting.independent(*pair)]
+    terms, reason = list(map(tree, spreads)), "independent terms: each variance times its squared weight"
+    if setting.ancestors(problem.variables_in(expression)):
         work.claim(
             t.relation(shown, "=", _in_errors(form, problem)), "each variable is its mean plus its own error"
         )
         reason = "those errors are independent: each variance times its squared weight"
-    chain = work.chain(t.Call("Var", (shown,)))
-    chain.equals(variance if overlap else terms, reason).equals(variance, "collect")
+    elif tied:
+        terms, reason = _with_covariances(scales, tied, work), "the variance of a sum, with its covariances"
+    elif len(scales) == len(spreads) > 1:
+        terms = _with_covariances(scales, [], work)
+    elif len(spreads) > len(form.weights):
+        reason = "each variance times its squared weight, and the covariances where a member appears twice"
+    work.chain(t.Call("Var", (shown,))).equals(added(terms), reason).equals(variance, "collect")
+
+
+def _with_covariances(
+    scales: dict[sp.Expr, sp.Expr], tied: list[tuple[sp.Expr, sp.Expr]], work: Work
+) -> list[t.Node]:
+    """The terms of the variance, after a line for each covariance."""
+    problem = work.problem
+
+    def between(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        forms = linear_form(first, problem), linear_form(second, problem)
+        return tidy(covariance(*forms, problem), problem.signs)
+
+    terms = [scale**2 * between(core, core) for core, scale in scales.items()]
+    for first, second in tied:
+        shared = between(first, second)
+        work.chain(t.Call("Cov", (tree(first), tree(second)))).equals(
+            shared, "each shared variance times its two weights"
+        )
+        terms.append(2 * scales[first] * scales[second] * shared)
+    return [tree(term) for term in terms if term != 0]
 
 
 def _in_errors(form: Form, problem: Problem) -> t.Node:
@@ -190,15 +220,36 @@ def uncorrelated(first: Squares, second: Squares, problem: Problem) -> bool:
     """Whether every term of one has covariance 0 with every term of the other."""
     return all(
         is_zero(covariance(a, b, problem), problem.signs)
-        for a, b in product(_instances(first, second, OTHER), _instances(second, first, OTHER, THIRD))
+        for a, b in product(
+            _instances(first, second, problem, OTHER), _instances(second, first, problem, OTHER, THIRD)
+        )
     )
 
 
-def _instances(part: Squares, other: Squares, *indices: sp.Expr) -> list[Form]:
+def _instances(part: Squares, other: Squares, problem: Problem, *indices: sp.Expr) -> list[Form]:
+    """Its typical terms, and those of the members that the other names. A new draw has no term."""
     if part.index is None:
         return [part.form]
     named = other.form.members if other.index is None else []
-    return [part.form.at(part.index, member) for member in (*indices, *named)]
+    counted = (member for member in named if not problem.signs.positive(member - part.count))
+    return [part.form.at(part.index, member) for member in (*indices, *counted)]
+
+
+def explain_independence(pairs: Iterable[tuple[Squares, Squares]], work: Work) -> None:
+    """The covariance of uncorrelated roots that share a variable. Cochran's theorem speaks for residuals."""
+    problem = work.problem
+    for first, second in pairs:
+        memo = (explain_independence, frozenset((first.root, second.root)))
+        if first.lost != 0 or second.lost != 0 or memo in work.memory:
+            continue
+        if not Setting(problem).independent(first.statistic, second.statistic):
+            work.memory[memo] = True
+            shared = covariance_terms(first.form, second.form, problem)
+            terms = [tree(each) for each in sorted(shared, key=lambda each: each.could_extract_minus_sign())]
+            chain = work.chain(t.Call("Cov", (tree(first.root), tree(second.root))))
+            if len(terms) > 1 and not stated_pair(sp.Tuple(first.root, second.root), problem):
+                chain.equals(added(terms), "each shared variance times its two weights")
+            chain.equals(0, "jointly normal with covariance 0, so they are independent")
 
 
 def as_squares(root: sp.Expr, problem: Problem) -> Squares:
@@ -226,6 +277,7 @@ def noncentral_chi_square(expression: sp.Expr, work: Work) -> tuple[sp.Expr, Nam
     if freedom == 1:
         raise NotNormal
     work.require(*Setting(problem).distinct_members(expression))
+    explain_independence(combinations((part for _, part in parts), 2), work)
     law = named_law("NoncentralChiSquared", freedom, shift)
     reason = (
         "squares of independent normal variables of variance 1: their squared means add to the noncentrality"
@@ -247,6 +299,7 @@ def chi_square(expression: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
         _explain(part, work)
     freedom = sp.Add(*(part.freedom for _, part in parts))
     if len(parts) > 1:
+        explain_independence(combinations((part for _, part in parts), 2), work)
         standard = sp.Add(*(part.statistic / part.scale for _, part in parts))
         reason = "independent chi-square variables add, and so do their degrees of freedom"
         state_law(standard, named_law("ChiSquared", freedom), reason, work)

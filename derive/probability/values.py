@@ -10,6 +10,8 @@ import sympy as sp
 from derive.algebra.tidy import tidy
 from derive.model.families import stated
 from derive.model.problem import base_of
+from derive.notation.joining import added
+from derive.probability.calculus import times
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.stated import stated_moments
 from derive.probability.task import Rewrite, Task, class_moment
@@ -91,9 +93,10 @@ def over_components(task: Task) -> Rewrite | None:
         value = task.on_board(board, moment)
         if value is None or value.has(sp.Integral, sp.Sum):
             return None
-        terms.append(sp.Mul(weight, value))
+        terms.append((weight, value))
     reason = "the tower rule: each component's value, times its weight"
-    return Rewrite(sp.Add(*terms), reason) if terms else None
+    written = added([times(*term) for term in terms])
+    return Rewrite(sp.Add(*(w * value for w, value in terms)), reason, written=written) if terms else None
 
 
 def by_definition(task: Task) -> Rewrite | None:

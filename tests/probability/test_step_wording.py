@@ -91,3 +91,42 @@ def test_event_about_both_of_a_pair_is_not_taken_for_one_about_the_first():
     """X - Y and X + Y are independent here, and the event is X + Y > 1."""
     [found] = solve("(X, Y) ~ BivariateNormal(0, 0, 1, 1, 1/2); find P(X > 0 and Y > 0 | X - Y = 1)")
     assert found.value == pytest.approx(above(1 / sqrt(3)))
+
+
+NORMAL_SAMPLE = "X_i ~ Normal(mu, sigma^2)"
+FOUR = "X_i ~ Normal(0, 4), i = 1..4"
+
+
+@pytest.mark.parametrize(
+    ("problem", "said", "unsaid"),
+    [
+        (f"{NORMAL_SAMPLE}; find Distribution[X_1 - Xbar]", "with its covariances", "independent terms"),
+        (f"{FOUR}; find Distribution[(X_1 - X_2)^2/(X_1 + X_2)^2]", "Cov[X_1 - X_2, X_1 + X_2]", None),
+        (f"{FOUR}; find Distribution[(X_1 - X_2)/abs(X_1 + X_2)]", "with covariance 0", None),
+        (f"{FOUR}; find Distribution[(X_1 - X_2)^2 + (X_1 + X_2)^2]", "with covariance 0", None),
+        (f"{FOUR}; find P(X_1^2 + X_2^2 + X_3^2 > 20)", "say it of the chi-square", "gamma"),
+        (f"{HEIGHTS}; find E[X*Y]", "covariance plus the product of the means", "tower"),
+        (f"{SIGNAL}; find E[X*Y]", "take out what is known", None),
+        (f"{RANGE}; find E[R]", "the mean of Beta(5, 1); the mean of Beta(1, 5)", None),
+        ("N ~ Poisson(6); X | N ~ Binomial(N, 1/3); find Var[X]", "= E[2*N/9] + Var[N/3]", None),
+        ("X_i ~ Exponential(1); find Limit[P(sum(X_i) <= n + 2*sqrt(n)), n -> oo]", "standardise", "delta"),
+        (
+            "X_i ~ Exponential(1); find Limit[P(max(X_i) - log(n) <= x), n -> oo]",
+            "(1 - exp(-x)/n)^n",
+            "Density",
+        ),
+        ("X ~ Binomial(n, p); find MLE[p]", "the mass function at the observed value", "density at"),
+        ("X ~ Binomial(n, p); find E[(X + 2)/(n + 4)]", "common denominator", "common factor"),
+        ("X_i ~ Gamma(3, scale=theta); find MSE[c*Xbar, theta]", "common factor", "common denominator"),
+        ("T ~ Mixture(0.25: Exponential(1/2), 0.75: Exponential(1/10)); find Var[T]", "0.75*200", None),
+        (
+            "X | p ~ Bernoulli(p); P(p = 0.1) = 0.3; P(p = 0.6) = 0.7; find P(X = 1)",
+            "0.3*0.1 + 0.7*0.6",
+            None,
+        ),
+    ],
+)
+def test_reason_names_the_move_that_is_made(problem, said, unsaid):
+    [found] = solve(problem)
+    assert said in text_of(found)
+    assert unsaid is None or unsaid not in text_of(found)

@@ -127,7 +127,7 @@ def marginal_of_sample(evidence: Evidence, work: Work) -> Result:
     ranges = joint.ranges
     priors = sp.Mul(*(work.problem.as_observed(law.density) for law in joint.priors))
     body = as_expression(joint.likelihood.powers) * priors
-    with work.section("The marginal density of the sample"):
+    with work.section("The marginal law of the sample"):
         product = times(joint.likelihood.call, density_of(joint.letters, work.problem))
         if (values := joint.supports[joint.letters[0]].values) and len(ranges) == 1:
             body *= Indicator(sp.And(*joint.likelihood.limits))

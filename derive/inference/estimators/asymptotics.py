@@ -233,6 +233,12 @@ def _delta_method(
         if not isinstance(smooth.statistic, Median):
             return conclude(spread, continued(work, name, spread, "the central limit theorem"))
         return spread
+    slopes = {letter: tidy(smooth.function.diff(letter), signs) for letter in smooth.parts}
+    if not any(depends(slope, *smooth.parts) for slope in slopes.values()):
+        if len(slopes) == 1:
+            require_nonzero(*slopes.values(), work=work)
+        reason = "it is linear in the averages: each variance times its squared weight"
+        return _weighted(slopes, spreads, reason, work, name)
     with work.section("The delta method"):
         function = t.Apply(
             t.Sym("h" if "g" in work.problem.symbols.table else "g"), tuple(map(tree, smooth.parts))
@@ -248,24 +254,25 @@ def _delta_method(
             return _second_order(smooth, centres, spreads, work, name)
         if len(slopes) == 1:
             require_nonzero(*slopes.values(), work=work)
-        terms = {
-            (a, b): (1 + (a != b)) * slopes[a] * slopes[b] * spread for (a, b), spread in spreads.items()
-        }
-        shown = [
-            _term_tree(slopes[a], slopes[b], a == b, spreads[a, b])
-            for (a, b), term in terms.items()
-            if term != 0
-        ]
-        reason = "each variance times its squared derivative" + ", with the covariances" * any(
-            a != b for a, b in spreads
-        )
-        chain = continued(
-            work,
-            name,
-            sum_tree(shown),
-            reason if len(slopes) > 1 else "the squared derivative times the variance",
-        )
-        return _to_first_order(conclude(sp.Add(*terms.values()), chain), chain)
+        reason = "each variance times its squared derivative"
+        reason = reason if len(slopes) > 1 else "the squared derivative times the variance"
+        return _weighted(slopes, spreads, reason, work, name)
+
+
+def _weighted(
+    slopes: dict[sp.Symbol, sp.Expr],
+    spreads: dict[tuple[sp.Symbol, sp.Symbol], sp.Expr],
+    reason: str,
+    work: Work,
+    name: t.Node,
+) -> sp.Expr:
+    terms = {(a, b): (1 + (a != b)) * slopes[a] * slopes[b] * spread for (a, b), spread in spreads.items()}
+    shown = [
+        _term_tree(slopes[a], slopes[b], a == b, spreads[a, b]) for (a, b), term in terms.items() if term != 0
+    ]
+    reason += ", with the covariances" * any(a != b for a, b in spreads)
+    chain = continued(work, name, sum_tree(shown), reason)
+    return _to_first_order(conclude(sp.Add(*terms.values()), chain), chain)
 
 
 def _check_one_scale(smooth: Smooth, centres: dict[sp.Symbol, sp.Expr], work: Work) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import sympy as sp
 
 from derive.algebra.functions import Indicator, named_law
-from derive.algebra.limits import leading_term
+from derive.algebra.limits import INFINITIES, leading_term, limit_of
+from derive.algebra.ranges import positive
 from derive.algebra.signs import Signs
 from derive.algebra.sums import (
     Maximum,
@@ -94,12 +95,34 @@ def drop_passing_conditions(size: sp.Symbol, work: Work) -> None:
             continue
         uppers = condition.gts.args if isinstance(condition.gts, sp.Min) else [condition.gts]
         lowers = condition.lts.args if isinstance(condition.lts, sp.Max) else [condition.lts]
-        gaps = (leading_term(upper - lower, size) for upper in uppers for lower in lowers)
+        gaps = [_in_the_end(upper - lower, size, work) for upper in uppers for lower in lowers]
         signs = {None if gap is None else work.problem.signs.sign(gap) for gap in gaps}
         if -1 in signs:
             raise Unsolved(spoken(words("The formula needs {}, which fails for large {}.", condition, size)))
         if signs == {1}:
             work.conditions.remove(condition)
+            _keep_what_lasts([gap for gap in gaps if gap is not None], size, work)
+
+
+def _keep_what_lasts(gaps: list[sp.Expr], size: sp.Symbol, work: Work) -> None:
+    """t > 1/n holds in the end only if t > 0, which the board knows from that very condition."""
+    problem = work.problem
+    lasting = Signs(each for each in problem.signs.facts if not depends(each, size))
+    for gap in gaps:
+        free = gap.free_symbols - {size, *problem.law_letters}
+        condition = positive(gap, Signs() if free else lasting)
+        if condition != sp.true and condition not in work.conditions:
+            work.conditions.append(condition)
+
+
+def _in_the_end(gap: sp.Expr, size: sp.Symbol, work: Work) -> sp.Expr | None:
+    """Something with the sign that the gap has for large sizes."""
+    if (leading := leading_term(gap, size)) is not None:
+        return leading
+    with suppress(Unsolved, Undefined):
+        limit = limit_of(gap, size, sp.oo, work.problem.signs)
+        return sp.sign(limit) if limit in INFINITIES else limit
+    return None
 
 
 def in_averages(statistic: sp.Expr, work: Work) -> Smooth:

@@ -19,6 +19,7 @@ from derive.inference.estimators.sampling import parameters_fixed
 from derive.inference.estimators.settling import centres_of, limit_at_infinity, not_decisive, settled
 from derive.model.families import bounds_of, law_of
 from derive.model.law import Law, Support
+from derive.probability.calculus import minus
 from derive.probability.dependence import Setting
 from derive.probability.laws import find_law, law_formula
 from derive.probability.moments import read_statistic
@@ -197,6 +198,16 @@ def _as_interval(event: sp.Basic, work: Work) -> tuple[sp.Expr, sp.Expr, sp.Expr
     return (statistic, -sp.oo, bound, True) if below else (statistic, bound, sp.oo, True)
 
 
+def _standardise(
+    end: sp.Expr, centre: sp.Expr, spread: sp.Expr, score: sp.Expr, call: t.Call, work: Work
+) -> None:
+    shown: t.Node = t.Div(minus(tree(end), tree(centre)) if centre != 0 else tree(end), tree(spread))
+    if not is_zero((end - centre) / spread - score, work.problem.signs):
+        shown = replace(call, args=(shown, call.args[1]))
+    if score not in INFINITIES and shown != tree(score) and spread != 1:
+        work.claim(t.relation(shown, "=", tree(score)), "standardise the bound")
+
+
 def limit_of_probability(call: t.Call, event: sp.Basic, size: sp.Symbol, work: Work) -> sp.Expr:
     statistic, lower, upper, inside = _as_interval(event, work)
     smooth, signs = in_averages(statistic, work), work.problem.signs
@@ -217,6 +228,9 @@ def limit_of_probability(call: t.Call, event: sp.Basic, size: sp.Symbol, work: W
         end if end in INFINITIES else limit_of(tidy((end - centre) / spread, signs), size, sp.oo, signs)
         for end in (lower, upper)
     ]
+    for end, score in zip((lower, upper), ends, strict=True):
+        if end not in INFINITIES:
+            _standardise(end, centre, spread, score, call, work)
     value = Phi(ends[1]) - Phi(ends[0]) if inside else 1 - Phi(ends[1]) + Phi(ends[0])
     reason = words(
         "the central limit theorem: the statistic is nearly {}",

@@ -22,6 +22,7 @@ from derive.inference.estimators.sampling import parameters_fixed, without_prior
 from derive.inference.estimators.settling import centres_of, limit_at_infinity, not_decisive, settled
 from derive.probability.calculus import evaluate
 from derive.probability.dependence import Setting
+from derive.probability.joint import free_the_bound, state_values
 from derive.probability.moments import expectation, opened, read_statistic, variance_of
 from derive.probability.rewriting import continued
 from derive.steps import spoken
@@ -31,6 +32,8 @@ from derive.work import Result, Work, tree, words
 
 
 def limit(call: t.Call, work: Work) -> Result:
+    if isinstance(body := call.args[0], t.Call) and body.name == "P":
+        free_the_bound(body, work)
     match call.args[1]:
         case t.Rel(operands=(name, towards), signs=("->" | "=",)) if isinstance(work.read(name), sp.Symbol):
             variable, point = work.read(name), work.reader.number(towards)
@@ -49,6 +52,7 @@ def _limit(call: t.Call, variable: sp.Symbol, point: sp.Expr, work: Work) -> Res
     if point == sp.oo and isinstance(body, t.Call) and body.name == "P" and body.given is None:
         with work.attempt(), not_decisive():
             event = as_sums_of_terms(work.reader.condition(body.args[0]), variable, work)
+            state_values(event, work)
             return Result(limit_of_probability(call, event, variable, work))
     if isinstance(body, t.Call) and body.name == "Distribution":
         return limit_of_law(call, variable, point, work)

@@ -111,9 +111,9 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
             )
         first = multiplied(whole)
         single = len(variables) == 1 and variables[0].index is None
-        work.define(
-            call, first, "the density at the observed value" if single else "the observations are independent"
-        )
+        kind = "mass function" if variables[0].law and variables[0].law.discrete else "density"
+        reason = f"the {kind} at the observed value" if single else "the observations are independent"
+        work.define(call, first, reason)
         powers = [
             over_sample(power, each.index, each.size) if each.index is not None else power
             for (_, found), each in zip(densities, variables, strict=True)
