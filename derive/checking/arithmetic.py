@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from derive.checking.carrying import carried, equal_forms
 from derive.checking.doubts import lacks_data
 from derive.checking.feedback import given, refuted
+from derive.checking.ledger import Ledger
 from derive.checking.letters import (
     calls,
     has,
@@ -84,6 +85,19 @@ def _exact(filled: t.Node, written: t.Node, results: Iterable[t.Node]) -> t.Node
     return t.swap(filled, {each: parse(f"({each.value})") for each in decimals if not each.text.isdigit()})
 
 
+def with_exact_givens(claim: t.Rel, ledger: Ledger) -> t.Rel:
+    """A decimal of the model that is copied into some arithmetic is no rounded result."""
+    *others, right = claim.operands
+    model = (each.statement for each in ledger.entries.values() if each.kind in ("law", "moment"))
+    stated_numbers = {number for each in model for number in numerals(each) if not number.text.isdigit()}
+    if isinstance(right, t.Num) or stated_numbers.isdisjoint(numerals(right)):
+        return claim
+    exact = t.swap(
+        right, {each: parse(f"({each.value})") for each in stated_numbers - set(numerals(others[0]))}
+    )
+    return replace(claim, operands=(*others, exact))
+
+
 @dataclass(frozen=True)
 class Arithmetic:
     examiner: Examiner
@@ -143,7 +157,7 @@ class Arithmetic:
     def _verdict(self, claim: t.Rel) -> Finding | None:
         ledger = self.examiner.ledger
         statements = () if is_number(claim) else with_values(stated(claim, ledger), claim, ledger)
-        verdict = self.examiner.trials.link(claim, statements, quick=True)
+        verdict = self.examiner.trials.link(with_exact_givens(claim, ledger), statements, quick=True)
         if verdict.holds:
             return Finding("correct", self.pair.claim, verdict.how, WITH_VALUES)
         return refuted(claim, verdict) if verdict.holds is False else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from derive.checking.approximations import by_central_limit
-from derive.checking.arithmetic import Arithmetic
+from derive.checking.arithmetic import Arithmetic, with_exact_givens
 from derive.checking.carrying import STAND_IN, carried
 from derive.checking.conventions import has_square_spread, other_conventions
 from derive.checking.doubts import doubt
@@ -244,7 +244,9 @@ class Examiner:
 
     def tried(self, claim: t.Rel, statements: Statements, pair: Pair, quick: bool = False) -> Verdict:
         if claim.signs != ("propto",) and not any(name in CONSTANTS for name in symbols(claim)):
-            return self.trials.link(claim, statements, quick=quick)
+            is_arithmetic = claim.signs == ("=",) and not pair.closed and is_number(claim.operands[-1])
+            exact = with_exact_givens(claim, self.ledger) if is_arithmetic else claim
+            return self.trials.link(exact, statements, quick=quick)
         verdicts = []
         for varying in self._varying(claim, pair.head, statements):
             verdicts.append(self.trials.link(claim, statements, varying, quick))
@@ -280,6 +282,8 @@ class Examiner:
                 continue
             if setting.guess:
                 guessed = guessed or Finding("undecided", shown, note=setting.note)
+            elif _reaches(meant) != _reaches(pair.right.node) and _has_same_sums(pair):
+                continue
             elif pair.following is None and _reaches(meant) != _reaches(pair.right.node):
                 note = words(
                     "It holds only if it means {}. Add brackets to say how far the sum reaches.", meant
@@ -303,3 +307,8 @@ class Examiner:
 def _reaches(node: t.Node) -> list[int]:
     """How many terms each sum reaches over."""
     return [len(total.body.terms) if isinstance(total.body, t.Add) else 1 for total in parts(node, t.Reduce)]
+
+
+def _has_same_sums(pair: Pair) -> bool:
+    """Sums that are copied from the line before reach as far as they did there."""
+    return set(parts(pair.right.node, t.Reduce)) <= set(parts(pair.left.node, t.Reduce))

@@ -66,7 +66,7 @@ def is_condition(pair: Pair, claim: Claim, ledger: Ledger) -> bool:
         return True
     if claim.closed or is_number(pair.claim) or pair.sign == "approx":
         return False
-    if claim.is_supposed and not is_function_value(left):
+    if (claim.is_supposed or claim.follows_zeroing) and not is_function_value(left):
         return True
     if pair.sign != "=":
         return not calls(pair.claim, *MOMENTS) and (not claim.is_display or _is_event(left, right))

@@ -71,7 +71,7 @@ class Equations:
             self.ledger.values |= (
                 {unknown: value} if is_number(value) and not has(value, t.Group, t.PlusMinus) else {}
             )
-            self.ledger.solved[without_hats(unknown)] = without_hats(value)
+            self.ledger.solved[without_hats(_unlabelled(row).solved_for or unknown)] = without_hats(value)
         elif is_constraint and not has(row.relation, t.Derivative, t.Apply) and not calls(row.relation):
             self.ledger.constraints[row.relation] = self.ledger.clock
 
@@ -95,6 +95,7 @@ class Equations:
 
         `latest` is the number of the last chain that could have come between.
         """
+        row = _unlabelled(row) if self.rows and row.claim.formula == self.rows[-1].claim.formula else row
         earlier = [each for each in reversed(self.rows) if self._may_lead_to(each, row)][:4]
         earlier = [each for each in earlier if not _is_beside(each, row)]
         if not earlier or self._is_identity(row):
@@ -176,13 +177,7 @@ class Equations:
 
     def root_of_slope(self, row: Row) -> Finding | None:
         """An estimate may solve a derivative that only the words set to zero."""
-        match row.solved_for:
-            case t.Sym(sub=t.Sym() as tuning) as name if name.accent and tuning in symbols(row.relation):
-                # An estimate may be labelled with the constant that tunes it.
-                plain = (
-                    t.Rel((replace(name, sub=None), *each.operands[1:]), each.signs) for each in row.readings
-                )
-                row = replace(row, readings=tuple(plain))
+        row = _unlabelled(row)
         unknown = row.solved_for and without_hats(row.solved_for)
         follows_slope = is_slope(next(reversed(self.ledger.written), None)) and _SO.fullmatch(
             row.claim.before
@@ -210,7 +205,8 @@ class Equations:
             ):
                 slope = replace(row, readings=(t.relation(form, "=", ZERO),), unknown=unknown)
                 found = Solver(self.examiner).step(slope, row, strict=False)
-                return found if found.verdict != "undecided" else None
+                is_afresh = unknown in self.ledger.solved and found.verdict == "wrong"
+                return None if found.verdict == "undecided" or is_afresh else found
         return None
 
     def solves_ends(self, ends: Row, row: Row) -> Finding | None:
@@ -379,6 +375,19 @@ class Equations:
                 )
                 return name is not None and not self.ledger.definition(name) and not is_claim
         return False
+
+
+def _unlabelled(row: Row) -> Row:
+    """An estimate may be labelled with its method's initial, or with the constant that tunes it."""
+    match row.relation.operands[0]:
+        case t.Sym(sub=t.Sym() as label) as name if name.accent and (
+            label in symbols(row.relation) or (name.bold and label.name.isupper())
+        ):
+            plain = (
+                replace(each, operands=(replace(name, sub=None), *each.operands[1:])) for each in row.readings
+            )
+            return replace(row, readings=tuple(plain))
+    return row
 
 
 def _is_beside(first: Row, second: Row) -> bool:

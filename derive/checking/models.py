@@ -37,8 +37,9 @@ _FUNCTION_OF = re.compile(
     r"(?: then| therefore| given by)?\W*$",
     re.IGNORECASE,
 )
+_DATUM = r"-?\d{1,9}+(?:\.\d{1,9}+)?+"
 _LISTED = re.compile(
-    _DATA + r"\s+((?:-?\d{1,9}(?:\.\d{1,9})?,\s+){2,200}(?:and )?-?\d{1,9}(?:\.\d{1,9})?)(?!,| and)"
+    rf"{_DATA}\s+({_DATUM}(?:,\s+{_DATUM}){{1,200}}+(?:,?\s+and\s+{_DATUM})?+)(?!,\s*(?:[-\d]|\.\.))"
 )
 
 
@@ -57,7 +58,7 @@ def hear(prose: Prose, ledger: Ledger) -> None:
     if sizes := SAMPLE_SIZE.findall(prose.text):
         ledger.values[t.Sym("n")] = t.Num(sizes[-1])
     for listed in _LISTED.findall(prose.text):
-        _note_data(parse(re.sub(r",? and", ",", listed)), ledger)
+        _note_data(parse(re.sub(r",?\s+and", ",", listed)), ledger)
     with suppress(InputError):
         lone = Parser(
             [token for token in prose.lone if not token.is_sign(".")], ledger.context(True, ())

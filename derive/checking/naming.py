@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from derive.checking.approximations import by_central_limit
+from derive.checking.arithmetic import Arithmetic
 from derive.checking.comparison import Examiner
 from derive.checking.defining import define
 from derive.checking.editing import product_of
@@ -35,6 +36,7 @@ from derive.checking.sentences import POSTERIOR
 from derive.checking.sides import Side
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.indices import reindexed
 from derive.work import words
 
 EQUATION = "It is an equation to be solved."
@@ -174,6 +176,11 @@ def _several(pair: Pair, examiner: Examiner) -> Finding:
 def _valued(pair: Pair, examiner: Examiner) -> Finding:
     """A number for a name is a claim only if the numbers given before settle it."""
     (left, right), ledger = pair.claim.operands, examiner.ledger
+    if left not in ledger.values and not pair.is_supposed and (formula := _instance(left, ledger)):
+        evaluated = pair.restated(formula, pair.sign, right)
+        if is_number(Arithmetic(examiner, evaluated).filled(formula, ledger.values)):
+            found = examiner.compare(evaluated)
+            return replace(found, claim=pair.claim) if found.verdict == "correct" else found
     found = examiner.compare(pair)
     if pair.is_supposed and found.verdict != "correct" and ledger.definition(name_of(left) or t.Sym("")):
         return given(pair.claim, "It is a supposition.")
@@ -187,6 +194,23 @@ def _valued(pair: Pair, examiner: Examiner) -> Finding:
     if isinstance(left, t.Reduce):
         ledger.constraints[pair.claim] = ledger.clock
     return given(pair.claim, "It gives a value.")
+
+
+def _instance(name: t.Node, ledger: Ledger) -> t.Node | None:
+    """The formula for `w_1` from that for `w_i`, or for an observed `s_p^2` from the statistic's."""
+    index = t.Sym("i")
+    for entry in ledger.entries.values():
+        if entry.kind == "definition" and isinstance(entry.statement, s.Fact) and not ledger.is_past(entry):
+            head, body = entry.statement.relation.operands
+            if isinstance(name, t.Sym) and isinstance(name.sub, t.Num) and head == replace(name, sub=index):
+                return None if has(body, t.Reduce) else reindexed(body, index, name.sub)
+            if head != name and _observed(head) == name:
+                return _observed(body)
+    return None
+
+
+def _observed(node: t.Node) -> t.Node:
+    return t.swap(node, {each: replace(each, name=each.name.lower()) for each in symbols(node)})
 
 
 def named(pair: Pair, examiner: Examiner, is_display: bool) -> Finding:

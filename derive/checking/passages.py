@@ -32,6 +32,7 @@ _SUPPOSES = re.compile(
     r"|equating)( that)?\W*$",
     re.IGNORECASE,
 )
+_ZEROES = re.compile(r"\bto (zero|0)( gives| yields|,? we (get|have|obtain|find))?\W*$")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Claim:
     @property
     def is_supposed(self) -> bool:
         return bool(_SUPPOSES.search(self.before[-60:]))
+
+    @property
+    def follows_zeroing(self) -> bool:
+        """As after "setting the gradient to zero"."""
+        return bool(_ZEROES.search(self.before[-60:]))
 
 
 @dataclass(frozen=True)

@@ -148,3 +148,15 @@ def test_counterexample_breaks_the_line():
     [link] = check("sqrt(a^2 + b^2) = a + b")
     a, b = link.counterexample["a"], link.counterexample["b"]
     assert (a**2 + b**2) ** 0.5 != pytest.approx(a + b)
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("2/5", "correct"), ("3/5", "wrong")])
+def test_a_member_is_checked_against_its_general_formula(value, verdict):
+    text = rf"Let $w_i = y_i/(y_i + c)$, with $c = 3$ and $y_1 = 2$. Then $w_1 = {value}$."
+    assert check(text)[-1].verdict == verdict
+
+
+@pytest.mark.parametrize(("heading", "verdict"), [("## The mean", "wrong"), ("## Problem 2", "given")])
+def test_data_outlast_a_section_but_not_a_problem(heading, verdict):
+    text = f"The data are $x = (1, 2, 6)$.\n\n{heading}\n\nHere $\\bar x = 4$."
+    assert report(text, suffix=".md").links[-1].verdict == verdict
