@@ -78,6 +78,7 @@ def put_numbers_in(
     with work.section("With the numbers") if titled and parts else nullcontext():
         for line, reason in (
             (shown, "put in the numbers"),
+            *((line, "work out") for line in _before_rounding(formula, value, work)),
             (rounded, "work out" if parts else "as a decimal"),
         ):
             if line != last and (line is rounded or line != general):
@@ -92,6 +93,15 @@ def put_numbers_in(
                 work.record(link, reason, _agreement(line, value, work), continues=last is not subject)
                 last = line
     return value
+
+
+def _before_rounding(formula: t.Node, value: Value, work: Work) -> list[t.Node]:
+    """The 52.07 that is rounded up to 53."""
+    if not (isinstance(formula, t.Call) and formula.name in ("ceil", "floor")):
+        return []
+    inner = _value_or_none(formula.args[0], work)
+    lines: list[t.Node] = [] if inner is None else [t.Call(formula.name, (numeral(inner),))]
+    return [line for line in lines if inner != value and _value_or_none(line, work) == value]
 
 
 def _live_cases(node: t.Node, work: Work) -> t.Node:

@@ -13,8 +13,8 @@ from derive.algebra.integral_rules import INTEGRAL_RULES, constants_out
 from derive.algebra.kernels import match_kernel
 from derive.algebra.last_resort import by_sympy
 from derive.algebra.moves import Area, Line, Move, Term, conditions_of, lines_of, value_of
-from derive.algebra.ranges import Range, open_conditions
-from derive.algebra.regions import has_kinks, partition
+from derive.algebra.ranges import Range, open_conditions, same
+from derive.algebra.regions import Cell, has_kinks, partition
 from derive.algebra.series_rules import SERIES_RULES
 from derive.algebra.shapes import ONE
 from derive.algebra.signs import Signs
@@ -109,12 +109,21 @@ def _at_kinks(area: Area, signs: Signs) -> Move | None:
         return None
     parts = partition(area.body, (area.over,), signs)
     terms = tuple(Term(ONE, Area(cell.body, cell.ranges[0])) for cell in parts.cells)
+    if len(terms) == 2 and not area.over.discrete and _are_mirrored(*parts.cells):
+        reason_for_half = ("the integrand is symmetric about {}", parts.cells[1].ranges[0].lower)
+        return Move(reason_for_half, (Term(sp.S(2), terms[1].part),), parts.conditions)
     if len(terms) > 1:
         reason = "split the range where the formula changes"
     else:
         whole = terms and parts.cells[0].ranges == (area.over,)
         reason = "one formula holds on the whole range" if whole else "keep the range on which it is not 0"
     return Move((reason,), terms or (Term(ONE, sp.S.Zero),), parts.conditions)
+
+
+def _are_mirrored(left: Cell, right: Cell) -> bool:
+    (x, start, centre, _), (_, middle, end, _) = left.ranges[0], right.ranges[0]
+    even_ends = (start, end) == (-sp.oo, sp.oo) or (left.ranges[0].finite and same(2 * centre - start, end))
+    return centre == middle and even_ends and same(left.body.subs(x, 2 * centre - x), right.body)
 
 
 def _at_poles(area: Area, signs: Signs) -> Move | None:

@@ -36,6 +36,9 @@ def standardise(area: Area, signs: Signs) -> Iterator[Move]:
     if not kernel or kernel.law.family != "Normal" or kernel.law.parameters == (0, 1):
         return
     mean, deviation = kernel.law.parameters[0], sp.sqrt(kernel.law.parameters[1])
+    base, power = without(area.body, *bells).as_base_exp()
+    if mean == 0 and area.over[1:3] == (0, sp.oo) and base == x and power.is_odd:
+        return  # Substituting for the square does it in one move.
     z = fresh_letter(area, "zuw", real=True)
     body = (without(area.body, *bells)).subs(x, mean + deviation * z) * sp.exp(-(z**2) / 2)
     ends = (end if end.is_infinite else (end - mean) / deviation for end in area.over[1:3])

@@ -65,7 +65,7 @@ def order_law(reduction: Reduction, work: Work) -> Law:
         {"positive": True} if work.problem.signs.nonnegative(law.support.lower) and not law.discrete else {}
     )
     point = work.problem.symbols.fresh(
-        ["w", "v", "u", "y"], **sign, **({"integer": True} if law.discrete else {})
+        ["w", "v", "u", "y", "z", "s", "t"], **sign, **({"integer": True} if law.discrete else {})
     )
     with inside(law.support, (point,), work):
         cdf = cdf_of(reduction.body, law, point, work)

@@ -141,6 +141,7 @@ def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
         roots = None if cdf.has(CDF) else solve_equation([cdf], [level], point, work.problem.signs).roots
     if not roots or len(roots) > 1:
         raise Unsolved("This quantile has no closed form.")
+    work.given(t.relation(tree(cdf), "=", tree(level)), "set it equal to the level")
     return tidy(roots[0], work.problem.signs)
 
 

@@ -74,7 +74,8 @@ def _law_of_quadratic(statistic: Matrix, form: Form, quadratic: Matrix, work: Wo
         with work.section("The noncentrality is the form at the mean"):
             shift = simplify(work.chain(show(form.at(mean))), form.at(mean))
         return named_law("NoncentralChiSquared", rank, shift.number)
-    work.claim(t.relation(show(slope), "=", t.Num("0")), "the form is centred at the mean")
+    direction = slope.scaled(1 / slope.terms[0].scale) if slope.terms else slope
+    work.claim(t.relation(show(direction), "=", t.Num("0")), "the form is centred at the mean")
     return named_law("ChiSquared", rank) if scale == 1 else named_law("Gamma", rank / 2, 1 / (2 * scale))
 
 
