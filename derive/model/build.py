@@ -20,10 +20,12 @@ from derive.model.declarations import Declarations
 from derive.model.densities import with_laws
 from derive.model.implicit import define_sample_deviation, spread_notes, with_questions_completed
 from derive.model.law import Bound
-from derive.model.misreadings import refuse_misreadings
+from derive.model.misreadings import idle_notes, refuse_misreadings
 from derive.model.observations import Observations, gather, read_settings
+from derive.model.placeholders import without_placeholders
 from derive.model.problem import Problem, Variable, base_of
 from derive.model.records import records_of
+from derive.model.references import with_references
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
 from derive.model.validity import validate_laws
@@ -37,9 +39,9 @@ def build_problem(
     statements: Iterable[s.Statement], heading: str = "", data: Any = None, folder: Path | None = None
 ) -> Problem:
     """`data` maps names to arrays, or file names to uploads. Files are read only where there is a folder."""
-    typed = tuple(statements)
+    typed = without_placeholders(tuple(statements))
     shaped = with_shapes(typed)
-    stated = with_laws(shaped)
+    stated = with_references(with_laws(shaped))
     observations = gather(stated, data, folder)
     written = with_questions_completed(standard_form(stated, observations.lengths))
     # A symbol's sign must be known before it is made, so the model is read twice.
@@ -50,7 +52,7 @@ def build_problem(
     unnormalised = validate_laws(model)
     _check_sizes(model)
     columns = attach_data(model, observations)
-    readings = [*define_sample_deviation(model), *spread_notes(model)]
+    readings = [*define_sample_deviation(model), *spread_notes(model), *idle_notes(model)]
     refuse_misreadings(model)
     known = frozenset(
         base_of(symbol)

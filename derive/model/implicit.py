@@ -30,6 +30,7 @@ class _Letters:
     stated: list[t.Sym]
     """The names in the laws, the assumptions and the definitions."""
     is_scalar: bool
+    level_names: list[t.Sym]
 
     @cached_property
     def single(self) -> list[t.Sym]:
@@ -40,6 +41,14 @@ class _Letters:
         """Each sample's general member and law, under its lower-case letter."""
         members = ((name, law) for law in self.laws for name in law.names if name not in self.single)
         return {name.name.lower(): (name, law) for name, law in members}
+
+    def point_for(self, question: t.Call) -> t.Sym:
+        """The variable's own lower case, or else a letter that is free."""
+        own = [plain(each).lower() for each in question.args if plain(each) in tuple("TUVWXYZ")]
+        parameters = names_in([question, *(law.law for law in self.laws if family_name(law.law.name))])
+        free = [t.Sym(letter) for letter in own if t.Sym(letter) not in parameters]
+        free += [t.Sym(letter) for letter in "tuvwzs" if t.Sym(letter) not in (*self.stated, *parameters)]
+        return free[0] if free else t.Sym("t", t.Num("0"))
 
     def is_one_variable(self, node: t.Node) -> bool:
         is_first = isinstance(node, t.Sym) and node.sub == t.Num("1") and node.name.lower() in self.samples
@@ -57,12 +66,22 @@ def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statem
         [each for each in statements if isinstance(each, s.Distributed)],
         names_in(each for each in statements if isinstance(each, s.Distributed | s.Fact)),
         not any(isinstance(each, s.Shaped) for each in statements),
+        _level_names(statements),
     )
     return [cast(s.Statement, _restated(each, letters)) for each in statements]
 
 
+def _level_names(statements: Sequence[s.Statement]) -> list[t.Sym]:
+    names = (
+        (t.Sym("alpha"), t.Sym("level")) if any(isinstance(each, s.Hypothesis) for each in statements) else ()
+    )
+    return [name for name in names if sum(name in names_in([each]) for each in statements) == 1]
+
+
 def _restated(statement: s.Statement, letters: _Letters) -> t.Node:
-    if isinstance(statement, s.Fact) and _gives_summary(statement.relation, letters):
+    if isinstance(statement, s.Fact) and (
+        _gives_summary(statement.relation, letters) or _gives_level(statement.relation, letters)
+    ):
         return s.Values("at", (statement.relation,), span=statement.span)
     written = t.swap(statement, dict(_running_means(statement, letters)))
     return _completed(written, letters) if isinstance(statement, s.Find) else written
@@ -79,6 +98,8 @@ def _completed(node: t.Node, letters: _Letters) -> t.Node:
             return t.Call("E", (body,), span=node.span)
         case t.Reduce("median", body, None) if letters.is_one_variable(body):
             return t.Call("Percentile", (body, t.Div(t.Num("1"), t.Num("2"))), span=node.span)
+        case t.Call("CDF", (quantity,)):
+            return _completed(replace(node, args=(quantity, letters.point_for(node))), letters)
         case t.Call("Quantile" | "CDF" as name, (quantity, place), given) if not _is_law(quantity):
             below = t.Call("P", (t.relation(quantity, "<=", place),), given, span=node.span)
             return _completed(below if name == "CDF" else replace(node, name="Percentile"), letters)
@@ -131,6 +152,12 @@ def _is_law(node: t.Node) -> bool:
     return isinstance(node, t.Call) and (
         node.name in ("Distribution", "Gamma") or node.name not in (*QUESTIONS, *FUNCTIONS)
     )
+
+
+def _gives_level(fact: t.Rel, letters: _Letters) -> bool:
+    """`alpha = 0.01` beside hypotheses, in a model that has no alpha."""
+    is_number = fact.signs == ("=",) and not names_in(fact.operands[1:])
+    return is_number and fact.operands[0] in letters.level_names
 
 
 def _gives_summary(fact: t.Rel, letters: _Letters) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
+from derive.syntax.vocabulary import OWN_LAWS
 
 BINDING = {"Solve", "ArgMin", "ArgMax", "Limit"}
 RANDOM_LETTERS = frozenset("STUVWXYZ")
@@ -71,6 +73,36 @@ def _refuse_idle_declarations(model: Declarations) -> None:
             raise InputError(
                 f"Nothing in the model is called {plain(name)}.", "Check its spelling.", name.span
             )
+
+
+def idle_notes(model: Declarations) -> Iterator[str]:
+    """What is defined and never used. A number that looks like a fact about the variables is refused."""
+    random = {base.name for each in model.variables for base in each.bases}
+    implied = {"n", *map(str, model.symbols.sizes.values()), *model.symbols.indexed}
+    uses = Counter(letter for each in model.statements for letter in set(map(_spelling, names_in([each]))))
+    formulas = [
+        each.law.args[0]
+        for each in model.of_kind(s.Distributed)
+        if each.law.name in OWN_LAWS and each.law.args
+    ]
+    for definition in model.definitions.values() if asked_in(model) else ():
+        name, body = definition.name, definition.body
+        if uses[_spelling(name)] != 1 or name.name in implied or body in formulas:
+            continue
+        typed = plain(t.Apply(name, definition.arguments) if definition.arguments else name)
+        is_about_variable = not random.isdisjoint(
+            each.name for each in names_in([name, *definition.arguments])
+        )
+        is_number = not names_in([body])
+        if is_number and (is_about_variable or name.name == "rho"):
+            mend = "State a fact as Corr[X, Y] = 0.5, Var[X] = 4 or X ~ LAW, or remove the line."
+            raise InputError(f"{typed} is defined but never used.", mend, name.span)
+        if is_number or (definition.arguments and is_about_variable):
+            yield f"Nothing uses {typed} = {plain(body)}."
+
+
+def _spelling(name: t.Sym) -> str:
+    return t.key(name).lower()
 
 
 def _refuse_contradictions(model: Declarations) -> None:

@@ -33,7 +33,7 @@ from derive.syntax.tree import (
 if TYPE_CHECKING:
     from derive.syntax.parser import Parser
 
-_SEVERAL_ARGUMENTS = {"binomial": (2,), "polygamma": (2,), "Quantile": (2,), "CDF": (2,), "norm": (1, 2)}
+_SEVERAL_ARGUMENTS = {"binomial": (2,), "polygamma": (2,), "Quantile": (2,), "CDF": (2, 1), "norm": (1, 2)}
 _ANY_ARGUMENTS = ("cases", "diag", "Gamma")
 
 

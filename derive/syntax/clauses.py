@@ -19,6 +19,7 @@ from derive.syntax.tree import (
     Call,
     Dots,
     Group,
+    Logic,
     Mul,
     Neg,
     Node,
@@ -29,6 +30,7 @@ from derive.syntax.tree import (
     Sym,
     key,
     relation,
+    swap,
     walk,
 )
 from derive.syntax.vocabulary import DECLARATIONS, INDEX_LETTERS, OWN_LAWS, SHAPES
@@ -110,6 +112,8 @@ def _not_a_law(typed: Node) -> InputError:
         mend = "For a mixture write Mixture(0.3: Normal(0, 1), 0.7: Normal(2, 1)). For a sum, name each term."
     elif laws:
         mend = "Give the law to a variable of its own, as in Z ~ Exponential(1); X = 2 + Z."
+    elif isinstance(typed, Sym) and typed.name in ("f", "g"):
+        mend = f"State the density on a line of its own, as in {typed.name}(x) = 2*x, 0 < x < 1."
     elif isinstance(typed, Sym) and (name := family_name(typed.name)) in FAMILIES:
         mend = f"Give its parameters: {FAMILIES[name].signature}."
     return InputError("This is not a law.", mend, typed.span)
@@ -275,12 +279,33 @@ def _function(parser: Parser, stated: Rel) -> list[Statement]:
         case Rel((Apply() as function, body), ("propto",)) if function.function.name in ("p", "pi", "f"):
             law = Call("propto", (body, *trailing_ranges(parser)), span=stated.span)
             return [Distributed(_variables(Group(function.args)), law, function.given)]
-        case Rel((Call("P", (Rel((Sym() as name, Sym() as point), ("=",)),), None), body), ("=",)) if (
-            parser.token.kind != "stop"
-            and any(token.is_name(point.name) for token in parser.tokens[parser.position :][:4])
-        ):
-            return [Distributed((name,), Call("pmf", (body, *trailing_ranges(parser)), span=stated.span))]
+        case Rel((Call("P", (event,), given), body), ("=",)) if points := _points(event):
+            following = parser.tokens[parser.position :][: 4 * len(points)]
+            if any(token.is_name(*(point.name for point in points.values())) for token in following):
+                law = Call("pmf", (body, *trailing_ranges(parser)), span=stated.span)
+                return [Distributed(tuple(points), _in_own_letters(law, points), given)]
     return []
+
+
+def _in_own_letters(law: Call, points: dict[Sym, Sym]) -> Call:
+    """In `P(X = j, Y = i)` the letters are tied to the variables, whatever the order of their ranges."""
+    own = {point: replace(name, name=name.name.lower()) for name, point in points.items()}
+    is_taken = any(part in own.values() and part not in own for part in walk(law))
+    if len(points) > 1 and is_taken:
+        raise InputError("A variable's own letter has another use here.", "Write P(X = x, Y = y).", law.span)
+    return replace(law, args=tuple(swap(each, own) for each in law.args)) if len(points) > 1 else law
+
+
+def _points(event: Node) -> dict[Sym, Sym]:
+    """Each variable's letter in `X = x and Y = y`."""
+    points = {}
+    for part in event.operands if isinstance(event, Logic) and event.operation == "and" else (event,):
+        match part:
+            case Rel((Sym() as name, Sym() as point), ("=",)):
+                points[name] = point
+            case _:
+                return {}
+    return points
 
 
 def _pieces(function: Apply, body: Node, rest: Sequence[Node]) -> list[Statement]:

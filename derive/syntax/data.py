@@ -10,7 +10,7 @@ from derive.syntax.limits import check_numeral
 from derive.syntax.parser import Parser
 from derive.syntax.statements import Data, DataFile, Statement
 from derive.syntax.tokens import tokenize
-from derive.syntax.tree import Group, Neg, Node, Num
+from derive.syntax.tree import Group, Neg, Node, Num, Sym
 
 _WRAPPED = re.compile(r"\s*(?:c|np\.array)?[(\[{]+([^()\[\]{}]*)[)\]}]+\s*")
 _ENTRY = re.compile(r"[^\s,;]+")
@@ -22,6 +22,12 @@ _MEND = "Write data X = 1.5, 2, 0.7, or data heights.csv."
 
 def read_data(text: str, offset: int, context: Context) -> Statement:
     separator = re.search(r"=|<-|:(?![\\/])", text)
+    text = re.sub(r"(?<=[0-9])\.$", "", text)
+    text = re.sub(r"(?<=[0-9]),? and (?=[-−0-9.]+$)", lambda found: ",".ljust(len(found[0])), text)
+    if re.match(r"\s*[-−(\[{]?[0-9.]", text) and not re.search(r"\.[A-Za-z]{3}|=", text):
+        if word := re.search("[A-Za-z]{3,}", text):
+            raise InputError(f'"{word[0]}" is not a number.', _MEND, _place(word, offset))
+        return Data(Sym("data"), _items(text, offset, context))
     if not separator:
         path = text.strip().strip("\"'")
         if not re.search(r"\.[A-Za-z]\w*$", path):

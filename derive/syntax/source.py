@@ -14,15 +14,9 @@ from derive.syntax.cursor import Context
 from derive.syntax.data import read_data
 from derive.syntax.limits import MAX_PROBLEM, MAX_STATEMENTS
 from derive.syntax.parser import Parser
-from derive.syntax.phrases import (
-    prose_words,
-    questions_in_signs,
-    refuse_prose,
-    refuse_settings,
-    statement_in_signs,
-)
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.runs import run_parts
+from derive.syntax.sentences import prose_words, refuse_prose, sentences
 from derive.syntax.spelling import plain
 from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
 from derive.syntax.tokens import NO_NAMES, STOP, Names, Token, is_latex, tokenize
@@ -30,17 +24,30 @@ from derive.syntax.tree import Call, Dots, Node, Rel, Sym
 from derive.syntax.vocabulary import CALLABLE_WORDS, QUESTION_WORDS, WORDS
 
 KEYWORDS = ("find", "data", "at", "start", "reject", "check")
-_ASKING = ("compute", "calculate", "determine", "derive", "evaluate", "obtain", "what is", "what are")
-_STATING = ("let", "assume that", "assume", "suppose that", "suppose")
+_ASKING = (
+    "compute|calculate|determine|derive|evaluate|obtain|what is|what are|construct|write down|carry out|perform"
+    "|conduct|(?:give|state|write|identify|report)(?= (?:the|an?) )"
+)
+_STATING = (
+    "let|define|consider|(?:assume|suppose|we observe)(?: that)?|(?:use|put|place|take)(?= (?:the|an?) )"
+)
+_NUMBERING = r"(?:\(?\w{1,3}[.)]\s+)?(?:(?:hence|also|now|then|next|finally|we),?\s+)?"
 _KEYWORD = re.compile(
-    rf"(?:\(?\w{{1,3}}[.)]\s+)?({'|'.join(KEYWORDS + _ASKING + _STATING)})\b(?!\s*[=~_^])[:\s]*",
+    rf"{_NUMBERING}(?:(?P<keyword>{'|'.join(KEYWORDS)})|(?P<asking>{_ASKING})|{_STATING}|(?=test |estimate ))"
+    r"\b(?!\s*[=~_^])[:\s]*",
+    re.IGNORECASE,
+)
+_OBSERVED = re.compile(
+    r"(?:(?:suppose )?we observed?|observed:?|(?:the )?(?:observed )?(?:data|observations|values|sample)(?: are| is|:))"
+    r":?\s+(?=[-−(\[{]?[0-9.]|[A-Za-z] ?=)",
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"//|^\s*%|\s#\s")
 _UNKNOWN = re.compile(r"=\s*\?\$?$")
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
 _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))|[^\n])+")
-_PARTING = re.compile(r"\\.|[;()\[\]{}]")
+_OPENERS = "Find|Let|The|What|Suppose|Assume|Compute|Calculate|Determine|Derive|Test|Construct|Give|Obtain"
+_PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|[.?](?= +(?:{_OPENERS}) (?!its ))")
 _NOTHING_KNOWN = Context()
 
 Piece = tuple[str, int]
@@ -87,7 +94,8 @@ def _pieces(line: str, offset: int) -> Iterator[Piece]:
     for found in _PARTING.finditer(line):
         depth += (found[0] in "([{") - (found[0] in ")]}")
         continues_list = re.match(r"\s*[-+]?[0-9.]+\s*(;|$)", line[found.end() : found.end() + 40])
-        if found[0] == ";" and depth <= 0 and not continues_list:
+        is_label = found[0] == "." and re.fullmatch(r"\s*\(?\w{1,3}\)?", line[cuts[-1] + 1 : found.start()])
+        if found[0] in ";.?" and not is_label and depth <= 0 and not continues_list:
             cuts.append(found.start())
     for start, end in zip(cuts, [*cuts[1:], len(line)], strict=True):
         piece = line[start + 1 : end].lstrip("\ufeff \t\r\xa0")
@@ -131,7 +139,7 @@ def _readable(texts: Iterable[str], names: Names) -> list[tuple[str, list[Token]
         word, skipped = _opening(text)
         formula = text[skipped:].partition("=")[0] + "=" if word == "data" else text[skipped:]
         with suppress(InputError):
-            lines.append((word, _tokens(word, formula, is_latex(text), names, 0)))
+            lines += sentences(word, _tokens(formula, is_latex(text), names, 0))
     return lines
 
 
@@ -139,21 +147,21 @@ def _opening(text: str) -> tuple[str, int]:
     """The keyword, which is H0 or H1 for a hypothesis, and where the rest starts."""
     if found := _HYPOTHESIS.match(text):
         return "H0" if (found[1] or found[2]) in "0₀" else "H1", found.end()
+    if found := _OBSERVED.match(text):
+        return "data", found.end()
     found = _KEYWORD.match(text)
-    word = found[1].lower() if found else ""
-    is_asking = word in _ASKING or _UNKNOWN.search(text[-20:])
-    return "find" if is_asking else "" if word in _STATING else word, found.end() if found else 0
+    word = (found["keyword"] or "").lower() if found else ""
+    is_asking = (found and found["asking"]) or _UNKNOWN.search(text[-20:])
+    return "find" if is_asking else word, found.end() if found else 0
 
 
-def _tokens(word: str, text: str, latex: bool, names: Names, offset: int) -> list[Token]:
+def _tokens(text: str, latex: bool, names: Names, offset: int) -> list[Token]:
     if latex:
         names = names._replace(whole=names.whole | prose_words(text))
     tokens = tokenize(_UNKNOWN.sub("", text), latex=latex, names=names, offset=offset)
     while tokens and (tokens[-1].is_sign(".", ",") or tokens[-1].text == "?"):
         tokens.pop()
-    if word == "find" and tokens:
-        return questions_in_signs(tokens)
-    return statement_in_signs(tokens) if word in ("", "H0", "H1") else tokens
+    return tokens
 
 
 def defined_function(tokens: Sequence[Token]) -> set[str]:
@@ -197,27 +205,26 @@ def parse_statement(
         raise InputError(
             "A claim to check stands in a problem to solve.", "Run derive check on this file.", span
         )
-    tokens = _tokens(word, text[skipped:], context.latex, names, offset + skipped)
-    _refuse_near_keyword(tokens if not word else [])
-    refuse_settings(tokens if word == "find" else [])
-    refuse_prose(tokens)
-    parser = Parser(tokens, context, offset + skipped)
-    if word == "find":
-        statements = _finds(parser, text[skipped:], offset + skipped)
-    elif word in ("at", "start"):
-        statements = [
-            Values(word, tuple(setting for item in parser.items() for setting in _settings(item, word)))
-        ]
-    elif word == "reject":
-        while parser.accept_word("H0", "if", "when"):
-            pass
-        statements = [Reject(parser.implication())]
-    elif word:
-        statements = [hypothesis(word, parser)]
-    else:
-        statements = read_clauses(parser)
-    parser.finish()
+    typed = _tokens(text[skipped:], context.latex, names, offset + skipped)
+    statements: list[Statement] = []
+    for keyword, tokens in sentences(word, typed):
+        _refuse_near_keyword(tokens if not keyword else [])
+        refuse_prose(keyword, tokens, typed)
+        parser = Parser(tokens, context, offset + skipped)
+        statements += _read(keyword, parser, text[skipped:], offset + skipped, tokens is not typed)
+        parser.finish()
     return tuple(statement if statement.span else replace(statement, span=span) for statement in statements)
+
+
+def _read(word: str, parser: Parser, text: str, offset: int, is_reworded: bool) -> list[Statement]:
+    if word == "find":
+        return _finds(parser, text, offset, is_reworded)
+    if word in ("at", "start"):
+        return [Values(word, tuple(setting for item in parser.items() for setting in _settings(item, word)))]
+    if word == "reject":
+        parser.accept_word("H0")
+        return [Reject(parser.implication())]
+    return [hypothesis(word, parser)] if word else read_clauses(parser)
 
 
 def _refuse_near_keyword(tokens: Sequence[Token]) -> None:
@@ -231,7 +238,7 @@ def _refuse_near_keyword(tokens: Sequence[Token]) -> None:
         raise InputError(f'No statement starts with "{first.text}".', f"Did you mean {close[0]}?", first.span)
 
 
-def _finds(parser: Parser, text: str, offset: int) -> list[Statement]:
+def _finds(parser: Parser, text: str, offset: int, is_reworded: bool) -> list[Statement]:
     finds: list[Statement] = []
     while not finds or parser.accept(","):
         start, question = parser.position, parser.implication()
@@ -241,8 +248,8 @@ def _finds(parser: Parser, text: str, offset: int) -> list[Statement]:
             question = Call(name, span=span)
         end = len(text) if parser.token.kind == "stop" and is_latex(text) else span.end - offset
         typed = text[span.start - offset if finds else 0 : end]
-        is_reworded = any(token.style == "worded" for token in parser.tokens[start : parser.position])
-        finds.append(Find(question, plain(question) if is_reworded else typed, span=span))
+        is_cut = typed.count("$") % 2
+        finds.append(Find(question, plain(question) if is_reworded or is_cut else typed, span=span))
     return finds
 
 

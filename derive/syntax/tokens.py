@@ -51,6 +51,8 @@ _EXPONENT = re.compile(r"[eE][-+]?[0-9]+")
 _LATEX_EXPONENT = re.compile(r"[eE][-+]?[0-9]{2,}|(?<=\b1)e-[0-9]")
 _RUN = re.compile(r"i\.i\.d\.?|[A-Za-z][A-Za-z0-9]*")
 _LETTERS = re.compile(r"i\.i\.d\.?|[A-Za-z]+")
+_ABBREVIATED = re.compile(r"(?:p\.[dm]\.f|c\.d\.f|m\.g\.f|m\.l\.e)\.?|vs\.", re.IGNORECASE)
+_CRAMER = re.compile(r"Cram(?:é|e\u0301|\\'e|\\'\{e\}|\{\\'e\})r")
 _COMMAND = re.compile(r"\\([A-Za-z]+|.)", re.DOTALL)
 _SIGN = re.compile("|".join(map(re.escape, sorted(words.SIGNS, key=len, reverse=True))))
 _OLD_FONT = re.compile(r"\{\s*\\(rm|sf|it|bf|cal)(?![A-Za-z])")
@@ -162,6 +164,9 @@ class _Scanner:
             return self.command(found[1], at, found.end())
         if found := _NUMBER.match(text, at, end):
             return self.number(found, end)
+        if found := _ABBREVIATED.match(text, at, end) or _CRAMER.match(text, at, end):
+            word = "Cramer" if found.re is _CRAMER else found[0].replace(".", "").lower()
+            return self.word(word, at, found.end())
         if found := (_LETTERS if self.latex else _RUN).match(text, at, end):
             return self.run(found[0], at)
         if (found := _OLD_FONT.match(text, at, end)) and at in self.closes:

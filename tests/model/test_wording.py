@@ -135,7 +135,7 @@ def test_value(problem, expected):
         ("X_i ~ N(0, 1); find E[S_n]", "no definition"),
         ("X_i ~ N(m, 1); show that Xbar is unbiased", "Bias"),
         ("X_ij ~ N(mu_i, 1); find MLE", "one index"),
-        ("mu_X = 1; find Var[X]", "no law"),
+        ("theta_X = 1; find Var[X]", "no law"),
         ("e ~ N(0, 4); find Var[e]", "eps"),
         ("X_i ~ N(0, 1); find Var[Xbar_1 - Xbar_2]", "whole sample"),
         ("X_i ~ Poisson(2); find E[X_1 + X_3 + ... + X_9]", "every item"),

@@ -1,0 +1,85 @@
+"""Names that the rest of a problem explains: `f_Y(y)`, `rho(X, Y)`, `sigma_X`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import cast
+
+from derive.model.placeholders import sets_number
+from derive.model.spellings import Statements, laws_in, names_in
+from derive.notation.joining import listing
+from derive.syntax import statements as s
+from derive.syntax import tree as t
+from derive.syntax.spelling import plain
+
+MOMENT_LETTERS = {("mu", 1): "E", ("sigma", 1): "SD", ("sigma", 2): "Cov", ("rho", 2): "Corr"}
+"""A letter, the number of variables under it, and what it then names."""
+
+
+def with_references(statements: Statements) -> Statements:
+    written = [_as_fact(each) for each in statements]
+    if not any(isinstance(each, s.Find) for each in written):
+        return written
+    meanings = dict(_conventional_names(written))
+    return [cast(s.Statement, t.swap(each, meanings)) for each in written]
+
+
+def _as_fact(statement: s.Statement) -> s.Statement:
+    """`rho(X, Y) = 0.5` defines no function."""
+    if isinstance(statement, s.FunctionStated) and not statement.ranges:
+        meaning = _function_meant(statement.function)
+        is_number = set(names_in(statement.function.args)).isdisjoint(names_in([statement.body]))
+        if meaning and meaning.name == "Corr" and is_number:
+            return s.Fact(t.Rel((meaning, statement.body), ("=",), span=statement.span), span=statement.span)
+    return statement
+
+
+def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node]]:
+    """Each such name with its meaning, unless the problem gives it another."""
+    stated = [each for each in statements if not isinstance(each, s.Find)]
+    defined = {each.function.function for each in stated if isinstance(each, s.FunctionStated)}
+    lawful = {name.name for law in laws_in(statements) for name in law.names}
+    for part in (part for each in statements if isinstance(each, s.Find) for part in t.walk(each)):
+        if isinstance(part, t.Apply) and part.function not in defined and (meaning := _function_meant(part)):
+            yield part, meaning
+    taken = names_in(each for each in stated if not sets_number(each))
+    for name in (each for each in names_in(statements) if each not in taken and not each.accent):
+        variables = _variables_in(name.sub)
+        question = MOMENT_LETTERS.get((name.name, len(variables)))
+        if question and (len(variables) == 2 or lawful.isdisjoint(plain(each) for each in variables)):
+            if question == "SD":
+                yield t.Pow(name, t.Num("2")), t.Call("Var", variables, span=name.span)
+            yield name, t.Call(question, variables, span=name.span)
+
+
+def _variables_in(label: t.Node | None) -> tuple[t.Node, ...]:
+    """Those of the subscripts `X`, `XY`, `X, Y` and `X_(n)`."""
+    if isinstance(label, t.Sym) and not label.sub and re.fullmatch("[A-Z]{2}", label.name):
+        return tuple(map(t.Sym, label.name))
+    parts = tuple(t.children(label)) if isinstance(label, t.Group | t.Mul) else (label,) if label else ()
+    return parts if all(map(_is_variable, parts)) else ()
+
+
+def _is_variable(node: t.Node) -> bool:
+    return isinstance(node, t.Sym | t.Ordered) and bool(re.fullmatch("[A-Z]", node.name))
+
+
+def _function_meant(call: t.Apply) -> t.Call | None:
+    name, label, given = call.function.name, call.function.sub, call.given
+    if call.primes or call.function.accent:
+        return None
+    if name == "rho" and not label and len(call.args) == 2:
+        is_random = all(any(map(_is_variable, t.walk(each))) for each in call.args)
+        return t.Call("Corr", call.args, given, span=call.span) if is_random else None
+    if isinstance(label, t.Sym) and given and (pair := re.fullmatch("([A-Z])Given([A-Z])", label.name)):
+        label = t.Sym(pair[1])
+        given = given if isinstance(given, t.Rel) else t.relation(t.Sym(pair[2]), "=", given)
+    variables = _variables_in(label)
+    if len(variables) != len(call.args) or not variables or not isinstance(given, t.Rel | None):
+        return None
+    variable, point = listing(list(variables), "()"), listing(list(call.args), "()")
+    if name == "F" and len(variables) == 1:
+        return t.Call("P", (t.relation(variable, "<=", point),), given, span=call.span)
+    question = {"f": "Density", "p": "Density", "M": "MGF"}.get(name)
+    return t.Call(question, (variable, point), given, span=call.span) if question else None

@@ -1,0 +1,279 @@
+"""Questions in a textbook's words, turned into the notation's tokens."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+
+from derive.errors import InputError
+from derive.syntax import phrasebook as book
+from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, outer, parted, whole, written
+from derive.syntax.questions import QUESTIONS
+from derive.syntax.tokens import Token
+from derive.syntax.vocabulary import QUESTION_WORDS
+
+_LEADS_ON = "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|[fpFM] _) .+"
+_LEADS_ON += r"|[a-zA-Z]+ [(\[]"
+_NAMED = "|".join(dict.fromkeys(re.sub(r"\?P<\w+>", "", name) for name, _, _ in book.QUESTION_PHRASES))
+_CONDITIONAL = "|".join(
+    re.sub(r"\?P<\w+>", "", name) for name, _, meaning in book.QUESTION_PHRASES if "<given>" in meaning
+)
+_OPENINGS = (*(f"(?P<{name}>{words})" for name, words in book.OPTIONS.items()), *book.OPENINGS)
+_ESTIMATORS = ("MLE", "MoM", "MAP")
+_DEEPEST = 6
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """`a 95% / confidence interval / for mu`."""
+
+    typed: Tokens
+    name: Tokens
+    rest: Tokens
+    said: Slots = field(default_factory=dict)
+    """What the words before its name say."""
+
+
+def questions_in_signs(tokens: Tokens) -> tuple[Tokens, list[Tokens]]:
+    """`the mean and variance of Y = 2*X` as `E[Y], Var[Y]`, with the definitions that it makes."""
+    parts = _parts(tokens)
+    if not any(isinstance(part, _Asked) for part in parts):
+        is_listed = all(piece[0].text in QUESTION_WORDS for piece in parted(tokens, ",", "and"))
+        is_event = outer(tokens, lambda token: token.is_sign("=", "<", ">", "<=", ">=", "!=", "in"))
+        is_joined = outer(tokens, lambda token: token.is_sign("and")) and (is_listed or not is_event)
+        return joined(parted(tokens, ",", "and"), tokens[0]) if is_joined else tokens, []
+    questions: list[Tokens] = []
+    definitions: list[Tokens] = []
+    for place, part in enumerate(parts):
+        if not isinstance(part, _Asked):
+            questions.append(part)
+            continue
+        if "its" in part.said and questions and isinstance(earlier := parts[place - 1], _Asked):
+            parts[place] = part = _about_earlier(part, earlier, questions[-1])
+        elif not part.rest and ("posterior" in part.said or not _meanings(part, [])):
+            later = (each.rest for each in parts[place:] if isinstance(each, _Asked) and each.rest)
+            part = replace(part, rest=next(later, []))
+            # In `the variance and MSE of T for theta`, only the last has a target.
+            has_target = any(token.is_sign("for") for each in _meanings(part, []) for token in each)
+            if has_target and (found := match("<rest> for [^=]+", part.rest)):
+                part = replace(part, rest=found["rest"])
+        questions += _meanings(part, definitions) or [part.typed]
+    return joined(questions, tokens[0]), definitions
+
+
+def _parts(tokens: Tokens) -> list[_Asked | Tokens]:
+    """The questions of a list. A comma or an `and` may also stand inside one."""
+    parts: list[_Asked | Tokens] = []
+    start = end = 0
+    for piece in parted(tokens, ",", "and"):
+        first = next(place for place in range(end, len(tokens)) if tokens[place] is piece[0])
+        end, last = first + len(piece), parts[-1] if parts else None
+        asked = _asked(piece)
+        is_said = asked and asked.said.keys() & {"posterior", "plain", "conditional", "its"}
+        if isinstance(last, _Asked) and "posterior" in last.said and not is_said:
+            asked = _after_posterior(piece, last) or asked
+        is_open = isinstance(last, _Asked) and last.rest
+        is_pair = isinstance(last, _Asked) and fits("between ((?!and |with ).)+", last.rest)
+        if is_open and (is_pair or not (asked or piece[0].text in QUESTION_WORDS)):
+            parts[-1] = _asked(tokens[start:end]) or tokens[start:end]
+            if isinstance(last, _Asked) and isinstance(longer := parts[-1], _Asked):
+                parts[-1] = replace(longer, said=last.said)
+        else:
+            start = first
+            parts.append(asked or piece)
+    return parts
+
+
+def _after_posterior(piece: Tokens, last: _Asked) -> _Asked | None:
+    """In `the posterior mean and variance` the one word serves both."""
+    has_article = piece[0].is_name("the", "a", "an")
+    asked = _asked([*last.said["posterior"], *piece[has_article:]])
+    if not asked or not fits(f"{_CONDITIONAL}|posterior modes?", asked.name) or (has_article and last.rest):
+        return None
+    if last.rest:
+        mend = 'Repeat the word "posterior", or write one question for each.'
+        raise InputError("It is not clear whether this is about the posterior too.", mend, whole(piece).span)
+    return asked
+
+
+def _about_earlier(asked: _Asked, earlier: _Asked, question: Tokens) -> _Asked:
+    """`its variance` is an estimator's own, or else that of what the last question was about."""
+    if question[0].text in _ESTIMATORS:
+        return replace(asked, rest=[*written("of", question[0]), *question, *asked.rest])
+    is_law = question[0].text in ("Distribution", "Density", "MGF", "CDF")
+    return (
+        replace(asked, rest=earlier.rest, said=earlier.said | asked.said)
+        if is_law and not asked.rest
+        else asked
+    )
+
+
+def _asked(typed: Tokens) -> _Asked | None:
+    """The question that the opening words name, if any."""
+    if len(typed) == 1:
+        question = QUESTIONS.get(typed[0].text)
+        if question.stands_alone or len(question.name) == 1 if question else len(typed[0].text) <= 3:
+            return None
+    opened = match(f"({book.ARTICLE}|(?P<its>its)) <words>", typed) or {"words": typed}
+    words, said = opened.pop("words"), opened
+    if found := match("(?P<word>posterior)( (?P<rest>(of|for|given) .+))?", words):
+        return _Asked(
+            typed, written("distribution", words[0]), found.get("rest", []), {"posterior": found["word"]}
+        )
+    for _ in range(_DEEPEST):
+        if found := match(f"(?P<name>{_NAMED})( (of|for) (the|this) test)?( (?P<rest>{_LEADS_ON}))?", words):
+            if fits("(posterior|predictive) .+", found["name"]):
+                said["posterior"] = written("posterior", words[0])
+            return _Asked(typed, found["name"], found.get("rest", []), said)
+        if said.keys() & book.OPTIONS.keys() and (found := match("intervals? <rest>", words)):
+            return _Asked(typed, written("confidence interval", words[0]), found["rest"], said)
+        found = next(filter(None, (match(f"(?:{each}) <words>", words) for each in _OPENINGS)), None)
+        if not found:
+            break
+        words, said = found.pop("words"), said | found
+    return None
+
+
+def without_endings(tokens: Tokens, keeps_alpha: bool = False) -> tuple[Tokens, Slots]:
+    """A level or a condition, taken from the end. `keeps_alpha` is for `the power at alpha = 2`."""
+    said: Slots = {}
+    for ending in book.ENDINGS:
+        found = match(f"((?P<before>.+?)( ,)? )??{ending}", tokens)
+        if found is not None and said.keys().isdisjoint(found.keys() - {"before"}):
+            if keeps_alpha and "before" not in found and fits(r"\S+ alpha = .+", tokens):
+                continue
+            tokens = found.pop("before", [])
+            said |= found
+    return tokens, said
+
+
+def _meanings(asked: _Asked, definitions: list[Tokens], depth: int = 0) -> list[Tokens]:
+    """One question for each thing that it is asked of, or none if the wording is not known."""
+    place = whole(asked.typed)
+    is_power = fits("power.*|.*(ii|2|two) error.*", asked.name)
+    rest, endings = without_endings(asked.rest, is_power)
+    said, refusal = asked.said | endings, None
+    is_one_sided = fits(".*(confidence|credible|posterior) (bound|limit)", asked.name)
+    if is_one_sided and said.keys().isdisjoint({"lower", "upper"}):
+        return []
+    if not rest and "posterior" in said and not fits(".*(predictive|probability).*", asked.name):
+        rest = written("of parameter", place)
+    for name, following, template in book.QUESTION_PHRASES:
+        named = match(name, asked.name)
+        slots = match(following, rest) if named is not None else None
+        if named is None or slots is None:
+            continue
+        try:
+            slots |= named | _qualifiers(said, template, place)
+        except InputError as error:
+            refusal = error
+            continue
+        if fits(r"(.* )?(?<!\^ )[0-9.]+( .*)?", slots.get("letters", [])[1:-1]):
+            continue
+        if "event" in slots:
+            slots["event"] = in_signs(slots["event"])
+        if "list" in slots:
+            slots["list"] = joined(parted(slots["list"], ",", "and"), place)
+        slots |= {key: _subject(slots[key], said, definitions, depth) for key in "XYg" if key in slots}
+        subjects = parted(slots.get("T", []), ",", "and") or [
+            written("parameter" * ("<posterior>" in template), place)
+        ]
+        return [
+            filled(template, slots | {"T": _subject(each, said, definitions, depth)}, place)
+            for each in subjects
+        ]
+    if refusal:
+        raise refusal
+    return []
+
+
+def _qualifiers(said: Slots, template: str, place: Token) -> Slots:
+    """The slots that the words round a question fill. A word with no slot is refused."""
+    options = [name for name in book.OPTIONS if name in said]
+    is_interval = "<confidence>" in template
+    needs = {
+        **dict.fromkeys(options, "<options>"),
+        **dict.fromkeys(("conditional", "plain"), "<given>|<posterior>|^<X>$"),
+        "given": "<given>|<posterior>",
+        "posterior": "<given>|<posterior>|^MAP|^Credible",
+        **dict.fromkeys(("confidence", "percent", "alpha", "level"), "<confidence>|<level>|PValue|Statistic"),
+        "both": "<confidence>",
+    }
+    for word in (word for word in needs if word in said and not re.search(needs[word], template)):
+        typed = " ".join(token.text for token in said[word])
+        raise InputError(
+            f'"{typed}" does not go with this question.', "Leave it out.", whole(said[word]).span
+        )
+    if "conditional" in said and "given" not in said and template != "<X>":
+        raise InputError(
+            "The condition is missing.", "Add it, as in: given X = x.", said["conditional"][0].span
+        )
+    data = written("data", place)
+    given = in_signs(said.get("given", data if "posterior" in said or "data" in said else []))
+    levels = (
+        {"confidence": confidence_level(said, place)} if is_interval else {"level": test_level(said, place)}
+    )
+    chosen = joined((written(option, place) for option in options), place)
+    return {"given": given, "posterior": given or data, "options": chosen, **levels}
+
+
+def confidence_level(said: Slots, place: Token) -> Tokens:
+    if level := said.get("level"):
+        is_high = level[0].kind == "number" and float(level[0].text) / (100 if level[1:] else 1) > 0.5
+        if not is_high:
+            mend = "Put the confidence first, as in: a 95% confidence interval for mu."
+            raise InputError("This level may be the confidence or its complement.", mend, level[0].span)
+    forms = {
+        "confidence": "<confidence>",
+        "percent": "<percent>%",
+        "alpha": "1 - <alpha>",
+        "level": "<level>",
+    }
+    return _one_level(forms, said, place)
+
+
+def test_level(said: Slots, place: Token) -> Tokens:
+    forms = {"confidence": "<confidence>", "percent": "<percent>%", "alpha": "<alpha>", "level": "<level>"}
+    level = _one_level(forms, said, place)
+    return level and [*written("level =", place), *level]
+
+
+def _one_level(forms: dict[str, str], said: Slots, place: Token) -> Tokens:
+    levels = [filled(form, said, place) for key, form in forms.items() if key in said]
+    if len(levels) > 1:
+        raise InputError("The level is given twice.", "Keep one.", place.span)
+    percent = match("(?P<number>[0-9.]+) %", levels[0]) if levels else None
+    if percent:
+        return written(f"{Decimal(percent['number'][0].text) / 100:f}", whole(levels[0]))
+    return levels[0] if levels else []
+
+
+def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int) -> Tokens:
+    """What a question is asked of, which may be a question too, a statistic by name, or `Y = 2*X`."""
+    if not tokens or depth > _DEEPEST:
+        return tokens
+    for noun, statistic in book.NOUNS.items():
+        if fits(f"(the )?({noun})", tokens):
+            return written(statistic, whole(tokens))
+    named = match(book.APPOSITION, tokens)
+    if named and not _asked(tokens) and not fits("[a-z]{3,} (of|for) .+", named["name"]):
+        tokens = named["name"]
+    defined = match(r"(?P<name>[A-Z]( _ \S+)?) = <body>", tokens)
+    if defined and any(token.text[0].isupper() for token in defined["body"]):
+        definitions += [tokens] * (tokens not in definitions)
+        return defined["name"]
+    asked = _asked(tokens) if len(tokens) > 1 else None
+    inner = _meanings(asked, definitions, depth + 1) if asked else []
+    if inner and "given" in said:
+        mend = "Write it in symbols, as in Var[E[Y | X]]."
+        raise InputError("It is not clear which question the condition belongs to.", mend, whole(tokens).span)
+    return inner[0] if len(inner) == 1 else tokens
+
+
+def in_signs(event: Tokens) -> Tokens:
+    """`X is at least 2` as `X >= 2`."""
+    for sign, words in book.COMPARISONS.items():
+        while found := match(f"<left> ({words}) <right>", event):
+            event = filled(f"<left> {sign} <right>", found, whole(event))
+    return event

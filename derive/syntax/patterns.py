@@ -1,0 +1,108 @@
+"""Matching a line's tokens against a pattern of words, and writing tokens from a template.
+
+A pattern is a regular expression over the tokens, parted by single spaces. Words are in lower case, a bracket
+with all inside it is its opening sign, and `<name>` stands for any tokens.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
+
+from derive.errors import Span
+from derive.syntax.brackets import level, pair_brackets
+from derive.syntax.tokens import STOP, Token, tokenize
+
+Tokens = list[Token]
+Slots = dict[str, Tokens]
+
+_SLOT = re.compile(r"(?<!\?P)<(\w+)>")
+_LONGEST = 400
+
+
+def match(pattern: str, tokens: Tokens) -> Slots | None:
+    """The tokens in each slot, if the pattern fits them all."""
+    units, text = _skeleton(tuple(tokens))
+    found = _compiled(pattern).fullmatch(text) if len(units) <= _LONGEST else None
+    if not found:
+        return None
+    slots = {}
+    for name in (name for name, value in found.groupdict().items() if value):
+        first, last = (text.count(" ", 0, place) for place in found.span(name))
+        slots[name] = tokens[units[first][0] : units[last][1]]
+    return slots
+
+
+def fits(pattern: str, tokens: Tokens) -> bool:
+    return match(pattern, tokens) is not None
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    # The word "that" is tokenised as a t with a hat.
+    return re.compile(_SLOT.sub(r"(?P<\1>\\S+(?: \\S+)*?)", pattern).replace("that", "hat t"))
+
+
+def _skeleton(tokens: tuple[Token, ...]) -> tuple[list[tuple[int, int]], str]:
+    partners = pair_brackets(tokens)
+    places = [place for place in level(0, len(tokens), partners) if not _is_hyphen(tokens, place)]
+    texts = (tokens[place].text.replace(" ", "_") for place in places)
+    words = (text.lower() if len(text) > 1 else text for text in texts)
+    return [(place, partners.get(place, place) + 1) for place in places], " ".join(words)
+
+
+def _is_hyphen(tokens: Sequence[Token], place: int) -> bool:
+    if not (0 < place < len(tokens) - 1 and tokens[place].is_sign("-")):
+        return False
+    before, sign, after = tokens[place - 1 : place + 2]
+    return before.kind == after.kind == "name" and len(after.text) > 1 and not (sign.gap or after.gap)
+
+
+def words_in(patterns: Iterable[str]) -> set[str]:
+    """With and without an ending that is marked optional, as in `estimators?`."""
+    found = re.findall(r"([a-z]{2,})(\??)", " ".join(re.sub(r"<\w+>", "", each) for each in patterns))
+    return {word[:end] for word, optional in found for end in (None, -1)[: 1 + len(optional)]}
+
+
+def whole(tokens: Tokens) -> Token:
+    """A token in the place of them all."""
+    return tokens[0]._replace(span=Span(tokens[0].span.start, tokens[-1].span.end))
+
+
+def written(text: str, place: Token) -> Tokens:
+    return [token._replace(span=place.span, style="worded") for token in tokenize(text)]
+
+
+def filled(template: str, slots: Mapping[str, Tokens], place: Token) -> Tokens:
+    """A slot with nothing in it leaves no comma or bar behind."""
+    pieces = (
+        slots.get(piece, []) if rank % 2 else written(piece, place)
+        for rank, piece in enumerate(_SLOT.split(template))
+    )
+    tokens: Tokens = []
+    for token in (token for piece in pieces for token in piece):
+        while token.style == "worded" and token.is_sign(",", "]", ")") and _is_dangling(tokens[-1]):
+            tokens.pop()
+        if not (_is_dangling(token) and tokens and tokens[-1].is_sign("[")):
+            tokens.append(token)
+    is_empty = len(tokens) > 2 and tokens[-2].is_sign("[") and tokens[-1].style == "worded"
+    return tokens[:-2] if is_empty else tokens
+
+
+def _is_dangling(token: Token) -> bool:
+    return token.style == "worded" and token.is_sign(",", "|")
+
+
+def joined(parts: Iterable[Tokens], place: Token = STOP) -> Tokens:
+    return [token for each in parts for token in (*each, *written(",", place))][:-1]
+
+
+def outer(tokens: Tokens, wanted: Callable[[Token], object]) -> list[int]:
+    return [place for place in level(0, len(tokens), pair_brackets(tokens)) if wanted(tokens[place])]
+
+
+def parted(tokens: Tokens, *signs: str) -> list[Tokens]:
+    cuts = [-1, *outer(tokens, lambda token: token.is_sign(*signs)), len(tokens)]
+    return [tokens[start + 1 : end] for start, end in pairwise(cuts) if start + 1 < end]

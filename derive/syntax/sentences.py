@@ -1,0 +1,151 @@
+"""A line in words as statements in the notation, and the refusal of words that are left over.
+
+Only words that add nothing are dropped. Any other is refused, since it would be read as a factor.
+"""
+
+from __future__ import annotations
+
+import re
+
+from derive.errors import InputError
+from derive.syntax import phrasebook as book
+from derive.syntax.asking import in_signs, questions_in_signs, test_level, without_endings
+from derive.syntax.patterns import (
+    Slots,
+    Tokens,
+    filled,
+    fits,
+    joined,
+    match,
+    outer,
+    parted,
+    whole,
+    words_in,
+    written,
+)
+from derive.syntax.phrases import LAW_WORDS, statement_in_signs
+from derive.syntax.tokens import STOP, Token
+from derive.syntax.vocabulary import CONNECTIVES, DECLARATIONS, WORDS
+
+Sentence = tuple[str, Tokens]
+"""A statement's keyword, if it has one, and what follows that."""
+
+_TABLES = {"": book.STATEMENT_PHRASES, "H0": book.HYPOTHESIS_PHRASES, "find": book.UNKNOWN_PHRASES}
+_KEYWORD = re.compile(r"(H0|H1|find|at|reject) ")
+_STATED = ("E", "Var", "SD", "Cov", "Corr", "P")
+_READ_WORDS = LAW_WORDS | words_in(
+    [
+        *(part for name, rest, _ in book.QUESTION_PHRASES for part in (name, rest)),
+        *(pattern for table in _TABLES.values() for pattern, _ in table),
+        *(*book.OPTIONS.values(), *book.OPENINGS, *book.ENDINGS, *book.NOUNS, *book.COMPARISONS.values()),
+        "its",
+    ]
+)
+_PROSE = _READ_WORDS | words_in(pattern for pattern, _, _ in book.ADVICE)
+_PARSER_WORDS = frozenset({"definite", "independently", "ind", "indep"})
+_MEND = "Write it in symbols, as in X_i ~ Poisson(lambda) or find MLE[lambda]. A product needs its *."
+_DEEPEST = 8
+
+
+def prose_words(text: str) -> set[str]:
+    """The words of a line with LaTeX in it, which are not products of their letters."""
+    outside = re.sub(r"\$[^$]*\$", " ", "$" * (text.count("$") % 2) + text)
+    runs = re.findall(r"(?<![^\s\d–-])[A-Za-z]{2,}(?![^\s,.?:'–-])", outside)
+    words = {run for run in runs if run.lower() in _PROSE or (len(run) > 3 and "$" in text)}
+    # Alone in a formula, `at` or `by` is a product.
+    is_prose = "$" in text or any(len(word) > 2 for word in words)
+    return words if is_prose else words & {"is", "be", "of", "on"}
+
+
+def sentences(word: str, tokens: Tokens, depth: int = 0) -> list[Sentence]:
+    """`Test H0: p = 0.5 against H1: p > 0.5` is three statements."""
+    if not tokens or depth > _DEEPEST:
+        return [(word, tokens)]
+    place = whole(tokens)
+    if word in ("", "at") and (found := match("<level> , (?P<test>test .+)", tokens)):
+        return sentences("", [*found["test"], *written(word, place), *found["level"]], depth + 1)
+    if word == "H0" or (not word and tokens[0].text.lower() == "test"):
+        rest, said = without_endings(tokens)
+        if rest and "given" not in said and (level := test_level(said, place)):
+            return [("at", level), *sentences(word, rest, depth + 1)]
+    for pattern, template in _TABLES.get(word, ()):
+        if (slots := match(pattern, tokens)) is None:
+            continue
+        lines = [_filled_line(line, _with_derived(slots, place), place) for line in template.split("; ")]
+        if lines != [(word, tokens)]:
+            return [each for line in lines for each in sentences(*line, depth + 1)]
+    if word == "find":
+        questions, definitions = questions_in_signs(tokens)
+        return [*(("", each) for each in definitions), (word, questions)]
+    if not word and (found := match("(?P<asked>the .+) (is|equals) <value>", tokens)):
+        asked = questions_in_signs(found["asked"])[0]
+        if asked[0].text in _STATED and len(parted(asked, ",")) == 1:
+            return [(word, [*asked, *written("=", place), *found["value"]])]
+    if word == "reject":
+        ruled = match(r"((h0|H _ (0|\{)|the null( hypothesis)?) )?(if|when)( and only if)? <rule>", tokens)
+        return [(word, in_signs(ruled["rule"] if ruled else tokens))]
+    return [(word, statement_in_signs(tokens) if word in ("", "H0", "H1") else tokens)]
+
+
+def _filled_line(template: str, slots: Slots, place: Token) -> Sentence:
+    keyword = _KEYWORD.match(template)
+    return keyword[1] if keyword else "", filled(template[keyword.end() if keyword else 0 :], slots, place)
+
+
+def _with_derived(slots: Slots, place: Token) -> Slots:
+    listed, keys, values = (parted(slots.get(name, []), ",", "and") for name in ("list", "keys", "values"))
+    if len(keys) != len(values):
+        raise InputError("The two lists differ in length.", "Give each value its probability.", place.span)
+    rows = ([*key, *written(":", place), *value] for key, value in zip(keys, values, strict=True))
+    # The letter of `f(x)`, or the value of X.
+    names = [token for token in slots.get("point", []) if token.kind == "name"]
+    letter = written(names[0].text.lower(), place) if names else []
+    return slots | {"letter": letter, "list": joined(listed, place), "table": joined(rows, place)}
+
+
+def refuse_prose(word: str, tokens: Tokens, typed: Tokens) -> None:
+    """Name the cause: a wording that has advice, else a word that no wording has, else the whole wording."""
+    strays = _stray_words(tokens)
+    is_claim = len(tokens) > 1 and tokens[1].gap and tokens[0].text.lower() in ("is", "are", "show", "prove")
+    is_unread = word == "find" and any(token.text in ("for", "is") and token.gap for token in tokens)
+    is_unread |= any(token.is_name("dependent") for token in tokens)
+    if strays or is_claim or is_unread:
+        for pattern, cause, mend in book.ADVICE:
+            if fits(f"(.* )?(?:{pattern}).*", typed):
+                raise InputError(cause, mend, whole(typed).span)
+    for stray in (each for each in strays if each.text.lower() not in _READ_WORDS):
+        raise InputError(f'The word "{stray.text}" has no meaning here.', _MEND, stray.span)
+    if word == "find":
+        _refuse_settings(tokens)
+    if strays:
+        raise InputError("This wording is not known.", _MEND, whole(typed).span)
+
+
+def _refuse_settings(question: Tokens) -> None:
+    """`find Var[X] when n = 4`."""
+    for place, token in enumerate(question):
+        is_word = token.text in ("at", "when", "if", "where", "with", "for") and place and token.gap
+        is_inside = (
+            token.text != "at" and question[0].style != "worded" and place not in outer(question, bool)
+        )
+        if is_word and not is_inside and any(each.is_sign("=") for each in question[place:]):
+            mend = "Give values on a line of their own, as in: at n = 4. Condition with a bar: E[Y | X = 1]."
+            raise InputError(f'"{token.text}" cannot follow a question.', mend, token.span)
+
+
+def _stray_words(tokens: Tokens) -> Tokens:
+    strays = []
+    for before, token, after in zip([STOP, *tokens], tokens, [*tokens[1:], STOP], strict=False):
+        is_word = token.kind == "name" and re.fullmatch("[A-Za-z][a-z]+", token.text)
+        if not is_word or token.text in WORDS or token.text in _PARSER_WORDS or before.is_sign("_"):
+            continue
+        follows = token.gap and (_is_plain_name(before) or before.is_sign(")", "]"))
+        leads = after.gap and (_is_plain_name(after) or after.kind == "number")
+        is_article = token.text.lower() in ("the", "its") and after.gap
+        if (follows and (after.gap or not after.is_sign("_", "(", "["))) or leads or is_article:
+            strays.append(token)
+    return strays
+
+
+def _is_plain_name(token: Token) -> bool:
+    return token.kind == "name" and token.text not in (*CONNECTIVES, *DECLARATIONS, "matrix", "vector")

@@ -1,0 +1,61 @@
+"""Each wording in wordings.txt builds the same problem as its symbols, or is refused with its mend."""
+
+from pathlib import Path
+
+import pytest
+
+from derive import InputError, solve
+from derive.model.build import build_problem
+from derive.syntax.source import parse_problem
+
+
+def wordings():
+    model = ""
+    for line in Path(__file__).with_name("wordings.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("@"):
+            model = line[1:]
+        elif " ==> " in line:
+            typed, meant = line.split(" ==> ")
+            yield pytest.param(model, typed, meant, id=typed)
+
+
+def meaning(model, text):
+    [section] = parse_problem(f"{model}\n{text}")
+    problem = build_problem(section.statements)
+    laws = [
+        (each.symbols, each.size, each.law and (each.law.density, each.law.supports))
+        for each in problem.variables
+    ]
+    data = {name: values.tolist() for name, values in problem.data.items()}
+    facts = [
+        "moments",
+        "probabilities",
+        "at",
+        "hypotheses",
+        "region",
+        "independent",
+        "disjoint",
+        "known",
+        "assumptions",
+    ]
+    return (
+        [each.question for each in problem.questions],
+        laws,
+        data,
+        [getattr(problem, name) for name in facts],
+    )
+
+
+@pytest.mark.parametrize(("model", "typed", "meant"), list(wordings()))
+def test_wording(model, typed, meant):
+    if meant.startswith("! "):
+        with pytest.raises(InputError) as caught:
+            meaning(model, typed)
+        assert meant[2:] in f"{caught.value.cause} {caught.value.mend}"
+    else:
+        assert meaning(model, typed) == meaning(model, meant)
+
+
+def test_a_number_that_nothing_uses_is_pointed_out():
+    [answer] = solve("X ~ Normal(0, 4); sigma = 3; find Var[X]")
+    assert "Nothing uses sigma = 3" in answer.steps[0].reason
