@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from derive.checking.editing import ONE
+from derive.checking.editing import ONE, TWO, ZERO
 from derive.checking.letters import calls, has, is_law, is_number, symbols
 from derive.checking.link import Finding
 from derive.checking.pair import Pair
@@ -38,6 +38,24 @@ def by_central_limit(pair: Pair, examiner: Examiner) -> Finding | None:
             calls(right, "Phi") and pair.sign in ("=", "approx") and not pair.closed
         ):
             return _chance(pair, event, examiner)
+    return None
+
+
+def from_two_moments(pair: Pair, examiner: Examiner) -> Finding | None:
+    """A normal approximation or Chebyshev's bound, neither of which needs the exact chance."""
+    match pair.left.node:
+        case t.Call("P", (t.Rel((t.Call("abs", (gap,)), end), (">" | ">=",)),), None) if pair.sign == "<=":
+            if not (is_number(end) and examiner.is_true(pair.restated(end, ">", ZERO))):
+                return None
+            bound = t.Div(t.Add((t.Call("Var", (gap,)), t.Pow(t.Call("E", (gap,)), TWO))), t.Pow(end, TWO))
+            holds = examiner.is_true(pair.restated(bound, "<=", pair.right.node))
+            return (
+                Finding("correct", pair.claim, "numeric", ("It holds by Chebyshev's inequality.",))
+                if holds
+                else None
+            )
+        case t.Call("P") if pair.sign == "approx":
+            return by_central_limit(pair, examiner)
     return None
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations, product
+from itertools import count, permutations, product
 from typing import TYPE_CHECKING
 
 from derive.checking.carrying import carried, equal_forms
 from derive.checking.doubts import lacks_data
+from derive.checking.editing import ONE
 from derive.checking.feedback import given, refuted
 from derive.checking.ledger import Ledger
 from derive.checking.letters import (
@@ -29,6 +30,7 @@ from derive.checking.pair import Pair
 from derive.checking.quantiles import is_tabled, quantile_readings, with_quantiles
 from derive.checking.settings import WITH_VALUES, lawless, stated, thresholded, with_values
 from derive.syntax import tree as t
+from derive.syntax.indices import reindexed
 from derive.syntax.parser import parse
 from derive.syntax.questions import QUESTIONS
 from derive.work import words
@@ -85,6 +87,30 @@ def _exact(filled: t.Node, written: t.Node, results: Iterable[t.Node]) -> t.Node
     return t.swap(filled, {each: parse(f"({each.value})") for each in decimals if not each.text.isdigit()})
 
 
+def _written_out(total: t.Node, numbers: Mapping[t.Node, t.Node]) -> t.Node | None:
+    """A sum, term by term, if its letters were each given their numbers one by one."""
+    if (
+        not (isinstance(total, t.Reduce) and total.operation == "sum")
+        or total.condition
+        or total.lower not in (None, ONE)
+    ):
+        return None
+    index = total.index or t.Sym("i")
+    counts = {
+        next(rank for rank in count() if reindexed(name, index, t.Num(str(rank + 1))) not in numbers)
+        for name in symbols(total.body)
+        if name.sub == index
+    }
+    size = numbers.get(total.upper or N, total.upper)
+    if (
+        len(counts) != 1
+        or (terms := counts.pop()) < 2
+        or size not in (t.Num(str(terms)), *[None, N] * (terms > 2))
+    ):
+        return None
+    return t.Add(tuple(reindexed(total.body, index, t.Num(str(rank + 1))) for rank in range(terms)))
+
+
 def with_exact_givens(claim: t.Rel, ledger: Ledger) -> t.Rel:
     """A decimal of the model that is copied into some arithmetic is no rounded result."""
     *others, right = claim.operands
@@ -115,7 +141,10 @@ class Arithmetic:
                 isinstance(filled, t.Call) and filled.name == "abs" and isinstance(filled.args[0], t.Matrix)
             )
             return replace(filled, name="det") if is_determinant and isinstance(filled, t.Call) else filled
-        forms = [*filter(None, [ledger.written.get(node)]), *equal_forms(node, ledger, numbers)]
+        forms = [
+            *filter(None, [ledger.written.get(node), _written_out(node, numbers)]),
+            *equal_forms(node, ledger, numbers),
+        ]
         results = (self.filled(form, numbers, depth + 1) for form in forms if depth < MAX_DEPTH)
         return next(filter(is_number, results), None) or self._from_facts(node) or node
 
@@ -368,7 +397,7 @@ class Arithmetic:
 
     def _tabled(self, put: Substitution) -> Finding | None:
         for name, value in put.items():
-            if is_tabled(name) and name not in self.examiner.ledger.values:
+            if is_tabled(name) and self.examiner.ledger.values.get(name) != value:
                 verdicts = [
                     self._verdict(t.relation(each, "approx", value)) for each in quantile_readings(name)
                 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from derive.checking.approximations import by_central_limit
+from derive.checking.approximations import by_central_limit, from_two_moments
 from derive.checking.arithmetic import Arithmetic, with_exact_givens
 from derive.checking.carrying import STAND_IN, carried
 from derive.checking.conventions import has_square_spread, other_conventions
@@ -53,6 +53,8 @@ class Examiner:
             return unread(pair.left, pair.right)
         pair = self._exact(pair)
         claim = pair.claim
+        if (found := from_two_moments(pair, self)) and found.verdict == "correct":
+            return found
         verdict = self.tried(claim, stated(claim, self.ledger), pair)
         if verdict.holds:
             self.ledger.confirmed.append(claim)

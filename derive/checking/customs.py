@@ -65,6 +65,8 @@ class _Customs:
                 return t.Mul((two, pi, *map(self.meaning, rest)))
             case t.Call("transpose", (t.Group(items, "()" | "[]"),)) if is_number(node):
                 return t.Matrix(tuple(t.Group((each,), "[]") for each in items))
+            case t.Call("transpose", (t.Sym(sub=None) as name,)) if self._is_scalar(name):
+                return replace(name, sub=t.Sym("new"))
             case t.Pow(t.Sym("e", None, ""), exponent):
                 return replace(node, exponent=self.meaning(exponent))
         node = t.map_children(node, self.meaning)
@@ -100,6 +102,11 @@ class _Customs:
         variables = {name.name for law in self.ledger.laws for name in law.names} & {"X", "Y"}
         is_random = any(name.name.isupper() for name in symbols(node))
         return node if is_random else t.swap(node, {t.Sym(each.lower()): t.Sym(each) for each in variables})
+
+    def _is_scalar(self, name: t.Sym) -> bool:
+        """Whether it has one number, so that a prime on it marks its next value."""
+        value = self.ledger.values.get(name)
+        return value is not None and not has(value, t.Matrix, t.Group)
 
     def _is_function(self, node: t.Node) -> bool:
         """The rule and the prior of `r(pi, delta)` are no numbers."""

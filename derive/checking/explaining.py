@@ -123,7 +123,7 @@ class Explainer:
             return None
         result = _rounded(value, in_fractions=not any("." in each.text for each in numerals(right)))
         mistaken = None
-        if is_number(left):
+        if not calls(left, "Quantile") and is_number(left):
             mistaken = find_slip(
                 right,
                 left,

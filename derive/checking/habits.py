@@ -10,7 +10,9 @@ from itertools import pairwise
 from derive.syntax.tokens import STOP, Token
 
 _DECIMAL_COMMA = re.compile(r"(?<![0-9])0\{,\}[0-9]|[0-9]\{,\}(?:[0-9]{1,2}|[0-9]{4,})(?![0-9])")
-_OWN_PI = re.compile(r"1\s*-\s*\\pi(?![_(a-z])|<\s*\\pi\s*<|(?:hat\{?|partial\s*)\\pi(?![_a-z])")
+_OWN_PI = re.compile(
+    r"\\pi\s*=\s*0?\.\d|1\s*-\s*\\pi(?![_(a-z])|<\s*\\pi\s*<|(?:hat\{?|partial\s*)\\pi(?![_a-z])"
+)
 _INDEX_N = re.compile(r"_\{n\s*=\s*1\}\^\{?N")
 _SIGMOID = re.compile(r"sigmoid|logistic|\\sigma\(\w\)\s*=[^$]{0,20}1\s*\+\s*(?:e\^|\\exp)", re.IGNORECASE)
 

@@ -88,6 +88,8 @@ def as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> F
         if found.verdict == "correct" or (found.verdict == "wrong" and not ledger.has_slip):
             define(left, right, ledger)
             return found
+    if not entry and (fitted := _coefficient(name, pair, examiner)):
+        return fitted
     root = (
         ledger.solved.get(without_hats(left))
         if name.accent == "hat" and not entry and not ledger.has_slip
@@ -134,6 +136,33 @@ def as_claim(name: t.Sym, pair: Pair, examiner: Examiner, is_display: bool) -> F
     )
     is_bound = is_density or is_own_mean or is_same_function or is_restated
     return found if found.verdict == "correct" or (found.verdict == "wrong" and is_bound) else None
+
+
+def _coefficient(name: t.Sym, pair: Pair, examiner: Examiner) -> Finding | None:
+    """A coefficient of a regression, in terms of the others' estimates, is the least-squares one."""
+    ledger, right = examiner.ledger, pair.right.node
+    responses = (
+        each.statement
+        for each in ledger.entries.values()
+        if each.kind == "definition" and each.subject == {"y_"}
+    )
+    coefficients = {part for each in responses for part in symbols(each) if not is_member(part)}
+    estimates = [each for each in (name, *symbols(right)) if each.accent == "hat"]
+    if (
+        name not in estimates
+        or len(set(estimates)) < 2
+        or not coefficients.issuperset(map(without_hats, estimates))
+        or ledger.has_slip
+        or ledger.heard.mentions("ridge", "lasso", "weighted", "penalty")
+        or _ANOTHER.search(pair.prose)
+    ):
+        return None
+    fitted: dict[t.Node, t.Node] = {each: t.Call("MLE", (without_hats(each),)) for each in estimates}
+    found = examiner.compare(replace(pair.restated(fitted[name], "=", t.swap(right, fitted)), closed=True))
+    if found.verdict not in ("correct", "wrong"):
+        return None
+    define(name, right, ledger)
+    return replace(found, claim=pair.claim) if found.verdict == "correct" else found
 
 
 def _data_and_parameters(body: t.Node, ledger: Ledger) -> set[str]:

@@ -25,6 +25,7 @@ from derive.syntax import tree as t
 from derive.work import words
 
 N = t.Sym("n")
+NEAR_ONE = 0.15
 _SPLIT_FUNCTIONS = ("log", "sqrt", "exp", "abs")
 
 Edit = tuple[t.Node, Words]
@@ -316,7 +317,9 @@ def power(place: Place) -> Iterator[Edit]:
         yield node.base, words("{} should not be raised to a power.", node.base)
     elif isinstance(node, t.Call) and node.name == "sqrt":
         yield node.args[0], words("{} should not be under a root.", node.args[0])
-    if not place.is_exponent and not isinstance(node, t.Neg) and node != ONE:
+    # Near 1 a root or a square moves a number so little that it fits by chance.
+    is_near_one = isinstance(node, t.Num) and abs(node.value - 1) < NEAR_ONE
+    if not place.is_exponent and not isinstance(node, t.Neg) and not is_near_one:
         yield squared(node), words("{} should be squared.", node)
         yield t.Call("sqrt", (node,)), words("{} should be under a square root.", node)
     if place.is_factor and node != ONE and N in place.letters and not has(node, t.Reduce):
