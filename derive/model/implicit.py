@@ -219,7 +219,7 @@ def define_sample_deviation(model: Declarations) -> Iterator[str]:
                 )
                 if name not in settings:
                     what = "variance" if is_square else "standard deviation"
-                    yield f"{plain(name)} is taken to be the sample {what}, with divisor {size} - 1."
+                    yield f"{plain(name)} is taken to be the sample {what}, with divisor {size - 1}."
 
 
 def _refuse_two_meanings(name: t.Sym, model: Declarations) -> None:

@@ -76,7 +76,7 @@ def law(parser: Parser) -> Node:
     """What stands after `~`: any name with brackets, `chi^2_k`, `t_k`, `F_{a,b}`, or else a formula."""
     parser.accept_word("iid", "independent", "ind", "indep")
     start, token = parser.position, parser.token
-    if token.kind == "name" and parser.peek().is_sign("(", "["):
+    if token.kind == "name" and token.text not in words.REDUCTIONS and parser.peek().is_sign("(", "["):
         return law_call(parser)
     if token.text in words.BARE_LAWS:
         return parser.spanned(Call(parser.advance().text), start)

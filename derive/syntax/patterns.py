@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from derive.errors import Span
@@ -45,6 +45,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(_SLOT.sub(r"(?P<\1>\\S+(?: \\S+)*?)", pattern).replace("that", "hat t"))
 
 
+@lru_cache(8)
 def _skeleton(tokens: tuple[Token, ...]) -> tuple[list[tuple[int, int]], str]:
     partners = pair_brackets(tokens)
     places = [place for place in level(0, len(tokens), partners) if not _is_hyphen(tokens, place)]

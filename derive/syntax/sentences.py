@@ -123,11 +123,10 @@ def refuse_prose(word: str, tokens: Tokens, typed: Tokens) -> None:
 
 def _refuse_settings(question: Tokens) -> None:
     """`find Var[X] when n = 4`."""
+    outermost = set(outer(question, bool))
     for place, token in enumerate(question):
         is_word = token.text in ("at", "when", "if", "where", "with", "for") and place and token.gap
-        is_inside = (
-            token.text != "at" and question[0].style != "worded" and place not in outer(question, bool)
-        )
+        is_inside = token.text != "at" and question[0].style != "worded" and place not in outermost
         if is_word and not is_inside and any(each.is_sign("=") for each in question[place:]):
             mend = "Give values on a line of their own, as in: at n = 4. Condition with a bar: E[Y | X = 1]."
             raise InputError(f'"{token.text}" cannot follow a question.', mend, token.span)

@@ -23,6 +23,7 @@ TRIANGLE = "(X, Y) ~ pdf(15*x^2*y, 0 < x < y < 1)"
         ("X ~ pdf(c*x*(2 - x), 0 < x < 2)", "c", 3 / 4),
         ("X ~ pmf(c/3^x, x = 0, 1, ...)", "c", 2 / 3),
         ("X ~ pdf(cases(x: 0 < x < 1, 2 - x: 1 <= x < 2))", "P(0.5 < X < 1.5)", 3 / 4),
+        ("X_i ~ Exponential(1); at n = 3", "Quantile[min(X_i), 1/2]", log(2) / 3),
         ("X ~ Cauchy(0, 1); at t = 0", "MGF[X]", 1),
         ("X ~ Normal(70, 16)", "P(abs(X - 70) > 6)", 2 * phi(-1.5)),
         ("Z ~ Normal(0, 1)", "E[Z | Z > 1]", exp(-0.5) / sqrt(2 * pi) / phi(-1)),
