@@ -18,7 +18,6 @@ from derive.expressions import derivation
 from derive.loading import load
 from derive.model.build import build_problem
 from derive.model.problem import Problem
-from derive.notation.habits import as_typed
 from derive.numbers import numeral, put_numbers_in
 from derive.special_cases import at_numbers, fixable, is_broken, is_inference, with_estimators_written_out
 from derive.steps import Answer, Solution, Status, Step, Words, reworded, spoken
@@ -183,7 +182,7 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         value = put_numbers_in(result.subject or find.question, formula, work, sign=sign)
     if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
         raise Unsolved("At these numbers it is infinite, or too large to represent.")
-    shown = as_typed(problem.statements)
+    shown = problem.habits.shown
     numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())
     return Answer(
         find.typed,

@@ -29,6 +29,7 @@ from derive.model.references import with_references
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
 from derive.model.validity import validate_laws
+from derive.notation.habits import habits_of
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
@@ -80,6 +81,7 @@ def build_problem(
         matrix_laws=tuple(model.matrix_laws),
         unnormalised=unnormalised,
         statements=typed,
+        habits=habits_of(typed),
         questions=tuple(model.of_kind(s.Find)),
         notes=(*observations.notes, *readings),
     )

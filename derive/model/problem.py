@@ -13,6 +13,7 @@ from derive.algebra.functions import NamedLaw
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, substitute
 from derive.model.law import Bound, Law
+from derive.notation.habits import Habits
 from derive.notation.symbols import Definition, Symbols
 from derive.syntax.statements import Distributed, Find, Statement
 from derive.syntax.tree import Node, Rel, Sym, key
@@ -104,6 +105,7 @@ class Problem:
     """Each normalising constant that a question asks for, with its law as typed."""
     statements: tuple[Statement, ...] = ()
     questions: tuple[Find, ...] = ()
+    habits: Habits = field(default_factory=Habits, compare=False)
     notes: tuple[str, ...] = ()
     """What reading the data had to say, such as how many rows were left out."""
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -16,31 +15,45 @@ from derive.syntax.tree import Call, Div, Group, Logic, Mul, Node, Num, Reduce, 
 WITH_LEVELS = ("CI", "Credible", "Margin", "Bonferroni", "BH")
 
 
-def as_typed(statements: Sequence[Statement]) -> Callable[[Node], Node]:
-    sizes = {each.size for each in statements if isinstance(each, Distributed) and each.size}
-    numerals, named = _numerals(statements), named_as_typed(statements)
-    return lambda node: _over_whole_samples(numerals(named(node)), sizes) if sizes else numerals(named(node))
+@dataclass(frozen=True)
+class Habits:
+    sizes: frozenset[Node] = frozenset()
+    variables: frozenset[str] = frozenset()
+    medians: frozenset[Node] = frozenset()
+    says_percentile: bool = False
+    decimals: Mapping[Node, Node] | None = None
+    """The typed decimal for each fraction, or None for a user who types only fractions."""
 
+    def shown(self, node: Node) -> Node:
+        node = self.named(node)
+        node = _in_fractions(node) if self.decimals is None else swap(node, self.decimals)
+        return _over_whole_samples(node, self.sizes) if self.sizes else node
 
-def named_as_typed(statements: Sequence[Statement]) -> Callable[[Node], Node]:
-    """A quantile under the user's name for it, and variables in a condition as a list, not as events."""
-    asked = [part for each in statements if isinstance(each, Find) for part in walk(each)]
-    is_percentile = any(isinstance(part, Call) and part.name == "Percentile" for part in asked)
-    variables = {name.name for each in statements if isinstance(each, Distributed) for name in each.names}
-
-    def change(node: Node) -> Node:
-        match node := map_children(node, change):
-            case Call("Percentile", (body, Div(Num("1"), Num("2"))), None) if Reduce("median", body) in asked:
+    def named(self, node: Node) -> Node:
+        """A quantile under the user's name for it, and variables in a condition as a list, not as events."""
+        match node := map_children(node, self.named):
+            case Call("Percentile", (body, Div(Num("1"), Num("2"))), None) if body in self.medians:
                 return Reduce("median", body)
-            case Call("Percentile") if not is_percentile:
+            case Call("Percentile") if not self.says_percentile:
                 return replace(node, name="Quantile")
             case Call(given=Logic("and", parts)) if any(
-                isinstance(part, Sym) and part.name in variables for part in parts
+                isinstance(part, Sym) and part.name in self.variables for part in parts
             ):
                 return replace(node, given=Group(parts, ""))
         return node
 
-    return change
+
+def habits_of(statements: Sequence[Statement]) -> Habits:
+    asked = [part for each in statements if isinstance(each, Find) for part in walk(each)]
+    laws = [each for each in statements if isinstance(each, Distributed)]
+    reductions = (part for part in asked if isinstance(part, Reduce))
+    return Habits(
+        sizes=frozenset(each.size for each in laws if each.size),
+        variables=frozenset(name.name for each in laws for name in each.names),
+        medians=frozenset(part.body for part in reductions if part == Reduce("median", part.body)),
+        says_percentile=any(isinstance(part, Call) and part.name == "Percentile" for part in asked),
+        decimals=_decimals(statements),
+    )
 
 
 def _over_whole_samples(node: Node, sizes: Container[Node]) -> Node:
@@ -53,16 +66,17 @@ def _over_whole_samples(node: Node, sizes: Container[Node]) -> Node:
     return node
 
 
-def _numerals(statements: Sequence[Statement]) -> Callable[[Node], Node]:
+def _decimals(statements: Sequence[Statement]) -> dict[Node, Node] | None:
     """Whoever types 0.5 expects to see it, and whoever types only fractions expects no 0.3875."""
     parts = [part for each in statements if not isinstance(each, Data | Values) for part in walk(each)]
     settings = [part for each in statements if isinstance(each, Values) for part in walk(each)]
     has_levels = any(isinstance(part, Call) and part.name in WITH_LEVELS for part in parts)
     is_applied = has_levels or any(isinstance(each, Data | DataFile | Hypothesis) for each in statements)
     if not (is_applied or any(_is_decimal(part) or part == Num("100") for part in (*parts, *settings))):
-        return _in_fractions
+        return None
     pairs = ((_fraction_of(part), part) for part in parts if isinstance(part, Num) and _is_decimal(part))
-    return partial(swap, replacements={fraction: part for fraction, part in pairs if fraction not in parts})
+    typed = set(parts)
+    return {fraction: part for fraction, part in pairs if fraction not in typed}
 
 
 def _is_decimal(node: Node) -> bool:

@@ -12,7 +12,6 @@ from string import ascii_lowercase
 import numpy as np
 
 from derive.errors import Unsolved
-from derive.notation.habits import named_as_typed
 from derive.numbers import numeral
 from derive.render.document import Block, Boxed, Given, Heading, Paragraph, Picture
 from derive.render.working import Detail, joined, working
@@ -124,7 +123,7 @@ def _as_asked(answer: Answer) -> str | Node:
 
 
 def _named(node: Node, answer: Answer) -> Node:
-    return named_as_typed(answer.problem.statements)(node) if answer.problem else node
+    return answer.problem.habits.named(node) if answer.problem else node
 
 
 def _not_yet_shown(steps: Sequence[Step], shown: Sequence[Step]) -> list[Step]:

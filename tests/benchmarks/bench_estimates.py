@@ -1,6 +1,7 @@
 """Maximum likelihood on a million points, derivation included, beside scipy.stats; and how the work scales."""
 
 import tracemalloc
+from itertools import count
 
 import numpy as np
 from measuring import Figure, seconds
@@ -43,7 +44,7 @@ def growth(name, work, small):
         tracemalloc.stop()
         return found
 
-    ratio = seconds(lambda: work(10 * small), 1) / seconds(lambda: work(small), 1)
+    ratio = seconds(lambda: work(10 * small)) / seconds(lambda: work(small))
     return [
         Figure(f"ten times the {name}: time", ratio, "times", 12),
         Figure(f"ten times the {name}: memory", peak(10 * small) / peak(small), "times", 12),
@@ -54,6 +55,8 @@ def measure():
     random = np.random.default_rng(0)
     weibull, lomax = 3 * random.weibull(1.7, SIZE), random.pareto(2.5, SIZE)
     gamma, beta = random.gamma(2.5, 2, SIZE), random.beta(2, 5, SIZE)
+    # A new constant in each question, so that no answer comes from a cache.
+    offsets = count(1)
     standard = {"floc": 0, "fscale": 1}
     return [
         beside(
@@ -79,7 +82,7 @@ def measure():
             "questions",
             lambda size: solve(
                 "X_i ~ Poisson(m)\n"
-                + "".join(f"find Var[{k}*mean(X_i) + {size}]\n" for k in range(2, size + 2))
+                + "".join(f"find Var[{k}*mean(X_i) + {next(offsets)}]\n" for k in range(2, size + 2))
             ),
             10,
         ),
