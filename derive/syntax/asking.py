@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from derive.errors import InputError
-from derive.syntax import phrasebook as book
 from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, outer, parted, whole, written
+from derive.syntax.phrasebook import questions as book
+from derive.syntax.phrasebook.terms import ARTICLE, NOUNS
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import QUESTION_WORDS
@@ -115,7 +116,7 @@ def _asked(typed: Tokens) -> _Asked | None:
         question = QUESTIONS.get(typed[0].text)
         if question.stands_alone or len(question.name) == 1 if question else len(typed[0].text) <= 3:
             return None
-    opened = match(f"({book.ARTICLE}|(?P<its>its)) <words>", typed) or {"words": typed}
+    opened = match(f"({ARTICLE}|(?P<its>its)) <words>", typed) or {"words": typed}
     words, said = opened.pop("words"), opened
     if found := match("(?P<word>posterior)( (?P<rest>(of|for|given) .+))?", words):
         return _Asked(
@@ -253,7 +254,7 @@ def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int)
     """What a question is asked of, which may be a question too, a statistic by name, or `Y = 2*X`."""
     if not tokens or depth > _DEEPEST:
         return tokens
-    for noun, statistic in book.NOUNS.items():
+    for noun, statistic in NOUNS.items():
         if fits(f"(the )?({noun})", tokens):
             return written(statistic, whole(tokens))
     named = match(book.APPOSITION, tokens)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 
 from derive.errors import InputError
-from derive.syntax import phrasebook as book
 from derive.syntax.asking import in_signs, questions_in_signs, test_level, without_endings
 from derive.syntax.patterns import (
     Slots,
@@ -23,6 +22,10 @@ from derive.syntax.patterns import (
     words_in,
     written,
 )
+from derive.syntax.phrasebook import questions as book
+from derive.syntax.phrasebook.advice import ADVICE
+from derive.syntax.phrasebook.statements import HYPOTHESIS_PHRASES, STATEMENT_PHRASES
+from derive.syntax.phrasebook.terms import NOUNS
 from derive.syntax.phrases import LAW_WORDS, statement_in_signs
 from derive.syntax.tokens import STOP, Token
 from derive.syntax.vocabulary import CONNECTIVES, DECLARATIONS, WORDS
@@ -30,18 +33,18 @@ from derive.syntax.vocabulary import CONNECTIVES, DECLARATIONS, WORDS
 Sentence = tuple[str, Tokens]
 """A statement's keyword, if it has one, and what follows that."""
 
-_TABLES = {"": book.STATEMENT_PHRASES, "H0": book.HYPOTHESIS_PHRASES, "find": book.UNKNOWN_PHRASES}
+_TABLES = {"": STATEMENT_PHRASES, "H0": HYPOTHESIS_PHRASES, "find": book.UNKNOWN_PHRASES}
 _KEYWORD = re.compile(r"(H0|H1|find|at|reject) ")
 _STATED = ("E", "Var", "SD", "Cov", "Corr", "P")
 _READ_WORDS = LAW_WORDS | words_in(
     [
         *(part for name, rest, _ in book.QUESTION_PHRASES for part in (name, rest)),
         *(pattern for table in _TABLES.values() for pattern, _ in table),
-        *(*book.OPTIONS.values(), *book.OPENINGS, *book.ENDINGS, *book.NOUNS, *book.COMPARISONS.values()),
+        *(*book.OPTIONS.values(), *book.OPENINGS, *book.ENDINGS, *NOUNS, *book.COMPARISONS.values()),
         "its",
     ]
 )
-_PROSE = _READ_WORDS | words_in(pattern for pattern, _, _ in book.ADVICE)
+_PROSE = _READ_WORDS | words_in(pattern for pattern, _, _ in ADVICE)
 _PARSER_WORDS = frozenset({"definite", "independently", "ind", "indep"})
 _MEND = "Write it in symbols, as in X_i ~ Poisson(lambda) or find MLE[lambda]. A product needs its *."
 _DEEPEST = 8
@@ -110,7 +113,7 @@ def refuse_prose(word: str, tokens: Tokens, typed: Tokens) -> None:
     is_unread = word == "find" and any(token.text in ("for", "is") and token.gap for token in tokens)
     is_unread |= any(token.is_name("dependent") for token in tokens)
     if strays or is_claim or is_unread:
-        for pattern, cause, mend in book.ADVICE:
+        for pattern, cause, mend in ADVICE:
             if fits(f"(.* )?(?:{pattern}).*", typed):
                 raise InputError(cause, mend, whole(typed).span)
     for stray in (each for each in strays if each.text.lower() not in _READ_WORDS):

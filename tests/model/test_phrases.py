@@ -1,4 +1,4 @@
-"""Each wording in wordings.txt builds the same problem as its symbols, or is refused with its mend."""
+"""Each wording in wordings/ builds the same problem as its symbols, or is refused with its mend."""
 
 from pathlib import Path
 
@@ -11,7 +11,8 @@ from derive.syntax.source import parse_problem
 
 def wordings():
     model = ""
-    for line in Path(__file__).with_name("wordings.txt").read_text(encoding="utf-8").splitlines():
+    files = sorted(Path(__file__).with_name("wordings").glob("*.txt"))
+    for line in (line for file in files for line in file.read_text(encoding="utf-8").splitlines()):
         if line.startswith("@"):
             model = line[1:]
         elif " ==> " in line:
