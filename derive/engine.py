@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,14 +16,23 @@ from derive.algebra.sums import Reduction, substitute
 from derive.algebra.timelimit import OutOfTime, time_limit
 from derive.errors import Infinite, InputError, Undefined, Unsolved
 from derive.expressions import derivation
+from derive.inference.claims.ruling import Ruling
 from derive.loading import load
 from derive.model.build import build_problem
+from derive.model.estimates import with_estimates_named
 from derive.model.problem import Problem
 from derive.numbers import numeral, put_numbers_in
-from derive.special_cases import at_numbers, fixable, is_broken, is_inference, with_estimators_written_out
+from derive.special_cases import (
+    at_numbers,
+    at_own_values,
+    fixable,
+    is_broken,
+    is_inference,
+    with_estimators_written_out,
+)
 from derive.steps import Answer, Solution, Status, Step, Words, reworded, spoken
 from derive.syntax import tree as t
-from derive.syntax.questions import QUESTIONS, Question
+from derive.syntax.questions import QUESTIONS, TARGETED, VERDICTS, Question
 from derive.syntax.source import parse_problem
 from derive.syntax.statements import Fact, Find
 from derive.verify.meaning.moments import MOMENTS
@@ -34,6 +44,7 @@ RECURSION_LIMIT = 10_000
 MATRIX_METHOD = "inference.regression.questions:other"
 """Tried first where there are matrices, which the other methods would take for numbers."""
 ABOUT_ESTIMATORS = {*MOMENTS, "AVar", "Distribution"} - {"P"}
+UNCONDITIONAL = {*VERDICTS, "OLS", "UMVUE", "Efficiency", "MostPowerful"} - {"Show"}
 
 
 def solve_text(
@@ -48,9 +59,11 @@ def solve_text(
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     try:
         sections = [section for section in parse_problem(text) if section.statements]
-        problems = [
-            checked_problem(each.statements, each.heading, data, folder, timeout) for each in sections
-        ]
+        problems = []
+        for section in sections:
+            statements, notes = with_estimates_named(section.statements)
+            problem = checked_problem(statements, section.heading, data, folder, timeout)
+            problems.append(replace(problem, notes=(*problem.notes, *notes)))
         for problem in problems:
             if problem.independent or any(isinstance(each, Fact) for each in problem.statements):
                 load("reconcile:refuse_restrictions")(problem)
@@ -60,12 +73,22 @@ def solve_text(
             Solution(
                 problem.heading,
                 tuple(each for each in problem.statements if not isinstance(each, Find)),
-                tuple(answer(question, problem, timeout, simulate) for question in problem.questions),
+                tuple(answer(*each, timeout, simulate) for each in _questions(problem, data, folder)),
             )
             for problem in problems
         ]
     except InputError as error:
         raise error.within(text, filename) from None
+
+
+def _questions(problem: Problem, data: Any, folder: Path | None) -> Iterator[tuple[Find, Problem]]:
+    """Each question with its problem. One that brings values of its own has a problem to itself."""
+    typed = (each for each in problem.statements if isinstance(each, Find))
+    for find, as_typed in zip(problem.questions, typed, strict=True):
+        own = problem
+        if find.settings:
+            own = checked_problem(at_own_values(as_typed, problem), problem.heading, data, folder)
+        yield own.questions[0] if find.settings else find, own
 
 
 def checked_problem(
@@ -184,6 +207,8 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         raise Unsolved("At these numbers it is infinite, or too large to represent.")
     shown = problem.habits.shown
     numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())
+    if isinstance(result, Ruling):
+        work.remarks.append(result.sentence)
     return Answer(
         find.typed,
         "numeric" if numeric else result.status,
@@ -194,6 +219,7 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         requires=tuple(map(tree, work.conditions)),
         steps=tuple(step.rewritten(shown) for step in work.steps),
         remarks=tuple(reworded(remark, shown) for remark in work.remarks),
+        verdict=result.holds if isinstance(result, Ruling) else None,
         brief=result.brief and shown(result.brief),
         expression=result.expression,
         problem=work.problem,
@@ -239,6 +265,8 @@ def _ask(call: t.Call, work: Work) -> Result:
             work.problem = replace(work.problem, data={**work.problem.data, **data})
     if result is None:
         raise Unsolved(f"There is no method for {call.name} in this model.")
+    if isinstance(result, Ruling):
+        return result
     if result.formula is not None or result.expression is not None:
         work.bind(call, result.formula or result.expression)
     elif result.value is not None:
@@ -251,6 +279,10 @@ def _check_arguments(call: t.Call, question: Question) -> None:
     least, extra = (
         len([name for name in part.split(",") if name.strip(" .")]) for part in (required, optional)
     )
+    if call.name in TARGETED and len(call.args) == 1:
+        raise InputError("It is not said what this estimates.", f"Write {call.name}[T, theta].", call.span)
+    if call.given is not None and call.name in UNCONDITIONAL:
+        raise Unsolved(f"{call.name} is not derived under a condition.")
     if len(call.args) < least or (len(call.args) > least + extra and "..." not in question.arguments):
         example = ", ".join(part.strip() for part in (required, optional) if part.strip())
         raise InputError(

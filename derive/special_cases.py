@@ -15,7 +15,7 @@ from derive.model.spellings import names_in
 from derive.numbers import number_of
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS
-from derive.syntax.statements import Data, DataFile, Fact, Find
+from derive.syntax.statements import Data, DataFile, Fact, Find, Statement, Values
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import Work, tree
 
@@ -99,3 +99,16 @@ def at_numbers(letters: set[sp.Symbol], find: Find, problem: Problem) -> tuple[P
     except InputError as error:
         raise Undefined(f"At these values: {error.cause}") from None
     return special, t.Group(tuple(values.values()), "")
+
+
+def at_own_values(find: Find, problem: Problem) -> list[Statement]:
+    """The statements of this one question, whose values take the place of any others for those letters."""
+    names = {each.operands[0] for each in find.settings}
+    statements: list[Statement] = []
+    for statement in (each for each in problem.statements if not isinstance(each, Find)):
+        if isinstance(statement, Values) and statement.word == "at":
+            kept = tuple(each for each in statement.settings if each.operands[0] not in names)
+            statements += [replace(statement, settings=kept)] if kept else []
+        else:
+            statements.append(statement)
+    return [*statements, Values("at", find.settings, span=find.span), find]

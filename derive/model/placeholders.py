@@ -1,4 +1,4 @@
-"""Words that stand for part of the model: `data`, `parameter` and the option `approximate`."""
+"""Words that stand for part of the model: `data`, `parameter`, `the population mean` and their kin."""
 
 from __future__ import annotations
 
@@ -7,30 +7,94 @@ from dataclasses import replace
 from typing import cast
 
 from derive.errors import InputError
+from derive.model.antecedents import (
+    ANTECEDENT,
+    CONDITIONED,
+    EACH,
+    ESTIMATORS,
+    PARAMETER,
+    SOLE,
+    with_antecedents,
+)
 from derive.model.densities import with_laws
+from derive.model.population import POPULATION_NAMES, is_continuous, of_population, unknowns
 from derive.model.spellings import Statements, index_of, laws_in, names_in
-from derive.notation.joining import listing
+from derive.notation.joining import listing, multiplied
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
 from derive.syntax.spelling import plain
 
-DATA, PARAMETER, APPROXIMATE = t.Sym("data"), t.Sym("parameter"), t.Sym("approximate")
+DATA, APPROXIMATE = t.Sym("data"), t.Sym("approximate")
+CENTRED, USUAL_LOSS, CONTINUOUS = t.Sym("centred"), t.Sym("usualLoss"), t.Sym("continuous")
+PLACEHOLDERS = {DATA, PARAMETER, APPROXIMATE, CENTRED, USUAL_LOSS, CONTINUOUS, ANTECEDENT, SOLE, EACH}
+PLACEHOLDERS |= set(map(t.Sym, POPULATION_NAMES))
 NOISES = {"e", "eps", "epsilon"}
 
 
 def without_placeholders(statements: Sequence[s.Statement]) -> tuple[s.Statement, ...]:
-    if {DATA, PARAMETER, APPROXIMATE}.isdisjoint(names_in(statements)):
+    has_values = any(isinstance(each, s.Find) and each.settings for each in statements)
+    if PLACEHOLDERS.isdisjoint(names_in(statements)) and not has_values:
         return tuple(statements)
-    model = with_laws(list(statements))
-    written = (cast(s.Statement, _resolved(each, model)) for each in statements)
+    model, as_typed = with_laws(list(statements)), set(statements)
+    written = (cast(s.Statement, _resolved(each, model)) for each in with_antecedents(statements, model))
     return tuple(
-        replace(new, typed=plain(new.question)) if isinstance(new, s.Find) and new != old else new
-        for old, new in zip(statements, written, strict=True)
+        replace(each, typed=plain(each).removeprefix("find "))
+        if isinstance(each, s.Find) and each not in as_typed
+        else each
+        for each in written
     )
 
 
 def _resolved(node: t.Node, statements: Statements) -> t.Node:
+    match node := _with_data_and_parameter(node, statements):
+        case s.Find(settings=(_, *_)):
+            return _conditioned(node, statements)
+        case t.Sym(name) if name in POPULATION_NAMES:
+            return of_population(node, statements)
+        case t.Call(name, (first, *others)) if first == PARAMETER and name in (*ESTIMATORS, "CRLB", "Fisher"):
+            return replace(node, args=(_only(unknowns(statements), node, f"{name}[theta]"), *others))
+        case t.Mul((first, t.Call(name, (target,)) as estimator)) if first == CENTRED and name in ESTIMATORS:
+            return t.Mul((t.Call("sqrt", (t.Sym("n"),)), t.Add((estimator, t.Neg(target)))))
+        case t.Mul((first, *factors)) if first == CENTRED:
+            return multiplied(factors)
+        case t.Mul((estimate, last)) if last == USUAL_LOSS:
+            _refuse_stated_loss(statements)
+            return estimate
+        case t.Logic("and", (event, last)) if last == CONTINUOUS:
+            if not is_continuous(event, statements):
+                mend = 'Add "inclusive", or write P(a < X < b) or P(a <= X <= b).'
+                raise InputError('"Between" does not say whether the ends count.', mend, node.span)
+            return event
+    return node
+
+
+def _conditioned(find: s.Find, statements: Statements) -> s.Find:
+    """`when X = 1` is a condition, since X is random."""
+    random = {name.name for law in laws_in(statements) for name in law.names}
+    held = [each for each in find.settings if not random.isdisjoint(name.name for name in names_in([each]))]
+    if not held:
+        return find
+    question = find.question
+    if not (isinstance(question, t.Call) and question.name in CONDITIONED and question.given is None):
+        mend = "Condition with a bar, as in E[Y | X = 1]."
+        raise InputError(
+            f"{plain(held[0].operands[0])} is random, so it takes no value here.", mend, held[0].span
+        )
+    given = t.Logic("and", tuple(held)) if held[1:] else held[0]
+    others = tuple(each for each in find.settings if each not in held)
+    return replace(find, question=replace(question, given=given), settings=others)
+
+
+def _refuse_stated_loss(statements: Statements) -> None:
+    """A Bayes estimate with no loss named is the posterior mean, unless the problem defines one."""
+    for name in names_in(each for each in statements if isinstance(each, s.FunctionStated | s.Fact)):
+        if name.name.lower() in ("l", "ell", "loss"):
+            mend = "Write ArgMin[E[LOSS | data], a] for your own."
+            raise InputError("A Bayes estimate depends on the loss.", mend, name.span)
+
+
+def _with_data_and_parameter(node: t.Node, statements: Statements) -> t.Node:
     """`| data` is all that is observed, and `parameter` the one letter with a prior."""
     if isinstance(node, t.Call) and node.given == DATA:
         observed = [_letter(name) for name in _observed(statements) if name not in names_in(node.args)]

@@ -107,8 +107,10 @@ def _plot(answer: Answer, plotted: list[object]) -> Iterator[Block]:
 def _question_titles(solution: Solution) -> list[Words]:
     asked = [_as_asked(answer) for answer in solution.answers]
     if len(asked) == 1:
-        return [("Find ", asked[0])]
-    return [(f"({label}) Find ", question) for label, question in zip(_labels(solution), asked, strict=False)]
+        return [("Find ", *asked[0])]
+    return [
+        (f"({label}) Find ", *question) for label, question in zip(_labels(solution), asked, strict=False)
+    ]
 
 
 def _labels(solution: Solution) -> Sequence[str]:
@@ -116,10 +118,12 @@ def _labels(solution: Solution) -> Sequence[str]:
     return ascii_lowercase if count <= len(ascii_lowercase) else [str(place + 1) for place in range(count)]
 
 
-def _as_asked(answer: Answer) -> str | Node:
+def _as_asked(answer: Answer) -> Words:
     finds = answer.problem.questions if answer.problem else ()
-    asked = (_named(find.question, answer) for find in finds if find.typed == answer.question)
-    return next(asked, answer.question)
+    for find in (each for each in finds if each.typed == answer.question):
+        values = (" at ", Group(find.settings, "")) if find.settings else ()
+        return _named(find.question, answer), *values
+    return (answer.question,)
 
 
 def _named(node: Node, answer: Answer) -> Node:
@@ -177,7 +181,7 @@ def answer_blocks(
 def result_lines(answer: Answer) -> tuple[Node, ...]:
     """`name = formula ≈ number`, a line for each name."""
     subject, formula, value = _named(answer.subject, answer), answer.brief or answer.formula, answer.value
-    asked = _as_asked(answer)
+    asked = _as_asked(answer)[0]
     if isinstance(asked, Call) and asked.name in _ITERATIONS and formula and value is not None:
         # The formula is the update rule, and the value is where it leads.
         return (*result_lines(replace(answer, value=None)), relation(subject, "->", numeral(value)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from derive.errors import InputError
+from derive.syntax.events import event_in_signs
 from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, outer, parted, whole, written
 from derive.syntax.phrasebook import questions as book
 from derive.syntax.phrasebook.terms import ARTICLE, NOUNS
@@ -14,14 +15,14 @@ from derive.syntax.questions import QUESTIONS
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import QUESTION_WORDS
 
-_LEADS_ON = "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|[fpFM] _) .+"
+_LEADS_ON = "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|[fpFMI] _) .+"
 _LEADS_ON += r"|[a-zA-Z]+ [(\[]"
 _NAMED = "|".join(dict.fromkeys(re.sub(r"\?P<\w+>", "", name) for name, _, _ in book.QUESTION_PHRASES))
 _CONDITIONAL = "|".join(
     re.sub(r"\?P<\w+>", "", name) for name, _, meaning in book.QUESTION_PHRASES if "<given>" in meaning
 )
 _OPENINGS = (*(f"(?P<{name}>{words})" for name, words in book.OPTIONS.items()), *book.OPENINGS)
-_ESTIMATORS = ("MLE", "MoM", "MAP")
+_NOUNS = {f"(the )?({noun})": statistic for noun, statistic in NOUNS.items()} | book.REFERENCES
 _DEEPEST = 6
 
 
@@ -38,6 +39,7 @@ class _Asked:
 
 def questions_in_signs(tokens: Tokens) -> tuple[Tokens, list[Tokens]]:
     """`the mean and variance of Y = 2*X` as `E[Y], Var[Y]`, with the definitions that it makes."""
+    tokens = _pairs_joined(tokens)
     parts = _parts(tokens)
     if not any(isinstance(part, _Asked) for part in parts):
         is_listed = all(piece[0].text in QUESTION_WORDS for piece in parted(tokens, ",", "and"))
@@ -50,17 +52,26 @@ def questions_in_signs(tokens: Tokens) -> tuple[Tokens, list[Tokens]]:
         if not isinstance(part, _Asked):
             questions.append(part)
             continue
-        if "its" in part.said and questions and isinstance(earlier := parts[place - 1], _Asked):
-            parts[place] = part = _about_earlier(part, earlier, questions[-1])
+        if "its" in part.said:
+            part = replace(part, rest=[*written("of it", part.said["its"][0]), *part.rest])
         elif not part.rest and ("posterior" in part.said or not _meanings(part, [])):
             later = (each.rest for each in parts[place:] if isinstance(each, _Asked) and each.rest)
-            part = replace(part, rest=next(later, []))
+            part = replace(part, rest=next(later, []) or _unnamed_subject(part, parts[:place]))
             # In `the variance and MSE of T for theta`, only the last has a target.
             has_target = any(token.is_sign("for") for each in _meanings(part, []) for token in each)
             if has_target and (found := match("<rest> for [^=]+", part.rest)):
                 part = replace(part, rest=found["rest"])
         questions += _meanings(part, definitions) or [part.typed]
     return joined(questions, tokens[0]), definitions
+
+
+def _unnamed_subject(asked: _Asked, earlier: list[_Asked | Tokens]) -> Tokens:
+    if "posterior" in asked.said:
+        return []
+    if any(isinstance(each, _Asked) and "its" in each.said for each in earlier):
+        return written("of it", asked.typed[0])
+    is_each = "plain" in asked.said and asked.name[-1].text.endswith("s")
+    return written("of eachVariable" if is_each else "of soleVariable", asked.typed[0])
 
 
 def _parts(tokens: Tokens) -> list[_Asked | Tokens]:
@@ -96,18 +107,6 @@ def _after_posterior(piece: Tokens, last: _Asked) -> _Asked | None:
         mend = 'Repeat the word "posterior", or write one question for each.'
         raise InputError("It is not clear whether this is about the posterior too.", mend, whole(piece).span)
     return asked
-
-
-def _about_earlier(asked: _Asked, earlier: _Asked, question: Tokens) -> _Asked:
-    """`its variance` is an estimator's own, or else that of what the last question was about."""
-    if question[0].text in _ESTIMATORS:
-        return replace(asked, rest=[*written("of", question[0]), *question, *asked.rest])
-    is_law = question[0].text in ("Distribution", "Density", "MGF", "CDF")
-    return (
-        replace(asked, rest=earlier.rest, said=earlier.said | asked.said)
-        if is_law and not asked.rest
-        else asked
-    )
 
 
 def _asked(typed: Tokens) -> _Asked | None:
@@ -170,16 +169,22 @@ def _meanings(asked: _Asked, definitions: list[Tokens], depth: int = 0) -> list[
         except InputError as error:
             refusal = error
             continue
-        if fits(r"(.* )?(?<!\^ )[0-9.]+( .*)?", slots.get("letters", [])[1:-1]):
+        slots["bracketed"] = slots.get("bracketed", [])[1:-1]
+        letters = slots["bracketed"] if template.startswith("Fisher") else slots.get("letters", [])[1:-1]
+        if fits(r"(.* )?(?<!\^ )[0-9.]+( .*)?", letters):
             continue
+        if "interval" in slots:
+            slots["interval"] = _interval_arguments(slots["interval"], said, depth)
+            if not slots["interval"]:
+                continue
         if "event" in slots:
             slots["event"] = in_signs(slots["event"])
         if "list" in slots:
             slots["list"] = joined(parted(slots["list"], ",", "and"), place)
         slots |= {key: _subject(slots[key], said, definitions, depth) for key in "XYg" if key in slots}
-        subjects = parted(slots.get("T", []), ",", "and") or [
-            written("parameter" * ("<posterior>" in template), place)
-        ]
+        slots["target"] = slots.get("g", written("parameter", place))
+        listed = (each[each[0].is_name("of") :] for each in parted(slots.get("T", []), ",", "and"))
+        subjects = list(listed) or [written("parameter" * ("<posterior>" in template), place)]
         return [
             filled(template, slots | {"T": _subject(each, said, definitions, depth)}, place)
             for each in subjects
@@ -187,6 +192,13 @@ def _meanings(asked: _Asked, definitions: list[Tokens], depth: int = 0) -> list[
     if refusal:
         raise refusal
     return []
+
+
+def _interval_arguments(tokens: Tokens, said: Slots, depth: int) -> Tokens:
+    """The bracket of the CI[...] that these words ask for."""
+    asked = _asked(tokens)
+    inner = _meanings(replace(asked, said=asked.said | said), [], depth + 1) if asked else []
+    return inner[0][1:] if len(inner) == 1 and inner[0][0].text == "CI" else []
 
 
 def _qualifiers(said: Slots, template: str, place: Token) -> Slots:
@@ -254,9 +266,9 @@ def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int)
     """What a question is asked of, which may be a question too, a statistic by name, or `Y = 2*X`."""
     if not tokens or depth > _DEEPEST:
         return tokens
-    for noun, statistic in NOUNS.items():
-        if fits(f"(the )?({noun})", tokens):
-            return written(statistic, whole(tokens))
+    for noun, meaning in _NOUNS.items():
+        if fits(noun, tokens):
+            return written(meaning, whole(tokens))
     named = match(book.APPOSITION, tokens)
     if named and not _asked(tokens) and not fits("[a-z]{3,} (of|for) .+", named["name"]):
         tokens = named["name"]
@@ -272,9 +284,22 @@ def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int)
     return inner[0] if len(inner) == 1 else tokens
 
 
+def quantity_in_signs(tokens: Tokens) -> Tokens:
+    """`the variance of the sample mean` as `Var[mean(data)]`. A definition stays as it is."""
+    is_defined = outer(tokens, lambda token: token.is_sign("="))
+    return tokens if is_defined and tokens[0].text != "the" else _subject(_pairs_joined(tokens), {}, [], 1)
+
+
 def in_signs(event: Tokens) -> Tokens:
     """`X is at least 2` as `X >= 2`."""
-    for sign, words in book.COMPARISONS.items():
-        while found := match(f"<left> ({words}) <right>", event):
-            event = filled(f"<left> {sign} <right>", found, whole(event))
-    return event
+    return event_in_signs(_pairs_joined(event), quantity_in_signs)
+
+
+def _pairs_joined(tokens: Tokens) -> Tokens:
+    """`the sum of X and Y`, whose `and` would else part a list."""
+    variable = r"(?P<{}>[A-Z]( _ \S+)?)"
+    pair = f"of {variable.format('X')} and {variable.format('Y')}"
+    for words, template in book.OF_TWO.items() if any(each.is_sign("and") for each in tokens) else ():
+        if found := match(f"((?P<before>.+?) )??the ({words}) {pair}( <after>)?", tokens):
+            tokens = filled(f"<before> {template} <after>", found, whole(tokens))
+    return tokens

@@ -41,8 +41,9 @@ def fits(pattern: str, tokens: Tokens) -> bool:
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    # The word "that" is tokenised as a t with a hat.
-    return re.compile(_SLOT.sub(r"(?P<\1>\\S+(?: \\S+)*?)", pattern).replace("that", "hat t"))
+    # "That" and "what" are tokenised as letters with hats.
+    spelled = pattern.replace("that", "hat t").replace("what", "hat [wW]")
+    return re.compile(_SLOT.sub(r"(?P<\1>\\S+(?: \\S+)*?)", spelled))
 
 
 @lru_cache(8)

@@ -22,32 +22,51 @@ from derive.syntax.patterns import (
     words_in,
     written,
 )
+from derive.syntax.phrasebook import events
 from derive.syntax.phrasebook import questions as book
 from derive.syntax.phrasebook.advice import ADVICE
+from derive.syntax.phrasebook.requests import CLAIM_PHRASES, REQUEST_PHRASES, UNKNOWN_PHRASES
 from derive.syntax.phrasebook.statements import HYPOTHESIS_PHRASES, STATEMENT_PHRASES
 from derive.syntax.phrasebook.terms import NOUNS
 from derive.syntax.phrases import LAW_WORDS, statement_in_signs
-from derive.syntax.tokens import STOP, Token
+from derive.syntax.questions import QUESTIONS
+from derive.syntax.requests import (
+    Sentence,
+    request_slots,
+    settled_values,
+    with_closing_clause,
+    with_opening_clause,
+    without_labels,
+)
+from derive.syntax.tokens import SPACED, STOP, Token, tokenize
 from derive.syntax.vocabulary import CONNECTIVES, DECLARATIONS, WORDS
 
-Sentence = tuple[str, Tokens]
-"""A statement's keyword, if it has one, and what follows that."""
-
-_TABLES = {"": STATEMENT_PHRASES, "H0": HYPOTHESIS_PHRASES, "find": book.UNKNOWN_PHRASES}
-_KEYWORD = re.compile(r"(H0|H1|find|at|reject) ")
+_TABLES = {
+    "": (*REQUEST_PHRASES, *STATEMENT_PHRASES),
+    "H0": HYPOTHESIS_PHRASES,
+    "find": UNKNOWN_PHRASES,
+    "show": CLAIM_PHRASES,
+}
+_REQUESTS = {pattern for pattern, _ in (*REQUEST_PHRASES, *UNKNOWN_PHRASES)}
+_KEYWORD = re.compile(r"(H0|H1|find|show|at|reject) ")
 _STATED = ("E", "Var", "SD", "Cov", "Corr", "P")
 _READ_WORDS = LAW_WORDS | words_in(
     [
         *(part for name, rest, _ in book.QUESTION_PHRASES for part in (name, rest)),
         *(pattern for table in _TABLES.values() for pattern, _ in table),
-        *(*book.OPTIONS.values(), *book.OPENINGS, *book.ENDINGS, *NOUNS, *book.COMPARISONS.values()),
-        "its",
+        *(*book.OPTIONS.values(), *book.OPENINGS, *book.ENDINGS, *NOUNS, *book.REFERENCES, *book.OF_TWO),
+        *(*events.COMPARISONS.values(), *events.NUMBER_WORDS),
+        *(pattern for pattern, _ in (*events.EVENT_PHRASES, *events.CLAUSE_PHRASES, *events.OPERAND_PHRASES)),
+        "its but both either assuming",
     ]
 )
 _PROSE = _READ_WORDS | words_in(pattern for pattern, _, _ in ADVICE)
 _PARSER_WORDS = frozenset({"definite", "independently", "ind", "indep"})
-_MEND = "Write it in symbols, as in X_i ~ Poisson(lambda) or find MLE[lambda]. A product needs its *."
-_DEEPEST = 8
+_MEND = (
+    "Write it in symbols, as in X_i ~ Poisson(lambda) or find MLE[lambda]; derive --help lists the questions. "
+    "A product needs its *."
+)
+_DEEPEST = 12
 
 
 def prose_words(text: str) -> set[str]:
@@ -58,6 +77,16 @@ def prose_words(text: str) -> set[str]:
     # Alone in a formula, `at` or `by` is a product.
     is_prose = "$" in text or any(len(word) > 2 for word in words)
     return words if is_prose else words & {"is", "be", "of", "on"}
+
+
+def with_remarks_read(tokens: Tokens) -> Tokens:
+    """`\\text{ against the alternative }` as its words, if they are all known."""
+    read: Tokens = []
+    for token in tokens:
+        words = tokenize(token.text) if token.kind == "remark" else []
+        is_known = words and all(each.text.lower() in _READ_WORDS or each.is_sign(",", ":") for each in words)
+        read += [each._replace(span=token.span, gap=SPACED) for each in words] if is_known else [token]
+    return read
 
 
 def sentences(word: str, tokens: Tokens, depth: int = 0) -> list[Sentence]:
@@ -71,15 +100,13 @@ def sentences(word: str, tokens: Tokens, depth: int = 0) -> list[Sentence]:
         rest, said = without_endings(tokens)
         if rest and "given" not in said and (level := test_level(said, place)):
             return [("at", level), *sentences(word, rest, depth + 1)]
-    for pattern, template in _TABLES.get(word, ()):
-        if (slots := match(pattern, tokens)) is None:
-            continue
-        lines = [_filled_line(line, _with_derived(slots, place), place) for line in template.split("; ")]
-        if lines != [(word, tokens)]:
-            return [each for line in lines for each in sentences(*line, depth + 1)]
+    tokens = without_labels(tokens) if word == "find" else tokens
+    if (lines := _reworded(word, tokens)) is not None:
+        return [each for line in lines for each in sentences(*line, depth + 1)]
     if word == "find":
-        questions, definitions = questions_in_signs(tokens)
-        return [*(("", each) for each in definitions), (word, questions)]
+        asked, values = settled_values(tokens)
+        questions, definitions = questions_in_signs(asked)
+        return [*(("", each) for each in definitions), (word, [*questions, *values])]
     if not word and (found := match("(?P<asked>the .+) (is|equals) <value>", tokens)):
         asked = questions_in_signs(found["asked"])[0]
         if asked[0].text in _STATED and len(parted(asked, ",")) == 1:
@@ -88,6 +115,29 @@ def sentences(word: str, tokens: Tokens, depth: int = 0) -> list[Sentence]:
         ruled = match(r"((h0|H _ (0|\{)|the null( hypothesis)?) )?(if|when)( and only if)? <rule>", tokens)
         return [(word, in_signs(ruled["rule"] if ruled else tokens))]
     return [(word, statement_in_signs(tokens) if word in ("", "H0", "H1") else tokens)]
+
+
+def _reworded(word: str, tokens: Tokens) -> list[Sentence] | None:
+    """By the first wording that fits. Compiling the tables takes time, so a line with no word is spared."""
+    place, is_worded = whole(tokens), _is_worded(tokens)
+    asked, values = settled_values(tokens)
+    if is_worded and not word and (lines := with_opening_clause(tokens)):
+        return lines
+    for pattern, template in _TABLES.get(word, ()):
+        if (pattern in _REQUESTS and not is_worded) or (slots := match(pattern, asked)) is None:
+            continue
+        slots = _with_derived(slots, place) | request_slots(template, slots, place)
+        lines = [_filled_line(line, slots, place) for line in template.split("; ")]
+        lines = [(key, [*line, *values] if key == "find" else line) for key, line in lines if line]
+        if lines != [(word, tokens)]:
+            return lines
+    return with_closing_clause(tokens) if is_worded and word == "find" else None
+
+
+def _is_worded(tokens: Tokens) -> bool:
+    padded = [*tokens, STOP]
+    words = outer(tokens, lambda token: token.text.lower() in _READ_WORDS and token.text not in QUESTIONS)
+    return any(padded[place + 1].gap or not padded[place + 1].is_sign("(", "[") for place in words)
 
 
 def _filled_line(template: str, slots: Slots, place: Token) -> Sentence:
@@ -108,6 +158,7 @@ def _with_derived(slots: Slots, place: Token) -> Slots:
 
 def refuse_prose(word: str, tokens: Tokens, typed: Tokens) -> None:
     """Name the cause: a wording that has advice, else a word that no wording has, else the whole wording."""
+    tokens = settled_values(tokens)[0]
     strays = _stray_words(tokens)
     is_claim = len(tokens) > 1 and tokens[1].gap and tokens[0].text.lower() in ("is", "are", "show", "prove")
     is_unread = word == "find" and any(token.text in ("for", "is") and token.gap for token in tokens)

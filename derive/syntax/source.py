@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import accumulate
 
 from derive.errors import InputError, Span
 from derive.syntax.clauses import read_clauses
@@ -15,8 +16,9 @@ from derive.syntax.data import read_data
 from derive.syntax.limits import MAX_PROBLEM, MAX_STATEMENTS
 from derive.syntax.parser import Parser
 from derive.syntax.questions import QUESTIONS
+from derive.syntax.requests import settled_values
 from derive.syntax.runs import run_parts
-from derive.syntax.sentences import prose_words, refuse_prose, sentences
+from derive.syntax.sentences import prose_words, refuse_prose, sentences, with_remarks_read
 from derive.syntax.spelling import plain
 from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
 from derive.syntax.tokens import NO_NAMES, STOP, Names, Token, is_latex, tokenize
@@ -31,9 +33,15 @@ _ASKING = (
 _STATING = (
     "let|define|consider|(?:assume|suppose|we observe)(?: that)?|(?:use|put|place|take)(?= (?:the|an?) )"
 )
-_NUMBERING = r"(?:\(?\w{1,3}[.)]\s+)?(?:(?:hence|also|now|then|next|finally|we),?\s+)?"
+_LABEL = r"\(?\w{1,3}[.)]\s+"
+_NUMBERING = rf"(?:{_LABEL})?(?:(?:hence|also|now|then|next|finally|we|thus|therefore),?\s+)?"
+_REQUESTING = (
+    "test|estimate|show|prove|verify|check|decide|is|are|do|does|should|can|use|using|how|what|for|if|given"
+    "|under|approximate|identify|choose|state|apply|when|assuming|by"
+)
 _KEYWORD = re.compile(
-    rf"{_NUMBERING}(?:(?P<keyword>{'|'.join(KEYWORDS)})|(?P<asking>{_ASKING})|{_STATING}|(?=test |estimate ))"
+    rf"{_NUMBERING}(?:(?P<keyword>{'|'.join(KEYWORDS)})(?!(?<=check) (?:whether|if|that) )"
+    rf"|(?P<asking>{_ASKING})|{_STATING}|(?=(?:{_REQUESTING}) ))"
     r"\b(?!\s*[=~_^])[:\s]*",
     re.IGNORECASE,
 )
@@ -47,7 +55,16 @@ _UNKNOWN = re.compile(r"=\s*\?\$?$")
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
 _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))|[^\n])+")
 _OPENERS = "Find|Let|The|What|Suppose|Assume|Compute|Calculate|Determine|Derive|Test|Construct|Give|Obtain"
-_PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|[.?](?= +(?:{_OPENERS}) (?!its ))")
+_ABBREVIATION = r"(?<!\.[A-Za-z])(?<!\.)(?<!\bvs)(?<!\biid)(?<!\bind)(?<!\bindep)"
+_SENTENCE_END = (
+    rf"[.?](?=\$? +(?:{_OPENERS}) )|{_ABBREVIATION}[.?](?=\$? +(?:[A-Z][a-z]+[ ,.?]|A [a-z]|\([a-h]\) ))"
+)
+_PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|{_SENTENCE_END}")
+_LABELLED_QUESTION = re.compile(
+    r"\(?(?:[a-h]|[iv]{1,3})\)\s+(?=the |\$?\\?[A-Za-z]+(?:\{\w+\})?(?:\\left)?[(\[])"
+)
+_LABELLED_STATEMENT = re.compile(r"\(?[a-h]\)\s+(?=[A-Z$])")
+_STATES = re.compile(r"[=~:]|\\sim|\b(is|are|has|have)\b")
 _NOTHING_KNOWN = Context()
 
 Piece = tuple[str, int]
@@ -149,10 +166,19 @@ def _opening(text: str) -> tuple[str, int]:
         return "H0" if (found[1] or found[2]) in "0₀" else "H1", found.end()
     if found := _OBSERVED.match(text):
         return "data", found.end()
-    found = _KEYWORD.match(text)
-    word = (found["keyword"] or "").lower() if found else ""
-    is_asking = (found and found["asking"]) or _UNKNOWN.search(text[-20:])
-    return "find" if is_asking else word, found.end() if found else 0
+    if (found := _LABELLED_QUESTION.match(text)) and not _STATES.search(
+        _outside_brackets(text[found.end() :])
+    ):
+        return "find", found.end()
+    found = _KEYWORD.match(text) or _LABELLED_STATEMENT.match(text)
+    said = found.groupdict() if found else {}
+    is_asking = said.get("asking") or _UNKNOWN.search(text[-20:])
+    return "find" if is_asking else (said.get("keyword") or "").lower(), found.end() if found else 0
+
+
+def _outside_brackets(text: str) -> str:
+    depths = accumulate((each in "([{") - (each in ")]}") for each in text)
+    return "".join(each for each, depth in zip(text, depths, strict=True) if depth <= 0)
 
 
 def _tokens(text: str, latex: bool, names: Names, offset: int) -> list[Token]:
@@ -161,7 +187,7 @@ def _tokens(text: str, latex: bool, names: Names, offset: int) -> list[Token]:
     tokens = tokenize(_UNKNOWN.sub("", text), latex=latex, names=names, offset=offset)
     while tokens and (tokens[-1].is_sign(".", ",") or tokens[-1].text == "?"):
         tokens.pop()
-    return tokens
+    return with_remarks_read(tokens)
 
 
 def defined_function(tokens: Sequence[Token]) -> set[str]:
@@ -206,19 +232,26 @@ def parse_statement(
             "A claim to check stands in a problem to solve.", "Run derive check on this file.", span
         )
     typed = _tokens(text[skipped:], context.latex, names, offset + skipped)
+    if word == "find" and not typed and text.endswith(":"):
+        return ()
     statements: list[Statement] = []
     for keyword, tokens in sentences(word, typed):
         _refuse_near_keyword(tokens if not keyword else [])
         refuse_prose(keyword, tokens, typed)
-        parser = Parser(tokens, context, offset + skipped)
-        statements += _read(keyword, parser, text[skipped:], offset + skipped, tokens is not typed)
+        asked, values = settled_values(tokens)
+        parser = Parser(asked, context, offset + skipped)
+        if keyword == "find":
+            finds = _finds(parser, text[skipped:], offset + skipped, asked != typed)
+            statements += (
+                _at_values(finds, Parser(values[1:], context, offset + skipped)) if values else finds
+            )
+        else:
+            statements += _read(keyword, parser)
         parser.finish()
     return tuple(statement if statement.span else replace(statement, span=span) for statement in statements)
 
 
-def _read(word: str, parser: Parser, text: str, offset: int, is_reworded: bool) -> list[Statement]:
-    if word == "find":
-        return _finds(parser, text, offset, is_reworded)
+def _read(word: str, parser: Parser) -> list[Statement]:
     if word in ("at", "start"):
         return [Values(word, tuple(setting for item in parser.items() for setting in _settings(item, word)))]
     if word == "reject":
@@ -238,8 +271,8 @@ def _refuse_near_keyword(tokens: Sequence[Token]) -> None:
         raise InputError(f'No statement starts with "{first.text}".', f"Did you mean {close[0]}?", first.span)
 
 
-def _finds(parser: Parser, text: str, offset: int, is_reworded: bool) -> list[Statement]:
-    finds: list[Statement] = []
+def _finds(parser: Parser, text: str, offset: int, is_reworded: bool) -> list[Find]:
+    finds: list[Find] = []
     while not finds or parser.accept(","):
         start, question = parser.position, parser.implication()
         span = parser.span_from(start)
@@ -251,6 +284,13 @@ def _finds(parser: Parser, text: str, offset: int, is_reworded: bool) -> list[St
         is_cut = typed.count("$") % 2
         finds.append(Find(question, plain(question) if is_reworded or is_cut else typed, span=span))
     return finds
+
+
+def _at_values(finds: list[Find], parser: Parser) -> list[Find]:
+    settings = tuple(setting for item in parser.items() for setting in _settings(item, "at"))
+    parser.finish()
+    typed = ", ".join(map(plain, settings))
+    return [replace(each, typed=f"{each.typed} at {typed}", settings=settings) for each in finds]
 
 
 def _settings(item: Node, word: str) -> list[Rel]:

@@ -105,6 +105,8 @@ class Values(Statement):
 class Find(Statement):
     question: Node
     typed: str
+    settings: tuple[Rel, ...] = ()
+    """Values for this question alone: `find Var[X] at p = 0.3`."""
 
 
 @dataclass(frozen=True)

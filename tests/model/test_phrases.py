@@ -40,7 +40,7 @@ def meaning(model, text):
         "assumptions",
     ]
     return (
-        [each.question for each in problem.questions],
+        [(each.question, each.settings) for each in problem.questions],
         laws,
         data,
         [getattr(problem, name) for name in facts],
@@ -60,3 +60,8 @@ def test_wording(model, typed, meant):
 def test_a_number_that_nothing_uses_is_pointed_out():
     [answer] = solve("X ~ Normal(0, 4); sigma = 3; find Var[X]")
     assert "Nothing uses sigma = 3" in answer.steps[0].reason
+
+
+def test_values_that_close_a_question_hold_for_it_alone():
+    text = "X_i ~ Poisson(m); at m = 8; find Var[Xbar] when n = 4; find Var[Xbar] at n = 5, m = 1; find Var[Xbar]"
+    assert [answer.value for answer in solve(text)] == [pytest.approx(8 / 4), pytest.approx(1 / 5), None]

@@ -1,4 +1,4 @@
-"""What may follow `find`."""
+"""Questions by name, and the words round them."""
 
 from __future__ import annotations
 
@@ -11,47 +11,69 @@ from derive.syntax.phrasebook.terms import (
     LAW,
     MLE,
     MOM,
-    NULL,
     NUMBER,
 )
 
 # fmt: off
-_CHANCE = "(probability|chance|prob)(?! of (making |committing )?(a )?type)"
+_CHANCE = "(probability|chance|prob)(?! of ((making |committing )?(a )?type|rejecting|accepting|failing|not rejecting))"
 _ERROR = "(probability|chance) of (making |committing )?(a )?type"
 _OF = "(of|for) <T>"
 _ABOUT = "((of|for|about) <T>)?"
 _MAY_ESTIMATE = f"{_OF}( as an estimator (of|for) <unused>)?"
 _FOR_TARGET = "of <T>( (as an (estimate|estimator) (of|for)|(for|in|when) estimating|for) <g>)?"
 _PAIR = "(of|between) <X> (and|with|,) <Y>"
-_AT = "((at|when|if|for|against) (the alternative )?(?P<X>((?!and ).)+))?"
+_AT = "((at|when|if|for|against|given) (the alternative |that |in fact )?(?P<event>((?!and ).)+))?"
 _LOSS = f"({_OF} )?(under|with|for|using) (the )?"
-_SUCH = "(such that|so that|for which)"
+_TARGET = "of <T> for( <g>)?"
+_INFORMATION = "(expected )?(fisher( ' s)? )?information( matrix)?|fisher"
+_ONE = r"((contained )?(in|from|for) (a single|one|an) observation|per observation)"
+_NULL = r"(h0|H _ (0|\{)|the null( hypothesis)?)"
+_BEST = "((uniformly )?most powerful|ump|best)"
+_INTERVAL = "(?P<interval>(a|an|the) .*intervals? .+)"
+_NEW = "(of|for) (a|the) (new|next|future) (observation|value)"
 
 QUESTION_PHRASES = (
     (f"{MLE}( {ESTIMATOR}| hat \\S+)?", _ABOUT, "MLE[<T>]"),
     (f"{MOM}( {ESTIMATOR})?|moments? {ESTIMATOR}", _ABOUT, "MoM[<T>]"),
+    (f"((ordinary )?least squares|ols)( {ESTIMATOR}|( regression)? line)", _ABOUT, "OLS[<T>]"),
+    (f"umvues?|mvues?|((uniformly )?minimum variance|best) unbiased {ESTIMATOR}", _ABOUT, "UMVUE[<T>]"),
     (f"(posterior )?(map|maximum a posteriori)( {ESTIMATOR})?|posterior modes?", _ABOUT, "MAP[<T>]"),
     (BAYES, f"{_LOSS}(squared?( error)?|quadratic) loss", "E[<T> | <posterior>]"),
     (BAYES, f"{_LOSS}absolute( error)? loss", "Quantile[(<T>) | <posterior>, 1/2]"),
+    (BAYES, _ABOUT, "E[<T> | <posterior>]*usualLoss"),
     ("log likelihood( function)?", r"(l|ell) (?P<letters>\()", "LogLik"),
     ("likelihood( function)?", r"L (?P<letters>\()", "Likelihood"),
     ("log likelihood( function)?|loglikelihood", r"((of|for) (?![A-Z])<unused>)?", "LogLik"),
     ("likelihood( function)?", r"((of|for) (?![A-Z])<unused>)?", "Likelihood"),
     ("score( function| vector)?", _ABOUT, "Score[<T>]"),
     ("hessian( matrix)?", "(of the log likelihood)?", "Hessian"),
-    ("(expected )?(fisher( ' s)? )?information( matrix)?|fisher", _ABOUT, "Fisher[<T>]"),
+    (_INFORMATION, r"I( _ n)? (?P<bracketed>\()", "Fisher[<bracketed>]"),
+    (_INFORMATION, r"I _ 1 (?P<bracketed>\()", "Fisher[<bracketed>]/sampleSize"),
+    (_INFORMATION, f"{_ONE}( (of|for|about) <g>)?", "Fisher[<target>]/sampleSize"),
+    (_INFORMATION, f"(of|for|about) <T> {_ONE}", "Fisher[<T>]/sampleSize"),
+    (_INFORMATION, f"{_ABOUT}( contained)?", "Fisher[<T>]"),
     ("cramer rao( lower)? bound|crlb",
      "(of|for|on) (the variance of )?((an|any|all) )?(unbiased estimators? (of|for) )?<T>", "CRLB[<T>]"),
+    ("cramer rao( lower)? bound|crlb", "", "CRLB[parameter]"),
+    ("attainment", _TARGET, "CRLB[<target>, <T>]"),
+    *((name, _TARGET, f"{question}[<T>, <g>]") for name, question in (
+        ("unbiasedness", "Unbiased"), ("consistency", "Consistent"), ("optimality", "Efficient"),
+        ("sufficiency", "IsSufficient"),
+    )),
+    ("(relative )?efficiency", "of <X> (relative to|with respect to|compared (to|with)|to) <Y>",
+     "Efficiency[<X>, <Y>]"),
     ("(jointly )?sufficient statistics?", "(for <list>)?", "Sufficient[<list>]"),
     ("bias|biases", _FOR_TARGET, "Bias[<T>, <g>]"),
     ("mean squared? errors?|mses?", _FOR_TARGET, "MSE[<T>, <g>]"),
     ("(asymptotic|large sample) variances?|avar", _OF, "AVar[<T>]"),
-    (f"(limiting|asymptotic) {LAW}", f"of the {MLE}( {ESTIMATOR})? (of|for) <X>",
-     "Limit[Distribution[sqrt(n)*(MLE[<X>] - (<X>))], n -> oo]"),
-    (f"(limiting|asymptotic) {LAW}", "of <T>( as n -> oo)?", "Limit[Distribution[<T>], n -> oo]"),
+    (f"(limiting|asymptotic) {LAW}", "of <T>( as n -> oo)?", "Limit[Distribution[centred*(<T>)], n -> oo]"),
     ("limit in probability|probability limit|plim", "of <T>( as n -> oo)?", "Limit[<T>, n -> oo]"),
     ("limit", "of <T> as <X> (->|tends to|goes to|approaches) <Y>", "Limit[<T>, <X> -> <Y>]"),
 
+    ("approximation", f"of (the )?{_CHANCE} (of|that) <event>", "P[<event>, clt]"),
+    ("approximation", r"of (the probability )?(P|pr) (?P<bracketed>[(\[])", "P[<bracketed>, clt]"),
+    (f"approximate {_CHANCE}", "(of|that) <event>", "P[<event>, clt]"),
+    (f"(posterior )?predictive {_CHANCE}", "(of|that) <event>", "P[<event> | <posterior>]"),
     (_CHANCE, "(of|that) <event>", "P[<event> | <given>]"),
     ("expected values?|expectations?|means?|first moment", _MAY_ESTIMATE, "E[<T> | <given>]"),
     ("variances?|var|second central moment", _MAY_ESTIMATE, "Var[<T> | <given>]"),
@@ -61,6 +83,13 @@ QUESTION_PHRASES = (
     ("correlation( coefficient)?|coefficient of correlation|corr", _PAIR, "Corr[<X>, <Y> | <given>]"),
     *((f"{rank} moment", _OF, f"E[(<T>)^{k} | <given>]") for k, rank in enumerate(("second", "third", "fourth"), 2)),
     *((f"{rank} central moment", _OF, f"E[((<T>) - E[<T>])^{k}]") for k, rank in enumerate(("third", "fourth"), 3)),
+    ("(?P<X>[a-z]) th moment", _OF, "E[(<T>)^<X>]"),
+    ("(?P<X>[0-9]+) (st|nd|rd|th) moment", _OF, "E[(<T>)^<X>]"),
+    *((f"{letter}th moment", _OF, f"E[(<T>)^{letter}]") for letter in "kmnr"),
+    ("first two moments", _OF, "E[<T>], E[(<T>)^2]"),
+    ("probability generating function|pgf", _OF, "E[s^(<T>)]"),
+    ("(survival|reliability) function", _OF, "P[<T> > t]"),
+    ("modes?|most (likely|probable) value", _OF, "Mode[<T> | <given>]"),
     ("skewness", _OF, "E[((<T>) - E[<T>])^3]/SD[<T>]^3"),
     ("coefficient of variation", _OF, "SD[<T>]/E[<T>]"),
     *((name, f"(?P<X>({words}) [(\\[])", "<X>") for name, words in (
@@ -72,20 +101,27 @@ QUESTION_PHRASES = (
     (f"joint {LAW}", "(of|for) <list>", "Distribution[(<list>) | <given>]"),
     (f"(joint )?({DENSITY}|{CDF}|moment generating function|mgf)", r"(?P<X>[fpFM] _ \S+ \()", "<X>"),
     (CDF, _OF, "CDF[(<T>) | <given>]"),
+    (f"(posterior )?predictive {LAW}", f"({_NEW})?", "Distribution[newObservation | <posterior>]"),
+    (f"(posterior )?predictive {DENSITY}", f"({_NEW})?", "Density[newObservation | <posterior>]"),
     (f"(posterior )?predictive {LAW}", _OF, "Distribution[<T> | <posterior>]"),
     (f"(posterior )?predictive {DENSITY}", _OF, "Density[<T> | <posterior>]"),
     (f"prior predictive {LAW}", _OF, "Distribution[<T>]"),
     (DENSITY, _OF, "Density[<T> | <given>]"),
     (LAW, _OF, "Distribution[<T> | <given>]"),
     ("medians?", _OF, "Quantile[(<T>) | <given>, 1/2]"),
+    ("quartiles", _OF, "Quantile[(<T>), 1/4], Quantile[(<T>), 1/2], Quantile[(<T>), 3/4]"),
+    ("interquartile range|iqr", _OF, "Quantile[(<T>), 3/4] - Quantile[(<T>), 1/4]"),
     ("(lower|first) quartile", _OF, "Quantile[(<T>) | <given>, 1/4]"),
     ("(upper|third) quartile", _OF, "Quantile[(<T>) | <given>, 3/4]"),
     ("(?P<X>[0-9.]+) (st|nd|rd|th) percentile", _OF, "Quantile[(<T>) | <given>, <X>%]"),
     (r"(?P<X>0?\.[0-9]+|[0-9.]+ %)( -)? quantile", _OF, "Quantile[(<T>) | <given>, <X>]"),
 
     (f"confidence {BOUND}|cis?", "(of|for|on) <T>", "CI[<T>, <confidence>, <options>]"),
+    ("prediction intervals?", _NEW, "CI[newObservation, <confidence>, <options>]"),
     ("prediction intervals?", r"for (?P<T>[A-Z] _ \{)", "CI[<T>, <confidence>, <options>]"),
     ("prediction intervals?", _OF, "CI[<T>, <confidence>, predict, <options>]"),
+    ("width|length", f"of {_INTERVAL}", "2*Margin <interval>"),
+    ("margin of error|half width", f"(of|for|in) {_INTERVAL}", "Margin <interval>"),
     ("margin of error", _OF, "Margin[<T>, <confidence>, <options>]"),
     ("(hpd|highest (posterior )?density)( credible)? (intervals?|regions?|sets?)", _OF,
      "Credible[<T>, <confidence>, hpd]"),
@@ -93,11 +129,18 @@ QUESTION_PHRASES = (
      "Credible[<T>, <confidence>, <options>]"),
     ("(observed )?(value of the )?test statistic", "", "Statistic[<options>]"),
     ("[pP] value", "", "PValue[<options>]"),
+    (f"{_BEST} (test|(rejection|critical) region)", "", "MostPowerful[<level>]"),
+    (f"{_BEST} (level|size)( alpha =)? (?P<stated>{NUMBER}) test", "", "MostPowerful[level = <stated>]"),
+    ("(rejection|critical) region", f"(of|for) (the|a) {_BEST} test", "MostPowerful[<level>]"),
     ("(rejection|critical) region|critical values?", "", "Region[<level>, <options>]"),
-    (f"size|{_ERROR} ([iI]|1|one) error|type ([iI]|1) error (probability|rate)", "", "Size[<level>, <options>]"),
-    (f"{_ERROR} (ii|2|two) error|type (ii|2) error (probability|rate)", _AT, "1 - Power[<X>, <level>, <options>]"),
-    ("power( function)?", _AT, "Power[<X>, <level>, <options>]"),
-    ("(generalized |generalised )?likelihood ratio test", "", "LRT[<level>]"),
+    (f"size|(significance )?level|level of significance|{_ERROR} ([iI]|1|one) error"
+     "|type ([iI]|1) error (probability|rate)", "", "Size[<level>, <options>]"),
+    (f"{_ERROR} (ii|2|two) error|type (ii|2) error (probability|rate)", _AT, "1 - Power[<event>, <level>, <options>]"),
+    (f"(probability|chance) of rejecting {_NULL}", _AT.removesuffix("?"), "Power[<event>, <level>, <options>]"),
+    (f"(probability|chance) of (accepting|failing to reject|not rejecting) {_NULL}", _AT.removesuffix("?"),
+     "1 - Power[<event>, <level>, <options>]"),
+    ("power( function)?", _AT, "Power[<event>, <level>, <options>]"),
+    ("(generalized |generalised )?likelihood ratio( test)?( statistic)?", "", "LRT[<level>]"),
     ("(hypothesis )?test", "", "Test[<level>, <options>]"),
     ("bonferroni (adjusted|corrected) [pP] values", "(of|for) <list>", "Bonferroni[<list>]"),
     ("(benjamini hochberg|bh) (adjusted|corrected) [pP] values", "(of|for) <list>", "BH[<list>]"),
@@ -119,6 +162,7 @@ OPENINGS = (
     r"100( \*)? (?P<confidence>\() %", r"(level )?(?P<confidence>\(|1 - \S+|0\.[0-9]+)(?= (confidence|credible))",
     r"(?P<posterior>posterior)", r"(?P<conditional>conditional)",
     "(?P<plain>prior|marginal|unconditional)(?! likelihood)",
+    f"(level|size)( alpha =)? (?P<level>{NUMBER})(?= .*(test|region))",
     "(?P<both>two sided)", "(?P<value>(numerical )?value of the)",
 )
 """Words that may stand before a question's name, as may the options."""
@@ -128,37 +172,33 @@ ENDINGS = (
     f"(at|with|using|for)( level)? alpha = (?P<alpha>{NUMBER})",
     f"(at|with) ((the|a) )?(confidence level( of)? (?P<confidence>{NUMBER}))",
     f"(at|with) ((the|a) )?(?P<confidence>{NUMBER}) confidence( level)?",
+    "(of|with|at|having) (size|level|significance level)( alpha =)? (?P<level>(0?\\.[0-9]+|alpha|[0-9.]+ %))",
+    f"(for|of) an? (level|size)( alpha =)? (?P<level>{NUMBER}) test",
     f"(at|with) level (?P<level>{NUMBER})", f"at (the|a) (?P<level>{NUMBER}) level",
     "(given|from|for|using|in) (the|these|this) (observed |whole )?(data|sample|observations)(?P<data>)",
     "(given|conditional on|conditioned on)( that)? <given>", "under (?P<given>h0|h1)",
 )
 """Words that may close a question."""
+REFERENCES = {
+    "it|(this|that|the resulting|your) (estimator|estimate|statistic|(random )?variable|distribution)": "antecedent",
+    f"(the )?{MLE}( {ESTIMATOR})?": "MLE[parameter]",
+    f"(the )?{MOM}( {ESTIMATOR})?": "MoM[parameter]",
+    "(a|the) (new|next|future) observation": "newObservation",
+    "the (sum|total) of the (observations|sample)": "sum(data)",
+    "the (average|mean) of the (observations|sample)": "mean(data)",
+    "the ((population|true|unknown) )*(mean|proportion)": "populationMean",
+    "the ((population|true|unknown) )*variance": "populationVariance",
+    "the ((population|true|unknown) )*standard deviation": "populationSD",
+}
+"""What the rest of the problem explains. `model/placeholders.py` puts each in."""
+OF_TWO = {
+    "sum": "(<X> + <Y>)", "product": "(<X>*<Y>)", "maximum|max|larger": "max(<X>, <Y>)",
+    "minimum|min|smaller": "min(<X>, <Y>)",
+}
+"""`the sum of X and Y`."""
 APPOSITION = (
     "the (unknown |true |population |sample )?(parameter|mean|variance|standard deviation|proportion|rate|slope"
     "|intercept|coefficient|difference|ratio|estimator|statistic|(random )?variable) (?!(of|for|in|between) )<name>"
 )
 """`the mean mu` is mu."""
-COMPARISONS = {
-    ">=": "is (at least|greater than or equal to|no less than)",
-    "<=": "is (at most|less than or equal to|no more than)",
-    ">": "exceeds|is (greater|more|larger) than|is above", "<": "is (less|smaller|fewer) than|is below",
-    "=": "equals|is equal to|is exactly|is(?= [-0-9])",
-}
-
-_FIND = "(find|compute|calculate|determine|derive|give|obtain)"
-_UNKNOWN = r"(the )?(values? of )?(the )?((normalizing |normalising )?constant )?(?P<X>\S+( _ \S+)?)"
-UNKNOWN_PHRASES = (
-    (r"<A>( ,)? (correct |rounded )?to \S+ (decimal places?|decimals|significant (figures|digits))", "find <A>"),
-    (f"<A> (,|and|, and|\\.) (then |hence )?{_FIND} <B>", "find <A>, <B>"),
-    (f"<A> (for testing|for the test of|of the test of) {NULL}<B>", "H0 <B>; find <A>"),
-    (f"{_UNKNOWN} ({_SUCH} \\S+( \\()? is|(that|which) makes (\\S+|\\S+ \\()) a "
-     f"(valid |legitimate )?(joint )?{DENSITY}",
-     "find <X>"),
-    (f"(the )?(smallest|least|minimum) (sample size |value of )?(?P<X>n) {_SUCH} <A>", "find Solve[<A>, <X>]"),
-    (f"{_UNKNOWN} {_SUCH} <A>", "find Solve[<A>, <X>]"),
-    (f"{_UNKNOWN} (that|which) (minimizes|minimises) <A>", "find ArgMin[<A>, <X>]"),
-    (f"{_UNKNOWN} (that|which) (maximizes|maximises) <A>", "find ArgMax[<A>, <X>]"),
-    (r"the (value of (the constant )?|(normalizing |normalising )?constant )(?P<X>\S+( \[| \()?)", "find <X>"),
-)
-"""What may follow `find`, besides questions by name."""
 # fmt: on

@@ -55,8 +55,9 @@ def _phrases(node: Statement, dialect: Dialect) -> list[str]:
             return [word("data"), word(path)]
         case Values(keyword, settings):
             return [word(keyword), listed(settings, dialect)]
-        case Find(question):
-            return [word("find"), spell(question, dialect).text]
+        case Find(question, _, settings):
+            values = [word("at"), listed(settings, dialect)] if settings else []
+            return [word("find"), spell(question, dialect).text, *values]
     raise TypeError(f"{node!r} is not a statement that can be spelled.")
 
 

@@ -1,0 +1,106 @@
+"""An event in words, turned into signs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from derive.syntax.patterns import Slots, Tokens, filled, fits, match, outer, parted, whole, written
+from derive.syntax.phrasebook.events import (
+    CLAUSE_PHRASES,
+    COMPARISONS,
+    EVENT_PHRASES,
+    NUMBER_WORDS,
+    OPERAND_PHRASES,
+)
+
+Reader = Callable[[Tokens], Tokens]
+"""Turns a quantity in words, such as `the sample mean`, into signs."""
+
+_COMPARISON = "|".join(f"(?:{words})" for words in COMPARISONS.values())
+
+
+def event_in_signs(event: Tokens, quantity: Reader) -> Tokens:
+    """`X is at least 1 and at most 3` as `X >= 1 and X <= 3`."""
+    words = outer(event, lambda token: token.kind == "name" and len(token.text) > 1 and token.text.islower())
+    if len(event) < 2 or not words:
+        return event
+    place = whole(event)
+    for pattern, template in EVENT_PHRASES:
+        if slots := match(pattern, event):
+            return _phrase(template, slots, quantity, event)
+    if both := match("both (?P<X>((?!is |are ).)+) and <Y> (?P<said>(are|exceed|lie|fall) .+)", event):
+        each = {key: event_in_signs([*both[key], *both["said"]], quantity) for key in "XY"}
+        return filled("<X> and <Y>", each, place)
+    event = (match("(both|either) <rest>", event) or {"rest": event})["rest"]
+    return _clauses(event, quantity)
+
+
+def _phrase(template: str, slots: Slots, quantity: Reader, event: Tokens) -> Tokens:
+    place = whole(event)
+    if "list" in slots:
+        return filled(template, _combinations(parted(slots["list"], ",", "and", "or"), event), place)
+    if "L" not in slots:
+        return filled(template, slots, place)
+    left = quantity(slots["L"])
+    slots |= {key: _operand(slots[key], left, quantity) for key in "AR" if key in slots} | {"L": left}
+    if "- <R>" in template and outer(slots["R"], lambda token: token.is_sign("+", "-")):
+        slots["R"] = filled("(<R>)", slots, place)
+    if "comparison" in slots:
+        slots["comparison"] = _compared([*left, *slots["comparison"]], quantity)[len(left) :]
+    return filled(template, slots, place)
+
+
+def _combinations(events: list[Tokens], typed: Tokens) -> Slots:
+    def between(word: str, parts: list[Tokens]) -> Tokens:
+        return [token for each in parts for token in (*written(word, typed[0]), *each)][1:]
+
+    def alone(chosen: Tokens) -> Tokens:
+        parts = [each if each is chosen else [*written("not", typed[0]), *each] for each in events]
+        return filled("(<A>)", {"A": between("and", parts)}, typed[0])
+
+    return {
+        "any": between("or", events),
+        "all": between("and", events),
+        "one": between("or", list(map(alone, events))),
+    }
+
+
+def _clauses(event: Tokens, quantity: Reader) -> Tokens:
+    """A clause with no subject has that of the one before."""
+    joints = [
+        place
+        for place in outer(event, lambda token: token.is_sign("and", "or") or token.is_name("but"))
+        if not fits("than or equal", event[place - 1 : place + 2])
+    ]
+    signs: Tokens = []
+    subject: Tokens = []
+    for start, end in zip([-1, *joints], [*joints, len(event)], strict=True):
+        clause = event[start + 1 : end]
+        if start >= 0:
+            signs += written("or" if event[start].is_sign("or") else "and", event[start])
+        if fits(f"({_COMPARISON}) .+", clause):
+            clause = [*subject, *clause]
+        subject = (match(f"<left> ({_COMPARISON}) .+", clause) or {}).get("left", [])
+        shorter = (
+            filled(form, slots, clause[0]) for p, form in CLAUSE_PHRASES if (slots := match(p, clause))
+        )
+        signs += next(shorter, Tokens()) or _compared(clause, quantity)
+    return signs
+
+
+def _compared(clause: Tokens, quantity: Reader) -> Tokens:
+    for sign, words in {**COMPARISONS, "": "(?P<sign>[<>]=?|!?=)"}.items():
+        if found := match(f"<left> ({words}) <right>", clause):
+            left = quantity(found["left"])
+            sides = found | {"left": left, "right": _operand(found["right"], left, quantity)}
+            return filled(f"<left> {sign or '<sign>'} <right>", sides, whole(clause))
+    return clause
+
+
+def _operand(tokens: Tokens, left: Tokens, quantity: Reader) -> Tokens:
+    if tokens[0].text in NUMBER_WORDS:
+        tokens = [*written(str(NUMBER_WORDS.index(tokens[0].text)), tokens[0]), *tokens[1:]]
+    for pattern, template in OPERAND_PHRASES:
+        if (slots := match(pattern, tokens)) is not None:
+            return filled(template, slots | {"L": left}, whole(tokens))
+    return quantity(tokens)

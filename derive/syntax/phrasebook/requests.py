@@ -1,0 +1,168 @@
+"""Whole sentences that ask for something. Each is reworded until it is a question by name.
+
+A meaning opens with `find` or `show`, and is read again. One that is empty says that the sentence asks nothing.
+"""
+
+from __future__ import annotations
+
+from derive.syntax.phrasebook.terms import ARTICLE, DENSITY, H0, LAW, MLE, MOM, NULL, NUMBER
+
+# fmt: off
+_FIND = "(find|compute|calculate|determine|derive|give|obtain|evaluate|construct|identify|state|what (is|are))"
+_SHOW = "(show|prove|verify|confirm|demonstrate|establish|argue)( that)?"
+_WHETHER = "(whether( or not)?|if)"
+_UNKNOWN = (
+    r"(the |a )?(values? (of|for) )?(the )?((normalizing |normalising )?constant |number )?(?P<X>\S+( _ \S+)?)"
+)
+_SUCH = "(such that|so that|for which)"
+_VALID = f"(a|into a) (valid |legitimate |proper )?(joint )?{DENSITY}"
+_ROUTE = (
+    "(the |a |an |your |its )?("
+    "(fisher )?(neyman )?factori[sz]ation( theorem| criterion)?|invariance( property| principle)?( of (the )?mles?)?"
+    "|bayes( '( s)?)? (theorem|rule|formula)|law of (total|iterated) (probability|expectations?|variance)"
+    "|method of (distribution functions|transformations?|moment generating functions|mgfs)"
+    "|(cdf|distribution function|transformation|jacobian|mgf|moment generating function|pivotal) (method|technique)"
+    "|change of variables?( formula| method| technique)?|convolution( formula)?|moment generating functions?|mgfs?"
+    "|neyman pearson lemma|(rao blackwell|lehmann scheffe) theorem|definition|conditioning"
+    r"|(this|that|these|it)( results?)?|((answers?|results?) (to|of|from|in) )?(part )?\()"
+)
+"""A way to an answer that does not change it. The steps show which way was taken."""
+_LIMIT_THEOREM = (
+    "(the |a )?(central limit theorem|clt|normal approximation( to the (binomial|poisson)( distribution)?)?)"
+    "(( ,)? with(?!out) (the |a )?continuity correction( ,)?)?"
+)
+_METHOD = "(the )?(method of )??(?P<B>method of moments|maximum likelihood|least squares)( method| estimation)?"
+_LOSS = "(?P<A>(the )?(squared?( error)?|quadratic|absolute( error)?) loss)( function)?"
+_EVIDENCE = "((sufficient|significant|enough|convincing|statistically significant) )?evidence"
+_CONCLUDE = "(to (conclude|indicate|suggest|claim|show|support the claim) )?that"
+_SIZE_NEEDED = "( (is |are |would be )?(needed|required|necessary)| (do we|would we) need| (must|should) be taken)?"
+_HOW_MANY = (
+    "(how large (a sample( size)?|(must|should) (n|the sample( size)?( n)?) be)|how many observations"
+    f"|what sample size){_SIZE_NEEDED}"
+)
+_FUNCTION = r"(\S+( _ \S+)?( \()?|this function)"
+_PROPERTY = "(unbiased|biased|consistent|efficient|sufficient)"
+_PROPERTIES = f"(?P<B>(both )?(an? )?{_PROPERTY}( .+)?)"
+_BOUND = "the (cramer rao( lower)? bound|crlb)( for <g>)?"
+_PAIR = "(the (events|(random )?variables) )?<X> and <Y>"
+_NO_CONTENT = (
+    "(justify|explain|support|simplify) your (answers?|reasoning)|explain( why( or why not)?)?|why( or why not)?"
+    "|show (all )?(of )?your (work|steps)|be sure to (state|specify|include|give) (its|the) (support|range)"
+)
+
+REQUEST_PHRASES = (
+    (_NO_CONTENT, ""),
+    (f"{_SHOW} <A>", "show <A>"),
+    (f"(check|decide|investigate) ({_WHETHER}|that) <A>", "show <A>"),
+    (f"(is there|do the data (provide|present|give|show)) {_EVIDENCE} (?P<level>at .+?) {_CONCLUDE} <A>",
+     "test whether <A> <level>"),
+    (f"((is there|do the data (provide|present|give|show)) {_EVIDENCE} {_CONCLUDE}|can (we|you) conclude that"
+     "|do the data (indicate|suggest) that) <A>", "test whether <A>"),
+    (f"(is|are) <T> {_PROPERTIES}", "show <T> is <B>"),
+    (f"are {_PAIR} (?P<B>(independent|dependent|uncorrelated).*)", "show <X> and <Y> are <B>"),
+    ("is <X> independent of <Y>", "show <X> and <Y> are independent"),
+    (f"does <T> (attain|achieve|reach|meet) {_BOUND}", "find the attainment of <T> for <g>"),
+    ("(what distribution does <T> (have|follow))", "find the distribution of <T>"),
+    ("how is <T> distributed", "find the distribution of <T>"),
+    (f"(for what|for which|what) values? of (the constant )?<X> (is|makes?|will make) .+ {_VALID}", "find <X>"),
+    ("(for what|for which|what) value of (the constant )?<X> (?P<B>m[ia][nx]imi[sz]es .+)", "find <X> that <B>"),
+    (f"(for what|for which|what) value of (the constant )?<X> (is|makes) <T> {_PROPERTIES}",
+     "find <X> such that <T> is <B>"),
+    ("(for what|for which) value of (the constant )?<X> (is|does) <A>", "find <X> such that <A>"),
+    (f"choose (?P<A>.+ {_SUCH} .+)", "find <A>"),
+    (f"{_HOW_MANY} (?P<A>(so that|such that|for|to|in order|if) .+)", "find the sample size <A>"),
+
+    (f"((use|using|by|apply|applying) )?{_LIMIT_THEOREM}( ,)? (to )?({_FIND}|approximate|estimate)"
+     "( approximately| an approximation (to|of|for))? <A>", "find the approximation of <A>"),
+    ("approximate <A>", "find the approximation of <A>"),
+    (f"((use|using|by|apply|applying) )?(the )?delta method( ,)? (to )?({_FIND}|approximate) (the )?"
+     "((asymptotic|approximate|large sample|limiting) )?(?P<A>(variance|distribution) .+)", "find the asymptotic <A>"),
+    (f"((use|using|by) )?{_METHOD}( ,)? (to )?(estimate|{_FIND} (the |an? )?(estimates?|estimators?) (of|for)) <T>",
+     "find the <B> estimator of <T>"),
+    (f"estimate <T> (by|using|with) {_METHOD}", "find the <B> estimator of <T>"),
+    ("estimate <T> (by|using|with) (?P<A>(a|an) .*intervals?)", "find <A> for <T>"),
+    (f"(under|using|with|assuming) {_LOSS}( ,)? {_FIND} <B>", "find <B> under <A>"),
+    (f"((use|using|by|from|apply|applying) )?{_ROUTE}( ,)? (to )?(?P<A>({_FIND}|{_SHOW}) .+)", "<A>"),
+    (f"{_FIND} <A>", "find <A>"),
+
+    (f"test {_WHETHER} (?P<unsure>.+)", "H0 <null>; H1 <alternative>; find Test"),
+    ("(do|would|should|can) (you|we) reject (h0|H _ (0|\\{)|the null( hypothesis)?)( (?P<A>(at|with|using) .+))?",
+     "test these hypotheses <A>"),
+    ("(should|is|can) (h0|H _ (0|\\{)|the null( hypothesis)?) (be )?rejected( (?P<A>(at|with|using) .+))?",
+     "test these hypotheses <A>"),
+    ("(what (do|can|would) (you|we) conclude|(your|the) (conclusion|decision)|state your (conclusion|decision))"
+     "( (?P<A>(at|with|using) .+))?", "test these hypotheses <A>"),
+    ("test (these|the) hypotheses", "find Test"),
+    (f"use (alpha =|(the |a )?(significance level|level of significance)( of)?( alpha =)?) (?P<A>{NUMBER})",
+     "at level = <A>"),
+)
+"""Sentences with no keyword."""
+
+CLAIM_PHRASES = (
+    (f"(?P<T>.+?) (is|are) (not )?{_PROPERTIES}", "find <properties>"),
+    ("<T> converges (in probability to <g>)", "find the consistency of <T> for <g>"),
+    ("<T> converges to <g> in probability", "find the consistency of <T> for <g>"),
+    (f"<T> (attains|achieves|reaches|meets) {_BOUND}", "find the attainment of <T> for <g>"),
+    (f"{_PAIR} are (not )?(independent|dependent)( events|( random)? variables)?", "find Independent[<X>, <Y>]"),
+    ("<X> is (not )?independent of <Y>", "find Independent[<X>, <Y>]"),
+    (f"{_PAIR} are uncorrelated", "find Show[Cov[<X>, <Y>] = 0]"),
+    (f"(?P<A>the (posterior|(\\S+ )*{LAW})( .+?)?) is (also |again )?(an? )?[a-z]{{4,}}( {LAW})?", "find <A>"),
+    (f"the {LAW} of <T> is <A>", "show <T> has <A>"),
+    (f"(?P<T>the .*(posterior|{LAW}).*?) is <A>", "find Show[<asked> ~ <law>]"),
+    (r"<T> (has|follows|~|is(?= (an? )?([a-z]{4,}|[NtF] \())(?! (at|less|greater|more|equal)))( distributed as)? <A>",
+     "find Show[<asked> ~ <law>]"),
+    ("(?P<T>the .+?) is (given by )?(?P<A>(?!(at|less|greater|more|equal|no) ).+)", "find Show[<asked> = <A>]"),
+    ("<event>", "find Show[<event>]"),
+)
+"""What may follow `show that`."""
+
+_WIDTH = "(width|length)"
+_TO_GET = f"({_SUCH}|(in order )?(for|to (ensure|guarantee)( that)?)|if)"
+_SAMPLE_SIZE = f"(the )?((smallest|least|minimum|required|necessary) )*(sample size( n)?|(value of )?n){_SIZE_NEEDED}"
+
+UNKNOWN_PHRASES = (
+    ("(each of )?(the following.*|these)|:", ""),
+    (f"{_WHETHER} <A>", "show <A>"),
+    (f"and ({_FIND}|name) <A>", "find <A>"),
+    (r"<A>( ,)? (correct |rounded )?to \S+ (decimal places?|decimals|significant (figures|digits))", "find <A>"),
+    ("(an|a general|a) (expression|formula) for <A>", "find <A>"),
+    (r"<A>( ,)? (in terms|as a function) of \S+(( ,| and|, and) \S+)*", "find <A>"),
+    (f"<A>( ,)? (by|using|with|via) {_ROUTE}", "find <A>"),
+    (f"<A>( ,)? (by|using|with|via) {_LIMIT_THEOREM}", "find the approximation of <A>"),
+    ("the approximation of (the approximation of |the approximate |an approximate )<A>",
+     "find the approximation of <A>"),
+    (f"(the |an? )?(estimates?|estimators?) (of|for) <T> (by|using|with) {_METHOD}", "find the <B> estimator of <T>"),
+    (f"<A> (,|and|, and) (then |hence )?(?P<B>({_FIND}|{_SHOW}|(check|decide) {_WHETHER}|use (it|this|them) to) .+)",
+     "find <A>; <B>"),
+    (f"<A> (for testing|(for|of) the test of|(of|for)(?= {H0})) {NULL}<B>", "H0 <B>; find <A>"),
+    ("your (conclusion|decision)", "find Test"),
+    (r"(?P<X>[0-9.]+ %) and (?P<Y>[0-9.]+ %) <A>", "find a <X> <A>; find a <Y> <A>"),
+    (r"(?P<A>the .*(power|error).*?) (at|when|if|for) (?P<X>(?P<name>\S+) = \S+)( ,| and| , and)"
+     r"( at| when| if| for)? (?P<Y>(?P=name) = .+)", "find <A> at <X>; find <A> at <Y>"),
+    (f"the (?P<A>covariance|correlation) (of|between) the (?P<B>({MLE}|{MOM}|least squares|ols).*?) of <X> and <Y>",
+     "find the <A> between the <B> of <X> with the <B> of <Y>"),
+
+    (f"{_UNKNOWN} ({_SUCH} {_FUNCTION} is|(that|which) makes {_FUNCTION}) {_VALID}", "find <X>"),
+    (f"{_SAMPLE_SIZE} to estimate <T> (to )?within <A> with (?P<B>[0-9.]+ %) confidence",
+     "find n such that the margin of error for <T> with <B> confidence is at most <A>"),
+    (f"{_SAMPLE_SIZE} ({_TO_GET} (the test )?(has|to have)|to (have|achieve|obtain|get)) (a )?power (of )?(at least )?"
+     "<A> (?P<B>(at|when|if|against) .+)", "find n such that the power <B> is at least <A>"),
+    (f"{_SAMPLE_SIZE} {_TO_GET} (?P<A>{ARTICLE} .+?) (has|to have|will have) (a |total )*"
+     f"(?P<B>{_WIDTH}|margin of error) (of )?(?P<C>(at most|no|less) .+)", "find n such that the <B> of <A> is <C>"),
+    (f"{_SAMPLE_SIZE} {_TO_GET} <event>", "find Solve[<event>, n]"),
+    (f"{_UNKNOWN} ({_SUCH} <T> is|(that|which) makes <U>) (an )?unbiased( estimator)? (for|of) <g>",
+     "find Solve[E[<T> <U>] = <g>, <X>]"),
+    (f"{_UNKNOWN} ({_SUCH}|(that|which) (gives|makes)) (the|this|a) test (has|have|of) (size|(significance )?level) "
+     "(alpha = )?<A>", "find Solve[Size = <A>, <X>]"),
+    (f"{_UNKNOWN} ({_SUCH}|with(?= P)|satisfying|(that|which) (satisfies|makes)) <event>", "find Solve[<event>, <X>]"),
+    (f"{_UNKNOWN} (that|which) (minimizes|minimises) <T>", "find ArgMin[<asked>, <X>]"),
+    (f"{_UNKNOWN} (that|which) (maximizes|maximises) <T>", "find ArgMax[<asked>, <X>]"),
+    (r"the (value of (the constant )?|(normalizing |normalising )?constant )(?P<X>\S+( \[| \()?)", "find <X>"),
+)
+"""What may follow `find`, besides questions by name."""
+
+PROPERTIES = {
+    "unbiased|biased": "unbiasedness", "consistent": "consistency", "efficient": "optimality",
+    "sufficient": "sufficiency",
+}
+# fmt: on
