@@ -12,7 +12,7 @@ from derive.loading import load
 from derive.model.problem import Problem
 from derive.numbers import put_numbers_in
 from derive.syntax import tree as t
-from derive.syntax.questions import QUESTIONS
+from derive.syntax.questions import QUESTIONS, VERDICTS
 from derive.work import Result, Work, tree
 
 
@@ -31,9 +31,15 @@ def derivation(question: t.Node, work: Work) -> Result:
     return _expression(question, work)
 
 
+def show(call: t.Call, work: Work) -> Result:
+    return load("inference.claims.stated:judge_claim")(call, work, derivation)
+
+
 def _expression(question: t.Node, work: Work) -> Result:
     from derive.probability.calculus import as_closed, close, evaluate
 
+    if any(call.name in VERDICTS for call in _outer_questions(question)):
+        raise Unsolved("A yes or a no cannot stand in a formula. Ask it on a line of its own.")
     results = {call: work.ask(call) for call in _outer_questions(question)}
     if any(result.expression is None for result in results.values()):
         value = put_numbers_in(question, question, work)

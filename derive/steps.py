@@ -107,6 +107,8 @@ class Answer(Typeset):
     reason: str | None = None
     remarks: tuple[Words, ...] = ()
     """Sentences after the answer: a conclusion, or how it was confirmed."""
+    verdict: bool | None = None
+    """The yes or no, where that is what was asked. The last remark then says it in words."""
     brief: Node | None = None
     """The formula in names that the steps define, where it is too long to box."""
     expression: Any = field(default=None, repr=False)

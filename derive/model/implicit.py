@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import TypeGuard, cast
 
 from derive.errors import InputError
 from derive.model.declarations import Declarations
@@ -15,13 +15,15 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
 from derive.syntax.parser import parse
-from derive.syntax.questions import QUESTIONS
+from derive.syntax.questions import QUESTIONS, TARGETED
 from derive.syntax.spelling import plain
 from derive.syntax.vocabulary import FUNCTIONS
 
-ESTIMATORS = ("MLE", "MoM", "MAP")
+ESTIMATORS = ("MLE", "MoM", "MAP", "OLS", "UMVUE")
 ABOUT_FIRST = {"E", "Var", "SD", "MGF", "Bias", "MSE", "AVar", "Distribution", "Density", "Percentile", "P"}
-ABOUT_ALL = {"Cov", "Corr"}
+ABOUT_FIRST |= {"Mode", "IsSufficient", *TARGETED}
+ABOUT_ALL = {"Cov", "Corr", "Independent", "Efficiency"}
+OF_A_TEST = {"Test", "Statistic", "Region", "PValue", "Size", "Power"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class _Letters:
     """The names in the laws, the assumptions and the definitions."""
     is_scalar: bool
     level_names: list[t.Sym]
+    definitions: dict[t.Node, t.Node]
+    best_test: t.Call | None
+    """The problem's MostPowerful question, whose test its Power and Size are then about."""
 
     @cached_property
     def single(self) -> list[t.Sym]:
@@ -67,8 +72,71 @@ def with_questions_completed(statements: Sequence[s.Statement]) -> list[s.Statem
         names_in(each for each in statements if isinstance(each, s.Distributed | s.Fact)),
         not any(isinstance(each, s.Shaped) for each in statements),
         _level_names(statements),
+        {each.relation.operands[0]: each.relation.operands[-1] for each in statements if _is_equation(each)},
+        _best_test(statements),
     )
     return [cast(s.Statement, _restated(each, letters)) for each in statements]
+
+
+def _is_equation(statement: s.Statement) -> TypeGuard[s.Fact]:
+    return isinstance(statement, s.Fact) and statement.relation.signs == ("=",)
+
+
+def _best_test(statements: Sequence[s.Statement]) -> t.Call | None:
+    """None beside a region of the user's own, which comes first."""
+    calls = [part for each in statements for part in t.walk(each) if isinstance(part, t.Call)]
+    best = list(dict.fromkeys(call for call in calls if call.name == "MostPowerful"))
+    if any(isinstance(each, s.Reject) for each in statements):
+        return None
+    if best[1:] and (unsure := [c for c in calls if c.name in OF_A_TEST and not _keyword(c, "level")]):
+        mend = f"Give its level, as in {unsure[0].name}[level = 0.05]."
+        raise InputError("It is not said which of the tests this is about.", mend, unsure[0].span)
+    return best[0] if best else None
+
+
+def _keyword(call: t.Call, word: str) -> bool:
+    return any(isinstance(each, t.Rel) and each.operands[0] == t.Sym(word) for each in call.args)
+
+
+def _of_best_test(call: t.Call, best: t.Call, letters: _Letters) -> t.Call:
+    """Unless it names another method, or a level of its own."""
+    words = [each for each in call.args if isinstance(each, t.Sym | t.Call) and len(each.name) > 2]
+    if _keyword(call, "method") or any(each not in letters.stated for each in words):
+        return call
+    has_level = _keyword(call, "level") or (_keyword(call, "alpha") and t.Sym("alpha") not in letters.stated)
+    levels = () if has_level or (call.args and call.name != "Power") else best.args
+    keyed = (each if isinstance(each, t.Rel) else t.relation(t.Sym("level"), "=", each) for each in levels)
+    return replace(call, args=(*call.args, t.Sym("best"), *keyed))
+
+
+def _target_of(estimator: t.Node, letters: _Letters, depth: int = 0) -> t.Node | None:
+    """The parameter that an estimator's name or its question speaks of."""
+    match estimator:
+        case t.Call(name, (target,)) if name in ESTIMATORS:
+            return target
+        case t.Pow(t.Sym(accent="hat" | "tilde") as base, t.Num("2")) if root := _target_of(base, letters):
+            return replace(estimator, base=root)
+        case t.Sym(accent="hat" | "tilde"):
+            own = (replace(estimator, accent=""), t.Sym(estimator.name))
+            if found := next((each for each in own if each in letters.stated), None):
+                return found
+    body = letters.definitions.get(estimator)
+    return _target_of(body, letters, depth + 1) if body and depth < len(letters.definitions) else None
+
+
+def _new_members(statement: s.Statement, letters: _Letters) -> Iterator[tuple[t.Node, t.Node]]:
+    """X_new is the member after the last. With covariates it would need its own, and is left alone."""
+    for name in (each for each in names_in([statement]) if each.sub == t.Sym("new") and not each.accent):
+        member, law = letters.samples.get(name.name.lower(), (None, None))
+        is_own = name in letters.single or name in letters.definitions
+        if member and law and member.name == name.name and not is_own:
+            sizes = {each.size for _, each in letters.samples.values() if each.names[0].sub == member.sub} - {
+                None
+            }
+            size = law.size or (next(iter(sizes), t.Sym("n")) if member.sub == t.Sym("i") else None)
+            if size and not any(map(index_of, names_in([law.law]))):
+                count = t.Num(str(size.value + 1)) if isinstance(size, t.Num) else t.Add((size, t.Num("1")))
+                yield name, replace(name, sub=count)
 
 
 def _level_names(statements: Sequence[s.Statement]) -> list[t.Sym]:
@@ -83,7 +151,9 @@ def _restated(statement: s.Statement, letters: _Letters) -> t.Node:
         _gives_summary(statement.relation, letters) or _gives_level(statement.relation, letters)
     ):
         return s.Values("at", (statement.relation,), span=statement.span)
-    written = t.swap(statement, dict(_running_means(statement, letters)))
+    written = t.swap(
+        statement, dict([*_running_means(statement, letters), *_new_members(statement, letters)])
+    )
     return _completed(written, letters) if isinstance(statement, s.Find) else written
 
 
@@ -92,8 +162,14 @@ def _completed(node: t.Node, letters: _Letters) -> t.Node:
     match node := t.map_children(node, lambda child: _completed(child, letters)):
         case t.Sym(name, t.Sym(label), "hat") if label.lower() in estimators and node not in letters.stated:
             return t.Call(estimators[label.lower()], (t.Sym(name),), span=node.span)
-        case t.Call("Bias" | "MSE", (t.Call(name, (target,)) as estimator,)) if name in ESTIMATORS:
-            return replace(node, args=(estimator, target))
+        case t.Call(name, (estimator,)) if name in TARGETED and (target := _target_of(estimator, letters)):
+            return _completed(replace(node, args=(estimator, target)), letters)
+        case t.Call("Efficiency", (_, _) as pair) if (
+            len(targets := {_target_of(e, letters) for e in pair} - {None}) == 1
+        ):
+            return _completed(replace(node, args=(*pair, *filter(None, targets))), letters)
+        case t.Call(name) if name in OF_A_TEST and letters.best_test:
+            return _of_best_test(node, letters.best_test, letters)
         case t.Reduce("mean", body, None) if letters.is_one_variable(body):
             return t.Call("E", (body,), span=node.span)
         case t.Reduce("median", body, None) if letters.is_one_variable(body):

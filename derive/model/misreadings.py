@@ -127,6 +127,7 @@ def _refuse_contradictions(model: Declarations) -> None:
 def _refuse_strangers(model: Declarations) -> None:
     """A letter that nothing introduces is a constant, so Var[Y] would be 0. That is seldom what was meant."""
     if model.symbols.shapes:
+        _refuse_strange_hats(model)
         return
     questions = asked_in(model)
     bodies = (each.body for each in model.definitions.values())
@@ -146,8 +147,23 @@ def _refuse_strangers(model: Declarations) -> None:
         arguments = call.args if call.name in ABOUT_ALL else call.args[: call.name in ABOUT_FIRST]
         if call.name == "P" and (model.probabilities or not any(isinstance(a, t.Rel) for a in arguments)):
             continue
+        if call.name == "Independent" and model.probabilities:
+            continue
         for name in _names_behind(arguments, model):
             if name not in known and (mend := _mend_for(name, known, model)):
+                raise InputError(f"{plain(name)} has no law and no definition.", mend, name.span or call.span)
+
+
+def _refuse_strange_hats(model: Declarations) -> None:
+    """Among matrices any other letter may well be a constant."""
+    stated = {
+        (each.name, each.accent)
+        for each in names_in(e for e in model.statements if not isinstance(e, s.Find))
+    }
+    for call in (each for each in asked_in(model) if each.name in ABOUT_FIRST | ABOUT_ALL):
+        for name in (each for each in names_in(call.args) if each.accent in ("hat", "tilde")):
+            if (name.name, name.accent) not in stated:
+                mend = f"Write MLE[{name.name}] or OLS[{name.name}], or define it."
                 raise InputError(f"{plain(name)} has no law and no definition.", mend, name.span or call.span)
 
 
@@ -184,6 +200,9 @@ def _mend_for(name: t.Sym, known: set[t.Sym], model: Declarations) -> str:
         if any((each.name, each.accent) == (name.name, name.accent) and index_of(each) for each in known):
             return ""
         return f"Write MLE[{plain(replace(name, accent=''))}], or define it, as in {plain(name)} = mean(X_i)."
+    samples = [base.name for each in model.variables if each.index for base in each.bases]
+    if name.name in samples and name.sub and plain(name.sub) in ("new", "next", "future", "pred"):
+        return f"Give it a law of its own, or write the next member as {name.name}_{{n+1}}."
     if name.name.lower() in indexed or not (name.accent == "bar" or name.name[0] in RANDOM_LETTERS):
         return ""
     letter = name.name.upper() + "_i" if name.accent else plain(name)

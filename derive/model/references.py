@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 from derive.model.placeholders import sets_number
@@ -41,7 +42,11 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
     defined = {each.function.function for each in stated if isinstance(each, s.FunctionStated)}
     lawful = {name.name for law in laws_in(statements) for name in law.names}
     for part in (part for each in statements if isinstance(each, s.Find) for part in t.walk(each)):
-        if isinstance(part, t.Apply) and part.function not in defined and (meaning := _function_meant(part)):
+        if (
+            isinstance(part, t.Apply)
+            and part.function not in defined
+            and (meaning := _function_meant(_labelled(part, statements)))
+        ):
             yield part, meaning
     taken = names_in(each for each in stated if not sets_number(each))
     for name in (each for each in names_in(statements) if each not in taken and not each.accent):
@@ -51,6 +56,20 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
             if question == "SD":
                 yield t.Pow(name, t.Num("2")), t.Call("Var", variables, span=name.span)
             yield name, t.Call(question, variables, span=name.span)
+
+
+def _labelled(call: t.Apply, statements: Statements) -> t.Apply:
+    """`F(y)` is F_Y(y), if there is a Y or only one variable. In F(Y) the point is random, and it stays."""
+    if call.function not in (t.Sym("f"), t.Sym("F")) or len(call.args) != 1 or call.given:
+        return call
+    defined = (each.relation.operands[0] for each in statements if isinstance(each, s.Fact))
+    names = [*(name for law in laws_in(statements) for name in law.names), *filter(_is_variable, defined)]
+    letters = {name.name for name in names if isinstance(name, t.Sym)}
+    numbered = any(isinstance(name, t.Sym) and isinstance(name.sub, t.Num) for name in names)
+    if numbered or any(getattr(part, "name", "") in letters for part in t.walk(call.args[0])):
+        return call
+    own = {plain(call.args[0]).upper()} & letters or letters
+    return replace(call, function=replace(call.function, sub=t.Sym(own.pop()))) if len(own) == 1 else call
 
 
 def _variables_in(label: t.Node | None) -> tuple[t.Node, ...]:

@@ -40,6 +40,7 @@ def _answer(answer: Answer, heading: str) -> dict[str, Any]:
         "text": answer.text,
         "latex": answer.latex,
         "value": answer.value,
+        **({} if answer.verdict is None else {"verdict": answer.verdict}),
         "remarks": [spoken(remark) for remark in answer.remarks],
         "steps": [step_record(step) for step in answer.steps],
     }

@@ -49,7 +49,8 @@ QUESTIONS = dict([
               _MATRIX + "hessian", _MIXTURE + "summed_out", _LIKELIHOOD + "hessian"),
     _question("MLE", "? g", "The maximum likelihood estimate",
               _MATRIX + "mle", _MIXTURE + "mle", _LIKELIHOOD + "mle"),
-    _question("OLS", "? g, ...", "The least squares estimate", "inference.estimators.least_squares:estimate"),
+    _question("OLS", "? g, ...", "The least squares estimate",
+              _MATRIX + "least_squares", "inference.estimators.least_squares:estimate"),
     _question("Sufficient", "? theta, ...", "A sufficient statistic, by factorisation", _LIKELIHOOD + "sufficient"),
     _question("ArgMin", "EXPR, beta", "Where an expression is least",
               _MATRIX + "optimiser", "inference.optimise.questions:optimiser"),
@@ -74,8 +75,10 @@ QUESTIONS = dict([
               _UNDER_HYPOTHESIS, _POSTERIOR + "distribution", "probability.laws:density"),
     _question("Percentile", "T, q", "The quantile of a variable or a statistic, also typed Quantile[T, q]",
               _UNDER_HYPOTHESIS, _POSTERIOR + "summary", "probability.quantiles:quantile"),
+    _question("Chebyshev", "EVENT", "Chebyshev's bound on a probability", "probability.inequalities:chebyshev"),
+    _question("Markov", "EVENT", "Markov's bound on a probability", "probability.inequalities:markov"),
     _question("Mode", "X", "Where a density or a mass function is greatest", "inference.optimise.modes:mode"),
-    _question("Independent", "A, B", "Whether two events or two variables are independent",
+    _question("Independent", "A, B, ...", "Whether events, or two variables, are independent",
               _CLAIM + "independence:independent"),
     _question("MoM", "? g", "The method of moments estimate",
               _MIXTURE + "summed_out", "inference.estimators.moments:estimate"),
@@ -95,7 +98,7 @@ QUESTIONS = dict([
     _question("Efficient", "T ? g", "Whether T is unbiased and attains the Cramér-Rao bound",
               _CLAIM + "estimators:efficient"),
     _question("IsSufficient", "T ? theta, ...", "Whether T is sufficient", _CLAIM + "sufficiency:is_sufficient"),
-    _question("Show", "CLAIM", "Derive a stated result, or refute it", _CLAIM + "stated:show"),
+    _question("Show", "CLAIM", "Derive a stated result, or refute it", "expressions:show"),
     _question("AVar", "T", "The large-sample variance, its 1/n included",
               "inference.estimators.asymptotics:variance"),
     _question("Limit", "EXPR, n -> oo", "A limit; of a statistic, in probability",
@@ -115,7 +118,7 @@ QUESTIONS = dict([
     _question("Power", "? p = 0.7, ...", "The chance of rejecting H0 at a value", _TEST + "power"),
     _question("LRT", "? ...", "Twice the log of the likelihood ratio, H1 over H0", _TEST + "likelihood_ratio"),
     _question("MostPowerful", "? level", "The most powerful test of H0 against H1",
-              "inference.testing.most_powerful:region"),
+              _TEST + "most_powerful"),
     _question("Decision", "? loss_I, loss_II", "The Bayes test", _TEST + "decision"),
     _question("Bonferroni", "p_1, ...", "Bonferroni-adjusted p-values", _TEST + "bonferroni"),
     _question("BH", "p_1, ...", "Benjamini-Hochberg-adjusted p-values", _TEST + "benjamini_hochberg"),
@@ -123,3 +126,8 @@ QUESTIONS = dict([
     _question("GradientAscent", "? rate", "Gradient ascent on the log-likelihood", _MATRIX + "gradient_ascent"),
 ])
 # fmt: on
+
+VERDICTS = frozenset({"Unbiased", "Consistent", "Efficient", "IsSufficient", "Independent", "Show"})
+"""The questions whose answer is yes or no."""
+TARGETED = frozenset({"Bias", "MSE", "Unbiased", "Consistent", "Efficient"})
+"""Those about an estimator of a target, which may be left out only where the estimator names it."""

@@ -242,7 +242,7 @@ def fisher(call: t.Call, work: Work) -> Result:
     first, second = (targets or parameters)[0], (targets or parameters)[-1]
     with parameters_fixed(work):
         if all(_is_coordinate(each, work) and each not in tied for each in (first, second)):
-            return Result(information_entry(first, second, work))
+            return _with_one_observation(information_entry(first, second, work), work)
         own = [each for each in parameters if depends(substitute(first, tied), *each.free_symbols)]
         if first != second or len(own) != 1:
             mend = spoken(words("The free parameters are {}.", _listed(*parameters))) if parameters else ""
@@ -255,6 +255,17 @@ def fisher(call: t.Call, work: Work) -> Result:
                 value, continued(work, call, value, "divide by the squared derivative of the new parameter")
             )
         )
+
+
+def _with_one_observation(information: sp.Expr, work: Work) -> Result:
+    """Books differ on which of the two is called the Fisher information."""
+    [sample, *others] = _observed(work)
+    if others or sample.index is None or information == 0:
+        return Result(information)
+    if Setting(work.problem).has_identical_terms(Total(sample.symbol, sample.index, sample.size)):
+        each = tidy(information / sample.size, work.problem.signs)
+        work.remark("This is for the whole sample. The information in one observation is {}.", each)
+    return Result(information)
 
 
 def information_bound(target: sp.Expr, work: Work, name: t.Node, reason: str) -> sp.Expr:
@@ -338,6 +349,10 @@ def _estimable(matrix: sp.Matrix, gradient: sp.Matrix, work: Work) -> sp.Matrix:
 
 
 def lower_bound(call: t.Call, work: Work) -> Result:
+    if not call.args:
+        if len(parameters := free_parameters(work.problem)[0]) != 1:
+            raise InputError("It is not said what the bound is for.", "Write CRLB[theta].", call.span)
+        return work.ask(t.Call("CRLB", (tree(parameters[0]),)))
     target = work.reader.number(call.args[0])
     bound = information_bound(target, work, t.Call("CRLB", call.args[:1]), "the Cramér-Rao bound")
     if call.args[1:]:

@@ -11,7 +11,7 @@ import sympy as sp
 from derive.algebra.lambdify import compile_formula
 from derive.algebra.sums import Obs
 from derive.algebra.tidy import is_zero
-from derive.errors import Undefined, Unsolved
+from derive.errors import InputError, Undefined, Unsolved
 from derive.figures import Figure, Panel, Series
 from derive.inference.estimators.sampling import parameters_fixed, without_priors
 from derive.model.problem import Problem
@@ -83,6 +83,38 @@ def squared_error(call: t.Call, work: Work) -> Result:
     parameter = _plotted_parameter(value, target, work.problem)
     figure = None if parameter is None else partial(_risk_curves, call, value, parameter, work)
     return Result(value, status=result_of(value).status, figure=figure)
+
+
+def efficiency(call: t.Call, work: Work) -> Result:
+    """The second's variance over the first's, or their mean squared errors if either is biased."""
+    pair, signs, remarks = call.args[:2], work.problem.signs, len(work.remarks)
+    with parameters_fixed(work):
+        means = [work.read(t.Call("E", (each,))) for each in pair]
+    own = {mean for mean in means if mean in work.problem.parameters}
+    if call.args[2:]:
+        target = work.reader.number(call.args[2])
+    elif is_zero(means[0] - means[1], signs) or len(own) == 1:
+        target = own.pop() if own else means[0]
+    else:
+        mend = "Name what they estimate, as in Efficiency[T, U, theta]."
+        raise InputError("The two estimators have different means.", mend, call.span)
+    unbiased = all(is_zero(mean - target, signs) for mean in means)
+    risks = [t.Call("Var", (each,)) if unbiased else t.Call("MSE", (each, tree(target))) for each in pair]
+    with parameters_fixed(work):
+        first, second = map(work.read, risks)
+        del work.remarks[remarks:]
+        if is_zero(first, signs):
+            raise Undefined("The first estimator has no error, so the ratio divides by 0.")
+        ratio = t.Div(*reversed(risks))
+        work.define(
+            call, ratio, words("both are unbiased for {}" if unbiased else "one is biased for {}", target)
+        )
+        value = conclude(
+            second / first,
+            work.chain(ratio, head=call).equals(t.Div(tree(second), tree(first)), "from above"),
+        )
+    work.remark("This is {}, so a value above 1 favours {}.", ratio, pair[0])
+    return result_of(value)
 
 
 def _plotted_parameter(risk: sp.Expr, target: sp.Expr, problem: Problem) -> sp.Symbol | None:

@@ -26,12 +26,13 @@ from derive.work import Work, tree, words
 
 OF_THE_LIKELIHOOD = {"Likelihood", "LogLik", "Score", "Hessian", "MLE"}
 OF_THE_LAWS = {"E", "Var", "SD", "Cov", "Corr", "MGF", "P", "Distribution", "Density", "Percentile"}
+OF_THE_LAWS |= {"Mode", "Independent"}
 
 
 def observe_records(question: t.Node, work: Work) -> None:
     """Make each record a variable with its own law, unless the question is about the laws alone."""
     parts = list(_outside_estimates(question, work))
-    calls = [each for each in parts if isinstance(each, t.Call) and each.name in QUESTIONS]
+    calls = [each for each in parts if isinstance(each, t.Call) and each.name in QUESTIONS.keys() - {"Show"}]
     if calls and all(each.name in OF_THE_LAWS and not _is_given_a_record(each, work) for each in calls):
         return
     by_likelihood = all(each.name in OF_THE_LIKELIHOOD for each in calls)

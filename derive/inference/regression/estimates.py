@@ -22,7 +22,7 @@ from derive.inference.regression.board import (
     sign_of,
     simplify,
 )
-from derive.inference.regression.derivatives import differentiate
+from derive.inference.regression.derivatives import differentiate, named_function
 from derive.inference.regression.existence import require_determined
 from derive.inference.regression.laws import VectorLaw, parameters_of, response_law, vector_laws
 from derive.inference.regression.likelihood import (
@@ -56,6 +56,26 @@ def mle(call: t.Call, work: Work) -> Result | None:
     if len(targets) > 1:
         return estimates(found, parameters)
     return _at_estimates(call, targets[0], found, work)
+
+
+def least_squares(call: t.Call, work: Work) -> Result:
+    """It needs the mean alone, so the errors may have any law."""
+    law = response_law(work, whole=False)
+    mean, reader = law.moments[0], reader_for(work)
+    located = [each for each in parameters_of(law, work) if mentions(mean, each)]
+    targets = [reader.read(each) for each in call.args] or list(map(as_matrix, located))
+    others = [each for each in parameters_of(law, work) if each not in located]
+    if not targets or not all(
+        any(mentions(target, each) for each in located) and not any(mentions(target, each) for each in others)
+        for target in targets
+    ):
+        raise InputError("Least squares estimates the parameters of the mean.", "Write OLS[beta].", call.span)
+    if least_squares not in work.memory:
+        squares = t.Pow(t.Call("norm", (t.Add((law.observed.name, t.Neg(show(mean)))),)), t.Num("2"))
+        name, function = named_function(squares, located, work, "Q", "R", "J")
+        work.memory[least_squares] = joint_optimum(name, function, located, -1, work)
+    found = work.memory[least_squares]
+    return estimates(found, located) if targets[1:] else _at_estimates(call, targets[0], found, work)
 
 
 def _numerically(call: t.Call, parameters: list[Unknown], work: Work) -> Result:
@@ -198,6 +218,8 @@ def fisher(call: t.Call, work: Work) -> Result:
 
 def lower_bound(call: t.Call, work: Work) -> Result:
     """For the coefficients or a linear function of them. They share no information with a normal law's scale."""
+    if not call.args:
+        raise InputError("It is not said what the bound is for.", "Write CRLB[beta].", call.span)
     law, target = response_law(work), reader_for(work).read(call.args[0])
     parameters = parameters_of(law, work)
     asked = [each for each in parameters if mentions(target, each)]

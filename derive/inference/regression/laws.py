@@ -102,15 +102,15 @@ def vector_laws(work: Work) -> list[VectorLaw]:
     return [VectorLaw(each, reader) for each in work.problem.matrix_laws]
 
 
-def response_law(work: Work) -> VectorLaw:
-    """The law of the vector on which no other depends."""
+def response_law(work: Work, whole: bool = True) -> VectorLaw:
+    """The law of the vector on which no other depends. Unless it must be `whole`, its moments will do."""
     laws = vector_laws(work)
     last = [law for law in laws if not any(other.mentions(law.random) for other in laws)]
     # A single new observation beside the vector is there to be predicted.
     last = [law for law in last if law.length != 1] or last
     if len(last) != 1:
         raise Unsolved("The likelihood of several vectors at once is not derived. Stack them into one.")
-    if last[0].is_normal and not last[0].is_truly_normal(work):
+    if whole and last[0].is_normal and not last[0].is_truly_normal(work):
         raise Unsolved("A likelihood needs a whole law, and only moments were stated.")
     return last[0]
 

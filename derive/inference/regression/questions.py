@@ -34,7 +34,7 @@ def _is_shaped(node: t.Node, work: Work, seen: frozenset[str] = frozenset()) -> 
     for part in t.walk(node) if problem.symbols.shapes else ():
         if (
             isinstance(part, t.Call)
-            and part.name in ("MLE", "MAP", "LogLik", "Score", "Hessian")
+            and part.name in ("MLE", "OLS", "MAP", "LogLik", "Score", "Hessian")
             and problem.matrix_laws
         ):
             return True
@@ -77,6 +77,7 @@ hessian = _with_vector_law("likelihood:hessian")
 fisher = _with_vector_law("estimates:fisher")
 lower_bound = _with_vector_law("estimates:lower_bound")
 mle = _with_vector_law("estimates:mle", _check_existence)
+least_squares = _with_vector_law("estimates:least_squares")
 mode = _with_vector_law("estimates:mode")
 newton = gradient_ascent = _with_vector_law("reweighting:in_matrices", _iterate)
 interval = _with_vector_law("significance:interval")
@@ -86,7 +87,10 @@ test = _with_vector_law("significance:test")
 
 def other(call: t.Call, work: Work) -> Result | None:
     """Asked before every question, so that no method for numbers takes a vector for one."""
-    if any(".regression." in path for path in QUESTIONS[call.name].methods):
+    if any(".regression." in path for path in QUESTIONS[call.name].methods) or call.name in (
+        "Show",
+        "Unbiased",
+    ):
         return None
     if call.name in _DERIVED_TOO and _is_shaped(call, work):
         return _run_on_wholes(_DERIVED_TOO[call.name], call, work)

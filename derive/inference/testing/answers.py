@@ -112,6 +112,25 @@ def region(call: t.Call, work: Work) -> Result:
     return _pictured(found, test, options, work)
 
 
+def most_powerful(call: t.Call, work: Work) -> Result:
+    """The answer is the rejection region itself."""
+    options, hypotheses = options_of_test(call.args, work), read_hypotheses(work)
+    if options.alpha.is_number and (ranking := ranking_of(hypotheses, work)):
+        work.remark("Reject {} when {}.", H0, own := ranking.region(options.alpha))
+        return Result(formula=own)
+    test = procedure_for("best", work)
+    cuts = state_region(test, options.alpha, work)
+    found = result(t.Sym("c"), cuts[0].point, work)
+    say_rule(test, cuts, work)
+    if test.null.discrete:
+        work.remark(
+            "It is most powerful at its own size. To use all of the level, randomise at the next value."
+        )
+    rule = region_of(test, [Cut(cuts[0].side, found.formula or cuts[0].point)])
+    _confirm_size(region_of(test, cuts), work)
+    return _pictured(Result(formula=rule, value=found.value), test, options, work)
+
+
 def _own_cut_offs(own: t.Node, options: Options, work: Work) -> Result:
     letters = stated.open_letters(own, work)
     if len(letters) == 1:

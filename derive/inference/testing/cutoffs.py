@@ -158,14 +158,19 @@ def most_powerful_test(hypotheses: Hypotheses, work: Work) -> Procedure:
     )
     if reduced is None:
         raise Unsolved("The ratio is no monotone function of one statistic, so its cut-off has no formula.")
-    null, exact = _law_under(reduced.statistic, hypotheses, H0, work)
+    return test_on(reduced.statistic, reduced.direction, hypotheses, work)
+
+
+def test_on(statistic: t.Node, side: int, hypotheses: Hypotheses, work: Work) -> Procedure:
+    """Reject on one side of a statistic, by its law under H0."""
+    null, exact = _law_under(statistic, hypotheses, H0, work)
 
     def alternative(work: Work) -> Tail:
         if hypotheses.restriction is None:
-            return _tail_of(_law_under(reduced.statistic, hypotheses, H1, work)[0], work)
-        return _tail_of(_any_law(work.read(reduced.statistic), work)[0], work)
+            return _tail_of(_law_under(statistic, hypotheses, H1, work)[0], work)
+        return _tail_of(_any_law(work.read(statistic), work)[0], work)
 
-    return Procedure(reduced.statistic, null, reduced.direction, "Neyman-Pearson", exact, alternative)
+    return Procedure(statistic, null, side, "Neyman-Pearson", exact, alternative)
 
 
 def _tail_of(law: Reference, work: Work) -> Tail:

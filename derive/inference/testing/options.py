@@ -18,7 +18,7 @@ from derive.work import Work
 METHODS = {
     **{
         word: word
-        for word in ("exact", "wald", "score", "large", "paired", "predict", "lrt", "pearson", "hpd")
+        for word in ("exact", "wald", "score", "large", "paired", "predict", "lrt", "pearson", "best", "hpd")
     },
     "wilson": "score",
     "z": "large",
@@ -30,7 +30,7 @@ METHODS = {
 SIDES = {"lower": -1, "upper": 1}
 INTERVAL_WORDS = ("exact", "wald", "score", "large", "paired", "predict", "lower", "upper", "pivot")
 CREDIBLE_WORDS = ("hpd", "lower", "upper")
-TEST_WORDS = ("exact", "wald", "score", "large", "paired", "lrt", "pearson")
+TEST_WORDS = ("exact", "wald", "score", "large", "paired", "lrt", "pearson", "best")
 DEFAULT_ALPHA = sp.Rational(1, 20)
 LEAST_PERCENTAGE = {"confidence": 50, "significance": 5}
 """A level from here up to 100 is read as a percentage."""

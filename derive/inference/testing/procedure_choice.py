@@ -18,6 +18,7 @@ from derive.inference.testing.formulas import ONE, over, plus, square, times
 from derive.inference.testing.hypotheses import H0, Claim, Hypotheses, read_hypotheses, shown_sides, under
 from derive.inference.testing.large_samples import estimate_of, null_pivot, wald_pivot
 from derive.inference.testing.linear import Pool, pools_of
+from derive.inference.testing.most_powerful import best_test
 from derive.inference.testing.parameters import is_linear, is_on_an_edge, unknown_letters
 from derive.inference.testing.pivot import Pivot
 from derive.inference.testing.pivot_choice import (
@@ -43,6 +44,8 @@ def procedure_for(method: str, work: Work) -> Procedure:
 
 def _chosen(hypotheses: Hypotheses, method: str, work: Work) -> Procedure:
     problem, simple = work.problem, hypotheses.are_simple(work.problem)
+    if method == "best":
+        return best_test(hypotheses, work)
     if method == "pearson" or (method == "score" and free_parameters(problem)[1]):
         return pearson_test(hypotheses, work)
     if simple and (method == "lrt" or hypotheses.single is None):
