@@ -16,13 +16,16 @@ PARAMETER = t.Sym("parameter")
 ESTIMATORS = ("MLE", "MoM", "MAP", "OLS", "UMVUE")
 _LAWS = ("Distribution", "Density")
 _SUMMARIES = (*_LAWS, "MGF", "CDF", "E", "Var", "SD", "Quantile", "Mode")
-_ABOUT_FIRST = (*_SUMMARIES, "AVar", "Bias", "MSE", "Unbiased", "Consistent", "Efficient", "IsSufficient")
+_WITH_TARGET = ("Bias", "MSE", "Unbiased", "Consistent", "Efficient")
+_ABOUT_FIRST = (*_SUMMARIES, *_WITH_TARGET, "AVar", "IsSufficient")
 CONDITIONED = (*_SUMMARIES, "P")
 
 
 class _Subject(NamedTuple):
     quantity: t.Node
     given: t.Node | None = None
+    target: t.Node | None = None
+    """What it was said to estimate."""
 
 
 def with_antecedents(statements: Sequence[s.Statement], model: Statements) -> Iterator[s.Statement]:
@@ -89,7 +92,8 @@ def _subject_of(question: t.Node) -> _Subject | None:
     if question.name in ESTIMATORS:
         return _Subject(question if question.args else replace(question, args=(PARAMETER,)))
     if question.name in _ABOUT_FIRST and question.args and (question.name in _LAWS or not question.given):
-        return _Subject(question.args[0], question.given)
+        has_target = question.name in _WITH_TARGET and len(question.args) == 2
+        return _Subject(question.args[0], question.given, question.args[1] if has_target else None)
     return None
 
 
@@ -105,4 +109,9 @@ def _about(subject: _Subject | None, question: t.Node, find: s.Find) -> t.Node:
         raise InputError(
             "It is not clear what this refers to.", "Name it, as in: Is Xbar unbiased?", find.span
         )
-    return t.swap(question, {ANTECEDENT: subject.quantity})
+    aimed = {
+        t.Call(name, (ANTECEDENT,)): t.Call(name, (ANTECEDENT, g))
+        for name in _WITH_TARGET
+        if (g := subject.target)
+    }
+    return t.swap(t.swap(question, aimed), {ANTECEDENT: subject.quantity})

@@ -8,40 +8,85 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import FAMILIES, family_name
 
-MOMENTS = {"populationMean": "E", "populationVariance": "Var", "populationSD": "SD"}
-NEW, SIZE = "newObservation", "sampleSize"
-POPULATION_NAMES = (*MOMENTS, NEW, SIZE)
+_MOMENTS = {"populationMean": "E", "populationVariance": "Var", "populationSD": "SD"}
+_OF_TWO = ("populationGap", "varianceRatio", "firstVariable", "secondVariable")
+POPULATION_NAMES = (*_MOMENTS, *_OF_TWO, "newObservation", "sampleSize", "lineSlope", "lineIntercept")
 _KEYWORDS = {"E": ("mean",), "Var": ("variance", "var"), "SD": ("sd",)}
 _CONSTANTS = ("e", "pi", "n", "oo", "otherwise")
 
 
 def of_population(word: t.Sym, model: Statements) -> t.Node:
-    laws = [law for law in laws_in(model) if any(name.name.isupper() for name in law.names)]
-    facts = {
-        each.relation.operands[0]: each.relation.operands[-1] for each in model if isinstance(each, s.Fact)
-    }
-    members = [name for law in laws for name in law.names]
-    means = (call.args[0] for call in facts if isinstance(call, t.Call) and call.name == "E")
-    members = members or [each for each in means if isinstance(each, t.Sym)]
-    law = laws[0] if laws else None
-    if len(members) != 1 or (word.name == NEW and not index_of(members[0])):
-        mend = "Name it, as in: a confidence interval for mu, or Distribution[X_{n+1} | X]."
-        raise InputError("It is not clear which variable is meant.", mend, word.span)
-    [member] = members
-    size = (law and law.size) or (t.Sym("n") if index_of(member) else t.Num("1"))
-    if word.name == SIZE:
-        return size
-    if word.name == NEW:
-        after = t.Num(str(int(size.value) + 1)) if isinstance(size, t.Num) else t.Add((size, t.Num("1")))
-        return t.Sym(member.name, after)
+    members = _members(model)
+    match word.name, list(members):
+        case "populationGap", [first, second]:
+            return t.Add((_moment("E", first, model), t.Neg(_moment("E", second, model))))
+        case "varianceRatio", [first, second]:
+            return t.Div(_moment("Var", first, model), _moment("Var", second, model))
+        case "firstVariable" | "secondVariable", [first, second] if not _has_statistics(model):
+            return first if word.name == "firstVariable" else second
+        case "sampleSize", [member]:
+            return _size(member, members[member])
+        case "newObservation", [member] if index_of(member):
+            size = _size(member, members[member])
+            after = t.Num(str(int(size.value) + 1)) if isinstance(size, t.Num) else t.Add((size, t.Num("1")))
+            return t.Sym(member.name, after)
+        case "lineSlope" | "lineIntercept", _ if line := _line(model):
+            return line[word.name == "lineSlope"]
+        case name, _ if name in _MOMENTS:
+            moments = {_moment(_MOMENTS[name], each, model) for each in members}
+            if len(moments) == 1:
+                return moments.pop()
+    mend = "Name it by its letter, as in: a confidence interval for mu, or Distribution[X_{n+1} | X]."
+    raise InputError("It is not clear which quantity is meant.", mend, word.span)
 
-    def stated(question: str) -> t.Node | None:
-        return facts.get(t.Call(question, (member,))) or (law and _parameter_for(question, law.law))
 
-    match MOMENTS[word.name], stated("Var"):
+def _equations(model: Statements) -> dict[t.Node, t.Node]:
+    stated = (each.relation for each in model if isinstance(each, s.Fact) and each.relation.signs == ("=",))
+    return {each.operands[0]: each.operands[1] for each in stated}
+
+
+def _members(model: Statements) -> dict[t.Sym, s.Distributed | None]:
+    """Each observable variable or sample, with its law if it has one."""
+    lawful = {name: law for law in laws_in(model) for name in law.names if name.name.isupper()}
+    means = (call.args[0] for call in _equations(model) if isinstance(call, t.Call) and call.name == "E")
+    return {**lawful} or dict.fromkeys(each for each in means if isinstance(each, t.Sym))
+
+
+def _has_statistics(model: Statements) -> bool:
+    return any(isinstance(name, t.Sym) and name.name.isupper() for name in _equations(model))
+
+
+def _size(member: t.Sym, law: s.Distributed | None) -> t.Node:
+    return (law and law.size) or (t.Sym("n") if index_of(member) else t.Num("1"))
+
+
+def _moment(question: str, member: t.Sym, model: Statements) -> t.Node:
+    """Under its own letter if it has one."""
+    law = _members(model)[member]
+
+    def stated(name: str) -> t.Node | None:
+        return _equations(model).get(t.Call(name, (member,))) or (law and _parameter_for(name, law.law))
+
+    if law and family_name(law.law.name) == "Binomial":
+        raise InputError(
+            "A count has a mean and a proportion.", "Name the one that is meant, as in p.", law.span
+        )
+    match question, stated("Var"):
         case "SD", t.Pow(deviation, t.Num("2")):
             return deviation
-    return stated(MOMENTS[word.name]) or t.Call(MOMENTS[word.name], (member,), span=word.span)
+    return stated(question) or t.Call(question, (member,))
+
+
+def _line(model: Statements) -> tuple[t.Node, t.Node] | None:
+    """The a and b of the model's only a + b*x_i."""
+    lines = set()
+    for part in (part for each in model if not isinstance(each, s.Find) for part in t.walk(each)):
+        match part:
+            case t.Add((t.Sym() as intercept, t.Mul((t.Sym() as slope, covariate)), *noise)):
+                is_simple = all(isinstance(each, t.Sym) for each in noise) and len(noise) < 2
+                if is_simple and index_of(covariate) and not index_of(slope) and not index_of(intercept):
+                    lines.add((intercept, slope))
+    return lines.pop() if len(lines) == 1 else None
 
 
 def _parameter_for(question: str, law: t.Call) -> t.Node | None:
@@ -64,10 +109,9 @@ def unknowns(model: Statements) -> list[t.Node]:
     laws = laws_in(model)
     variables = {name.name.lower() for law in laws for name in law.names}
     settled = [each for each in model if isinstance(each, s.Declared) and each.word == "known"]
-    sides = (each.relation for each in model if isinstance(each, s.Fact) and each.relation.signs == ("=",))
     arguments = [argument for law in laws for argument in law.law.args]
     keywords = [each.operands[0] for each in arguments if isinstance(each, t.Rel) and each.signs == ("=",)]
-    taken = {*names_in(settled), *(each.operands[0] for each in sides), *keywords}
+    taken = {*names_in(settled), *_equations(model), *keywords}
     letters = (name for name in names_in(arguments) if name not in taken and not index_of(name))
     free = [name for name in letters if name.name.lower() not in variables and name.name not in _CONSTANTS]
     return [t.Pow(name, t.Num("2")) if t.Pow(name, t.Num("2")) in arguments else name for name in free]

@@ -15,7 +15,9 @@ from derive.syntax.questions import QUESTIONS
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import QUESTION_WORDS
 
-_LEADS_ON = "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|[fpFMI] _) .+"
+_LEADS_ON = (
+    "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|based|[fpFMI] _) .+"
+)
 _LEADS_ON += r"|[a-zA-Z]+ [(\[]"
 _NAMED = "|".join(dict.fromkeys(re.sub(r"\?P<\w+>", "", name) for name, _, _ in book.QUESTION_PHRASES))
 _CONDITIONAL = "|".join(
@@ -122,7 +124,10 @@ def _asked(typed: Tokens) -> _Asked | None:
             typed, written("distribution", words[0]), found.get("rest", []), {"posterior": found["word"]}
         )
     for _ in range(_DEEPEST):
-        if found := match(f"(?P<name>{_NAMED})( (of|for) (the|this) test)?( (?P<rest>{_LEADS_ON}))?", words):
+        if found := match(
+            f"(?P<name>{_NAMED})( (of|for) (the|this) test(?! of (size|level)))?( (?P<rest>{_LEADS_ON}))?",
+            words,
+        ):
             if fits("(posterior|predictive) .+", found["name"]):
                 said["posterior"] = written("posterior", words[0])
             return _Asked(typed, found["name"], found.get("rest", []), said)
@@ -212,6 +217,7 @@ def _qualifiers(said: Slots, template: str, place: Token) -> Slots:
         "posterior": "<given>|<posterior>|^MAP|^Credible",
         **dict.fromkeys(("confidence", "percent", "alpha", "level"), "<confidence>|<level>|PValue|Statistic"),
         "both": "<confidence>",
+        "pivot": "^CI",
     }
     for word in (word for word in needs if word in said and not re.search(needs[word], template)):
         typed = " ".join(token.text for token in said[word])
@@ -227,7 +233,8 @@ def _qualifiers(said: Slots, template: str, place: Token) -> Slots:
     levels = (
         {"confidence": confidence_level(said, place)} if is_interval else {"level": test_level(said, place)}
     )
-    chosen = joined((written(option, place) for option in options), place)
+    pivots = [filled("pivot = <pivot>", said, place)] if "pivot" in said else []
+    chosen = joined([*(written(option, place) for option in options), *pivots], place)
     return {"given": given, "posterior": given or data, "options": chosen, **levels}
 
 

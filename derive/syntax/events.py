@@ -43,7 +43,9 @@ def _phrase(template: str, slots: Slots, quantity: Reader, event: Tokens) -> Tok
         return filled(template, slots, place)
     left = quantity(slots["L"])
     slots |= {key: _operand(slots[key], left, quantity) for key in "AR" if key in slots} | {"L": left}
-    if "- <R>" in template and outer(slots["R"], lambda token: token.is_sign("+", "-")):
+    if ("<comparison>" in template or "abs" in template) and outer(
+        slots["R"], lambda token: token.is_sign("+", "-")
+    ):
         slots["R"] = filled("(<R>)", slots, place)
     if "comparison" in slots:
         slots["comparison"] = _compared([*left, *slots["comparison"]], quantity)[len(left) :]

@@ -88,7 +88,7 @@ def without_labels(tokens: Tokens) -> Tokens:
 def with_opening_clause(tokens: Tokens) -> list[Sentence] | None:
     """`If Y = 2X, find E[Y]`."""
     found = match(_OPENING_CLAUSE, tokens)
-    return _with_clause(found) if found else None
+    return _with_clause(found) if found and not fits("so|not|it is( not)?", found["clause"]) else None
 
 
 def with_closing_clause(question: Tokens) -> list[Sentence] | None:

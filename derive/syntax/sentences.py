@@ -49,6 +49,7 @@ _TABLES = {
 }
 _REQUESTS = {pattern for pattern, _ in (*REQUEST_PHRASES, *UNKNOWN_PHRASES)}
 _KEYWORD = re.compile(r"(H0|H1|find|show|at|reject) ")
+_TESTS = "(test|is there|do (the data|you|we)|can (we|you)|should)"
 _STATED = ("E", "Var", "SD", "Cov", "Corr", "P")
 _READ_WORDS = LAW_WORDS | words_in(
     [
@@ -94,7 +95,7 @@ def sentences(word: str, tokens: Tokens, depth: int = 0) -> list[Sentence]:
     if not tokens or depth > _DEEPEST:
         return [(word, tokens)]
     place = whole(tokens)
-    if word in ("", "at") and (found := match("<level> , (?P<test>test .+)", tokens)):
+    if word in ("", "at") and (found := match(f"<level> , (?P<test>{_TESTS} .+)", tokens)):
         return sentences("", [*found["test"], *written(word, place), *found["level"]], depth + 1)
     if word == "H0" or (not word and tokens[0].text.lower() == "test"):
         rest, said = without_endings(tokens)

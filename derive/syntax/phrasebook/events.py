@@ -18,6 +18,12 @@ COMPARISONS = {
     "=": f"{_WILL}equals?(?! to)|{_IS} (equal to|exactly)|takes (on )?the value|{_IS}(?= ([-0-9.]|zero))",
 }
 EVENT_PHRASES = (
+    (f"<L> ({_IS} not|does not (lie|fall)) between <A> and {_VALUE}", "not (<A> < <L> < <R> and continuous)"),
+    (f"<L> {_IS} outside (of )?(the interval )?(?P<B>[(\\[])", "not (<L> in <B>)"),
+    (f"<L> {_IS} (?P<comparison>(more|less|at) .+?) (away )?from {_VALUE}", "abs(<L> - <R>) <comparison>"),
+    (f"<L> {_IS} (?P<comparison>(more|at least) .+?) above {_VALUE}", "<L> - <R> <comparison>"),
+    (f"<L> {_IS} (?P<comparison>(more|at least) .+?) below {_VALUE}", "<R> - (<L>) <comparison>"),
+    (f"<L> {_WILL}exceeds? <R> by (?P<comparison>(more|at least) .+)", "<L> - <R> <comparison>"),
     (f"<L> {_IS} strictly between <A> and <R>", "<A> < <L> < <R>"),
     (f"<L> {_IS} between <A> and <R>( ,)? inclusive", "<A> <= <L> <= <R>"),
     (f"<L> {_IS} between <A> and <R>( ,)? exclusive", "<A> < <L> < <R>"),
@@ -45,6 +51,7 @@ CLAUSE_PHRASES = (
 NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 OPERAND_PHRASES = (
     ("its (mean|expected value|expectation)", "E[<L>]"),
+    ("twice its mean", "2*E[<L>]"),
     ("its median", "Quantile[(<L>), 1/2]"),
     ("<A> standard deviations?", "<A>*SD[<L>]"),
     ("<A> standard errors?", "<A>*SD[<L>]"),

@@ -30,6 +30,7 @@ _ONE = r"((contained )?(in|from|for) (a single|one|an) observation|per observati
 _NULL = r"(h0|H _ (0|\{)|the null( hypothesis)?)"
 _BEST = "((uniformly )?most powerful|ump|best)"
 _INTERVAL = "(?P<interval>(a|an|the) .*intervals? .+)"
+_INEQUALITIES = (("chebyshev|tchebysheff", "Chebyshev"), ("markov", "Markov"))
 _NEW = "(of|for) (a|the) (new|next|future) (observation|value)"
 
 QUESTION_PHRASES = (
@@ -55,6 +56,11 @@ QUESTION_PHRASES = (
     ("cramer rao( lower)? bound|crlb",
      "(of|for|on) (the variance of )?((an|any|all) )?(unbiased estimators? (of|for) )?<T>", "CRLB[<T>]"),
     ("cramer rao( lower)? bound|crlb", "", "CRLB[parameter]"),
+    ("asymptotic bias", _TARGET, "Limit[Bias[<T>, <g>], n -> oo]"),
+    *((f"({names}) bound", *wording) for names, question in _INEQUALITIES for wording in (
+        (f"for (the )?{_CHANCE} (of|that) <event>", f"{question}[<event>]"),
+        (r"for (the probability )?(P|pr) (?P<bracketed>[(\[])", f"{question}[<bracketed>]"),
+    )),
     ("attainment", _TARGET, "CRLB[<target>, <T>]"),
     *((name, _TARGET, f"{question}[<T>, <g>]") for name, question in (
         ("unbiasedness", "Unbiased"), ("consistency", "Consistent"), ("optimality", "Efficient"),
@@ -79,6 +85,9 @@ QUESTION_PHRASES = (
     ("variances?|var|second central moment", _MAY_ESTIMATE, "Var[<T> | <given>]"),
     ("standard (deviations?|errors?)|sd", _MAY_ESTIMATE, "SD[<T> | <given>]"),
     ("covariance|cov", _PAIR, "Cov[<X>, <Y> | <given>]"),
+    ("covariance", "", "Cov[firstVariable, secondVariable]"),
+    ("correlation( coefficient)?|coefficient of correlation", "", "Corr[firstVariable, secondVariable]"),
+    ("regression( function)?", "of <X> on <Y>", "E[<X> | <Y>]"),
     ("covariance( matrix)?|cov", "of <X>", "Cov[<X> | <given>]"),
     ("correlation( coefficient)?|coefficient of correlation|corr", _PAIR, "Corr[<X>, <Y> | <given>]"),
     *((f"{rank} moment", _OF, f"E[(<T>)^{k} | <given>]") for k, rank in enumerate(("second", "third", "fourth"), 2)),
@@ -90,6 +99,7 @@ QUESTION_PHRASES = (
     ("probability generating function|pgf", _OF, "E[s^(<T>)]"),
     ("(survival|reliability) function", _OF, "P[<T> > t]"),
     ("modes?|most (likely|probable) value", _OF, "Mode[<T> | <given>]"),
+    ("hazard (rate|(rate )?function)|failure rate( function)?", _OF, "Density[<T>, t]/P[<T> > t]"),
     ("skewness", _OF, "E[((<T>) - E[<T>])^3]/SD[<T>]^3"),
     ("coefficient of variation", _OF, "SD[<T>]/E[<T>]"),
     *((name, f"(?P<X>({words}) [(\\[])", "<X>") for name, words in (
@@ -99,7 +109,8 @@ QUESTION_PHRASES = (
     ("moment generating functions?|mgfs?", _OF, "MGF[<T> | <given>]"),
     (f"joint {DENSITY}", "(of|for) <list>", "Density[(<list>) | <given>]"),
     (f"joint {LAW}", "(of|for) <list>", "Distribution[(<list>) | <given>]"),
-    (f"(joint )?({DENSITY}|{CDF}|moment generating function|mgf)", r"(?P<X>[fpFM] _ \S+ \()", "<X>"),
+    (f"(joint )?({DENSITY}|{CDF}|moment generating function|mgf)", r"(?P<X>[fpFM]( _ \S+)? \()", "<X>"),
+    (f"joint {CDF}", "(of|for) (?P<X>[A-Z]) and (?P<Y>[A-Z])", "P[<X> <= s and <Y> <= t]"),
     (CDF, _OF, "CDF[(<T>) | <given>]"),
     (f"(posterior )?predictive {LAW}", f"({_NEW})?", "Distribution[newObservation | <posterior>]"),
     (f"(posterior )?predictive {DENSITY}", f"({_NEW})?", "Density[newObservation | <posterior>]"),
@@ -113,8 +124,9 @@ QUESTION_PHRASES = (
     ("interquartile range|iqr", _OF, "Quantile[(<T>), 3/4] - Quantile[(<T>), 1/4]"),
     ("(lower|first) quartile", _OF, "Quantile[(<T>) | <given>, 1/4]"),
     ("(upper|third) quartile", _OF, "Quantile[(<T>) | <given>, 3/4]"),
-    ("(?P<X>[0-9.]+) (st|nd|rd|th) percentile", _OF, "Quantile[(<T>) | <given>, <X>%]"),
-    (r"(?P<X>0?\.[0-9]+|[0-9.]+ %)( -)? quantile", _OF, "Quantile[(<T>) | <given>, <X>]"),
+    ("(?P<X>[0-9.]+) (st|nd|rd|th) percentiles?", _OF, "Quantile[(<T>) | <given>, <X>%]"),
+    (r"upper (?P<X>0?\.[0-9]+|[0-9.]+ %) point", _OF, "Quantile[(<T>), 1 - <X>]"),
+    (r"(?P<X>0?\.[0-9]+|[0-9.]+ %)( -)? quantiles?", _OF, "Quantile[(<T>) | <given>, <X>]"),
 
     (f"confidence {BOUND}|cis?", "(of|for|on) <T>", "CI[<T>, <confidence>, <options>]"),
     ("prediction intervals?", _NEW, "CI[newObservation, <confidence>, <options>]"),
@@ -128,7 +140,7 @@ QUESTION_PHRASES = (
     (f"(equal tailed |equal tail |central )?(bayesian )?((posterior )?credible|posterior) {BOUND}", _OF,
      "Credible[<T>, <confidence>, <options>]"),
     ("(observed )?(value of the )?test statistic", "", "Statistic[<options>]"),
-    ("[pP] value", "", "PValue[<options>]"),
+    ("[pP] value|(attained|observed) significance level", "", "PValue[<options>]"),
     (f"{_BEST} (test|(rejection|critical) region)", "", "MostPowerful[<level>]"),
     (f"{_BEST} (level|size)( alpha =)? (?P<stated>{NUMBER}) test", "", "MostPowerful[level = <stated>]"),
     ("(rejection|critical) region", f"(of|for) (the|a) {_BEST} test", "MostPowerful[<level>]"),
@@ -163,7 +175,9 @@ OPENINGS = (
     r"(?P<posterior>posterior)", r"(?P<conditional>conditional)",
     "(?P<plain>prior|marginal|unconditional)(?! likelihood)",
     f"(level|size)( alpha =)? (?P<level>{NUMBER})(?= .*(test|region))",
-    "(?P<both>two sided)", "(?P<value>(numerical )?value of the)",
+    "(?P<both>two sided)",
+    "(?P<value>(numerical )?value of the|corresponding|associated|resulting"
+    "|appropriate|(one|two) dimensional(?= sufficient))",
 )
 """Words that may stand before a question's name, as may the options."""
 ENDINGS = (
@@ -172,23 +186,32 @@ ENDINGS = (
     f"(at|with|using|for)( level)? alpha = (?P<alpha>{NUMBER})",
     f"(at|with) ((the|a) )?(confidence level( of)? (?P<confidence>{NUMBER}))",
     f"(at|with) ((the|a) )?(?P<confidence>{NUMBER}) confidence( level)?",
+    f"(for|of) (a|the) test (of|with|at) (level|size)( alpha =)? (?P<level>{NUMBER})",
     "(of|with|at|having) (size|level|significance level)( alpha =)? (?P<level>(0?\\.[0-9]+|alpha|[0-9.]+ %))",
     f"(for|of) an? (level|size)( alpha =)? (?P<level>{NUMBER}) test",
     f"(at|with) level (?P<level>{NUMBER})", f"at (the|a) (?P<level>{NUMBER}) level",
-    "(given|from|for|using|in) (the|these|this) (observed |whole )?(data|sample|observations)(?P<data>)",
+    "(given|from|for|using|in|based on) (the|these|this) (observed |whole )?(data|sample|observations)(?P<data>)",
+    "with pivot <pivot>",
     "(given|conditional on|conditioned on)( that)? <given>", "under (?P<given>h0|h1)",
 )
 """Words that may close a question."""
 REFERENCES = {
-    "it|(this|that|the resulting|your) (estimator|estimate|statistic|(random )?variable|distribution)": "antecedent",
+    "it|(this|that|the resulting|your) (estimator|estimate|mle|statistic|(random )?variable|distribution)":
+        "antecedent",
+    "the (maximum|max)( of the (observations|sample))?": "max(data)",
+    "the (minimum|min)( of the (observations|sample))?": "min(data)",
+    "the sample range": "(max(data) - min(data))",
+    "the difference (in|of|between) (the )?(two )?((population|true) )?(means|proportions)": "populationGap",
+    "the ratio of (the )?(two )?((population|true) )?variances": "varianceRatio",
+    "the (true )?slope": "lineSlope", "the (true )?intercept": "lineIntercept",
     f"(the )?{MLE}( {ESTIMATOR})?": "MLE[parameter]",
     f"(the )?{MOM}( {ESTIMATOR})?": "MoM[parameter]",
     "(a|the) (new|next|future) observation": "newObservation",
     "the (sum|total) of the (observations|sample)": "sum(data)",
     "the (average|mean) of the (observations|sample)": "mean(data)",
     "the ((population|true|unknown) )*(mean|proportion)": "populationMean",
-    "the ((population|true|unknown) )*variance": "populationVariance",
-    "the ((population|true|unknown) )*standard deviation": "populationSD",
+    "the ((population|true|unknown|common) )*variance": "populationVariance",
+    "the ((population|true|unknown|common) )*standard deviation": "populationSD",
 }
 """What the rest of the problem explains. `model/placeholders.py` puts each in."""
 OF_TWO = {
@@ -198,7 +221,8 @@ OF_TWO = {
 """`the sum of X and Y`."""
 APPOSITION = (
     "the (unknown |true |population |sample )?(parameter|mean|variance|standard deviation|proportion|rate|slope"
-    "|intercept|coefficient|difference|ratio|estimator|statistic|(random )?variable) (?!(of|for|in|between) )<name>"
+    "|intercept|coefficient|difference|ratio|sum|product|quantity|function|order statistic"
+    "|estimator|statistic|(random )?variable) (?!(of|for|in|between) )<name>"
 )
 """`the mean mu` is mu."""
 # fmt: on

@@ -5,14 +5,14 @@ A meaning opens with `find` or `show`, and is read again. One that is empty says
 
 from __future__ import annotations
 
-from derive.syntax.phrasebook.terms import ARTICLE, DENSITY, H0, LAW, MLE, MOM, NULL, NUMBER
+from derive.syntax.phrasebook.terms import ARTICLE, CDF, DENSITY, H0, LAW, MLE, MOM, NULL, NUMBER
 
 # fmt: off
 _FIND = "(find|compute|calculate|determine|derive|give|obtain|evaluate|construct|identify|state|what (is|are))"
 _SHOW = "(show|prove|verify|confirm|demonstrate|establish|argue)( that)?"
 _WHETHER = "(whether( or not)?|if)"
 _UNKNOWN = (
-    r"(the |a )?(values? (of|for) )?(the )?((normalizing |normalising )?constant |number )?(?P<X>\S+( _ \S+)?)"
+    r"(the |a )?(values? ((of|for) )?)?(the )?((normalizing |normalising )?constant |number )?(?P<X>\S+( _ \S+)?)"
 )
 _SUCH = "(such that|so that|for which)"
 _VALID = f"(a|into a) (valid |legitimate |proper )?(joint )?{DENSITY}"
@@ -23,6 +23,7 @@ _ROUTE = (
     "|method of (distribution functions|transformations?|moment generating functions|mgfs)"
     "|(cdf|distribution function|transformation|jacobian|mgf|moment generating function|pivotal) (method|technique)"
     "|change of variables?( formula| method| technique)?|convolution( formula)?|moment generating functions?|mgfs?"
+    r"|(standard )?(normal )?tables?( [0-9]+)?"
     "|neyman pearson lemma|(rao blackwell|lehmann scheffe) theorem|definition|conditioning"
     r"|(this|that|these|it)( results?)?|((answers?|results?) (to|of|from|in) )?(part )?\()"
 )
@@ -44,15 +45,29 @@ _FUNCTION = r"(\S+( _ \S+)?( \()?|this function)"
 _PROPERTY = "(unbiased|biased|consistent|efficient|sufficient)"
 _PROPERTIES = f"(?P<B>(both )?(an? )?{_PROPERTY}( .+)?)"
 _BOUND = "the (cramer rao( lower)? bound|crlb)( for <g>)?"
+_BOTH_MEANS = "(the )?(two )?((population|true) )?(means|proportions)"
 _PAIR = "(the (events|(random )?variables) )?<X> and <Y>"
 _NO_CONTENT = (
-    "(justify|explain|support|simplify) your (answers?|reasoning)|explain( why( or why not)?)?|why( or why not)?"
+    "(justify|explain|support|simplify) your (answers?|reasoning)|explain( why( or why not)?)?|compare"
+    "|why( or why not)?"
     "|show (all )?(of )?your (work|steps)|be sure to (state|specify|include|give) (its|the) (support|range)"
 )
 
 REQUEST_PHRASES = (
     (_NO_CONTENT, ""),
     (f"{_SHOW} <A>", "show <A>"),
+    ("if (so|not|it is( not)?) , <A>", "<A>"),
+    ("test (?P<level>at .+?)( ,)? (?P<A>(whether|if|the) .+)", "test <A> <level>"),
+    ("test the claim that <A>", "test whether <A>"),
+    ("are they (?P<B>independent|uncorrelated)", "show firstVariable and secondVariable are <B>"),
+    ("compare (the )?(?P<A>(variances|biases|mean squared? errors|mses) of .+)", "find the <A>"),
+    (r"which (estimator |one |of the two )?has (the )?(smaller|lower|smallest|larger) "
+     "(?P<A>variance|mean squared? error|mse|bias)( ,| :) <X>( ,)? or <Y>", "find the <A> of <X> and <Y>"),
+    ("(to what( value| constant)? does <T> converge in probability)", "find the limit in probability of <T>"),
+    (f"((use|using) )?(the (pivot|pivotal quantity) <X>|<Y> as a (pivot|pivotal quantity))( ,)? (to )?{_FIND} <A>",
+     "find <A> with pivot <X> <Y>"),
+    (f"(use|using|by|apply) (?P<B>(chebyshev|tchebysheff|markov))( '( s)?)? (inequality|theorem)( ,)? (to )?"
+     f"(bound|estimate|{_FIND}( an?| the)?( upper| lower)? bound (for|on|to)) <A>", "find the <B> bound for <A>"),
     (f"(check|decide|investigate) ({_WHETHER}|that) <A>", "show <A>"),
     (f"(is there|do the data (provide|present|give|show)) {_EVIDENCE} (?P<level>at .+?) {_CONCLUDE} <A>",
      "test whether <A> <level>"),
@@ -85,6 +100,10 @@ REQUEST_PHRASES = (
     (f"((use|using|by|from|apply|applying) )?{_ROUTE}( ,)? (to )?(?P<A>({_FIND}|{_SHOW}) .+)", "<A>"),
     (f"{_FIND} <A>", "find <A>"),
 
+    (f"test (the (null )?hypothesis that|{_WHETHER}) {_BOTH_MEANS} are (equal|the same)",
+     "test whether populationGap = 0"),
+    (f"test {_WHETHER} ({_BOTH_MEANS} (differ|are different)|there is a difference (in|between) {_BOTH_MEANS})",
+     "test whether populationGap != 0"),
     (f"test {_WHETHER} (?P<unsure>.+)", "H0 <null>; H1 <alternative>; find Test"),
     ("(do|would|should|can) (you|we) reject (h0|H _ (0|\\{)|the null( hypothesis)?)( (?P<A>(at|with|using) .+))?",
      "test these hypotheses <A>"),
@@ -99,6 +118,15 @@ REQUEST_PHRASES = (
 """Sentences with no keyword."""
 
 CLAIM_PHRASES = (
+    (r"(?P<T>[A-Z]( _ \S+)?) = <A> (?P<B>(is|has|follows|~|converges) .+)", "<T> = <A>; show <T> <B>"),
+    (r"(?P<A>(E|var|cov|P|sd) [(\[] = .+?)( ,)? and (that )?(?P<B>(E|var|cov|P|sd) [(\[] = .+)", "show <A>; show <B>"),
+    ("<T> has (mean|expectation|expected value) <A> and variance <B>",
+     "show the mean of <T> is <A>; show the variance of <T> is <B>"),
+    ("<T> has (?P<A>mean|expectation|expected value|variance|mgf|moment generating function) <B>",
+     "show the <A> of <T> is <B>"),
+    ("<T> is (an? )?asymptotically unbiased( estimator)?( (of|for) <g>)?", "find the asymptotic bias of <T> for <g>"),
+    ("<T> is a (pivot|pivotal quantity)( for <g>)?", "find the distribution of <T>"),
+    ("<T> converges in distribution( to <A>)?", "find the limiting distribution of <T>"),
     (f"(?P<T>.+?) (is|are) (not )?{_PROPERTIES}", "find <properties>"),
     ("<T> converges (in probability to <g>)", "find the consistency of <T> for <g>"),
     ("<T> converges to <g> in probability", "find the consistency of <T> for <g>"),
@@ -109,8 +137,8 @@ CLAIM_PHRASES = (
     (f"(?P<A>the (posterior|(\\S+ )*{LAW})( .+?)?) is (also |again )?(an? )?[a-z]{{4,}}( {LAW})?", "find <A>"),
     (f"the {LAW} of <T> is <A>", "show <T> has <A>"),
     (f"(?P<T>the .*(posterior|{LAW}).*?) is <A>", "find Show[<asked> ~ <law>]"),
-    (r"<T> (has|follows|~|is(?= (an? )?([a-z]{4,}|[NtF] \())(?! (at|less|greater|more|equal)))( distributed as)? <A>",
-     "find Show[<asked> ~ <law>]"),
+    (r"<T> (has|follows|~|is(?= (an? )?([a-z]{4,}|chi|[NtF] \())(?! (at|less|greater|more|equal)))"
+     "( distributed as)? <A>", "find Show[<asked> ~ <law>]"),
     ("(?P<T>the .+?) is (given by )?(?P<A>(?!(at|less|greater|more|equal|no) ).+)", "find Show[<asked> = <A>]"),
     ("<event>", "find Show[<event>]"),
 )
@@ -127,7 +155,18 @@ UNKNOWN_PHRASES = (
     (r"<A>( ,)? (correct |rounded )?to \S+ (decimal places?|decimals|significant (figures|digits))", "find <A>"),
     ("(an|a general|a) (expression|formula) for <A>", "find <A>"),
     (r"<A>( ,)? (in terms|as a function) of \S+(( ,| and|, and) \S+)*", "find <A>"),
-    (f"<A>( ,)? (by|using|with|via) {_ROUTE}", "find <A>"),
+    (f"<A>( ,)? (by|using|with|via|from) {_ROUTE}", "find <A>"),
+    (f"the exact (value of )?(?P<A>(the )?(P|pr|probability|{LAW}) .+)", "find <A>"),
+    ("<A>( ,)? (if|provided) it exists", "find <A>"),
+    (f"(?P<A>the .*({DENSITY}|{CDF}|mgf|generating function))( ,)? [fFpMmg]( _ \\S+)? \\(( ,)? (?P<B>(of|for) [A-Z].*)",
+     "find <A> <B>"),
+    (f"(?P<A>the .*({DENSITY}|{CDF}))( ,)? (?P<X>[fFp] _ \\S+ \\() and (?P<Y>[fFp] _ \\S+ \\()", "find <X>, <Y>"),
+    (r"the (?P<X>[0-9.]+( (st|nd|rd|th))?) and (?P<Y>[0-9.]+( (st|nd|rd|th))?) (?P<A>(percentile|quantile)s? of .+)",
+     "find the <X> <A>; find the <Y> <A>"),
+    ("(the probabilit(y|ies) of )?(the |a )?type [iI] and (a )?type ii error(s| probabilities)( <A>)?",
+     "find Size; find the probability of a type ii error <A>"),
+    (r"a (constant )?multiple of <T> (that|which) is (an )?unbiased( estimator)? (for|of) <g>",
+     "find Solve[E[c*(<asked>)] = <g>, c]"),
     (f"<A>( ,)? (by|using|with|via) {_LIMIT_THEOREM}", "find the approximation of <A>"),
     ("the approximation of (the approximation of |the approximate |an approximate )<A>",
      "find the approximation of <A>"),

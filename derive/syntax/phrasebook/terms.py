@@ -4,7 +4,7 @@ from __future__ import annotations
 
 # fmt: off
 ARTICLE = "(the|[aA]|an)"
-DENSITY = "(pdfs?|pmfs?|(probability )?(density|densities|mass)( functions?)?|probability functions?)"
+DENSITY = "((pdfs?|pmfs?)( ' s)?|(probability )?(density|densities|mass)( functions?)?|probability functions?)"
 LAW = "(probability |sampling )?(distributions?|laws?)"
 CDF = "(cdfs?|(cumulative )?distribution functions?|cumulative distributions?)"
 ESTIMATOR = r"(estimates?|estimators?)( hat (?!t\b)\S+)?"
@@ -19,7 +19,8 @@ H1 = r"(h1|ha|H _ ([1aA]|\{)) :"
 NULL = f"((the )?(null )?hypothesis (that )?)?({H0} )?"
 NOUNS = {
     "sample mean": "mean(data)", "sample (total|sum)": "sum(data)", "sample median": "median(data)",
-    "sample maximum|largest observation": "max(data)", "sample minimum|smallest observation": "min(data)",
+    "sample maximum|largest (observation|order statistic)": "max(data)",
+    "sample minimum|smallest (observation|order statistic)": "min(data)",
     "sample variance": "S^2", "sample standard deviation": "S",
 }
 # fmt: on
