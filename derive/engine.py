@@ -30,7 +30,7 @@ from derive.special_cases import (
     is_inference,
     with_estimators_written_out,
 )
-from derive.steps import Answer, Solution, Status, Step, Words, reworded, spoken
+from derive.steps import Answer, Solution, Status, Step, Words, reworded, spoken, with_accents_on_letters
 from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS, TARGETED, VERDICTS, Question
 from derive.syntax.source import parse_problem
@@ -205,15 +205,18 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
         value = put_numbers_in(result.subject or find.question, formula, work, sign=sign)
     if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
         raise Unsolved("At these numbers it is infinite, or too large to represent.")
-    shown = problem.habits.shown
+
+    def shown(node: t.Node) -> t.Node:
+        return with_accents_on_letters(problem.habits.shown(node))
+
     numeric = any(isinstance(each, Result) and each.status == "numeric" for each in work.memory.values())
     if isinstance(result, Ruling):
         work.remarks.append(result.sentence)
     return Answer(
         find.typed,
         "numeric" if numeric else result.status,
-        result.subject or find.question,
-        formula and shown(formula),
+        with_accents_on_letters(result.subject or find.question),
+        formula and problem.habits.shown(formula),
         sign,
         value,
         requires=tuple(map(tree, work.conditions)),

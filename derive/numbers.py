@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import product
 from typing import Any
 
 import sympy as sp
 
 from derive.algebra.summaries import from_summaries
+from derive.algebra.sums import Reduction, Total
 from derive.errors import Undefined, Unsolved
 from derive.steps import Value
 from derive.syntax import tree as t
@@ -55,11 +57,12 @@ def put_numbers_in(
 ) -> Value:
     """Show the formula with its numbers, rounded no further than its value can bear."""
     problem = work.problem
-    formula = _with_summaries(formula, work)
+    formula, general = _with_summaries(formula, work), formula
+    is_summarised = formula != general
     value = value_of(formula, problem)
     if value is None or isinstance(formula, t.Num):
         return value
-    formula, general = _live_cases(formula, work), formula
+    formula = _live_cases(formula, work)
     parts = {part: value_of(part, problem) for part in _inputs(formula, work)}
     rounded = numeral(value)
     if isinstance(formula, t.Group) and isinstance(rounded, t.Group):
@@ -75,11 +78,11 @@ def put_numbers_in(
     last = subject
     if rounded == general:
         return value
-    with work.section("With the numbers") if titled and parts else nullcontext():
+    with work.section("With the numbers") if titled and (parts or is_summarised) else nullcontext():
         for line, reason in (
             (shown, "put in the numbers"),
             *((line, "work out") for line in _before_rounding(formula, value, work)),
-            (rounded, "work out" if parts else "as a decimal"),
+            (rounded, "work out" if parts or is_summarised else "as a decimal"),
         ):
             if line != last and (line is rounded or line != general):
                 exact = _agree(_value_or_none(line, work), value, 1e-15) and (
@@ -175,5 +178,17 @@ def _with_summaries(formula: t.Node, work: Work) -> t.Node:
             except Unsolved:
                 continue
             if value is not None:
-                numbers[part] = tree(value)
+                numbers[part] = _from_a_spread(statistic, summaries, work) or tree(value)
     return t.swap(formula, numbers)
+
+
+def _from_a_spread(statistic: sp.Expr, summaries: dict[sp.Expr, sp.Expr], work: Work) -> t.Node | None:
+    """A sum of squares as (n - 1)*s^2, where that is how it was given."""
+    if not (isinstance(statistic, Total) and statistic.body.has(Reduction)):
+        return None
+    for (target, value), power in product(summaries.items(), (1, 2)):
+        count = statistic / target**power
+        if not count.has(Reduction) and (count := count.xreplace(work.problem.at)).is_Integer and count > 1:
+            given = numeral(float(value), 15) if value.is_Rational and 10**9 % value.q == 0 else tree(value)
+            return t.Mul((tree(count), given if power == 1 else t.Pow(given, tree(power))))
+    return None

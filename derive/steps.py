@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from string import digits
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from derive.syntax.spelling import latex, plain, unicode
@@ -27,6 +28,14 @@ def spoken(words: Words) -> str:
 
 def reworded(words: Words, change: Callable[[Node], Node]) -> Words:
     return tuple(part if isinstance(part, str) else change(part) for part in words)
+
+
+def with_accents_on_letters(node: Node) -> Node:
+    """The hat of an estimate of `p1` stands on the p, and the digit goes below."""
+    if isinstance(node, Sym) and node.accent in ("hat", "tilde") and node.sub is None:
+        letter = node.name.rstrip(digits)
+        return node if letter == node.name else replace(node, name=letter, sub=Num(node.name[len(letter) :]))
+    return map_children(node, with_accents_on_letters)
 
 
 class Typeset:

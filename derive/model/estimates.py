@@ -12,6 +12,7 @@ from derive.syntax import tree as t
 from derive.syntax.spelling import unicode
 
 ERRORS = ("eps", "epsilon", "varepsilon", "e", "u")
+SCALES = ("sigma", "tau")
 SIGMA = t.Sym("sigma")
 KINDS = {
     "MLE": "maximum likelihood",
@@ -92,14 +93,14 @@ def _hats(statements: list[s.Statement]) -> Iterator[tuple[t.Node, t.Call]]:
         letter = replace(name, accent="")
         if letter not in names_in(model) or letter in fixed or index_of(letter) or letter.name.isupper():
             continue
-        own = {letter, t.Pow(letter, t.Num("2"))}
+        own = {letter, t.Pow(letter, t.Num("2"))} if letter.name in SCALES else {letter}
         kinds = {
             each.name for each in calls if each.name in KINDS and (not each.args or own & set(each.args))
         }
         if len(kinds) < 2:
             kind = kinds.pop() if kinds else "MLE" if has_law else "OLS"
             square = t.Pow(name, t.Num("2"))
-            is_variance = letter.name in ("sigma", "tau") and square in parts
+            is_variance = letter.name in SCALES and square in parts
             if is_variance:
                 yield square, t.Call(kind, (replace(square, base=letter),), span=name.span)
             if not is_variance or parts.count(name) > parts.count(square):

@@ -56,6 +56,7 @@ VECTORS = "X matrix(n, p); beta vector(p); Y = X*beta + eps; E[eps] = 0; Var[eps
         (WAITS, "Show[P(X > theta) = 0.4]", False),
         (POISSON, "Show[Fisher[lambda] = 1/lambda]", True),
         ("X ~ Bernoulli(p)", "Show[Var[X] = p*q]", None),
+        ("X_i ~ Normal(mu, 1)", "Show[CI[mu] = Xbar +- 1.96/sqrt(n)]", None),
         (POISSON, "1 + Unbiased[Xbar, lambda]", None),
     ],
 )

@@ -7,6 +7,7 @@ from scipy import stats
 from derive import solve
 from derive.cli import run
 from derive.errors import InputError
+from derive.syntax.spelling import unicode
 
 TWO_SAMPLES = "X_i ~ Normal(mu_X, 12), i = 1..9; Y_j ~ Normal(mu_Y, 4), j = 1..13"
 SHIFTED = "X_i ~ pdf(exp(-(x - theta)), x > theta); data X = 1.9, 1.2, 3.4; theta ~ Exponential"
@@ -126,3 +127,17 @@ def test_later_part_cites_a_run_of_earlier_lines(page):
 def test_straight_line_of_unknown_slope_asks_for_its_sign():
     [answer] = solve("X_i ~ pdf(exp(t - x), x > t); t ~ Exponential(2); find MAP[t]")
     assert "sign of n − 2" in answer.reason
+
+
+def lines_of(text):
+    return "\n".join(unicode(step.line) for top in solve(text)[0].steps for step in top.walk() if step.line)
+
+
+def test_pooled_variance_is_shown_with_its_numbers():
+    samples = "X_i ~ N(a, v), i = 1..9; Y_j ~ N(b, v), j = 1..12; at xbar = 1, ybar = 2, s_X = 4.9, s_Y = 4.5"
+    assert "(8·4.9² + 11·4.5²)/19" in lines_of(f"{samples}; find CI[a - b]")
+
+
+def test_posterior_chance_is_not_boxed_in_scratch_letters():
+    [answer] = solve("X | t ~ Poisson(t); P(t = 1) = 0.4; P(t = 2) = 0.6; find P(t = 1 | X = 3)")
+    assert "w" not in unicode(answer.brief or answer.formula)

@@ -25,6 +25,8 @@ from derive.numbers import put_numbers_in
 from derive.syntax import tree as t
 from derive.work import Result, Work
 
+MOST_NODES_BOXED = 45
+
 
 def answer(typed: t.Call, work: Work) -> Result | None:
     """None where the condition says nothing of any parameter or parent."""
@@ -69,8 +71,18 @@ def _from_posterior(
         show_weighted_average(result.expression, joint, work)
     if is_asked and result.brief is not None and call.name != "MAP":
         result = replace(result, value=put_numbers_in(typed, result.brief, work))
+        result = replace(result, brief=_for_the_box(typed, result))
     shaded = result if call.name == "Credible" and is_the_unknown and result.sign == "=" else None
     return replace(result, figure=partial(picture, joint, work.problem, shaded))
+
+
+def _for_the_box(question: t.Call, result: Result) -> t.Node | None:
+    """A table's weights are scratch work: a short formula is written out, and a long one gives way to its number."""
+    if result.formula is None:
+        return result.brief
+    if len(list(t.walk(result.formula))) <= MOST_NODES_BOXED:
+        return None
+    return result.brief if result.value is None else question
 
 
 def _by_kind(call: t.Call, operands: list[sp.Basic], evidence: Evidence, work: Work) -> Result:

@@ -109,14 +109,32 @@ def impossible(letter: sp.Symbol) -> Undefined:
     return Undefined(spoken(words("No value of {} that the prior allows could give these data.", letter)))
 
 
+def _is_plain(evidence: Evidence) -> bool:
+    """A plain variable given another has no prior or posterior, as a parameter has."""
+    is_single = all(each.index is None for each in (*evidence.data, *evidence.unknowns))
+    return is_single and all(each.symbols != each.observed for each in evidence.unknowns)
+
+
+def titles(evidence: Evidence) -> tuple[tuple, tuple, tuple]:
+    """Of the three stages, each a template with its mathematics."""
+    if not _is_plain(evidence):
+        return ("Prior",), ("Likelihood",), ("Posterior",)
+    names = t.Group(tuple(tree(symbol) for each in evidence.unknowns for symbol in each.symbols), "")
+    return (
+        ("The law of {}", names),
+        ("What is given, as a function of {}", t.Group(tuple(map(tree, evidence.letters)), "")),
+        ("The law of {} given {}", names, evidence.given),
+    )
+
+
 def multiply(evidence: Evidence, work: Work) -> Joint:
     """Write the prior, the model and the likelihood."""
     letters = evidence.letters
-    with work.section("Prior"):
+    with work.section(*titles(evidence)[0]):
         priors = tuple(state_prior(each, evidence, work) for each in evidence.unknowns)
     capitals = {work.problem.as_random(x): x for x in letters if work.problem.as_random(x) != x}
     data = [replace(each, law=each.law and with_values(each.law, capitals)) for each in evidence.data]
-    likelihood, problem = likelihood_of(work, letters, data), work.problem
+    likelihood, problem = likelihood_of(work, letters, data, titles(evidence)[1]), work.problem
     own = (bound for law in priors for bound in support_bounds(law, problem))
     bounds = (*stated_bounds(evidence, problem), *likelihood.blank.bounds, *own)
     domain = domain_of(letters, bounds, likelihood.blank.signs, problem.symbols)
@@ -133,9 +151,10 @@ def multiply(evidence: Evidence, work: Work) -> Joint:
 
 def bayes_rule(joint: Joint, work: Work) -> Chain:
     letters = joint.letters
+    source = "The two laws" if _is_plain(joint.evidence) else "The data and the prior"
     for letter, support in joint.supports.items():
         if joint.likelihood.limits and not (joint.loose or support.values):
-            work.say("The data and the prior together allow only {}. There:", support.written(letter))
+            work.say(f"{source} together allow only {{}}. There:", support.written(letter))
     product = t.Mul((joint.likelihood.call, density_of(letters, work.problem)))
     return stated(t.relation(joint.density(*letters), "propto", product), "Bayes' rule", work)
 
@@ -147,9 +166,8 @@ def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
     if any(each.index is not None for each in evidence.data) or len(evidence.data) > 1:
         likelihood = product_tree(joint.likelihood.powers)
     whole = times(likelihood, *(prior_tree(law, work.problem) for law in joint.priors))
-    chain = stated(
-        t.relation(rule.last, "=", whole), "put in the likelihood and the prior", work, continues=True
-    )
+    factors = "the two factors" if _is_plain(evidence) else "the likelihood and the prior"
+    chain = stated(t.relation(rule.last, "=", whole), "put in " + factors, work, continues=True)
     reason = words("drop the factors that are free of {}", listing([tree(letter) for letter in letters]))
     if not evidence.statistics:
         return chain.link("propto", written(joint.powers), reason, varying=letters)

@@ -24,6 +24,7 @@ from derive.probability.moments import result_of
 from derive.probability.pieces import where
 from derive.steps import spoken
 from derive.syntax import tree as t
+from derive.verify.judge import judge
 from derive.work import Result, Work, tree, words
 
 SUMMARY_LEVELS = (0.025, 0.5, 0.975)
@@ -51,7 +52,11 @@ def law_given_data(call: t.Call, target: sp.Basic, posterior: Posterior, work: W
             t.Pair(tree(0), t.Sym("otherwise")),
         )
         shown = t.Call("cases", rows)
-    work.chain(name).equals(shown, "that law's " + ("mass function" if law.discrete else "density"))
+    line = t.relation(name, "=", shown)
+    # A parameter is its own point, and Density[theta, theta | X] would read as a slip.
+    name = replace(name, args=name.args[:1]) if name.args[0] == name.args[1] else name
+    reason = "that law's " + ("mass function" if law.discrete else "density")
+    work.record(t.relation(name, "=", shown), reason, lambda: judge(line, work.problem))
     return Result(density, shown, name, status=status)
 
 

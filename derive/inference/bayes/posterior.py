@@ -9,7 +9,7 @@ import sympy as sp
 
 from derive.algebra.sums import depends
 from derive.inference.bayes.evidence import Evidence
-from derive.inference.bayes.joint import Joint, bayes_rule, multiply, to_the_kernel
+from derive.inference.bayes.joint import Joint, bayes_rule, multiply, titles, to_the_kernel
 from derive.inference.bayes.naming import Namer, Part
 from derive.inference.bayes.numerical import NoNumbers, Quadrature, confirm
 from derive.inference.bayes.several import factorise, reduced, share_of
@@ -65,7 +65,7 @@ def posterior_of(evidence: Evidence, wanted: sp.Basic, work: Work) -> Posterior:
     if key in work.memory:
         return work.memory[key]
     joint = joint_of(evidence, work)
-    with work.section("Posterior"):
+    with work.section(*titles(evidence)[2]):
         parts = _parts(joint, wanted, work)
         posterior = work.memory[key] = Posterior(joint, tuple(parts), Quadrature(joint, work.problem))
         if joint.is_listed:

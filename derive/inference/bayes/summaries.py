@@ -234,7 +234,11 @@ class _Average:
         elif depends(function, *set(self.posterior.joint.letters) - {table.letter}):
             raise Unsolved("This needs the joint posterior of all the unknowns, which is not found.")
         else:
-            memory[key] = self._conclude(question, *table.average(function), "average over the posterior")
+            is_event = isinstance(function, Indicator)
+            reason = (
+                "Bayes' rule: its share of the total weight" if is_event else "average over the posterior"
+            )
+            memory[key] = self._conclude(question, *table.average(function), reason)
         return memory[key]
 
     def _integrated(self, question: t.Node, function: sp.Expr) -> Written:

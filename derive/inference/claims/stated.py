@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from math import isclose
 
+import numpy as np
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw
@@ -174,6 +175,10 @@ def _equal(first: Result, second: Result, work: Work) -> tuple[bool, tuple]:
         if _rounds_to(values[0], second.formula):
             return True, (AGREES + ", to the digits that it gives.",)
         if at_numbers.holds is False:
+            if _may_be_rounded(second.formula, at_numbers):
+                raise Unsolved(
+                    "The claim is close to what was derived, and may differ only by a rounded constant."
+                )
             return False, _with_counterexample(differs, at_numbers)
     elif _rounds_to(values[0], second.formula):
         return True, (AGREES + ", to the digits that it gives.",)
@@ -182,9 +187,24 @@ def _equal(first: Result, second: Result, work: Work) -> tuple[bool, tuple]:
     raise Unsolved(UNDECIDED)
 
 
+def _may_be_rounded(claimed: t.Node | None, verdict: Verdict) -> bool:
+    """As the 1.96 in the formula of an interval is."""
+    parts = list(t.walk(claimed)) if claimed else []
+    has_decimal = any(isinstance(part, t.Num) and "." in part.text for part in parts)
+    is_formula = any(isinstance(part, t.Sym | t.Call) for part in parts)
+    if not (has_decimal and is_formula) or verdict.left is None or verdict.right is None:
+        return False
+    left, right = np.array(verdict.left), np.array(verdict.right)
+    return left.shape == right.shape and bool(np.max(abs(left - right)) <= 0.01 * np.max(abs(left)))
+
+
 def _are_far_apart(first: Value, second: Value) -> bool:
     """By more than a numerical method could be out."""
-    return isinstance(first, float) and isinstance(second, float) and not isclose(first, second, rel_tol=1e-4, abs_tol=1e-8)
+    return (
+        isinstance(first, float)
+        and isinstance(second, float)
+        and not isclose(first, second, rel_tol=1e-4, abs_tol=1e-8)
+    )
 
 
 def _are_identical(truth: sp.Basic, claimed: sp.Basic, work: Work) -> bool:
@@ -288,7 +308,7 @@ def _has_law(question: t.Call, law: t.Node, work: Work) -> Ruling:
         ).holds
     if holds is None:
         raise Unsolved("It could not be decided whether the claimed law is the one that was derived.")
-    if not holds and is_named:
+    if not holds and is_named and isinstance(law, t.Call):
         require_defined(
             t.Group(tuple(each.operands[-1] if isinstance(each, t.Rel) else each for each in law.args)),
             [truth],

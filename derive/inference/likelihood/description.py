@@ -31,6 +31,11 @@ def describe(variable: Variable, work: Work) -> None:
     else:
         ends = (tree(Obs(variable.bases[0], place)) for place in (1, variable.size))
         subject = words("{} are independent, with", t.Group((next(ends), t.Dots(), next(ends)), ""))
+    parents = [each for each in problem.variables if each.symbols != each.observed and each.index is None]
+    letters = [each.symbol for each in parents if each.observed[0] in law.free_symbols]
+    if letters and variable.index is None:
+        values = (t.relation(tree(each), "=", tree(problem.as_observed(each))) for each in letters)
+        subject = words("Given {}, ", t.Group(tuple(values), "")) + subject
     parts = [*subject, *words(f" {kind} {{}}", formula)]
     ranges = [
         r

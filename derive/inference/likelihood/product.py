@@ -71,7 +71,10 @@ def unknown_parameters(problem: Problem) -> tuple[sp.Expr, ...]:
 
 
 def likelihood_of(
-    work: Work, parameters: Sequence[sp.Expr] | None = None, variables: Sequence[Variable] | None = None
+    work: Work,
+    parameters: Sequence[sp.Expr] | None = None,
+    variables: Sequence[Variable] | None = None,
+    title: tuple = ("Likelihood",),
 ) -> Likelihood:
     """Write the model and its likelihood, as a function of the parameters, once for each board."""
     parameters = unknown_parameters(work.problem) if parameters is None else tuple(parameters)
@@ -79,11 +82,13 @@ def likelihood_of(
         _refuse_hidden(work.problem)
     variables = work.problem.observed_variables if variables is None else tuple(variables)
     if (memo := ("likelihood", parameters, variables)) not in work.memory:
-        work.memory[memo] = _multiply(work, parameters, variables)
+        work.memory[memo] = _multiply(work, parameters, variables, title)
     return work.memory[memo]
 
 
-def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Variable, ...]) -> Likelihood:
+def _multiply(
+    work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Variable, ...], title: tuple
+) -> Likelihood:
     problem, symbols = work.problem, work.problem.symbols
     letters = Letters.of(parameters, symbols)
     signs = Signs(map(letters.forward, problem.signs.facts))
@@ -103,7 +108,7 @@ def _multiply(work: Work, parameters: tuple[sp.Expr, ...], variables: tuple[Vari
     call = replace(blank, name=name).call
     densities = [density_of(variable, work, letters, unknowns) for variable in variables]
     whole = [_product(node, each) for (node, _), each in zip(densities, variables, strict=True)]
-    with work.section("Likelihood"):
+    with work.section(*title):
         if limits:
             work.say(
                 "It is 0 unless every observation is in the support, that is, unless {}. There:",

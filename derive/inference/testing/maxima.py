@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from string import digits
 
 import sympy as sp
 
@@ -108,9 +109,8 @@ def null_estimates(
         letter = tree(parameter.as_base_exp()[0])
         assert isinstance(letter, t.Sym)
         pooled = parameter.as_base_exp()[0] in values.values()
-        marked = t.swap(
-            tree(parameter), {letter: t.Sym(letter.name, None if pooled else letter.sub, "tilde")}
-        )
+        name = t.Sym(letter.name.rstrip(digits)) if pooled else letter
+        marked = t.swap(tree(parameter), {letter: replace(name, accent="tilde")})
         reason = f"the {'pooled ' * pooled}estimate, which maximises the likelihood under the null"
         names[letter] = named_estimate(parameter, optimum, marked, reason, work)
     return names

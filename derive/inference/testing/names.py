@@ -159,6 +159,23 @@ def _needed(node: t.Node, work: Work) -> list[Entry]:
     return needed
 
 
+def _is_given(entry: Entry, work: Work) -> bool:
+    """Whether it is a spread that a summary fixes, with no observations to sum over."""
+    return isinstance(entry.name, t.Pow) and not work.problem.data and value(entry.name, work) is not None
+
+
+def _as_given(name: t.Node, work: Work) -> t.Node | None:
+    """For s, its number or the root of the number for s^2, where the problem gives one."""
+    if not isinstance(name, t.Pow) or work.problem.symbols.shapes:
+        return None
+    square, at = work.problem.as_observed(work.read(name)), work.problem.at
+    for target, number in at.items():
+        if number.is_Rational and square in (target, target**2):
+            shown = numeral(float(number), SURE_DIGITS)
+            return root(shown) if square == target else shown
+    return None
+
+
 def is_by_formula(node: t.Node, work: Work) -> bool:
     """Whether it rests on no number that was computed from these data."""
     return all(entry.kind != "computed" for entry in _needed(node, work))
@@ -178,9 +195,8 @@ def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
             letter, body = (name.base, root(body)) if isinstance(name, t.Pow) else (name, body)
             if kind == "statistic" and (own := value(letter, work)) is not None:
                 if (memo := (with_numbers, name)) not in work.memory and letter not in stated:
-                    work.memory[memo] = put_numbers_in(
-                        letter, observed(_expanded(body, tables), work), work, False
-                    )
+                    body = _as_given(name, work) or observed(_expanded(body, tables), work)
+                    work.memory[memo] = put_numbers_in(letter, body, work, False)
                 work.bind(letter, numeral(own, SURE_DIGITS))
         if subject != formula:
             put_numbers_in(subject, observed(_expanded(formula, tables), work), work, titled=False)
@@ -196,6 +212,8 @@ def result(
     number = with_numbers(asked or subject, formula, work)
     if not is_by_formula(formula, work):
         return Result(subject=subject, sign=sign, status="numeric", value=number)
-    brief = observed(formula, work) if is_long(whole, MOST_NODES_IN_A_BOX) and formula != subject else None
+    is_spread_given = any(_is_given(entry, work) for entry in _needed(formula, work))
+    is_brief = (is_spread_given or is_long(whole, MOST_NODES_IN_A_BOX)) and formula != subject
+    brief = observed(formula, work) if is_brief else None
     expression = work.problem.as_observed(work.read(whole))
     return Result(expression, whole, subject=subject, sign=sign, value=number, brief=brief)
