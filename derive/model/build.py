@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -17,7 +17,7 @@ from derive.model.attaching import attach_data
 from derive.model.consistency import check_bound, check_summaries, check_support, on_data
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
-from derive.model.densities import with_laws
+from derive.model.densities import SAMPLE_QUESTIONS, with_laws
 from derive.model.implicit import define_sample_deviation, spread_notes, with_questions_completed
 from derive.model.law import Bound
 from derive.model.misreadings import idle_notes, refuse_misreadings
@@ -29,6 +29,7 @@ from derive.model.references import with_references
 from derive.model.shapes import with_shapes
 from derive.model.spellings import names_in, standard_form
 from derive.model.validity import validate_laws
+from derive.notation.arrange import arrange
 from derive.notation.habits import habits_of
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
@@ -53,7 +54,12 @@ def build_problem(
     unnormalised = validate_laws(model)
     _check_sizes(model)
     columns = attach_data(model, observations)
-    readings = [*define_sample_deviation(model), *spread_notes(model), *idle_notes(model)]
+    readings = [
+        *define_sample_deviation(model),
+        *spread_notes(model),
+        *idle_notes(model),
+        *_uniqueness_notes(model),
+    ]
     refuse_misreadings(model)
     known = frozenset(
         base_of(symbol)
@@ -86,6 +92,15 @@ def build_problem(
         notes=(*observations.notes, *readings),
     )
     return _with_numbers(problem, model, observations)
+
+
+def _uniqueness_notes(model: Declarations) -> Iterator[str]:
+    """A likelihood starts from the density, so it must be said where that came from."""
+    asked = {part.name for each in model.of_kind(s.Find) for part in t.walk(each) if isinstance(part, t.Call)}
+    for each in model.variables if asked & SAMPLE_QUESTIONS - {"MoM"} else ():
+        if each.generating and each.named:
+            law = plain(t.relation(arrange(each.symbol), "~", arrange(each.named)))
+            yield f"By the uniqueness theorem, this generating function means that {law}."
 
 
 def _bounds(model: Declarations, parameters: Sequence[sp.Expr]) -> tuple[Bound, ...]:

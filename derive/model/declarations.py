@@ -11,6 +11,7 @@ from derive.algebra.sums import Obs, depends, substitute
 from derive.errors import InputError
 from derive.model.definitions import as_definition
 from derive.model.families import read_named_law
+from derive.model.generating import is_generating, read_generating, two_moments, unknown_law
 from derive.model.implied import constraints, implied_bounds, whole_numbers
 from derive.model.law import Bound, Law
 from derive.model.own_laws import FORMULA_LAWS, by_cases, is_assumption, read_law, shifted
@@ -211,6 +212,12 @@ class Declarations:
                     self._letters(name, None)
         variable = self._variable(first.variables, first.size, first)
         points = tuple(map(base_of, variable.observed))
+        if len(statements) == 1 and is_generating(first.law) and first.given is None:
+            found = read_generating(first.law, points, self.reader)
+            variable = replace(variable, stated_generating=found)
+            if found.law is None:
+                self._declare_by_generating(variable, first)
+                return
         cases = [self._case(statement, points) for statement in statements]
         if len(cases) > 1 and any(condition is sp.true for condition, _ in cases):
             raise InputError(f"{plain(first.variables[0])} has two laws.", "Keep one.", statements[1].span)
@@ -220,6 +227,19 @@ class Declarations:
             tuple(letters[k] for k in order) for letters in (variable.symbols, variable.observed)
         )
         self.variables.append(replace(variable, symbols=symbols, observed=observed, law=law))
+
+    def _declare_by_generating(self, variable: Variable, statement: s.Distributed) -> None:
+        """Where the law cannot be told, the rest of the model knows the variable by two moments."""
+        found = variable.stated_generating
+        assert found is not None
+        if not set(names_in([statement.law])).isdisjoint(
+            n for e in self.of_kind(s.Distributed) for n in e.names
+        ):
+            raise unknown_law(statement.law)
+        self.variables.append(variable)
+        self.moments += two_moments(found, variable.symbol, statement)
+        for assumption in found.assumptions:
+            self._assume(assumption)
 
     def _case(self, statement: s.Distributed, points: tuple[sp.Symbol, ...]) -> tuple[sp.Basic, Law]:
         """The law with its condition. In `Y | X = x ~ Normal(x, 1)`, x only names X's value."""
@@ -236,7 +256,14 @@ class Declarations:
                     )
                 case t.Rel():
                     conditions.append(self.reader.condition(part))
-        law = read_law(call, points, self.reader)
+        if is_generating(call):
+            found = read_generating(call, points, self.reader)
+            if (law := found.law) is None:
+                raise unknown_law(call)
+            for assumption in found.assumptions:
+                self._assume(assumption)
+        else:
+            law = read_law(call, points, self.reader)
         self._confirm_support(law, statement.ranges)
         self.law_bounds += implied_bounds(law, call, self.reader)
         self.whole += whole_numbers(law)

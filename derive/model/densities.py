@@ -18,11 +18,51 @@ from derive.syntax.vocabulary import FUNCTIONS
 DENSITY_LETTERS = {"f": "pdf", "F": "cdf", "p": "pmf", "P": "pmf", "g": "pdf", "pi": "pdf"}
 SAMPLE_QUESTIONS = {"MLE", "MoM", "MAP", "Likelihood", "LogLik", "Score", "Hessian", "Fisher", "CRLB"}
 SAMPLE_QUESTIONS |= {"Sufficient", "CI", "LRT", "Newton", "GradientAscent"}
+MOMENTS = ("E", "Var", "SD")
+RANDOM_LETTERS = tuple("NRSTUVWXYZ")
 
 
 def with_laws(statements: Statements) -> Statements:
     written = _from_functions(_pieces_joined(_from_probabilities(list(map(_from_equation, statements)))))
-    return [law for each in written for law in _bivariate(each)]
+    return [law for each in _from_generating(written) for law in _bivariate(each)]
+
+
+def _from_generating(statements: Statements) -> Statements:
+    """`M_X(t) = EXPR` is the law of an X that has no other. A bare `M(t)` is that of the one such variable."""
+    for stated in [each for each in statements if isinstance(each, s.FunctionStated)]:
+        call, label = stated.function, stated.function.function.sub
+        if call.function.name not in ("M", "m") or call.primes or call.given or len(call.args) != 1:
+            continue
+        others = [each for each in statements if not isinstance(each, s.FunctionStated)]
+        defined = [each.relation.operands[0] for each in others if isinstance(each, s.Fact)]
+        taken = {*(name for law in laws_in(statements) for name in law.names), *defined}
+        taken = {name for name in taken if isinstance(name, t.Sym)}
+        free = [name for name in names_in(others) if name not in taken and _is_free(name, taken)]
+        if isinstance(label, t.Sym):
+            free = [name for name in free if name.name == label.name and label.sub in (None, name.sub)]
+        elif label or any(getattr(each, "name", "") in MOMENTS for each in defined):
+            continue
+        letters = {name.name for name in free} - ({"S"} if any(name.name != "S" for name in free) else set())
+        argument, names = call.args[0], names_in([stated.body])
+        if len(letters) != 1 or argument not in names or (argument != t.Sym("t") and t.Sym("t") in names):
+            continue
+        variable = label if isinstance(label, t.Sym) else t.Sym(min(letters))
+        asked = {part.name for each in others for part in t.walk(each) if isinstance(part, t.Call)}
+        if not variable.sub and (
+            any(e.sub or e.accent for e in free) or not SAMPLE_QUESTIONS.isdisjoint(asked)
+        ):
+            variable = replace(variable, sub=t.Sym("i"))
+        parts = tuple(t.swap(each, {argument: t.Sym("t")}) for each in (stated.body, *stated.ranges))
+        law = s.Distributed((variable,), t.Call("mgf", parts, span=stated.body.span), span=stated.span)
+        is_called = any(getattr(p, "function", None) == call.function for e in others for p in t.walk(e))
+        place = statements.index(stated)
+        statements = [*statements[: place + is_called], law, *statements[place + 1 :]]
+    return statements
+
+
+def _is_free(name: t.Sym, taken: set[t.Sym] | set[t.Node]) -> bool:
+    """Whether it may be a variable, and is no member or mean of a declared sample."""
+    return name.name in RANDOM_LETTERS and t.Sym(name.name, t.Sym("i")) not in taken
 
 
 def _from_equation(statement: s.Statement) -> s.Statement:

@@ -117,3 +117,16 @@ class Law:
         """Its parameters, covariates and the variables that it is conditional on."""
         ends = [end for support in self.supports for end in (support.lower, support.upper, *support.values)]
         return sp.Tuple(self.density, *ends).free_symbols - set(self.points)
+
+
+@dataclass(frozen=True)
+class Generating:
+    """A stated moment generating function, with its `law` if that can be told."""
+
+    formula: sp.Expr
+    argument: sp.Symbol
+    written: Node
+    ranges: tuple[sp.Basic, ...] = ()
+    assumptions: tuple[Node, ...] = ()
+    """What stood among the ranges, but is about the parameters."""
+    law: Law | None = None

@@ -12,7 +12,7 @@ import sympy as sp
 from derive.algebra.functions import NamedLaw
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, substitute
-from derive.model.law import Bound, Law
+from derive.model.law import Bound, Generating, Law
 from derive.notation.habits import Habits
 from derive.notation.symbols import Definition, Symbols
 from derive.syntax.statements import Distributed, Find, Statement
@@ -33,6 +33,18 @@ class Variable:
     index: sp.Symbol | None = None
     size: sp.Expr = sp.S.One
     statement: Node | None = None
+    stated_generating: Generating | None = None
+
+    @property
+    def generating(self) -> Generating | None:
+        """The stated generating function, unless the variable has since been given another law."""
+        found = self.stated_generating
+        return found if found and found.law == self.law else None
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether its generating function is all that is known of it."""
+        return self.law is None and self.generating is not None
 
     @property
     def symbol(self) -> sp.Expr:

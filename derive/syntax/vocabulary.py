@@ -47,8 +47,8 @@ QUESTION_WORDS = {
 ACCENTS = _table(hat="widehat", bar="overline widebar", tilde="widetilde", star="")
 
 BARE_LAWS = _words("Flat Jeffreys")
-OWN_LAWS = _words("pdf pmf cdf propto")
-FAMILIES = FAMILY_WORDS - {"Gamma"} | {"Mixture"} | OWN_LAWS
+OWN_LAWS = _words("pdf pmf cdf propto mgf")
+FAMILIES = FAMILY_WORDS - {"Gamma"} | {"Mixture"} | OWN_LAWS - {"mgf"}
 
 FUNCTION_LETTERS = _words("f g h F G L ell l")
 """Letters that are called unless they are known to be numbers."""
