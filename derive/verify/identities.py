@@ -19,9 +19,18 @@ from derive.verify.proof import proves_equal
 from derive.verify.rounding import loose_numerals, not_put_in, within_rounding
 from derive.verify.sampler import Point, Sampler, sampler_of
 from derive.verify.setting import Rules, Setting
-from derive.verify.verdicts import NEITHER_EXISTS, Verdict, difference, refutation, unless_refuted, weigh
+from derive.verify.verdicts import (
+    INACCURATE,
+    NEITHER_EXISTS,
+    Verdict,
+    difference,
+    refutation,
+    unless_refuted,
+    weigh,
+)
 
 SEEDS = range(48)
+FAR = 10
 BENDING = KINKED | {"sqrt", "asin", "acos", "atan"}
 """A line with one of these may hold in one region and fail in the next."""
 
@@ -60,6 +69,9 @@ def equal(setting: Setting) -> Verdict:
         if setting.guessed_shapes:
             raise
         return refutation(replace(setting, terms=()), sampler, next(sampler.points(SEEDS)), str(clash))
+    if verdict.reason == INACCURATE and not sampler.is_closed:
+        nearer = weigh(_near_its_numbers(setting, sampler), test, points_needed(setting, sampler), refute)
+        verdict = nearer if nearer.holds else verdict
     if verdict.holds and not (sampler.is_closed or any(each.simulated for each in results)):
         verdict = unless_refuted(verdict, _corners(setting, sampler), test, refute)
     if (
@@ -71,6 +83,20 @@ def equal(setting: Setting) -> Verdict:
             verdict, results, lambda seeds: weigh(sampler.points(seeds), test, len(seeds), refute)
         )
     return replace(verdict, holds=None) if setting.strict and verdict.reason == NEITHER_EXISTS else verdict
+
+
+def _near_its_numbers(setting: Setting, sampler: Sampler) -> Iterator[Point]:
+    """P(X > 55) is too thin a tail to compute while the mean of X is a letter of ordinary size."""
+    numbers = [float(part.label) for part in setting.whole.walk() if part.op == "number"]
+    far = max(numbers, key=abs, default=0.0)
+    if abs(far) < FAR or "indicator" not in setting.whole.ops:
+        return
+    for place, point in enumerate(sampler.points(SMALL)):
+        for key in sampler.movable(setting.whole.free & sampler.kinds.keys(), point):
+            if not sampler.is_whole(key) and np.shape(point.values[key]) == ():
+                moved = point.having({key: np.float64(far + (-1) ** place * 0.17 * (1 + place))})
+                if np.all(sampler.admits(moved.scope()) & moved.scope()(sampler.range_of(key))):
+                    yield moved
 
 
 def _corners(setting: Setting, sampler: Sampler) -> Iterator[Point]:

@@ -25,6 +25,7 @@ Arguments = ParamSpec("Arguments")
 LONGEST_SHOWN = 12
 NEITHER_EXISTS = "neither side is finite"
 SEEMS_FALSE = "the two sides seem to differ, but only an approximation says so"
+INACCURATE = "the two sides could not be computed accurately enough"
 PATIENCE = 6
 """How many points may prove useless for each one that agrees."""
 ALLOWANCE = 12_000_000
@@ -170,9 +171,7 @@ def weigh(
     if counts[Outcome.BOTH_DIVERGE] and not diverging:
         return Verdict(True, reason=NEITHER_EXISTS * (not counts[Outcome.SAME]))
     if doubts or counts[Outcome.VAGUE]:
-        return Verdict(
-            None, reason=doubts[0] if doubts else "the two sides could not be computed accurately enough"
-        )
+        return Verdict(None, reason=doubts[0] if doubts else INACCURATE)
     if diverging and not counts[Outcome.SAME]:
         return refute(diverging[0])
     return Verdict(None, reason=NO_POINT)

@@ -29,6 +29,7 @@ from numeric.crossings import crossings
 
 VAGUEST = 0.02
 """An estimate whose error is a larger share of it than this is of no use."""
+ABOUT_ZERO, NEAR_ZERO = "@about zero", 0.05
 LIMIT_DIGITS = 150
 MOST_KINKED_TERMS = 30
 _STENCIL = np.array([-3.0, -2, -1, 1, 2, 3]), np.array([-1.0, 9, -45, 45, -9, 1]), 60
@@ -40,6 +41,11 @@ def _differentiate(term: Term, scope: Scope) -> Value:
     """A gradient has its variable's shape, and a vector's derivative has a column for each variable."""
     at = scope(term.args[1])
     if not isinstance(at, Block):
+        # A step is a share of its point, and the points of an outer difference about 0 are all but 0.
+        if ABOUT_ZERO in scope.values and np.all(abs(doubles(at)) < NEAR_ZERO):
+            return _slope(term, scope, at, 0 * at)
+        if np.ndim(at) == 0 and at == 0 and "diff" in term.args[0].ops:
+            scope = scope.having({ABOUT_ZERO: scope.numbers.exact(1)})
         return _slope(term, scope, at, abs(at))
     rows, columns = at.shape
     units = np.eye(rows * columns, dtype=int).reshape(-1, rows, columns)
@@ -97,6 +103,7 @@ def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
         yield from _kinks_of_terms(term, names, scope)
     elif term.op in COMPARISONS:
         yield from _squared(term)
+        yield from _steps(*term.args)
         yield term.args[0] - term.args[1]
     elif term.op in ("max", "min") or (term.op == "combine" and term.label[0] not in ("sum", "mean", "prod")):
         yield from (first - second for first, second in combinations(term.args, 2))
@@ -108,6 +115,13 @@ def kinks(term: Term, names: frozenset[str], scope: Scope) -> Iterator[Term]:
         yield term.args[1]
     if term.op in ("integral", "series"):
         yield term.args[2] - term.args[1]
+
+
+def _steps(*sides: Term) -> Iterator[Term]:
+    """A comparison of floor(x) with a whole number can change only where x passes it or a neighbour."""
+    for rounded, other in (sides[:2], sides[1::-1]):
+        if rounded.op in ("floor", "ceiling"):
+            yield from (rounded.args[0] - other + number(shift) for shift in (-1, 0, 1))
 
 
 def _squared(term: Term) -> Iterator[Term]:

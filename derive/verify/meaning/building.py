@@ -66,6 +66,10 @@ def _with_facts(model: Model, problem: Problem) -> Model:
     if events := [key for key in dict.fromkeys(reader.notes.events) if key not in model.owner]:
         return _with_facts(replace(model, sources=(*map(event_source, events), *model.sources)), problem)
     independent = tuple(tuple(map(reader, group)) for group in problem.independent)
+    generated = [each.symbol.name for each in problem.variables if each.is_generated and each.index is None]
+    linked = any(sum(name(key) in left.walk() for key in generated) > 1 for left, _ in facts)
+    if generated[1:] and not linked:
+        independent += (tuple(map(name, generated)),)
     return replace(model, facts=tuple(facts), independent=independent)
 
 

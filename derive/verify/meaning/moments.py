@@ -144,6 +144,8 @@ def _of_one_member(outer: Translator, call: t.Call) -> t.Call:
 
 
 def summary(outer: Translator, call: t.Call) -> Term | None:
+    if call.name == "P" and t.Sym("clt") in call.args[1:]:
+        return None
     call = _of_one_member(outer, call)
     if call.name == "P":
         event = all_of([estimator(outer, each, event=True) for each in call.args])

@@ -124,9 +124,18 @@ def meaning(outer: Translator, call: t.Call) -> Term | None:
         first = PRINCIPLES[call.name](outer, call) if call.name in PRINCIPLES and complete else None
     except InputError:
         first = None
-    if first is None or (derived is not None and outer.derived_first):
+    if first is None or (derived is not None and (outer.derived_first or _is_generated(outer, call, first))):
         return derived or unknown(f"{plain(call)} has not been derived", call)
     return first if derived is None or not first.approximate else Term("either", first, derived)
+
+
+def _is_generated(outer: Translator, call: t.Call, term: Term) -> bool:
+    """A law that stands in for an unknown one has its moments, but not its whole generating function."""
+    letters = {each.bases[0].name for each in outer.problem.variables if each.is_generated}
+    names = {
+        spelling for part in t.walk(call) if isinstance(part, t.Sym) for spelling in (part.name, t.key(part))
+    }
+    return not letters.isdisjoint(names) and not term.ops.isdisjoint(("exp", "pow"))
 
 
 def undefined_function(outer: Translator, call: t.Apply) -> Term:

@@ -88,6 +88,14 @@ def _terms(plan: Plan, grid: Grid) -> Terms:
     return replace(found, values=values)
 
 
+def _may_outgrow(plan: Plan) -> bool:
+    """Whether counts of negligible probability may matter, as they do to the mean of exp(t*X)."""
+    names = {key for unit in plan.units for key in unit.names}
+    exponents = (part.args[-1] for part in plan.body.walk() if part.op in ("exp", "pow"))
+    are_counts = len(plan.units) > 1 and all(not unit.atoms and unit.range.discrete for unit in plan.units)
+    return are_counts and any(not each.free.isdisjoint(names) for each in exponents)
+
+
 def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     scope, shape = _conditioned(term, plan, outer)
     start = grid = Grid.start(scope, shape)
@@ -95,9 +103,11 @@ def _on_grid(term: Term, plan: Plan, outer: Scope, effort: int) -> Estimate:
     dense = sum(unit.dense or bool(unit.equation) for unit in plan.units)
     if dense > 2 + (len(plan.units) == 3 and effort == 1 and not shape):
         raise TooLarge
+    outgrown = _may_outgrow(plan) and not shape
     for unit in plan.units:
+        per_unit = (3 if dense > 2 else 8 if several or shape else 16) * effort
         grid = grid.extended(
-            unit, (3 if dense > 2 else 8 if several or shape else 16) * effort, prune=several
+            unit, 64 if outgrown and effort > 1 else per_unit, prune=several and not outgrown
         )
     found, starts = _terms(plan, grid), grid.starts
     mass = quadrature.add_up(found.weights, grid.coarse, grid.band, starts)
@@ -191,8 +201,12 @@ def _by_quadrature(term: Term, scope: Scope) -> Estimate | None:
     try:
         found = _on_grid(term, plan, scope, 1)
         refinable = not any(unit.atoms for unit in plan.units)
+        cut_short = _may_outgrow(plan) and not np.isfinite(entries(found.value)).all()
         if refinable and (
-            found.vagueness > GOOD or scope.trial.diverged or (found.simulated and not plan.units[1:])
+            found.vagueness > GOOD
+            or cut_short
+            or scope.trial.diverged
+            or (found.simulated and not plan.units[1:])
         ):
             scope.trial.diverged = 0.0
             found = _on_grid(term, plan, scope, 4 if len(plan.units) == 1 else 2)

@@ -103,16 +103,21 @@ def _plan(inside: Term, scope: Scope, shortcuts: bool) -> Plan:
 
 
 def _held(targets: Iterable[Term], unroll: Unroller) -> tuple[dict[str, int], list[Term]]:
-    """The names that conditions set. For a variable with no stated law, the setting is an event instead."""
+    """The names that conditions set.
+
+    For a variable with no stated law, or a count that the other coordinates fix, the setting is an event instead.
+    """
     held, events = {}, []
     for place, target in enumerate(targets):
         source, _ = unroll.source_of(target.label) if target.op == "name" else (None, None)
         lawless = source is not None and source.density is None
         if target.op != "name" or (lawless and target.label.endswith("[]")):
             raise Undecided("this condition cannot be imposed")
-        key = f"@given{place}" if lawless else target.label
+        last = source.coordinates[-1] if source and source.coordinates[1:] else None
+        is_fixed = last is not None and last.name == target.label and last.determined and last.discrete
+        key = f"@given{place}" if lawless or is_fixed else target.label
         held[key] = place
-        events += [Term("=", target, name(key))] * lawless
+        events += [Term("=", target, name(key))] * (lawless or is_fixed)
     return held, events
 
 

@@ -71,7 +71,8 @@ def unit_rule(unit: Unit, scope: Scope, per_unit: int) -> Nodes:
     # By an end, or under a far-out parent, overflow says nothing of the law.
     spoilt = (np.isnan(logs) & ((rule.band > 0) | (scope.depth > 0))) | (np.isposinf(logs) & (rule.band > 0))
     logs = np.where(spoilt | np.isneginf(rule.log_weights), -np.inf, logs)
-    return Nodes(np.broadcast_to(rule.nodes, logs.shape), logs, rule.coarse, rule.band)
+    shape = np.broadcast_shapes(rule.nodes.shape, logs.shape)
+    return Nodes(np.broadcast_to(rule.nodes, shape), logs + np.zeros(shape), rule.coarse, rule.band)
 
 
 def _roots(unit: Unit, ends: tuple[Value, Value], scope: Scope) -> Nodes:
