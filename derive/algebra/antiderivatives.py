@@ -98,6 +98,26 @@ def _arctangent(body: sp.Expr, over: Range, signs: Signs) -> Antiderivative | No
     return Antiderivative(formula, "the integrand is the derivative of an arctangent")
 
 
+def _arcsine(body: sp.Expr, over: Range, signs: Signs) -> Antiderivative | None:
+    """sqrt(a*x^2 + b*x + c) and its reciprocal, for a negative a"""
+    powers = [factor.as_base_exp() for factor in sp.Mul.make_args(body)]
+    if {power for _, power in powers} not in ({sp.S.Half}, {-sp.S.Half}):
+        return None
+    radicand, x = sp.expand(sp.Mul(*(base for base, _ in powers))), over.variable
+    coefficients = polynomial(radicand, x)
+    if not coefficients or len(coefficients) != 3 or signs.sign(coefficients[2]) != -1:
+        return None
+    c, b, a = coefficients
+    centred, square = x + sp.cancel(b / (2 * a)), sp.factor((b / (2 * a)) ** 2 - c / a)
+    if signs.sign(square) != 1:
+        return None
+    angle = sp.asin(centred / sp.sqrt(square))
+    if powers[0][1] < 0:
+        return Antiderivative(angle / sp.sqrt(-a), "the integrand is the derivative of an arcsine")
+    area = centred * sp.sqrt(radicand) / 2 + sp.sqrt(-a) * square * angle / 2
+    return Antiderivative(area, "the area under a circle: a triangle and a sector")
+
+
 def _inner_functions(body: sp.Expr, x: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr, sp.Expr]]:
     """Each factor, with its base and exponent."""
     for factor in sp.Mul.make_args(body):
@@ -180,6 +200,7 @@ IMMEDIATE: tuple[Rule, ...] = (_power, _exponential, _trigonometric)
 WORKED: tuple[Rule, ...] = (
     *IMMEDIATE,
     _arctangent,
+    _arcsine,
     _chain,
     _power_times_exponential,
     _power_times_logarithm,

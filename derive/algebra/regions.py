@@ -166,10 +166,22 @@ class _Place:
         if not isinstance(event, sp.Eq | sp.Ne) or all(
             over.discrete for over in self.ranges if depends(gap, over.variable)
         ):
-            return bool(event.func(self.sign(gap), 0))
+            return bool(event.func(self.sign(self._without_root(gap)), 0))
         if gap.has(sp.floor, sp.ceiling):
             raise Unsolved("The edge of the region could not be solved for.")
         return isinstance(event, sp.Ne)
+
+    def _without_root(self, gap: sp.Expr) -> sp.Expr:
+        """What has the sign of y - sqrt(1 - x^2), and can be solved for x."""
+        inner = [over.variable for over in self.ranges if depends(gap, over.variable)][-1:]
+        if not inner or not gap.is_Add:
+            return gap
+        rest, term = gap.as_independent(*inner, as_Add=True)
+        scale, root = term.as_coeff_Mul()
+        if rest == 0 or not (root.is_Pow and root.exp == sp.S.Half) or linear(root.base, inner[0]):
+            return gap
+        side = self.sign(rest)
+        return term if side in (0, sp.sign(scale)) else side * (rest**2 - scale**2 * root.base)
 
     def cut(self, gap: sp.Expr, over: Range) -> list[tuple[Range, int]]:
         """The parts of the range on which gap keeps one sign, which stays inside this cell."""

@@ -38,6 +38,10 @@ def roots(gap: sp.Expr, x: sp.Expr, signs: Signs) -> list[sp.Expr]:
     if (coefficients := polynomial(gap, x)) and len(coefficients) == 3:
         c, b, a = coefficients
         return [root - b / (2 * a) for root in _square_roots(sp.factor(b**2 - 4 * a * c) / (4 * a**2), signs)]
+    for term, coefficient in terms.items():
+        rest = gap - coefficient * term
+        if term.is_Pow and term.exp == sp.S.Half and rest.is_polynomial(x) and term.base.is_polynomial(x):
+            return roots(sp.expand(rest**2 - coefficient**2 * term.base), x, signs)
     raise Unsolved("The edge of the region could not be solved for.")
 
 

@@ -92,6 +92,8 @@ def _tidy_inside(expression: sp.Expr, signs: Signs) -> sp.Expr:
     if isinstance(expression, sp.Max | sp.Min):
         side = 1 if isinstance(expression, sp.Max) else -1
         best = (part for part in parts if all(signs.nonnegative(side * (part - other)) for other in parts))
+        if side > 0 and (sizes := {abs(part) for part in parts if part != 0 and -part in parts}):
+            return next(best, sp.Max(*sizes, *(part for part in parts if abs(part) not in sizes)))
         return next(best, expression)
     if (
         isinstance(expression, Quantile)
