@@ -1,4 +1,4 @@
-"""The normal approximation to a sum whose exact law is not known."""
+"""The normal approximation to a sum, where its exact law is not known or the approximation is asked for."""
 
 from __future__ import annotations
 
@@ -6,19 +6,34 @@ import sympy as sp
 
 from derive.algebra.functions import Quantile, named_law
 from derive.algebra.ranges import Range
-from derive.algebra.sums import Mean, Total, substitute
+from derive.algebra.sums import Mean, Reduction, Total, substitute
 from derive.algebra.tidy import tidy
 from derive.errors import Undefined, Unsolved
 from derive.model.families import law_of
-from derive.numbers import exact, number_of
+from derive.model.law import Law
+from derive.numbers import exact, number_of, numeral
+from derive.probability.cores import cores
 from derive.probability.dependence import Setting
 from derive.probability.intervals import at_point, is_plain, parts_of_event, standardised, written_event
-from derive.probability.joint import Branch, branches_of, ranges_of, units_of
+from derive.probability.joint import Branch, branches_of, random_symbols, ranges_of, units_of
 from derive.probability.moments import expectation, variance_of
-from derive.probability.polynomials import linear_parts
+from derive.probability.polynomials import is_linear, linear_parts
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import APPROXIMATE, Chain, Reason, Work, tree, words
+
+SUMS = {
+    "Binomial",
+    "Poisson",
+    "NegativeBinomial",
+    "Gamma",
+    "ChiSquared",
+    "Normal",
+    "Hypergeometric",
+    "Multinomial",
+}
+"""The families whose members are sums of many like terms."""
+Sizes = dict[sp.Expr, sp.Expr]
 
 
 def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Work) -> sp.Expr:
@@ -29,18 +44,67 @@ def by_central_limit(chain: Chain, event: sp.Basic, statistic: sp.Expr, work: Wo
             int(sure), "it holds for every possible value" if sure else "no possible value satisfies it"
         )
         return sp.S(int(sure))
-    mean, variance = _moments(statistic, work)
-    law = law_of(named_law("Normal", mean, variance), sp.Dummy("s", real=True))
+    law = _normal(*_moments(statistic, work))
+    value = _as_normal(chain, event, statistic, law, work)
+    work.remark(APPROXIMATE)
+    return value
+
+
+def on_request(chain: Chain, event: sp.Basic, work: Work) -> sp.Expr:
+    """For any linear combination of variables and sums, whether or not its exact law is known."""
+    setting = Setting(work.problem)
+    found = cores(event, work)[:1] or random_symbols(event, work.problem)
+    if len(found) != 1 or not (is_linear(found[0], setting) or is_of_sums(found[0], work)):
+        raise Unsolved("The normal approximation is for an event about one sum, mean or count.")
+    [statistic] = found
+    if is_of_sums(statistic, work):
+        law = _normal(*_moments(statistic, work))
+    else:
+        law = _normal(*_mean_and_variance(statistic, work))
+    sizes = {each.size: work.problem.at.get(each.size, each.size) for each in statistic.atoms(Mean)}
+    value = _as_normal(chain, event, statistic, law, work, sizes)
+    families = {each.family for each in setting.variables(statistic)}
+    if is_of_sums(statistic, work) or (
+        families <= SUMS and not setting.ancestors(setting.variables(statistic))
+    ):
+        work.remark("This is the normal approximation, by the central limit theorem.")
+    else:
+        work.remark(
+            "This is the normal law with the same mean and variance. No sum of many terms justifies it."
+        )
     [whole], point_event = ranges_of(law), at_point(event, statistic, law.point, work)
-    corrected = _corrected(point_event, statistic, whole, work)
+    corrected = _corrected(point_event, statistic, whole, work, sizes)
+    if corrected is None and _step(statistic, work) is not None:
+        work.remark("No continuity correction is made, since the bound or the size is a letter.")
+    if corrected and not event.has(sp.Eq, sp.Ne):
+        board = work.scratch()
+        plain = standardised(board.chain(0), parts_of_event(point_event, whole, board), law, "approx", board)
+        number = number_of(plain, board)
+        shown = tree(plain) if number is None else t.relation(tree(plain), "approx", numeral(number))
+        work.remark("Without the continuity correction it is {}.", shown)
+    return value
+
+
+def _normal(mean: sp.Expr, variance: sp.Expr) -> Law:
+    if variance == 0:
+        raise Unsolved("It does not vary, so it has no normal approximation.")
+    return law_of(named_law("Normal", mean, variance), sp.Dummy("s", real=True))
+
+
+def _as_normal(
+    chain: Chain, event: sp.Basic, statistic: sp.Expr, law: Law, work: Work, sizes: Sizes | None = None
+) -> sp.Expr:
+    [whole], point_event = ranges_of(law), at_point(event, statistic, law.point, work)
+    corrected = _corrected(point_event, statistic, whole, work, sizes or {})
     parts = parts_of_event(point_event, whole, work) if corrected is None else corrected
     if not parts or parts == [whole]:
         raise Unsolved("The normal approximation says nothing about this event.")
+    if corrected:
+        work.require(*(sp.Eq(size, number) for size, number in (sizes or {}).items()))
     if corrected or not is_plain(event, statistic):
         correction = "the continuity correction: cut midway between possible values"
         reason: Reason = correction if corrected else words("solve for {}", statistic)
         chain.equals(t.Call("P", (written_event(parts, whole, statistic),)), reason)
-    work.remark(APPROXIMATE)
     return standardised(chain, parts, law, "approx", work)
 
 
@@ -85,6 +149,10 @@ def _moments(statistic: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
         )
     if any(parent.index is None for parent in setting.ancestors(setting.variables(statistic))):
         raise Unsolved("The terms share a random parameter, so the central limit theorem does not apply.")
+    return _mean_and_variance(statistic, work)
+
+
+def _mean_and_variance(statistic: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
     try:
         with work.section("Its mean and variance"):
             return expectation(statistic, work), variance_of(statistic, work)
@@ -94,11 +162,28 @@ def _moments(statistic: sp.Expr, work: Work) -> tuple[sp.Expr, sp.Expr]:
         ) from None
 
 
-def _corrected(event: sp.Basic, statistic: sp.Expr, whole: Range, work: Work) -> list[Range] | None:
-    """The event widened by half a step, where the statistic counts in ones and the bounds are numbers."""
-    if not (isinstance(statistic, Total | Mean) and _counts_in_ones(statistic.body, work)):
+def _step(statistic: sp.Expr, work: Work) -> sp.Expr | None:
+    """The gap between neighbouring values: of a mean of counts, or of whole multiples of counts."""
+    if isinstance(statistic, Mean):
+        return 1 / statistic.size if _counts_in_ones(statistic.body, work) else None
+    shift, scales = linear_parts(statistic, Setting(work.problem))
+    terms = [core.body if isinstance(core, Total) else core for core in scales]
+    if (
+        shift != 0
+        or any(each.has(Reduction) for each in terms)
+        or not all(e.is_Integer for e in scales.values())
+    ):
         return None
-    step, count = 1 / statistic.size if isinstance(statistic, Mean) else sp.S.One, sp.Dummy("k", integer=True)
+    return abs(sp.gcd(list(scales.values()))) if all(_counts_in_ones(each, work) for each in terms) else None
+
+
+def _corrected(
+    event: sp.Basic, statistic: sp.Expr, whole: Range, work: Work, sizes: Sizes
+) -> list[Range] | None:
+    """The event widened by half a step, where the statistic has even steps and the bounds are numbers."""
+    if (step := _step(statistic, work)) is None:
+        return None
+    step, count = substitute(step, sizes), sp.Dummy("k", integer=True)
     counted = substitute(event, {whole.variable: step * count})
     if counted.free_symbols != {count}:
         return None

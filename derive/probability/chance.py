@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
 from derive.algebra.functions import Indicator, named_law
-from derive.algebra.sums import Maximum, Mean, Minimum, Reduction, Total
-from derive.algebra.tidy import tidy
+from derive.algebra.sums import Maximum, Mean, Minimum, Reduction, Total, substitute
+from derive.algebra.tidy import is_zero, tidy
+from derive.algebra.timelimit import within
 from derive.errors import InputError, Undefined, Unsolved
 from derive.model.families import law_of
 from derive.model.law import Law
+from derive.numbers import number_of, numeral
 from derive.probability.calculus import as_closed, close, complement, times
-from derive.probability.central_limit import by_central_limit
+from derive.probability.central_limit import by_central_limit, on_request
 from derive.probability.conditioning import Condition, is_discrete, joint_under
 from derive.probability.cores import closure_law, cores, products_as_sums
 from derive.probability.dependence import Setting
@@ -30,23 +33,29 @@ from derive.probability.joint import (
     with_values,
 )
 from derive.probability.jointly_normal import normal_law_given
-from derive.probability.moments import note_new_members, opened, read_statistic, result_of
+from derive.probability.moments import note_new_members, note_unused_values, opened, read_statistic, result_of
 from derive.probability.naming import with_rounded_named
-from derive.probability.polynomials import as_totals
+from derive.probability.polynomials import as_totals, with_long_sums_folded
 from derive.probability.quotients import as_quotients
 from derive.probability.random_sums import with_random_sum_named
 from derive.probability.sample_events import by_counting, by_every_term, by_members, by_permutations, by_rank
 from derive.probability.stated import read_condition
 from derive.probability.stretches import in_stretches
+from derive.probability.task import trial
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Reason, Result, Work, tree, words
 
+SECONDS_FOR_EXACT = 2.0
 Named = tuple[t.Node, sp.Expr]
 """A probability or an expectation as it is written, with its value."""
 
 
 def probability(call: t.Call, work: Work) -> Result:
+    if call.args[1:] == (t.Sym("clt"),):
+        return _approximated(replace(call, args=call.args[:1]), work)
+    if call.args[1:]:
+        raise InputError("P takes one event.", "Join events with and, or write P[EVENT, clt].", call.span)
     free_the_bound(call, work)
     call = with_random_sum_named(call, work)
     # Reading a relation may already decide it, so its sides are looked at first.
@@ -56,6 +65,7 @@ def probability(call: t.Call, work: Work) -> Result:
     given = read_condition(call.given, work.reader)
     condition = Condition.of(sp.Tuple(*given), work.problem)
     note_new_members([event, *given], work)
+    note_unused_values([event, *given], work)
     state_values(sp.Tuple(event, *given), work)
     shown = t.Call("P", (tree(event),), condition.written)
     chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
@@ -69,12 +79,30 @@ def probability(call: t.Call, work: Work) -> Result:
     return replace(result_of(value), formula=as_closed(value, work))
 
 
+def _approximated(call: t.Call, work: Work) -> Result:
+    """The normal approximation that is asked for, with the exact value beside it."""
+    event, given = _read_event(call.args[0], work), read_condition(call.given, work.reader)
+    if given:
+        raise Unsolved("The normal approximation takes no condition. Ask for each of the two probabilities.")
+    if event in (sp.true, sp.false):
+        return replace(probability(call, work), subject=call)
+    board = trial(work)
+    value = on_request(opened(call, t.Call("P", (tree(event),)), work), event, work)
+    with suppress(Unsolved, Undefined):
+        exact = within(SECONDS_FOR_EXACT, chance, event, board)
+        broken = any(substitute(each, work.problem.at) is sp.false for each in board.conditions)
+        number = None if exact is None or broken or board.sign != "=" else number_of(exact, board)
+        if number is not None:
+            work.remark("The exact probability is {}.", numeral(number))
+    return Result(value, subject=call, sign="approx")
+
+
 def _read_event(node: t.Node, work: Work) -> sp.Basic:
     """An estimate such as MLE[theta] stands for the estimator."""
     if isinstance(node, t.Rel) and "in" not in node.signs:
         sides = tuple(tree(read_statistic(side, work)) for side in node.operands)
         node = t.Rel(sides, node.signs) if any(isinstance(each, t.Call) for each in t.walk(node)) else node
-    event = work.reader.condition(node)
+    event = with_long_sums_folded(work.reader.condition(node), Setting(work.problem))
     if event not in (sp.true, sp.false) and not work.problem.is_random(event):
         raise InputError(
             "Nothing in this event is random.", "Give it a law, as in X ~ Normal(0, 1).", node.span
@@ -204,7 +232,10 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
         return None
     groups = [spelled.func(*group) for group in setting.independent_groups(spelled.args)]
     if len(groups) < 2:
-        return None
+        from derive.probability.normal_events import uncorrelated_groups
+
+        if len(groups := [spelled.func(*group) for group in uncorrelated_groups(spelled.args, work)]) < 2:
+            return None
     either = isinstance(spelled, sp.Or)
     parts = [sp.Not(group) if either else group for group in groups]
 
@@ -249,6 +280,16 @@ def _law_to_look_up(statistic: sp.Expr, work: Work) -> Law | None:
     return closure_law(statistic, work)
 
 
+def _standard_first(statistics: list[sp.Expr], work: Work) -> list[sp.Expr]:
+    """A ratio that is typed as an F or t statistic is looked up as it stands, not through its inner part."""
+    from derive.probability.sampling import scaled_law
+
+    if len(statistics) > 1 and statistics[0].is_Mul and (found := scaled_law(statistics[0], trial(work))):
+        standard = statistics[0] / found.scale
+        return sorted(statistics, key=lambda each: not is_zero(each - standard, work.problem.signs))
+    return statistics
+
+
 def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Work) -> sp.Expr | None:
     """Through the law of a sum, an order statistic or a pivot."""
     from derive.probability.laws import find_law
@@ -266,7 +307,7 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
         ):
             forms[as_quotients(event, work)] = "divide by the spread, which is positive"
         for form in dict.fromkeys((event, *forms)):
-            for statistic in cores(form, work):
+            for statistic in _standard_first(cores(form, work), work):
                 if (law := _law_to_look_up(statistic, work)) is not None:
                     if form != event:
                         chain.equals(t.Call("P", (tree(form),)), forms[form])

@@ -20,6 +20,9 @@ def conclude(expression: sp.Expr, chain: Chain) -> sp.Expr:
         expression = sp.piecewise_fold(expression)
         chain.equals(expression, "case by case")
     value = tidy(expression, chain.work.problem.signs)
+    if expression.is_Add and len(value.atoms(sp.exp)) > len(expression.atoms(sp.exp)):
+        # A factor that is forced out of a mixture's terms hides what each of them is.
+        value = sp.Add(*(tidy(term, chain.work.problem.signs) for term in expression.args))
     if _signs_in(chain.last) != _signs_in(tree(value)) or value != expression:
         chain.equals(value, _how_tidied(expression, value, isinstance(chain.last, t.Add)))
     return value

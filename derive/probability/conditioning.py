@@ -25,6 +25,7 @@ from derive.probability.joint import (
     units_of,
     with_values,
 )
+from derive.probability.outcomes import tabulate_conditional
 from derive.probability.pieces import written_range
 from derive.probability.slicing import slices, within
 from derive.probability.stand_ins import stand_ins
@@ -148,7 +149,9 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
     if (mass := work.memory[Condition, name]) == 0:
         raise Undefined("The condition cannot happen: its probability or density is 0.")
-    work.conditions[:] = [_open_where_void(each, mass) for each in work.conditions]
+    opened = [_open_where_void(each, mass) for each in work.conditions]
+    work.problem = work.problem.assuming(*(each for each in opened if each not in work.conditions))
+    work.conditions[:] = opened
     if not mass.has(sp.Sum):
         work.require(*(each.args[0] >= 0 for each in sorted(mass.atoms(sp.factorial), key=str)))
     signs = work.problem.signs
@@ -162,6 +165,8 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         )
         ranges = t.Group(tuple(map(written_range, smooth[0].ranges)), "")
         work.say("The conditional law is the joint one divided by this: {} for {}.", line, ranges)
+    elif is_new:
+        tabulate_conditional(smooth, divided, mass, work)
     return divided
 
 

@@ -60,9 +60,14 @@ def cores(part: sp.Basic, work: Work) -> list[sp.Expr]:
 def closure_law(quantity: sp.Expr, work: Work) -> Law | None:
     """By a listed fact, such as that independent normals add."""
     from derive.probability.sampling import sampling_law
+    from derive.probability.sampling_products import log_normal_product
 
     with work.attempt():
-        return _in_polar_coordinates(quantity, work) or sampling_law(quantity, work)
+        return (
+            _in_polar_coordinates(quantity, work)
+            or log_normal_product(quantity, work)
+            or sampling_law(quantity, work)
+        )
     return None
 
 

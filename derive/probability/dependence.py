@@ -197,7 +197,8 @@ class Setting:
         if any(fact in self._facts_on(second) for fact in self._facts_on(first)):
             return self._declared_independent(first, second)
         samples = first.index is not None and second.index is not None and first.index != second.index
-        return bool(first.law and second.law) or samples or self._declared_independent(first, second)
+        stated = all(each.law or each.generating for each in (first, second))
+        return stated or samples or self._declared_independent(first, second)
 
     def _declared_independent(self, first: Variable, second: Variable) -> bool:
         groups = (t.Group(names) for names in self.problem.independent)

@@ -29,6 +29,7 @@ from derive.probability.calculus import (
     under,
 )
 from derive.probability.joint import Branch
+from derive.probability.outcomes import coordinates, in_order, mass_of, named_outcomes, tabulate_values
 from derive.probability.pieces import written_range
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -47,7 +48,7 @@ def average(
     for branch, value in zip(branches, values, strict=True):
         _check_finite(branch, value, expression, work)
     if not any(branch.ranges for branch in branches):
-        return _over_outcomes(chain, values, branches, isinstance(expression, Indicator), work)
+        return _over_outcomes(chain, expression, values, branches, work)
     reason = _reason(expression, branches, conditional)
     pairs = [(value, branch) for value, branch in zip(values, branches, strict=True) if value != 0]
     if not sp.Tuple(expression, *(branch.density for branch in branches)).has(Indicator):
@@ -102,17 +103,26 @@ def _reason(expression: sp.Expr, branches: Sequence[Branch], conditional: bool) 
 
 
 def _over_outcomes(
-    chain: Chain, values: list[sp.Expr], branches: Sequence[Branch], is_event: bool, work: Work
+    chain: Chain, expression: sp.Expr, values: list[sp.Expr], branches: Sequence[Branch], work: Work
 ) -> sp.Expr:
     pairs = [(value, branch.weight * branch.density) for value, branch in zip(values, branches, strict=True)]
-    if is_event:
-        terms, reason = _by_mass(pairs), "add the probabilities of the outcomes in the event"
+    reason: Reason
+    if isinstance(expression, Indicator):
+        terms, how = _by_mass(pairs), "add the probabilities of the outcomes in the event"
         inside = [branch for value, branch in zip(values, branches, strict=True) if value != 0]
+        names = coordinates(branches)
+        named = named_outcomes(names, inside) if len(names) > 1 and set(values) <= {0, 1} else ()
         if 0 < len(inside) == len(terms) <= MOST_PRODUCTS_SHOWN and all(map(_is_staged, inside)):
             terms = [t.Mul(tuple(map(tree, branch.factors))) for branch in inside]
-            reason = "total probability: multiply along each way that the event can happen, and add"
+            how = "total probability: multiply along each way that the event can happen, and add"
+        elif named and len({mass_of(branch) for branch in branches}) > 1:
+            terms = [tree(mass_of(branch)) for branch in inside]
+        reason = (how, *named)
     else:
-        terms, reason = [_product(*pair) for pair in _gathered(pairs)], "each value times its probability"
+        tabulate_values(expression, branches, work)
+        masses = dict(_gathered(pairs))
+        terms = [_product(value, masses[value]) for value in in_order(list(masses))]
+        reason = "each value times its probability"
     total = tidy(sp.Add(*(value * mass for value, mass in pairs)), work.problem.signs)
     if len(terms) <= MOST_TERMS_SHOWN:
         chain.equals(added(terms), reason)

@@ -59,6 +59,8 @@ def _can_hold(facts: Facts, links: Sequence[t.Rel]) -> bool:
 
 
 def probability(call: t.Call, work: Work) -> Result | None:
+    if t.Sym("clt") in call.args[1:]:
+        return None
     if (asked := event_names(call, work.problem)) is None:
         return None
     facts = Facts(work.problem, tuple(asked))

@@ -217,6 +217,14 @@ def _from_cdf(parts: list[Range], whole: Range, cdf: Callable[[sp.Expr], sp.Expr
     return sp.Add(*above) - sp.Add(*below)
 
 
+def written_score(end: sp.Expr, named: NamedLaw, work: Work) -> t.Node:
+    """(x - mean)/deviation, with nothing worked out."""
+    mean, deviation = named.parameters[0], tidy(sp.sqrt(named.parameters[1]), work.problem.signs)
+    place = tree(sp.log(end) if named.family == "LogNormal" else end)
+    centred = minus(place, tree(mean)) if mean != 0 else place
+    return t.Div(centred, tree(deviation)) if deviation != 1 else centred
+
+
 def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Work) -> sp.Expr:
     assert law.named is not None
     mean, deviation = law.named.parameters[0], tidy(sp.sqrt(law.named.parameters[1]), work.problem.signs)
@@ -224,8 +232,8 @@ def standardised(chain: Chain, parts: list[Range], law: Law, sign: str, work: Wo
     [whole] = ranges_of(law)
 
     def written(end: sp.Expr) -> t.Node:
-        centred = minus(tree(scale(end)), tree(mean)) if mean != 0 else tree(scale(end))
-        return t.Call("Phi", (t.Div(centred, tree(deviation)) if deviation != 1 else centred,))
+        assert law.named is not None
+        return t.Call("Phi", (written_score(end, law.named, work),))
 
     def cdf(end: sp.Expr) -> sp.Expr:
         return Phi(tidy((scale(end) - mean) / deviation, work.problem.signs))

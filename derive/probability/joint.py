@@ -138,6 +138,9 @@ def kind_of(point: sp.Symbol) -> dict[str, bool]:
 
 
 def _law_at(variable: Variable, index: sp.Expr | None) -> Law:
+    if variable.is_generated:
+        cause = "This needs the law of {}, and its generating function is that of no table or listed family."
+        raise Unsolved(spoken(words(cause, variable.symbol)))
     if variable.law is None:
         raise Unsolved(
             spoken(words("This needs the law of {}; its moments are not enough.", variable.symbol))
@@ -276,7 +279,10 @@ def refuse_random_sizes(expression: sp.Basic, work: Work) -> None:
 
 def state_conditions(expression: sp.Basic, work: Work) -> None:
     """What the notation takes for granted: X_1 and X_n are two members, and x is a value that X can take."""
+    from derive.probability.generating import state_identified
+
     refuse_random_sizes(expression, work)
+    state_identified(expression, work)
     work.require(*Setting(work.problem).distinct_members(expression))
     state_values(expression, work)
 

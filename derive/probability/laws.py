@@ -27,7 +27,7 @@ from derive.probability.joint import (
     with_values,
 )
 from derive.probability.jointly_normal import normal_law_given
-from derive.probability.moments import note_new_members, read_statistic, result_of
+from derive.probability.moments import note_new_members, note_unused_values, read_statistic, result_of
 from derive.probability.naming import with_rounded_named
 from derive.probability.pairs import joint_law
 from derive.probability.pieces import assembled, conditional, named, typed_range, where
@@ -37,6 +37,7 @@ from derive.probability.small_samples import small_sample_law
 from derive.probability.stated import read_condition
 from derive.probability.target import Mixed, Target
 from derive.probability.transform import law_from
+from derive.probability.values import typed_with_keywords
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.statements import Distributed
@@ -182,8 +183,11 @@ def _question(call: t.Call, work: Work) -> tuple[sp.Expr, t.Node | None, Conditi
             given, point = t.Group(given.items[:-1], ""), last
     condition = Condition.of(sp.Tuple(*read_condition(given, work.reader)), work.problem)
     if isinstance(call.args[0], t.Group):
-        return sp.Tuple(*(read_statistic(each, work) for each in call.args[0].items)), point, condition
-    return read_statistic(call.args[0], work), point, condition
+        quantity = sp.Tuple(*(read_statistic(each, work) for each in call.args[0].items))
+    else:
+        quantity = read_statistic(call.args[0], work)
+    note_unused_values([quantity, *condition.parts], work)
+    return quantity, point, condition
 
 
 def distribution(call: t.Call, work: Work) -> Result:
@@ -200,8 +204,19 @@ def distribution(call: t.Call, work: Work) -> Result:
     subject = conditional(subject, condition.written)
     if len(work.steps) == before:
         work.given(t.relation(subject, "~", formula), _how_stated(quantity, work))
+    _note_convention(law, work)
     open_form = law.named is None and law.density.has(sp.Integral, sp.Sum)
     return Result(law.named, formula, subject, "~", "numeric" if open_form else "exact")
+
+
+def _note_convention(law: Law, work: Work) -> None:
+    """Whoever typed a scale or a mean would take the answer's rate for one."""
+    by_rate = ("Gamma", "Exponential")
+    typed = (typed_with_keywords(each) for each in work.problem.variables if each.family in by_rate)
+    keywords = {part.name for call in typed if call for part in t.walk(call) if isinstance(part, t.Sym)}
+    if law.named is not None and law.named.family in by_rate and keywords & {"scale", "mean"}:
+        rate = law.named.parameters[-1]
+        work.remark("Here {} is the rate, so the scale is {}.", rate, tidy(1 / rate, work.problem.signs))
 
 
 def law_formula(law: Law) -> t.Node:

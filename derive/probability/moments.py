@@ -16,8 +16,9 @@ from derive.probability.closing import last_form
 from derive.probability.dependence import Setting
 from derive.probability.joint import has_random_size, ranges_of, state_values
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
+from derive.probability.polynomials import LONG_SUM, with_long_sums_folded
 from derive.probability.random_sums import with_random_sum_named
-from derive.probability.rewriting import work_out
+from derive.probability.rewriting import continued, work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.probability.stated import as_moments, read_condition, stated_moments
 from derive.probability.task import trial
@@ -63,7 +64,7 @@ def read_statistic(node: t.Node, work: Work) -> sp.Expr:
             {base_of(x): base_of(big) for x, big in pairs if typed.isdisjoint((str(x), base_of(x).name))}
         )
 
-    statistic = replace(reader, ask=ask).number(node)
+    statistic = with_long_sums_folded(replace(reader, ask=ask).number(node), Setting(work.problem))
     return statistic.xreplace({member: work.problem.as_random(member) for member in statistic.atoms(Obs)})
 
 
@@ -72,10 +73,18 @@ def opened(question: t.Node, expression: sp.Expr, work: Work, reason: str = "") 
     defined = [name for name in names_in([question]) if t.key(name) in work.problem.definitions or name.name in
                {each.name.name for each in work.problem.definitions.values()}]  # fmt: skip
     nested = any(isinstance(part, t.Call) and part.name in QUESTIONS for part in list(t.walk(question))[1:])
+    if t.Dots() in t.walk(question) and any(_is_long_sum(part) for part in t.walk(tree(expression))):
+        return continued(work, question, expression, reason or "write it as a sum")
     if not (reason or defined or nested):
         return work.chain(question)
     reason = reason or ("put in the result above" if nested else "put in the definition")
     return work.chain(question).equals(expression, reason)
+
+
+def _is_long_sum(node: t.Node) -> bool:
+    """Written out, it has too many variables for the verifier."""
+    end = node.upper if isinstance(node, t.Reduce) else None
+    return isinstance(end, t.Num) and float(end.text) >= LONG_SUM
 
 
 def _answer(call: t.Call, work: Work) -> Result:
@@ -85,6 +94,7 @@ def _answer(call: t.Call, work: Work) -> Result:
     if _needs_its_law(sp.Tuple(*operands), sp.Tuple(*given), work):
         operands, given = _read(call := with_random_sum_named(call, work), work)
     note_new_members([*operands, *given], work)
+    note_unused_values([*operands, *given], work)
     state_values(sp.Tuple(*operands, *given), work)
     _check_possible(given, work)
     work.require(*Setting(work.problem).counted_members(*operands, *given))
@@ -137,6 +147,16 @@ def note_new_members(operands: list[sp.Basic], work: Work) -> None:
         work.remark("{} lies beyond the sample, so it is taken as a new, independent draw.", member)
 
 
+def note_unused_values(operands: list[sp.Basic], work: Work) -> None:
+    """`at` gives a number to a letter of the answer, and a parameter that is averaged over is in none."""
+    whole, setting = sp.Tuple(*operands), Setting(work.problem)
+    for parent in setting.ancestors(setting.variables(whole)):
+        if parent.symbol in work.problem.at and not whole.has(parent.symbol):
+            value = sp.Eq(parent.symbol, work.problem.at[parent.symbol], evaluate=False)
+            sentence = "{} is not used: {} has a law, and is averaged over. To hold it, add | {} inside the question."
+            work.remark(sentence, value, parent.symbol, value)
+
+
 def _check_possible(given: tuple[sp.Basic, ...], work: Work) -> None:
     """Raise Undefined if the condition gives a variable a value that it cannot take."""
     for name, value in Setting(work.problem, given).held.items():
@@ -171,6 +191,7 @@ def generating_function(call: t.Call, work: Work) -> Result:
         raise InputError("The second argument of MGF is a number or a letter.", "Write MGF[X, t].", call.span)
     operand = sp.exp(point * read_statistic(call.args[0], work))
     moment = Expectation.of(operand, given=read_condition(call.given, work.reader))
+    note_unused_values([moment], work)
     question = replace(call, args=(call.args[0], tree(point)))
     try:
         value = work_out(moment, work, opened(question, moment, work, "the definition"))

@@ -13,7 +13,7 @@ import sympy as sp
 
 from derive.algebra.kernels import match_kernel
 from derive.algebra.logs import expand_logs
-from derive.algebra.ranges import Range, compare, same
+from derive.algebra.ranges import Range, at_most, compare, same
 from derive.algebra.signs import Signs
 from derive.algebra.sums import masked
 from derive.algebra.tidy import is_zero, tidy
@@ -32,9 +32,12 @@ def by_stretch(parts: Sequence[tuple[Range, Part]], signs: Signs) -> list[tuple[
     """Cut the line wherever a part's range begins or ends, and list the parts over each stretch."""
 
     def order(left: sp.Expr, right: sp.Expr) -> int:
-        if (sign := compare(left, right, signs)) is None:
-            raise Unsolved("The pieces of the density could not be put in order.")
-        return sign
+        if (sign := compare(left, right, signs)) is not None:
+            return sign
+        # Where the two may meet, the stretch between them is empty and does no harm.
+        if (below := at_most(left, right, signs)) or at_most(right, left, signs):
+            return -1 if below else 1
+        raise Unsolved("The pieces of the density could not be put in order.")
 
     spans = [(over.lower, over.upper + int(over.discrete), part) for over, part in parts]
     edges = sorted(dict.fromkeys(end for span in spans for end in span[:2]), key=cmp_to_key(order))

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import count, islice, takewhile
 
 import sympy as sp
 
 from derive.algebra.sums import Mean, Obs, Reduction, Total, depends, substitute
 from derive.algebra.tidy import factored, tidy
 from derive.probability.dependence import Setting
+
+LONG_SUM = 8
 
 
 def as_totals(expression: sp.Expr, setting: Setting) -> sp.Expr:
@@ -161,3 +164,28 @@ def _opened(total: Reduction, setting: Setting) -> sp.Expr:
 
 def term_at(reduction: Reduction, member: sp.Expr) -> sp.Expr:
     return substitute(reduction.body, {reduction.index: member})
+
+
+def with_long_sums_folded(whole: sp.Basic, setting: Setting) -> sp.Basic:
+    """X_1 + ... + X_100, which is read term by term, as the sum that it is."""
+
+    def folded(written: sp.Expr) -> sp.Expr:
+        for first in sorted(written.atoms(Obs), key=sp.default_sort_key):
+            variable = setting.problem.variable(first)
+            if first.index != 1 or variable is None or variable.index is None:
+                continue
+            for term in (each for each in written.args if setting.members(each) == [1] and each.has(first)):
+                body = term.xreplace(
+                    {e: Obs(e.base, variable.index) for e in term.atoms(Obs) if e.index == 1}
+                )
+                terms = (substitute(body, {variable.index: sp.Integer(k)}) for k in count(1))
+                run = list(takewhile(written.args.__contains__, islice(terms, len(written.args))))
+                if len(run) >= LONG_SUM and not term.has(Reduction):
+                    scale, core = term.as_coeff_Mul()[0], body.as_coeff_Mul()[1]
+                    rest = sp.Add(*(each for each in written.args if each not in run))
+                    total = scale * Total(core, variable.index, sp.Integer(len(run)))
+                    return total + (folded(rest) if rest.is_Add else rest)
+        return written
+
+    long = (each for each in whole.atoms(sp.Add) if len(each.args) >= LONG_SUM)
+    return whole.xreplace({each: folded(each) for each in long})

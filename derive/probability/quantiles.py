@@ -5,24 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
-from derive.algebra.functions import CDF, Indicator, Quantile
+from derive.algebra.functions import CDF, Indicator, Quantile, named_law
 from derive.algebra.integrals import integrate, sum_series
 from derive.algebra.solving import solve_equation
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.errors import InputError, Unsolved
 from derive.model.law import Law, Support
+from derive.numbers import numeral
 from derive.probability.calculus import cells_of
 from derive.probability.central_limit import is_of_sums, quantile_by_central_limit
+from derive.probability.intervals import written_score
 from derive.probability.joint import outcomes_of, ranges_of
-from derive.probability.moments import read_statistic
+from derive.probability.moments import note_unused_values, read_statistic
 from derive.syntax import tree as t
+from derive.verify.judge import judge
 from derive.work import Result, Work, tree, words
 
-NOT_COUNTED = "A quantile of a discrete law needs a named family or a table of numbers."
+MOST_ADDED = 40
+NOT_COUNTED = (
+    f"A quantile of a discrete law needs a named family, a table of numbers, or at most {MOST_ADDED} terms."
+)
+Rows = list[tuple[tuple[sp.Expr, ...], sp.Expr]]
 
 
 @contextmanager
@@ -48,7 +56,10 @@ def cdf_of(term: sp.Expr, law: Law, point: sp.Symbol, work: Work) -> sp.Expr:
         value = substitute(law.cdf, {law.point: point}).replace(
             sp.floor, lambda z: z if z == point else sp.floor(z)
         )
-        chain.equals(value, "the distribution function")
+        if (score := _standard_score(law, point, work)) is not None:
+            chain.equals(t.Call("Phi", (score,)), "standardise")
+        else:
+            chain.equals(value, "the distribution function")
         return value
     worked = (sum_series if law.discrete else integrate)(law.density, law.point, support.lower, point, signs)
     work.require(*(each for each in worked.conditions if not each.has(point)))
@@ -79,6 +90,7 @@ def quantile(call: t.Call, work: Work) -> Result:
     if work.problem.signs.holds(sp.And(level > 0, level < 1)) is False:
         raise InputError("A quantile's level lies between 0 and 1.", "Write 90% as 0.9.", call.span)
     work.require(level > 0, level < 1)
+    note_unused_values([quantity], work)
     return _quantile(quantity, level, work)
 
 
@@ -97,7 +109,22 @@ def _quantile(quantity: sp.Expr, level: sp.Expr, work: Work) -> Result:
     point = work.problem.symbols.fresh(["m", "w", "v"])
     with _on_its_stretch(quantity, law, level, point, work):
         equation = t.relation(tree(cdf_of(quantity, law, point, work)), "=", tree(level))
-        return replace(work.ask(t.Call("Solve", (equation, tree(point)))), subject=None)
+        found = replace(work.ask(t.Call("Solve", (equation, tree(point)))), subject=None)
+        return _only_root(found, point, work)
+
+
+def _only_root(found: Result, point: sp.Symbol, work: Work) -> Result:
+    """The distribution function's formula may reach the level again, outside the stretch on which it holds."""
+    if isinstance(found.expression, sp.Tuple):
+        raise Unsolved("It could not be told which root is the quantile.")
+    if not isinstance(found.value, list):
+        return found
+    facts = [substitute(each, work.problem.at) for each in work.problem.assumptions if each.has(point)]
+    inner = [root for root in found.value if all(each.subs(point, root) is sp.true for each in facts)]
+    if len(inner) != 1:
+        raise Unsolved("It could not be told which root is the quantile.")
+    work.say("Only {} has {}.", numeral(inner[0]), sp.And(*facts))
+    return Result(status="numeric", value=inner[0])
 
 
 def _of_sum(statistic: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
@@ -118,20 +145,20 @@ def _of_sum(statistic: sp.Expr, level: sp.Expr, work: Work) -> sp.Expr:
 def quantile_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
     if law.discrete:
         return _counted_quantile(quantity, law, level, work)
-    value = centre_of_symmetry(law, work) if level == sp.S.Half else None
-    reason = "the density is symmetric about it"
-    if value is None:
-        value, reason = _inverted(quantity, law, level, work), "solve for the point"
-    work.claim(t.relation(chance_that(quantity, "<=", value), "=", tree(level)), reason)
+    if level == sp.S.Half and (value := centre_of_symmetry(law, work)) is not None:
+        work.claim(_reaches(quantity, value, level), "the density is symmetric about it")
+        return value
+    if law.named is None or law.cdf is not None:
+        return _solved(quantity, law, level, work)
+    with work.attempt():
+        return _solved(quantity, law, level, work)
+    value = Quantile(law.named, level)
+    work.claim(_reaches(quantity, value, level), "the definition of this law's quantile")
     return value
 
 
-def _inverted(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
-    if law.named is not None and law.cdf is None:
-        with work.attempt():
-            return _solved(quantity, law, level, work)
-        return Quantile(law.named, level)
-    return _solved(quantity, law, level, work)
+def _reaches(quantity: sp.Expr, value: sp.Expr, level: sp.Expr) -> t.Node:
+    return t.relation(chance_that(quantity, "<=", value), "=", tree(level))
 
 
 def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
@@ -141,8 +168,23 @@ def _solved(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
         roots = None if cdf.has(CDF) else solve_equation([cdf], [level], point, work.problem.signs).roots
     if not roots or len(roots) > 1:
         raise Unsolved("This quantile has no closed form.")
-    work.given(t.relation(tree(cdf), "=", tree(level)), "set it equal to the level")
-    return tidy(roots[0], work.problem.signs)
+    value, score = tidy(roots[0], work.problem.signs), _standard_score(law, point, work)
+    left = tree(cdf) if score is None else t.Call("Phi", (score,))
+    equation = work.equation(t.relation(left, "=", tree(level)), point, "set it equal to the level")
+    if score not in (None, tree(point)):
+        inverse = Quantile(named_law("Normal", 0, 1), level)
+        with inside(law.support, (point,), work):
+            equation.becomes(t.relation(score, "=", tree(inverse)), "invert the normal distribution function")
+    # The root is checked against the law itself, and not merely against the equation.
+    check = partial(judge, _reaches(quantity, value, level), work.problem)
+    work.record(t.relation(tree(point), "=", tree(value)), words("solve for {}", point), check)
+    return value
+
+
+def _standard_score(law: Law, point: sp.Symbol, work: Work) -> t.Node | None:
+    if law.named is None or law.named.family not in ("Normal", "LogNormal"):
+        return None
+    return written_score(point, law.named, work)
 
 
 @contextmanager
@@ -177,12 +219,27 @@ def _stretch_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> Supp
     raise Unsolved("It could not be told in which piece of the density the quantile lies.")
 
 
+def _first_outcomes(law: Law, level: sp.Expr) -> Rows:
+    """All of a finite range. Of an endless one, enough to reach the level, if that is few enough to list."""
+    [over] = ranges_of(law)
+    if over.terms:
+        return outcomes_of(law)
+    rows, reached = Rows(), sp.S.Zero
+    for step in (
+        range(MOST_ADDED) if over.lower.is_Integer and level.is_number and not law.free_symbols else ()
+    ):
+        rows.append(((over.lower + step,), mass := law.at(over.lower + step)))
+        if (reached := reached + mass) >= level:
+            return rows
+    return []
+
+
 def _counted_quantile(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.Expr:
     if law.named is not None and not law.table:
         value = Quantile(law.named, level)
         work.given(t.relation(chance_that(quantity, "<=", value), ">=", tree(level)), "the least such value")
         return value
-    rows, reached = law.table or (outcomes_of(law) if ranges_of(law)[0].terms else ()), sp.S.Zero
+    rows, reached = law.table or _first_outcomes(law, level), sp.S.Zero
     if not (
         rows and level.is_number and all(outcome.is_number and mass.is_number for (outcome,), mass in rows)
     ):

@@ -13,6 +13,7 @@ import sympy as sp
 from derive.algebra.sums import Obs, Product, Reduction, Total, depends
 from derive.errors import Refuted, Undefined, Unsolved
 from derive.probability import (
+    generating,
     jointly_normal,
     order_rules,
     overlap_rules,
@@ -34,6 +35,7 @@ from derive.work import Chain, Maths, Reason, Work, tree, words
 MOST_LINES = 80
 RULES: tuple[Rule, ...] = (
     values.found_above,
+    generating.from_generating_function,
     values.as_stated,
     tower_rules.held_value,
     rules.constant,
@@ -43,6 +45,7 @@ RULES: tuple[Rule, ...] = (
     rules.scaling,
     rules.bilinearity,
     rules.uncorrelated,
+    generating.into_powers,
     tower_rules.random_number_of_terms,
     statistic_rules.mean_and_deviations,
     statistic_rules.normal_sum_of_squares,
@@ -59,11 +62,13 @@ RULES: tuple[Rule, ...] = (
     jointly_normal.normal_regression,
     values.of_family,
     values.between_classes,
+    values.given_other_classes,
     statistic_rules.by_symmetry,
     statistic_rules.given_the_total,
     statistic_rules.logarithm_of_log_normal,
     rules.independent_factors,
     rules.product_of_normal_pair,
+    tower_rules.over_labels,
     tower_rules.tower,
     rules.second_moment,
     rules.product_moment,
@@ -75,6 +80,7 @@ RULES: tuple[Rule, ...] = (
     sum_rules.coinciding_indices,
     rules.expansion,
     rules.shortcut,
+    values.from_correlation,
     values.implied_by_stated,
     values.over_components,
     order_rules.beside_an_extreme,
@@ -86,12 +92,15 @@ RULES: tuple[Rule, ...] = (
 VALUE_RULES = (
     statistic_rules.given_the_total,
     values.by_definition,
+    generating.from_generating_function,
     values.found_above,
     values.as_stated,
+    values.from_correlation,
     values.implied_by_stated,
     jointly_normal.of_normal_pair,
     values.of_family,
     values.between_classes,
+    values.given_other_classes,
     values.over_components,
 )
 """These wait until no other rule applies anywhere in the line, and then leave its layout as it is."""
@@ -100,6 +109,7 @@ GROWING_RULES = (
     overlap_rules.overlapping_terms,
     sum_rules.coinciding_indices,
     rules.shortcut,
+    tower_rules.over_labels,
     tower_rules.tower,
     jointly_normal.normal_regression,
     rules.expansion,

@@ -14,6 +14,7 @@ from derive.algebra.sums import Mean, Obs, Total, depends, normal_form, substitu
 from derive.algebra.tidy import is_zero, product_of, tidy
 from derive.model.problem import Problem
 from derive.notation.joining import added
+from derive.probability.calculus import times
 from derive.probability.closing import in_written_order
 from derive.probability.dependence import Setting
 from derive.probability.jointly_normal import stated_pair
@@ -53,8 +54,24 @@ def normal_law(expression: sp.Expr, work: Work, name: t.Node | None = None) -> N
     if isinstance(expression, sp.Symbol | Obs) and len(form.weights) == 1:
         return law
     work.require(*Setting(problem).distinct_members(expression))
-    work.chain(t.Call("E", (shown,))).equals(form.mean, "linearity of expectation").equals(mean, "collect")
-    if stated_pair(expression, problem):
+    shift, scales = linear_parts(expression, Setting(problem))
+    single = len(scales) == len(form.weights) == 1 and set(scales) == set(form.weights)
+    if not single:
+        work.chain(t.Call("E", (shown,))).equals(form.mean, "linearity of expectation").equals(
+            mean, "collect"
+        )
+    if single:
+        [(core, scale)] = scales.items()
+        centre, spread = normal_parameters(core, problem)
+        moved = added([times(scale, centre), *[tree(shift)] * (shift != 0)])
+        work.chain(t.Call("E", (shown,))).equals(moved, "linearity of expectation").equals(mean, "work out")
+        reasons = ["a constant factor comes out squared"] * (scale != 1) + ["an added constant drops out"] * (
+            shift != 0
+        )
+        squared = times(*[t.Pow(tree(scale), t.Num("2"))] * (scale != 1), spread)
+        work.chain(t.Call("Var", (shown,))).equals(squared, "; ".join(reasons)).equals(variance, "work out")
+        reason = "a linear function of a normal variable is normal"
+    elif stated_pair(expression, problem):
         work_out(
             Variance.of(expression), work, opened(t.Call("Var", (shown,)), Variance.of(expression), work)
         )

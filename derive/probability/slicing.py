@@ -126,7 +126,13 @@ def monotone_parts(formula: sp.Expr, over: Range, work: Work) -> Iterator[tuple[
     slope = sp.together(formula.diff(x))
     quotient = sp.together(formula.replace(sp.tan, _tangent).replace(sp.cot, lambda z: 1 / _tangent(z)))
     poles = (base for base in sp.denom(quotient).as_powers_dict() if depends(base, x))
-    sides = BESIDE(*(sp.sign(each, evaluate=False) for each in (slope, *poles)))
+    # An odd root is written one way for a positive number and another for a negative.
+    cubed = [
+        each.base
+        for each in formula.atoms(sp.Pow)
+        if each.exp.is_odd and each.exp.is_positive and each.has(x)
+    ]
+    sides = BESIDE(*(sp.sign(each, evaluate=False) for each in (slope, *poles, *cubed)))
     for cell in cells_of(sides, [over], work):
         if (direction := work.problem.signs.sign(cell.body.args[0])) is None:
             work.require(positive(slope, work.problem.signs))

@@ -134,13 +134,18 @@ class Stated:
     def sources(self, moment: Moment) -> list[t.Rel]:
         """The facts that involve nothing beyond this moment's own raw moments."""
         wanted = self._raw(self._in_own_indices(moment)[0]).atoms(Moment)
-        return [
+        used = [
             fact
             for raw, fact in self._equations
             if raw.atoms(Moment) & wanted
             and raw.has(*wanted)
             and _order(max(raw.atoms(Moment), key=_order)) <= _order(max(wanted, key=_order))
         ]
+        means = [fact for fact in used if getattr(fact.operands[0], "name", "") == "E"]
+        # A spread that follows from other spreads owes nothing to the means.
+        plain_means = all(isinstance(part, t.Sym) for fact in means for part in t.children(fact.operands[0]))
+        spreads = [fact for fact in used if fact not in means]
+        return spreads if spreads and plain_means and not isinstance(moment, Expectation) else used
 
     def _raw(self, moment: Moment) -> sp.Expr:
         if not isinstance(moment, Expectation):

@@ -208,15 +208,23 @@ def _ignores_origin(statistic: sp.Expr, variable: Variable) -> bool:
 
 
 def normal_sum_of_squares(task: Task) -> Rewrite | None:
-    """A variance is quickest through the chi-square law, where there is one."""
-    moment = task.moment
-    if not (isinstance(moment, Variance) and is_nested(moment.operand, task.setting) and task.has_laws):
+    """A variance, or the mean of a square or higher power, is quickest through the chi-square law."""
+    moment, setting = task.moment, task.setting
+    if (
+        moment.given
+        or not task.has_laws
+        or len(moment.operands) > 1
+        or not setting.reductions(moment.operand)
+    ):
         return None
-    if moment.given or degree(moment.operand, task.setting) != 2:
+    if (degree(moment.operand, setting) or 0) < (2 if isinstance(moment, Variance) else 4):
+        return None
+    core = innermost_core(as_totals(moment.operand, setting), setting)
+    if not is_nested(core, setting) or degree(core, setting) != 2:
         return None
     from derive.probability.sampling import sampling_law
 
-    return None if sampling_law(moment.operand, task.work.scratch()) is None else _through_law(task)
+    return None if sampling_law(core, task.work.scratch()) is None else _through_law(task)
 
 
 def rounded_quantity(task: Task) -> Rewrite | None:

@@ -9,10 +9,10 @@ from functools import cached_property
 import sympy as sp
 
 from derive.algebra.functions import NamedLaw
-from derive.algebra.sums import Obs
+from derive.algebra.sums import Obs, substitute
 from derive.errors import Undefined
 from derive.model.families import stated
-from derive.model.problem import base_of
+from derive.model.problem import Variable, base_of
 from derive.probability.dependence import Setting
 from derive.probability.operators import Moment
 from derive.syntax.tree import Node
@@ -66,19 +66,25 @@ class Task:
             and len(self.setting.variables(*operands)) == 1
         )
 
+    def named_law(self, variable: Variable) -> NamedLaw | None:
+        """Of a law that is given case by case, that of the case which the condition picks."""
+        cases = variable.law.cases if variable.law else ()
+        picked = (law for when, law in cases if substitute(when, self.setting.held) == sp.true)
+        return next((law.named for law in picked), variable.named)
+
     def quoted(self, symbol: sp.Expr, fact: str) -> sp.Expr | None:
         """A named family's `mean` or `variance`, where it applies and may be quoted."""
         variable = self.work.problem.variable(symbol) if isinstance(symbol, sp.Symbol | Obs) else None
-        if not (self.quoting and variable and variable.law and variable.law.named):
+        if not (self.quoting and variable and (named := self.named_law(variable))):
             return None
-        if self.setting.ancestors([variable]) or not self.setting.keeps_laws(symbol):
+        if variable.generating or self.setting.ancestors([variable]) or not self.setting.keeps_laws(symbol):
             return None
         if len(variable.symbols) > 1:
             place = variable.bases.index(base_of(symbol))
-            value = class_moment(variable.law.named, *[place] * (1 + (fact == "variance")))
+            value = class_moment(named, *[place] * (1 + (fact == "variance")))
         else:
-            value = stated(variable.law.named, fact)
-            needs = stated(variable.law.named, f"{fact}_needs")
+            value = stated(named, fact)
+            needs = stated(named, f"{fact}_needs")
             if needs is not None and self.work.problem.signs.holds(needs) is False:
                 return None
         return None if value is None else self.setting.at_member(value, variable, symbol)

@@ -9,10 +9,12 @@ import sympy as sp
 from derive.algebra.sums import Obs, Product, Reduction, Total, substitute
 from derive.errors import Unsolved
 from derive.probability.dependence import Setting
+from derive.probability.joint import FEW_VALUES, outcomes_of, ranges_of, with_values
 from derive.probability.operators import Expectation, Moment, Variance
 from derive.probability.polynomials import degree, is_linear
 from derive.probability.random_sums import no_terms
 from derive.probability.task import Rewrite, Task
+from derive.work import words
 
 
 def held_value(task: Task) -> Rewrite | None:
@@ -60,6 +62,30 @@ def _is_void(operand: sp.Expr, count: sp.Expr) -> bool:
         if each.size == count
     }
     return substitute(operand, {**empty, count: sp.S.Zero}).has(sp.nan, sp.zoo)
+
+
+def over_labels(task: Task) -> Rewrite | None:
+    """E[g(X, Z)] is the sum of P(Z = z)*E[g(X, z) | Z = z], where the law of X is given for each value of Z."""
+    moment, setting = task.moment, task.setting
+    if not (isinstance(moment, Expectation) and task.has_laws) or setting.reductions(moment.operand):
+        return None
+    variables = setting.variables(moment.operand)
+    ancestors = setting.ancestors(variables)
+    children = [each for each in (*variables, *ancestors) if each.law and each.law.cases]
+    labels = [each for each in ancestors if any(each in setting.parents(child) for child in children)]
+    if not labels or not setting.keeps_laws(moment.operand):
+        return None
+    label = labels[0]
+    if label.law is None or label.index is not None or label.symbols[1:] or setting.ancestors([label]):
+        return None
+    law = with_values(label.law, setting.held)
+    rows = law.table or (outcomes_of(law) if 0 < (ranges_of(law)[0].terms or 0) <= FEW_VALUES else ())
+    terms = (
+        mass * Expectation.of(moment.operand, given=(*moment.given, sp.Eq(label.symbol, value)))
+        for (value,), mass in rows
+    )
+    reason = words("the tower rule: the mean at each value of {}, times its probability", label.symbol)
+    return Rewrite(sp.Add(*terms), reason) if rows else None
 
 
 def tower(task: Task) -> Rewrite | None:

@@ -15,11 +15,13 @@ from derive.algebra.tidy import tidy
 from derive.errors import Unsolved
 from derive.model.families import tabulated
 from derive.model.law import Law
+from derive.notation.joining import added
 from derive.probability.calculus import cells_of, closing_reason, collapsed, minus, over_cells
 from derive.probability.chance import chance
 from derive.probability.change_of_variable import by_change_of_variable
 from derive.probability.cores import is_extreme_of_independents
 from derive.probability.joint import Branch
+from derive.probability.outcomes import coordinates, mass_of, named_outcomes
 from derive.probability.pieces import Piece, assembled, by_stretch, on_stretch, written_range
 from derive.probability.slicing import pivot_of, sliced
 from derive.probability.target import Mixed, Target
@@ -75,10 +77,16 @@ def _listed(target: Target, branches: Sequence[Branch], work: Work) -> Law:
     if len(rows) > MOST_VALUES_SHOWN:
         work.table("Add the outcomes that give each value", (target.point, target.chance("=")), rows)
     else:
+        names, reason = coordinates(branches), "add the outcomes that give this value"
         for value, mass in rows:
-            work.chain(replace(target, point=value).chance("=")).equals(
-                mass, "add the outcomes that give this value"
-            )
+            chain = work.chain(replace(target, point=value).chance("="))
+            own = [branch for branch in branches if names and branch.of(target.quantity) == value]
+            named = named_outcomes(names, own) if names != [target.quantity] else ()
+            if named and own[1:]:
+                chain.equals(added([tree(mass_of(each)) for each in own]), (reason, *named))
+                chain.equals(mass, closing_reason(mass))
+            else:
+                chain.equals(mass, (reason, *named))
     return tabulated((target.point,), [((value,), mass) for value, mass in rows])
 
 

@@ -192,3 +192,23 @@ def test_normal_approximation_is_labelled(model, event, expected):
 def test_an_observed_deviation_in_an_event_is_not_silently_random():
     with pytest.raises(InputError, match="could also be the random statistic"):
         solve("X_i ~ Normal(0, 4); at s = 2, n = 4; find P(mean(X_i) > s)")
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        ("(X, Y, Z) ~ Multinomial(10, 0.2, 0.3, 0.5); find P(X = 2 | Z = 5)", 10 * 0.4**2 * 0.6**3),
+        ("X ~ LogNormal(0, 1); Y ~ LogNormal(1, 4); find median(3*X/Y^2)", 3 * 0.1353352832366127),
+        ("X ~ pmf(x/2^(x + 1), x = 1, 2, ...); find Quantile[X, 0.9]", 6),
+        ("(X, Y, Z) ~ Multinomial(n, 0.2, 0.3, 0.5); at n = 30; find Var[X | Z = 5]", 25 * 0.4 * 0.6),
+        ("(X, Y, Z) ~ pdf(6, 0 < x < y < z < 1); at r = 1/4; find Density[Z - X, r]", 6 * 3 / 16),
+        ("X ~ pdf(3*(1 - x^2)/4, -1 < x < 1); find Quantile[X, 0.25]", -0.3472963553338607),
+        ("X ~ pdf(1/(pi*sqrt(1 - x^2)), -1 < x < 1); find P(X < 1/2)", 2 / 3),
+        ("X ~ Uniform(-2, 1); at y = -1; find Density[X^3, y]", 1 / 9),
+        ("X ~ Exponential(1); find P(floor(X) = 2)", 0.1353352832366127 - 0.049787068367863944),
+    ],
+)
+def test_every_step_is_confirmed(problem, expected):
+    [found] = solve(problem)
+    assert found.value == pytest.approx(expected)
+    assert not any(each.line and each.verified == "unchecked" for step in found.steps for each in step.walk())

@@ -3,6 +3,7 @@
 from math import erfc, exp, sqrt
 
 import pytest
+from scipy import stats
 
 from derive import solve
 from derive.steps import spoken
@@ -135,3 +136,61 @@ def test_reason_names_the_move_that_is_made(problem, said, unsaid):
     [found] = solve(problem)
     assert said in text_of(found)
     assert unsaid is None or unsaid not in text_of(found)
+
+
+LABELLED = "Z ~ Bernoulli(0.25); X | Z = 1 ~ Poisson(6); X | Z = 0 ~ Poisson(2)"
+JOINT = "p(x, y) = (x + 2*y)/48, x = 0, 1, 2, y = 0, 1, 2, 3"
+MOMENTS = "E[X] = 2; E[Y] = -1; Var[X] = 4; Var[Y] = 9; Corr[X, Y] = 0.25"
+SQUARES = "X_i ~ Normal(mu, sigma^2); T = c*sum((X_i - Xbar)^2); at n = 5, sigma = 1, c = 1/2"
+TWO_SAMPLES = "X_i ~ Normal(a, s^2), i = 1..10; Y_j ~ Normal(b, s^2), j = 1..8"
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected", "said", "unsaid"),
+    [
+        (f"{LABELLED}; find E[X]", 3, "the tower rule", "sum("),
+        (
+            f"{LABELLED}; at t = 1; find MGF[X, t]",
+            exp(6 * (exp(1) - 1)) / 4 + 3 * exp(2 * (exp(1) - 1)) / 4,
+            "the tower rule",
+            "case by case",
+        ),
+        (f"{JOINT}; find P(X + Y <= 1)", 3 / 48, "(0, 1), (1, 0)", "?"),
+        (f"{JOINT}; find E[Y | X = 1]", 17 / 8, "divided by this", "?"),
+        (f"{MOMENTS}; find Var[X - Y]", 10, "0.25*2*3", "E[X] = 2"),
+        ("X ~ Gamma(3, scale = 2); find E[X + 1]", 7, "Gamma(3, scale = 2)", "1/2"),
+        ("X ~ Normal(70, 64); find Quantile[X, 0.9]", 70 + 8 * 1.2815515655, "m = 8*", "m/8"),
+        ("X ~ Normal(70, 64); find Distribution[3*X - 10]", None, "3^2*64", "independent"),
+        (f"{SQUARES}; find E[(T - sigma^2)^2]", 8 / 4 + 1, "variance plus squared mean", "indices"),
+        (f"{TWO_SAMPLES}; find P(S_X^2/S_Y^2 > 2.5)", stats.f.sf(2.5, 9, 7), "F(9, 7)", "45/14"),
+        (
+            "X_i ~ Normal(20, 16), i = 1..10; find P(Xbar > 21 and S^2 < 20)",
+            above(sqrt(10) / 4) * stats.chi2.cdf(45 / 4, 9),
+            "covariance 0",
+            "?",
+        ),
+        (
+            "(X, Y) ~ pdf(8*x*y, 0 < x < y < 1); at x = 1/2, y = 3/4; find f_{Y|X}(y|x)",
+            2,
+            "the conditional law",
+            "?",
+        ),
+    ],
+)
+def test_the_route_is_a_lecturers(problem, expected, said, unsaid):
+    [found] = solve(problem)
+    assert found.value == (expected and pytest.approx(expected))
+    assert said in text_of(found) and unsaid not in text_of(found)
+
+
+def test_a_number_for_a_parameter_that_is_averaged_over_is_pointed_out():
+    averaged, held = solve("X ~ Poisson(a); a ~ Gamma(2, 1); at a = 2; find P(X > 1), P(X > 1 | a = 2)")
+    assert (averaged.value, held.value) == pytest.approx((1 / 2, 1 - 3 * exp(-2)))
+    assert "not used" in spoken(averaged.remarks[0]) and not held.remarks
+
+
+def test_a_tail_far_from_the_seeded_points_is_checked():
+    [found] = solve(
+        "X_i | theta ~ Normal(theta, 9); theta ~ Normal(50, 16); n = 12; at Xbar = 54.5; find P(theta > 55 | X)"
+    )
+    assert not any(each.line and each.verified == "unchecked" for step in found.steps for each in step.walk())
