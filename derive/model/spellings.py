@@ -11,14 +11,17 @@ from derive.notation.ellipsis import MAX_LISTED, listed
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
+from derive.syntax.spelling import plain
 
 SPARE_INDICES = ("j", "k", "l")
+ERRORS = t.Sym("epsilon", t.Sym("error"))
+NOISE_LETTERS = ("e", "eps", "epsilon", "u")
 Statements = list[s.Statement]
 
 
 def standard_form(statements: Iterable[s.Statement], lengths: Mapping[str, int]) -> Statements:
     """`lengths` has the number of observations under each lower-case name."""
-    written = _pi_as_parameter(list(statements))
+    written = _with_successes(_with_errors_named(_pi_as_parameter(list(statements))))
     written = [_with_classes(statement, written) for statement in written]
     written = [new for statement in written for new in _members_apart(statement, written)]
     return _own_indices(_sample_for_data(written, lengths), lengths)
@@ -58,6 +61,61 @@ def _pi_as_parameter(statements: Statements) -> Statements:
         if is_parameter
         else statements
     )
+
+
+def _with_errors_named(statements: Statements) -> Statements:
+    """A sentence's "the errors" are the noise term of the one equation that has one."""
+    if ERRORS not in names_in(statements):
+        return statements
+    sums = (each.relation.operands[-1] for each in statements if isinstance(each, s.Fact))
+    noises = [
+        name
+        for name in names_in(each for each in sums if isinstance(each, t.Add))
+        if name.name in NOISE_LETTERS and index_of(name)
+    ]
+    if len(noises) != 1:
+        place = next(each for each in statements if ERRORS in names_in([each]))
+        mend = "Name them, as in Y_i = a + b*x_i + eps_i; eps_i ~ Normal(0, sigma^2)."
+        raise InputError("It is not clear which variables are the errors.", mend, place.span)
+    renaming: dict[t.Node, t.Node] = {
+        ERRORS: noises[0],
+        replace(ERRORS, sub=t.Sym("j")): replace(noises[0], sub=t.Sym("j")),
+    }
+    return [cast(s.Statement, t.swap(each, renaming)) for each in statements]
+
+
+def _with_successes(statements: Statements) -> Statements:
+    """`7 successes in 20 trials` is a binomial count, or the sum of a Bernoulli sample."""
+    written: Statements = []
+    for each in statements:
+        names = [setting.operands[0] for setting in each.settings] if isinstance(each, s.Values) else []
+        if isinstance(each, s.Values) and names == [t.Sym("successes"), t.Sym("trials")]:
+            each = replace(each, settings=_counted(each, laws_in(statements)))
+        written.append(each)
+    return written
+
+
+def _counted(said: s.Values, laws: list[s.Distributed]) -> tuple[t.Rel, ...]:
+    counts = [law for law in laws if family_name(law.law.name) in ("Bernoulli", "Binomial")]
+    names: tuple[t.Node, ...] = ()
+    if len(counts) == 1 and counts[0].law.args:
+        law, name = counts[0], counts[0].names[0]
+        is_sample = index_of(name, law.size)
+        if family_name(law.law.name) == "Bernoulli" and is_sample:
+            names = (t.Reduce("sum", name), law.size or t.Sym("n"))
+        elif family_name(law.law.name) == "Binomial" and not is_sample:
+            keyed = {plain(e.operands[0]): e.operands[-1] for e in law.law.args if isinstance(e, t.Rel)}
+            names = (
+                name,
+                next((keyed[key] for key in ("n", "size", "trials") if key in keyed), law.law.args[0]),
+            )
+    if not names:
+        mend = "State one count, as in X ~ Binomial(n, p), or give each its own value, as in data X = 7."
+        raise InputError("It is not clear which variable counts these successes.", mend, said.span)
+    if isinstance(names[1], t.Num) and names[1] != said.settings[1].operands[-1]:
+        raise InputError(f"The model has {names[1].text} trials.", "Keep one number of trials.", said.span)
+    pairs = zip(said.settings, names, strict=True)
+    return tuple(replace(setting, operands=(name, setting.operands[-1])) for setting, name in pairs)
 
 
 def questions_in(statements: Statements) -> list[t.Node]:

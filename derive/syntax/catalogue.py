@@ -80,7 +80,7 @@ _FAMILIES = (
         density="lambda^x*exp(-lambda)/factorial(x)",
         support="x = 0..oo",
         assumptions="lambda >= 0",
-        keywords={"rate": "lambda = v", "mean": "lambda = v"},
+        keywords={"rate": "lambda = v", "mean": "lambda = v", "mu": "lambda = v"},
         aliases="Pois Poi Po",
         mean="lambda",
         variance="lambda",

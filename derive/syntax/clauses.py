@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from derive.errors import InputError
 from derive.syntax import arguments
@@ -12,8 +13,18 @@ from derive.syntax.brackets import level
 from derive.syntax.catalogue import FAMILIES, family_name
 from derive.syntax.conditions import for_each_name, read_ranges, rest_of_pair, skip_joints, trailing_ranges
 from derive.syntax.indices import general_term
+from derive.syntax.mixtures import weighted_laws
 from derive.syntax.parser import Parser
-from derive.syntax.statements import Declared, Distributed, Fact, FunctionStated, Shaped, Statement
+from derive.syntax.statements import (
+    Data,
+    Declared,
+    Distributed,
+    Fact,
+    FunctionStated,
+    Shaped,
+    Statement,
+    Values,
+)
 from derive.syntax.tree import (
     Apply,
     Call,
@@ -34,13 +45,40 @@ from derive.syntax.tree import (
     walk,
 )
 from derive.syntax.vocabulary import DECLARATIONS, INDEX_LETTERS, OWN_LAWS, SHAPES
+from derive.syntax.wording import CLAUSE_NOTE
 
 _LAW_EXAMPLE = "Write a law as X_i ~ Normal(mu, sigma^2), or as X ~ pdf(2*x, 0 < x < 1)."
 _MOMENTS = {"mean": "E", "variance": "Var", "sd": "SD"}
 
 
 def read_clauses(parser: Parser) -> list[Statement]:
-    """Read to the end of the line."""
+    """Read to the end of the line, which is several statements if it was a sentence in words."""
+    starts = [place for place, token in enumerate(parser.tokens) if token.note.startswith(CLAUSE_NOTE)]
+    if not starts:
+        return _clauses(parser)
+    statements: list[Statement] = []
+    parser.position = len(parser.tokens) - 1
+    for start, end in pairwise([-1, *starts, parser.position]):
+        if start + 1 < end:
+            word = parser.tokens[start].note.removeprefix(CLAUSE_NOTE)
+            own = Parser(parser.tokens[start + 1 : end], parser.context)
+            statements += [own.spanned(_observed(word, own), 0)] if word else _clauses(own)
+    return statements
+
+
+def _observed(word: str, parser: Parser) -> Statement:
+    items = parser.items()
+    parser.finish()
+    settings = tuple(item for item in items if isinstance(item, Rel) and item.signs == ("=",))
+    if word == "data":
+        name, first = settings[0].operands
+        return Data(name, (first, *items[1:]))
+    if len(settings) < len(items):
+        raise _states_nothing(parser, 0)
+    return Values(word, settings)
+
+
+def _clauses(parser: Parser) -> list[Statement]:
     statements: list[Statement] = []
     while True:
         start = parser.position
@@ -78,6 +116,8 @@ def _law(parser: Parser) -> list[Statement]:
         names = list(names[0].items)
     if sample := _sample(names):
         names, size = [sample[0]], sample[1]
+    if isinstance(law, Rel):
+        law = Group((law,), span=law.span)
     if isinstance(law, Group) and not given:
         return _moments(names, law, size) + [Declared(tuple(names), "independent")] * (
             are_independent and len(names) > 1
@@ -95,7 +135,10 @@ def _law(parser: Parser) -> list[Statement]:
 
 def _right_side(parser: Parser) -> Node:
     """Besides a law, `f`, `f_X(x)` or `f(x; theta)`, a density that is stated elsewhere."""
-    if not (parser.token.is_name("f", "p", "g", "F") and parser.token.text in parser.context.functions):
+    if mixture := weighted_laws(parser):
+        return mixture
+    parser.position += parser.token.is_name("pdf") and parser.peek().kind == "name"
+    if not (parser.token.is_name("f", "p", "g", "F", "pi") and parser.token.text in parser.context.functions):
         return arguments.law(parser)
     match density := parser.factor():
         case Apply(name, args, given):
@@ -109,7 +152,7 @@ def _not_a_law(typed: Node) -> InputError:
     laws = [part for part in walk(typed) if isinstance(part, Call) and family_name(part.name)]
     mend = _LAW_EXAMPLE
     if len(laws) > 1:
-        mend = "For a mixture write Mixture(0.3: Normal(0, 1), 0.7: Normal(2, 1)). For a sum, name each term."
+        mend = "For a mixture write Mixture(w: LAW, 1 - w: LAW), with weights that add to 1. For a sum, name each term."
     elif laws:
         mend = "Give the law to a variable of its own, as in Z ~ Exponential(1); X = 2 + Z."
     elif isinstance(typed, Sym) and typed.name in ("f", "g"):
@@ -258,10 +301,21 @@ def _relations(parser: Parser) -> list[Statement]:
         return functions
     items += rest_of_pair(parser, stated)
     parser.accept_word("known")
-    facts = for_each_name(items)
+    facts = (*for_each_name(items), *_members(parser, stated))
     if not all(isinstance(fact, Rel) for fact in facts):
         raise _states_nothing(parser, start)
     return [statement for fact in facts if isinstance(fact, Rel) for statement in _facts(fact)]
+
+
+def _members(parser: Parser, stated: Rel) -> list[Rel]:
+    """The `i = 1, ..., n` that may follow a relation between members of a sample."""
+    start = parser.position
+    if any(isinstance(part, Sym) and part.sub == Sym("i") for part in walk(stated)) and skip_joints(parser):
+        size = _size(parser) if parser.token.is_name("i") else None
+        if size == Sym("n") or isinstance(size, Num):
+            return [relation(Sym("n"), "=", size)] * isinstance(size, Num)
+    parser.position = start
+    return []
 
 
 def _states_nothing(parser: Parser, start: int) -> InputError:
@@ -310,6 +364,10 @@ def _points(event: Node) -> dict[Sym, Sym]:
 
 def _pieces(function: Apply, body: Node, rest: Sequence[Node]) -> list[Statement]:
     """`x for 0 < x < 1, 2 - x for 1 <= x < 2` states the function twice."""
+    for place, item in enumerate(rest):
+        if isinstance(item, Rel) and item.signs == ("=",) and item.operands[0] == function:
+            later = _pieces(function, item.operands[1], rest[place + 1 :])
+            return [*_pieces(function, body, rest[:place]), *later]
     is_listing = any(isinstance(each, Rel) and each.signs == ("=",) for each in rest)
     for place, item in enumerate(rest[1:-1] if not is_listing else (), 1):
         if not isinstance(item, Rel):

@@ -8,9 +8,10 @@ from derive.errors import InputError, Span
 from derive.syntax.cursor import Context
 from derive.syntax.limits import check_numeral
 from derive.syntax.parser import Parser
-from derive.syntax.statements import Data, DataFile, Statement
+from derive.syntax.statements import Data, DataFile, Statement, Values
+from derive.syntax.summaries import successes
 from derive.syntax.tokens import tokenize
-from derive.syntax.tree import Group, Neg, Node, Num, Sym
+from derive.syntax.tree import Group, Neg, Node, Num, Rel, Sym
 
 _WRAPPED = re.compile(r"\s*(?:c|np\.array)?[(\[{]+([^()\[\]{}]*)[)\]}]+\s*")
 _ENTRY = re.compile(r"[^\s,;]+")
@@ -26,6 +27,10 @@ def read_data(text: str, offset: int, context: Context) -> Statement:
     text = re.sub(r"(?<=[0-9]),? and (?=[-−0-9.]+$)", lambda found: ",".ljust(len(found[0])), text)
     if re.match(r"\s*[-−(\[{]?[0-9.]", text) and not re.search(r"\.[A-Za-z]{3}|=", text):
         if word := re.search("[A-Za-z]{3,}", text):
+            if said := successes(tokenize(text.rstrip("."), offset=offset)):
+                return Values(
+                    "at", tuple(e for e in Parser(said, context, offset).items() if isinstance(e, Rel))
+                )
             raise InputError(f'"{word[0]}" is not a number.', _MEND, _place(word, offset))
         return Data(Sym("data"), _items(text, offset, context))
     if not separator:

@@ -51,7 +51,9 @@ _EXPONENT = re.compile(r"[eE][-+]?[0-9]+")
 _LATEX_EXPONENT = re.compile(r"[eE][-+]?[0-9]{2,}|(?<=\b1)e-[0-9]")
 _RUN = re.compile(r"i\.i\.d\.?|[A-Za-z][A-Za-z0-9]*")
 _LETTERS = re.compile(r"i\.i\.d\.?|[A-Za-z]+")
-_ABBREVIATED = re.compile(r"(?:p\.[dm]\.f|c\.d\.f|m\.g\.f|m\.l\.e)\.?|vs\.", re.IGNORECASE)
+_ABBREVIATED = re.compile(
+    r"(?:p\.[dm]\.f|c\.d\.f|m\.g\.f|m\.l\.e|(?:r\.v|d\.f|s\.d)(?![A-Za-z]))\.?|vs\.", re.IGNORECASE
+)
 _CRAMER = re.compile(r"Cram(?:é|e\u0301|\\'e|\\'\{e\}|\{\\'e\})r")
 _COMMAND = re.compile(r"\\([A-Za-z]+|.)", re.DOTALL)
 _SIGN = re.compile("|".join(map(re.escape, sorted(words.SIGNS, key=len, reverse=True))))

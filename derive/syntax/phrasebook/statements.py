@@ -1,82 +1,87 @@
-"""Whole lines that state a model, a fact or a hypothesis."""
+"""Whole lines that state a hypothesis or a rule, or that are several statements.
+
+Each of these is compiled for every problem, so a wording of anything else belongs in `models`.
+"""
 
 from __future__ import annotations
 
-from derive.syntax.phrasebook.terms import (
-    ARTICLE,
-    CDF,
-    DENSITY,
-    H0,
-    H1,
-    LAW,
-    MLE,
-    MOM,
-    NOUNS,
-    NULL,
-    NUMBER,
-    OVER,
-)
+from derive.syntax.phrasebook.grammar import IS, OF_POPULATION, REPORTS, ROLE, SUPPOSE, VERB
+from derive.syntax.phrasebook.terms import H0, H1, NULL, OVER
 
 # fmt: off
-_AGAINST = f"(, )?(against|versus|vs) ((the )?alternative( hypothesis)? (that )?)?({H1} )?"
-_IS = "(is|are|:|=)( given by| equal to)?"
-_OWN = f"{DENSITY}|{CDF}"
-_VARIABLES = "(the )?((continuous|discrete) )?random variables?"
+_AGAINST = f"(, )?(against|versus|vs) ((the )?(\\S+ sided )?alternative( hypothesis)? (that |, )?)?({H1} )?"
+_THE_NULL = r"((the )?null( hypothesis)?( h0| H _ [0{])?|h0|H _ [0{])"
+_IN_FAVOUR = r"( in favou?r of (h1|ha|H _ \S+|the alternative( hypothesis)?))?"
+_IF = "(if and only if|if|iff|when|whenever|for)"
+_THE_RULE = (
+    "((the|[aA]|our|this) (decision |rejection )?(test|rule|procedure)( procedure)? "
+    "(that |which |is to |is : |is |: |will )?|(we )?(will |decide to )|we |(decision )?rule : )?"
+)
+_ONE = r"(?:(?:hat|bar) )?(?!the |an |it |which |each |both |all |that |errors |they |[0-9])\w+(?: _ \S+)?(?: \^ [2{])?"
+_SEVERAL = rf"(?:{_ONE}(?: , {_ONE}| , \.\.\.)*(?:(?: ,)? and {_ONE})?|\()"
+_CLAUSE = (
+    rf"(?:(?:given|conditional(?:ly)? on|if|when) .+ , (?:then |let )?)?"
+    rf"(?:(?:the |each |both |all )?(?:random variables? |events |parameters? |errors )?"
+    rf"(?:(?:{_ONE}(?: >=? 0| = \S+)?|\()(?: itself)? (?:is|has|follows|takes|denotes)|(?<=let ){_ONE} ~"
+    rf"|{_SEVERAL} (?:are|be|being|have|follow|form|denote))"
+    rf"|the (?!errors |error terms )(?:\S+ )+?(?:is|are|was|were|be)) .+"
+)
+_STATED = (
+    rf"(?!given |if |when |conditional|for |with |in )(?:(?:\S+ )+?(?:{VERB}|{REPORTS}|~|iid)"
+    r"|(?:(?!\| |given )\S+ )+?[<>=]+) .+?"
+)
+TWO_CLAUSES = (
+    rf"(?P<A>{_STATED}) (?:,|(?:, )?(?:and|where|but|while|whereas)(?: ,)?) (?:{SUPPOSE} )?(?P<B>{_CLAUSE})"
+)
+_TOGETHER = (
+    r"(?!.* they are |.*(for which|whose|in which) the |.* _ [1{] , .* independent.* _ [ijk{] "
+    r"|.*(sample|observations) .* "
+    r"the (mean|average|variance|standard deviation) (is|was) )"
+)
+"""The second clause of these depends on the first."""
 
 STATEMENT_PHRASES = (
-    ("(?P<A>the <unused> (is|are) <other>)( ,)? and (?P<B>the .+ (is|are) .+)", "<A>; <B>"),
+    ("(?P<A>(the )?null .+?)( ,)? and (?P<B>the alternative .+)", "<A>; <B>"),
+    (f"test {NULL}(?P<A>(?P<X>.+) = (?P<value>.+?))( ,)? (against|versus|vs) (the|a) two sided alternative",
+     "H0 <A>; H1 <X> != <value>; find Test"),
     (f"test {NULL}<A> {_AGAINST}<B>", "H0 <A>; H1 <B>; find Test"),
     (f"test ((the )?(null )?hypothesis (that )?|{H0} )<A>", "H0 <A>; find Test"),
-    ("(it is|we) (known|know|given|are given) that <B>", "<B>"),
-    ("<A> with (both|all) parameters unknown", "<A>"),
-    ("<X> (are|be) independent( random variables)?( ,)? (with|where) (?P<A>.+ ~ .+)", "<X> independent; <A>"),
-    (f"(the )?null( hypothesis)? {_IS} (that )?({H0} )?<A>", "H0 <A>"),
-    (f"(the )?alternative( hypothesis)? {_IS} (that )?({H1} )?<A>", "H1 <A>"),
-    ("(the )?(rejection|critical) region (is|:) <A>", "reject <A>"),
-    (f"({ARTICLE} )?(significance level|level of significance) ({_IS} |of )?(alpha = )?<A>", "at level = <A>"),
-    (f"({ARTICLE} )?(?P<A>{NUMBER}) (significance level|level of significance)", "at level = <A>"),
-    (f"(the )?sample size {_IS} (n = )?<A>", "n = <A>"),
-    *((f"(the )?({noun}) {_IS} (?P<A>(- )?[0-9.]+)", f"at {name.replace('S', 's')} = <A>")
-      for noun, name in NOUNS.items()),
+    ("((((we|you) )?(wish|want|would like|need|are going)|it is (desired|required)|(the )?(problem|goal) is) to test"
+     "|we test|(((we )?are )?(interested in )?|the problem of )testing|(the |a )?test of"
+     "|(the )?(null and alternative )?hypotheses( to be tested)?( are| :)*)"
+     f"( the( following)? hypotheses)?( :)? {NULL}<A>", "H0 <A>"),
+    (f"({H0}|under (h0|H _ 0|the null( hypothesis)?) ,) <A>", "H0 <A>"),
+    (r"under (h1|ha|H _ [1aA]|the alternative( hypothesis)?) , <A>", "H1 <A>"),
+    (f"({_THE_RULE}rejects?( {_THE_NULL})?|{_THE_NULL} (is|will be) rejected){_IN_FAVOUR} {_IF} <A>", "reject <A>"),
+    (f"({_THE_RULE}(accepts?|retains?|(fails? to|do(es)? not) reject) {_THE_NULL}"
+     f"|{_THE_NULL} is (accepted|not rejected)) {_IF} <A>", "reject not (<A>)"),
+    (f"(the )?null( hypothesis)? (that |{H0} )<A> is (to be )?tested (?P<B>against .+)", "H0 <A> <B>"),
+    (f"(the )?null( hypothesis)? ({IS}|states) (that )?({H0} )?<A>", "H0 <A>"),
+    (f"(the )?(alternative|alternate|research)( hypothesis)? ({IS}|states) (that )?({H1} )?<A>", "H1 <A>"),
+    (f"((the|[aA]) test (with|has) )?((the|[aA]) )?(rejection|critical) region ({IS} |of the form )?"
+     "([CR] = |rr = )?<A>", "reject <A>"),
+    (f"(?=.* {VERB} ){_TOGETHER}{TWO_CLAUSES}", "<A>; <B>"),
+    ("(?!given |if |when |cond)<A>( ,)? and (then )?(let|define|set|put) <B>", "<A>; <B>"),
+    (r"(?!given |if |when |cond)(?P<A>.+ (is|are|be|has|have) ((?!given |\| ).)+?)( ,)? and "
+     r"(?P<B>[T-Z] = (.* )?([U-Z]|[a-z][u-z])\b.*)", "<A>; <B>"),
+    # Without its article, this is not taken for a moment such as "the mean of X is 3".
+    (f"the (?P<A>{OF_POPULATION}({ROLE}|average|expected value|values? of [a-z]+(?= (is|are) (un)?known)) "
+     "((of (the|these|a) (\\S+ )*?(sample|data|observations|measurements|values|errors) |(?!of |between |that "
+     "|squared? )).*))", "<A>"),
 
-    (f"(the )?prior( distribution)? (for|on|of) <X> {_IS} <A>", "<X> has <A>"),
-    ("(the )?prior( distribution)? (is|:) (?P<A>.+ ~ .+)", "<A>"),
-    (f"<X> has ({ARTICLE} )?<A> prior( distribution)?", "<X> has <A>"),
-    (f"<X> has ({ARTICLE} )?<A> prior( distribution)? (?P<B>(with|on) .+)", "<X> has <A> <B>"),
-    (f"<X> has ({ARTICLE} )?prior (distribution )?<A>", "<X> has <A>"),
-    (f"({ARTICLE} )?<A> prior( distribution)? (for|on) <X>", "<X> has <A>"),
-    (f"(the )?conditional {LAW} of <X> is <A>", "<X> has <A>"),
-    (f"(the )?{LAW} of <X> is <A>", "<X> has <A>"),
-    (r"(?P<A>[fF]( _ \S+)? (?P<point>\() = .+?)( ,)? (on|over) (the interval )?(?P<B>[(\[])", "<A>, <letter> in <B>"),
-    (f"(?P<A>(?P<point>[A-Z]) .*({_OWN}) .+?)( ,)? (on|over) (the interval )?(?P<B>[(\\[])", "<A>, <letter> in <B>"),
-    (f"(the )?joint (?P<kind>{_OWN}) of <list> {_IS} <A>", "(<list>) has <kind> <A>"),
-    (f"(the )?(?P<kind>{_OWN}) of (?P<X>[A-Z]( _ \\S+)?) {_IS} <A>", "<X> has <kind> <A>"),
-    (f"{_VARIABLES} <A>", "<A>"),
-    (f"<list> (have|has) ({ARTICLE} )?joint (?P<kind>{_OWN}) <A>", "(<list>) has <kind> <A>"),
-    (f"{ARTICLE} (random )?sample (?P<X>[A-Z].*?) (?P<A>(of size|from) .+)", "<X> is a sample <A>"),
-    ("conditional(ly)? on <A>", "given <A>"),
-    ("<X> (?P<verb>is|are) uniform(ly)?( distributed)? between <A> and <B>", "<X> <verb> Uniform(<A>, <B>)"),
-    ("<X> takes (on )?(the )?values <keys> with (respective )?probabilities <values>(( ,)? respectively)?",
-     "<X> ~ pmf(<table>)"),
-    ("<X> and <Y> have (a )?correlation( coefficient)? (of )?<A>", "Corr[<X>, <Y>] = <A>"),
-    ("<X> and <Y> have (a )?covariance (of )?<A>", "Cov[<X>, <Y>] = <A>"),
-    ("(the )?(events )?<list> are (mutually exclusive|disjoint)( events)?", "<list> disjoint"),
-    ("(the )?(events )?(?P<list>[^~]+) are (mutually )?independent( events|( random)? variables)?",
-     "<list> independent"),
-    (r"(?P<X>\S+( _ \S+)?) is independent of (?P<Y>\S+( _ \S+)?)", "<X>, <Y> independent"),
-    (r"(?P<A>(?P<X>\S+( \^ 2)?) [>]=? 0) is (an )?(?P<B>known|unknown)( parameter| constant)?", "<A>; <X> <B>"),
-    ("(both )?(?P<X>[^~]+) (is|are) (both |an? )?(?P<B>known|unknown)( parameters?| constants?)?", "<X> <B>"),
-
-    (f"estimate <X> (by|using|with) (the )?(method of )?{MLE}( estimation)?", "find the MLE of <X>"),
-    (f"estimate <X> (by|using|with) (the )?{MOM}", "find the MoM of <X>"),
-    ("is <X> (an )?(unbiased|biased)( estimator)? (for|of) <A>", "find the bias of <X> for <A>"),
     ("solve <A> for <X>", "find Solve[<A>, <X>]"),
     (f"(maximize|maximise) <A> {OVER} <X>", "find ArgMax[<A>, <X>]"),
     (f"(minimize|minimise) <A> {OVER} <X>", "find ArgMin[<A>, <X>]"),
 )
-"""Whole lines. A meaning is one statement or several, and may itself be in words."""
+"""A meaning is one statement or several, and may itself be in words."""
 
 HYPOTHESIS_PHRASES = (
-    (f"<A> ({_AGAINST}|(,|and) (h1|ha|H _ [1aA{{]) : )<B>", "H0 <A>; H1 <B>"),
+    ("(?P<A>(?P<X>.+) = (?P<value>.+?))( ,)? (against|versus|vs) (the|a) two sided alternative",
+     "H0 <A>; H1 <X> != <value>"),
+    (f"<A> (is (to be )?tested )?({_AGAINST}|(,|and|, and) (h1|ha|H _ [1aA{{]) : )<B>", "H0 <A>; H1 <B>"),
 )
+REJECTION_PHRASES = (
+    (f"({_THE_NULL}{_IN_FAVOUR} )?{_IF} <A>", "reject <A>"),
+)
+"""What may follow `reject`."""
 # fmt: on
