@@ -28,6 +28,8 @@ Maths = Any
 """A tree, which is shown as it is, or a SymPy object or number, which is arranged first."""
 Reason = str | Words
 APPROXIMATE = "This is the normal approximation, by the central limit theorem; no exact law was found."
+BY_THEOREM = "This is the normal approximation, by the central limit theorem."
+BY_MOMENTS = "This is the normal law with the same mean and variance. No sum of many terms justifies it."
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Work:
     @property
     def sign(self) -> str:
         """Whatever is built on an approximate probability is approximate too."""
-        return "approx" if (APPROXIMATE,) in self.remarks else "="
+        return "approx" if any((e,) in self.remarks for e in (APPROXIMATE, BY_THEOREM, BY_MOMENTS)) else "="
 
     def _formula_of(self, question: Call) -> Any:
         if question.name not in QUESTIONS:

@@ -81,7 +81,9 @@ def signed_symbols(draft: Declarations, data: Mapping[str, np.ndarray]) -> tuple
         if symbol.name not in squared_letters(filter(None, [bound.statement]))
         and bound.quantity.xreplace({symbol: -symbol}) != bound.quantity
     }
-    squared = squared_letters(typed_laws(draft))
+    # The x of a density on x^2 < y < 1 is a value of X, and no scale.
+    values = (each.observed for each in draft.variables if each.symbols != each.observed)
+    squared = squared_letters(typed_laws(draft)) - {base_of(value).name for row in values for value in row}
     assumed = {}
     supports = (support for each in draft.variables if each.law for support in each.law.supports)
     widths = [

@@ -18,6 +18,7 @@ from derive.syntax.vocabulary import FUNCTIONS
 DENSITY_LETTERS = {"f": "pdf", "F": "cdf", "p": "pmf", "P": "pmf", "g": "pdf", "pi": "pdf"}
 SAMPLE_QUESTIONS = {"MLE", "MoM", "MAP", "Likelihood", "LogLik", "Score", "Hessian", "Fisher", "CRLB"}
 SAMPLE_QUESTIONS |= {"Sufficient", "CI", "LRT", "Newton", "GradientAscent"}
+SAMPLE_QUESTIONS |= {"UMVUE", "Unbiased", "Consistent", "Efficient", "IsSufficient", "Efficiency"}
 MOMENTS = ("E", "Var", "SD")
 RANDOM_LETTERS = tuple("NRSTUVWXYZ")
 

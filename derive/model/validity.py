@@ -158,7 +158,8 @@ class _Inspection:
 
     def settle_constant(self) -> sp.Symbol | None:
         """Give the constant that a bare `find c` asks for the value that makes the mass 1."""
-        asked = [each.question for each in self.model.of_kind(s.Find) if isinstance(each.question, t.Sym)]
+        subjects = (_claimed_of(each.question) for each in self.model.of_kind(s.Find))
+        asked = [each for each in subjects if isinstance(each, t.Sym)]
         mass = self.mass
         for name in asked if mass is not None and self.law.kind == "proper" else ():
             constant = self.model.symbols[t.key(name)]
@@ -341,3 +342,10 @@ def _at(point: Point) -> str:
         if point
         else ""
     )
+
+
+def _claimed_of(question: t.Node) -> t.Node:
+    match question:
+        case t.Call("Show", (t.Rel((name, _), ("=",)),)):
+            return name
+    return question

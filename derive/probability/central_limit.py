@@ -20,7 +20,7 @@ from derive.probability.moments import expectation, variance_of
 from derive.probability.polynomials import is_linear, linear_parts
 from derive.steps import spoken
 from derive.syntax import tree as t
-from derive.work import APPROXIMATE, Chain, Reason, Work, tree, words
+from derive.work import APPROXIMATE, BY_MOMENTS, BY_THEOREM, Chain, Reason, Work, tree, words
 
 SUMS = {
     "Binomial",
@@ -67,11 +67,9 @@ def on_request(chain: Chain, event: sp.Basic, work: Work) -> sp.Expr:
     if is_of_sums(statistic, work) or (
         families <= SUMS and not setting.ancestors(setting.variables(statistic))
     ):
-        work.remark("This is the normal approximation, by the central limit theorem.")
+        work.remark(BY_THEOREM)
     else:
-        work.remark(
-            "This is the normal law with the same mean and variance. No sum of many terms justifies it."
-        )
+        work.remark(BY_MOMENTS)
     [whole], point_event = ranges_of(law), at_point(event, statistic, law.point, work)
     corrected = _corrected(point_event, statistic, whole, work, sizes)
     if corrected is None and _step(statistic, work) is not None:

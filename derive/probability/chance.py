@@ -94,7 +94,7 @@ def _approximated(call: t.Call, work: Work) -> Result:
         number = None if exact is None or broken or board.sign != "=" else number_of(exact, board)
         if number is not None:
             work.remark("The exact probability is {}.", numeral(number))
-    return Result(value, subject=call, sign="approx")
+    return Result(value, subject=call)
 
 
 def _read_event(node: t.Node, work: Work) -> sp.Basic:

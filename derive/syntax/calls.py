@@ -137,7 +137,9 @@ def _question(parser: Parser) -> Node:
     if sub and not (isinstance(sub, Sym) and sub.sub is None and sub.name not in words.LABELS):
         return Apply(Sym(name, sub), args, given)
     if name == "P" and args:
-        args, given = (_event(conjunction(args, are_events=True)),), given and _event(given)
+        method = args[-1:] if args[1:] and args[-1] == Sym("clt") else ()
+        events = args[: len(args) - len(method)]
+        args, given = (_event(conjunction(events, are_events=True)), *method), given and _event(given)
     is_difference = name == "E" and [type(each) for each in args] == [Add]
     if is_difference and parser.token.is_sign("^") and parser.choose(is_round):
         parser.advance()

@@ -65,3 +65,9 @@ def test_a_number_that_nothing_uses_is_pointed_out():
 def test_values_that_close_a_question_hold_for_it_alone():
     text = "X_i ~ Poisson(m); at m = 8; find Var[Xbar] when n = 4; find Var[Xbar] at n = 5, m = 1; find Var[Xbar]"
     assert [answer.value for answer in solve(text)] == [pytest.approx(8 / 4), pytest.approx(1 / 5), None]
+
+
+@pytest.mark.parametrize(("claimed", "verdict"), [(3, True), (2, False)])
+def test_a_claim_about_the_normalising_constant_settles_it(claimed, verdict):
+    claim, mean = solve(f"f(x) = c*x^2, 0 < x < 1. Show that c = {claimed}. Find E[X]")
+    assert (claim.verdict, mean.value) == (verdict, pytest.approx(3 / 4))

@@ -204,6 +204,8 @@ def test_an_observed_deviation_in_an_event_is_not_silently_random():
         ("(X, Y, Z) ~ pdf(6, 0 < x < y < z < 1); at r = 1/4; find Density[Z - X, r]", 6 * 3 / 16),
         ("X ~ pdf(3*(1 - x^2)/4, -1 < x < 1); find Quantile[X, 0.25]", -0.3472963553338607),
         ("X ~ pdf(1/(pi*sqrt(1 - x^2)), -1 < x < 1); find P(X < 1/2)", 2 / 3),
+        ("(X, Y) ~ pdf(3/4, x^2 < y < 1); find Density[X, -1/2]", 9 / 16),
+        ("(X, Y) ~ pdf(1/pi, x^2 + y^2 < 1); find Density[Y, -0.6]", 1.6 / 3.141592653589793),
         ("X ~ Uniform(-2, 1); at y = -1; find Density[X^3, y]", 1 / 9),
         ("X ~ Exponential(1); find P(floor(X) = 2)", 0.1353352832366127 - 0.049787068367863944),
     ],
