@@ -26,7 +26,7 @@ from derive.syntax.phrasebook import events
 from derive.syntax.phrasebook import questions as book
 from derive.syntax.phrasebook.advice import ADVICE
 from derive.syntax.phrasebook.requests import CLAIM_PHRASES, REQUEST_PHRASES, UNKNOWN_PHRASES
-from derive.syntax.phrasebook.statements import HYPOTHESIS_PHRASES, STATEMENT_PHRASES
+from derive.syntax.phrasebook.statements import HYPOTHESIS_PHRASES, REJECTION_PHRASES, STATEMENT_PHRASES
 from derive.syntax.phrasebook.terms import NOUNS
 from derive.syntax.phrases import LAW_WORDS, statement_in_signs
 from derive.syntax.questions import QUESTIONS
@@ -46,6 +46,7 @@ _TABLES = {
     "H0": HYPOTHESIS_PHRASES,
     "find": UNKNOWN_PHRASES,
     "show": CLAIM_PHRASES,
+    "reject": REJECTION_PHRASES,
 }
 _REQUESTS = {pattern for pattern, _ in (*REQUEST_PHRASES, *UNKNOWN_PHRASES)}
 _KEYWORD = re.compile(r"(H0|H1|find|show|at|reject) ")
@@ -113,8 +114,7 @@ def sentences(word: str, tokens: Tokens, depth: int = 0) -> list[Sentence]:
         if asked[0].text in _STATED and len(parted(asked, ",")) == 1:
             return [(word, [*asked, *written("=", place), *found["value"]])]
     if word == "reject":
-        ruled = match(r"((h0|H _ (0|\{)|the null( hypothesis)?) )?(if|when)( and only if)? <rule>", tokens)
-        return [(word, in_signs(ruled["rule"] if ruled else tokens))]
+        return [(word, in_signs(tokens))]
     return [(word, statement_in_signs(tokens) if word in ("", "H0", "H1") else tokens)]
 
 

@@ -63,6 +63,9 @@ _PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|{_SENTENCE_END}")
 _LABELLED_QUESTION = re.compile(
     r"\(?(?:[a-h]|[iv]{1,3})\)\s+(?=the |\$?\\?[A-Za-z]+(?:\{\w+\})?(?:\\left)?[(\[])"
 )
+_REPORTED = re.compile(
+    r"we (?:find|found|compute|calculate|obtain) (?:that |(?=an? sample|[^ (\[]+ ?=))", re.IGNORECASE
+)
 _LABELLED_STATEMENT = re.compile(r"\(?[a-h]\)\s+(?=[A-Z$])")
 _STATES = re.compile(r"[=~:]|\\sim|\b(is|are|has|have)\b")
 _NOTHING_KNOWN = Context()
@@ -166,6 +169,8 @@ def _opening(text: str) -> tuple[str, int]:
         return "H0" if (found[1] or found[2]) in "0₀" else "H1", found.end()
     if found := _OBSERVED.match(text):
         return "data", found.end()
+    if found := _REPORTED.match(text):
+        return "", found.end()
     if (found := _LABELLED_QUESTION.match(text)) and not _STATES.search(
         _outside_brackets(text[found.end() :])
     ):

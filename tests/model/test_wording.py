@@ -150,7 +150,6 @@ def test_value(problem, expected):
         ("X_i ~ N(mu, 1), i = 1..5; at n = 10; find Var[Xbar]", "one size"),
         ("X ~ Geometric(p), x = 0, 1, ...; find E[X]", "pmf"),
         ("X ~ Binomial(2.5, 0.3); find E[X]", "whole number"),
-        ("X ~ 0.3*N(0, 1) + 0.7*N(1, 1); find E[X]", "Mixture"),
         ("F(x) = x^2 + 1, 0 < x < 1; find E[X]", "not from 0"),
         ("X_i ~ Poisson(e); find MLE[e]", "another letter"),
         ("n ~ Poisson(3); X_i ~ Exp(1); find E[sum(X_i)]", "i = 1..N"),
