@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.errors import InputError
-from derive.model.spellings import Statements, laws_in, names_in, questions_in
+from derive.model.spellings import Statements, index_of, laws_in, names_in, questions_in
 from derive.notation.joining import added, listing
 from derive.notation.read import Reader
 from derive.notation.symbols import Symbols
 from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.catalogue import family_name
+from derive.syntax.questions import QUESTIONS
 from derive.syntax.vocabulary import FUNCTIONS
 
 DENSITY_LETTERS = {"f": "pdf", "F": "cdf", "p": "pmf", "P": "pmf", "g": "pdf", "pi": "pdf"}
+_ABOUT_FUNCTIONS = {"ArgMin", "ArgMax", "Solve", "Limit"}
 SAMPLE_QUESTIONS = {"MLE", "MoM", "MAP", "Likelihood", "LogLik", "Score", "Hessian", "Fisher", "CRLB"}
 SAMPLE_QUESTIONS |= {"Sufficient", "CI", "LRT", "Newton", "GradientAscent"}
 SAMPLE_QUESTIONS |= {"UMVUE", "Unbiased", "Consistent", "Efficient", "IsSufficient", "Efficiency"}
@@ -167,8 +170,13 @@ def _declared_by(
 ) -> s.Distributed | None:
     call, names = density.function, names_in(statements)
     ranged = {name.name for name in names_in(density.ranges)}
+    asked = {part.name for each in statements for part in t.walk(each) if isinstance(part, t.Call)}
+    if not ranged and set() < asked & QUESTIONS.keys() <= _ABOUT_FUNCTIONS:
+        return None
     points = [arg for arg in call.args if isinstance(arg, t.Sym) and (not ranged or arg.name in ranged)]
-    points = [point for point in points if len(point.name) == 1 and point.name in "xyzuvw"] or points[:1]
+    points = [point for point in points if re.fullmatch("[u-z][0-9]?", point.name)] or points[:1]
+    if points and all(map(_is_numbered, points)):
+        return _of_numbered(points, density, statements)
     letters = [point.name.upper() if len(point.name) == 1 else point.name for point in points]
     declared = {name.name for law in laws_in(statements) for name in law.names}
     if not points or declared.intersection(letters) or not (ranged or call.function.name in "fF"):
@@ -176,7 +184,6 @@ def _declared_by(
     label = call.function.sub
     if len(letters) == 1 and isinstance(label, t.Sym) and label.name.isupper() and len(label.name) == 1:
         letters = [label.name]
-    asked = {part.name for each in statements for part in t.walk(each) if isinstance(part, t.Call)}
     alone = t.Sym(letters[0]) in names_in(questions_in(statements))
     members = any(name.name.upper() == letters[0] and (name.sub or name.accent) for name in names)
     sampled = letters[0].isupper() and (members or (not alone and not SAMPLE_QUESTIONS.isdisjoint(asked)))
@@ -187,6 +194,23 @@ def _declared_by(
     return s.Distributed(
         variables, _law_of(density), listing(parents) if parents else None, span=density.span
     )
+
+
+def _is_numbered(point: t.Sym) -> bool:
+    return isinstance(point.sub, t.Num) or bool(re.fullmatch("[u-z][0-9]", point.name))
+
+
+def _of_numbered(
+    points: list[t.Sym], density: s.FunctionStated, statements: Statements
+) -> s.Distributed | None:
+    """`f(y_1, y_2)` declares Y_1 and Y_2, and `f(y_2 | y_1)` the second given the first."""
+    conditions = filter(_is_numbered, names_in(filter(None, [density.function.given])))
+    variables, parents = ([replace(p, name=p.name.upper()) for p in each] for each in (points, conditions))
+    declared = [name for law in laws_in(statements) for name in law.names]
+    if any(name in variables or (index_of(name) and name.name == variables[0].name) for name in declared):
+        return None
+    given = listing(list[t.Node](parents)) if parents else None
+    return s.Distributed(tuple(variables), _law_of(density), given, span=density.span)
 
 
 def _bivariate(statement: s.Statement) -> Statements:

@@ -47,6 +47,20 @@ class _Letters:
         members = ((name, law) for law in self.laws for name in law.names if name not in self.single)
         return {name.name.lower(): (name, law) for name, law in members}
 
+    @cached_property
+    def responses(self) -> set[str]:
+        """The samples' letters, and that of `Y_i = a + b*x_i + e_i`."""
+        defined = names_in(each for each in self.definitions if index_of(each))
+        return {*self.samples, *(name.name.lower() for name in defined if name.name.isupper())}
+
+    @cached_property
+    def has_summaries(self) -> bool:
+        summed = (left for left, right in self.definitions.items() if not names_in([right]))
+        reduced = names_in(
+            each for each in summed if isinstance(each, t.Reduce) or getattr(each, "accent", "") == "bar"
+        )
+        return any(name.name.lower() in self.responses for name in reduced)
+
     def point_for(self, question: t.Call) -> t.Sym:
         """The variable's own lower case, or else a letter that is free."""
         own = [plain(each).lower() for each in question.args if plain(each) in tuple("TUVWXYZ")]
@@ -251,9 +265,11 @@ def _gives_summary(fact: t.Rel, letters: _Letters) -> bool:
             raise InputError("Observations are given on a line of data.", mend, fact.span)
         return bool(letters.samples) and letter.name == "s" and letter not in names_in(letters.laws)
     is_statistic = isinstance(left, t.Reduce | t.Ordered) or getattr(left, "accent", "") == "bar"
-    # One of covariates or weights, such as sum(w_i) = 1, is a constraint for the algebra to use.
+    # With no summary of the sample beside it, one such as sum(w_i) = 1 is a constraint for the algebra to use.
     names = (part.name for part in t.walk(left) if isinstance(part, t.Sym | t.Ordered))
-    return is_statistic and any(name.lower() in letters.samples for name in names)
+    return is_statistic and (
+        letters.has_summaries or any(name.lower() in letters.responses for name in names)
+    )
 
 
 def asked_in(model: Declarations) -> list[t.Call]:

@@ -39,13 +39,16 @@ def _as_fact(statement: s.Statement) -> s.Statement:
 def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node]]:
     """Each such name with its meaning, unless the problem gives it another."""
     stated = [each for each in statements if not isinstance(each, s.Find)]
-    defined = {each.function.function for each in stated if isinstance(each, s.FunctionStated)}
+    defined = {_signature(each.function) for each in stated if isinstance(each, s.FunctionStated)}
+    joint = {name for name, count, _ in defined if count > 1}
+    taken_letters = {name for name, _, _ in defined} - joint
     lawful = {name.name for law in laws_in(statements) for name in law.names}
     for part in (part for each in statements if isinstance(each, s.Find) for part in t.walk(each)):
         if (
             isinstance(part, t.Apply)
-            and part.function not in defined
-            and (meaning := _function_meant(_labelled(part, statements)))
+            and _signature(part) not in defined
+            and part.function not in taken_letters
+            and (meaning := _function_meant(_labelled(_by_points(part, statements), statements)))
         ):
             yield part, meaning
     taken = names_in(each for each in stated if not sets_number(each))
@@ -56,6 +59,23 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
             if question == "SD":
                 yield t.Pow(name, t.Num("2")), t.Call("Var", variables, span=name.span)
             yield name, t.Call(question, variables, span=name.span)
+
+
+def _signature(call: t.Apply) -> tuple[t.Sym, int, bool]:
+    return call.function, len(call.args), call.given is not None
+
+
+def _by_points(call: t.Apply, statements: Statements) -> t.Apply:
+    """Beside several variables, `f_1(y_1)` and `f(y | x)` are about those whose values they take."""
+    names = [name for law in laws_in(statements) for name in law.names]
+    values = {replace(name, name=name.name.lower()): name for name in names if name.name[0].isupper()}
+    points = (*call.args, *filter(None, [call.given]))
+    is_plain = call.function.name in "fpF" and isinstance(call.function.sub, t.Num | None)
+    if not (is_plain and len(values) > 1 and len(call.args) == 1 and all(each in values for each in points)):
+        return call
+    variable, *condition = (values[cast(t.Sym, each)] for each in points)
+    given = t.relation(condition[0], "=", points[1]) if condition else None
+    return replace(call, function=replace(call.function, sub=variable), given=given)
 
 
 def _labelled(call: t.Apply, statements: Statements) -> t.Apply:
@@ -81,13 +101,16 @@ def _variables_in(label: t.Node | None) -> tuple[t.Node, ...]:
 
 
 def _is_variable(node: t.Node) -> bool:
-    return isinstance(node, t.Sym | t.Ordered) and bool(re.fullmatch("[A-Z]", node.name))
+    return isinstance(node, t.Sym | t.Ordered) and bool(re.fullmatch("[A-Z][0-9]?", node.name))
 
 
 def _function_meant(call: t.Apply) -> t.Call | None:
     name, label, given = call.function.name, call.function.sub, call.given
     if call.primes or call.function.accent:
         return None
+    if name == "I" and label in (None, t.Sym("n")) and len(call.args) == 1 and not given:
+        is_parameter = isinstance(call.args[0], t.Sym | t.Pow) and plain(call.args[0]).islower()
+        return t.Call("Fisher", call.args, span=call.span) if is_parameter else None
     if name == "rho" and not label and len(call.args) == 2:
         is_random = all(any(map(_is_variable, t.walk(each))) for each in call.args)
         return t.Call("Corr", call.args, given, span=call.span) if is_random else None

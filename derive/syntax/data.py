@@ -13,6 +13,7 @@ from derive.syntax.summaries import successes
 from derive.syntax.tokens import tokenize
 from derive.syntax.tree import Group, Neg, Node, Num, Rel, Sym
 
+SEPARATOR = re.compile(r"=|<-|:(?![\\/])|(?:[ -]values)? (?:are|were):? (?=\$?[-−.0-9])")
 _WRAPPED = re.compile(r"\s*(?:c|np\.array)?[(\[{]+([^()\[\]{}]*)[)\]}]+\s*")
 _ENTRY = re.compile(r"[^\s,;]+")
 _SIGNED = re.compile(r"([-−+]?)((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")
@@ -22,7 +23,7 @@ _MEND = "Write data X = 1.5, 2, 0.7, or data heights.csv."
 
 
 def read_data(text: str, offset: int, context: Context) -> Statement:
-    separator = re.search(r"=|<-|:(?![\\/])", text)
+    separator = SEPARATOR.search(text)
     text = re.sub(r"(?<=[0-9])\.$", "", text)
     text = re.sub(r"(?<=[0-9]),? and (?=[-−0-9.]+$)", lambda found: ",".ljust(len(found[0])), text)
     if re.match(r"\s*[-−(\[{]?[0-9.]", text) and not re.search(r"\.[A-Za-z]{3}|=", text):

@@ -92,6 +92,8 @@ def read_law(tokens: Tokens, subjects: list[Tokens], is_sample: bool) -> Laws | 
     rest = without("on|over|the|interval", rest) if family.endswith("Uniform") else rest
     if rest and rest[0].is_sign("(", "[", "{", "\\{"):
         return Laws([_called(first.text if tokens[1] is rest[0] else family, rest, first)])
+    if not rest and family in _USUAL and len(subjects) == 1 and not is_sample:
+        return Laws([_with_usual_letters(family, subjects[0], first)])
     attributes = Attributes() if not rest else None
     if rest and (not family or after(f"{_WITH}|, (mean|rate|shape)", rest) is not None):
         attributes = read_attributes(_moments_by_name(rest, subjects) if family else rest)
@@ -104,12 +106,20 @@ def read_law(tokens: Tokens, subjects: list[Tokens], is_sample: bool) -> Laws | 
     return _with_attributes(family, attributes, subjects, first) if attributes.items else None
 
 
+def _with_usual_letters(family: str, subject: Tokens, place: Token) -> Tokens:
+    """Of `Y has a Poisson distribution`. Only X has the bare letters, so that no two variables share one."""
+    label = "" if spelled(subject) == "X" else "_" + spelled(subject).replace("_", "")
+    letters = (re.sub("^[a-z]+", rf"\g<0>{label}", letter) for _, letter, _ in _USUAL[family])
+    return written(f"{family}({', '.join(letters)})", place)
+
+
 def _own(tokens: Tokens, subjects: list[Tokens]) -> Laws | None:
     kind, formula = first_of(_OWN_LAWS, tokens)
     formula = without("given|defined|by|is|as|follows|of the form|:", formula)
     if not kind or not formula:
         return None
-    if kind == "mgf":
+    is_called = formula[0].is_sign("(", "[") and not formula[0].gap
+    if kind == "mgf" and not is_called:
         stated = match(r"[Mm]( _ \S+)? (?P<point>\() = <body>", formula)
         letter = spelled(stated["point"][1:-1]) if stated else "t"
         body = stated["body"] if stated else formula
@@ -138,7 +148,6 @@ def _own(tokens: Tokens, subjects: list[Tokens]) -> Laws | None:
         return Laws([formula])
     if fits(r"P \( = .+", formula):
         return None
-    is_called = formula[0].is_sign("(", "[") and not formula[0].gap
     return Laws([tokens if is_called else bracketed(kind, [formula], tokens[0])])
 
 

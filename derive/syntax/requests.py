@@ -20,6 +20,9 @@ _OPENING_CLAUSE = (
     "(find|compute|calculate|determine|derive|evaluate|what (is|are)) <asked>"
 )
 _CLOSING_CLAUSE = "(?P<asked>.+?)( ,)? (?P<word>at|when|if|for|with|where|assuming( that)?) (?P<clause>{}.+)"
+_CLOSING_SIZE = (
+    "<asked>( ,)? (?P<word>at|when|if|for|with|and) (a sample (of )?size (of )?)?(?P<clause>n = [0-9]+)"
+)
 _TAKES_VALUES = r"(.* )?(power|type|rejecting|accepting|reject) .*"
 _TAKES_LEVEL = r"(.* )?(intervals?|bounds?|test|region|value|statistic|size|error|ci) .*"
 
@@ -93,8 +96,13 @@ def with_opening_clause(tokens: Tokens) -> list[Sentence] | None:
 
 def with_closing_clause(question: Tokens) -> list[Sentence] | None:
     """`find E[Y] when n = 4`. A power takes its own values, and a test its level."""
+    if settled_values(question)[1]:
+        return None
+    if fits(_TAKES_VALUES, question):
+        sized = match(_CLOSING_SIZE, question)
+        return _with_clause(sized) if sized and not fits(".* (such|so) that .*", question) else None
     found = match(_CLOSING_CLAUSE.format(r"(hat |bar )?\S+( _ \S+)?( \^ 2)? = "), question)
-    if not found or fits(_TAKES_VALUES, question) or found["word"][0].style == "settled":
+    if not found:
         return None
     if found["clause"][0].is_name("alpha", "level") and fits(_TAKES_LEVEL, question):
         return None

@@ -12,7 +12,7 @@ from itertools import accumulate
 from derive.errors import InputError, Span
 from derive.syntax.clauses import read_clauses
 from derive.syntax.cursor import Context
-from derive.syntax.data import read_data
+from derive.syntax.data import SEPARATOR, read_data
 from derive.syntax.limits import MAX_PROBLEM, MAX_STATEMENTS
 from derive.syntax.parser import Parser
 from derive.syntax.questions import QUESTIONS
@@ -50,15 +50,17 @@ _OBSERVED = re.compile(
     r":?\s+(?=[-−(\[{]?[0-9.]|[A-Za-z] ?=)",
     re.IGNORECASE,
 )
+_NAMED_VALUES = re.compile(
+    r"the (?:observed )?(?:values of |(?=\$?[a-z]\$?[ -]values))(?=\$?[a-z]\$?(?:[ -]values)? (?:are|were):? )",
+    re.IGNORECASE,
+)
 _COMMENT = re.compile(r"//|^\s*%|\s#\s")
 _UNKNOWN = re.compile(r"=\s*\?\$?$")
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
 _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))|[^\n])+")
 _OPENERS = "Find|Let|The|What|Suppose|Assume|Compute|Calculate|Determine|Derive|Test|Construct|Give|Obtain"
-_ABBREVIATION = r"(?<!\.[A-Za-z])(?<!\.)(?<!\bvs)(?<!\biid)(?<!\bind)(?<!\bindep)"
-_SENTENCE_END = (
-    rf"[.?](?=\$? +(?:{_OPENERS}) )|{_ABBREVIATION}[.?](?=\$? +(?:[A-Z][a-z]+[ ,.?]|A [a-z]|\([a-h]\) ))"
-)
+_ABBREVIATION = r"(?<!\.[A-Za-z])(?<!\.)(?<!\bvs)(?<!\biid)(?<!\bind)(?<!\bapprox)(?<!\\right)(?<!\bindep)"
+_SENTENCE_END = rf"[.?](?=\$? +(?:{_OPENERS}) )|{_ABBREVIATION}[.?](?=\$? +(?:[A-Z$]|\([a-h]\) ))"
 _PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|{_SENTENCE_END}")
 _LABELLED_QUESTION = re.compile(
     r"\(?(?:[a-h]|[iv]{1,3})\)\s+(?=the |\$?\\?[A-Za-z]+(?:\{\w+\})?(?:\\left)?[(\[])"
@@ -157,7 +159,7 @@ def _readable(texts: Iterable[str], names: Names) -> list[tuple[str, list[Token]
     lines = []
     for text in texts:
         word, skipped = _opening(text)
-        formula = text[skipped:].partition("=")[0] + "=" if word == "data" else text[skipped:]
+        formula = SEPARATOR.split(text[skipped:])[0] + "=" if word == "data" else text[skipped:]
         with suppress(InputError):
             lines += sentences(word, _tokens(formula, is_latex(text), names, 0))
     return lines
@@ -167,7 +169,7 @@ def _opening(text: str) -> tuple[str, int]:
     """The keyword, which is H0 or H1 for a hypothesis, and where the rest starts."""
     if found := _HYPOTHESIS.match(text):
         return "H0" if (found[1] or found[2]) in "0₀" else "H1", found.end()
-    if found := _OBSERVED.match(text):
+    if found := _OBSERVED.match(text) or _NAMED_VALUES.match(text):
         return "data", found.end()
     if found := _REPORTED.match(text):
         return "", found.end()

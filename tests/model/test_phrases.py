@@ -71,3 +71,18 @@ def test_values_that_close_a_question_hold_for_it_alone():
 def test_a_claim_about_the_normalising_constant_settles_it(claimed, verdict):
     claim, mean = solve(f"f(x) = c*x^2, 0 < x < 1. Show that c = {claimed}. Find E[X]")
     assert (claim.verdict, mean.value) == (verdict, pytest.approx(3 / 4))
+
+
+@pytest.mark.parametrize(
+    ("problem", "expected"),
+    [
+        ("f(y₁, y₂) = 6(1 − y₂), 0 ≤ y₁ ≤ y₂ ≤ 1; find Cov(Y₁, Y₂)", 1 / 40),
+        ("f(y1, y2) = 6(1 - y2), 0 <= y1 <= y2 <= 1; find E[Y1]", 1 / 4),
+        ("f(y_1) = 1, 0 < y_1 < 1; f(y_2 | y_1) = 1/y_1, 0 < y_2 < y_1; find E[Y_2]", 1 / 4),
+        ("f(x_1, x_2) = (x_1 - 1)^2 + (x_2 - x_1)^2; find ArgMin[f(x_1, x_2), (x_1, x_2)]", [1, 1]),
+        ("X has a Poisson distribution, and P(X = 2) = 3 P(X = 1). Find the mean of X", 6),
+        ("X is Poisson. Y is Poisson. E[X] = 2. E[Y] = 5. Find Var[X + Y]", 7),
+    ],
+)
+def test_numbered_variables_and_unnamed_parameters(problem, expected):
+    assert solve(problem)[0].value == pytest.approx(expected)

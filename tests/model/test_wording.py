@@ -145,7 +145,6 @@ def test_value(problem, expected):
         ("X_i ~ N(mu, s^2); s unknown; s = 3; find MLE", "at s"),
         ("X has law 2x; find E[X]", "in symbols"),
         ("X_i ~ N(mu, 1); X = [1, 2, 3]; find MLE", "data X"),
-        ("X_i ~ N(mu, 1); find I(mu)", "Fisher[theta]"),
         ("X_i ~ N(mu, s^2); sigma known; find MLE", "spelling"),
         ("X_i ~ N(mu, 1), i = 1..5; at n = 10; find Var[Xbar]", "one size"),
         ("X ~ Geometric(p), x = 0, 1, ...; find E[X]", "pmf"),

@@ -8,7 +8,7 @@ from __future__ import annotations
 from derive.syntax.phrasebook.terms import ARTICLE, CDF, DENSITY, H0, LAW, MLE, MOM, NULL, NUMBER
 
 # fmt: off
-_FIND = "(find|compute|calculate|determine|derive|give|obtain|evaluate|construct|identify|state|what (is|are))"
+_FIND = "(find|compute|calculate|determine|derive|give|obtain|evaluate|construct|identify|state|report|what (is|are))"
 _SHOW = "(show|prove|verify|confirm|demonstrate|establish|argue)( that)?"
 _WHETHER = "(whether( or not)?|if)"
 _UNKNOWN = (
@@ -46,6 +46,11 @@ _PROPERTY = "(unbiased|biased|consistent|efficient|sufficient)"
 _PROPERTIES = f"(?P<B>(both )?(an? )?{_PROPERTY}( .+)?)"
 _BOUND = "the (cramer rao( lower)? bound|crlb)( for <g>)?"
 _BOTH_MEANS = "(the )?(two )?((population|true) )?(means|proportions)"
+_MEAN_RESPONSE = r"((the )?((mean|expected|average) (response|value of [yY])|mean of [yY])|E [(\[])"
+_NEW_RESPONSE = "((the )?(value of )?[yY]|(a|the) (new|future) (observation|response|value)( of [yY])?|(the )?response)"
+_ON_LINE = "(lineIntercept + lineSlope*(<X>))"
+_FITTED = "OLS[lineIntercept] + OLS[lineSlope]*(<X>)"
+_AT_POINT = r"(at|when|if|for) x( _ 0)? = (?P<X>(- )?[0-9.]+)"
 _PAIR = "(the (events|(random )?variables) )?<X> and <Y>"
 _NO_CONTENT = (
     "(justify|explain|support|simplify) your (answers?|reasoning)|explain( why( or why not)?)?|compare"
@@ -55,7 +60,9 @@ _NO_CONTENT = (
 
 REQUEST_PHRASES = (
     (_NO_CONTENT, ""),
+    (f"(?P<A>(test|is|are|does|do|{_SHOW}) .+?)( ,)? and (then |hence |also )?(?P<B>({_FIND}|test) .+)", "<A>; <B>"),
     (f"{_SHOW} <A>", "show <A>"),
+    (f"(predict|estimate) ({_MEAN_RESPONSE}|{_NEW_RESPONSE}) {_AT_POINT}", f"find {_FITTED}"),
     ("if (so|not|it is( not)?) , <A>", "<A>"),
     ("test (?P<level>at .+?)( ,)? (?P<A>(whether|if|the) .+)", "test <A> <level>"),
     ("test the claim that <A>", "test whether <A>"),
@@ -74,7 +81,7 @@ REQUEST_PHRASES = (
     (f"((is there|do the data (provide|present|give|show)) {_EVIDENCE} {_CONCLUDE}|can (we|you) conclude that"
      "|do the data (indicate|suggest) that) <A>", "test whether <A>"),
     (f"(is|are) <T> {_PROPERTIES}", "show <T> is <B>"),
-    (f"are {_PAIR} (?P<B>(independent|dependent|uncorrelated).*)", "show <X> and <Y> are <B>"),
+    (f"are {_PAIR} (?P<B>(independent|dependent|uncorrelated|mutually|disjoint).*)", "show <X> and <Y> are <B>"),
     ("is <X> independent of <Y>", "show <X> and <Y> are independent"),
     (f"does <T> (attain|achieve|reach|meet) {_BOUND}", "find the attainment of <T> for <g>"),
     ("(what distribution does <T> (have|follow))", "find the distribution of <T>"),
@@ -133,6 +140,7 @@ CLAIM_PHRASES = (
     (f"<T> (attains|achieves|reaches|meets) {_BOUND}", "find the attainment of <T> for <g>"),
     (f"{_PAIR} are (not )?(independent|dependent)( events|( random)? variables)?", "find Independent[<X>, <Y>]"),
     ("<X> is (not )?independent of <Y>", "find Independent[<X>, <Y>]"),
+    (f"{_PAIR} are (mutually exclusive|disjoint)( events)?", "find Show[P(<X> and <Y>) = 0]"),
     (f"{_PAIR} are uncorrelated", "find Show[Cov[<X>, <Y>] = 0]"),
     (f"(?P<A>the (posterior|(\\S+ )*{LAW})( .+?)?) is (also |again )?(an? )?[a-z]{{4,}}( {LAW})?", "find <A>"),
     (f"the {LAW} of <T> is <A>", "show <T> has <A>"),
@@ -174,6 +182,10 @@ UNKNOWN_PHRASES = (
     (f"<A> (,|and|, and) (then |hence )?(?P<B>({_FIND}|{_SHOW}|(check|decide) {_WHETHER}|use (it|this|them) to) .+)",
      "find <A>; <B>"),
     (f"<A> (for testing|(for|of) the test of|(of|for)(?= {H0})) {NULL}<B>", "H0 <B>; find <A>"),
+    (f"(?P<A>.+ confidence intervals? for) {_MEAN_RESPONSE} {_AT_POINT}", f"find <A> {_ON_LINE}"),
+    (f"(?P<A>.+ prediction intervals? for) {_NEW_RESPONSE} {_AT_POINT}", f"find <A> {_ON_LINE}"),
+    (f"the (fitted|predicted) (value|response)( of [yY])? {_AT_POINT}", f"find {_FITTED}"),
+    (r"(?P<A>the .*(power|error).*?) (at|when|if|for) (?P<X>n = \S+) and (?P<Y>\S+ = .+)", "find <A> at <Y> when <X>"),
     ("your (conclusion|decision)", "find Test"),
     (r"(?P<X>[0-9.]+ %) and (?P<Y>[0-9.]+ %) <A>", "find a <X> <A>; find a <Y> <A>"),
     (r"(?P<A>the .*(power|error).*?) (at|when|if|for) (?P<X>(?P<name>\S+) = \S+)( ,| and| , and)"

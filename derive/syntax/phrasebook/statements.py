@@ -61,6 +61,8 @@ STATEMENT_PHRASES = (
     (f"((the|[aA]) test (with|has) )?((the|[aA]) )?(rejection|critical) region ({IS} |of the form )?"
      "([CR] = |rr = )?<A>", "reject <A>"),
     (f"(?=.* {VERB} ){_TOGETHER}{TWO_CLAUSES}", "<A>; <B>"),
+    (r"(?!given |if |when |cond|.*(with|that|which|where) )(?P<A>[^=~]+ (is|are|has|have) [^=]+?)( ,)? and "
+     r"(?P<B>(P|pr|E|var) [(\[] = .+)", "<A>; <B>"),
     ("(?!given |if |when |cond)<A>( ,)? and (then )?(let|define|set|put) <B>", "<A>; <B>"),
     (r"(?!given |if |when |cond)(?P<A>.+ (is|are|be|has|have) ((?!given |\| ).)+?)( ,)? and "
      r"(?P<B>[T-Z] = (.* )?([U-Z]|[a-z][u-z])\b.*)", "<A>; <B>"),
