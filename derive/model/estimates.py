@@ -1,4 +1,4 @@
-"""A hatted parameter that nothing defines, and the errors of a least squares model that has no law."""
+"""A hatted parameter that nothing defines, and the errors of a regression that has no law."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from typing import cast
 from derive.model.spellings import index_of, laws_in, names_in
 from derive.syntax import statements as s
 from derive.syntax import tree as t
+from derive.syntax.questions import QUESTIONS
 from derive.syntax.spelling import unicode
 
 ERRORS = ("eps", "epsilon", "varepsilon", "e", "u")
+ALGEBRAIC = ("ArgMin", "ArgMax", "Solve")
 SCALES = ("sigma", "tau")
 SIGMA = t.Sym("sigma")
 KINDS = {
@@ -32,9 +34,8 @@ def with_estimates_named(typed: Sequence[s.Statement]) -> tuple[list[s.Statement
         for name, call in meanings.items()
     ]
     statements = [cast(s.Statement, t.swap(each, meanings)) for each in statements]
-    for error in (
-        _lawless_errors(statements) if any(each.name == "OLS" for each in _calls(statements)) else ()
-    ):
+    is_statistical = any(each.name in QUESTIONS and each.name not in ALGEBRAIC for each in _calls(statements))
+    for error in _lawless_errors(statements) if is_statistical else ():
         statements.append(s.Fact(t.relation(t.Call("E", (error,)), "=", t.Num("0"))))
         has_letter = SIGMA not in names_in(
             each for each in statements if not isinstance(each, s.Find | s.Values)

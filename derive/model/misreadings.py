@@ -149,6 +149,12 @@ def _refuse_strangers(model: Declarations) -> None:
             continue
         if call.name == "Independent" and model.probabilities:
             continue
+        responses = (
+            each for each in names_in(arguments) if each.name.isupper() and t.key(each) in model.definitions
+        )
+        for name in responses if not (model.variables or model.probabilities) else ():
+            mend = "Give a letter in its formula a law, as in eps_i ~ Normal(0, sigma^2), or a mean and a variance."
+            raise InputError(f"Nothing in {plain(name)} is random.", mend, name.span or call.span)
         for name in _names_behind(arguments, model):
             if name not in known and (mend := _mend_for(name, known, model)):
                 raise InputError(f"{plain(name)} has no law and no definition.", mend, name.span or call.span)
@@ -200,6 +206,11 @@ def _mend_for(name: t.Sym, known: set[t.Sym], model: Declarations) -> str:
         if any((each.name, each.accent) == (name.name, name.accent) and index_of(each) for each in known):
             return ""
         return f"Write MLE[{plain(replace(name, accent=''))}], or define it, as in {plain(name)} = mean(X_i)."
+    responses = (each.body for each in model.definitions.values() if each.name.name.isupper())
+    if name.name in ("eps", "epsilon") and name in names_in(responses):
+        return (
+            f"Add a line such as {plain(name)} ~ Normal(0, sigma^2). For a constant, add: {plain(name)} known"
+        )
     samples = [base.name for each in model.variables if each.index for base in each.bases]
     if name.name in samples and name.sub and plain(name.sub) in ("new", "next", "future", "pred"):
         return f"Give it a law of its own, or write the next member as {name.name}_{{n+1}}."

@@ -70,9 +70,16 @@ def _resolved(node: t.Node, statements: Statements) -> t.Node:
 
 
 def _conditioned(find: s.Find, statements: Statements) -> s.Find:
-    """`when X = 1` is a condition, since X is random."""
+    """`when X = 1` or `if X > 4` is a condition, since X is random."""
     random = {name.name for law in laws_in(statements) for name in law.names}
+    random |= {
+        name.name for name in names_in(find.settings) if name.name.isupper() and _is_defined(name, statements)
+    }
     held = [each for each in find.settings if not random.isdisjoint(name.name for name in names_in([each]))]
+    for setting in find.settings:
+        if setting not in held and (setting.signs != ("=",) or names_in(setting.operands[1:])):
+            mend = "State an assumption on a line of its own."
+            raise InputError(f"{plain(setting)} is about no random variable.", mend, setting.span)
     if not held:
         return find
     question = find.question
@@ -84,6 +91,10 @@ def _conditioned(find: s.Find, statements: Statements) -> s.Find:
     given = t.Logic("and", tuple(held)) if held[1:] else held[0]
     others = tuple(each for each in find.settings if each not in held)
     return replace(find, question=replace(question, given=given), settings=others)
+
+
+def _is_defined(name: t.Sym, statements: Statements) -> bool:
+    return any(isinstance(each, s.Fact) and each.relation.operands[0] == name for each in statements)
 
 
 def _refuse_stated_loss(statements: Statements) -> None:

@@ -118,6 +118,7 @@ def _support(ends: Ends, counted: Support | None, discrete: bool) -> Support:
 def _nested_ends(order: tuple[sp.Symbol, ...], quantities: list[sp.Expr]) -> dict[sp.Symbol, Ends] | None:
     """Eliminate the innermost point first: each lower end must lie below each upper end."""
     found: dict[sp.Symbol, Ends] = {}
+    curved: list[sp.Expr] = []
     for place in reversed(range(len(order))):
         point, outer = order[place], order[:place]
         lowers, uppers, remaining = list[sp.Expr](), list[sp.Expr](), list[sp.Expr]()
@@ -134,12 +135,45 @@ def _nested_ends(order: tuple[sp.Symbol, ...], quantities: list[sp.Expr]) -> dic
                 lowers.append(-sp.sqrt(square))
                 uppers.append(sp.sqrt(square))
                 remaining.append(square)
+            elif len(order) > 1 and not outer and quantity.free_symbols == {point}:
+                curved.append(quantity)
             else:
                 return None
+        if not outer and curved and not _cut_by_curves(point, curved, (lowers, uppers)):
+            return None
         gaps = [upper - lower for lower in lowers for upper in uppers]
         quantities = remaining + [gap for gap in gaps if depends(gap, *outer) and gap.is_polynomial(*outer)]
+        curved += [
+            gap for gap in gaps if gap.free_symbols == set(order[:1]) and gap not in quantities and outer
+        ]
         found[point] = lowers, uppers
     return found
+
+
+def _cut_by_curves(point: sp.Symbol, gaps: list[sp.Expr], ends: Ends) -> bool:
+    """A region between two curves stops where they cross. False if what is left is no interval."""
+    lowers, uppers = ends
+    x = sp.Dummy(real=True)
+    stated = sp.Interval(
+        sp.Max(-sp.oo, *(end for end in lowers if end.is_number)),
+        sp.Min(sp.oo, *(end for end in uppers if end.is_number)),
+    )
+    kept = stated
+    for gap in gaps:
+        allowed = sp.solveset(gap.subs(point, x) >= 0, x, sp.S.Reals)
+        if isinstance(allowed, sp.ConditionSet):
+            return not gap.is_polynomial(point)
+        kept = sp.Intersection(kept, allowed)
+    pieces = [
+        each
+        for each in (kept.args if isinstance(kept, sp.Union) else (kept,))
+        if isinstance(each, sp.Interval)
+    ]
+    if len(pieces) != 1:
+        return False
+    lowers += [pieces[0].inf] * (pieces[0].inf != stated.inf)
+    uppers += [pieces[0].sup] * (pieces[0].sup != stated.sup)
+    return True
 
 
 def _counted_supports(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from derive.errors import InputError
 from derive.syntax.patterns import Slots, Tokens, filled, fits, match, outer, parted, whole, written
 from derive.syntax.phrasebook.events import (
     CLAUSE_PHRASES,
@@ -42,6 +43,7 @@ def _phrase(template: str, slots: Slots, quantity: Reader, event: Tokens) -> Tok
     if "L" not in slots:
         return filled(template, slots, place)
     left = quantity(slots["L"])
+    _refuse_unclear_distance(slots.get("comparison") or slots.get("A", []) * ("abs" in template), left)
     slots |= {key: _operand(slots[key], left, quantity) for key in "AR" if key in slots} | {"L": left}
     if ("<comparison>" in template or "abs" in template) and outer(
         slots["R"], lambda token: token.is_sign("+", "-")
@@ -50,6 +52,18 @@ def _phrase(template: str, slots: Slots, quantity: Reader, event: Tokens) -> Tok
     if "comparison" in slots:
         slots["comparison"] = _compared([*left, *slots["comparison"]], quantity)[len(left) :]
     return filled(template, slots, place)
+
+
+def _refuse_unclear_distance(distance: Tokens, left: Tokens) -> None:
+    mend = "Write the event in symbols, as in P(abs(X - 50) <= 5)."
+    if any(token.is_sign("%") or token.is_name("percent") for token in distance):
+        raise InputError(
+            "This percentage may be a share of the value, or a distance.", mend, whole(distance).span
+        )
+    is_mean = left[0].text in ("mean", "bar")
+    if is_mean and fits(".* standard deviations?", distance):
+        cause = "This may be the standard deviation of the mean, or of one observation."
+        raise InputError(cause, mend, whole(distance).span)
 
 
 def _combinations(events: list[Tokens], typed: Tokens) -> Slots:

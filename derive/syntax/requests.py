@@ -101,13 +101,14 @@ def with_closing_clause(question: Tokens) -> list[Sentence] | None:
     if fits(_TAKES_VALUES, question):
         sized = match(_CLOSING_SIZE, question)
         return _with_clause(sized) if sized and not fits(".* (such|so) that .*", question) else None
-    found = match(_CLOSING_CLAUSE.format(r"(hat |bar )?\S+( _ \S+)?( \^ 2)? = "), question)
+    found = match(_CLOSING_CLAUSE.format(r"(hat |bar )?\S+( _ \S+)?( \^ 2)? [<>=]=? "), question)
     if not found:
         return None
     if found["clause"][0].is_name("alpha", "level") and fits(_TAKES_LEVEL, question):
         return None
     is_spoken = found["word"][0].gap and found["word"][0].text not in ("for", "with")
-    return _with_clause(found) if is_spoken or _are_values(found["clause"]) else None
+    is_range = found["word"][0].text == "for" and fits(r"(\S+ <=? )?[a-z]+ [<>]=? \S+", found["clause"])
+    return _with_clause(found) if is_spoken or is_range or _are_values(found["clause"]) else None
 
 
 def _with_clause(found: Slots) -> list[Sentence]:
@@ -115,10 +116,18 @@ def _with_clause(found: Slots) -> list[Sentence]:
     clause, asked, word = found["clause"], found["asked"], found["word"][0]
     if _are_values(clause):
         values = joined(parted(clause, ",", "and"), word)
-        return [("find", [*asked, word._replace(kind="name", text="at", style="settled"), *values])]
+        return [("find", [*asked, _settled(word), *values])]
     if word.text.lower() != "where" and _is_event(in_signs(clause)):
-        return [("find", [*asked, *written("given", word), *clause])]
+        if outer(in_signs(clause), lambda token: token.is_sign("or")):
+            raise InputError(
+                "This condition has several cases.", "Write it as in E[X | A or B].", whole(clause).span
+            )
+        return [("find", [*asked, _settled(word), *joined(parted(in_signs(clause), "and"), word)])]
     return [("", clause), ("find", asked)]
+
+
+def _settled(place: Token) -> Token:
+    return place._replace(kind="sign", text=",", style="settled")
 
 
 def _are_values(clause: Tokens) -> bool:
@@ -134,6 +143,6 @@ def _is_event(clause: Tokens) -> bool:
 
 
 def settled_values(question: Tokens) -> tuple[Tokens, Tokens]:
-    """The question, and the values that close it with their `at`."""
+    """The question, and the values or conditions that close it, after their comma."""
     place = next((k for k, token in enumerate(question) if token.style == "settled"), len(question))
     return question[:place], question[place:]

@@ -294,7 +294,14 @@ def _finds(parser: Parser, text: str, offset: int, is_reworded: bool) -> list[Fi
 
 
 def _at_values(finds: list[Find], parser: Parser) -> list[Find]:
-    settings = tuple(setting for item in parser.items() for setting in _settings(item, "at"))
+    items = parser.items()
+    settings = tuple(
+        setting
+        for item in items
+        for setting in (
+            [item] if isinstance(item, Rel) and set(item.signs) != {"="} else _settings(item, "at")
+        )
+    )
     parser.finish()
     typed = ", ".join(map(plain, settings))
     return [replace(each, typed=f"{each.typed} at {typed}", settings=settings) for each in finds]

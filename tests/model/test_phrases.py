@@ -86,3 +86,11 @@ def test_a_claim_about_the_normalising_constant_settles_it(claimed, verdict):
 )
 def test_numbered_variables_and_unnamed_parameters(problem, expected):
     assert solve(problem)[0].value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "model", ["Y_i = a + b*x_i + w_i", "Y_i = b*x_i + sigma*eps_i", "X_i ~ N(0, 1); Y_i = a*X_i + 2*eps_i"]
+)
+def test_an_error_with_no_law_is_never_a_constant(model):
+    with pytest.raises(InputError, match="random|no law"):
+        solve(f"{model}; find Var[Y_i]")

@@ -53,7 +53,11 @@ def vanishes(quantity: sp.Expr, work: Work, problem: Problem | None = None) -> b
     """
     if problem is None:
         problem = without_priors(work.problem)
-        design = {name: value for name, value in problem.fixed_values.items() if name.is_Symbol}
+        design = {
+            name: value
+            for name, value in problem.fixed_values.items()
+            if name.is_Symbol or not problem.is_random(problem.as_random(name))
+        }
         problem = replace(problem, at=design, data=problem.covariate_data)
     there = substitute(quantity, problem.at)
     if not there.has(sp.Float) and any(is_zero(each, problem.signs) for each in (quantity, there)):

@@ -40,7 +40,8 @@ def second_order(point: Stationary, signs: Signs, symbols: Symbols) -> Argument 
     hessian = sp.Matrix([[sp.Add(*objective.derivative(a, b)) for b in unknowns] for a in unknowns])
     if not hessian.is_diagonal() and (argument := by_composition(objective, unknowns, signs)):
         return argument
-    if (minors := _definite(hessian, objective.sense, signs)) is not None:
+    is_whole = not any(_spans_a_pole(objective.expression, each, each, signs) for each in unknowns)
+    if is_whole and (minors := _definite(hessian, objective.sense, signs)) is not None:
         return partial(_write, objective, unknowns, minors, None)
     full = _in_full(roots)
     # A hat stands for an estimate, so it cannot name a root that holds other unknowns.
@@ -92,6 +93,8 @@ def by_composition(objective: Objective, unknowns: Sequence[sp.Symbol], signs: S
         curvature = tidy(outer.diff(u, 2), signs)
         if not signs.nonnegative(-objective.sense * curvature) or outer.has(*NOT_SMOOTH):
             return None
+        if _spans_a_pole(outer, u, inner, signs):
+            return None
         found.append((inner, outer, curvature))
 
     def write(work: Work) -> None:
@@ -107,6 +110,21 @@ def by_composition(objective: Objective, unknowns: Sequence[sp.Symbol], signs: S
         )
 
     return write if found and not objective.expression.has(u) else None
+
+
+def _spans_a_pole(function: sp.Expr, letter: sp.Symbol, meaning: sp.Expr, signs: Signs) -> bool:
+    """log(u^2) curves downwards on each side of 0, and is not concave. `meaning` is what the letter stands for."""
+    logs = (each.args[0] for each in function.atoms(sp.log))
+    powers = [each for each in logs if each.is_Pow] + [
+        each for each in function.atoms(sp.Pow) if each.exp.is_negative
+    ]
+    return any(
+        each.exp.is_even
+        and each.base.has(letter)
+        and not function.has(sp.log(each.base), sp.sqrt(each.base))
+        and {-1, 1} <= signs.possible(each.base.subs(letter, meaning))
+        for each in powers
+    )
 
 
 def _is_linear(part: sp.Basic, unknowns: Sequence[sp.Symbol]) -> bool:

@@ -179,6 +179,7 @@ def _along_ridge(
     else:
         axis = np.linalg.eigh(-np.atleast_2d(surface.hessian(best.point)) * np.outer(reach, reach))[1][:, 0]
         nearby = [climb(surface, best.point + 30 * reach * axis).point]
+    nearby = [p for p in nearby if np.all(surface.lower <= p) and np.all(p <= surface.upper)]
     level = [p for p in nearby if surface.height(p) >= best.height - 1e-12 * (1 + abs(best.height))]
     return [dict(zip(unknowns, map(exact, point), strict=True)) for point in level]
 

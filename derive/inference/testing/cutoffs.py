@@ -74,6 +74,12 @@ def _monotone_in_one(whole: sp.Expr, problem: Problem) -> tuple[sp.Expr, sp.Expr
         random = tidy(sp.Add(*filter(setting.is_random, terms)), signs)
         return (random, whole, 1) if setting.reductions(random) else None
     direction = direction_in(form, statistic, problem) or 0
+    if not direction and not setting.reductions(statistic):
+        weight, core = setting.split(
+            sp.Add(*filter(setting.is_random, sp.Add.make_args(sp.expand_mul(form))))
+        )
+        if isinstance(core, sp.Pow | sp.Abs) and (sign := signs.sign(weight)):
+            return core, whole, sign
     function = with_letter(form, statistic, letter)
     if not depends(slope := function.diff(letter), letter):
         number, logs = sp.factor_terms(slope).as_coeff_Mul()
