@@ -15,6 +15,7 @@ from derive.model.families import bounds_of, law_of, read_named_law, tabulated, 
 from derive.model.law import Law, Support
 from derive.model.ranges import NotRanges, links_of, read_supports
 from derive.model.spellings import names_in
+from derive.model.stretches import first_jump, inner_part, jumps_of, stretches_of
 from derive.notation.arrange import arrange
 from derive.notation.joining import multiplied
 from derive.notation.read import Reader
@@ -111,7 +112,23 @@ def _formula(kind: str, call: t.Call, points: tuple[sp.Symbol, ...], reader: Rea
     formula = reader.number(written)
     if (shorter := without_spare_gammas(formula)) != formula:
         formula, written = shorter, arrange(shorter)
-    if isinstance(formula, sp.Piecewise) and len(points) == 1 and not ranges and kind != "cdf":
+    stretches = (
+        stretches_of(written, points[0], reader) if len(points) == 1 and not ranges and kind != "pmf" else []
+    )
+    if kind == "cdf" and (jumps := jumps_of(stretches, points[0])):
+        return tabulated(points, jumps)
+    if kind == "cdf" and (place := first_jump(stretches, points[0])) is not None:
+        mend = (
+            "Mend it. A law with both a jump and a density is written as a definition, as in Y = min(X, 2)."
+        )
+        raise InputError(f"This cdf jumps at {plain(arrange(place))}.", mend, call.span)
+    if inner := inner_part(stretches, points[0], top=int(kind == "cdf")):
+        formula, written, supports = (
+            inner.formula,
+            arrange(inner.formula),
+            (Support(inner.lower, inner.upper),),
+        )
+    elif isinstance(formula, sp.Piecewise) and len(points) == 1 and not ranges and kind != "cdf":
         supports = (_hull(written, points, reader, supports[0]),)
     if kind != "cdf" and all(each.values for each in supports) and any(map(_has_gaps, supports)):
         outcomes = product(*(each.values for each in supports))

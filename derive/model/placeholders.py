@@ -52,7 +52,13 @@ def _resolved(node: t.Node, statements: Statements) -> t.Node:
             return _conditioned(node, statements)
         case t.Sym(name) if name in POPULATION_NAMES:
             return of_population(node, statements)
-        case t.Call(name, (first, *others)) if first == PARAMETER and name in (*ESTIMATORS, "CRLB", "Fisher"):
+        case t.Call(name, (first, *others)) if first == PARAMETER and name in (
+            *ESTIMATORS,
+            "CRLB",
+            "Fisher",
+            "CI",
+            "Margin",
+        ):
             return replace(node, args=(_only(unknowns(statements), node, f"{name}[theta]"), *others))
         case t.Mul((first, t.Call(name, (target,)) as estimator)) if first == CENTRED and name in ESTIMATORS:
             return t.Mul((t.Call("sqrt", (t.Sym("n"),)), t.Add((estimator, t.Neg(target)))))

@@ -10,7 +10,18 @@ from derive.syntax.catalogue import FAMILIES, family_name
 
 _MOMENTS = {"populationMean": "E", "populationVariance": "Var", "populationSD": "SD"}
 _OF_TWO = ("populationGap", "varianceRatio", "firstVariable", "secondVariable")
-POPULATION_NAMES = (*_MOMENTS, *_OF_TWO, "newObservation", "sampleSize", "lineSlope", "lineIntercept")
+_OF_EVENTS = ("anyOfEvents", "allOfEvents", "oneOfEvents")
+_COMBINED = ("theirSum", "theirProduct", "theirMax", "theirMin")
+POPULATION_NAMES = (
+    *_MOMENTS,
+    *_OF_TWO,
+    *_OF_EVENTS,
+    *_COMBINED,
+    "newObservation",
+    "sampleSize",
+    "lineSlope",
+    "lineIntercept",
+)
 _KEYWORDS = {"E": ("mean",), "Var": ("variance", "var"), "SD": ("sd",)}
 _CONSTANTS = ("e", "pi", "n", "oo", "otherwise")
 
@@ -24,6 +35,15 @@ def of_population(word: t.Sym, model: Statements) -> t.Node:
             return t.Div(_moment("Var", first, model), _moment("Var", second, model))
         case "firstVariable" | "secondVariable", [first, second] if not _has_statistics(model):
             return first if word.name == "firstVariable" else second
+        case name, [first, _, *_] if name in _COMBINED and not (_has_statistics(model) or index_of(first)):
+            terms = tuple(members)
+            return {"theirSum": t.Add(terms), "theirProduct": t.Mul(terms)}.get(name) or t.Call(
+                name[5:].lower(), terms
+            )
+        case name, [member] if name in _COMBINED and index_of(member):
+            return t.Reduce({"theirProduct": "prod"}.get(name, name[5:].lower()), member)
+        case name, [] if name in _OF_EVENTS and len(events := _events(model)) > 1:
+            return _of_events(name, events)
         case "sampleSize", [member]:
             return _size(member, members[member])
         case "newObservation", [member] if index_of(member):
@@ -50,6 +70,21 @@ def _members(model: Statements) -> dict[t.Sym, s.Distributed | None]:
     lawful = {name: law for law in laws_in(model) for name in law.names if name.name.isupper()}
     means = (call.args[0] for call in _equations(model) if isinstance(call, t.Call) and call.name == "E")
     return {**lawful} or dict.fromkeys(each for each in means if isinstance(each, t.Sym))
+
+
+def _events(model: Statements) -> tuple[t.Node, ...]:
+    return tuple(
+        names_in(call for call in _equations(model) if isinstance(call, t.Call) and call.name == "P")
+    )
+
+
+def _of_events(name: str, events: tuple[t.Node, ...]) -> t.Node:
+    def alone(chosen: t.Node) -> t.Node:
+        return t.Logic("and", tuple(each if each == chosen else t.Logic("not", (each,)) for each in events))
+
+    if name == "oneOfEvents":
+        return t.Logic("or", tuple(map(alone, events)))
+    return t.Logic("or" if name == "anyOfEvents" else "and", events)
 
 
 def _has_statistics(model: Statements) -> bool:

@@ -14,6 +14,7 @@ from derive.syntax import statements as s
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
 
+LIKELIHOODS = {t.Sym("L"): "Likelihood", t.Sym("l"): "LogLik", t.Sym("ell"): "LogLik"}
 MOMENT_LETTERS = {("mu", 1): "E", ("sigma", 1): "SD", ("sigma", 2): "Cov", ("rho", 2): "Corr"}
 """A letter, the number of variables under it, and what it then names."""
 
@@ -51,6 +52,19 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
             and (meaning := _function_meant(_labelled(_by_points(part, statements), statements)))
         ):
             yield part, meaning
+    parameters = (
+        set(names_in(each for each in stated if isinstance(each, s.Distributed))) if lawful else set()
+    )
+    for asked in (each.question for each in statements if isinstance(each, s.Find)):
+        if isinstance(asked, t.Apply) and asked.function not in taken_letters | joint and not asked.primes:
+            question, letters = LIKELIHOODS.get(asked.function), names_in(asked.args)
+            if (
+                question
+                and letters
+                and set(letters) <= parameters
+                and all(isinstance(each, t.Sym | t.Pow) for each in asked.args)
+            ):
+                yield asked, t.Call(question, span=asked.span)
     taken = names_in(each for each in stated if not sets_number(each))
     for name in (each for each in names_in(statements) if each not in taken and not each.accent):
         variables = _variables_in(name.sub)

@@ -278,13 +278,16 @@ def density(call: t.Call, work: Work) -> Result:
     elif len(work.steps) == before:
         work.chain(name).equals(shown, _how_stated(quantity, work))
     elif isinstance(shown, sp.Piecewise):
-        work.chain(name).equals(shown, "on the support, and 0 elsewhere")
+        has_gaps = any(formula == 0 for formula, _ in shown.args)
+        work.chain(name).equals(shown, "on the support, and 0 elsewhere" if has_gaps else "join the pieces")
     return replace(result_of(substitute(shown, {letter: place})), formula=tree(shown), subject=name)
 
 
 def _in_pieces(law: Law, work: Work) -> Law:
-    """A mixture of laws on different ranges, with one formula for each stretch."""
-    if not (law.components and law.density.has(sp.Piecewise)):
+    """A mixture of laws on different ranges, or cases that rely on their order, with a formula for each stretch."""
+    cases = law.density.args if law.density.is_Piecewise and not law.discrete else ()
+    relies_on_order = cases and (cases[-1][0] != 0 or any(each == 0 for each, _ in cases[:-1]))
+    if not (relies_on_order or (law.components and law.density.has(sp.Piecewise))):
         return law
     cells = cells_of(law.density, ranges_of(law), work, collapse=False)
     return assembled([(cell.ranges[0], cell.body) for cell in cells], work.problem.signs)
@@ -299,9 +302,17 @@ def _cases(law: Law, place: sp.Expr) -> list[tuple[sp.Expr, sp.Basic]]:
     density = law.at(place) if support != sp.false else sp.S.Zero
     if law.discrete or not isinstance(density, sp.Piecewise):
         return [(density, support)]
-    ends = sp.And.make_args(support)
+
+    def inside(when: sp.Basic) -> sp.Basic:
+        facts = Signs(sp.And.make_args(when))
+        return sp.And(when, *(end for end in sp.And.make_args(support) if not facts.holds(end)))
+
+    # SymPy shortens 1 < x < 2 to x < 2 where x < 1 comes just before it.
+    whens = [when for _, when in density.args]
+    after = (sp.true, *(~each if each.is_Relational else sp.true for each in whens))
     return [
-        (formula, sp.And(when, *(end for end in ends if not Signs(sp.And.make_args(when)).holds(end))))
-        for formula, when in density.args
-        if formula != 0
+        (formula, sp.Or(*(inside(part & start) for part in sp.Or.make_args(when))))
+        for (formula, when), start in zip(density.args, after, strict=False)
+        # A case holds only where those before it do not, so none may be left out.
+        if formula != 0 or when != sp.true
     ]

@@ -17,6 +17,7 @@ from derive.syntax.phrasebook.events import (
 Reader = Callable[[Tokens], Tokens]
 """Turns a quantity in words, such as `the sample mean`, into signs."""
 
+_COMBINATIONS = ("any", "all", "one")
 _COMPARISON = "|".join(f"(?:{words})" for words in COMPARISONS.values())
 
 
@@ -27,7 +28,7 @@ def event_in_signs(event: Tokens, quantity: Reader) -> Tokens:
         return event
     place = whole(event)
     for pattern, template in EVENT_PHRASES:
-        if slots := match(pattern, event):
+        if (slots := match(pattern, event)) is not None:
             return _phrase(template, slots, quantity, event)
     if both := match("both (?P<X>((?!is |are ).)+) and <Y> (?P<said>(are|exceed|lie|fall) .+)", event):
         each = {key: event_in_signs([*both[key], *both["said"]], quantity) for key in "XY"}
@@ -38,6 +39,8 @@ def event_in_signs(event: Tokens, quantity: Reader) -> Tokens:
 
 def _phrase(template: str, slots: Slots, quantity: Reader, event: Tokens) -> Tokens:
     place = whole(event)
+    if "list" not in slots and any(f"<{name}>" in template for name in _COMBINATIONS):
+        return filled(template, {name: written(name + "OfEvents", place) for name in _COMBINATIONS}, place)
     if "list" in slots:
         return filled(template, _combinations(parted(slots["list"], ",", "and", "or"), event), place)
     if "L" not in slots:

@@ -10,6 +10,7 @@ from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, o
 from derive.syntax.phrasebook.requests import PROPERTIES
 from derive.syntax.phrases import statement_in_signs
 from derive.syntax.tokens import Token
+from derive.syntax.vocabulary import RELATIONS
 
 Sentence = tuple[str, Tokens]
 """A statement's keyword, if it has one, and what follows that."""
@@ -32,6 +33,8 @@ def request_slots(template: str, slots: Slots, place: Token) -> Slots:
     derived: Slots = {}
     if "<asked>" in template:
         derived["asked"] = quantity_in_signs(slots["T"])
+    if "<named>" in template:
+        derived["named"] = quantity_in_signs(filled("<A> of <T>", slots, place))
     if "<law>" in template:
         stated = statement_in_signs([*written("X has", place), *slots["A"]])
         derived["law"] = stated[2:] if stated[1].is_sign("~") else slots["A"]
@@ -101,7 +104,7 @@ def with_closing_clause(question: Tokens) -> list[Sentence] | None:
     if fits(_TAKES_VALUES, question):
         sized = match(_CLOSING_SIZE, question)
         return _with_clause(sized) if sized and not fits(".* (such|so) that .*", question) else None
-    found = match(_CLOSING_CLAUSE.format(r"(hat |bar )?\S+( _ \S+)?( \^ 2)? [<>=]=? "), question)
+    found = match(_CLOSING_CLAUSE.format(r"(all |each )?(hat |bar )?\S+( _ \S+)?( \^ 2)? [<>=]=? "), question)
     if not found:
         return None
     if found["clause"][0].is_name("alpha", "level") and fits(_TAKES_LEVEL, question):
@@ -118,6 +121,11 @@ def _with_clause(found: Slots) -> list[Sentence]:
         values = joined(parted(clause, ",", "and"), word)
         return [("find", [*asked, _settled(word), *values])]
     if word.text.lower() != "where" and _is_event(in_signs(clause)):
+        if (
+            not outer(in_signs(clause), lambda token: token.is_sign(*RELATIONS))
+            and len(parted(asked, ",", "and")) == 1
+        ):
+            return [("find", [*asked, *written("given", word), *clause])]
         if outer(in_signs(clause), lambda token: token.is_sign("or")):
             raise InputError(
                 "This condition has several cases.", "Write it as in E[X | A or B].", whole(clause).span
@@ -139,6 +147,8 @@ def _are_values(clause: Tokens) -> bool:
 
 def _is_event(clause: Tokens) -> bool:
     """`X > 1` and `X = x`, but not the definition `Y = 2X`."""
+    if fits(r"(not )?[A-Z]( (and|or) (not )?[A-Z])*", clause):
+        return True
     return fits(r"([0-9.]+ <=? )?(bar )?[A-Z]( _ \S+)?( [-+] [A-Z])? ([<>]=? .+|= [a-z]|in .+)", clause)
 
 

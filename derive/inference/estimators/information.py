@@ -264,7 +264,7 @@ def _with_one_observation(information: sp.Expr, work: Work) -> Result:
         return Result(information)
     if Setting(work.problem).has_identical_terms(Total(sample.symbol, sample.index, sample.size)):
         each = tidy(information / sample.size, work.problem.signs)
-        work.remark("This is for the whole sample. The information in one observation is {}.", each)
+        work.remark("Fisher counts the whole sample. The information in one observation is {}.", each)
     return Result(information)
 
 

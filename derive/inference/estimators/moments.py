@@ -187,8 +187,14 @@ def _solutions(matches: list[Match], unknowns: list[sp.Symbol], work: Work) -> l
     )
     for root in roots:
         rest = [_put_in(each, unknown, root, work) for each in matches if each is not match]
-        for later in _solutions(rest, [each for each in unknowns if each != unknown], work):
-            solutions.append({unknown: tidy(substitute(root, later), work.problem.signs), **later})
+        others = [each for each in unknowns if each != unknown]
+        # Once a = 2*xbar - b, the assumption a < b says on which side of xbar b lies.
+        ties = (each for each in work.problem.assumptions if depends(each, unknown) and not each.has(Obs))
+        with work.inside(*(substitute(each, {unknown: root}) for each in ties if depends(each, *others))):
+            laters = _solutions(rest, others, work)
+        solutions += [
+            {unknown: tidy(substitute(root, later), work.problem.signs), **later} for later in laters
+        ]
     return solutions
 
 

@@ -28,6 +28,8 @@ ADVICE = (
      "Write find Likelihood, or Density[X_1, x] for one member."),
     ("observed( fisher)? information", "The observed information has no name here.",
      "Write find -Hessian[theta, theta]."),
+    ("(minimal|complete)( and)? sufficient", 'No question shows that a statistic is "minimal" or complete.',
+     "Write find Sufficient[theta] for the factorisation's statistic."),
     ("an unbiased", "There are many unbiased estimators.",
      "Ask for UMVUE[theta], or find a statistic's factor with Solve[E[c*T] = theta, c]."),
     ("one sided|(confidence|credible) (bound|limit)", "It is not said which side is bounded.",

@@ -6,7 +6,7 @@ from __future__ import annotations
 _IS = "(is|are|be|(will|to|must|should|would) be|(will )?(lies?|falls?))"
 _WILL = "((will|to) )?"
 _OCCURS = "(occurs?|will occur|(has|have) occurred|happens?)"
-_EVENTS = "of (the events )?<list>"
+_EVENTS = "of ((the |these )?(two |three |four )?events|them|the (two|three|four)|(the events )?<list>)"
 _VALUE = r"(?P<R>[^<>=]+?)"
 
 COMPARISONS = {

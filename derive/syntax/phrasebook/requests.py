@@ -51,6 +51,10 @@ _NEW_RESPONSE = "((the )?(value of )?[yY]|(a|the) (new|future) (observation|resp
 _ON_LINE = "(lineIntercept + lineSlope*(<X>))"
 _FITTED = "OLS[lineIntercept] + OLS[lineSlope]*(<X>)"
 _AT_POINT = r"(at|when|if|for) x( _ 0)? = (?P<X>(- )?[0-9.]+)"
+_EXTREMES = {
+    "minimizes": "((the )?(smallest|least)|minimi[sz]ed|minimal|(a )?minimum|as small as possible)",
+    "maximizes": "((the )?(largest|greatest)|maximi[sz]ed|maximal|(a )?maximum|as large as possible)",
+}
 _PAIR = "(the (events|(random )?variables) )?<X> and <Y>"
 _NO_CONTENT = (
     "(justify|explain|support|simplify) your (answers?|reasoning)|explain( why( or why not)?)?|compare"
@@ -90,6 +94,8 @@ REQUEST_PHRASES = (
     ("(for what|for which|what) value of (the constant )?<X> (?P<B>m[ia][nx]imi[sz]es .+)", "find <X> that <B>"),
     (f"(for what|for which|what) value of (the constant )?<X> (is|makes) <T> {_PROPERTIES}",
      "find <X> such that <T> is <B>"),
+    *((f"(for what|for which|what) (value|choice) of (the constant )?<X> (is|makes|gives) <A> {words}",
+       f"find <X> that {verb} <A>") for verb, words in _EXTREMES.items()),
     ("(for what|for which) value of (the constant )?<X> (is|does) <A>", "find <X> such that <A>"),
     (f"choose (?P<A>.+ {_SUCH} .+)", "find <A>"),
     (f"{_HOW_MANY} (?P<A>(so that|such that|for|to|in order|if) .+)", "find the sample size <A>"),
@@ -163,6 +169,7 @@ UNKNOWN_PHRASES = (
     (r"<A>( ,)? (correct |rounded )?to \S+ (decimal places?|decimals|significant (figures|digits))", "find <A>"),
     ("(an|a general|a) (expression|formula) for <A>", "find <A>"),
     (r"<A>( ,)? (in terms|as a function) of \S+(( ,| and|, and) \S+)*", "find <A>"),
+    (r"<A>( ,)? where (all |each )?(?P<B>\S+( _ \S+)? [<>]=? \S+)", "<B>; find <A>"),
     (f"<A>( ,)? (by|using|with|via|from) {_ROUTE}", "find <A>"),
     (f"the exact (value of )?(?P<A>(the )?(P|pr|probability|{LAW}) .+)", "find <A>"),
     ("<A>( ,)? (if|provided) it exists", "find <A>"),
@@ -186,6 +193,8 @@ UNKNOWN_PHRASES = (
     (f"(?P<A>.+ prediction intervals? for) {_NEW_RESPONSE} {_AT_POINT}", f"find <A> {_ON_LINE}"),
     (f"the (fitted|predicted) (value|response)( of [yY])? {_AT_POINT}", f"find {_FITTED}"),
     (r"(?P<A>the .*(power|error).*?) (at|when|if|for) (?P<X>n = \S+) and (?P<Y>\S+ = .+)", "find <A> at <Y> when <X>"),
+    (r"(?P<A>the .*(estimates?|estimators?|mle))( ,)? (?P<X>(hat|tilde) \S+( _ \S+)?)( ,)? (of|for) "
+     r"(?P<T>\S+( _ \S+)?)", "<X> = <named>; find <A> of <T>"),
     ("your (conclusion|decision)", "find Test"),
     (r"(?P<X>[0-9.]+ %) and (?P<Y>[0-9.]+ %) <A>", "find a <X> <A>; find a <Y> <A>"),
     (r"(?P<A>the .*(power|error).*?) (at|when|if|for) (?P<X>(?P<name>\S+) = \S+)( ,| and| , and)"
@@ -205,6 +214,8 @@ UNKNOWN_PHRASES = (
      "find Solve[E[<T> <U>] = <g>, <X>]"),
     (f"{_UNKNOWN} ({_SUCH}|(that|which) (gives|makes)) (the|this|a) test (has|have|of) (size|(significance )?level) "
      "(alpha = )?<A>", "find Solve[Size = <A>, <X>]"),
+    *((f"{_UNKNOWN} ({_SUCH} <A> is|(that|which) makes <B>) {words}", f"find <X> that {verb} <A> <B>")
+      for verb, words in _EXTREMES.items()),
     (f"{_UNKNOWN} ({_SUCH}|with(?= P)|satisfying|(that|which) (satisfies|makes)) <event>", "find Solve[<event>, <X>]"),
     (f"{_UNKNOWN} (that|which) (minimizes|minimises) <T>", "find ArgMin[<asked>, <X>]"),
     (f"{_UNKNOWN} (that|which) (maximizes|maximises) <T>", "find ArgMax[<asked>, <X>]"),
