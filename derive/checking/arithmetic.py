@@ -281,6 +281,10 @@ class Arithmetic:
                 without_hats(right),
             )
             return self.examiner.compare(plugged) if len(errors) == 1 else None
+        typed = quantities(pair.claim.operands[1])
+        if typed and all(isinstance(each, t.Call) and each.name in ("E", "Var", "Cov") for each in typed):
+            # A rule for moments, whatever numbers they have.
+            return None
         if unknown and is_evaluated and has_numbers and not is_cancellation and not self._is_constant(left):
             return given(pair.claim, FROM_TEXT)
         return None

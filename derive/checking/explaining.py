@@ -26,6 +26,7 @@ from derive.checking.slips import find_slip
 from derive.checking.trial import Trials
 from derive.syntax import tree as t
 from derive.syntax.parser import parse
+from derive.syntax.statements import Fact
 from derive.verify.meaning.moments import MOMENTS
 from derive.work import tree, words
 
@@ -87,8 +88,9 @@ class Explainer:
         if pair.sign == "=" and left == t.Call("LogLik") and self._holds(pair, statements, loose):
             return loose, ("A term that is free of the parameters was dropped or changed.",)
         # A mend that holds in general is likelier than one that the model's numbers make hold by chance.
+        definitions = tuple(filter(_defines_statistic, statements))
         models = (
-            [(), statements]
+            list(dict.fromkeys([(), definitions, statements]))
             if statements and calls(left, *MOMENTS) and calls(right, *MOMENTS)
             else [statements]
         )
@@ -148,6 +150,15 @@ class Explainer:
         return answer.formula, words(
             "Its law is {}." if pair.sign == "~" else "The line before comes to {}.", answer.formula
         )
+
+
+def _defines_statistic(statement: t.Node) -> bool:
+    sides = (
+        statement.relation.operands
+        if isinstance(statement, Fact) and statement.relation.signs == ("=",)
+        else ()
+    )
+    return bool(sides) and isinstance(sides[0], t.Sym) and not is_number(sides[1])
 
 
 def _rounded(value: float | list, in_fractions: bool) -> t.Node:

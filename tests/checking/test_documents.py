@@ -145,3 +145,10 @@ $$E[\mu_i + \varepsilon_i] = \mu_i$$
 
 $$\text{Var}[\mu_i + \varepsilon_i] = \sigma^2$$"""
     assert "wrong" not in verdicts(text, ".md")
+
+
+def test_a_mend_holds_in_general_and_not_by_the_chance_of_the_numbers():
+    model = r"Let $Var(X) = 4$, $Var(Y) = 9$ and $Cov(X, Y) = 3$. Define $U = 2X - Y$."
+    links = report(model + r" \[ Var(U) = 4 Var(X) + Var(Y) - 2 Cov(X, Y) \]", suffix=".tex").links
+    [wrong] = (link for link in links if link.verdict == "wrong")
+    assert "factor of 2" in wrong.hint
