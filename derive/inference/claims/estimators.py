@@ -59,7 +59,7 @@ def consistent(call: t.Call, work: Work) -> Ruling:
     if len(sizes) != 1:
         raise Unsolved("Consistency is decided as one sample size grows, and that size must be a letter.")
     routes = [_by_squared_error, _in_probability]
-    if statistic is None or not mask(statistic)[0].is_polynomial():
+    if statistic is None or not _is_linear(statistic, work):
         routes.reverse()
     if statistic is not None and _has_one_law(statistic, sizes[0], work):
         routes = [_never_settles]
@@ -67,6 +67,15 @@ def consistent(call: t.Call, work: Work) -> Ruling:
         with work.attempt():
             return route(call, sizes[0], work)
     return _in_probability(call, sizes[0], work)
+
+
+def _is_linear(statistic: sp.Expr, work: Work) -> bool:
+    """In its sums and extremes. Any other has a long mean squared error, and a short limit."""
+    outer, hidden = mask(statistic)
+    if not outer.is_polynomial() or (hidden and sp.total_degree(outer, *hidden) > 1):
+        return False
+    is_normal = all(each.family == "Normal" for each in work.problem.variables_in(statistic))
+    return is_normal or not any(each.body.has(Reduction) for each in statistic.atoms(Reduction))
 
 
 def _has_formula(call: t.Call, work: Work) -> bool:
@@ -81,7 +90,8 @@ def _has_one_law(statistic: sp.Expr, size: sp.Symbol, work: Work) -> bool:
     problem = without_priors(work.problem)
     bare = statistic.xreplace({member: sp.Dummy() for member in statistic.atoms(Obs)})
     return (
-        not (statistic.has(Reduction) or depends(bare, size))
+        all(each.size.is_Integer for each in statistic.atoms(Reduction))
+        and not depends(bare, size)
         and all(
             each.index is not None
             and not (each.law and size in each.law.free_symbols)

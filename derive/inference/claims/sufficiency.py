@@ -12,7 +12,7 @@ import numpy as np
 import sympy as sp
 
 from derive.algebra.logs import expand_logs
-from derive.algebra.sums import Obs, Product, Total, depends, mask, normal_form, substitute
+from derive.algebra.sums import Maximum, Minimum, Obs, Product, Total, depends, mask, normal_form, substitute
 from derive.algebra.tidy import tidy
 from derive.algebra.timelimit import within
 from derive.errors import InputError, Undefined, Unsolved
@@ -97,7 +97,7 @@ def _determines(statistics: list[sp.Expr], sufficient: sp.Basic, typed: t.Node, 
                 break
         else:
             return False
-    for line in lines:
+    for line in (each for each in lines if each.operands[0] != each.operands[1]):
         work.claim(line, words("so it is a function of {}", typed))
     return True
 
@@ -106,6 +106,10 @@ def _inverses(
     part: sp.Expr, statistics: list[sp.Expr], letters: list[sp.Symbol], problem: Problem
 ) -> Iterator[sp.Expr]:
     """Candidates only: the caller confirms each as an identity."""
+    if isinstance(part, Maximum) and isinstance(part.body, sp.Abs):
+        signed = (part.body.args[0], part.index, part.size)
+        if (farthest := sp.Max(-Minimum(*signed), Maximum(*signed), evaluate=False)).has(*statistics):
+            part = farthest
     (wanted, *given), hidden = mask(sp.Tuple(*(_in_totals(each, problem) for each in (part, *statistics))))
     symbols = sorted(sp.Tuple(*given).free_symbols, key=lambda each: (not wanted.has(each), str(each)))
     unknowns = [each for each in symbols if problem.is_random(hidden.get(each, each))]
@@ -113,7 +117,7 @@ def _inverses(
     with suppress(NotImplementedError):
         for solution in sp.solve(equations, unknowns, dict=True, check=False) if unknowns else ():
             function = sp.expand(wanted.xreplace(solution)).xreplace(hidden)
-            if not problem.is_random(function):
+            if not (problem.is_random(function) or function.has(sp.nan)):
                 yield tidy(function)
 
 
@@ -129,6 +133,8 @@ def _grid(variable: Variable, values: dict[sp.Expr, sp.Expr], unknown: list[sp.S
         return [each for step in range(6) if (each := (lower or sp.S.Zero) + step) <= (upper or sp.oo)]
     if lower is not None and upper is not None:
         return [lower + (upper - lower) * sp.Rational(step, 10) for step in range(1, 8)]
+    if ends[0] == -ends[1] != -sp.oo:
+        return [sp.Rational(step, 2) for step in (1, 3, -1, -5, 5, -7)]
     if ends[0] == -sp.oo:
         return [(upper - 8 if upper is not None else 0) + sp.S(step) for step in (1, 2, 3, 4, 6, -1, -2)]
     return [(lower or 0) + sp.S(step) for step in range(1, 8)]

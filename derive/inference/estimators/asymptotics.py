@@ -249,14 +249,14 @@ def _delta_method(
         work.define(
             function, core, words("the statistic is {}", held if scale == 1 else t.Mul((tree(scale), held)))
         )
-        slopes = {letter: scale * _slope(function, core, letter, centres, work) for letter in smooth.parts}
+        slopes = {letter: _slope(function, core, letter, centres, work) for letter in smooth.parts}
         if all(is_zero(slope, signs) for slope in slopes.values()):
             return _second_order(smooth, centres, spreads, work, name)
         if len(slopes) == 1:
-            require_nonzero(*slopes.values(), work=work)
+            require_nonzero(*(scale * slope for slope in slopes.values()), work=work)
         reason = "each variance times its squared derivative"
         reason = reason if len(slopes) > 1 else "the squared derivative times the variance"
-        return _weighted(slopes, spreads, reason, work, name)
+        return _weighted(slopes, spreads, reason, work, name, scale)
 
 
 def _weighted(
@@ -265,14 +265,18 @@ def _weighted(
     reason: str,
     work: Work,
     name: t.Node,
+    scale: sp.Expr = sp.S.One,
 ) -> sp.Expr:
     terms = {(a, b): (1 + (a != b)) * slopes[a] * slopes[b] * spread for (a, b), spread in spreads.items()}
     shown = [
         _term_tree(slopes[a], slopes[b], a == b, spreads[a, b]) for (a, b), term in terms.items() if term != 0
     ]
     reason += ", with the covariances" * any(a != b for a, b in spreads)
-    chain = continued(work, name, sum_tree(shown), reason)
-    return _to_first_order(conclude(sp.Add(*terms.values()), chain), chain)
+    line = sum_tree(shown)
+    if scale != 1:
+        line, reason = t.Mul((tree(scale**2), line)), reason + "; the factor in front comes out squared"
+    chain = continued(work, name, line, reason)
+    return _to_first_order(conclude(sp.Add(*(scale**2 * term for term in terms.values())), chain), chain)
 
 
 def _check_one_scale(smooth: Smooth, centres: dict[sp.Symbol, sp.Expr], work: Work) -> None:

@@ -43,7 +43,8 @@ def centres_of(
     centres = {}
     for letter, part in parts.items():
         if part.size != size:
-            raise Unsolved(spoken(words("{} stays random as {} grows.", part, size)))
+            cause = words("A statistic of {} terms stays random as {} grows.", part.size, size)
+            raise Unsolved(spoken(cause))
         try:
             centres[letter], theorem = population_value(part, work)
         except Undefined:

@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import permutations
+
 import sympy as sp
 
 from derive.algebra.freeing import freed
 from derive.algebra.functions import Indicator
-from derive.algebra.sums import Obs, Product, Reduction, depends, masked, normal_form, outer_reductions
+from derive.algebra.sums import (
+    Maximum,
+    Minimum,
+    Obs,
+    Product,
+    Reduction,
+    depends,
+    masked,
+    normal_form,
+    outer_reductions,
+)
 from derive.algebra.tidy import factored
 from derive.errors import Unsolved
 from derive.inference.likelihood.factors import Power, logarithm, merged, powers_of, product_tree
@@ -24,7 +37,8 @@ def factorise(likelihood: Likelihood, work: Work) -> Result:
     with_unknowns = merged(part for part in parts if depends(part.expression, *unknowns))
     with_unknowns = [power._replace(exponent=_by_parameter(power, likelihood)) for power in with_unknowns]
     without = merged(part for part in parts if not depends(part.expression, *unknowns))
-    inside = [Power(Indicator(limit)) for limit in likelihood.limits]
+    limits = _joined(likelihood.limits)
+    inside = [Power(Indicator(limit)) for limit in limits]
     with work.section("Factorise"):
         totals = [
             total for power in (*with_unknowns, *inside) for total in outer_reductions(power.expression)
@@ -35,10 +49,9 @@ def factorise(likelihood: Likelihood, work: Work) -> Result:
         work.chain(likelihood.call).equals(
             t.Mul((g, h)) if without else g, "gather the factors that hold a parameter"
         )
-        whole = blank.spelled_out(
-            sp.Tuple(*(power.expression for power in with_unknowns), *likelihood.limits)
-        )
+        whole = blank.spelled_out(sp.Tuple(*(power.expression for power in with_unknowns), *limits))
         statistics = _independent(_statistics(whole, data, unknowns), likelihood)
+        statistics = [abs(each) if _ignores_sign(whole, each, work) else each for each in statistics]
         if not statistics:
             raise Unsolved("The likelihood does not depend on the data.")
         statistic = problem.as_random(sp.Tuple(*statistics) if len(statistics) > 1 else statistics[0])
@@ -53,6 +66,24 @@ def factorise(likelihood: Likelihood, work: Work) -> Result:
             t.Group(tuple(map(tree, unknowns)), ""),
         )
     return Result(blank.letters.back(statistic))
+
+
+def _joined(limits: Sequence[sp.Basic]) -> list[sp.Basic]:
+    """-a <= min(x_i) and max(x_i) <= a say that max(|x_i|) <= a."""
+    for below, above in permutations(limits, 2):
+        least, most = below.rhs, above.lhs
+        are_extremes = isinstance(least, Minimum) and isinstance(most, Maximum) and least.args == most.args
+        if are_extremes and below.lhs == -above.rhs:
+            both = sp.Le(most.over(abs(most.body)), above.rhs, evaluate=False)
+            return [both, *(each for each in limits if each not in (below, above))]
+    return list(limits)
+
+
+def _ignores_sign(whole: sp.Basic, statistic: sp.Expr, work: Work) -> bool:
+    """Whether a single observation enters only through its size."""
+    if not statistic.is_Symbol or work.problem.signs.nonnegative(statistic):
+        return False
+    return bool(whole.xreplace({statistic: -statistic}) == whole)
 
 
 def _parted(power: Power, likelihood: Likelihood, data: list[sp.Symbol]) -> list[Power]:
