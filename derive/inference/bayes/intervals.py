@@ -49,6 +49,8 @@ def credible_interval(
             with work.attempt():
                 found = _of_one_unknown(target, posterior, work) or _by_its_law(target, posterior, work)
         if options.method == "hpd":
+            if found and (interval := _from_its_peak(call, found, options.alpha, work)):
+                return interval
             if not (found and _is_symmetric(found)):
                 return _highest(call, target, options.alpha, posterior.for_quadrature(target, work), work)
             work.say(
@@ -77,6 +79,24 @@ def _is_quantile(call: t.Call) -> bool:
 
 def _is_symmetric(found: Monotone) -> bool:
     return found[0].family in SYMMETRIC and not depends(found[1].diff(U), U)
+
+
+def _from_its_peak(call: t.Call, found: Monotone, alpha: sp.Expr, work: Work) -> Result | None:
+    """A density that only falls is highest from the start of its range."""
+    named, value, rising = found
+    law = law_of(named, U)
+    if law.discrete or not rising or depends(value.diff(U), U) or law.support.lower.is_infinite:
+        return None
+    signs = work.problem.signs.assuming(*ranges_of(law)[0].facts)
+    if signs.sign(tidy(law.density.diff(U) / law.density, signs)) != -1:
+        return None
+    inverse = _inverse(named, work)
+    top = Quantile(named, 1 - alpha) if inverse is None else substitute(inverse, {LEVEL: 1 - alpha})
+    ends = [substitute(value, {U: end}) for end in (law.support.lower, top)]
+    work.say("The density falls over its whole range, so the densest interval starts where the range does.")
+    inside = t.Call("P", (between((tree(ends[0]), tree(ends[1])), call.args[0]),), call.given)
+    work.claim(t.relation(inside, "=", tree(1 - alpha)), "the upper end is its quantile")
+    return Result(sp.Tuple(*ends), t.Group(tuple(map(tree, ends)), "[]"))
 
 
 def _from_quantiles(call: t.Call, target: sp.Expr, found: Monotone, options: Options, work: Work) -> Result:

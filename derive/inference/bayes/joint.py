@@ -109,7 +109,7 @@ def impossible(letter: sp.Symbol) -> Undefined:
     return Undefined(spoken(words("No value of {} that the prior allows could give these data.", letter)))
 
 
-def _is_plain(evidence: Evidence) -> bool:
+def is_plain(evidence: Evidence) -> bool:
     """A plain variable given another has no prior or posterior, as a parameter has."""
     is_single = all(each.index is None for each in (*evidence.data, *evidence.unknowns))
     return is_single and all(each.symbols != each.observed for each in evidence.unknowns)
@@ -117,7 +117,7 @@ def _is_plain(evidence: Evidence) -> bool:
 
 def titles(evidence: Evidence) -> tuple[tuple, tuple, tuple]:
     """Of the three stages, each a template with its mathematics."""
-    if not _is_plain(evidence):
+    if not is_plain(evidence):
         return ("Prior",), ("Likelihood",), ("Posterior",)
     names = t.Group(tuple(tree(symbol) for each in evidence.unknowns for symbol in each.symbols), "")
     return (
@@ -151,7 +151,7 @@ def multiply(evidence: Evidence, work: Work) -> Joint:
 
 def bayes_rule(joint: Joint, work: Work) -> Chain:
     letters = joint.letters
-    source = "The two laws" if _is_plain(joint.evidence) else "The data and the prior"
+    source = "The two laws" if is_plain(joint.evidence) else "The data and the prior"
     for letter, support in joint.supports.items():
         if joint.likelihood.limits and not (joint.loose or support.values):
             work.say(f"{source} together allow only {{}}. There:", support.written(letter))
@@ -166,11 +166,12 @@ def to_the_kernel(rule: Chain, joint: Joint, work: Work) -> Chain:
     if any(each.index is not None for each in evidence.data) or len(evidence.data) > 1:
         likelihood = product_tree(joint.likelihood.powers)
     whole = times(likelihood, *(prior_tree(law, work.problem) for law in joint.priors))
-    factors = "the two factors" if _is_plain(evidence) else "the likelihood and the prior"
+    factors = "the two factors" if is_plain(evidence) else "the likelihood and the prior"
     chain = stated(t.relation(rule.last, "=", whole), "put in " + factors, work, continues=True)
     reason = words("drop the factors that are free of {}", listing([tree(letter) for letter in letters]))
     if not evidence.statistics:
-        return chain.link("propto", written(joint.powers), reason, varying=letters)
+        with work.inside(*(fact for letter in letters for fact in joint.range_of(letter).facts)):
+            return chain.link("propto", written(joint.powers), reason, varying=letters)
     data = without_constants(joint.likelihood.powers, letters, joint.signs)
     chain.link("propto", written((*data, *joint.prior)), reason, varying=letters)
     if data == joint.data:

@@ -123,7 +123,7 @@ class Namer:
         if kernel := self.match(powers):
             self._require(kernel.positives)
             return self._named(kernel.law, IS_KERNEL)
-        return self._shifted(powers) or self._student(powers) or self._normalised(powers)
+        return self._shifted(chain, powers) or self._student(powers) or self._normalised(powers)
 
     def match(self, powers: Powers, over: Range | None = None) -> Kernel | None:
         return match_kernel(as_expression(powers), *(over or self.over), self.work.problem.signs)
@@ -212,7 +212,7 @@ class Namer:
         density = law_of(named, x).at((x - location) / scale) / scale
         return Part(Law((x,), density, (joint.supports[x],)), named, location, scale)
 
-    def _shifted(self, powers: Powers) -> Part | None:
+    def _shifted(self, chain: Chain, powers: Powers) -> Part | None:
         """A named law's kernel, once the range starts at 0 and a finite interval ends at 1."""
         over = self.over
         if over.lower.is_infinite:
@@ -224,6 +224,10 @@ class Namer:
         if (kernel := self.match(at(powers, {self.x: over.lower + scale * u}), standard)) is None:
             return None
         self._require(kernel.positives)
+        if over.discrete:
+            form = t.swap(tree(kernel.form), {tree(u): tree(self.x - over.lower)})
+            with self.work.inside(*over.facts):
+                chain.link("propto", form, words("write it in {}", self.x - over.lower), varying=[self.x])
         return self._standardised(kernel.law, over.lower, scale)
 
     def _student(self, powers: Powers) -> Part | None:

@@ -15,7 +15,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.logs import expand_logs
 from derive.algebra.sums import Obs, Reduction, depends, substitute
 from derive.errors import Refuted, Undefined, Unsolved
-from derive.inference.bayes.joint import Joint
+from derive.inference.bayes.joint import Joint, is_plain
 from derive.inference.bayes.kernel import Powers, log_terms, written
 from derive.inference.bayes.naming import Part, improper
 from derive.inference.bayes.squares import about_centres
@@ -256,9 +256,12 @@ def confirm(joint: Joint, parts: list[Part], work: Work) -> None:
     if error < 1e-5:
         method = "Summing" if joint.supports[joint.letters[0]].discrete else "Integrating"
         digits = min(10, int(-math.log10(error + 1e-300)))
-        work.remark(
-            f"{method} likelihood times prior numerically, {source}, gives this posterior to {digits} digits."
+        whole, law = (
+            ("the joint law", "conditional law")
+            if is_plain(joint.evidence)
+            else ("likelihood times prior", "posterior")
         )
+        work.remark(f"{method} {whole} numerically, {source}, gives this {law} to {digits} digits.")
     elif 1e-2 < error < np.inf and all(part.standard for part in parts):
         raise Refuted(f"Quadrature {source} gives another posterior than the formula, so it is withdrawn.")
 

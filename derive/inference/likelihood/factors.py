@@ -15,6 +15,9 @@ from derive.notation.joining import multiplied
 from derive.syntax import tree as t
 from derive.work import tree
 
+HIGHEST_WORKED_OUT = 3
+"""A higher power of a number stays a power: 3^(-12), not 1/531441."""
+
 
 class Power(NamedTuple):
     """`base^exponent`, kept apart so that (2*pi*sigma^2)^(-n/2) stays whole."""
@@ -28,7 +31,8 @@ class Power(NamedTuple):
 
     @property
     def written(self) -> t.Node:
-        if self.base == sp.E or self.exponent.is_Number:
+        is_long = self.base.is_number and self.exponent.is_Number and abs(self.exponent) > HIGHEST_WORKED_OUT
+        if self.base == sp.E or (self.exponent.is_Number and not is_long):
             return tree(self.expression)
         return t.Pow(tree(self.base), tree(self.exponent))
 

@@ -109,13 +109,13 @@ def _multiply(
     densities = [density_of(variable, work, letters, unknowns) for variable in variables]
     whole = [_product(node, each) for (node, _), each in zip(densities, variables, strict=True)]
     with work.section(*title):
+        single = len(variables) == 1 and variables[0].index is None
         if limits:
+            seen = "the observed value" if single else "every observation"
             work.say(
-                "It is 0 unless every observation is in the support, that is, unless {}. There:",
-                _all_of(limits),
+                f"It is 0 unless {seen} is in the support, that is, unless {{}}. There:", _all_of(limits)
             )
         first = multiplied(whole)
-        single = len(variables) == 1 and variables[0].index is None
         kind = "mass function" if variables[0].law and variables[0].law.discrete else "density"
         reason = f"the {kind} at the observed value" if single else "the observations are independent"
         work.define(call, first, reason)
