@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
-from itertools import groupby
 from string import ascii_lowercase
 
 import numpy as np
@@ -14,6 +12,8 @@ import numpy as np
 from derive.errors import Unsolved
 from derive.numbers import numeral
 from derive.render.document import Block, Boxed, Given, Heading, Paragraph, Picture
+from derive.render.rates import with_rates_labelled
+from derive.render.repeats import not_yet_shown, with_citations
 from derive.render.working import Detail, joined, working
 from derive.steps import Answer, Solution, Step, Words
 from derive.syntax.statements import Data
@@ -36,7 +36,6 @@ from derive.syntax.tree import (
 DATA_SHOWN = 24
 FULL_DIGITS = 14
 """Beyond these, a float holds noise."""
-SHORTEST_CITED = 4
 _ITERATIONS = ("Newton", "GradientAscent", "EM")
 _INTERVALS = ("CI", "Credible")
 
@@ -72,15 +71,16 @@ def shortened(statement: Node) -> Node:
 def _answers(solution: Solution, detail: Detail, plots: bool, titled: bool) -> Iterator[Block]:
     shown: list[Step] = []
     plotted: list[object] = []
-    for place, (answer, title) in enumerate(zip(solution.answers, _question_titles(solution), strict=True)):
+    earlier: dict[str, Sequence[Step]] = {}
+    answers = map(with_rates_labelled, solution.answers)
+    for label, answer, title in zip(_labels(solution), answers, _question_titles(solution), strict=False):
         if titled:
             yield Heading(title, 2)
-        fresh: Sequence[Step] = _not_yet_shown(answer.steps, shown)
+        fresh = not_yet_shown(answer.steps, shown)
         if detail != "answer" and len(fresh) < len(answer.steps) - 1:
             yield Paragraph(("This builds on the steps above.",), "quiet")
-        for label, earlier in zip(_labels(solution), solution.answers[:place], strict=False):
-            fresh = _citing(fresh, earlier.steps, label)
-        yield from answer_blocks(answer, detail, fresh)
+        yield from answer_blocks(answer, detail, with_citations(fresh, earlier))
+        earlier[label] = answer.steps
         shown += answer.steps
         if plots:
             yield from _plot(answer, plotted)
@@ -130,36 +130,6 @@ def _named(node: Node, answer: Answer) -> Node:
     return answer.problem.habits.named(node) if answer.problem else node
 
 
-def _not_yet_shown(steps: Sequence[Step], shown: Sequence[Step]) -> list[Step]:
-    """Leave out what an earlier answer derived. A chain is kept or left out whole."""
-    return [step for chain in _chains(steps) if not all(link in shown for link in chain) for step in chain]
-
-
-def _citing(steps: Sequence[Step], earlier: Sequence[Step], label: str) -> tuple[Step, ...]:
-    """Each long run of lines that the part with this label holds, at any depth, gives way to a citation."""
-    chains, citation = _chains(steps), (Step((f"These steps are as in ({label}).",)),)
-    for siblings in (earlier, *(part.steps for top in earlier for part in top.walk() if part.steps)):
-        runs = SequenceMatcher(None, chains, _chains(siblings), autojunk=False).get_matching_blocks()
-        for start, _, size in reversed(runs):
-            run = [part for chain in chains[start : start + size] for step in chain for part in step.walk()]
-            if len(run) >= SHORTEST_CITED:
-                chains[start : start + size] = [citation]
-    kept = (step for chain, _ in groupby(chains) for step in chain)
-    return tuple(
-        replace(step, steps=_citing(step.steps, earlier, label)) if step.steps else step for step in kept
-    )
-
-
-def _chains(steps: Sequence[Step]) -> list[tuple[Step, ...]]:
-    chains: list[tuple[Step, ...]] = []
-    for step in steps:
-        if step.continues and chains:
-            chains[-1] += (step,)
-        else:
-            chains.append((step,))
-    return chains
-
-
 def answer_blocks(
     answer: Answer, detail: Detail = "full", steps: Sequence[Step] | None = None
 ) -> list[Block]:
@@ -206,7 +176,8 @@ def _result(subject: Node, sign: str, formula: Node | None, value: float | list 
         operands.append(
             Group(shown.items, _brackets(subject, formula)) if isinstance(shown, Group) else shown
         )
-        signs.append("=" if shown == numeral(value, FULL_DIGITS) else "approx")
+        is_bound = not signs and sign in ("<", "<=", ">", ">=")
+        signs.append(sign if is_bound else "=" if shown == numeral(value, FULL_DIGITS) else "approx")
     if len(operands) == 2 and operands[1] == subject:
         return (subject,)
     return (Rel(tuple(operands), tuple(signs)),) if signs else ()
