@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -82,6 +83,7 @@ def put_numbers_in(
         for line, reason in (
             (shown, "put in the numbers"),
             *((line, "work out") for line in _before_rounding(formula, value, work)),
+            *((line, "work out the point to look up") for line in _before_tables(shown, value, work)),
             (rounded, "work out" if parts or is_summarised else "as a decimal"),
         ):
             if line != last and (line is rounded or line != general):
@@ -105,6 +107,26 @@ def _before_rounding(formula: t.Node, value: Value, work: Work) -> list[t.Node]:
     inner = _value_or_none(formula.args[0], work)
     lines: list[t.Node] = [] if inner is None else [t.Call(formula.name, (numeral(inner),))]
     return [line for line in lines if inner != value and _value_or_none(line, work) == value]
+
+
+def _before_tables(formula: t.Node, value: Value, work: Work) -> list[t.Node]:
+    """The 1 - Phi(1.16737) that a student takes to a table."""
+    calls = (part for part in t.walk(formula) if isinstance(part, t.Call) and part.name in ("Phi", "CDF"))
+    places = {call: _value_or_none(call.args[-1], work) for call in calls if not _is_plain(call.args[-1])}
+    for digits in (SHOWN_DIGITS, 7, 8) if places else ():
+        rounded = {
+            call: replace(call, args=(*call.args[:-1], numeral(place, digits)))
+            for call, place in places.items()
+            if place is not None
+        }
+        line = t.swap(formula, rounded)
+        if line != formula and _agree(_value_or_none(line, work), value, 10.0 ** (1 - SHOWN_DIGITS)):
+            return [line]
+    return []
+
+
+def _is_plain(number: t.Node) -> bool:
+    return all(isinstance(part, t.Num | t.Neg) for part in t.walk(number))
 
 
 def _live_cases(node: t.Node, work: Work) -> t.Node:

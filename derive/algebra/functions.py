@@ -123,6 +123,8 @@ class CDF(Written):
     is_nonnegative = True
 
 
+TABULATED = {"ChiSquared": "chi-square", "StudentT": "t", "F": "F"}
+"""Families whose probabilities are looked up, even where the integral could be done."""
 NOT_SMOOTH = (sp.Abs, sp.sign, Indicator, sp.Piecewise, sp.Min, sp.Max, sp.floor, sp.ceiling)
 """The functions with a corner or a jump."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from derive.algebra.freeing import by_dependence, freed, holding
-from derive.algebra.functions import Logistic, Phi, Quantile, named_law
+from derive.algebra.functions import CDF, TABULATED, Logistic, Phi, Quantile, named_law
 from derive.algebra.rational import as_ratio
 from derive.algebra.signs import Signs
 from derive.algebra.sums import Obs, Total, depends, masked, outer_reductions, substitute
@@ -387,6 +387,11 @@ class _Solver:
             if exponent.could_extract_minus_sign() and not exponent.is_Add and sp.denom(right) != 1:
                 return -exponent, sp.log(1 / right) / sp.log(base), "take reciprocals, then logarithms", ()
             return exponent, sp.log(right) / sp.log(base), "take logarithms", ()
+        if isinstance(left, CDF) and left.args[0].family in TABULATED and list(own) == [left.args[1]]:
+            is_inside = self.signs.positive(right) and self.signs.positive(1 - right)
+            return (
+                (own[0], Quantile(left.args[0], right), "look it up in the table", ()) if is_inside else None
+            )
         inverses = {
             sp.log: (sp.exp, "exponentiate"),
             sp.atan: (sp.tan, "take tangents"),

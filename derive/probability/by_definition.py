@@ -115,11 +115,9 @@ def _through_known_law(expression: sp.Expr, work: Work) -> list[Branch] | None:
 
     for core in cores(expression, work)[:1]:
         with work.attempt():
-            if (
-                law := find_law(core, work)
-                if is_extreme_of_independents(core, work)
-                else closure_law(core, work)
-            ):
+            if is_extreme_of_independents(core, work) and (find_law, core) not in work.memory:
+                work.memory[find_law, core] = find_law(core, work)
+            if law := work.memory.get((find_law, core)) or closure_law(core, work):
                 return through_core(expression, core, law, work)
     return None
 

@@ -7,13 +7,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.functions import Indicator, named_law
+from derive.algebra.functions import Indicator
 from derive.algebra.sums import Maximum, Mean, Minimum, Reduction, Total, substitute
 from derive.algebra.tidy import is_zero, tidy
 from derive.algebra.timelimit import within
 from derive.errors import InputError, Undefined, Unsolved
-from derive.model.families import law_of
-from derive.model.law import Law
 from derive.numbers import number_of, numeral
 from derive.probability.calculus import as_closed, close, complement, times
 from derive.probability.central_limit import by_central_limit, on_request
@@ -22,7 +20,7 @@ from derive.probability.cores import closure_law, cores, products_as_sums
 from derive.probability.dependence import Setting
 from derive.probability.direct import average
 from derive.probability.event_rules import joined
-from derive.probability.intervals import by_law, is_half_odd
+from derive.probability.intervals import by_law, by_pivot
 from derive.probability.joint import (
     free_the_bound,
     random_symbols,
@@ -41,12 +39,14 @@ from derive.probability.random_sums import with_random_sum_named
 from derive.probability.sample_events import by_counting, by_every_term, by_members, by_permutations, by_rank
 from derive.probability.stated import read_condition
 from derive.probability.stretches import in_stretches
+from derive.probability.tables import Pivot, pivot_of
 from derive.probability.task import trial
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Reason, Result, Work, tree, words
 
 SECONDS_FOR_EXACT = 2.0
+ANY_VALUE = sp.Dummy(real=True)
 Named = tuple[t.Node, sp.Expr]
 """A probability or an expectation as it is written, with its value."""
 
@@ -248,10 +248,35 @@ def _by_independence(chain: Chain, event: sp.Basic, condition: Condition, work: 
     reason = "the complement, and independence" if either else "independence"
     chain.equals(combined([t.Call("P", (tree(part),)) for part in parts]), reason)
     with work.aside() as side_work:
-        values = [chance(part, work) for part in parts]
+        values = _each_once(parts, work)
     chain.link(work.sign, combined([as_closed(value, work) for value in values]), "find each", side_work)
     value = tidy(1 - sp.Mul(*values) if either else sp.Mul(*values), work.problem.signs)
     return close(chain, value, work)
+
+
+def _each_once(events: list[sp.Basic], work: Work) -> list[sp.Expr]:
+    """The same event about another variable of the same law is not worked out again."""
+    found: dict[object, tuple[t.Node, sp.Expr]] = {}
+    values = []
+    for event in events:
+        name, key = t.Call("P", (tree(event),)), _up_to_naming(event, work)
+        if key in found:
+            work.chain(name).equals(found[key][0], "the two variables have the same law")
+        else:
+            found[key] = name, chance(event, work)
+        values.append(found[key][1])
+    return values
+
+
+def _up_to_naming(event: sp.Basic, work: Work) -> object:
+    setting, symbols = Setting(work.problem), random_symbols(event, work.problem)
+    variables = setting.variables(event)
+    if len(symbols) != 1 or event.has(Reduction) or setting.ancestors(variables):
+        return event
+    if not variables[0].law or len(variables[0].symbols) > 1:
+        return event
+    [unit] = units_of(event, work.problem)
+    return substitute(event, {symbols[0]: ANY_VALUE}), unit.law.at(ANY_VALUE), unit.law.support
 
 
 def _spelled_out(event: sp.Basic) -> sp.Basic:
@@ -262,22 +287,6 @@ def _spelled_out(event: sp.Basic) -> sp.Basic:
                 every = isinstance(form.lhs, sp.Max) == isinstance(form, sp.Lt | sp.Le)
                 return (sp.And if every else sp.Or)(*(form.func(each, form.rhs) for each in form.lhs.args))
     return event
-
-
-def _law_to_look_up(statistic: sp.Expr, work: Work) -> Law | None:
-    """A multiple of a chi-square that goes straight to the table needs no line for its gamma law."""
-    from derive.probability.sampling_normal import chi_square
-
-    with work.attempt():
-        scale, freedom = chi_square(statistic, work)
-        if (
-            scale == 1
-            or freedom == 1
-            or not (is_half_odd(freedom / 2) and work.problem.signs.positive(scale))
-        ):
-            raise Unsolved
-        return law_of(named_law("Gamma", freedom / 2, 1 / (2 * scale)), sp.Dummy("y", real=True))
-    return closure_law(statistic, work)
 
 
 def _standard_first(statistics: list[sp.Expr], work: Work) -> list[sp.Expr]:
@@ -308,9 +317,11 @@ def _by_statistic(chain: Chain, event: sp.Basic, condition: Condition, work: Wor
             forms[as_quotients(event, work)] = "divide by the spread, which is positive"
         for form in dict.fromkeys((event, *forms)):
             for statistic in _standard_first(cores(form, work), work):
-                if (law := _law_to_look_up(statistic, work)) is not None:
-                    if form != event:
+                if (law := pivot_of(statistic, work) or closure_law(statistic, work)) is not None:
+                    if form != event and (form == summed or not isinstance(law, Pivot)):
                         chain.equals(t.Call("P", (tree(form),)), forms[form])
+                    if isinstance(law, Pivot):
+                        return by_pivot(chain, form, statistic, law, work)
                     return by_law(chain, form, statistic, law, work)
     if not (statistics and setting.reductions(event)):
         return None

@@ -1,4 +1,4 @@
-"""The rules of expectation for a variable that is stated by its moment generating function."""
+"""The rules of expectation for a variable whose moment generating function is stated, or was asked for."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ import sympy as sp
 
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
-from derive.errors import Infinite, Unsolved
+from derive.errors import Infinite, Undefined, Unsolved
 from derive.model.generating import is_regular, of_family, raw_moment, where_finite
 from derive.model.law import Generating
 from derive.model.problem import Variable, base_of
 from derive.notation.joining import added
 from derive.probability.closing import in_written_order
+from derive.probability.dependence import Setting
 from derive.probability.joint import random_symbols
 from derive.probability.operators import Expectation, Moment
-from derive.probability.task import Rewrite, Task
+from derive.probability.task import Rewrite, Task, trial
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.work import Chain, Work, tree, words
@@ -80,15 +81,15 @@ def into_powers(task: Task) -> Rewrite | None:
     return None if flat == operand else Rewrite(task.moment.mean(flat), "multiply out")
 
 
-def _function(variable: Variable, work: Work) -> tuple[t.Sym, Generating]:
+def _function(
+    variable: Variable, work: Work, reason: str = "the generating function, as stated"
+) -> tuple[t.Sym, Generating]:
     """Its name, which is defined on the board when it is first used."""
     found, name = variable.generating, t.Sym("M", tree(base_of(variable.symbol)))
     assert found is not None
     if (_function, name) not in work.memory:
         work.memory[_function, name] = True
-        work.define(
-            t.Apply(name, (tree(found.argument),)), found.written, "the generating function, as stated"
-        )
+        work.define(t.Apply(name, (tree(found.argument),)), found.written, reason)
     return name, found
 
 
@@ -165,6 +166,54 @@ def _solved(condition: sp.Basic, place: sp.Expr, work: Work) -> sp.Basic:
         if not slope.has(letters[0]) and (side := work.problem.signs.sign(slope)):
             return (sp.Gt if side > 0 else sp.Lt)(letters[0], tidy(letters[0] - gap / slope))
     return condition
+
+
+def use_found_function(call: t.Call, work: Work) -> None:
+    """Where an earlier question asks for a variable's generating function, its moments come from that."""
+    problem, asked = work.problem, [each.question for each in work.problem.questions]
+    earlier = asked[: asked.index(call)] if call in asked and call.given is None else []
+    for question in earlier:
+        if not (isinstance(question, t.Call) and question.name == "MGF" and question.given is None):
+            continue
+        names = (each for each in problem.variables if each.law and len(each.symbols) == 1)
+        variable = next((each for each in names if tree(each.symbol) == question.args[0]), None)
+        if variable and not variable.generating and _is_polynomial_in(call, variable, work):
+            with work.attempt():
+                _adopt(question, variable, work)
+                return
+
+
+def _is_polynomial_in(call: t.Call, variable: Variable, work: Work) -> bool:
+    operand, letter = trial(work).read(call.args[0]), sp.Dummy(real=True)
+    if len(call.args) > 1 or not isinstance(operand, sp.Expr) or Setting(work.problem).ancestors([variable]):
+        return False
+    plain = substitute(operand, {variable.symbol: letter})
+    return plain.has(letter) and bool(plain.is_polynomial(letter)) and not work.problem.is_random(plain)
+
+
+def _adopt(question: t.Call, variable: Variable, work: Work) -> None:
+    argument = work.reader.number(question.args[1] if question.args[1:] else t.Sym("t"))
+    try:
+        formula, before = trial(work).ask(question).expression, list(work.conditions)
+    except Undefined as cause:
+        raise Unsolved(str(cause)) from None
+    if not argument.is_Symbol or formula is None or formula.has(sp.Integral, sp.Sum, sp.Piecewise, sp.Float):
+        raise Unsolved("There is no formula to differentiate.")
+    if argument in work.problem.at or (variable.law and argument in variable.law.free_symbols):
+        raise Unsolved("Its argument is not free.")
+    work.ask(question)
+    ranges = [each for each in work.conditions if each not in before and each.has(argument)]
+    work.conditions[:] = [each for each in work.conditions if each not in ranges]
+    ranges = [each for each in ranges if not isinstance(each, sp.Ne)]
+    if not all(
+        isinstance(each, sp.Rel) and work.problem.signs.positive((each.gts - each.lts).subs(argument, 0))
+        for each in ranges
+    ):
+        raise Unsolved("It is not finite on both sides of 0.")
+    found = Generating(formula, argument, tree(formula), tuple(ranges), law=variable.law)
+    work.problem = work.problem.declaring(variable := replace(variable, stated_generating=found))
+    work.memory[state_identified, variable.symbol] = True
+    _function(variable, work, "the generating function, found above")
 
 
 def state_identified(expression: sp.Basic, work: Work) -> None:

@@ -9,12 +9,13 @@ from math import log10
 import sympy as sp
 
 from derive.algebra.convergence import check_real
-from derive.algebra.functions import CDF, Indicator, NamedLaw, Phi, named_law
+from derive.algebra.functions import CDF, TABULATED, Indicator, NamedLaw, Phi, named_law
 from derive.algebra.ranges import Range, positive, same
 from derive.algebra.regions import Cell
 from derive.algebra.shapes import without
 from derive.algebra.sums import substitute
 from derive.algebra.tidy import tidy
+from derive.model.families import law_of
 from derive.model.law import Law
 from derive.notation.joining import added
 from derive.notation.read import MAX_DIGITS
@@ -34,13 +35,12 @@ from derive.probability.cores import with_core
 from derive.probability.direct import average
 from derive.probability.joint import Branch, Unit, branches_of, kind_of, ranges_of, with_values
 from derive.probability.law_lines import state_law
+from derive.probability.tables import Pivot
 from derive.syntax import tree as t
 from derive.syntax.spelling import plain
-from derive.work import Chain, Work, tree, words
+from derive.work import Chain, Maths, Work, tree, words
 
 FEW_TERMS = 6
-TABULATED = ("ChiSquared", "StudentT", "F")
-"""Families whose probabilities are looked up, even where the integral could be done."""
 
 
 def by_law(
@@ -129,18 +129,36 @@ def _by_chi_square(
 ) -> sp.Expr:
     """A gamma law whose shape is half an odd number is looked up as a chi-square."""
     assert law.named is not None
-    [whole], (shape, rate) = ranges_of(law), law.named.parameters
-    table, standard = named_law("ChiSquared", 2 * shape), 2 * rate * quantity
-    if all(step.line != t.relation(tree(standard), "~", tree(table)) for step in work.steps):
-        state_law(standard, table, "rescale the gamma law", work)
+    shape, rate = law.named.parameters
+    pivot = Pivot(named_law("ChiSquared", 2 * shape), 1 / (2 * rate), tree(2 * rate * quantity))
+    if all(step.line != t.relation(pivot.written, "~", tree(pivot.law)) for step in work.steps):
+        state_law(pivot.written, pivot.law, "rescale the gamma law", work)
+    return _in_table(chain, parts, ranges_of(law)[0], pivot, work, given)
 
+
+def by_pivot(chain: Chain, event: sp.Basic, quantity: sp.Expr, pivot: Pivot, work: Work) -> sp.Expr:
+    """Continue a chain that ends in P(event), an event about a multiple of the pivot."""
+    law = law_of(pivot.law, sp.Dummy("y", real=True))
+    [whole], point_event = ranges_of(law), at_point(event, quantity, law.point, work)
+    check_real(point_event, [whole], signs_for([whole], work))
+    parts = parts_of_event(point_event, whole, work)
+    if not parts or parts == [whole]:
+        value = sp.S(len(parts))
+        chain.equals(value, "every possible value satisfies it" if parts else _why_never(event, law))
+        return value
+    return _in_table(chain, parts, whole, pivot, work, None)
+
+
+def _in_table(
+    chain: Chain, parts: list[Range], whole: Range, pivot: Pivot, work: Work, given: t.Node | None
+) -> sp.Expr:
     def scaled(end: sp.Expr) -> sp.Expr:
-        return end if end.is_infinite else tidy(2 * rate * end, work.problem.signs)
+        return end if end.is_infinite else tidy(end / pivot.scale, work.problem.signs)
 
     parts = [part.between(scaled(part.lower), scaled(part.upper)) for part in parts]
-    event = written_event(parts, whole, standard)
-    chain.equals(t.Call("P", (event,), given), "say it of the chi-square variable")
-    return _by_cdf(chain, parts, whole, partial(CDF, table), work)
+    event = written_event(parts, whole, pivot.written)
+    chain.equals(t.Call("P", (event,), given), f"say it of the {TABULATED[pivot.law.family]} variable")
+    return _by_cdf(chain, parts, whole, partial(CDF, pivot.law), work)
 
 
 def _is_looked_up(named: NamedLaw) -> bool:
@@ -175,7 +193,7 @@ def _ends(parts: list[Range], whole: Range) -> int:
     )
 
 
-def written_event(parts: list[Range], whole: Range, quantity: sp.Expr) -> t.Node:
+def written_event(parts: list[Range], whole: Range, quantity: Maths) -> t.Node:
     def one(part: Range) -> t.Node:
         name, lower, upper = tree(quantity), tree(part.lower), tree(part.upper)
         below, above = ("<=", ">=") if part.discrete else ("<", ">")
@@ -206,7 +224,16 @@ def _by_cdf(
 ) -> sp.Expr:
     chain.equals(_differences(parts, whole, lambda end: tree(cdf(end))), "by the distribution function")
     value = tidy(_from_cdf(parts, whole, cdf), work.problem.signs)
-    if not value.has(CDF) or len(parts) > 1:
+    mirrored = {
+        each: 1 - other
+        for each in value.atoms(CDF)
+        if each.args[0].family == "StudentT"
+        and each.args[1].could_extract_minus_sign()
+        and value.has(other := CDF(each.args[0], -each.args[1]))
+    }
+    if mirrored:
+        chain.equals(value := value.xreplace(mirrored), "the t density is symmetric")
+    elif not value.has(CDF) or len(parts) > 1:
         chain.equals(value, closing_reason(value))
     return value
 

@@ -14,6 +14,7 @@ from derive.model.problem import base_of
 from derive.model.spellings import names_in
 from derive.probability.closing import last_form
 from derive.probability.dependence import Setting
+from derive.probability.generating import use_found_function
 from derive.probability.joint import has_random_size, ranges_of, state_values
 from derive.probability.operators import Covariance, Expectation, Moment, Variance
 from derive.probability.polynomials import LONG_SUM, with_long_sums_folded
@@ -28,6 +29,7 @@ from derive.syntax.questions import QUESTIONS
 from derive.work import Chain, Result, Work, tree, words
 
 MOST_VALUES_TO_SUM = 10_000
+ESTIMATING = ("MLE", "MoM", "MAP", "UMVUE", "CRLB", "CI")
 
 
 def expectation(expression: sp.Expr, work: Work) -> sp.Expr:
@@ -90,6 +92,7 @@ def _is_long_sum(node: t.Node) -> bool:
 def _answer(call: t.Call, work: Work) -> Result:
     if work.problem.moments:
         stated_moments(work).check()
+    use_found_function(call, work)
     operands, given = _read(call, work)
     if _needs_its_law(sp.Tuple(*operands), sp.Tuple(*given), work):
         operands, given = _read(call := with_random_sum_named(call, work), work)
@@ -107,9 +110,15 @@ def _answer(call: t.Call, work: Work) -> Result:
     chain = opened(call, expression, work, reason)
     # Asked for a family's own mean or variance, we derive it rather than quote it.
     quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
-    value = work_out(expression, work, chain, quoting)
+    value = work_out(expression, work, chain, quoting or _is_only_estimated(call, work))
     confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
+
+
+def _is_only_estimated(call: t.Call, work: Work) -> bool:
+    """In MLE[Var[X_i]] the variance is the target, and not the question."""
+    holding = [each.question for each in work.problem.questions if call in t.walk(each.question)]
+    return bool(holding) and all(isinstance(each, t.Call) and each.name in ESTIMATING for each in holding)
 
 
 def _read(call: t.Call, work: Work) -> tuple[list[sp.Expr], tuple[sp.Basic, ...]]:

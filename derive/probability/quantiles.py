@@ -22,9 +22,10 @@ from derive.probability.central_limit import is_of_sums, quantile_by_central_lim
 from derive.probability.intervals import written_score
 from derive.probability.joint import outcomes_of, ranges_of
 from derive.probability.moments import note_unused_values, read_statistic
+from derive.probability.tables import pivot_of
 from derive.syntax import tree as t
 from derive.verify.judge import judge
-from derive.work import Result, Work, tree, words
+from derive.work import Maths, Result, Work, tree, words
 
 MOST_ADDED = 40
 NOT_COUNTED = (
@@ -44,7 +45,7 @@ def inside(support: Support, points: tuple[sp.Symbol, ...], work: Work) -> Itera
         yield
 
 
-def chance_that(left: sp.Expr, sign: str, point: sp.Expr) -> t.Node:
+def chance_that(left: Maths, sign: str, point: sp.Expr) -> t.Node:
     return t.Call("P", (t.relation(tree(left), sign, tree(point)),))
 
 
@@ -97,6 +98,12 @@ def quantile(call: t.Call, work: Work) -> Result:
 def _quantile(quantity: sp.Expr, level: sp.Expr, work: Work) -> Result:
     from derive.probability.laws import find_law
 
+    if not work.problem.variable(quantity) and (pivot := pivot_of(quantity, work)):
+        point = Quantile(pivot.law, level)
+        work.claim(_reaches(pivot.written, point, level), "the table of this law")
+        if pivot.scale != 1:
+            work.claim(_reaches(quantity, pivot.scale * point, level), words("multiply by {}", pivot.scale))
+        return Result(pivot.scale * point)
     law = None
     with work.attempt() if is_of_sums(quantity, work) else nullcontext():
         law = find_law(quantity, work)
@@ -157,7 +164,7 @@ def quantile_of(quantity: sp.Expr, law: Law, level: sp.Expr, work: Work) -> sp.E
     return value
 
 
-def _reaches(quantity: sp.Expr, value: sp.Expr, level: sp.Expr) -> t.Node:
+def _reaches(quantity: Maths, value: sp.Expr, level: sp.Expr) -> t.Node:
     return t.relation(chance_that(quantity, "<=", value), "=", tree(level))
 
 

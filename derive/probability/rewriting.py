@@ -77,6 +77,7 @@ RULES: tuple[Rule, ...] = (
     order_rules.middle_members,
     statistic_rules.rounded_quantity,
     statistic_rules.function_of_statistic,
+    statistic_rules.extreme_of_named_law,
     sum_rules.coinciding_indices,
     rules.expansion,
     rules.shortcut,
@@ -225,6 +226,9 @@ class _Derivation:
             rewrite = move[moment].rewrite
             self.work.require(*rewrite.conditions)
             self._confirm_finite(rewrite.must_exist)
+            if rewrite.reason == "from above" and moment in self.work.memory:
+                # Another moment of this line has needed it already.
+                rewrite = Rewrite(self.work.memory[moment], rewrite.reason)
             results[moment] = rewrite.result if isinstance(rewrite.result, sp.Basic) else rewrite.result()
         after = expression.xreplace(results)
         if after.has(sp.nan, sp.zoo):

@@ -28,6 +28,7 @@ from derive.probability.sampling_normal import (
     squares_in,
     uncorrelated,
 )
+from derive.probability.tables import in_named_spreads
 from derive.syntax import tree as t
 from derive.work import Work, tree, words
 
@@ -313,7 +314,7 @@ def _student(expression: sp.Expr, work: Work) -> Scaled:
     multiple = _root(constant**2 * spread**2 / (scale * freedom), work)
     law = named_law("StudentT", freedom)
     reason = "a standard normal variable over the root of an independent chi-square per degree of freedom"
-    state_law(expression / multiple, law, reason, work)
+    state_law(in_named_spreads(expression / multiple, work), law, reason, work)
     if freedom == 1 and not bottom.has(sp.Pow, sp.Abs):
         law = named_law("Cauchy", 0, multiple)
         state_law(expression, law, "the t law with 1 degree of freedom is Cauchy's", work)
@@ -367,7 +368,7 @@ def _ratio(expression: sp.Expr, work: Work) -> Scaled:
     else:
         raise NoClosure
     multiple = tidy(multiple, signs)
-    state_law(expression / multiple, law, reason, work)
+    state_law(in_named_spreads(expression / multiple, work), law, reason, work)
     return Scaled(law, multiple)
 
 

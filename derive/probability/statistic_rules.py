@@ -22,7 +22,7 @@ from derive.algebra.tidy import is_zero
 from derive.errors import Unsolved
 from derive.model.law import Law
 from derive.model.problem import Variable
-from derive.probability.cores import innermost_core
+from derive.probability.cores import cores, innermost_core, is_extreme_of_independents
 from derive.probability.dependence import Setting
 from derive.probability.joint import FEW_VALUES, outcomes_of, with_values
 from derive.probability.naming import declared, named_statistic, with_rounded_named
@@ -31,6 +31,7 @@ from derive.probability.order_rules import written_out
 from derive.probability.polynomials import as_totals, degree, is_nested, term_at
 from derive.probability.rules import as_product
 from derive.probability.stand_ins import stand_ins
+from derive.probability.tables import pivot_of
 from derive.probability.task import Rewrite, Task, trial
 from derive.probability.values import directly
 from derive.syntax.tree import Group
@@ -272,6 +273,27 @@ def function_of_statistic(task: Task) -> Rewrite | None:
     return None
 
 
+def extreme_of_named_law(task: Task) -> Rewrite | None:
+    """The least of independent exponentials is exponential, so its moments are that family's."""
+    from derive.probability.laws import find_law
+
+    moment, work = task.moment, task.work
+    if moment.given or len(moment.operands) > 1 or not (task.has_laws and moment.has(sp.Min, sp.Max)):
+        return None
+    core = next(iter(cores(moment.operand, work)), None)
+    if core is None or core.has(Reduction) or not is_extreme_of_independents(core, work):
+        return None
+    if (Law, core) not in work.memory:
+        board, named = trial(work), None
+        with board.attempt():
+            named = find_law(core, board).named
+        if named is None:
+            return None
+    return Rewrite(
+        lambda: substitute(moment, {core: named_statistic(core, work)}), "in terms of that variable"
+    )
+
+
 def whole_statistic(task: Task) -> Rewrite | None:
     """The last resort: a joint law of order statistics, or the law of a combination of sums."""
     moment = task.moment
@@ -298,7 +320,9 @@ def _through_law(task: Task) -> Rewrite:
     side = -1 if task.work.problem.signs.sign(core) == -1 and isinstance(core, Total) else 1
 
     def renamed() -> sp.Expr:
-        name = side * named_statistic(side * core, task.work)
+        pivot = pivot_of(core, trial(task.work))
+        unit = pivot.scale if pivot else side
+        name = unit * named_statistic(core / unit, task.work)
         result = [
             each.subs(core, name) if core.is_Add or core.is_Mul else substitute(each, {core: name})
             for each in operands

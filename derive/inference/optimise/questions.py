@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from derive.algebra.functions import Quantile
 from derive.algebra.sums import depends, substitute
 from derive.errors import InputError, Undefined, Unsolved
 from derive.inference.optimise.objective import objective_of, sum_tree
@@ -109,7 +110,7 @@ def _is_evident(condition: sp.Basic, work: Work) -> bool:
         sides = (condition.gts, condition.lts)
         if all(side.is_positive for side in sides):
             return signs.positive(sp.expand_log(sp.log(sides[0]) - sp.log(sides[1])))
-    return condition is sp.true
+    return condition is sp.true or (condition.has(Quantile) and bool(signs.holds(condition)))
 
 
 def _items(node: t.Node) -> tuple[t.Node, ...]:

@@ -27,7 +27,7 @@ from derive.numbers import exact, number_of, numeral
 from derive.steps import spoken
 from derive.syntax import tree as t
 from derive.syntax.catalogue import FAMILIES
-from derive.verify.judge import Verdict, judge_equivalence
+from derive.verify.judge import Verdict, judge, judge_equivalence
 from derive.verify.values import value_of
 from derive.work import Result, Work, tree, words
 from numeric.crossings import sign_changes
@@ -69,7 +69,10 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     ]
     domain = domain_of([letter], bounds, objective.signs, work.problem.symbols)
     line = t.relation(tree(left), sign, tree(right))
-    rows = work.equation(typed, letter, "the relation to be solved").becomes(line, "from above")
+    rows = work.equation(typed, letter, "the relation to be solved")
+    if line != typed:
+        work.record(line, "from above", partial(_is_restated, typed, line, tree(letter), work))
+        rows.last = line
     if not depends(left - right, letter):
         raise Undefined(spoken(words("The relation does not depend on {}, so it fixes no value.", letter)))
     relation = _Relation(objective, sign, line, domain)
@@ -95,6 +98,15 @@ def solve_relation(typed: t.Rel, unknown: sp.Expr, work: Work) -> Result:
     if not solution.pivot.has(Reduction) and 0 in objective.signs.possible(solution.pivot):
         work.require(sp.Ne(objective.letters.back(solution.pivot), 0))
     return _equation(roots, relation, work)
+
+
+def _is_restated(typed: t.Rel, line: t.Rel, unknown: t.Node, work: Work) -> Verdict:
+    """Where no solution is met to compare, it is enough that each side is as before."""
+    verdict = judge_equivalence(typed, line, unknown, work.problem)
+    pairs = (t.relation(a, "=", b) for a, b in zip(typed.operands, line.operands, strict=True) if a != b)
+    if verdict.holds is None and all(judge(pair, work.problem).holds for pair in pairs):
+        return Verdict(True, "numeric")
+    return verdict
 
 
 def as_real(letter: sp.Symbol) -> sp.Symbol:
@@ -229,6 +241,8 @@ def _inequality(roots: list[sp.Expr], relation: _Relation, work: Work) -> Result
 
 def _slope_sign(root: sp.Expr, relation: _Relation, work: Work) -> int | None:
     signs, unknown = relation.objective.signs, relation.unknown
+    if relation.objective.expression.has(CDF):
+        return _slope_through_tables(relation)
     slope = relation.objective.expression.diff(unknown)
     if len(possible := signs.possible(slope) - {0}) == 1:
         return min(possible)
@@ -239,6 +253,19 @@ def _slope_sign(root: sp.Expr, relation: _Relation, work: Work) -> int | None:
     if value:
         work.require(there > 0 if value > 0 else there < 0)
     return None if not value else 1 if value > 0 else -1
+
+
+def _slope_through_tables(relation: _Relation) -> int | None:
+    """A distribution function has no formula to differentiate here, but it rises."""
+    gap, unknown = relation.objective.expression, relation.unknown
+    heights = {each: sp.Dummy(positive=True) for each in gap.atoms(CDF) if depends(each, unknown)}
+    if any(depends(each.args[0], unknown) for each in heights):
+        return None
+    gap = gap.xreplace(heights)
+    rises = (
+        gap.diff(u) * sp.Dummy(positive=True) * each.args[1].diff(unknown) for each, u in heights.items()
+    )
+    return relation.objective.signs.sign(gap.diff(unknown) + sp.Add(*rises))
 
 
 def _range(lower: sp.Expr, upper: sp.Expr, relation: _Relation, work: Work) -> Result:
