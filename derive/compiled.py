@@ -34,6 +34,10 @@ def numpy_function(answer: Answer, names: Sequence[str] = ()) -> Callable[..., A
     expression = problem.as_observed(answer.expression)
     arguments = [_argument(name, problem) for name in names] or list(problem.parameters)
     fixed = _fixed(expression, arguments, problem)
+    # A density's point is a letter of its own, free of the sign that the variable has.
+    own = {letter.name: letter for letter in expression.free_symbols if letter.is_Symbol}
+    arguments = [own.get(str(each), each) if each.is_Symbol else each for each in arguments]
+    fixed = {own.get(str(name), name) if name.is_Symbol else name: value for name, value in fixed.items()}
     _require_values(expression, [*arguments, *fixed])
     try:
         function = compile_formula(expression, arguments, fixed)

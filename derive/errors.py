@@ -61,6 +61,10 @@ class Refuted(Unsolved):
     """The verifier found a counterexample to a step, which is therefore never shown."""
 
 
+class OutsideSupport(Unsolved):
+    """A letter was supposed to lie where the condition that it sets cannot happen."""
+
+
 class Undefined(Exception):
     """The quantity was shown not to exist, to be infinite or not to be unique."""
 

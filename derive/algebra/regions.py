@@ -219,9 +219,13 @@ class _Place:
         x = part.variable
         if line := linear(gap, x):
             return self.sign(line[1]) * (1 if self.sign(crossings[0] - part.lower) <= 0 else -1)
-        slope = self._inside(part).sign(gap.diff(x))
+        slopes = self._inside(part).possible(gap.diff(x))
+        # A polynomial is level only at single points, as x^3 is at 0.
+        is_polynomial = gap.is_polynomial(x)
+        slopes = slopes - {0} if is_polynomial else slopes
+        slope = min(slopes) if len(slopes) == 1 else None
         for end, side in ((part.lower, 1), (part.upper, -1)):
-            if slope and end in crossings and same(gap.subs(x, end), sp.S.Zero):
+            if slope and end in crossings and (is_polynomial or same(gap.subs(x, end), sp.S.Zero)):
                 return slope * side
         return self.sign(gap.subs(x, _middle(part)))
 

@@ -71,12 +71,23 @@ def probability(call: t.Call, work: Work) -> Result:
     chain = work.chain(call) if event in (sp.true, sp.false) else opened(call, shown, work)
     if (
         whole := in_stretches(
-            call, event, lambda board: _chance(board.chain(shown), event, condition, board), work
+            call, (event, *given), lambda board: _chance(board.chain(shown), event, condition, board), work
         )
     ) is not None:
         return result_of(whole)
     value = _chance(chain, event, condition, work)
+    _note_whole_bound(call, event, value, work)
     return replace(result_of(value), formula=as_closed(value, work))
+
+
+def _note_whole_bound(call: t.Call, event: sp.Basic, value: sp.Expr, work: Work) -> None:
+    problem = work.problem
+    if isinstance(event, sp.Lt | sp.Le | sp.Gt | sp.Ge) and any(
+        each.question == call for each in problem.questions
+    ):
+        for side in (each for each in event.args if each.is_Symbol and each.is_integer and value.has(each)):
+            if not problem.is_random(side) and side not in (*problem.law_letters, *problem.at):
+                work.remark("This is for a whole number {}.", side)
 
 
 def _approximated(call: t.Call, work: Work) -> Result:

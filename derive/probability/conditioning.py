@@ -10,7 +10,7 @@ from derive.algebra.functions import Indicator
 from derive.algebra.ranges import Range
 from derive.algebra.sums import depends, substitute
 from derive.algebra.tidy import tidy
-from derive.errors import Undefined
+from derive.errors import OutsideSupport, Undefined
 from derive.model.law import Law
 from derive.model.problem import Problem
 from derive.notation.joining import listing
@@ -148,6 +148,10 @@ def _normalised(branches: list[Branch], observed: dict[sp.Expr, sp.Expr], work: 
         reason = "add up the joint law over the other variables"
         work.memory[Condition, name] = over_cells(work.chain(name), cells, reason, work)
     if (mass := work.memory[Condition, name]) == 0:
+        if sp.Tuple(*work.conditions).free_symbols & sp.Tuple(*observed.values()).free_symbols - set(
+            work.problem.at
+        ):
+            raise OutsideSupport("The conditional law has several cases, which could not be told apart.")
         raise Undefined("The condition cannot happen: its probability or density is 0.")
     opened = [_open_where_void(each, mass) for each in work.conditions]
     work.problem = work.problem.assuming(*(each for each in opened if each not in work.conditions))

@@ -279,8 +279,20 @@ def density(call: t.Call, work: Work) -> Result:
         work.chain(name).equals(shown, _how_stated(quantity, work))
     elif isinstance(shown, sp.Piecewise):
         has_gaps = any(formula == 0 for formula, _ in shown.args)
-        work.chain(name).equals(shown, "on the support, and 0 elsewhere" if has_gaps else "join the pieces")
-    return replace(result_of(substitute(shown, {letter: place})), formula=tree(shown), subject=name)
+        # A density may have any value on an end of its support.
+        ends = (
+            end for end in (law.support.lower, law.support.upper) if end.free_symbols and not law.discrete
+        )
+        with work.inside(*(sp.Ne(place, end) for end in ends)):
+            work.chain(name).equals(
+                shown, "on the support, and 0 elsewhere" if has_gaps else "join the pieces"
+            )
+    result = replace(result_of(substitute(shown, {letter: place})), formula=tree(shown), subject=name)
+    if letter.is_Symbol and any(each.question == call for each in work.problem.questions):
+        # As the last word it holds on the whole line, which a letter that is positive or whole would hide.
+        off_values = [(0, sp.Ne(sp.floor(letter), letter))] * bool(law.discrete and place.is_integer)
+        return replace(result, expression=sp.Piecewise(*off_values, (shown, True)) if off_values else shown)
+    return result
 
 
 def _in_pieces(law: Law, work: Work) -> Law:

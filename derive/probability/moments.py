@@ -22,6 +22,7 @@ from derive.probability.random_sums import with_random_sum_named
 from derive.probability.rewriting import continued, work_out
 from derive.probability.simulation import confirm_by_simulation
 from derive.probability.stated import as_moments, read_condition, stated_moments
+from derive.probability.stretches import in_stretches
 from derive.probability.task import trial
 from derive.steps import spoken
 from derive.syntax import tree as t
@@ -99,7 +100,6 @@ def _answer(call: t.Call, work: Work) -> Result:
     note_new_members([*operands, *given], work)
     note_unused_values([*operands, *given], work)
     state_values(sp.Tuple(*operands, *given), work)
-    _check_possible(given, work)
     work.require(*Setting(work.problem).counted_members(*operands, *given))
     expression = as_moments(call.name, operands, given)
     if call.name == "Corr" and any(_is_constant(each, given, work) for each in operands):
@@ -110,7 +110,13 @@ def _answer(call: t.Call, work: Work) -> Result:
     chain = opened(call, expression, work, reason)
     # Asked for a family's own mean or variance, we derive it rather than quote it.
     quoting = call.name in ("Cov", "Corr") or bool(call.given) or not _is_plain_variable(operands[0], work)
-    value = work_out(expression, work, chain, quoting or _is_only_estimated(call, work))
+    quoting = quoting or _is_only_estimated(call, work)
+    if (
+        whole := in_stretches(call, given, lambda board: work_out(expression, board, None, quoting), work)
+    ) is not None:
+        return result_of(whole)
+    _check_possible(given, work)
+    value = work_out(expression, work, chain, quoting)
     confirm_by_simulation(call, value, work)
     return replace(result_of(value), formula=last_form(value, chain))
 

@@ -8,7 +8,7 @@ import sympy as sp
 
 from derive.algebra.ranges import Range
 from derive.algebra.signs import Signs
-from derive.algebra.sums import Obs, Total, normal_form
+from derive.algebra.sums import Obs, Total, normal_form, substitute
 from derive.errors import Undefined, Unsolved
 from derive.inference.bayes.evidence import Evidence, conditions_in
 from derive.inference.bayes.kernel import Powers, as_expression, at, without_constants, written
@@ -214,6 +214,7 @@ def _check_possible(joint: Joint, work: Work) -> None:
         for name, value, support in zip(
             variable.symbols, variable.observed, variable.law.supports, strict=True
         ):
+            value = substitute(value, work.problem.at) if value.is_Symbol else value
             gaps = (value - support.lower, support.upper - value)
             if value.is_number and (any(gap.is_negative for gap in gaps) or _is_skipped(value, support)):
                 raise Undefined(spoken(words("{} never takes the value {}.", name, value)))
@@ -223,6 +224,19 @@ def _check_possible(joint: Joint, work: Work) -> None:
             number = number_of(joint.spelled_out(width), work)
             if number is not None and (number < 0 or (number == 0 and not support.discrete)):
                 raise impossible(letter)
+            is_single = all(each.index is None for each in joint.evidence.data)
+            if number is None and is_single and not support.discrete and not width.has(*joint.letters):
+                work.require(
+                    *(
+                        upper > lower
+                        for lower in _ends(support.lower, sp.Max)
+                        for upper in _ends(support.upper, sp.Min)
+                    )
+                )
+
+
+def _ends(end: sp.Expr, kind: type[sp.Expr]) -> tuple[sp.Expr, ...]:
+    return end.args if isinstance(end, kind) else (end,)
 
 
 def _is_skipped(value: sp.Expr, support: Support) -> bool:

@@ -133,7 +133,7 @@ def _comment_on_power(
         gap = None if claim is None else value(tree(substitute(claim.target - claim.value, values)), work)
         if gap is not None and (gap == 0 or (hypotheses.one_sided_null and gap * hypotheses.side < 0)):
             work.remark("{} is true at this value, so this is the chance of a type I error.", H0)
-        else:
+        elif gap is None or gap * hypotheses.side >= 0:
             work.remark("The chance of a type II error is {}.", numeral(value(minus(ONE, formula), work)))
         return
     problem = work.problem
