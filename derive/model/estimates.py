@@ -58,7 +58,8 @@ def _definitions(statements: Sequence[s.Statement]) -> list[t.Rel]:
 
 
 def _lawless_errors(statements: list[s.Statement]) -> Iterator[t.Sym]:
-    for fact in _definitions(statements):
+    is_described = any(name.sub == t.Sym("error") for name in names_in(statements))
+    for fact in () if is_described else _definitions(statements):
         response, body = fact.operands
         for term in body.terms if index_of(response) and isinstance(body, t.Add) else ():
             if isinstance(term, t.Sym) and term.name in ERRORS and index_of(term):

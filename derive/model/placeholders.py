@@ -7,17 +7,16 @@ from dataclasses import replace
 from typing import cast
 
 from derive.errors import InputError
-from derive.model.antecedents import (
-    ANTECEDENT,
-    CONDITIONED,
-    EACH,
-    ESTIMATORS,
-    PARAMETER,
-    SOLE,
-    with_antecedents,
-)
+from derive.model.antecedents import CONDITIONED, ESTIMATORS, PARAMETER, REFERRING, with_antecedents
 from derive.model.densities import with_laws
-from derive.model.population import POPULATION_NAMES, is_continuous, of_population, unknowns
+from derive.model.error_rates import with_error_rates
+from derive.model.population import (
+    POPULATION_NAMES,
+    has_unknown_spread,
+    is_continuous,
+    of_population,
+    unknowns,
+)
 from derive.model.spellings import Statements, index_of, laws_in, names_in
 from derive.notation.joining import listing, multiplied
 from derive.syntax import statements as s
@@ -27,14 +26,20 @@ from derive.syntax.spelling import plain
 
 DATA, APPROXIMATE = t.Sym("data"), t.Sym("approximate")
 CENTRED, USUAL_LOSS, CONTINUOUS = t.Sym("centred"), t.Sym("usualLoss"), t.Sym("continuous")
-PLACEHOLDERS = {DATA, PARAMETER, APPROXIMATE, CENTRED, USUAL_LOSS, CONTINUOUS, ANTECEDENT, SOLE, EACH}
-PLACEHOLDERS |= set(map(t.Sym, POPULATION_NAMES))
+SCALED, STUDENT, NORMAL = t.Sym("scaled"), t.Sym("studentT"), t.Sym("normalZ")
+MEAN, NEW, SAMPLE_LETTER = t.Sym("populationMean"), t.Sym("newObservation"), "sampleLetter"
+PLACEHOLDERS = {DATA, PARAMETER, APPROXIMATE, CENTRED, SCALED, USUAL_LOSS, CONTINUOUS, STUDENT, NORMAL}
+PLACEHOLDERS |= REFERRING | set(map(t.Sym, POPULATION_NAMES))
 NOISES = {"e", "eps", "epsilon"}
 
 
 def without_placeholders(statements: Sequence[s.Statement]) -> tuple[s.Statement, ...]:
     has_values = any(isinstance(each, s.Find) and each.settings for each in statements)
-    if PLACEHOLDERS.isdisjoint(names_in(statements)) and not has_values:
+    statements = with_error_rates(statements)
+    has_ranks = any(
+        getattr(part, "name", "") == SAMPLE_LETTER for each in statements for part in t.walk(each)
+    )
+    if PLACEHOLDERS.isdisjoint(names_in(statements)) and not (has_values or has_ranks):
         return tuple(statements)
     model, as_typed = with_laws(list(statements)), set(statements)
     written = (cast(s.Statement, _resolved(each, model)) for each in with_antecedents(statements, model))
@@ -60,9 +65,16 @@ def _resolved(node: t.Node, statements: Statements) -> t.Node:
             "Margin",
         ):
             return replace(node, args=(_only(unknowns(statements), node, f"{name}[theta]"), *others))
-        case t.Mul((first, t.Call(name, (target,)) as estimator)) if first == CENTRED and name in ESTIMATORS:
+        case t.Mul((first, t.Call(name, (target,)) as estimator)) if (
+            first in (CENTRED, SCALED) and name in ESTIMATORS
+        ):
             return t.Mul((t.Call("sqrt", (t.Sym("n"),)), t.Add((estimator, t.Neg(target)))))
-        case t.Mul((first, *factors)) if first == CENTRED:
+        case t.Mul((first, *factors)) if first == SCALED and _is_of_means(multiplied(factors), statements):
+            limit = t.Call("Limit", (multiplied(factors), t.relation(t.Sym("n"), "->", t.Sym("oo"))))
+            return t.Mul((t.Call("sqrt", (t.Sym("n"),)), t.Add((multiplied(factors), t.Neg(limit)))))
+        case t.Ordered(name) if name == SAMPLE_LETTER:
+            return replace(node, name=plain(_letter(_only(_samples(statements), node, "X_(2)"))))
+        case t.Mul((first, *factors)) if first in (CENTRED, SCALED):
             return multiplied(factors)
         case t.Mul((estimate, last)) if last == USUAL_LOSS:
             _refuse_stated_loss(statements)
@@ -89,6 +101,8 @@ def _conditioned(find: s.Find, statements: Statements) -> s.Find:
     if not held:
         return find
     question = find.question
+    if isinstance(question, t.Call) and question.given == held[0].operands[0] and not held[1:]:
+        question = replace(question, given=None)
     if not (isinstance(question, t.Call) and question.name in CONDITIONED and question.given is None):
         mend = "Condition with a bar, as in E[Y | X = 1]."
         raise InputError(
@@ -113,6 +127,14 @@ def _refuse_stated_loss(statements: Statements) -> None:
 
 def _with_data_and_parameter(node: t.Node, statements: Statements) -> t.Node:
     """`| data` is all that is observed, and `parameter` the one letter with a prior."""
+    if (
+        isinstance(node, t.Call)
+        and node.name in CONDITIONED
+        and not node.given
+        and NEW in names_in(node.args)
+    ):
+        # With a prior, what has been seen bears on the next observation.
+        node = replace(node, given=DATA) if _with_priors(statements) else node
     if isinstance(node, t.Call) and node.given == DATA:
         observed = [_letter(name) for name in _observed(statements) if name not in names_in(node.args)]
         if not (
@@ -125,9 +147,7 @@ def _with_data_and_parameter(node: t.Node, statements: Statements) -> t.Node:
         model = [each for each in statements if not isinstance(each, s.Data | s.Values)]
         return replace(node, name=_letter(_only(_observed(model), node, "data X = 1.5, 2")))
     if isinstance(node, t.Reduce) and node.body == DATA:
-        members = (name for law in laws_in(statements) for name in law.names if name.name not in NOISES)
-        samples = [name for name in dict.fromkeys([*members, *_observed(statements)]) if index_of(name)]
-        return replace(node, body=_only(samples, node, f"{node.operation}(X_i)"))
+        return replace(node, body=_only(_samples(statements), node, f"{node.operation}(X_i)"))
     if (
         isinstance(node, t.Call)
         and node.args[:1] == (PARAMETER,)
@@ -135,9 +155,47 @@ def _with_data_and_parameter(node: t.Node, statements: Statements) -> t.Node:
     ):
         unknown = _only(_with_priors(statements), node, "the posterior mean of theta")
         node = replace(node, args=(unknown, *node.args[1:]))
+    is_of_mean = isinstance(node, t.Call) and node.name in CONDITIONED and node.args[:1] == (MEAN,)
+    if (
+        isinstance(node, t.Call)
+        and node.name == "P"
+        and names_in(node.args) == [MEAN]
+        and not _with_priors(statements)
+    ):
+        node = cast(t.Call, t.swap(node, {MEAN: t.Reduce("mean", DATA)}))
+    if is_of_mean and isinstance(node, t.Call) and not (node.given or _with_priors(statements)):
+        # With no prior, `the standard error of the mean` can only be about the sample's.
+        node = replace(node, args=(t.Reduce("mean", DATA), *node.args[1:]))
+    if isinstance(node, t.Call) and (STUDENT in node.args or NORMAL in node.args):
+        node = _t_or_z(node, statements)
     if isinstance(node, t.Call) and APPROXIMATE in node.args:
         return _approximate(node, laws_in(statements))
     return t.map_children(node, lambda child: _resolved(child, statements))
+
+
+def _samples(statements: Statements) -> list[t.Node]:
+    members = (name for law in laws_in(statements) for name in law.names if name.name not in NOISES)
+    return [name for name in dict.fromkeys([*members, *_observed(statements)]) if index_of(name)]
+
+
+def _is_of_means(statistic: t.Node, statements: Statements) -> bool:
+    """Whether it is a function of sample means alone, and so settles at the rate of the root of n."""
+    equations = (each.relation for each in statements if isinstance(each, s.Fact))
+    defined = {each.operands[0]: each.operands[1] for each in equations if each.signs == ("=",)}
+    parts = list(t.walk(t.swap(statistic, defined)))
+    reductions = {each.operation for each in parts if isinstance(each, t.Reduce)}
+    letters = [each for each in parts if isinstance(each, t.Sym) and not index_of(each)]
+    has_mean = reductions or any(each.accent == "bar" for each in letters)
+    is_scaled = any(each.name == "n" or (each.name.isupper() and each.accent != "bar") for each in letters)
+    return bool(has_mean) and reductions <= {"mean"} and not is_scaled and t.Ordered not in map(type, parts)
+
+
+def _t_or_z(question: t.Call, statements: Statements) -> t.Call:
+    """The model decides between them, so the letter must agree with it."""
+    if (STUDENT in question.args) != has_unknown_spread(statements):
+        mend = "Leave the letter out. For z, state the variance, as in sigma = 2."
+        raise InputError("The model decides between t and z.", mend, question.span)
+    return replace(question, args=tuple(each for each in question.args if each not in (STUDENT, NORMAL)))
 
 
 def _approximate(question: t.Call, laws: list[s.Distributed]) -> t.Call:

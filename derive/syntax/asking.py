@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import cast
 
 from derive.errors import InputError
 from derive.syntax.events import event_in_signs
 from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, outer, parted, whole, written
 from derive.syntax.phrasebook import questions as book
+from derive.syntax.phrasebook.quantities import APPOSITION, OF_TWO, QUANTITIES
 from derive.syntax.phrasebook.terms import ARTICLE, NOUNS
 from derive.syntax.questions import QUESTIONS
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import QUESTION_WORDS
 
 _LEADS_ON = (
-    "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|based|[fpFMI] _) .+"
+    "(of|for|that|about|between|on|at|when|if|against|under|with|using|in|from|given|based|per"
+    "|contained|[fpFMI] _) .+"
 )
 _LEADS_ON += r"|[a-zA-Z]+ [(\[]"
 _NAMED = "|".join(dict.fromkeys(re.sub(r"\?P<\w+>", "", name) for name, _, _ in book.QUESTION_PHRASES))
@@ -24,7 +27,10 @@ _CONDITIONAL = "|".join(
     re.sub(r"\?P<\w+>", "", name) for name, _, meaning in book.QUESTION_PHRASES if "<given>" in meaning
 )
 _OPENINGS = (*(f"(?P<{name}>{words})" for name, words in book.OPTIONS.items()), *book.OPENINGS)
-_NOUNS = {f"(the )?({noun})": statistic for noun, statistic in NOUNS.items()} | book.REFERENCES
+_OF_POPULATION = (
+    r"(the )?((population|true|unknown) )*(mean|variance|standard deviation)( [a-z]{3,}( \^ 2)?| mu)?"
+)
+_OF_TEST = "(of|for) (the|this|that|your|the resulting|the above) (test|procedure|rule)(?! of (size|level))"
 _DEEPEST = 6
 
 
@@ -42,7 +48,9 @@ class _Asked:
 def questions_in_signs(tokens: Tokens) -> tuple[Tokens, list[Tokens]]:
     """`the mean and variance of Y = 2*X` as `E[Y], Var[Y]`, with the definitions that it makes."""
     tokens = _pairs_joined(tokens)
-    parts = _parts(tokens)
+    parts = [each if isinstance(each, _Asked) else _statistic(each) for each in _parts(tokens)]
+    if parts and all(isinstance(each, list) and each[0].style == "worded" for each in parts):
+        tokens = joined(cast(list[Tokens], parts), tokens[0])
     if not any(isinstance(part, _Asked) for part in parts):
         is_listed = all(piece[0].text in QUESTION_WORDS for piece in parted(tokens, ",", "and"))
         is_event = outer(tokens, lambda token: token.is_sign("=", "<", ">", "<=", ">=", "!=", "in"))
@@ -55,7 +63,7 @@ def questions_in_signs(tokens: Tokens) -> tuple[Tokens, list[Tokens]]:
             questions.append(part)
             continue
         if "its" in part.said:
-            part = replace(part, rest=[*written("of it", part.said["its"][0]), *part.rest])
+            part = _with_owner(part)
         elif not part.rest and ("posterior" in part.said or not _meanings(part, [])):
             later = (each.rest for each in parts[place:] if isinstance(each, _Asked) and each.rest)
             part = replace(part, rest=next(later, []) or _unnamed_subject(part, parts[:place]))
@@ -67,11 +75,32 @@ def questions_in_signs(tokens: Tokens) -> tuple[Tokens, list[Tokens]]:
     return joined(questions, tokens[0]), definitions
 
 
+def _statistic(tokens: Tokens) -> Tokens:
+    """`the sample mean`, asked for by itself."""
+    is_named = len(tokens) > 1 and tokens[1].gap and fits(f"(the )?({'|'.join(NOUNS)}|sample range)", tokens)
+    return quantity_in_signs(tokens) if is_named else tokens
+
+
+def is_question(tokens: Tokens) -> bool:
+    """Whether the words open with a question's name, as `posterior mean of p` does."""
+    return any(map(_asked, parted(tokens, ",", "and")[:1]))
+
+
+def _with_owner(asked: _Asked) -> _Asked:
+    """`its variance` is the variance of it."""
+    if "its" not in asked.said:
+        return asked
+    word = asked.said["its"][0]
+    return replace(
+        asked, rest=[*written("of them" if word.text.lower() == "their" else "of it", word), *asked.rest]
+    )
+
+
 def _unnamed_subject(asked: _Asked, earlier: list[_Asked | Tokens]) -> Tokens:
     if "posterior" in asked.said:
         return []
-    if any(isinstance(each, _Asked) and "its" in each.said for each in earlier):
-        return written("of it", asked.typed[0])
+    if owned := [each for each in earlier if isinstance(each, _Asked) and "its" in each.said]:
+        return _with_owner(replace(owned[-1], rest=[])).rest
     is_each = "plain" in asked.said and asked.name[-1].text.endswith("s")
     return written("of eachVariable" if is_each else "of soleVariable", asked.typed[0])
 
@@ -89,6 +118,8 @@ def _parts(tokens: Tokens) -> list[_Asked | Tokens]:
             asked = _after_posterior(piece, last) or asked
         is_open = isinstance(last, _Asked) and last.rest
         is_pair = isinstance(last, _Asked) and fits("between ((?!and |with ).)+", last.rest)
+        if isinstance(last, _Asked) and fits(f"(of|for|on) {_OF_POPULATION}", last.rest):
+            is_pair = fits(_OF_POPULATION, piece)
         if is_open and (is_pair or not (asked or piece[0].text in QUESTION_WORDS)):
             parts[-1] = _asked(tokens[start:end]) or tokens[start:end]
             if isinstance(last, _Asked) and isinstance(longer := parts[-1], _Asked):
@@ -117,7 +148,7 @@ def _asked(typed: Tokens) -> _Asked | None:
         question = QUESTIONS.get(typed[0].text)
         if question.stands_alone or len(question.name) == 1 if question else len(typed[0].text) <= 3:
             return None
-    opened = match(f"({ARTICLE}|(?P<its>its)) <words>", typed) or {"words": typed}
+    opened = match(f"({ARTICLE}|(?P<its>its|their( respective)?)) <words>", typed) or {"words": typed}
     words, said = opened.pop("words"), opened
     if found := match("(?P<word>posterior)( (?P<rest>(of|for|given) .+))?", words):
         return _Asked(
@@ -125,12 +156,14 @@ def _asked(typed: Tokens) -> _Asked | None:
         )
     for _ in range(_DEEPEST):
         if found := match(
-            f"(?P<name>{_NAMED})( (of|for) (the|this) test(?! of (size|level)))?( (?P<rest>{_LEADS_ON}))?",
+            f"(?P<name>{_NAMED})( {_OF_TEST})?( (?P<rest>{_LEADS_ON}))?",
             words,
         ):
             if fits("(posterior|predictive) .+", found["name"]):
                 said["posterior"] = written("posterior", words[0])
             return _Asked(typed, found["name"], found.get("rest", []), said)
+        if said.keys() & book.OPTIONS.keys() and fits("statistic", words):
+            return _Asked(typed, written("test statistic", words[0]), [], said)
         if said.keys() & book.OPTIONS.keys() and (found := match("intervals? <rest>", words)):
             return _Asked(typed, written("confidence interval", words[0]), found["rest"], said)
         found = next(filter(None, (match(f"(?:{each}) <words>", words) for each in _OPENINGS)), None)
@@ -185,11 +218,13 @@ def _meanings(asked: _Asked, definitions: list[Tokens], depth: int = 0) -> list[
         if "event" in slots:
             slots["event"] = in_signs(slots["event"])
         if "list" in slots:
-            slots["list"] = joined(parted(slots["list"], ",", "and"), place)
+            slots["list"] = joined(map(quantity_in_signs, parted(slots["list"], ",", "and")), place)
         slots |= {key: _subject(slots[key], said, definitions, depth) for key in "XYg" if key in slots}
         slots["target"] = slots.get("g", written("parameter", place))
         listed = (each[each[0].is_name("of") :] for each in parted(slots.get("T", []), ",", "and"))
-        subjects = list(listed) or [written("parameter" * ("<posterior>" in template), place)]
+        subjects = list(listed) or [
+            written("parameter" * bool(re.search("<posterior>|^Credible", template)), place)
+        ]
         return [
             filled(template, slots | {"T": _subject(each, said, definitions, depth)}, place)
             for each in subjects
@@ -273,10 +308,11 @@ def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int)
     """What a question is asked of, which may be a question too, a statistic by name, or `Y = 2*X`."""
     if not tokens or depth > _DEEPEST:
         return tokens
-    for noun, meaning in _NOUNS.items():
-        if fits(noun, tokens):
-            return written(meaning, whole(tokens))
-    named = match(book.APPOSITION, tokens)
+    for noun, meaning in QUANTITIES if any(len(token.text) > 1 for token in tokens) else ():
+        if (slots := match(noun, tokens)) is not None:
+            slots |= {key: _subject(slots[key], said, definitions, depth + 1) for key in "AB" if key in slots}
+            return filled(meaning, slots, whole(tokens))
+    named = match(APPOSITION, tokens)
     if named and not _asked(tokens) and not fits("[a-z]{3,} (of|for) .+", named["name"]):
         tokens = named["name"]
     defined = match(r"(?P<name>[A-Z]( _ \S+)?) = <body>", tokens)
@@ -284,7 +320,7 @@ def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int)
         definitions += [tokens] * (tokens not in definitions)
         return defined["name"]
     asked = _asked(tokens) if len(tokens) > 1 else None
-    inner = _meanings(asked, definitions, depth + 1) if asked else []
+    inner = _meanings(_with_owner(asked), definitions, depth + 1) if asked else []
     if inner and "given" in said:
         mend = "Write it in symbols, as in Var[E[Y | X]]."
         raise InputError("It is not clear which question the condition belongs to.", mend, whole(tokens).span)
@@ -305,8 +341,8 @@ def in_signs(event: Tokens) -> Tokens:
 def _pairs_joined(tokens: Tokens) -> Tokens:
     """`the sum of X and Y`, whose `and` would else part a list."""
     variable = r"(?P<{}>[A-Z]( _ \S+)?)"
-    pair = f"of {variable.format('X')} and {variable.format('Y')}"
-    for words, template in book.OF_TWO.items() if any(each.is_sign("and") for each in tokens) else ():
+    pair = f"(of|between) {variable.format('X')} and {variable.format('Y')}"
+    for words, template in OF_TWO.items() if any(each.is_sign("and") for each in tokens) else ():
         if found := match(f"((?P<before>.+?) )??the ({words}) {pair}( <after>)?", tokens):
             tokens = filled(f"<before> {template} <after>", found, whole(tokens))
     return tokens

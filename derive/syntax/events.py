@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import combinations
 
 from derive.errors import InputError
 from derive.syntax.patterns import Slots, Tokens, filled, fits, match, outer, parted, whole, written
@@ -17,7 +18,8 @@ from derive.syntax.phrasebook.events import (
 Reader = Callable[[Tokens], Tokens]
 """Turns a quantity in words, such as `the sample mean`, into signs."""
 
-_COMBINATIONS = ("any", "all", "one")
+_COMBINATIONS = ("any", "all", "one", "two")
+_OF_ALL = {"least": "theirMin", "most": "theirMax", "gap": "abs(firstVariable - secondVariable)"}
 _COMPARISON = "|".join(f"(?:{words})" for words in COMPARISONS.values())
 
 
@@ -43,13 +45,23 @@ def _phrase(template: str, slots: Slots, quantity: Reader, event: Tokens) -> Tok
         return filled(template, {name: written(name + "OfEvents", place) for name in _COMBINATIONS}, place)
     if "list" in slots:
         return filled(template, _combinations(parted(slots["list"], ",", "and", "or"), event), place)
+    if "<count>" in template:
+        return filled(template, {"count": _operand(slots["R"], [], quantity)}, place)
+    for name, meaning in _OF_ALL.items():
+        if f"<{name}>" in template:
+            left = written(meaning, place)
+            return filled(
+                template.replace(f"<{name}> ", ""),
+                {"comparison": event_in_signs([*left, *slots["comparison"]], quantity)},
+                place,
+            )
     if "L" not in slots:
         return filled(template, slots, place)
     left = quantity(slots["L"])
     _refuse_unclear_distance(slots.get("comparison") or slots.get("A", []) * ("abs" in template), left)
     slots |= {key: _operand(slots[key], left, quantity) for key in "AR" if key in slots} | {"L": left}
     if ("<comparison>" in template or "abs" in template) and outer(
-        slots["R"], lambda token: token.is_sign("+", "-")
+        slots.get("R", []), lambda token: token.is_sign("+", "-")
     ):
         slots["R"] = filled("(<R>)", slots, place)
     if "comparison" in slots:
@@ -73,14 +85,15 @@ def _combinations(events: list[Tokens], typed: Tokens) -> Slots:
     def between(word: str, parts: list[Tokens]) -> Tokens:
         return [token for each in parts for token in (*written(word, typed[0]), *each)][1:]
 
-    def alone(chosen: Tokens) -> Tokens:
-        parts = [each if each is chosen else [*written("not", typed[0]), *each] for each in events]
+    def alone(*chosen: Tokens) -> Tokens:
+        parts = [each if each in chosen else [*written("not", typed[0]), *each] for each in events]
         return filled("(<A>)", {"A": between("and", parts)}, typed[0])
 
     return {
         "any": between("or", events),
         "all": between("and", events),
         "one": between("or", list(map(alone, events))),
+        "two": between("or", [alone(*pair) for pair in combinations(events, 2)]),
     }
 
 

@@ -90,6 +90,9 @@ def read_law(tokens: Tokens, subjects: list[Tokens], is_sample: bool) -> Laws | 
     if family and (own := _own_of_named(tokens, rest, subjects)):
         return own
     rest = without("on|over|the|interval", rest) if family.endswith("Uniform") else rest
+    glossed = match(r"(?P<bracket>\()( distribution)?( ,)? (?P<said>with (mean|rate|scale) <value>)", rest)
+    if glossed and spelled(glossed["bracket"][1:-1]) == spelled(glossed["value"]):
+        rest = glossed["said"]
     if rest and rest[0].is_sign("(", "[", "{", "\\{"):
         return Laws([_called(first.text if tokens[1] is rest[0] else family, rest, first)])
     if not rest and family in _USUAL and len(subjects) == 1 and not is_sample:

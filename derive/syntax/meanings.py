@@ -58,6 +58,14 @@ def _success(slots: Slots, place: Token) -> Tokens:
     return filled(f"<X> ~ Bernoulli({chance})", slots, place)
 
 
+def _listing(slots: Slots, place: Token) -> Tokens:
+    """`p(0) = 0.4, p(1) = 0.6` as a table."""
+    rows = [match(r"[pf] (?P<point>\() = (?P<mass>[^=]+)", each) for each in parted(slots["A"], ",", "and")]
+    if not all(row and all(token.kind != "name" for token in row["point"]) for row in rows):
+        raise InputError("These are not single values.", "Write X ~ pmf(0: 0.4, 1: 0.6).", place.span)
+    return joined(([*row["point"][1:-1], *written(":", place), *row["mass"]] for row in rows if row), place)
+
+
 def _chained(sign: str, slots: Slots, place: Token) -> Tokens:
     return [each for item in _items(slots["list"]) for each in (*written(sign, place), *item)][1:]
 
@@ -83,6 +91,10 @@ _DERIVED: dict[str, Callable[[Slots, Token], Tokens]] = {
     "product": partial(_chained, "*"),
     "union": partial(_chained, "or"),
     "ranks": _ranks,
+    "listing": _listing,
+    "square": lambda slots, place: joined(
+        (filled("0 < <x> < 1", {"x": each}, place) for each in parted(slots["point"][1:-1], ",")), place
+    ),
     "subjects": _subjects,
     "table": _table,
     "even": _even,

@@ -26,13 +26,27 @@ def match(pattern: str, tokens: Tokens) -> Slots | None:
     """The tokens in each slot, if the pattern fits them all."""
     units, text = _skeleton(tuple(tokens))
     found = _compiled(pattern).fullmatch(text) if len(units) <= _LONGEST else None
-    if not found:
-        return None
-    slots = {}
-    for name in (name for name, value in found.groupdict().items() if value):
-        first, last = (text.count(" ", 0, place) for place in found.span(name))
-        slots[name] = tokens[units[first][0] : units[last][1]]
-    return slots
+    return _slots(found, tokens, units) if found else None
+
+
+def substituted(pattern: str, template: str, tokens: Tokens) -> Tokens:
+    """With each run of tokens that fits the pattern written anew."""
+    units, text = _skeleton(tuple(tokens))
+    runs = _compiled(rf"(?<!\S)(?:{pattern})(?!\S)").finditer(text) if len(units) <= _LONGEST else ()
+    changed = list(tokens)
+    for found in reversed(list(runs)):
+        place = _place(found, 0, units)
+        changed[place] = filled(" " + template, _slots(found, tokens, units), whole(tokens[place]))
+    return changed
+
+
+def _slots(found: re.Match[str], tokens: Tokens, units: list[tuple[int, int]]) -> Slots:
+    return {name: tokens[_place(found, name, units)] for name, value in found.groupdict().items() if value}
+
+
+def _place(found: re.Match[str], group: int | str, units: list[tuple[int, int]]) -> slice:
+    first, last = (found.string.count(" ", 0, place) for place in found.span(group))
+    return slice(units[first][0], units[last][1])
 
 
 def fits(pattern: str, tokens: Tokens) -> bool:
@@ -70,7 +84,8 @@ def words_in(patterns: Iterable[str]) -> set[str]:
 
 def whole(tokens: Tokens) -> Token:
     """A token in the place of them all."""
-    return tokens[0]._replace(span=Span(tokens[0].span.start, tokens[-1].span.end))
+    first, last = tokens[0].span, tokens[-1].span
+    return tokens[0]._replace(span=Span(min(first.start, last.start), max(first.end, last.end)))
 
 
 def written(text: str, place: Token) -> Tokens:

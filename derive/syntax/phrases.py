@@ -28,13 +28,14 @@ _PATTERNS = (
     *ATTRIBUTE_PATTERNS, *LAW_PATTERNS, *PREDICATE_PATTERNS, *SUMMARY_PATTERNS, *TIDYING_PATTERNS, *_FRACTIONS,
     *(row[0] for row in (*MODEL_PHRASES, *STATEMENT_ADVICE)),
 )
-_NOT_WORDS = {
+NOT_WORDS = {
     *map(str.lower, LETTER_NAMES),
     *words_in(["hat bar tilde eps pr sqrt log exp xy xyz mn nm nmk ij ijk ijnm bz hs pg sz th ed er es ly re"]),
+    *words_in(["ai xn pf pq sq nat ing ion ian"]),
 }
 """Letters, formulas and pieces of words that the patterns mention."""
 # fmt: on
-LAW_WORDS = words_in(_PATTERNS) - _NOT_WORDS
+LAW_WORDS = words_in(_PATTERNS) - NOT_WORDS
 _IN_SIGNS = {*map(str.lower, CALLABLE_WORDS), *DECLARATIONS, *SHAPES, "iid"}
 _CUES = LAW_WORDS - _IN_SIGNS | {"mean", "variance", "independent"}
 """A line with none of these is spared the compiling of the phrasebook."""

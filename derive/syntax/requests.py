@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from string import ascii_lowercase
 
 from derive.errors import InputError
 from derive.syntax.asking import in_signs, quantity_in_signs
+from derive.syntax.brackets import pair_brackets
 from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, outer, parted, whole, written
-from derive.syntax.phrasebook.requests import PROPERTIES
+from derive.syntax.phrasebook.claims import PROPERTIES
 from derive.syntax.phrases import statement_in_signs
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import RELATIONS
@@ -24,6 +26,9 @@ _CLOSING_CLAUSE = "(?P<asked>.+?)( ,)? (?P<word>at|when|if|for|with|where|assumi
 _CLOSING_SIZE = (
     "<asked>( ,)? (?P<word>at|when|if|for|with|and) (a sample (of )?size (of )?)?(?P<clause>n = [0-9]+)"
 )
+_ASIDE = (
+    "(with|without|using|if|in terms|as a function|to|correct to|use|by|at|and)( \\S+)* [a-z]{4,}( \\S+)*"
+)
 _TAKES_VALUES = r"(.* )?(power|type|rejecting|accepting|reject) .*"
 _TAKES_LEVEL = r"(.* )?(intervals?|bounds?|test|region|value|statistic|size|error|ci) .*"
 
@@ -33,6 +38,15 @@ def request_slots(template: str, slots: Slots, place: Token) -> Slots:
     derived: Slots = {}
     if "<asked>" in template:
         derived["asked"] = quantity_in_signs(slots["T"])
+    if "<under>" in template:
+        derived["under"] = [token for token in slots["X"] if token.kind == "name"][:1]
+        slots = slots | {"T": derived["under"]}
+    if "<X>" in template and "<Y>" in template and re.search(r"(Independent|Cov)\[", template):
+        derived |= {key: quantity_in_signs(slots[key]) for key in "XY"}
+    if "<pair>" in template:
+        derived["pair"] = joined((quantity_in_signs(slots[key]) for key in "XY"), place)
+    if "<defined>" in template:
+        derived["defined"] = quantity_in_signs(slots["A"])
     if "<named>" in template:
         derived["named"] = quantity_in_signs(filled("<A> of <T>", slots, place))
     if "<law>" in template:
@@ -71,6 +85,20 @@ def _hypotheses(claim: Tokens) -> Slots:
         raise InputError("It is not clear which hypothesis this is.", mend, whole(claim).span)
     null = filled("<left> = <right>", found, whole(claim))
     return {"null": null, "alternative": [] if found["sign"][0].is_sign("=") else claim}
+
+
+def without_asides(tokens: Tokens) -> Tokens:
+    """`(with continuity correction)`, whose brackets are only punctuation."""
+    for start, end in pair_brackets(tokens).items():
+        if (
+            start
+            and tokens[start].gap
+            and tokens[start].is_sign("(")
+            and fits(_ASIDE, tokens[start + 1 : end])
+        ):
+            first = tokens[start + 1]._replace(gap=tokens[start].gap)
+            return [*tokens[:start], first, *tokens[start + 2 : end], *tokens[end + 1 :]]
+    return tokens
 
 
 def without_labels(tokens: Tokens) -> Tokens:
@@ -149,6 +177,9 @@ def _is_event(clause: Tokens) -> bool:
     """`X > 1` and `X = x`, but not the definition `Y = 2X`."""
     if fits(r"(not )?[A-Z]( (and|or) (not )?[A-Z])*", clause):
         return True
+    term = r"([0-9.]+ (\* )?)?[A-Z][0-9]?( _ [0-9])?( \^ [0-9])?"
+    if fits(rf"({term}( [-+*/] {term})+|(max|min|abs) \(|\| {term} \|) (=|[<>]=?) [-0-9./ a-z]+", clause):
+        return not any(token.is_name("i", "j") for token in clause)
     return fits(r"([0-9.]+ <=? )?(bar )?[A-Z]( _ \S+)?( [-+] [A-Z])? ([<>]=? .+|= [a-z]|in .+)", clause)
 
 

@@ -52,6 +52,8 @@ class _Usage:
                 self.introduced.add(script.text)
             elif mark.is_sign("^") and script.text == "2":
                 self.squared.add(token.text)
+            if mark.is_sign("~") and token.text.isupper():
+                self.variables.add(token.text)
             if mark.is_name(*DECLARATIONS, *SHAPES) or (keyword in ("at", "start") and mark.is_sign("=")):
                 self.introduced.add(token.text)
         if keyword in ("", "data"):
@@ -148,6 +150,7 @@ def _product(run: str, usage: _Usage) -> str:
     is_multiple = (
         len(pieces) == 2 and (is_variable or is_covariate) and (is_coefficient or _is_known(first, usage))
     )
+    is_multiple |= first[0] in "abck" and all(piece[0] in usage.variable_letters for piece in pieces[1:])
     if is_multiple or unknown in ([], ["e"] * run.endswith("e")):
         return " ".join(_scripted(piece[0], usage) or _whole(piece) for piece in pieces)
     return ""

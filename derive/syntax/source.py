@@ -21,6 +21,7 @@ from derive.syntax.runs import run_parts
 from derive.syntax.sentences import prose_words, refuse_prose, sentences, with_remarks_read
 from derive.syntax.spelling import plain
 from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
+from derive.syntax.tidying import with_spoken_accents
 from derive.syntax.tokens import NO_NAMES, STOP, Names, Token, is_latex, tokenize
 from derive.syntax.tree import Call, Dots, Node, Rel, Sym
 from derive.syntax.vocabulary import CALLABLE_WORDS, QUESTION_WORDS, WORDS
@@ -34,13 +35,17 @@ _STATING = (
     "let|define|consider|(?:assume|suppose|we observe)(?: that)?|(?:use|put|place|take)(?= (?:the|an?) )"
 )
 _LABEL = r"\(?\w{1,3}[.)]\s+"
-_NUMBERING = rf"(?:{_LABEL})?(?:(?:hence|also|now|then|next|finally|we|thus|therefore),?\s+)?"
+_NUMBERING = (
+    rf"(?:{_LABEL})?(?:(?:hence(?: or otherwise)?|also|now|then|first|next|finally|we(?! test )|thus"
+    r"|therefore),?\s+)?"
+)
 _REQUESTING = (
     "test|estimate|show|prove|verify|check|decide|is|are|do|does|should|can|use|using|how|what|for|if|given"
-    "|under|approximate|identify|choose|state|apply|when|assuming|by"
+    "|under|approximate|identify|choose|state|apply|when|assuming|by|which|compare|name|deduce|specify"
+    "|provide|fit|develop|express|write|work|set up|among|approximately|from|conclude|confirm|argue|predict|give"
 )
 _KEYWORD = re.compile(
-    rf"{_NUMBERING}(?:(?P<keyword>{'|'.join(KEYWORDS)})(?!(?<=check) (?:whether|if|that) )"
+    rf"{_NUMBERING}(?:(?P<keyword>{'|'.join(KEYWORDS)})(?!(?<=check) (?:whether|if|that|your) )"
     rf"|(?P<asking>{_ASKING})|{_STATING}|(?=(?:{_REQUESTING}) ))"
     r"\b(?!\s*[=~_^])[:\s]*",
     re.IGNORECASE,
@@ -54,21 +59,24 @@ _NAMED_VALUES = re.compile(
     r"the (?:observed )?(?:values of |(?=\$?[a-z]\$?[ -]values))(?=\$?[a-z]\$?(?:[ -]values)? (?:are|were):? )",
     re.IGNORECASE,
 )
+_COLUMN = re.compile(r"[xyXY] ?: *[-−]?[0-9.]+(?:[, ]+[-−]?[0-9.]+)+$")
 _COMMENT = re.compile(r"//|^\s*%|\s#\s")
 _UNKNOWN = re.compile(r"=\s*\?\$?$")
+_BARE_CALL = re.compile(r"[A-Za-z]+[(\[][^=]*[)\]] ?\?")
 _HYPOTHESIS = re.compile(r"\$?H(?:_?\{?([01aA])\}?|([₀₁ₐ]))\$?\s*(?::|\\colon)\s*")
 _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))|[^\n])+")
 _OPENERS = "Find|Let|The|What|Suppose|Assume|Compute|Calculate|Determine|Derive|Test|Construct|Give|Obtain"
 _ABBREVIATION = r"(?<!\.[A-Za-z])(?<!\.)(?<!\bvs)(?<!\biid)(?<!\bind)(?<!\bapprox)(?<!\\right)(?<!\bindep)"
 _SENTENCE_END = rf"[.?](?=\$? +(?:{_OPENERS}) )|{_ABBREVIATION}[.?](?=\$? +(?:[A-Z$]|\([a-h]\) ))"
-_PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|{_SENTENCE_END}")
+_NEXT_COLUMN = r"(?<=[0-9]),? and (?=the (?:values of )?\$?[a-z]\$?(?:[ -]values)? (?:are|were):? [-−0-9])"
+_PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|{_SENTENCE_END}|{_NEXT_COLUMN}")
 _LABELLED_QUESTION = re.compile(
     r"\(?(?:[a-h]|[iv]{1,3})\)\s+(?=the |\$?\\?[A-Za-z]+(?:\{\w+\})?(?:\\left)?[(\[])"
 )
 _REPORTED = re.compile(
     r"we (?:find|found|compute|calculate|obtain) (?:that |(?=an? sample|[^ (\[]+ ?=))", re.IGNORECASE
 )
-_LABELLED_STATEMENT = re.compile(r"\(?[a-h]\)\s+(?=[A-Z$])")
+_LABELLED_STATEMENT = re.compile(r"\(?[a-h]\)\s+(?=[A-Z$]|[a-z]{3,}[ -][a-z]{2}|[0-9]+%)")
 _STATES = re.compile(r"[=~:]|\\sim|\b(is|are|has|have)\b")
 _NOTHING_KNOWN = Context()
 
@@ -112,15 +120,17 @@ def split_problem(text: str) -> list[tuple[str, list[Piece]]]:
 
 
 def _pieces(line: str, offset: int) -> Iterator[Piece]:
-    depth, cuts = 0, [-1]
+    depth, cuts, starts = 0, [-1], [0]
     for found in _PARTING.finditer(line):
         depth += (found[0] in "([{") - (found[0] in ")]}")
         continues_list = re.match(r"\s*[-+]?[0-9.]+\s*(;|$)", line[found.end() : found.end() + 40])
         is_label = found[0] == "." and re.fullmatch(r"\s*\(?\w{1,3}\)?", line[cuts[-1] + 1 : found.start()])
-        if found[0] in ";.?" and not is_label and depth <= 0 and not continues_list:
+        is_end = found[0] in ";.?" or found[0].endswith(" and ")
+        if is_end and not is_label and depth <= 0 and not continues_list:
             cuts.append(found.start())
-    for start, end in zip(cuts, [*cuts[1:], len(line)], strict=True):
-        piece = line[start + 1 : end].lstrip("\ufeff \t\r\xa0")
+            starts.append(found.end())
+    for start, end in zip(starts, [*cuts[1:], len(line)], strict=True):
+        piece = line[start:end].lstrip("\ufeff \t\r\xa0")
         if piece.strip():
             yield piece.rstrip(), offset + end - len(piece)
 
@@ -171,6 +181,8 @@ def _opening(text: str) -> tuple[str, int]:
         return "H0" if (found[1] or found[2]) in "0₀" else "H1", found.end()
     if found := _OBSERVED.match(text) or _NAMED_VALUES.match(text):
         return "data", found.end()
+    if _COLUMN.match(text):
+        return "data", 0
     if found := _REPORTED.match(text):
         return "", found.end()
     if (found := _LABELLED_QUESTION.match(text)) and not _STATES.search(
@@ -179,7 +191,7 @@ def _opening(text: str) -> tuple[str, int]:
         return "find", found.end()
     found = _KEYWORD.match(text) or _LABELLED_STATEMENT.match(text)
     said = found.groupdict() if found else {}
-    is_asking = said.get("asking") or _UNKNOWN.search(text[-20:])
+    is_asking = said.get("asking") or _UNKNOWN.search(text[-20:]) or _BARE_CALL.fullmatch(text)
     return "find" if is_asking else (said.get("keyword") or "").lower(), found.end() if found else 0
 
 
@@ -194,7 +206,7 @@ def _tokens(text: str, latex: bool, names: Names, offset: int) -> list[Token]:
     tokens = tokenize(_UNKNOWN.sub("", text), latex=latex, names=names, offset=offset)
     while tokens and (tokens[-1].is_sign(".", ",") or tokens[-1].text == "?"):
         tokens.pop()
-    return with_remarks_read(tokens)
+    return with_spoken_accents(with_remarks_read(tokens))
 
 
 def defined_function(tokens: Sequence[Token]) -> set[str]:

@@ -38,6 +38,10 @@ _DATA = (
     f"(the )?observed value of (?P<X>{NAME}) {BE} ([a-z] = )?{_NUMBERS}",
     f"(?P<X>{NAME}) ({BE} observed|turn(s|ed) out) to (be|equal) {_NUMBERS}",
 )
+_PAIRS = (
+    rf"(the )?(observed )?(data )?(points |pairs )?(?P<names>\() (data )?(pairs |points |values )?({BE}|:)( :)? "
+    r"(?P<rows>\((( ,| and| , and) \()+)"
+)
 _SUCCESSES = (
     r"(exactly )?([xy] = )?(?P<k>[0-9]+)( (of them )?(are|were))? success(es)?( ((are|were) (observed|recorded)"
     r"|occur(red)?))?"
@@ -65,7 +69,7 @@ _VALUE = (
     f"((of|for) (the )?(?P<X>[A-Za-z])( _ [ij])?( sample| values| ' s)? )?(({IS}|of|equal to|equals) "
     f")?((?P<name>.+) (=|{BE}) )?(?P<value>(- )?[0-9.]+( %| / [0-9.]+)?)"
 )
-SUMMARY_PATTERNS = (*_DATA, *_COUNTS, *_REPORTED, _OPENING, _VALUE, "first second respectively")
+SUMMARY_PATTERNS = (_PAIRS, *_DATA, *_COUNTS, *_REPORTED, _OPENING, _VALUE, "first second respectively")
 # fmt: on
 
 
@@ -75,6 +79,8 @@ def observed(tokens: Tokens) -> list[Clause] | None:
     place = whole(tokens)
     if counted := successes(tokens):
         return [("at", counted)]
+    if pairs := _pairs(tokens):
+        return pairs
     for pattern in _DATA:
         if (said := match(pattern, tokens)) and (values := _numbers(said["values"])):
             counts = [said[key][0] for key in ("n", "m", "count") if key in said]
@@ -106,6 +112,20 @@ def successes(tokens: Tokens) -> Tokens | None:
     is_count = any(token.is_name("success", "successes") for token in tokens)
     said = next(filter(None, (match(pattern, tokens) for pattern in _COUNTS)), None) if is_count else None
     return filled("successes = <k>, trials = <n>", said, whole(tokens)) if said else None
+
+
+def _pairs(tokens: Tokens) -> list[Clause]:
+    """`the (x, y) pairs are (1, 3), (2, 5)` as a column for each letter."""
+    said = match(_PAIRS, tokens)
+    rows = [_numbers(each) for each in listed(said["rows"])] if said else []
+    if not said or any(len(row) != 2 for row in rows):
+        return []
+    place = whole(tokens)
+    names = listed(said["names"][1:-1])
+    if len(names) != 2:
+        return []
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    return [("data", [*name[:1], *written("=", place), *joined(column, place)]) for name, column in columns]
 
 
 def _numbers(tokens: Tokens) -> list[Tokens]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from derive.syntax.brackets import pair_brackets
-from derive.syntax.patterns import Tokens, fits, match, outer, written
+from derive.syntax.patterns import Tokens, fits, match, outer, whole, written
 from derive.syntax.tokens import STOP, Token
 from derive.syntax.vocabulary import LETTER_NAMES, RELATIONS
 
@@ -17,12 +17,18 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMERALS = {word: count for count, word in enumerate(_SMALL.split())}
 _NUMERALS |= {word: 10 * count for count, word in enumerate(_TENS.split(), 2)}
-_SHORT_FORMS = {"rv": " random variable", "rvs": " random variables", "itself": "", "being": " be"}
+_SHORT_FORMS = {
+    "rv": " random variable",
+    "rvs": " random variables",
+    "itself": "",
+    "usual": "",
+    "being": " be",
+}
 TIDYING_PATTERNS = (*_NUMERALS, *_SHORT_FORMS, "otherwise elsewhere else")
 
 
 def tidied(tokens: Tokens) -> Tokens:
-    tokens = _with_subscripts(_with_numerals(tokens))
+    tokens = _without_glosses(_with_subscripts(_with_numerals(tokens)))
     return [
         new
         for each in tokens
@@ -30,6 +36,39 @@ def tidied(tokens: Tokens) -> Tokens:
             written(_SHORT_FORMS[each.text], each) if each.gap and each.text in _SHORT_FORMS else [each]
         )
     ]
+
+
+def with_spoken_accents(tokens: Tokens) -> Tokens:
+    """`theta-hat` and `x bar`, where the accent has nothing of its own to stand on."""
+    read: Tokens = []
+    for token, following in pairwise([*tokens, STOP]):
+        has_hyphen = len(read) > 1 and read[-1].is_sign("-") and not (read[-1].gap or token.gap)
+        letter = read[-1 - has_hyphen] if read else STOP
+        is_accent = token.is_name("hat", "bar", "tilde") and (
+            following.gap or not following.is_sign("(", "[", "{")
+        )
+        if is_accent and letter.kind == "name" and (len(letter.text) == 1 or letter.text in LETTER_NAMES):
+            accent, *rest = written(letter.text + token.text, whole([letter, token]))
+            read[-1 - has_hyphen :] = [accent._replace(gap=letter.gap), *rest]
+        else:
+            read.append(token)
+    return read
+
+
+def _without_glosses(tokens: Tokens) -> Tokens:
+    """`X (in minutes)`, and a closing `(iid)`."""
+    for start in outer(tokens, lambda token: token.is_sign("(") and token.gap):
+        inside = list(takewhile(lambda token: not token.is_sign(")"), tokens[start + 1 :]))
+        if (
+            len(inside) > 1
+            and inside[0].text in ("in", "measured")
+            and fits("(measured )?in( [a-z]{2,})+", inside)
+            and not inside[-1].is_name(*LETTER_NAMES)
+        ):
+            return [*tokens[:start], *tokens[start + len(inside) + 2 :]]
+        if start + 3 == len(tokens) and inside and inside[0].is_name("iid", "independent", "independently"):
+            return [*tokens[:start], *inside]
+    return tokens
 
 
 def _with_numerals(tokens: Tokens) -> Tokens:
@@ -58,6 +97,12 @@ def _with_subscripts(tokens: Tokens) -> Tokens:
     dots = [place for place, token in enumerate(tokens) if token.is_sign("...")]
     near = (token.text for place in dots for token in tokens[max(0, place - 2) : place + 3])
     letters = {found[1] for text in near if (found := re.fullmatch("([A-Z]|[xye])([0-9]+|[mn])", text))}
+    ranked = (
+        a.text[0]
+        for a, sign, b in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if re.fullmatch("[A-Z]1", a.text) and sign.is_sign("<") and b.text == a.text[0] + "2"
+    )
+    letters |= set(ranked) if any(token.is_name("order") for token in tokens) else set()
     spelled: Tokens = []
     for token in tokens:
         found = re.fullmatch("([A-Za-z])([0-9]+|[ijmn])", token.text) if letters else None

@@ -14,6 +14,8 @@ ADVICE = (
      "Write it in symbols, as in find Show[E[T] = theta], Unbiased[T, theta] or Independent[X, Y]."),
     ("^(sketch|plot|graph|draw|interpret|comment|discuss|describe|explain) ", "Only quantities are derived.",
      "Remove this sentence, or open it with // to keep it as a comment."),
+    ("^estimate |point estimate", "It is not said by which method.",
+     "Ask for the maximum likelihood, method of moments or least squares estimate."),
     ("^test ", "A test needs its two hypotheses.", "Write: Test H0: mu = 5 against H1: mu > 5."),
     (BAYES, "A Bayes estimate depends on the loss.",
      'Add "under squared error loss" or "under absolute error loss", or write ArgMin[E[LOSS | data], a].'),

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 # fmt: off
-_GREEK = "alpha|(?:[bz]|th)?eta|gamma|delta|eps(?:ilon)?|kappa|lambda|[mn]u|p[hs]?i|rho|sigma|tau|omega"
-_LETTER = rf"(?:[A-Za-z]|[a-z]+\d+|[xyz][ijnm]|population\w+|{_GREEK})"
+GREEK = "alpha|(?:[bz]|th)?eta|gamma|delta|eps(?:ilon)?|kappa|lambda|[mn]u|p[hs]?i|rho|sigma|tau|omega"
+_LETTER = rf"(?:[A-Za-z]|[a-z]+\d+|[xyz][ijnm]|population\w+|{GREEK})"
 NAME = rf"(?!that\b)(?:(?:hat|bar|tilde) )?(?:{_LETTER}|[({{]|\\\{{)(?: _ \S+)?(?: \^ [2c{{])?"
 """A variable, a parameter or a bracketed pair."""
 LIST = rf"{NAME}(?:(?: ,)? \.\.\.(?: ,)??|(?: ,| and| , and|(?<=\.)) {NAME})*"
@@ -23,9 +23,15 @@ REPORTS = (
     "|reveal(?:s|ed)|consists of)"
 )
 DRAWN = "(?:drawn|taken|selected|chosen|obtained|collected|sampled|observed|generated|made)"
-UNITS = "(?:observations?|measurements?|values|draws|trials|readings|items|data points)"
+UNITS = "(?:observations?|counts|lifetimes|measurements?|values|draws|trials|readings|items|data points)"
 MGF = "(?:mgf|moment generating function)"
 ROLE = "(?:mean|variance|standard deviation|rate|proportion|probability(?: of success)?|parameter|slope|intercept)"
 OF_POPULATION = "(?:(?:population|true|common|unknown|known|error|success|shape|scale|rate) )*"
+MEASURE = (
+    "(?:lifetime|life|time|duration|weight|height|length|width|diameter|radius|area|volume|distance|amount|number|count"
+    "|score|demand|cost|profit|loss|income|price|yield|strength|temperature|pressure|speed|velocity|voltage|thickness"
+    "|concentration|measurement|reading|error|claim|size|energy|depth|age|return|revenue|delay|proportion|fraction)"
+)
+"""What a variable may be said to measure, beside its letter."""
 SUPPOSE = "(?:(?:also |further )?(?:let|suppose|assume)(?: also| further)?(?: that)?|that)(?: ,)?"
 # fmt: on

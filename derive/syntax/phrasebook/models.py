@@ -11,6 +11,7 @@ from derive.syntax.phrasebook.grammar import (
     INDICES,
     IS,
     LIST,
+    MEASURE,
     MGF,
     NAME,
     OF_POPULATION,
@@ -31,7 +32,7 @@ _KINDS = "continuous|discrete|jointly|real valued|random"
 _TRAITS = "independent|uncorrelated|iid|disjoint|mutually|exclusive|positive|non ?negative|known|unknown"
 _THINGS = (
     "(variables?|vector|pair|data|events?|parameters?|constants?|errors?|error terms?|observations?|responses"
-    "|covariates)"
+    "|covariates|counts|measurements|lifetimes|times|weights|heights|lengths|scores)"
 )
 _ERRORS = "(the )?(random )?(errors|error terms|noise terms|disturbances)"
 _NOISE = r"(?P<Y>(e|eps|epsilon|u) _ \S+)"
@@ -46,7 +47,10 @@ _STATISTIC = (
     r"(an? |the )?(two |following |point |test |corresponding )?(estimators?|estimates?|statistics?|transformations?"
     r"|(\S+ )?order statistic|sample \S+( deviation)?|(largest|smallest) observation|(new )?(random )?variables?)"
 )
-_MODEL = "(the |a )?(following )?((simple|multiple|linear|regression|normal|hierarchical|statistical) )*model"
+_MODEL = (
+    "(the |a )?(following )?(((simple|multiple|linear|regression|normal|hierarchical|statistical|no intercept) )*model"
+    "|(simple )?(linear )?regression(?= through| [,:]))( through the origin| with(out| no)( an)? intercept)?"
+)
 _LEVEL = "(significance level|level of significance)"
 _PRIOR = f"prior( {LAW})?"
 _ARE_INDEPENDENT = "(mutually )?independent(ly)?( random variables| of (each other|one another))?"
@@ -63,6 +67,12 @@ _OF_SEVERAL = {
     "product": "<product>",
 }
 
+_WORD = f"(?!(?:{VERB}|given|if|when|and|or|of|not|that) )[a-z]{{2,}}"
+_ASIDE = f"(of|in|for|to|between|until|at|on|per)( ({_WORD}|a|of))+"
+"""What a variable that has its letter and its law measures, as in `the lifetime T of a bulb`."""
+
+_RANKED = r"X _ [({]( (<=?|,) (X _ [({]|\.\.\.))+"
+
 _FRAMES = (
     (f"({SUPPOSE}|(it is|we|you) (known|know|given|are given|are told|assumed|assume|found|find|observed)( "
      f"from (past )?experience)? that) <A>", "<A>"),
@@ -78,6 +88,7 @@ _FRAMES = (
     (f"(given|conditional(ly)? on|if|when)( that)? (?=(?P<first>\\S+))(?P<B>((?!{VERB} |~ |{FACT}).)+?) , "
      f"(then |let |suppose )?((the )?(random variables? |observations ))?(?=(?P<own>\\S+)){_XS} "
      f"(?P<A>({VERB}|~|iid) {_NO_OTHER_SUBJECT}.+)", "<X> | <B> <A>"),
+    (f"(?P<B>(given|conditional(ly)? on)( that)? {NAME}( = {NAME})?) let <A>", "<B>, <A>"),
     (f"(given|conditional(ly)? on)( that)? (?P<B>((?!{VERB} |~ ).)+?) , (the )?(conditional )?"
      f"({LAW}|(?P<kind>{_OWN})) of {_XS} {IS} <A>", "<X> | <B> has <kind> <A>"),
     (f"given( that)? (?P<A>({FACT}|{LIST} ({VERB}|~)) .*)", "<A>"),
@@ -105,17 +116,30 @@ _JOINTS = (
     (f"(?P<A>.+ {_NOISE}.*?)( ,)? (where|and|with) {_ERRORS} (?P<B>({VERB}|iid|independent) .+)", "<A>; <Y> <B>"),
     (f"{_ERRORS} (?P<B>({VERB}|~) .+)", "epsilon_error <B>"),
     (f"<A>( ,)? (where|and|with) (?P<B>{_ERRORS} ({VERB}|{NAME}) .+)", "<A>; <B>"),
+    (f"(?P<A>{_X} {VERB} .+? (,|and) {_Y} {VERB} .+?)( ,)? and their (?P<B>correlation|covariance)( coefficient)? is "
+     "<C>",
+     "<A>; <X> and <Y> have <B> <C>"),
     (f"(?P<A>(?P<X>{LIST}) .+?)( ,)? and their (?P<B>correlation|covariance)( coefficient)? is <C>",
      "<A>; <X> have <B> <C>"),
+    (f"(?P<A>{_X} {BE} .+?)( ,)? and {_Y}( {BE})? an independent <B>", "<A>; <Y> is <B>"),
+    (f"(?P<A>{_ERRORS} .+?|epsilon _ error .+?)( ,)? and are (?P<B>uncorrelated|independent)",
+     "<A>; the errors are <B>"),
+    (f"(?P<A>.+ ~ .+?)( ,)? (for|with|where) (known|fixed) (constants|numbers) (?P<X>{NAME}) (?P<B>>=? 0)",
+     "<A>; <X> <B>"),
     (f"(?P<A>.+ sample .+?)( ,)? and {_NAMED} (?P<B>an? (independent )?(random )?sample .+)", "<A>; <X> is <B>"),
     (f"(?P<A>{LIST} {BE} .+?)( ,)? with {_X} (?P<B>(standard )?[a-z]{{6,}} .+?)( ,)? and {_Y} (?P<C>[a-z]{{6,}} .+)",
      "<A>; <X> is <B>; <Y> is <C>"),
+    (f"(?P<A>{LIST} {BE} independent( random variables)?) ,( with)? {_X} {BE} <B>( ,)? and {_Y}( {BE})? <C>",
+     "<A>; <X> is <B>; <Y> is <C>"),
     (f"(?P<A>{_XS} {VERB} .+?)( ,)? and {BE} {_ARE_INDEPENDENT}", "<A>; <X> are independent"),
     (f"(?P<A>{_XS} {VERB} .*{FACT} = .+?)( ,)? and (?P<B>(correlation|covariance) .+)", "<A>; <X> have <B>"),
+    (f"(?P<A>.+ \\(.*?)( ,)? (with|where) {_XS}( are)? both (?P<B>known|unknown)", "<A>; <X> <B>"),
     (f"(?P<A>.+ \\(.*?)( ,)? with both {_XS} (?P<B>known|unknown)", "<A>; <X> <B>"),
-    (f"(in|for|under) {_MODEL} (?P<A>.+ = .+?) , (?P<B>(the|{NAME}) .+)", "<A>; <B>"),
+    (f"(in|for|under) {_MODEL} (?P<A>.+ = .+?) ,( {SUPPOSE})? (?P<B>(the|{NAME}) .+)", "<A>; <B>"),
     (f"(?P<A>{FACT}.* = .+?)( ,)? and that <B>", "<A>; <B>"),
     (f"(?!.*(for which|whose|in which) the ){TWO_CLAUSES}", "<A>; <B>"),
+    (f"(?P<A>.+ = .+ {_NOISE})( ,)? with (independent |iid )?(normal|gaussian|normally distributed) errors",
+     "<A>; <Y> ~ Normal(0, sigma^2)"),
     (f"(?P<A>.+ [=~] .+?)( ,)? with (?P<Y>(iid|independent)( \\S+( \\()?)*?) (errors|noise) (?P<X>{NAME})",
      "<A>; <X> are <Y>"),
     (f"(?P<A>.+ [=~] .+?)( ,)? (with|where) (?P<B>(the )?{LIST} (iid|independent|known|fixed) .+)", "<A>; <B>"),
@@ -131,8 +155,10 @@ _SAMPLES = (
     (f"(we |you )?(take|draw|have|observe|select|collect|obtain|are given) (?P<A>({_SAMPLE}|\\S+ (independent |iid "
      f")?({UNITS}|samples)) .+)",
      "<A>"),
+    (f"(the )?(following )?(data|{UNITS}) (are|form|constitute|represent|come from) (?P<A>{_SAMPLE} .+) : <B>",
+     "<A>; the data are <B>"),
     (f"(?P<A>{_SAMPLE} .*from ((?!that |which ).)+?)( ,| and| , and)? (?P<B>{REPORTS} .+)", "<A>; the sample <B>"),
-    (f"{_SAMPLE}( ,)? {_NAMED}( ,)? (?P<A>(of|from|{BE}|{DRAWN}) .+)", "<X> is a sample <A>"),
+    (f"{_SAMPLE}( ,)? {_NAMED}( ,)? (comes? )?(?P<A>(of|from|{BE}|{DRAWN}) .+)", "<X> is a sample <A>"),
     (f"{_SAMPLE} of (size )?(?P<size>{SIZE})( independent)?( {UNITS})?( ,)? {_NAMED}( ,)? {_FROM}",
      "<X> is a sample of size <size> <B>"),
     (f"{_SAMPLE} of (size )?(?P<size>{SIZE})( independent)?( {UNITS})? {_FROM}", "X is a sample of size <size> <B>"),
@@ -140,13 +166,17 @@ _SAMPLES = (
     (f"([aA] single|1) observation {_FROM}", "X is <B>"),
     (f"(?P<size>{SIZE}) (independent |iid |random )?{UNITS}( ,)? {_NAMED}( ,)? {_FROM}",
      "<X> is a sample of size <size> <B>"),
+    (f"(?P<size>[0-9]+) (independent |iid |random )?{UNITS} (?P<B>from .+) {BE}( :)? (?P<A>[-0-9].* , .+)",
+     "X is a sample of size <size> <B>; the <size> observations are <A>"),
     (f"(?P<size>{SIZE}) (independent |iid |random )?{UNITS} {_FROM}", "X is a sample of size <size> <B>"),
     (f"(?!2 )(?P<size>{SIZE}) (independent|iid) samples {_FROM}", "X is a sample of size <size> <B>"),
-    (f"(the )?(observations|measurements) (?P<A>{BE} (independent|iid) .+)", "X_i <A>"),
+    (f"(the )?(observations|measurements) (?P<A>{BE} (independent|iid|normal(ly)?|{DRAWN}|an? random sample) .+)",
+     "X_i <A>"),
     ("(the )?population (?P<A>(is|has|follows) .+)", "X_i <A>"),
     ("(?P<A>(?P<letter>[A-Z]) _ .+ (observations|copies|sample)) (on|of|from) (an?|the) random variable (?P=letter)"
      "( (that|which) has| with| having) <B>", "<A> with <B>"),
     (f"(2 )?independent( random)? samples( ,)? {_NAMED}( ,)? {_FROM}", "<X> are <B>"),
+    (f"(2 )?independent( random)? samples( ,)? {_NAMED}( ,)? come (?P<B>from .+)", "<X> are <B>"),
     (f"{_SAMPLE} {_FROM}", "X is a sample <B>"),
     (f"(2 )?independent( random)? samples of sizes? (?P<size>{SIZE}) and (?P<other>{SIZE})( ,)?( respectively( ,)?)? "
      f"{_FROM}",
@@ -154,18 +184,32 @@ _SAMPLES = (
     (f"bar {_X} {_NAMING} the (sample )?(mean|average) of (?P<A>{_SAMPLE} .+)", "<variable> is <A>"),
     (f"bar {_X} and S \\^ \\S+ {_NAMING} the (sample )?mean and (the )?(sample )?variance( , respectively ,)? of "
      f"(?P<A>{_SAMPLE} .+)", "<variable> is <A>"),
+    (f"bar {_X} {_NAMING} the (sample )?(mean|average) of (?P<size>{SIZE}) (?P<A>(independent|iid) .+)",
+     "<variable> is a sample of size <size> <A>"),
+    (f"the (observed )?(values|{UNITS}) (of|in|from) (?P<A>{_SAMPLE} .*from .+) {BE}( :)? (?P<B>[-0-9].* , .+)",
+     "<A>; the data are <B>"),
+    (f"(?P<Y>[A-WYZ]) {_NAMING} the sum of (?P<size>[0-9]+|n) (?P<A>(independent|iid) .+)",
+     "X is a sample of size <size> <A>; <Y> = sum(X_i)"),
+    (f"(the )?(following )?(data|{UNITS}) (?P<B>[-0-9].* , .*[0-9]) (are|form|constitute|represent) (?P<A>{_SAMPLE} "
+     ".+)",
+     "<A>; the data are <B>"),
     (f"S \\^ \\S+ {_NAMING} the (sample )?variance of (?P<A>{_SAMPLE} .+)", "X is <A>"),
     (f"(?P<ranked>(?P<Y>[A-WYZ]) _ [1{{]( (<=?|,) ((?P=Y) _ \\S+|\\.\\.\\.))+) {_NAMING} the order statistics (of"
      f"|from) "
      f"(?P<A>{_SAMPLE} .+)", "X is <A>; <ranks>"),
-    (f"(?P<Y>[A-WYZ]) {_NAMING} the (sum|total) of (the (items|observations) (of|in) )?(?P<A>{_SAMPLE} .+)",
-     "X is <A>; <Y> = sum(X_i)"),
+    (f"{_RANKED} {_NAMING} the (corresponding )?order statistics", ""),
+    (f"{_RANKED} {_NAMING} the order statistics (of|from) (?P<A>{_SAMPLE} .+)", "X is <A>"),
+    *((f"(?P<Y>[A-WYZ]( _ n)?) {_NAMING} the ({words}) (of|in) (the (items|observations) (of|in) )?(?P<A>{_SAMPLE} .+)",
+       f"X is <A>; <Y> = {name}(X_i)") for words, name in (
+        ("sum|total", "sum"), ("mean|average", "mean"), ("maximum|largest (observation|order statistic)", "max"),
+        ("minimum|smallest (observation|order statistic)", "min"),
+    )),
 )
 """A sample that is not the subject of its sentence. One with no letter is called X."""
 
 _SUBJECTS = (
     (f"(({ARTICLE}|each|both) )?([0-9] )?(({_KINDS}) )*(?P<traits>({_TRAITS})( ({_TRAITS}))*)( ({_KINDS}))* {_THINGS} "
-     f"{_XS}( (?P<A>({VERB}|with|where) .+))?", "<X> are <traits>; <X> are <A>"),
+     f"{_XS}( each)?( (?P<A>({VERB}|with|where) .+))?", "<X> are <traits>; <X> are <A>"),
     (f"(({ARTICLE}|each|both) )?([0-9] )?(({_KINDS}) )*{_THINGS} {_XS} (?P<A>(with|where) .+)", "<X> are <A>"),
     (f"(({ARTICLE}|each|both) )?([0-9] )?(({_KINDS}) )*{_THINGS}( ,)? (?P<A>{NAME} .+)", "<A>"),
     (f"(the|each|both|every|all|(each|all|both) of( the)?|all the) {_XS}( ' s| s)? (?P<A>({VERB}|~|iid|independent) "
@@ -175,6 +219,9 @@ _SUBJECTS = (
     (f"{_X} {BE} an? (({_KINDS}) )*variable (taking|assuming|(that|which) (takes|assumes|can take)) <A>",
      "<X> takes <A>"),
     (f"(the )?(true )?values? of (the parameters? )?(?P<A>{LIST} {BE} .+)", "<A>"),
+    (f"({ARTICLE} )?(?!log|sq|nat)({_WORD} ){{0,2}}{MEASURE}( {_ASIDE})?( ,)? (?P<X>[A-Z])( ,)?( {_ASIDE})?( ,)? "
+     f"(?P<A>({VERB}|~) .+)", "<X> <A>"),
+    (f"(?P<X>[S-Z]) {_NAMING} the (?!log|sq|nat)({_WORD} ){{0,2}}{MEASURE}( ,)?( {_ASIDE})?", ""),
     (f"neither {_X} nor {_Y} (is|are) known", "<X>, <Y> unknown"),
     (f"(the )?{OF_POPULATION}{ROLE} (?P<A>(?=[a-z]){NAME} ({BE}|=) .+)", "<A>"),
     (f"(the )?{OF_POPULATION}{ROLE} {BE}( (known|assumed) to be| known( ,| :| and equal to)?)? (?P<A>(?=[a-z]){NAME} "
@@ -199,8 +246,28 @@ _LAWS = (
     (f"<X> has {DENSITY} (?P<A>(uniform|normal|exponential) (on|over|with) .+)", "<X> is <A>"),
     (r"(?P<A>.+ = .+?)( ,)? (on|over|in) the (region|triangle|set|square|range|interval)( where| :)? (?P<B>.+ [<>]=? "
      r".+)", "<A>, <B>"),
+    (f"(?P<A>.+ variance|.+ {FACT} =) (?P<B>\\S+( \\^ \\S+)?) < oo", "<A> <B>"),
+    (f"{_X} {HAVE} (the )?(pmf|(probability )?mass function|probability (function|distribution))( given by)?( :)? "
+     r"(?P<A>[pf] \( = [^<>]+ (,|and) [pf] \( = [^<>]+)", "<X> ~ pmf(<listing>)"),
+    (r"(?P<A>.*f( _ \S+)? (?P<point>\() = .+?)( ,)? (for (all|every)( real)? [xy]|on the (whole )?real line)",
+     "<A>, -oo < <letter> < oo"),
+    (r"<A> (the|an?) ((shifted|translated|two parameter|2 parameter|truncated) [a-z]+|mixture) (density|pdf"
+     r"|distribution with (density|pdf)) "
+     r"(?P<B>f \( = .+)", "<A> the density <B>"),
+    (r"(?P<A>.*[fp]( _ \S+)? (?P<point>\() = .+?)( ,)? (on|over|in) the unit square", "<A>, <square>"),
+    (f"(?P<A>{_X} {BE} (an? )?poisson( random variable)?) (with|and) (?P<B>P \\( = .+)", "<A>; <B>"),
+    (f"{_XS} {BE} (an? |2 )?((?P<traits>independent|uncorrelated)( ,)? )?unbiased estimators? (of|for) (the "
+     "parameter )?"
+     f"(?P<Y>{NAME})(( ,)? with <A>)?", "<X> have mean <Y>; <X> are <traits> <A>"),
     (r"<A> uniform(ly)?( \S+){0,2} (on|over)( the intervals)? (?P<B>[(\[]) and (?P<C>[(\[])(( ,)? respectively)?",
      "<A> uniform on <B> and uniform on <C>"),
+    ("(?P<A>.+ multinomial .+) cell (?P<B>probabilities .+)", "<A> <B>"),
+    (f"(?P<A>{_X} (is|be|has|have) (an? )?binomial( random variable| distribution)? with (n = [0-9]+( trials)?"
+     "|[0-9]+ trials))",
+     "<A> and success probability p"),
+    (r"(?P<A>.*f( _ \S+)? \( = .+?)( ,)? (for|when|if) (?P<x>[a-z]) (is )?between (?P<B>(- )?\S+) and (?P<C>(- )?\S+)",
+     "<A>, <B> < <x> < <C>"),
+    ("(place|put|use|take|choose|assign) (?P<A>(an?|the) .+ prior .+)", "<A>"),
     (f"{_X} is (an? subset of|contained in) {_Y}", "P(<X> and not <Y>) = 0"),
     (f"({ARTICLE} )?((improper|flat|noninformative|conjugate) )*prior( density| distribution)? (?P<A>{NAME}( \\()? "
      f"(propto|~|=) .+)", "<A>"),
@@ -212,6 +279,11 @@ _LAWS = (
     (f"{_X} and {_Y} (cannot|can not) (both occur|occur together)", "<X>, <Y> disjoint"),
     (f"{_XS} partition (?P<A>the sample space.*)", "<X> form a partition of <A>"),
     ("<A> (?P<B>beta .*with) shape (?P<C>parameters .+)", "<A> <B> <C>"),
+    ("their (?P<A>(sum|total|mean|average) (is|was) [-0-9].*)", "the sample <A>"),
+    (f"(?P<A>([aA] single|1|an) observation {_X} from .+) (equals|is|gives|yields) ([a-z] = )?(?P<B>(- )?[0-9.]+)",
+     "<A>; the observed value of <X> is <B>"),
+    (f"{_X} has (the )?(density|pdf|distribution) (?P<A>[^=]+ N \\( \\+ [^=]+ N \\()", "<X> ~ <A>"),
+    (f"the {OF_POPULATION}{ROLE} (?P<A>(?=[a-z]){NAME} {HAVE} .+)", "<A>"),
     ("(our|my|your) (?P<A>prior .+)", "<A>"),
     (f"as (an?|the) {_PRIOR} (for|on) {_X}( ,)? (we )?(take|use|choose|assume) <A>", "<X> has <A>"),
     (f"(the )?prior (?P<kind>{_OWN}) (for|on|of) {_X} {IS} <A>", "<X> has <kind> <A>"),
@@ -244,29 +316,45 @@ _LAWS = (
     (f"{_X} {BE} (a (number|point) )?{DRAWN} (uniformly( at random)?|at random) (from|in|on) (?P<A>the (interval|set"
      f"|integers|unit) .+|[(\\[{{]|\\\\{{)", "<X> is uniform on <A>"),
     (r"<A> (on|over) the (set of )?(integers|set|values) (?P<B>(\S+ )+, .+)", "<A> on {<B>}"),
+    (r"(?P<A>.+ discrete uniform( distribution| random variable)?) (on|over) (?P<B>[0-9] , .+)", "<A> on {<B>}"),
     (r"<A> (on|over) the (set|integers) (?P<B>\\?\{)", "<A> on <B>"),
-    ("<X> (takes|assumes|can take) (on )?(the )?values <keys>( ,)? with (respective |corresponding )?probabilities "
+    ("<X> (takes?|assumes?|can take|can assume) (on )?(only )?(the )?values <keys>( ,)? with (respective "
+     "|corresponding )?probabilities "
      "<values>"
      "(( ,)? respectively)?", "<X> ~ pmf(<table>)"),
-    ("<X> (takes|assumes) (on )?(each of )?(the )?values <keys>( ,)? with equal probabilit(y|ies)",
+    ("<X> (takes?|assumes?) (on )?(each of )?(the )?values <keys>( ,)? with equal probabilit(y|ies)",
      "<X> ~ pmf(<even>)"),
     (f"{_X} (is|equals) (?P<keys>.+ or .+?)( ,)? with equal probabilit(y|ies)", "<X> ~ pmf(<even>)"),
     ("<X> is equally likely to (be|take)( any( 1)? of)?( the values)? <keys>", "<X> ~ pmf(<even>)"),
-    ("<X> (takes|assumes) (on )?(each of )?(the )?values <keys>( ,)? each with probability <value>",
+    ("<X> (takes?|assumes?) (on )?(each of )?(the )?values <keys>( ,)? each with probability <value>",
      "<X> ~ pmf(<table>)"),
-    (f"{_X} {VERB} an? (\\S+ component )?mixture of <values> with (mixing )?(weights|proportions|probabilities) <keys>"
+    (f"{_XS} {VERB}( iid| an? random sample| {DRAWN})?( from)? an? (\\S+ component )?mixture of <values> with "
+     "(mixing )?(weights|proportions|probabilities) <keys>"
      "(( ,)? respectively)?", "<X> ~ Mixture(<table>)"),
     (f"{_X} {VERB} (an? )?bernoulli( random variable| distribution)? (with|where) P (?P<event>\\() = <A>", "<success>"),
     (f"(?P<list>{LIST}) (forms?|are|be|constitutes?) an? partition( of( the)?( sample)? (space( \\S+)?|S|omega))?"
-     "(( ,)? (with|where|and) <A>)?", "<list> disjoint; P(<union>) = 1; <A>"),
+     "(( ,)? (with|where|and) (?P<A>(?!(respective )?probabilities ).+))?", "<list> disjoint; P(<union>) = 1; <A>"),
+    (f"(?P<A>(?P<X>{LIST}) (forms?|are|be|constitutes?) an? partition.*?)( ,)? with (?P<B>(respective "
+     ")?probabilities .+)",
+     "<A>; <X> are events with <B>"),
     ("(the )?(event )?(?P<X>[A-Z]( _ \\S+)?) (occurs|happens) with probability <A>", "P(<X>) = <A>"),
     (f"{_X} {BE} an? ((?P<traits>symmetric|(symmetric )?positive definite) )?(?P<A>\\S+) (\\*|x|by) (?P<B>\\S+) "
-     "(design |known |fixed )*matrix( of (known )?constants)?", "<X> matrix(<A>, <B>) <traits>"),
+     "(design |known |fixed |full rank )*matrix( of (known )?constants)?(( of| with)( full( column)? rank| rank "
+     "(?P=B)))?", "<X> matrix(<A>, <B>) <traits>"),
     (f"{_X} {BE} an? (?P<A>\\S+) ((\\*|x|by) 1 |dimensional )?vector( of (unknown )?(parameters|coefficients))?",
      "<X> vector(<A>)"),
 )
 
 _DEFINITIONS = (
+    (f"(another|an alternative|a second|a competing|a natural|a proposed|one|1|an|the) (possible )?estimator {IS} "
+     f"(?P<A>{NAME} :?= .+)", "<A>"),
+    (f"(\\S+ ){{1,2}}estimator (of|for) (?P<B>{NAME}) {IS} (?P<A>{NAME} :?= [^=]+)", "<A>; statedEstimand = <B>"),
+    (f"(the )?(following )?[23] (following |competing )?estimators( (of|for) {NAME})?( :| ,)? (?P<A>{NAME} :?= .+?)( "
+     f"(of|for) (?=[a-z]){NAME})?", "<A>"),
+    (f"(?P<A>{NAME} :?= [^=]+?)( ,)? ({_NAMING}|as) (an?|the) (point )?estimat(or|e) (of|for) (?P<B>(?=[a-z]){NAME})",
+     "<A>; statedEstimand = <B>"),
+    (f"(an?|the) (point )?estimat(or|e) (?P<A>{NAME} :?= [^=]+?) (of|for) (?P<B>(?=[a-z]){NAME})",
+     "<A>; statedEstimand = <B>"),
     (f"{_STATISTIC}( :)? (?P<A>{NAME} :?= .+?)( (of|for) (?=[a-z]){NAME})?", "<A>"),
     (f"(?P<A>{NAME} :?= .+?)( ,)? ({_NAMING}|as) {_STATISTIC}( (of|for) {NAME})?", "<A>"),
     (f"(bar \\S+( _ n)?( and S( \\^ \\S+)?)? {_NAMING} the sample mean( and (the )?(sample )?(variance|standard "

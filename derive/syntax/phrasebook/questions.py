@@ -11,6 +11,7 @@ from derive.syntax.phrasebook.terms import (
     LAW,
     MLE,
     MOM,
+    NULL_NAME,
     NUMBER,
 )
 
@@ -25,13 +26,12 @@ _PAIR = "(of|between) <X> (and|with|,) <Y>"
 _AT = "((at|when|if|for|against|given) (the alternative |that |in fact )?(?P<event>((?!and ).)+))?"
 _LOSS = f"({_OF} )?(under|with|for|using) (the )?"
 _TARGET = "of <T> for( <g>)?"
-_INFORMATION = "(expected )?(fisher( ' s)? )?information( matrix)?|fisher"
+_INFORMATION = "(expected )?(fisher( ' s)? )?information( matrix| number)?|fisher"
 _ONE = r"((contained )?(in|from|for) (a single|one|an) observation|per observation)"
-_NULL = r"(h0|H _ (0|\{)|the null( hypothesis)?)"
 _BEST = "((uniformly )?most powerful|ump|best)"
 _INTERVAL = "(?P<interval>(a|an|the) .*intervals? .+)"
 _INEQUALITIES = (("chebyshev|tchebysheff", "Chebyshev"), ("markov", "Markov"))
-_NEW = "(of|for) (a|the) (new|next|future) (observation|value)"
+_NEW = "(of|for) (a|the|one)( single)? (new|next|future) (observation|value)"
 
 QUESTION_PHRASES = (
     (f"{MLE}( {ESTIMATOR}| hat \\S+)?", _ABOUT, "MLE[<T>]"),
@@ -68,11 +68,18 @@ QUESTION_PHRASES = (
     )),
     ("(relative )?efficiency", "of <X> (relative to|with respect to|compared (to|with)|to) <Y>",
      "Efficiency[<X>, <Y>]"),
+    ("asymptotic relative efficiency", "of <X> (relative to|with respect to|compared (to|with)|to) <Y>",
+     "AVar[<Y>]/AVar[<X>]"),
     ("(jointly )?sufficient statistics?", "(for <list>)?", "Sufficient[<list>]"),
     ("bias|biases", _FOR_TARGET, "Bias[<T>, <g>]"),
     ("mean squared? errors?|mses?", _FOR_TARGET, "MSE[<T>, <g>]"),
     ("(asymptotic|large sample) variances?|avar", _OF, "AVar[<T>]"),
-    (f"(limiting|asymptotic) {LAW}", "of <T>( as n -> oo)?", "Limit[Distribution[centred*(<T>)], n -> oo]"),
+    ("asymptotic standard (error|deviation)", _OF, "sqrt(AVar[<T>])"),
+    (f"limit(ing)? {LAW}", "of <T>(( ,)? as n -> oo)?", "Limit[Distribution[centred*(<T>)], n -> oo]"),
+    (f"asymptotic {LAW}", "of <T>(( ,)? as n -> oo)?", "Limit[Distribution[scaled*(<T>)], n -> oo]"),
+    ("(partial |first )?derivative", "of <T> with respect to <X>", "diff(<T>, <X>)"),
+    ("integral", "of <T> from <X> to <Y> with respect to <g>", "integral(<T>, <g> = <X>..<Y>)"),
+    ("second (partial )?derivative", "of <T> with respect to <X>", "diff(<T>, <X>, 2)"),
     ("limit in probability|probability limit|plim", "of <T>( as n -> oo)?", "Limit[<T>, n -> oo]"),
     ("limit", "of <T> as <X> (->|tends to|goes to|approaches) <Y>", "Limit[<T>, <X> -> <Y>]"),
 
@@ -81,13 +88,16 @@ QUESTION_PHRASES = (
     (f"approximate {_CHANCE}", "(of|that) <event>", "P[<event>, clt]"),
     (f"(posterior )?predictive {_CHANCE}", "(of|that) <event>", "P[<event> | <posterior>]"),
     (_CHANCE, "(of|that) <event>", "P[<event> | <given>]"),
-    ("expected values?|expectations?|means?|first moment", _MAY_ESTIMATE, "E[<T> | <given>]"),
+    ("(expected|mean|average) values?|(mathematical )?expectations?|means?|first moment", _MAY_ESTIMATE, "E[<T> | "
+     "<given>]"),
     ("variances?|var|second central moment", _MAY_ESTIMATE, "Var[<T> | <given>]"),
+    ("precision", _OF, "1/Var[<T> | <given>]"),
     ("standard (deviations?|errors?)|sd", _MAY_ESTIMATE, "SD[<T> | <given>]"),
     ("covariance|cov", _PAIR, "Cov[<X>, <Y> | <given>]"),
     ("covariance", "", "Cov[firstVariable, secondVariable]"),
     ("correlation( coefficient)?|coefficient of correlation", "", "Corr[firstVariable, secondVariable]"),
     ("regression( function)?", "of <X> on <Y>", "E[<X> | <Y>]"),
+    ("covariance matrix", "of (?P<X>((?!and |, ).)+) and (?P<Y>((?!and |, ).)+)", "Var[<X>], Cov[<X>, <Y>], Var[<Y>]"),
     ("covariance( matrix)?|cov", "of <X>", "Cov[<X> | <given>]"),
     ("correlation( coefficient)?|coefficient of correlation|corr", _PAIR, "Corr[<X>, <Y> | <given>]"),
     *((f"{rank} moment", _OF, f"E[(<T>)^{k} | <given>]") for k, rank in enumerate(("second", "third", "fourth"), 2)),
@@ -95,18 +105,24 @@ QUESTION_PHRASES = (
     ("(?P<X>[a-z]) th moment", _OF, "E[(<T>)^<X>]"),
     ("(?P<X>[0-9]+) (st|nd|rd|th) moment", _OF, "E[(<T>)^<X>]"),
     *((f"{letter}th moment", _OF, f"E[(<T>)^{letter}]") for letter in "kmnr"),
-    ("first two moments", _OF, "E[<T>], E[(<T>)^2]"),
+    *((f"first {count} (raw )?moments", _OF, ", ".join(["E[<T>]", *(f"E[(<T>)^{k}]" for k in range(2, last + 1))]))
+      for last, count in enumerate(("two", "three", "four"), 2)),
+    ("kurtosis", _OF, "E[((<T>) - E[<T>])^4]/Var[<T>]^2"),
+    ("excess kurtosis", _OF, "E[((<T>) - E[<T>])^4]/Var[<T>]^2 - 3"),
     ("probability generating function|pgf", _OF, "E[s^(<T>)]"),
     ("(survival|reliability) function", _OF, "P[<T> > t]"),
     ("modes?|most (likely|probable) value", _OF, "Mode[<T> | <given>]"),
     ("hazard (rate|(rate )?function)|failure rate( function)?", _OF, "Density[<T>, t]/P[<T> > t]"),
-    ("skewness", _OF, "E[((<T>) - E[<T>])^3]/SD[<T>]^3"),
+    ("(coefficient of )?skewness( coefficient)?", _OF, "E[((<T>) - E[<T>])^3]/SD[<T>]^3"),
+    ("second factorial moment", _OF, "E[(<T>)*((<T>) - 1)]"),
+    ("mean absolute deviation", _OF, "E[abs((<T>) - E[<T>])]"),
     ("coefficient of variation", _OF, "SD[<T>]/E[<T>]"),
     *((name, f"(?P<X>({words}) [(\\[])", "<X>") for name, words in (
         (_CHANCE, "P|pr"), ("expected value|expectation|mean", "E"), ("variance", "var"),
         ("covariance", "cov"), ("correlation( coefficient)?", "corr|rho"),
     )),
     ("moment generating functions?|mgfs?", _OF, "MGF[<T> | <given>]"),
+    (f"joint {DENSITY}", "", "Density[(firstVariable, secondVariable)]"),
     (f"joint {DENSITY}", "(of|for) <list>", "Density[(<list>) | <given>]"),
     (f"joint {LAW}", "(of|for) <list>", "Distribution[(<list>) | <given>]"),
     (f"(joint )?({DENSITY}|{CDF}|moment generating function|mgf)", r"(?P<X>[fpFM]( _ \S+)? \()", "<X>"),
@@ -125,7 +141,10 @@ QUESTION_PHRASES = (
     ("(lower|first) quartile", _OF, "Quantile[(<T>) | <given>, 1/4]"),
     ("(upper|third) quartile", _OF, "Quantile[(<T>) | <given>, 3/4]"),
     ("(?P<X>[0-9.]+) (st|nd|rd|th) percentiles?", _OF, "Quantile[(<T>) | <given>, <X>%]"),
-    (r"upper (?P<X>0?\.[0-9]+|[0-9.]+ %) point", _OF, "Quantile[(<T>), 1 - <X>]"),
+    ("(?P<X>[pq]) (th|-) quantile", _OF, "Quantile[(<T>) | <given>, <X>]"),
+    *((f"{letter}th quantile", _OF, f"Quantile[(<T>) | <given>, {letter}]") for letter in "pq"),
+    ("quantile function", _OF, "Quantile[(<T>) | <given>, u]"),
+    (r"upper (?P<X>0?\.[0-9]+|[0-9.]+ %) (point|critical value)", _OF, "Quantile[(<T>), 1 - <X>]"),
     (r"(?P<X>0?\.[0-9]+|[0-9.]+ %)( -)? quantiles?", _OF, "Quantile[(<T>) | <given>, <X>]"),
 
     (f"confidence {BOUND}|cis?", "", "CI[parameter, <confidence>, <options>]"),
@@ -137,22 +156,25 @@ QUESTION_PHRASES = (
     ("margin of error|half width", f"(of|for|in) {_INTERVAL}", "Margin <interval>"),
     ("margin of error", "", "Margin[parameter, <confidence>, <options>]"),
     ("margin of error", _OF, "Margin[<T>, <confidence>, <options>]"),
-    ("(hpd|highest (posterior )?density)( credible)? (intervals?|regions?|sets?)", _OF,
+    ("(hpd|highest (posterior )?density)( credible)? (intervals?|regions?|sets?)", _ABOUT,
      "Credible[<T>, <confidence>, hpd]"),
-    (f"(equal tailed |equal tail |central )?(bayesian )?((posterior )?credible|posterior) {BOUND}", _OF,
+    (f"(equal tailed |equal tail |central )?(bayesian )?((posterior )?credible|posterior) {BOUND}", _ABOUT,
      "Credible[<T>, <confidence>, <options>]"),
     ("(observed )?(value of the )?test statistic", "", "Statistic[<options>]"),
     ("[pP] value|(attained|observed) significance level", "", "PValue[<options>]"),
     (f"{_BEST} (test|(rejection|critical) region)", "", "MostPowerful[<level>]"),
     (f"{_BEST} (level|size)( alpha =)? (?P<stated>{NUMBER}) test", "", "MostPowerful[level = <stated>]"),
     ("(rejection|critical) region", f"(of|for) (the|a) {_BEST} test", "MostPowerful[<level>]"),
+    ("(rejection|critical) region", f"(of|for) (the|a) {_BEST} (level|size)( alpha =)? (?P<stated>{NUMBER}) test",
+     "MostPowerful[level = <stated>]"),
     ("(rejection|critical) region|critical values?", "", "Region[<level>, <options>]"),
     (f"size|(significance )?level|level of significance|{_ERROR} ([iI]|1|one) error"
      "|type ([iI]|1) error (probability|rate)", "", "Size[<level>, <options>]"),
     (f"{_ERROR} (ii|2|two) error|type (ii|2) error (probability|rate)", _AT, "1 - Power[<event>, <level>, <options>]"),
-    (f"(probability|chance) of rejecting {_NULL}", _AT.removesuffix("?"), "Power[<event>, <level>, <options>]"),
-    (f"(probability|chance) of (accepting|failing to reject|not rejecting) {_NULL}", _AT.removesuffix("?"),
+    (f"(probability|chance) of rejecting {NULL_NAME}", _AT.removesuffix("?"), "Power[<event>, <level>, <options>]"),
+    (f"(probability|chance) of (accepting|failing to reject|not rejecting) {NULL_NAME}", _AT.removesuffix("?"),
      "1 - Power[<event>, <level>, <options>]"),
+    ("exact (value|answer|probability|result)", "", "exactChance"),
     ("power( function)?", _AT, "Power[<event>, <level>, <options>]"),
     ("(generalized |generalised )?likelihood ratio( test)?( statistic)?", "", "LRT[<level>]"),
     ("(hypothesis )?test", "", "Test[<level>, <options>]"),
@@ -167,8 +189,11 @@ QUESTION_PHRASES = (
 
 OPTIONS = {
     "exact": "exact|clopper pearson", "wald": "wald", "score": "wilson( score)?|score(?= (test|interval|confidence))",
-    "approximate": "(large sample|asymptotic)(?! variance| distribution)|approximate", "paired": "paired",
+    "approximate": "(large sample|asymptotic)(?! variance| distribution| standard| relative)|approximate",
+    "paired": "paired",
     "lower": "(one sided )?lower", "upper": "(one sided )?upper",
+    "studentT": "(one sample )?t(?= (test|interval|confidence|statistic))",
+    "normalZ": "(one sample )?z(?= (test|interval|confidence|statistic))",
     "pearson": "pearson( ' s)?( chi squared?)?(?= test)",
 }
 OPENINGS = (
@@ -197,37 +222,4 @@ ENDINGS = (
     "(given|conditional on|conditioned on)( that)? <given>", "under (?P<given>h0|h1)",
 )
 """Words that may close a question."""
-REFERENCES = {
-    "it|(this|that|the resulting|your) (estimator|estimate|mle|statistic|(random )?variable|distribution)":
-        "antecedent",
-    "the (maximum|max)( of the (observations|sample))?": "max(data)",
-    "the (minimum|min)( of the (observations|sample))?": "min(data)",
-    "their (sum|total)": "theirSum", "their product": "theirProduct",
-    "their (maximum|max)|the (larger|largest) of (them|the two)": "theirMax",
-    "their (minimum|min)|the (smaller|smallest) of (them|the two)": "theirMin",
-    "the sample range": "(max(data) - min(data))",
-    "the difference (in|of|between) (the )?(two )?((population|true) )?(means|proportions)": "populationGap",
-    "the ratio of (the )?(two )?((population|true) )?variances": "varianceRatio",
-    "the (true )?slope": "lineSlope", "the (true )?intercept": "lineIntercept",
-    f"(the )?{MLE}( {ESTIMATOR})?": "MLE[parameter]",
-    f"(the )?{MOM}( {ESTIMATOR})?": "MoM[parameter]",
-    "(a|the) (new|next|future) observation": "newObservation",
-    "the (sum|total) of the (observations|sample)": "sum(data)",
-    "the (average|mean) of the (observations|sample)": "mean(data)",
-    "the ((population|true|unknown) )*(mean|proportion)": "populationMean",
-    "the ((population|true|unknown|common) )*variance": "populationVariance",
-    "the ((population|true|unknown|common) )*standard deviation": "populationSD",
-}
-"""What the rest of the problem explains. `model/placeholders.py` puts each in."""
-OF_TWO = {
-    "sum": "(<X> + <Y>)", "product": "(<X>*<Y>)", "maximum|max|larger": "max(<X>, <Y>)",
-    "minimum|min|smaller": "min(<X>, <Y>)",
-}
-"""`the sum of X and Y`."""
-APPOSITION = (
-    "the (unknown |true |population |sample )?(parameter|mean|variance|standard deviation|proportion|rate|slope"
-    "|intercept|coefficient|difference|ratio|sum|product|quantity|function|order statistic"
-    "|estimator|statistic|(random )?variable) (?!(of|for|in|between) )<name>"
-)
-"""`the mean mu` is mu."""
 # fmt: on
