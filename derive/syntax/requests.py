@@ -10,6 +10,7 @@ from derive.syntax.asking import in_signs, quantity_in_signs
 from derive.syntax.brackets import pair_brackets
 from derive.syntax.patterns import Slots, Tokens, filled, fits, joined, match, outer, parted, whole, written
 from derive.syntax.phrasebook.claims import PROPERTIES
+from derive.syntax.phrasebook.request_terms import SHOW
 from derive.syntax.phrases import statement_in_signs
 from derive.syntax.tokens import Token
 from derive.syntax.vocabulary import RELATIONS
@@ -20,7 +21,7 @@ Sentence = tuple[str, Tokens]
 _LABELS = (*ascii_lowercase[:8], "i", "ii", "iii", "iv", "v")
 _OPENING_CLAUSE = (
     "(?P<word>if|given( that)?|when|for|assuming( that)?|with) <clause> ,( then)? "
-    "(find|compute|calculate|determine|derive|evaluate|what (is|are)) <asked>"
+    f"(find|compute|calculate|determine|derive|evaluate|what (is|are)|(?P<claims>{SHOW})) <asked>"
 )
 _CLOSING_CLAUSE = "(?P<asked>.+?)( ,)? (?P<word>at|when|if|for|with|where|assuming( that)?) (?P<clause>{}.+)"
 _CLOSING_SIZE = (
@@ -122,7 +123,10 @@ def without_labels(tokens: Tokens) -> Tokens:
 def with_opening_clause(tokens: Tokens) -> list[Sentence] | None:
     """`If Y = 2X, find E[Y]`."""
     found = match(_OPENING_CLAUSE, tokens)
-    return _with_clause(found) if found and not fits("so|not|it is( not)?", found["clause"]) else None
+    if not found or fits("so|not|it is( not)?", found["clause"]):
+        return None
+    keyword = "show" if found.get("claims") else "find"
+    return [(keyword if word else word, said) for word, said in _with_clause(found)]
 
 
 def with_closing_clause(question: Tokens) -> list[Sentence] | None:

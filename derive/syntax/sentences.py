@@ -196,7 +196,7 @@ def _reworded(word: str, tokens: Tokens) -> list[Sentence] | None:
             continue
         slots = _with_derived(slots, place) | request_slots(template, slots, place)
         lines = [_filled_line(line, slots, place) for line in template.split("; ")]
-        lines = [(key, [*line, *values] if key == "find" else line) for key, line in lines if line]
+        lines = [(key, [*line, *values] if key in ("find", "show") else line) for key, line in lines if line]
         if lines != [(word, tokens)]:
             return lines
     return with_closing_clause(tokens) if is_worded and word == "find" else None
