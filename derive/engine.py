@@ -74,6 +74,7 @@ def solve_text(
                 problem.heading,
                 tuple(each for each in problem.statements if not isinstance(each, Find)),
                 tuple(answer(*each, timeout, simulate) for each in _questions(problem, data, folder)),
+                tuple(each.part for each in problem.questions),
             )
             for problem in problems
         ]

@@ -167,13 +167,26 @@ def _agree(first: Value, second: Value, tolerance: float) -> bool:
 def _inputs(node: t.Node, work: Work) -> Iterator[t.Node]:
     """The letters, statistics and table look-ups that a student would replace by numbers."""
     looked_up = isinstance(node, t.Call) and node.name in ("Quantile", *QUESTIONS)
-    if isinstance(node, t.Reduce | t.Ordered) or looked_up or _is_number_from_matrices(node, work):
+    is_whole = looked_up or _is_number_from_matrices(node, work) or _is_short_square(node, work)
+    if isinstance(node, t.Reduce | t.Ordered) or is_whole:
         yield node
     elif isinstance(node, t.Sym):
         yield from [node] * (t.key(node) not in ("pi", "e", "oo"))
     else:
         for child in t.children(node):
             yield from _inputs(child, work)
+
+
+def _is_short_square(node: t.Node, work: Work) -> bool:
+    """`s^2` is 6.8, and not the square of a rounded root."""
+    if not (isinstance(node, t.Pow) and isinstance(node.base, t.Sym) and node.exponent == t.Num("2")):
+        return False
+    root = _value_or_none(node.base, work)
+    return isinstance(root, float) and _is_short(root * root) and not _is_short(root)
+
+
+def _is_short(number: float) -> bool:
+    return math.isclose(number, float(f"{number:.{SHOWN_DIGITS}g}"), rel_tol=1e-12)
 
 
 def _is_number_from_matrices(node: t.Node, work: Work) -> bool:

@@ -164,3 +164,5 @@ class Solution:
     heading: str
     statements: tuple[Node, ...]
     answers: tuple[Answer, ...]
+    parts: tuple[str, ...] = ()
+    """The label typed for each answer, if any."""

@@ -14,7 +14,13 @@ import sympy as sp
 from derive.algebra.sums import Obs
 from derive.errors import InputError
 from derive.model.attaching import attach_data
-from derive.model.consistency import check_bound, check_summaries, check_support, on_data
+from derive.model.consistency import (
+    check_bound,
+    check_observed_values,
+    check_summaries,
+    check_support,
+    on_data,
+)
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
 from derive.model.densities import SAMPLE_QUESTIONS, with_laws
@@ -179,6 +185,7 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
     for size in problem.symbols.sizes.values():
         check_bound(Bound(size - 1, True), problem, place)
     check_summaries(problem, place)
+    check_observed_values(problem, place)
     for variable in problem.variables:
         if variable.law:
             check_support(variable, problem, observations.places)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from derive.algebra.lambdify import compile_formula
 from derive.algebra.summaries import from_summaries
 from derive.algebra.sums import Mean, Obs, Reduction, Total, substitute
 from derive.errors import InputError
+from derive.model.densities import SAMPLE_QUESTIONS
 from derive.model.law import Bound
 from derive.model.problem import Problem, Variable, base_of
 from derive.notation.arrange import arrange
@@ -22,6 +24,7 @@ from derive.syntax.spelling import plain
 
 ROUNDED = 0.01
 """How far apart two summaries may be, as rounded figures are."""
+FROM_OBSERVATIONS = SAMPLE_QUESTIONS | {"Test", "Statistic", "PValue", "Decision", "Margin", "Credible"}
 
 
 def on_data(expression: sp.Expr, problem: Problem) -> np.ndarray | None:
@@ -61,6 +64,7 @@ def check_summaries(problem: Problem, place: t.Node | None) -> None:
         target
         for target, value in summaries.items()
         if 0 not in problem.signs.possible(substitute(target - value, letters))
+        or (isinstance(target, Total) and target.body.is_integer and value.is_integer is False)
     ]
     for total in sorted({total for target in summaries for total in target.atoms(Total, Mean)}, key=str):
         if isinstance(total.body, Obs):
@@ -91,6 +95,25 @@ def _statistic_of_data(statistic: sp.Expr, problem: Problem) -> float | None:
     if statistic.free_symbols - {member.base for member in members}:
         return None
     return float(compile_formula(statistic, members)(*(problem.data[each.base.name] for each in members)))
+
+
+def check_observed_values(problem: Problem, place: t.Node | None) -> None:
+    """`at X = 17` is held to the same checks as `data X = 17`, where a question takes it for the observation."""
+    asked = {part.name for find in problem.questions for part in t.walk(find) if isinstance(part, t.Call)}
+    if place is None or asked.isdisjoint(FROM_OBSERVATIONS):
+        return
+    for variable in (each for each in problem.variables if each.law):
+        values = {
+            letter.name: np.array([float(problem.at[letter])])
+            for letter in variable.observed
+            if letter.is_Symbol and letter in problem.at and problem.at[letter].is_number
+        }
+        for name, value in values.items():
+            if not np.array_equal(problem.data.get(name, value), value):
+                raise InputError(f"{name} is given two values.", "Keep one of them.", place.span)
+        if values:
+            observed = replace(problem, data={**problem.data, **values})
+            check_support(variable, observed, dict.fromkeys(values, place))
 
 
 def check_support(variable: Variable, problem: Problem, places: Mapping[str, t.Node]) -> None:

@@ -18,6 +18,8 @@ ERRORS = t.Sym("epsilon", t.Sym("error"))
 NOISE_LETTERS = ("e", "eps", "epsilon", "u")
 Statements = list[s.Statement]
 
+_COUNTS = [t.Sym("successes"), t.Sym("trials")]
+
 
 def standard_form(statements: Iterable[s.Statement], lengths: Mapping[str, int]) -> Statements:
     """`lengths` has the number of observations under each lower-case name."""
@@ -89,7 +91,7 @@ def _with_successes(statements: Statements) -> Statements:
     written: Statements = []
     for each in statements:
         names = [setting.operands[0] for setting in each.settings] if isinstance(each, s.Values) else []
-        if isinstance(each, s.Values) and names == [t.Sym("successes"), t.Sym("trials")]:
+        if isinstance(each, s.Values) and names in (_COUNTS, _COUNTS[:1]):
             each = replace(each, settings=_counted(each, laws_in(statements)))
         written.append(each)
     return written
@@ -112,9 +114,9 @@ def _counted(said: s.Values, laws: list[s.Distributed]) -> tuple[t.Rel, ...]:
     if not names:
         mend = "State one count, as in X ~ Binomial(n, p), or give each its own value, as in data X = 7."
         raise InputError("It is not clear which variable counts these successes.", mend, said.span)
-    if isinstance(names[1], t.Num) and names[1] != said.settings[1].operands[-1]:
+    if isinstance(names[1], t.Num) and any(names[1] != each.operands[-1] for each in said.settings[1:]):
         raise InputError(f"The model has {names[1].text} trials.", "Keep one number of trials.", said.span)
-    pairs = zip(said.settings, names, strict=True)
+    pairs = zip(said.settings, names, strict=False)
     return tuple(replace(setting, operands=(name, setting.operands[-1])) for setting, name in pairs)
 
 

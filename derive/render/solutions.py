@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, groupby
 from string import ascii_lowercase
 
 import numpy as np
@@ -114,7 +115,13 @@ def _question_titles(solution: Solution) -> list[Words]:
 
 
 def _labels(solution: Solution) -> Sequence[str]:
-    count = len(solution.answers)
+    """The homework's own, where every question has one. Several answers to (b) are (b.1), (b.2)."""
+    count, parts = len(solution.answers), solution.parts
+    if len(parts) == count and all(parts):
+        sizes = Counter(parts)
+        ranks = (range(1, len(list(run)) + 1) for _, run in groupby(parts))
+        ranked = zip(parts, chain.from_iterable(ranks), strict=True)
+        return [f"{part}.{rank}" if sizes[part] > 1 else part for part, rank in ranked]
     return ascii_lowercase if count <= len(ascii_lowercase) else [str(place + 1) for place in range(count)]
 
 

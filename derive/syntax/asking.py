@@ -315,7 +315,7 @@ def _subject(tokens: Tokens, said: Slots, definitions: list[Tokens], depth: int)
     named = match(APPOSITION, tokens)
     if named and not _asked(tokens) and not fits("[a-z]{3,} (of|for) .+", named["name"]):
         tokens = named["name"]
-    defined = match(r"(?P<name>[A-Z]( _ \S+)?) = <body>", tokens)
+    defined = match(r"(?P<name>([A-Z]|(hat|tilde) (?!t )\S+)( _ \S+)?) = <body>", tokens)
     if defined and any(token.text[0].isupper() for token in defined["body"]):
         definitions += [tokens] * (tokens not in definitions)
         return defined["name"]

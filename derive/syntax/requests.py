@@ -44,6 +44,8 @@ def request_slots(template: str, slots: Slots, place: Token) -> Slots:
         slots = slots | {"T": derived["under"]}
     if "<X>" in template and "<Y>" in template and re.search(r"(Independent|Cov)\[", template):
         derived |= {key: quantity_in_signs(slots[key]) for key in "XY"}
+    if "<inside>" in template:
+        derived["inside"] = slots["bracketed"][1:-1]
     if "<pair>" in template:
         derived["pair"] = joined((quantity_in_signs(slots[key]) for key in "XY"), place)
     if "<defined>" in template:

@@ -59,7 +59,12 @@ _NAMED_VALUES = re.compile(
     r"the (?:observed )?(?:values of |(?=\$?[a-z]\$?[ -]values))(?=\$?[a-z]\$?(?:[ -]values)? (?:are|were):? )",
     re.IGNORECASE,
 )
-_COLUMN = re.compile(r"[xyXY] ?: *[-−]?[0-9.]+(?:[, ]+[-−]?[0-9.]+)+$")
+_COLUMN = re.compile(
+    r"([xyXY]) ?(?::|=(?=[^,]*,[^,]*,)) *[-−]?\.?[0-9][0-9.]*(?:[, ]+[-−]?\.?[0-9][0-9.]*)+$"
+)
+_ARGUMENT = re.compile(r"(?:[(,]|[XY] ?=) ?([xy])\b(?=[^()]{0,40}\) ?=)")
+_PART = re.compile(r"\(?([a-z]|[ivx]{1,4})[.)]\s")
+_INNER_PART = re.compile(r"\s\((?:[a-h]|[iv]{1,3})\)\s")
 _COMMENT = re.compile(r"//|^\s*%|\s#\s")
 _UNKNOWN = re.compile(r"=\s*\?\$?$")
 _BARE_CALL = re.compile(r"[A-Za-z]+[(\[][^=]*[)\]] ?\?")
@@ -136,12 +141,34 @@ def _pieces(line: str, offset: int) -> Iterator[Piece]:
 
 
 def _statements(pieces: Sequence[Piece]) -> tuple[Statement, ...]:
+    _refuse_range_as_data(pieces)
     context, names = letters_of(pieces)
     return tuple(
-        statement
-        for text, offset in pieces
+        replace(statement, part=part) if isinstance(statement, Find) else statement
+        for (text, offset), part in zip(pieces, _parts(pieces), strict=True)
         for statement in parse_statement(text, offset=offset, context=context, names=names)
     )
+
+
+def _parts(pieces: Sequence[Piece]) -> list[str]:
+    """Each statement's part label, which holds until the next. None counts if one repeats or stands mid-line."""
+    labels = [found[1] if (found := _PART.match(text)) else "" for text, _ in pieces]
+    typed = list(filter(None, labels))
+    if len(set(typed)) < len(typed) or any(_INNER_PART.search(text) for text, _ in pieces):
+        return [""] * len(pieces)
+    held = [""]
+    for label in labels:
+        held.append(label or held[-1])
+    return held[1:]
+
+
+def _refuse_range_as_data(pieces: Sequence[Piece]) -> None:
+    """Beside a formula for `f(x)`, the line `x = 1, 2, 3` may be where that holds."""
+    arguments = {letter for text, _ in pieces for letter in _ARGUMENT.findall(text)}
+    for text, offset in pieces:
+        if (found := _COLUMN.match(text)) and "=" in text and found[1].lower() in arguments:
+            mend = "Put a range on the formula's own line. For observations, write data X = 1, 2, 3."
+            raise InputError("These may be a range or the data.", mend, Span(offset, offset + len(text)))
 
 
 def letters_of(pieces: Iterable[Piece]) -> tuple[Context, Names]:

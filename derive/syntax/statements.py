@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from derive.syntax.tree import Apply, Call, Node, Pow, Rel, Sym
 
@@ -107,6 +107,8 @@ class Find(Statement):
     typed: str
     settings: tuple[Rel, ...] = ()
     """Values for this question alone: `find Var[X] at p = 0.3`."""
+    part: str = field(default="", compare=False, repr=False)
+    """The homework's label for it: the `b` of `(b) Find E[X]`."""
 
 
 @dataclass(frozen=True)

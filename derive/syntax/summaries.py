@@ -30,10 +30,13 @@ _COUNTED = f"(the |these )?(n = )?(?P<m>[0-9]+) (independent )?{UNITS}"
 _WE_FIND = "(we |you )?(observe|observed|find|found|obtain|obtained|get|got|have|compute|record|recorded|see)( that)?"
 _LISTED = f"(the )?(following )?((observed|sample|recorded) )*((?P<count>[0-9]+) )?(data|results|sample|{UNITS})"
 _NUMBERS = r"(?P<values>[(\[{]|\\\{|(- )?[0-9.]+(( ,| and| , and)? (- )?[0-9.]+)*)"
+_TESTS = "(the )?((?P<m>[0-9]+) )?(independent )?(hypothesis )?(tests|hypotheses)"
 _DATA = (
     f"({_WE_FIND} )?{_LISTED}( (of|for|on) (?P<X>[A-Za-z]))?( {BE})?( {DRAWN}| recorded| as follows)?( :)? {_NUMBERS}",
     f"({_SAMPLE}|{_COUNTED}) ({REPORTS}|{BE})( {_LISTED})?( :)? {_NUMBERS}",
     f"{_WE_FIND}( :)? {_NUMBERS}",
+    f"({_TESTS} {REPORTS}|{_WE_FIND}) (the )?(following )?(?P<X>p) values( of)?( :)? {_NUMBERS}",
+    f"(the )?(?P<X>p) values( (of|for|from) {_TESTS})? ({BE}|:)( :)? {_NUMBERS}",
     f"(?P<X>{NAME}) = {_NUMBERS} {BE} observed",
     f"(the )?observed value of (?P<X>{NAME}) {BE} ([a-z] = )?{_NUMBERS}",
     f"(?P<X>{NAME}) ({BE} observed|turn(s|ed) out) to (be|equal) {_NUMBERS}",
@@ -51,6 +54,7 @@ _COUNTS = (
     f"(({_WE_FIND}|there (are|were)) )?{_SUCCESSES} (in|out of|among) {_TRIALS}",
     f"(in|out of|of|among) {_TRIALS}( ,)? (({_WE_FIND}|there (are|were)) )?{_SUCCESSES}",
     f"{_TRIALS} {REPORTS} {_SUCCESSES}",
+    f"(({_WE_FIND}|there (are|were)|the (sample|experiment) {REPORTS}) )?{_SUCCESSES}",
 )
 _REPORTED = (
     f"({_SAMPLE}|{_COUNTED}) ({REPORTS}|with)( the( following)? (summary )?(statistics|results))?( :)? <said>",
@@ -111,7 +115,9 @@ def successes(tokens: Tokens) -> Tokens | None:
     """Which variable they belong to is for the model to say."""
     is_count = any(token.is_name("success", "successes") for token in tokens)
     said = next(filter(None, (match(pattern, tokens) for pattern in _COUNTS)), None) if is_count else None
-    return filled("successes = <k>, trials = <n>", said, whole(tokens)) if said else None
+    if not said:
+        return None
+    return filled("successes = <k>" + ", trials = <n>" * ("n" in said), said, whole(tokens))
 
 
 def _pairs(tokens: Tokens) -> list[Clause]:

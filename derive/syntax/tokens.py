@@ -72,6 +72,8 @@ _WORD_SIGNS = frozenset({"and", "or", "not", "in", "approx", "propto", "for"})
 _LAW_NAME = re.compile(r"(?P<iid>i\.?i\.?d\.? +|ind[a-z]*\.? +)?(?P<family>[a-z -]{1,30})", re.IGNORECASE)
 _SPLIT_WORDS = {("Var", "ar"): "Var", ("V", "ar"): "Var", ("C", "ov"): "Cov"}
 """Those whose first letter is set in a font of its own."""
+_HYPHENATED = re.compile(r"\$-[a-z]{2}")
+"""The dollar in `$p$-value` parts nothing."""
 _INVISIBLE = "$\ufeff\u200b\u2061\u2062"
 
 
@@ -159,6 +161,8 @@ class _Scanner:
 
     def step(self, at: int, end: int) -> int:
         text, character = self.text, self.text[at]
+        if _HYPHENATED.match(text, at, end) and text.count("$", 0, at) % 2:
+            return at + 1
         if character.isspace() or character in _INVISIBLE:
             self.gap = max(self.gap, SPACED)
             return at + 1

@@ -1,6 +1,7 @@
 """What a solved problem shows: its answer, its detail, its closing line and its hints."""
 
 import json
+import re
 
 import pytest
 
@@ -131,3 +132,24 @@ def test_a_separate_attempt_is_read_under_the_problem_s_model():
     answer = solve_text("X_i ~ Poisson(lambda); find Var[mean(X_i)]")[0].answers[0]
     links = work_beside(answer, "So\n$E[X_1] = \\lambda$ and\n$E[X_1^2] = \\lambda^2$.", ".tex", 20)
     assert [(link.line, link.verdict) for link in links] == [(2, "correct"), (3, "wrong")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "labels"),
+    [
+        ("(a) Find E[X] and Var[X].\n(b) Let Y = 2X. Find E[Y].", ["a.1", "a.2", "b"]),
+        ("c) Find E[X].\nd) Find Var[X].", ["c", "d"]),
+        ("(i) Find E[X].\n(ii) Find Var[X].", ["i", "ii"]),
+        ("Find E[X].\n(a) Find Var[X].", ["a", "b"]),
+        ("(b) Find E[X].\n(b) Find Var[X].", ["a", "b"]),
+    ],
+)
+def test_answers_take_the_labels_of_the_homework(asked, labels):
+    page = shown(solution_blocks(solve_text(f"X ~ Poisson(3)\n{asked}")))
+    assert re.findall(r"^\((\S+)\) Find", page, re.MULTILINE) == labels
+
+
+def test_a_given_variance_is_not_rooted_and_squared_again():
+    text = "X_i ~ Normal(mu, sigma^2); n = 14, s^2 = 6.8; H0: sigma^2 = 4; H1: sigma^2 > 4; find Test"
+    page = shown(solution_blocks(solve_text(text)))
+    assert "W = 13·6.8/4" in page and "2.607" not in page

@@ -176,6 +176,11 @@ def _as_given(name: t.Node, work: Work) -> t.Node | None:
     return None
 
 
+def _is_only_squared(square: t.Node, formulas: list[t.Node]) -> bool:
+    parts = [part for formula in formulas for part in t.walk(formula)]
+    return parts.count(square) == parts.count(_letter(square))
+
+
 def is_by_formula(node: t.Node, work: Work) -> bool:
     """Whether it rests on no number that was computed from these data."""
     return all(entry.kind != "computed" for entry in _needed(node, work))
@@ -189,13 +194,16 @@ def with_numbers(subject: t.Node, formula: t.Node, work: Work) -> Value:
     needed, problem = _needed(formula, work), work.problem
     tables = [entry for entry in needed if entry.kind == "inline"]
     settings = (each for line in problem.statements if isinstance(line, Values) for each in line.settings)
-    stated = {each.operands[0] for each in settings}
+    stated, bodies = {each.operands[0] for each in settings}, [entry.body for entry in needed]
     with work.section("With the numbers"):
         for name, body, kind in needed:
             letter, body = (name.base, root(body)) if isinstance(name, t.Pow) else (name, body)
             if kind == "statistic" and (own := value(letter, work)) is not None:
+                if (given := _as_given(name, work)) and _is_only_squared(name, [formula, *bodies]):
+                    work.bind(letter, given)
+                    continue
                 if (memo := (with_numbers, name)) not in work.memory and letter not in stated:
-                    body = _as_given(name, work) or observed(_expanded(body, tables), work)
+                    body = given or observed(_expanded(body, tables), work)
                     work.memory[memo] = put_numbers_in(letter, body, work, False)
                 work.bind(letter, numeral(own, SURE_DIGITS))
         if subject != formula:

@@ -81,7 +81,8 @@ _FRAMES = (
     (r"for (each|every|any|all) (?P<x>[a-z])( [<>in=]+ \S+)? , (?P<A>.*(given|\|) \S+ = (?P=x) .+)", "<A>"),
     (f"(for|for each|for all) {INDICES}( ,)? (let )?<A>", "<A>, <indices>"),
     (f"{_X} (,|for|, for) {INDICES}( ,)? (?P<A>({VERB}|~|iid) .+)", "<X> <A>, <indices>"),
-    (f"(?P<A>{NAME} ~ .+ {INDICES})( ,)? {BE} independent", "<A>"),
+    (f"(?P<A>{NAME} ~ .+ {INDICES}|\\S+ _ [ijk] ~ \\S+ \\()( ,)? {BE} independent( random variables)?"
+     "(( ,)? (where|with|and) <B>)?", "<A>; <B>"),
     (f"{_MEMBERS} , (?P<B>(?P=size) >=? [0-9]+) , (?P<A>{VERB} .+)", "<X> <A>; <B>"),
     (f"{_MODEL}( {IS}| ,| in which| where)? <A>", "<A>"),
     (f"(the )?(?P<X>data|observations|responses|{LIST}) (follows?|satisf(y|ies)) {_MODEL}( :)? <A>", "<A>"),
@@ -145,6 +146,7 @@ _JOINTS = (
     (f"(?P<A>.+ [=~] .+?)( ,)? (with|where) (?P<B>(the )?{LIST} (iid|independent|known|fixed) .+)", "<A>; <B>"),
     ("(?P<A>.+ ~ .+?)( ,)? (with|where) (?P<B>(known|unknown|fixed) .+)", "<A>; <B>"),
     (f"(?P<A>{_X} {VERB} .+?)( ,)? (and|with) (?P<B>{_Y} ~ .+)", "<A>; <B>"),
+    (f"(?P<A>{LIST}( \\| {NAME})? {VERB} .+?) , and (?P<B>(?=[a-z]){NAME} ~ .+)", "<A>; <B>"),
     ("(<A>( ,)? (with|where|and) )?(both|all)( of the| the)? parameters( are)? unknown", "<A>"),
     ("(the )?((2|both) )?samples are( assumed to be| drawn| taken)? independent(ly)?( of (each other|one another))?",
      ""),
@@ -212,8 +214,8 @@ _SUBJECTS = (
      f"{_XS}( each)?( (?P<A>({VERB}|with|where) .+))?", "<X> are <traits>; <X> are <A>"),
     (f"(({ARTICLE}|each|both) )?([0-9] )?(({_KINDS}) )*{_THINGS} {_XS} (?P<A>(with|where) .+)", "<X> are <A>"),
     (f"(({ARTICLE}|each|both) )?([0-9] )?(({_KINDS}) )*{_THINGS}( ,)? (?P<A>{NAME} .+)", "<A>"),
-    (f"(the|each|both|every|all|(each|all|both) of( the)?|all the) {_XS}( ' s| s)? (?P<A>({VERB}|~|iid|independent) "
-     f".+)",
+    (f"(the|each|both|every|all|(each|all|both) of( the)?|all the) {_XS}( ' s| s)? "
+     f"(?P<A>(([<>]=? \\S+ )?{VERB}|~|iid|independent) .+)",
      "<X> <A>"),
     (f"{_XS} (' s|each|both|all) (?P<A>{VERB} .+)", "<X> <A>"),
     (f"{_X} {BE} an? (({_KINDS}) )*variable (taking|assuming|(that|which) (takes|assumes|can take)) <A>",

@@ -74,7 +74,7 @@ QUANTITIES = (
     (f"the square of {_ONE_TERM}", "((<A>)^2)"), (f"the cube of {_ONE_TERM}", "((<A>)^3)"),
     (f"(?P<A>{NAME}) squared", "<A>^2"), (f"(?P<A>{NAME}) cubed", "<A>^3"),
     (f"(twice|double) {_ONE_TERM}", "2*(<A>)"), (f"half (of )?{_ONE_TERM}", "(<A>)/2"),
-    (f"(?P<factor>[0-9.]+) times {_ONE_TERM}", "<factor>*(<A>)"), (f"three times {_ONE_TERM}", "3*(<A>)"),
+    (f"(?P<factor>[0-9.]+|{NAME}) times {_ONE_TERM}", "<factor>*(<A>)"), (f"three times {_ONE_TERM}", "3*(<A>)"),
     ("the ratio of <A> to <B>", "((<A>)/(<B>))"),
 )
 """`<A>` and `<B>` may be in words themselves. `model/placeholders.py` puts in what the rest of the problem explains."""
@@ -86,7 +86,7 @@ OF_TWO = {
 """`the sum of X and Y`."""
 DEFINITION = (
     r"(?P<X>(hat|tilde) (?!t )\S+( _ \S+)?|[A-Z][0-9]?( _ \S+)?) (be|is|denotes?|represents?|equals?|stands? for)"
-    "( defined as| defined to be)? (?P<A>(the|their) .+)"
+    "( defined as| defined to be)? (?P<A>(the|their|twice|half|\\S+ times) .+)"
 )
 """`T is the MLE of p`."""
 NAMES_A_MOMENT = (

@@ -180,6 +180,9 @@ QUESTION_PHRASES = (
     ("(hypothesis )?test", "", "Test[<level>, <options>]"),
     ("bonferroni (adjusted|corrected) [pP] values", "(of|for) <list>", "Bonferroni[<list>]"),
     ("(benjamini hochberg|bh) (adjusted|corrected) [pP] values", "(of|for) <list>", "BH[<list>]"),
+    *((f"({names})( ' s)? (correction|procedure|method|adjustment|(adjusted|corrected) [pP] values)", "",
+       f"{question}[p, <level>]")
+      for names, question in (("bonferroni", "Bonferroni"), ("benjamini hochberg|bh", "BH"))),
 
     ("em (algorithm|updates?)", "", "EM"),
     ("newton( ' s| raphson)? (method|iteration|updates?)( rule)?", "", "Newton"),

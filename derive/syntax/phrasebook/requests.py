@@ -60,6 +60,11 @@ _BETTER = (
     "(is (the )?(better|best|preferable|to be preferred)( estimator)?|(do|would|should) (you|we) (prefer|choose"
     "|use|recommend))"
 )
+_WHICH_NULLS = "(which|how many)( of (the|these|them))?( null)?( hypotheses| tests| ones)?"
+_CORRECTED = (
+    "(the |a )?(?P<A>bonferroni|benjamini hochberg|bh)( ' s)?( (correction|procedure|method|adjustment))?"
+    "( (?P<B>(at|with) .+?))?"
+)
 
 OPENS_REQUEST = (
     f"{FIND}|{SHOW}|test|estimate|check|decide|is|are|do|does|should|can|use|using|how|what|which|compare|by|under"
@@ -78,6 +83,11 @@ REQUEST_PHRASES = (
     (f"(predict|estimate) ({MEAN_RESPONSE}|{NEW_RESPONSE}) {AT_POINT}", f"find {FITTED}"),
     ("if (so|not|it is( not)?) , <A>", "<A>"),
     ("test (?P<level>at .+?)( ,)? (?P<A>(whether|if|the) .+)", "test <A> <level>"),
+    (f"{_WHICH_NULLS} (are|is|would be|will be|remain) (rejected|significant) (by|under|using|with|after) {_CORRECTED}",
+     "find the <A> procedure <B>"),
+    (f"{_WHICH_NULLS} (does|would|will) {_CORRECTED} reject( (?P<C>(at|with) .+))?", "find the <A> procedure <B> <C>"),
+    (f"(apply|use|using) {_CORRECTED}(( ,)? (to (decide|determine) )?{_WHICH_NULLS} (are rejected|to reject))?",
+     "find the <A> procedure <B>"),
     ("test the claim that <A>", "test whether <A>"),
     (f"(can|do|would|should) (we|you) reject (the (null )?(hypothesis|claim) that|{H0}) <A>",
      "test the hypothesis that <A>"),

@@ -32,6 +32,10 @@ _ON_LINE = "(lineIntercept + lineSlope*(<X>))"
 _WIDTH = "(width|length)"
 _TO_GET = f"({SUCH}|(in order )?(for|to (ensure|guarantee)( that)?)|if)"
 _SAMPLE_SIZE = f"(the )?((smallest|least|minimum|required|necessary) )*(sample size( n)?|(value of )?n){SIZE_NEEDED}"
+_FOR_DATA = (
+    "(if|when|given( that)?|for|from|using|on|with|based on) the (following )?(observed )?"
+    "(data|values|observations|sample)( are| is| were)?( :)? (?P<B>(- )?[0-9.]+ , .*[0-9])"
+)
 
 UNKNOWN_PHRASES = (
     ("(each of )?(the following.*|these)|:", ""),
@@ -40,9 +44,16 @@ UNKNOWN_PHRASES = (
     (f"<A>( ,)? and (call it|denote it by) (?P<X>{NAME})", "<X> = <defined>; find <A>"),
     (f"<A>{FOR_ALL} (positive integer|integer(?= . >)) (?P<X>[a-z])( > 0| >= 1)?", "<X> integer; <X> > 0; find <A>"),
     (f"<A>{FOR_ALL} (real )?(values? of )?(?P<X>[a-z])", "find <A>"),
-    ("<A>( ,)? (if|when|given( that)?|for|from|using|based on) the (following )?(observed )?(data|values|observations"
-     "|sample)"
-     "( are| is| were)?( :)? (?P<B>(- )?[0-9.]+ , .*[0-9])", "the data are <B>; find <A>"),
+    # The question before this one takes the numbers.
+    (f"(it|them|these|its( numerical)? value|their( numerical)? values)( numerically)? {_FOR_DATA}",
+     "the data are <B>"),
+    (f"<A>( ,)? {_FOR_DATA}", "the data are <B>; find <A>"),
+    (r"(?P<A>mse|bias) (?P<bracketed>[(\[]) (?P<B>(as an estimat(e|or) (of|for)|for) .+)",
+     "find the <A> of <inside> <B>"),
+    (f"(?P<A>.+ {SUCH} .+) (approx|is (approximately|about|roughly)( equal to)?) (?P<B>{NUMBER})", "find <A> = <B>"),
+    (rf"the approximation of (?P<A>.+ ({SUCH})) (P|pr) (?P<bracketed>[(\[]) (?P<B>[<>=]=? {NUMBER})",
+     "find <A> P[<inside>, clt] <B>"),
+    (f"(?P<B>{UNKNOWN} (that|which) minimi[sz]es) (the|this|its) {RISK}", "find <B> the <A> of it"),
     (f"((an?|the) (upper |lower )?bound (for|on) )?<A>( ,)? (using|by|with|from) {BOUNDED}",
      "find the <B> bound for <A>"),
     ("(, )?approximately( ,)? <A>", "find the approximation of <A>"),
