@@ -99,9 +99,12 @@ def _statistic_of_data(statistic: sp.Expr, problem: Problem) -> float | None:
 
 def check_observed_values(problem: Problem, place: t.Node | None) -> None:
     """`at X = 17` is held to the same checks as `data X = 17`, where a question takes it for the observation."""
-    asked = {part.name for find in problem.questions for part in t.walk(find) if isinstance(part, t.Call)}
-    if place is None or asked.isdisjoint(FROM_OBSERVATIONS):
+    calls = [part for find in problem.questions for part in t.walk(find) if isinstance(part, t.Call)]
+    is_inferred = any(call.name in FROM_OBSERVATIONS for call in calls)
+    if place is None or not (is_inferred or any(isinstance(call.given, t.Sym) for call in calls)):
         return
+    # A question's own value takes the place of the data.
+    stated = {} if all(find.settings for find in problem.questions) else problem.data
     for variable in (each for each in problem.variables if each.law):
         values = {
             letter.name: np.array([float(problem.at[letter])])
@@ -109,9 +112,9 @@ def check_observed_values(problem: Problem, place: t.Node | None) -> None:
             if letter.is_Symbol and letter in problem.at and problem.at[letter].is_number
         }
         for name, value in values.items():
-            if not np.array_equal(problem.data.get(name, value), value):
+            if not np.array_equal(stated.get(name, value), value):
                 raise InputError(f"{name} is given two values.", "Keep one of them.", place.span)
-        if values:
+        if values and is_inferred:
             observed = replace(problem, data={**problem.data, **values})
             check_support(variable, observed, dict.fromkeys(values, place))
 
