@@ -199,7 +199,9 @@ def refuse_restrictions(problem: Problem) -> None:
         ):
             continue
         left, right, *_ = fact.relation.operands
-        if fact.relation.signs == ("=",) and isinstance(left, t.Sym) and not _lawful(right, problem):
+        is_spread = isinstance(left, t.Pow) and getattr(left.base, "name", "") == "s"
+        is_named = isinstance(left, t.Sym) or is_spread
+        if fact.relation.signs == ("=",) and is_named and not _lawful(right, problem):
             continue
         relation = Reader(problem.symbols, problem.definitions).read(fact.relation)
         if relation.free_symbols & random and not by_laws.holds(relation):

@@ -18,6 +18,7 @@ from derive.syntax.spelling import plain
 from derive.syntax.vocabulary import OWN_LAWS
 
 BINDING = {"Solve", "ArgMin", "ArgMax", "Limit"}
+CONSTANTS = ("e", "pi", "n")
 RANDOM_LETTERS = frozenset("STUVWXYZ")
 
 
@@ -27,6 +28,7 @@ def refuse_misreadings(model: Declarations) -> None:
     _refuse_unsaid_condition(model)
     _refuse_idle_declarations(model)
     _refuse_contradictions(model)
+    _refuse_unstated_functions(model)
     _refuse_strangers(model)
 
 
@@ -122,6 +124,23 @@ def _refuse_contradictions(model: Declarations) -> None:
         if name in (*known, *numbers):
             mend = f"Keep one. A true value for an unknown is given as: at {plain(name)} = 3"
             raise InputError(f"{plain(name)} is both known and unknown.", mend, name.span)
+
+
+def _refuse_unstated_functions(model: Declarations) -> None:
+    """As a constant, the Q of `diff(Q, x)` would give 0, and the f of `integral(x*f, x)` would come outside."""
+    stated = {name.name for name in names_in(e for e in model.statements if not isinstance(e, s.Find))}
+    stated |= {name.lower() for name in stated if name in RANDOM_LETTERS}
+    for part in (part for find in model.of_kind(s.Find) for part in t.walk(find)):
+        if not isinstance(part, t.Derivative | t.Integral):
+            continue
+        variables = names_in(part.variables if isinstance(part, t.Derivative) else [part.variable])
+        called = {each.function for each in t.walk(part) if isinstance(each, t.Apply)}
+        names = _names_behind([part.body], model)
+        is_constant = isinstance(part, t.Derivative) and not called and set(variables).isdisjoint(names)
+        for name in (each for each in names if each.name not in stated and each not in (*variables, *called)):
+            if (is_constant and name.name not in CONSTANTS) or (model.variables and name.name in ("f", "F")):
+                mend = f"Define it, or write its formula. For a constant, add: {plain(name)} known"
+                raise InputError(f"{plain(name)} has no definition.", mend, name.span or part.span)
 
 
 def _refuse_strangers(model: Declarations) -> None:

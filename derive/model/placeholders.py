@@ -29,7 +29,8 @@ CENTRED, USUAL_LOSS, CONTINUOUS = t.Sym("centred"), t.Sym("usualLoss"), t.Sym("c
 SCALED, STUDENT, NORMAL = t.Sym("scaled"), t.Sym("studentT"), t.Sym("normalZ")
 MEAN, NEW, SAMPLE_LETTER = t.Sym("populationMean"), t.Sym("newObservation"), "sampleLetter"
 PLACEHOLDERS = {DATA, PARAMETER, APPROXIMATE, CENTRED, SCALED, USUAL_LOSS, CONTINUOUS, STUDENT, NORMAL}
-PLACEHOLDERS |= REFERRING | set(map(t.Sym, POPULATION_NAMES))
+HELD_BY = t.Sym("heldBy")
+PLACEHOLDERS |= {HELD_BY} | REFERRING | set(map(t.Sym, POPULATION_NAMES))
 NOISES = {"e", "eps", "epsilon"}
 
 
@@ -76,6 +77,8 @@ def _resolved(node: t.Node, statements: Statements) -> t.Node:
             return replace(node, name=plain(_letter(_only(_samples(statements), node, "X_(2)"))))
         case t.Mul((first, *factors)) if first in (CENTRED, SCALED):
             return multiplied(factors)
+        case t.Mul((information, word, holder)) if word == HELD_BY:
+            return _information_in(holder, information, statements)
         case t.Mul((estimate, last)) if last == USUAL_LOSS:
             _refuse_stated_loss(statements)
             return estimate
@@ -85,6 +88,24 @@ def _resolved(node: t.Node, statements: Statements) -> t.Node:
                 raise InputError('"Between" does not say whether the ends count.', mend, node.span)
             return event
     return node
+
+
+def _information_in(holder: t.Node, whole: t.Node, statements: Statements) -> t.Node:
+    """The model's one variable holds all of it, and a member of an iid sample an equal share."""
+    laws = laws_in(statements)
+    match [name for law in laws for name in law.names]:
+        case [name] if name == holder and not index_of(name, laws[0].size):
+            return whole
+        case [name] if (
+            isinstance(holder, t.Sym)
+            and holder.sub
+            and holder.name == name.name
+            and index_of(name, laws[0].size)
+            and not any(map(index_of, names_in([laws[0].law])))
+        ):
+            return t.Div(whole, of_population(t.Sym("sampleSize"), statements))
+    mend = "Ask for the information in the sample, or in one observation."
+    raise InputError(f"It is not clear how much of the data {plain(holder)} is.", mend, holder.span)
 
 
 def _conditioned(find: s.Find, statements: Statements) -> s.Find:

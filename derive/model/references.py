@@ -55,16 +55,13 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
     parameters = (
         set(names_in(each for each in stated if isinstance(each, s.Distributed))) if lawful else set()
     )
+    own = {*taken_letters, *joint, *names_in(stated)}
+    free = {letter: name for letter, name in LIKELIHOODS.items() if parameters and letter not in own}
     for asked in (each.question for each in statements if isinstance(each, s.Find)):
-        if isinstance(asked, t.Apply) and asked.function not in taken_letters | joint and not asked.primes:
-            question, letters = LIKELIHOODS.get(asked.function), names_in(asked.args)
-            if (
-                question
-                and letters
-                and set(letters) <= parameters
-                and all(isinstance(each, t.Sym | t.Pow) for each in asked.args)
-            ):
-                yield asked, t.Call(question, span=asked.span)
+        slopes = [e for e in t.walk(asked) if isinstance(e, t.Derivative) or getattr(e, "primes", False)]
+        for place in [asked] * isinstance(asked, t.Apply) + slopes:
+            if meanings := dict(_likelihoods_in(place, free, parameters)):
+                yield place, t.swap(place, meanings)
     taken = names_in(each for each in stated if not sets_number(each))
     for name in (each for each in names_in(statements) if each not in taken and not each.accent):
         variables = _variables_in(name.sub)
@@ -73,6 +70,26 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
             if question == "SD":
                 yield t.Pow(name, t.Num("2")), t.Call("Var", variables, span=name.span)
             yield name, t.Call(question, variables, span=name.span)
+
+
+def _likelihoods_in(
+    node: t.Node, free: dict[t.Sym, str], parameters: set[t.Sym]
+) -> Iterator[tuple[t.Node, t.Node]]:
+    """`L(theta)`, `ell'(theta)`, and a bare `ell` under a derivative."""
+    if isinstance(node, t.Sym) and node in free:
+        yield node, t.Call(free[node], span=node.span)
+    elif isinstance(node, t.Apply):
+        letters = set(names_in(node.args))
+        is_plain = all(isinstance(each, t.Sym | t.Pow) for each in node.args)
+        if node.function in free and letters and letters <= parameters and is_plain:
+            whole = t.Call(free[node.function], span=node.span)
+            if not node.primes:
+                yield node, whole
+            elif len(node.args) == 1:
+                yield node, t.Derivative(whole, node.args * node.primes, span=node.span)
+    else:
+        for child in t.children(node):
+            yield from _likelihoods_in(child, free, parameters)
 
 
 def _signature(call: t.Apply) -> tuple[t.Sym, int, bool]:

@@ -94,6 +94,9 @@ class _Inspection:
     def _assume(self, bound: Bound, contradiction: str) -> None:
         if bound.quantity.has(sp.oo, sp.nan, sp.zoo, sp.I):
             return
+        factor, rest = bound.quantity.as_coeff_Mul()
+        if isinstance(rest, sp.log):
+            bound = replace(bound, quantity=sp.sign(factor) * (rest.args[0] - 1))
         verdict = self.signs.holds(bound.relation)
         if verdict is False:
             raise self._error(contradiction, "Check the formula, its range and the assumptions.")

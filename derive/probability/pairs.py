@@ -40,7 +40,7 @@ def joint_law(call: t.Call, quantities: sp.Tuple, condition: Condition, work: Wo
     for region, cells in _regions(quantities, points, branches[0], work).items():
         inside = work.problem.assuming(*(fact for over in region for fact in over.facts))
         with work.section("For {}", _written(region)), work.supposing(inside):
-            reason = "the joint law at the inverse, times the size of the Jacobian"
+            reason = _reason(quantities, points, branches[0], cells)
             pieces.append((region, over_cells(work.chain(name), cells, reason, work)))
     otherwise = t.Pair(tree(0), t.Sym("otherwise"))
     cases = t.Call(
@@ -52,6 +52,15 @@ def joint_law(call: t.Call, quantities: sp.Tuple, condition: Condition, work: Wo
     [(region, value), *others] = pieces
     law = (cases,) if others else (tree(value), *map(typed_range, region))
     return Result(None, t.Call("pmf" if region[0].discrete else "pdf", law), call.args[0], "~")
+
+
+def _reason(quantities: sp.Tuple, points: sp.Tuple, branch: Branch, cells: Sequence[Cell]) -> str:
+    if not all(each.is_Symbol for each in branch.of(quantities)):
+        is_discrete = all(point.is_integer for point in points)
+        return "the joint law at the inverse" + ", times the size of the Jacobian" * (not is_discrete)
+    if any(cell.ranges for cell in cells):
+        return "add up the joint law over the other variables"
+    return "the joint law: as stated, or each variable's law times that of the next, given it"
 
 
 def _written(region: Region) -> t.Node:

@@ -120,8 +120,8 @@ QUESTIONS = dict([
     _question("MostPowerful", "? level", "The most powerful test of H0 against H1",
               _TEST + "most_powerful"),
     _question("Decision", "? loss_I, loss_II", "The Bayes test", _TEST + "decision"),
-    _question("Bonferroni", "p_1, ...", "Bonferroni-adjusted p-values", _TEST + "bonferroni"),
-    _question("BH", "p_1, ...", "Benjamini-Hochberg-adjusted p-values", _TEST + "benjamini_hochberg"),
+    _question("Bonferroni", "? p_1, ...", "Bonferroni-adjusted p-values", _TEST + "bonferroni"),
+    _question("BH", "? p_1, ...", "Benjamini-Hochberg-adjusted p-values", _TEST + "benjamini_hochberg"),
     _question("Newton", "?", "Newton's method on the log-likelihood", _MATRIX + "newton"),
     _question("GradientAscent", "? rate", "Gradient ascent on the log-likelihood", _MATRIX + "gradient_ascent"),
 ])

@@ -73,7 +73,7 @@ _LINE = re.compile(r"(?:,[ \t\r]*\n(?=[ \t]*[-+.(\[]?[0-9.]+\s*(?:[,:)\]\n]|\Z))
 _OPENERS = "Find|Let|The|What|Suppose|Assume|Compute|Calculate|Determine|Derive|Test|Construct|Give|Obtain"
 _ABBREVIATION = r"(?<!\.[A-Za-z])(?<!\.)(?<!\bvs)(?<!\biid)(?<!\bind)(?<!\bapprox)(?<!\\right)(?<!\bindep)"
 _SENTENCE_END = rf"[.?](?=\$? +(?:{_OPENERS}) )|{_ABBREVIATION}[.?](?=\$? +(?:[A-Z$]|\([a-h]\) ))"
-_NEXT_COLUMN = r"(?<=[0-9]),? and (?=the (?:values of )?\$?[a-z]\$?(?:[ -]values)? (?:are|were):? [-−0-9])"
+_NEXT_COLUMN = r"(?<=[0-9]),? and (?=the (?:values of )?\$?[A-Za-z]\$?(?:[ -]values)? (?:are|were):? [-−0-9])"
 _PARTING = re.compile(rf"\\.|[;()\[\]{{}}]|{_SENTENCE_END}|{_NEXT_COLUMN}")
 _LABELLED_QUESTION = re.compile(
     r"\(?(?:[a-h]|[iv]{1,3})\)\s+(?=the |\$?\\?[A-Za-z]+(?:\{\w+\})?(?:\\left)?[(\[])"

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
 from derive import InputError, solve
 from derive.model.build import build_problem
@@ -94,3 +95,33 @@ def test_numbered_variables_and_unnamed_parameters(problem, expected):
 def test_an_error_with_no_law_is_never_a_constant(model):
     with pytest.raises(InputError, match="random|no law"):
         solve(f"{model}; find Var[Y_i]")
+
+
+def test_the_slope_of_an_unnamed_log_likelihood_is_the_score():
+    [found] = solve(r"X_i ~ Poisson(m); data X = 1, 4, 2; at m = 2; find \frac{\partial \ell}{\partial m}")
+    assert found.value == pytest.approx(7 / 2 - 3)
+
+
+def test_a_bare_name_is_not_its_own_answer():
+    assert solve("X ~ Poisson(m); find Q")[0].status == "unsolved"
+    with pytest.raises(InputError, match="Chebyshev cannot take these arguments"):
+        solve("X ~ Poisson(m); find Chebyshev")
+
+
+def test_a_correction_takes_the_listed_p_values():
+    [found] = solve("p-values: 0.01, 0.2, 0.03; find Bonferroni at level = 0.05")
+    assert found.value == pytest.approx([0.03, 0.6, 0.09])
+
+
+def test_two_sample_variances_need_no_at():
+    text = "X_1, ..., X_10 ~ N(a, sigma^2); Y_1, ..., Y_12 ~ N(b, sigma^2)"
+    [found] = solve(f"{text}; xbar = 74.5, ybar = 70.1, s_X^2 = 20, s_Y^2 = 26; find CI[a - b]")
+    error = ((9 * 20 + 11 * 26) / 20 * (1 / 10 + 1 / 12)) ** 0.5
+    assert found.value == pytest.approx(list(stats.t.interval(0.95, 20, 4.4, error)))
+
+
+def test_a_joint_density_that_is_not_transformed_cites_no_jacobian():
+    [found] = solve("X ~ Uniform(0, 2); Y | X ~ Uniform(0, X); find Density[(X, Y)]")
+    reasons = [step.reason for top in found.steps for step in top.walk()]
+    assert any("times that of the next" in each for each in reasons)
+    assert not any("Jacobian" in each for each in reasons)

@@ -33,7 +33,7 @@ def _read(call: t.Call, work: Work) -> tuple[np.ndarray, float]:
         for item in (each.items if isinstance(each, t.Group) else (each,))
     ]
     numbers = []
-    for item in items:
+    for item in items or [P_VALUE] * ("p" in work.problem.data):
         column = work.problem.data.get(plain(item).lower())
         typed = work.reader.number(item) if column is None else sp.nan
         number = None if typed.has(sp.nan, sp.zoo) else number_of(typed, work)

@@ -28,6 +28,7 @@ _LOSS = f"({_OF} )?(under|with|for|using) (the )?"
 _TARGET = "of <T> for( <g>)?"
 _INFORMATION = "(expected )?(fisher( ' s)? )?information( matrix| number)?|fisher"
 _ONE = r"((contained )?(in|from|for) (a single|one|an) observation|per observation)"
+_HELD = r"(contained )?in (?P<X>[A-Z]( _ [1i])?)"
 _BEST = "((uniformly )?most powerful|ump|best)"
 _INTERVAL = "(?P<interval>(a|an|the) .*intervals? .+)"
 _INEQUALITIES = (("chebyshev|tchebysheff", "Chebyshev"), ("markov", "Markov"))
@@ -47,11 +48,14 @@ QUESTION_PHRASES = (
     ("log likelihood( function)?|loglikelihood", r"((of|for) (?![A-Z])<unused>)?", "LogLik"),
     ("likelihood( function)?", r"((of|for) (?![A-Z])<unused>)?", "Likelihood"),
     ("score( function| vector)?", _ABOUT, "Score[<T>]"),
+    ("score( function)?", r"[USus] (?P<bracketed>\()", "Score[<bracketed>]"),
     ("hessian( matrix)?", "(of the log likelihood)?", "Hessian"),
     (_INFORMATION, r"I( _ n)? (?P<bracketed>\()", "Fisher[<bracketed>]"),
     (_INFORMATION, r"I _ 1 (?P<bracketed>\()", "Fisher[<bracketed>]/sampleSize"),
     (_INFORMATION, f"{_ONE}( (of|for|about) <g>)?", "Fisher[<target>]/sampleSize"),
     (_INFORMATION, f"(of|for|about) <T> {_ONE}", "Fisher[<T>]/sampleSize"),
+    (_INFORMATION, f"(of|for|about) <T> {_HELD}", "Fisher[<T>]*heldBy*(<X>)"),
+    (_INFORMATION, f"{_HELD}( (of|for|about|on) <g>)?", "Fisher[<target>]*heldBy*(<X>)"),
     (_INFORMATION, f"{_ABOUT}( contained)?", "Fisher[<T>]"),
     ("cramer rao( lower)? bound|crlb",
      "(of|for|on) (the variance of )?((an|any|all) )?(unbiased estimators? (of|for) )?<T>", "CRLB[<T>]"),

@@ -116,6 +116,8 @@ UNKNOWN_PHRASES = (
     (r"the (?P<A>conditional \S+( \S+)?) (?P<X>of [A-Z] given ((?!and ).)+) and (of )?(?P<Y>[A-Z] given .+)",
      "find the <A> <X>; find the <A> of <Y>"),
     ("<A> , then (?P<B>(the|its) .+)", "find <A> and <B>"),
+    ("the (score( function)?|(first |second )?(partial )?derivative|hessian|gradient)( ,)? (?P<A>(frac|partial|d) .+)",
+     "find <A>"),
     ("it|this", "find sameQuestion"),
     ("all (of )?the moments (?P<A>of .+)", "k integer; k > 0; find the kth moment <A>"),
     (f"the (smallest|least) (positive )?(integer|whole number) (?P<X>(?!n )[a-z]) {SUCH} <event>",
