@@ -204,8 +204,8 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
     value, sign = result.value, work.sign if result.sign == "=" else result.sign
     if value is None and formula is not None:
         value = put_numbers_in(result.subject or find.question, formula, work, sign=sign)
-    if value is None and isinstance(formula, t.Sym) and formula == find.question:
-        _refuse_bare_name(formula)
+    if value is None and formula == find.question:
+        _refuse_bare_question(find.question)
     if isinstance(value, float) and math.isinf(value) and result.expression not in (sp.oo, -sp.oo):
         raise Unsolved("At these numbers it is infinite, or too large to represent.")
 
@@ -233,12 +233,10 @@ def _answered(find: Find, problem: Problem, work: Work) -> Answer:
     )
 
 
-def _refuse_bare_name(name: t.Sym) -> None:
-    """`Q = Q` answers nothing."""
-    if question := QUESTIONS.get(name.name):
-        _check_arguments(t.Call(name.name, span=name.span), question)
-    cause = "Nothing here gives {} a value. Ask for something about it, such as its mean or its MLE."
-    raise Unsolved(spoken(words(cause, name)))
+def _refuse_bare_question(name: t.Node) -> None:
+    """`find Chebyshev`, with no brackets, would be its own answer."""
+    if isinstance(name, t.Sym) and len(name.name) > 1 and name.name in QUESTIONS:
+        _check_arguments(t.Call(name.name, span=name.span), QUESTIONS[name.name])
 
 
 def _answered_where_broken(broken: list[sp.Basic], find: Find, problem: Problem, work: Work) -> Answer:

@@ -95,7 +95,10 @@ def _is_d(token: Token) -> bool:
 def _opening_d(parser: Parser) -> int:
     """Take `d` or `d^2`, and give its order."""
     token = parser.advance()
-    return _order(parser.argument(), token) if parser.accept("^") else 1
+    if not parser.accept("^"):
+        return 1
+    is_plain_number = parser.token.kind == "number" and not parser.context.latex
+    return _order(parser.numeral() if is_plain_number else parser.argument(), token)
 
 
 def _differentials(parser: Parser, order: int) -> tuple[Node, ...]:

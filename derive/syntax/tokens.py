@@ -63,7 +63,7 @@ _CALLED = re.compile(r"\s*(\\left|\\[bB]igg?l?)?\s*[(\[]")
 _LETTER = "|".join([*sorted(words.LETTER_NAMES), "[A-Za-z]"])
 _DIFFERENTIAL = re.compile(rf"d({_LETTER})")
 _CALCULUS = re.compile(
-    rf"∫|\bint_|\bd(\^\d|[²³])? ?({_LETTER})?(\([^()]*\))? ?/ ?\(?d ?(({_LETTER})(\b|_|²)|\(|[α-ω])"
+    rf"∫|\bint_|\bd(\^\d+|[²³])? ?({_LETTER})?(\([^()]*\))? ?/ ?\(?d ?(({_LETTER})(\b|_|²)|\(|[α-ω])"
 )
 _EMBEDDED = re.compile(r"log|ln|exp|[Vv]ar|[Cc]ov|Bias|MSE|sqrt")
 _ACCENTED = re.compile(rf"({_LETTER})(bar|hat|tilde)")

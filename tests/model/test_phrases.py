@@ -1,5 +1,6 @@
 """Each wording in wordings/ builds the same problem as its symbols, or is refused with its mend."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -102,8 +103,7 @@ def test_the_slope_of_an_unnamed_log_likelihood_is_the_score():
     assert found.value == pytest.approx(7 / 2 - 3)
 
 
-def test_a_bare_name_is_not_its_own_answer():
-    assert solve("X ~ Poisson(m); find Q")[0].status == "unsolved"
+def test_a_question_with_no_brackets_is_not_its_own_answer():
     with pytest.raises(InputError, match="Chebyshev cannot take these arguments"):
         solve("X ~ Poisson(m); find Chebyshev")
 
@@ -125,3 +125,8 @@ def test_a_joint_density_that_is_not_transformed_cites_no_jacobian():
     reasons = [step.reason for top in found.steps for step in top.walk()]
     assert any("times that of the next" in each for each in reasons)
     assert not any("Jacobian" in each for each in reasons)
+
+
+@pytest.mark.parametrize("asked", ["d^10/dx^10 x^11", r"\frac{d^{10}}{dx^{10}} x^{11}", "diff(x^11, x, 10)"])
+def test_a_derivative_of_high_order_is_worked_out(asked):
+    assert solve(f"find {asked}")[0].text == f"{math.factorial(11)}*x"
