@@ -15,6 +15,9 @@ from derive.syntax import tree as t
 from derive.syntax.questions import QUESTIONS, VERDICTS
 from derive.work import Result, Work, tree
 
+HIGHEST_AT_ONCE = 4
+"""Checking a derivative by differences costs twice as much for each order."""
+
 
 def derivation(question: t.Node, work: Work) -> Result:
     """Any expression is a question."""
@@ -50,6 +53,8 @@ def _expression(question: t.Node, work: Work) -> Result:
     if expression.has(sp.zoo, sp.nan):
         raise Undefined("The expression divides by zero.")
     work.require(*_where_valid(question, expression))
+    if isinstance(question, t.Derivative) and len(question.variables) > HIGHEST_AT_ONCE and not results:
+        return _one_order_at_a_time(question, work)
     chain = work.chain(question)
     if results:
         formulas = {call: result.formula or tree(result.expression) for call, result in results.items()}
@@ -84,6 +89,17 @@ def _needs_working(question: t.Node, problem: Problem) -> bool:
         isinstance(part, t.Derivative | t.Apply) or (isinstance(part, t.Sym) and part.name in defined)
         for part in t.walk(question)
     )
+
+
+def _one_order_at_a_time(question: t.Derivative, work: Work) -> Result:
+    body = question.body
+    for variable in question.variables:
+        slope = t.Derivative(body, (variable,))
+        value = tidy(work.read(slope), work.problem.signs)
+        body = tree(value)
+        work.chain(slope).equals(body, "differentiate")
+    work.given(t.relation(question, "=", body), "the last of these derivatives")
+    return Result(value)
 
 
 def _outer_questions(node: t.Node) -> list[t.Call]:
