@@ -158,7 +158,9 @@ def _refuse_strangers(model: Declarations) -> None:
         *names_in(node for call in questions if call.name in BINDING for node in call.args[1:]),
     }
     lawless = {name for name in names_in(model.probabilities) if name.name in RANDOM_LETTERS}
-    known -= lawless - {t.Sym(base.name) for each in model.variables for base in each.bases}
+    lawless -= {t.Sym(base.name) for each in model.variables for base in each.bases}
+    # Data for x give X no law.
+    known -= lawless | {replace(name, name=name.name.lower()) for name in lawless}
     asked = [
         call for call in (*questions, *(p for b in bodies for p in t.walk(b))) if isinstance(call, t.Call)
     ]

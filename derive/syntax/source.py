@@ -20,10 +20,20 @@ from derive.syntax.requests import settled_values
 from derive.syntax.runs import run_parts
 from derive.syntax.sentences import prose_words, refuse_prose, sentences, with_remarks_read
 from derive.syntax.spelling import plain
-from derive.syntax.statements import Distributed, Fact, Find, Hypothesis, Reject, Section, Statement, Values
+from derive.syntax.statements import (
+    Data,
+    Distributed,
+    Fact,
+    Find,
+    Hypothesis,
+    Reject,
+    Section,
+    Statement,
+    Values,
+)
 from derive.syntax.tidying import with_spoken_accents
 from derive.syntax.tokens import NO_NAMES, STOP, Names, Token, is_latex, tokenize
-from derive.syntax.tree import Call, Dots, Node, Rel, Sym
+from derive.syntax.tree import Call, Dots, Node, Rel, Sym, walk
 from derive.syntax.vocabulary import CALLABLE_WORDS, QUESTION_WORDS, WORDS
 
 KEYWORDS = ("find", "data", "at", "start", "reject", "check")
@@ -62,7 +72,6 @@ _NAMED_VALUES = re.compile(
 _COLUMN = re.compile(
     r"([xyXY]) ?(?::|=(?=[^,]*,[^,]*,)) *[-−]?\.?[0-9][0-9.]*(?:[, ]+[-−]?\.?[0-9][0-9.]*)+$"
 )
-_ARGUMENT = re.compile(r"(?:[(,]|[XY] ?=) ?([xy])\b(?=[^()]{0,40}\) ?=)")
 _PART = re.compile(r"\(?([a-z]|[ivx]{1,4})[.)]\s")
 _INNER_PART = re.compile(r"\s\((?:[a-h]|[iv]{1,3})\)\s")
 _COMMENT = re.compile(r"//|^\s*%|\s#\s")
@@ -141,13 +150,14 @@ def _pieces(line: str, offset: int) -> Iterator[Piece]:
 
 
 def _statements(pieces: Sequence[Piece]) -> tuple[Statement, ...]:
-    _refuse_range_as_data(pieces)
     context, names = letters_of(pieces)
-    return tuple(
+    statements = tuple(
         replace(statement, part=part) if isinstance(statement, Find) else statement
         for (text, offset), part in zip(pieces, _parts(pieces), strict=True)
         for statement in parse_statement(text, offset=offset, context=context, names=names)
     )
+    _refuse_range_as_data(pieces, statements)
+    return statements
 
 
 def _parts(pieces: Sequence[Piece]) -> list[str]:
@@ -162,11 +172,12 @@ def _parts(pieces: Sequence[Piece]) -> list[str]:
     return held[1:]
 
 
-def _refuse_range_as_data(pieces: Sequence[Piece]) -> None:
-    """Beside a formula for `f(x)`, the line `x = 1, 2, 3` may be where that holds."""
-    arguments = {letter for text, _ in pieces for letter in _ARGUMENT.findall(text)}
+def _refuse_range_as_data(pieces: Sequence[Piece], statements: Sequence[Statement]) -> None:
+    """Beside a formula in x, the line `x = 1, 2, 3` may be where that holds."""
+    formulas = [each for each in statements if not isinstance(each, Data | Find | Values)]
     for text, offset in pieces:
-        if (found := _COLUMN.match(text)) and "=" in text and found[1].lower() in arguments:
+        found = _COLUMN.match(text) if "=" in text else None
+        if found and any(Sym(found[1].lower()) in walk(each) for each in formulas):
             mend = "Put a range on the formula's own line. For observations, write data X = 1, 2, 3."
             raise InputError("These may be a range or the data.", mend, Span(offset, offset + len(text)))
 
