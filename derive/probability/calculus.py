@@ -185,7 +185,9 @@ def closing_reason(value: sp.Expr) -> str:
 def close(chain: Chain, value: sp.Expr, work: Work) -> sp.Expr:
     """End a chain with its value. A fraction of many digits is better left as the line before has it."""
     is_long = any(max(abs(number.p), number.q) > LONGEST_NUMBER for number in value.atoms(sp.Rational))
-    if is_long and not any(isinstance(part, t.Derivative) for part in t.walk(chain.last)):
+    if any(isinstance(part, t.Derivative) for part in t.walk(chain.last)):
+        chain.equals(value, "differentiate")
+    elif is_long:
         work.memory[Chain, value] = chain.last
     else:
         chain.equals(value, closing_reason(value))

@@ -40,7 +40,7 @@ def joint_law(call: t.Call, quantities: sp.Tuple, condition: Condition, work: Wo
     for region, cells in _regions(quantities, points, branches[0], work).items():
         inside = work.problem.assuming(*(fact for over in region for fact in over.facts))
         with work.section("For {}", _written(region)), work.supposing(inside):
-            reason = _reason(quantities, points, branches[0], cells)
+            reason = _reason(quantities, points, branches[0], cells, work)
             pieces.append((region, over_cells(work.chain(name), cells, reason, work)))
     otherwise = t.Pair(tree(0), t.Sym("otherwise"))
     cases = t.Call(
@@ -54,13 +54,20 @@ def joint_law(call: t.Call, quantities: sp.Tuple, condition: Condition, work: Wo
     return Result(None, t.Call("pmf" if region[0].discrete else "pdf", law), call.args[0], "~")
 
 
-def _reason(quantities: sp.Tuple, points: sp.Tuple, branch: Branch, cells: Sequence[Cell]) -> str:
+def _reason(quantities: sp.Tuple, points: sp.Tuple, branch: Branch, cells: Sequence[Cell], work: Work) -> str:
     if not all(each.is_Symbol for each in branch.of(quantities)):
         is_discrete = all(point.is_integer for point in points)
         return "the joint law at the inverse" + ", times the size of the Jacobian" * (not is_discrete)
     if any(cell.ranges for cell in cells):
         return "add up the joint law over the other variables"
-    return "the joint law: as stated, or each variable's law times that of the next, given it"
+    first, second = map(work.problem.variable, quantities)
+    if not (first and first.law and second and second.law):
+        return "the joint law of the two"
+    if first is second and len(first.symbols) > 1:
+        return "the stated joint law"
+    if first.law.free_symbols.isdisjoint(second.bases) and second.law.free_symbols.isdisjoint(first.bases):
+        return "they are independent, so their laws multiply"
+    return "the law of one times that of the next, given it"
 
 
 def _written(region: Region) -> t.Node:

@@ -80,3 +80,16 @@ def test_a_point_is_looked_up_in_the_table_of_its_pivot(question, sign, expected
 )
 def test_verdict(problem, verdict):
     assert solve(problem)[0].verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("problem", "reason"),
+    [
+        ("X ~ Exponential(1); Y ~ Uniform(0, 1); find Density[(X, Y)]", "so their laws multiply"),
+        ("f(x, y) = x + y, 0 < x < 1, 0 < y < 1; find Density[(X, Y)]", "the stated joint law"),
+        ("X_i ~ Poisson(m); find ell''(m)", "differentiate"),
+    ],
+)
+def test_the_last_reason_names_the_move(problem, reason):
+    [found] = solve(problem)
+    assert reason in [step.reason for top in found.steps for step in top.walk() if step.line][-1]
