@@ -24,7 +24,7 @@ from derive.model.consistency import (
 from derive.model.conventions import parameters_of, signed_symbols
 from derive.model.declarations import Declarations
 from derive.model.densities import SAMPLE_QUESTIONS, with_laws
-from derive.model.implicit import define_sample_deviation, spread_notes, with_questions_completed
+from derive.model.implicit import asked_in, define_sample_deviation, spread_notes, with_questions_completed
 from derive.model.law import Bound
 from derive.model.misreadings import idle_notes, refuse_misreadings
 from derive.model.observations import Observations, gather, read_settings
@@ -102,7 +102,7 @@ def build_problem(
 
 def _uniqueness_notes(model: Declarations) -> Iterator[str]:
     """A likelihood starts from the density, so it must be said where that came from."""
-    asked = {part.name for each in model.of_kind(s.Find) for part in t.walk(each) if isinstance(part, t.Call)}
+    asked = {call.name for call in asked_in(model)}
     for each in model.variables if asked & SAMPLE_QUESTIONS - {"MoM"} else ():
         if each.generating and each.named:
             law = plain(t.relation(arrange(each.symbol), "~", arrange(each.named)))
@@ -185,7 +185,8 @@ def _with_numbers(problem: Problem, model: Declarations, observations: Observati
     for size in problem.symbols.sizes.values():
         check_bound(Bound(size - 1, True), problem, place)
     check_summaries(problem, place)
-    check_observed_values(problem, place)
+    if place:
+        check_observed_values(problem, asked_in(model), place)
     for variable in problem.variables:
         if variable.law:
             check_support(variable, problem, observations.places)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -97,11 +97,10 @@ def _statistic_of_data(statistic: sp.Expr, problem: Problem) -> float | None:
     return float(compile_formula(statistic, members)(*(problem.data[each.base.name] for each in members)))
 
 
-def check_observed_values(problem: Problem, place: t.Node | None) -> None:
+def check_observed_values(problem: Problem, calls: Sequence[t.Call], place: t.Node) -> None:
     """`at X = 17` is held to the same checks as `data X = 17`, where a question takes it for the observation."""
-    calls = [part for find in problem.questions for part in t.walk(find) if isinstance(part, t.Call)]
     is_inferred = any(call.name in FROM_OBSERVATIONS for call in calls)
-    if place is None or not (is_inferred or any(isinstance(call.given, t.Sym) for call in calls)):
+    if not (is_inferred or any(isinstance(call.given, t.Sym) for call in calls)):
         return
     # A question's own value takes the place of the data.
     stated = {} if all(find.settings for find in problem.questions) else problem.data

@@ -128,11 +128,13 @@ def _refuse_contradictions(model: Declarations) -> None:
 
 def _refuse_unstated_functions(model: Declarations) -> None:
     """As a constant, the Q of `diff(Q, x)` would give 0, and the f of `integral(x*f, x)` would come outside."""
+    asked = (part for find in model.of_kind(s.Find) for part in t.walk(find))
+    operators = [part for part in asked if isinstance(part, t.Derivative | t.Integral)]
+    if not operators:
+        return
     stated = {name.name for name in names_in(e for e in model.statements if not isinstance(e, s.Find))}
     stated |= {name.lower() for name in stated if name in RANDOM_LETTERS}
-    for part in (part for find in model.of_kind(s.Find) for part in t.walk(find)):
-        if not isinstance(part, t.Derivative | t.Integral):
-            continue
+    for part in operators:
         variables = names_in(part.variables if isinstance(part, t.Derivative) else [part.variable])
         called = {each.function for each in t.walk(part) if isinstance(each, t.Apply)}
         names = _names_behind([part.body], model)

@@ -55,11 +55,14 @@ def _conventional_names(statements: Statements) -> Iterator[tuple[t.Node, t.Node
     parameters = (
         set(names_in(each for each in stated if isinstance(each, s.Distributed))) if lawful else set()
     )
-    own = {*taken_letters, *joint, *names_in(stated)}
-    free = {letter: name for letter, name in LIKELIHOODS.items() if parameters and letter not in own}
-    for asked in (each.question for each in statements if isinstance(each, s.Find)):
-        slopes = [e for e in t.walk(asked) if isinstance(e, t.Derivative) or getattr(e, "primes", False)]
-        for place in [asked] * isinstance(asked, t.Apply) + slopes:
+    questions = [each.question for each in statements if isinstance(each, s.Find)]
+    parts = (part for each in questions for part in t.walk(each))
+    places = [each for each in questions if isinstance(each, t.Apply)]
+    slopes = [each for each in parts if isinstance(each, t.Derivative) or getattr(each, "primes", False)]
+    if parameters and (places or slopes):
+        own = {*taken_letters, *joint, *names_in(stated)}
+        free = {letter: name for letter, name in LIKELIHOODS.items() if letter not in own}
+        for place in (*places, *slopes):
             if meanings := dict(_likelihoods_in(place, free, parameters)):
                 yield place, t.swap(place, meanings)
     taken = names_in(each for each in stated if not sets_number(each))

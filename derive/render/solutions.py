@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, groupby
 from string import ascii_lowercase
 
 import numpy as np
@@ -118,10 +117,11 @@ def _labels(solution: Solution) -> Sequence[str]:
     """The homework's own, where every question has one. Several answers to (b) are (b.1), (b.2)."""
     count, parts = len(solution.answers), solution.parts
     if len(parts) == count and all(parts):
-        sizes = Counter(parts)
-        ranks = (range(1, len(list(run)) + 1) for _, run in groupby(parts))
-        ranked = zip(parts, chain.from_iterable(ranks), strict=True)
-        return [f"{part}.{rank}" if sizes[part] > 1 else part for part, rank in ranked]
+        return [
+            f"{part}.{rank}" if size > 1 else part
+            for part, size in Counter(parts).items()
+            for rank in range(1, size + 1)
+        ]
     return ascii_lowercase if count <= len(ascii_lowercase) else [str(place + 1) for place in range(count)]
 
 

@@ -161,7 +161,7 @@ class _Scanner:
 
     def step(self, at: int, end: int) -> int:
         text, character = self.text, self.text[at]
-        if _HYPHENATED.match(text, at, end) and text.count("$", 0, at) % 2:
+        if character == "$" and _HYPHENATED.match(text, at, end) and text.count("$", 0, at) % 2:
             return at + 1
         if character.isspace() or character in _INVISIBLE:
             self.gap = max(self.gap, SPACED)
