@@ -13,7 +13,8 @@ from derive.syntax.attributes import ATTRIBUTE_PATTERNS
 from derive.syntax.laws import LAW_PATTERNS
 from derive.syntax.meanings import meant
 from derive.syntax.patterns import Tokens, fits, match, outer, whole, words_in
-from derive.syntax.phrasebook.models import MODEL_PHRASES, STATEMENT_ADVICE
+from derive.syntax.phrasebook.advice import STATEMENT_ADVICE
+from derive.syntax.phrasebook.models import MODEL_PHRASES
 from derive.syntax.predicates import PREDICATE_PATTERNS, described
 from derive.syntax.summaries import SUMMARY_PATTERNS, observed
 from derive.syntax.tidying import TIDYING_PATTERNS, tidied, with_aside_as_clause, without_idle_words

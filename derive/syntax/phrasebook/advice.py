@@ -43,5 +43,25 @@ ADVICE = (
     ("(mean|variance|deviation|median|bound|distribution|density)( is .*)?$", "It is not said of what.",
      "Name it, as in: the variance of X, or the Cramér-Rao bound for theta."),
 )
-"""Wordings that are refused, each with its cause and its mend."""
+"""Requests that are refused, each with its cause and its mend."""
+
+STATEMENT_ADVICE = (
+    ("^(they|these|it) (are|is|have|has)", "It is not said of which variables.", "Name them, as in X, Y independent."),
+    ("pairwise independent", "Independence is read as mutual, which is more than this says.",
+     "State each pair on a line of its own, as in A, B independent."),
+    ("conditionally independent", "Conditional independence is stated by the laws.",
+     "Write P(A and B | C) = ..., or give each variable its law, as in X | Z ~ Normal(Z, 1)."),
+    ("(is|are|be) approximately", "A law that is only approximate gives no exact answer.",
+     'Leave "approximately" out to take it as exact.'),
+    ("without replacement", "The members of a sample are independent here.",
+     "For a count drawn without replacement write X ~ Hypergeometric(N, K, n)."),
+    ("discrete .*uniform(ly)? .*[(\\[]", "It is not clear which values these are.", "Write X ~ Uniform{1, ..., 6}."),
+    ("(equal|the same) (variances?|means?|distribution)$|identically distributed$", "What they share has no letter.",
+     "Give both the same letter, as in X and Y have variance sigma^2."),
+    ("(mean|variance|deviation|rate) .*[0-9] (inch(es)?|feet|pounds|grams|(milli|centi)?met(er|re)s|seconds|minutes"
+     "|hours"
+     "|days|years|dollars|ounces|degrees(?! of)|cm|mm|kg)", "Units are not read.",
+     "Give every number in one unit, and leave its name out."),
+)
+"""The same for statements of a model."""
 # fmt: on
