@@ -130,3 +130,7 @@ def test_a_joint_density_that_is_not_transformed_cites_no_jacobian():
 @pytest.mark.parametrize("asked", ["d^10/dx^10 x^11", r"\frac{d^{10}}{dx^{10}} x^{11}", "diff(x^11, x, 10)"])
 def test_a_derivative_of_high_order_is_worked_out(asked):
     assert solve(f"find {asked}")[0].text == f"{math.factorial(11)}*x"
+
+
+def test_data_do_not_make_a_variable_with_no_law_a_constant():
+    assert solve("P[X = x] = x/6; data X = 1, 2, 3; find Var[X]")[0].status == "unsolved"
